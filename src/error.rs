@@ -1,0 +1,322 @@
+//! The library's one error type: what went wrong, and where.
+
+use alloc::borrow::Cow;
+use alloc::boxed::Box;
+use alloc::string::String;
+use core::fmt;
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// What went wrong ([`kind`](Self::kind)) and where. It is one pointer wide.
+///
+/// Messages hold names, types and positions, but never stored values.
+///
+/// ```
+/// use tupleview::{ErrorKind, TupleDesc, TupleView};
+///
+/// let desc = TupleDesc::new(&"id:i8, active:bool".parse()?)?;
+/// let error = TupleView::new(&desc, &[7, 2]).unwrap_err();
+/// assert_eq!(error.kind(), &ErrorKind::InvalidBool);
+/// assert_eq!((error.field(), error.offset()), (Some("active"), Some(1)));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    field: Option<String>,
+    offset: Option<u64>,
+    row: Option<u64>,
+    page: Option<u64>,
+    slot: Option<usize>,
+    #[cfg(feature = "std")]
+    path: Option<std::path::PathBuf>,
+}
+
+/// The cause of an [`Error`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant's fields")]
+pub enum ErrorKind {
+    /// The bytes end before a structure does.
+    #[error("truncated: needs {needed} bytes, has {found}")]
+    Truncated { needed: u64, found: u64 },
+    /// A tuple's null bitmap has a bit set that belongs to no field.
+    #[error("null bit {bit} is set but belongs to no field")]
+    StrayNullBit { bit: usize },
+    /// A slot points outside the variable area of its tuple, row or array.
+    #[error("{len} bytes at {offset} lie outside the variable area {start}..{end}")]
+    SlotOutOfBounds { offset: u64, len: u64, start: u64, end: u64 },
+    /// Values share bytes: their sizes add up to more than the area that holds them.
+    #[error("values overlap: together they are larger than the {area} bytes that hold them")]
+    Overlap { area: u64 },
+    /// In MuduDB's dialect, a value or the end is not where the value before it ends.
+    #[error("values are not back to back: expected offset {expected}, found {found}")]
+    NotContiguous { expected: u64, found: u64 },
+    /// A value's size is not the one that its type or its own prefix gives.
+    #[error("wrong size: expected {expected} bytes, found {found}")]
+    WrongSize { expected: u64, found: u64 },
+    /// A list claims more items than its bytes can hold.
+    #[error("{count} items cannot fit in {bytes} bytes")]
+    CountTooLarge { count: u64, bytes: u64 },
+    /// A map's keys and values differ in number, or a list was not given the announced items.
+    #[error("expected {expected} items, found {found}")]
+    CountMismatch { expected: u64, found: u64 },
+    /// Text is not UTF-8.
+    #[error("text is not valid UTF-8")]
+    InvalidUtf8,
+    /// A bool is stored as neither 0 nor 1.
+    #[error("bool is neither 0 nor 1")]
+    InvalidBool,
+    /// A value lies outside its type's range, or would lose precision in it.
+    #[error("value does not fit {target}")]
+    DoesNotFit { target: Cow<'static, str> },
+    /// NULL was stored in, written to or read as something that is not nullable.
+    #[error("NULL where a value is required")]
+    UnexpectedNull,
+    /// A builder was finished without a value for a field that is not nullable.
+    #[error("no value was set for this required field")]
+    MissingValue,
+    /// A field was read or written as a type that it does not have.
+    #[error("wrong type: the field is {field_type}, not {used_as}")]
+    WrongType { field_type: String, used_as: Cow<'static, str> },
+    /// No field has the given name.
+    #[error("no such field")]
+    UnknownField,
+    /// There is no field, item, slot, page or row with this number.
+    #[error("no {what} {index}: there are {len}, numbered from 0")]
+    OutOfRange { what: &'static str, index: u64, len: u64 },
+    /// A schema, its text or its encoding is not well formed.
+    #[error("invalid schema: {0}")]
+    InvalidSchema(Cow<'static, str>),
+    /// Data was written under a schema other than the reader's.
+    #[error("schemas differ: {0}")]
+    SchemaMismatch(Cow<'static, str>),
+    /// A format cannot carry this type.
+    #[error("{format} cannot carry {type_name}")]
+    UnsupportedType { format: &'static str, type_name: Cow<'static, str> },
+    /// The data is of a version that this release does not read. It was left as it is.
+    #[error("unsupported {format} format version {found}; supported: {supported:?}")]
+    UnsupportedFormatVersion { format: &'static str, found: u32, supported: &'static [u32] },
+    /// The request or the data needs something that this release does not do.
+    #[error("not supported: {0}")]
+    Unsupported(Cow<'static, str>),
+    /// One of the [`limits`](crate::limits) was passed.
+    #[error("too many {what}: the limit is {limit}")]
+    LimitExceeded { what: &'static str, limit: u64 },
+    /// The caller's buffer or page has no room for what was to be written.
+    #[error("no room: needs {needed} bytes, has {available}")]
+    NoRoom { needed: u64, available: u64 },
+    /// An option, an argument or the text of a value is not valid.
+    #[error("{0}")]
+    InvalidInput(Cow<'static, str>),
+    /// Bytes do not match their checksum.
+    #[error("{what} checksum is {computed:#x}, but {stored:#x} is recorded")]
+    ChecksumMismatch { what: &'static str, stored: u64, computed: u64 },
+    /// A page, file, catalog or log breaks a rule of its format.
+    #[error("{0}")]
+    Corrupt(Cow<'static, str>),
+    /// The operating system refused an operation.
+    #[cfg(feature = "std")]
+    #[error("cannot {action}: {message}")]
+    Io { action: &'static str, kind: std::io::ErrorKind, message: String },
+}
+
+impl Error {
+    /// The cause, for matching.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.kind
+    }
+
+    /// The path of the field at fault, such as `orders[2].note`.
+    pub fn field(&self) -> Option<&str> {
+        self.0.field.as_deref()
+    }
+
+    /// The byte at fault, from the start of the tuple, row, page or text that was being read.
+    pub fn offset(&self) -> Option<u64> {
+        self.0.offset
+    }
+
+    /// The number of the row at fault, from 0.
+    pub fn row(&self) -> Option<u64> {
+        self.0.row
+    }
+
+    /// The number of the page at fault, from 0.
+    pub fn page(&self) -> Option<u64> {
+        self.0.page
+    }
+
+    /// The slot of the record at fault within its page, from 0.
+    pub fn slot(&self) -> Option<usize> {
+        self.0.slot
+    }
+
+    /// The file at fault.
+    #[cfg(feature = "std")]
+    pub fn path(&self) -> Option<&std::path::Path> {
+        self.0.path.as_deref()
+    }
+
+    #[cold]
+    pub(crate) fn at(mut self, offset: usize) -> Self {
+        self.0.offset = Some(offset as u64);
+        self
+    }
+
+    /// Makes the offset count from `base` bytes earlier, on the way out of a nested value.
+    #[cold]
+    pub(crate) fn shifted(mut self, base: usize) -> Self {
+        self.0.offset = Some(self.0.offset.unwrap_or(0) + base as u64);
+        self
+    }
+
+    /// Puts `outer`, a field name, a path or an `[index]`, in front of the field path.
+    #[cold]
+    pub(crate) fn in_field(mut self, outer: &str) -> Self {
+        if !outer.is_empty() {
+            self.0.field = Some(join_path(outer, self.field().unwrap_or("")));
+        }
+        self
+    }
+
+    #[cold]
+    pub(crate) fn in_item(self, index: usize) -> Self {
+        self.in_field(&alloc::format!("[{index}]"))
+    }
+
+    #[cold]
+    pub(crate) fn out_of_range(what: &'static str, index: u64, len: u64) -> Self {
+        ErrorKind::OutOfRange { what, index, len }.into()
+    }
+
+    #[cold]
+    pub(crate) fn truncated(needed: usize, found: usize) -> Self {
+        Self::from(ErrorKind::Truncated { needed: needed as u64, found: found as u64 }).at(found)
+    }
+
+    #[cold]
+    pub(crate) fn wrong_size(expected: u64, found: usize) -> Self {
+        ErrorKind::WrongSize { expected, found: found as u64 }.into()
+    }
+
+    #[cold]
+    pub(crate) fn count_mismatch(expected: usize, found: usize) -> Self {
+        ErrorKind::CountMismatch { expected: expected as u64, found: found as u64 }.into()
+    }
+
+    #[cold]
+    pub(crate) fn does_not_fit(target: impl fmt::Display) -> Self {
+        ErrorKind::DoesNotFit { target: alloc::format!("{target}").into() }.into()
+    }
+
+    #[cold]
+    pub(crate) fn limit(what: &'static str, limit: usize) -> Self {
+        ErrorKind::LimitExceeded { what, limit: limit as u64 }.into()
+    }
+
+    #[cold]
+    pub(crate) fn invalid_schema(why: impl Into<Cow<'static, str>>) -> Self {
+        ErrorKind::InvalidSchema(why.into()).into()
+    }
+
+    #[cold]
+    pub(crate) fn invalid_input(why: impl Into<Cow<'static, str>>) -> Self {
+        ErrorKind::InvalidInput(why.into()).into()
+    }
+}
+
+#[cfg(feature = "std")]
+impl Error {
+    #[cold]
+    pub(crate) fn in_row(mut self, row: u64) -> Self {
+        self.0.row = Some(row);
+        self
+    }
+
+    #[cold]
+    pub(crate) fn in_page(mut self, page: u64) -> Self {
+        self.0.page = Some(page);
+        self
+    }
+
+    #[cold]
+    pub(crate) fn in_slot(mut self, slot: usize) -> Self {
+        self.0.slot = Some(slot);
+        self
+    }
+
+    #[cold]
+    pub(crate) fn in_file(mut self, path: &std::path::Path) -> Self {
+        self.0.path = Some(path.into());
+        self
+    }
+
+    #[cold]
+    pub(crate) fn corrupt(why: impl Into<Cow<'static, str>>) -> Self {
+        ErrorKind::Corrupt(why.into()).into()
+    }
+
+    /// `action` completes the words "cannot ...".
+    #[cold]
+    pub(crate) fn io(action: &'static str, cause: &std::io::Error) -> Self {
+        ErrorKind::Io { action, kind: cause.kind(), message: cause.to_string() }.into()
+    }
+}
+
+/// Joins two parts of a field path, either of which may be empty.
+pub(crate) fn join_path(outer: &str, inner: &str) -> String {
+    let needs_dot = !outer.is_empty() && !inner.is_empty() && !inner.starts_with('[');
+    [outer, if needs_dot { "." } else { "" }, inner].concat()
+}
+
+impl From<ErrorKind> for Error {
+    #[cold]
+    fn from(kind: ErrorKind) -> Self {
+        Self(Box::new(Details {
+            kind,
+            field: None,
+            offset: None,
+            row: None,
+            page: None,
+            slot: None,
+            #[cfg(feature = "std")]
+            path: None,
+        }))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        #[cfg(feature = "std")]
+        if let Some(path) = self.path() {
+            write!(f, "{}: ", path.display())?;
+        }
+        let places = [
+            self.row().map(|row| alloc::format!("row {row}")),
+            self.page().map(|page| alloc::format!("page {page}")),
+            self.slot().map(|slot| alloc::format!("slot {slot}")),
+            // Quoted and escaped, because a name can come from a hostile file.
+            self.field().map(|field| alloc::format!("field {field:?}")),
+            self.offset().map(|offset| alloc::format!("byte {offset}")),
+        ];
+        let mut places = places.iter().flatten().peekable();
+        while let Some(place) = places.next() {
+            write!(f, "{place}{} ", if places.peek().is_some() { ',' } else { ':' })?;
+        }
+        self.kind().fmt(f)
+    }
+}
+
+/// Shows the message, which is what `unwrap` and a `main` that returns the error print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Error({self})")
+    }
+}
+
+impl core::error::Error for Error {}

@@ -1,0 +1,1 @@
+//! Apache Fory's schema bytes, schema hash and frames.

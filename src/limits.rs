@@ -1,0 +1,35 @@
+//! Every limit of the library, with its reason.
+//!
+//! Going past one is [`ErrorKind::LimitExceeded`](crate::ErrorKind::LimitExceeded).
+
+/// Fields in a schema, counting those of nested structs, list items, and map keys and values.
+///
+/// Far above the widest SQL tables, and low enough for a hostile schema to cost tens of megabytes.
+pub const MAX_FIELDS: usize = 100_000;
+
+/// Lists, maps and structs inside one another. It is Fory's limit in Go, and bounds all recursion.
+pub const MAX_DEPTH: usize = 64;
+
+/// Bytes in all the field names of a schema together, which a descriptor copies.
+pub const MAX_NAME_BYTES: usize = 4 << 20;
+
+/// Bytes in a schema's text or Fory encoding. Any schema within the other limits fits.
+pub const MAX_SCHEMA_BYTES: usize = 32 << 20;
+
+/// Bytes in a tuple before its variable area. A builder allocates them for the schema alone.
+pub const MAX_FIXED_BYTES: usize = 64 << 20;
+
+/// Bytes in a tuple, whose offsets are unsigned 32-bit numbers.
+pub const MAX_TUPLE_BYTES: usize = u32::MAX as usize;
+
+/// Bytes in a Fory row, array or map that we write. Java reads its offsets as signed numbers.
+pub const MAX_ROW_BYTES: usize = i32::MAX as usize;
+
+/// Bytes in the smallest page, which is MuduDB's page size. Page sizes are multiples of it.
+pub const MIN_PAGE_BYTES: usize = 4096;
+
+/// Bytes in the largest page size of a file. A writer holds one page in memory.
+pub const MAX_PAGE_BYTES: usize = 64 << 20;
+
+/// Arrays and maps inside one another in MuduDB's MessagePack. MuduDB itself needs fewer than ten.
+pub const MAX_MESSAGEPACK_DEPTH: usize = 32;

@@ -1,0 +1,1 @@
+//! One slotted page in MuduDB's layout.

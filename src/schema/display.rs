@@ -1,0 +1,78 @@
+//! Writes schema text.
+
+use core::fmt::{self, Display, Formatter, Write};
+
+use super::data_type::PLAIN_TYPES;
+use super::parse::is_word_char;
+use super::{DataType, Field, FieldType, Schema};
+
+impl Display for Schema {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_fields(f, self, ", ")
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({self})")
+    }
+}
+
+impl Display for Field {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_name(f, self.name())?;
+        write!(f, ":{}", self.field_type())
+    }
+}
+
+impl Display for FieldType {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.data_type(), if self.is_nullable() { "?" } else { "" })
+    }
+}
+
+impl Display for DataType {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
+            Self::FixedBinary(len) => write!(f, "binary({len})"),
+            Self::List(item) => write!(f, "list<{item}>"),
+            Self::Map(key, value) => write!(f, "map<{key},{value}>"),
+            Self::Struct(schema) => {
+                f.write_str("struct<")?;
+                write_fields(f, schema, ",")?;
+                f.write_char('>')
+            }
+            plain => {
+                let (word, _) =
+                    PLAIN_TYPES.into_iter().find(|(_, known)| known == plain).ok_or(fmt::Error)?;
+                f.write_str(word)
+            }
+        }
+    }
+}
+
+fn write_fields(f: &mut Formatter<'_>, schema: &Schema, separator: &str) -> fmt::Result {
+    for (index, field) in schema.fields().iter().enumerate() {
+        write!(f, "{}{field}", if index == 0 { "" } else { separator })?;
+    }
+    Ok(())
+}
+
+fn write_name(f: &mut Formatter<'_>, name: &str) -> fmt::Result {
+    if name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(is_word_char) {
+        return f.write_str(name);
+    }
+    f.write_char('"')?;
+    for c in name.chars() {
+        match c {
+            '"' | '\\' => write!(f, "\\{c}")?,
+            '\n' => f.write_str("\\n")?,
+            '\r' => f.write_str("\\r")?,
+            '\t' => f.write_str("\\t")?,
+            _ if c.is_control() => write!(f, "\\u{:04x}", u32::from(c))?,
+            _ => f.write_char(c)?,
+        }
+    }
+    f.write_char('"')
+}
