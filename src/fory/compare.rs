@@ -33,7 +33,7 @@ pub enum Compare {
 ///
 /// let changed = "id:i64, scores:list<i64>".parse()?;
 /// let error = compare_schemas(&ours, &changed, Compare::Exact).unwrap_err();
-/// assert_eq!(error.to_string(), r#"field "scores.item": schemas differ: expected i32, found i64"#);
+/// assert_eq!(error.to_string(), r#"field "scores[]": schemas differ: expected i32, found i64"#);
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 ///

@@ -95,7 +95,8 @@ fn write_fields(out: &mut Vec<u8>, schema: &Schema) -> Result<()> {
             let why = alloc::format!("Fory cannot write the empty name of field {index}");
             return Err(Error::invalid_schema(why));
         }
-        write_field(out, field.name(), field.is_nullable(), field.data_type())?;
+        write_field(out, field.name(), field.is_nullable(), field.data_type())
+            .map_err(|error| error.in_field(field.name()))?;
     }
     Ok(())
 }
@@ -108,19 +109,20 @@ fn write_field(out: &mut Vec<u8>, name: &str, nullable: bool, data_type: &DataTy
         write_varint(out, encoded.len() - usize::from(SHORT_NAME));
     }
     out.extend(encoded);
-    write_type(out, data_type).map_err(|error| error.in_field(name))
+    write_type(out, data_type)
 }
 
 fn write_type(out: &mut Vec<u8>, data_type: &DataType) -> Result<()> {
     out.push(require_type_id(data_type)?);
+    let mut child = |name, path, nullable, child: &FieldType| {
+        write_field(out, name, nullable, child.data_type()).map_err(|error| error.in_field(path))
+    };
     match data_type {
-        DataType::List(item) => write_field(out, ITEM, item.is_nullable(), item.data_type()),
-        DataType::Map(key, _) if key.is_nullable() => {
-            Err(unsupported("a nullable map key").in_field(KEY))
-        }
+        DataType::List(item) => child("item", ITEM, item.is_nullable(), item),
+        DataType::Map(key, _) if key.is_nullable() => Err(unsupported("a nullable map key")),
         DataType::Map(key, value) => {
-            write_field(out, KEY, false, key.data_type())?;
-            write_field(out, VALUE, true, value.data_type())
+            child("key", KEY, false, key)?;
+            child("value", VALUE, true, value)
         }
         DataType::Struct(schema) => write_fields(out, schema),
         _ => Ok(()),
@@ -170,11 +172,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a list's item or a map's key or value, whose stored name means nothing.
-    fn child(&mut self, role: &str, depth: usize) -> Result<(DataType, bool)> {
+    fn child(&mut self, path: &str, depth: usize) -> Result<(DataType, bool)> {
         self.announce(1, depth, self.position)
             .and_then(|()| self.header_and_name())
             .and_then(|(_, nullable)| Ok((self.data_type(depth)?, nullable)))
-            .map_err(|error| error.in_field(role))
+            .map_err(|error| error.in_field(path))
     }
 
     fn data_type(&mut self, depth: usize) -> Result<DataType> {

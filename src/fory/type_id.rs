@@ -12,10 +12,10 @@ pub(crate) const STRUCT_ID: u8 = 27;
 const FLOAT16_ID: u8 = 17;
 const DECIMAL_ID: u8 = 40;
 
-/// What Fory calls the children of a list and a map. Error paths use the same names.
-pub(super) const ITEM: &str = "item";
-pub(super) const KEY: &str = "key";
-pub(super) const VALUE: &str = "value";
+/// How an error's field path steps into the children of a list and a map.
+pub(super) const ITEM: &str = "[]";
+pub(super) const KEY: &str = "[].key";
+pub(super) const VALUE: &str = "[].value";
 
 /// The types without children that an id can be read as.
 const LEAF_TYPES: [DataType; 12] = [

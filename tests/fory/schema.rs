@@ -84,7 +84,7 @@ fn types_that_fory_lacks_are_not_written_or_hashed() {
             assert!(
                 matches!(error.kind(), ErrorKind::UnsupportedType { type_name, .. } if type_name == name)
             );
-            assert_eq!(error.field(), Some("a.item.b.value"));
+            assert_eq!(error.field(), Some("a[].b[].value"));
         }
     }
 }
@@ -94,7 +94,7 @@ fn nullable_keys_and_empty_names_are_not_written() {
     let message = |text| schema_to_bytes(&schema(text)).unwrap_err().to_string();
     assert_eq!(
         message("m:map<text?,i8>"),
-        r#"field "m.key": a Fory row cannot carry a nullable map key"#
+        r#"field "m": a Fory row cannot carry a nullable map key"#
     );
     assert_eq!(
         message(r#"s:struct<a:i8,"":i8>"#),
@@ -107,7 +107,7 @@ fn decimal_and_float16_are_refused_by_name() {
     for (name, hex) in [("decimal", "28 26 12"), ("float16", "11")] {
         let error = refused(&format!("01 01  00 61 16  09 226460 {hex}"));
         let kind = ErrorKind::UnsupportedType { format: "a Fory row", type_name: name.into() };
-        assert_fault(&error, kind, Some("a.item"), 9);
+        assert_fault(&error, kind, Some("a[]"), 9);
     }
 }
 
@@ -156,11 +156,11 @@ fn a_count_that_the_bytes_cannot_hold_is_refused() {
 fn nesting_stops_at_64_levels() {
     // One level of a list, a map's value and a struct, up to the name of the next level.
     for (level, name) in
-        [("16 00 61", "item"), ("18 00 61 01 00 61", "value"), ("1b 01 00 61", "a")]
+        [("16 00 61", "[]"), ("18 00 61 01 00 61", "[].value"), ("1b 01 00 61", ".a")]
     {
         let nested = |depth| unhex(&format!("01 01 00 61 {} 01", level.repeat(depth)));
         assert_round_trip(&schema_from_bytes(&nested(MAX_DEPTH)).unwrap());
-        let path = format!("a{}", format!(".{name}").repeat(MAX_DEPTH));
+        let path = format!("a{}", name.repeat(MAX_DEPTH));
         let offset = nested(MAX_DEPTH).len() as u64 - 1;
         for depth in [MAX_DEPTH + 1, 20_000] {
             let error = schema_from_bytes(&nested(depth)).unwrap_err();
@@ -236,8 +236,8 @@ fn the_comparison_names_the_first_difference() {
         ("a:i8, b:i8", "a:i8", "b", "expected 2 fields, found 1"),
         ("", "a:i8", "a", "expected 0 fields, found 1"),
         ("a:binary", "a:list<i8>", "a", "expected binary, found list<i8>"),
-        ("m:map<i8,i8>", "m:map<text,f32>", "m.key", "expected i8, found text"),
-        ("m:map<i8,list<i8>>", "m:map<i8,list<f32>>", "m.value.item", "expected i8, found f32"),
+        ("m:map<i8,i8>", "m:map<text,f32>", "m[].key", "expected i8, found text"),
+        ("m:map<i8,list<i8>>", "m:map<i8,list<f32>>", "m[].value[]", "expected i8, found f32"),
     ];
     for (ours, theirs, field, why) in differences {
         for compare in [Compare::Exact, Compare::IgnoreNullability] {
@@ -254,9 +254,9 @@ fn the_comparison_can_overlook_nullability_at_every_level() {
     compare_schemas(&ours, &schema("a:list<struct<b:map<i8,timestamp>>>"), Compare::Exact).unwrap();
     for (theirs, field) in [
         ("a:list<struct<b:map<i8,timestamp>>>?", "a"),
-        ("a:list<struct<b:map<i8,timestamp>>?>", "a.item"),
-        ("a:list<struct<b:map<i8,timestamp>?>>", "a.item.b"),
-        ("a:list<struct<b:map<i8,timestamp?>>>", "a.item.b.value"),
+        ("a:list<struct<b:map<i8,timestamp>>?>", "a[]"),
+        ("a:list<struct<b:map<i8,timestamp>?>>", "a[].b"),
+        ("a:list<struct<b:map<i8,timestamp?>>>", "a[].b[].value"),
     ] {
         compare_schemas(&ours, &schema(theirs), Compare::IgnoreNullability).unwrap();
         let error = compare_schemas(&ours, &schema(theirs), Compare::Exact).unwrap_err();
