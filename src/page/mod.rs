@@ -1,1 +1,32 @@
-//! One slotted page in MuduDB's layout.
+//! One slotted page in MuduDB's layout, on any slice at any alignment.
+//!
+//! A page is a 128-byte header, records growing upward, free space, 32-byte slots growing
+//! downward, and a 12-byte tailer. [`PageBuilder`] writes one, [`PageView`] checks and reads one,
+//! and [`RawPage`] shows whatever is there, for looking into damage. None of them panics or
+//! looks inside a record.
+//!
+//! ```
+//! use tupleview::page::{PageBuilder, PageView};
+//!
+//! let mut buffer = [0; 4096];
+//! let mut builder = PageBuilder::new(&mut buffer, 0)?;
+//! builder.push(1, 7, b"a record")?;
+//! builder.finish();
+//!
+//! let page = PageView::new(&buffer)?;
+//! assert_eq!(page.record(0)?, b"a record");
+//! assert_eq!(page.slot(0)?.tuple_id(), 7);
+//! # Ok::<(), tupleview::Error>(())
+//! ```
+
+mod builder;
+mod layout;
+mod raw;
+mod view;
+
+pub use builder::PageBuilder;
+pub use layout::{HEADER_BYTES, PageHeader, PageSlot, SLOT_BYTES, TAILER_BYTES, max_record_len};
+pub use raw::RawPage;
+pub use view::PageView;
+
+pub(crate) use layout::{Tailer, compare_checksums, slot_at};

@@ -1,0 +1,192 @@
+//! Writing a page in the caller's buffer.
+
+use core::fmt;
+
+use zerocopy::{FromBytes, IntoBytes};
+
+use super::layout::{
+    HEADER_BYTES, MAGIC, NO_PAGE, PageHeader, PageSlot, RECORD_ALIGN, SLOT_BYTES, TAILER_BYTES,
+    Tailer, VERSION, check_len, page_checksum, record_checksum, slot_at,
+};
+use super::{PageView, RawPage};
+use crate::error::{ErrorKind, Result};
+
+/// Starts a page, or adds to one, with the bytes that MuduDB would write. It never allocates.
+///
+/// The page's checksum is stale until [`finish`](Self::finish).
+///
+/// ```
+/// use tupleview::page::PageBuilder;
+///
+/// let mut buffer = vec![0; 8192];
+/// let mut builder = PageBuilder::new(&mut buffer, 3)?;
+/// builder.set_links(None, Some(2)).set_lsn(40).push(1, 1, b"first")?;
+/// builder.finish();
+///
+/// let mut builder = PageBuilder::resume(&mut buffer)?;
+/// builder.set_lsn(41).push(2, 1, b"second")?;
+/// assert_eq!(builder.finish().record(1)?, b"second");
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+pub struct PageBuilder<'a> {
+    // All state is in the header, so a writer can let go of the buffer between records.
+    bytes: &'a mut [u8],
+}
+
+impl<'a> PageBuilder<'a> {
+    /// Clears all of `buffer` and makes it an empty page: no links, tuple format 1, all else 0.
+    ///
+    /// # Errors
+    /// There are fewer than 4096 bytes, or more than 32-bit offsets reach.
+    pub fn new(buffer: &'a mut [u8], page_id: u64) -> Result<Self> {
+        check_len(buffer.len())?;
+        buffer.fill(0);
+        let free_bytes = buffer.len() - HEADER_BYTES - TAILER_BYTES;
+        let mut builder = Self { bytes: buffer };
+        let header = builder.set_links(None, None).set_tuple_format_version(1).header_mut();
+        header.magic = MAGIC;
+        header.version.set(VERSION);
+        header.page_id.set(page_id);
+        header.first_free.set(HEADER_BYTES as u32);
+        header.last_record.set(HEADER_BYTES as u32);
+        header.free_bytes.set(free_bytes as u32);
+        Ok(builder)
+    }
+
+    /// Goes on with the finished page in `buffer`, after checking it.
+    ///
+    /// # Errors
+    /// Those of [`PageView::new`]. The buffer is unchanged then.
+    pub fn resume(buffer: &'a mut [u8]) -> Result<Self> {
+        let header = *PageView::new(buffer)?.header();
+        buffer[header.first_free() as usize..][..header.free_bytes() as usize].fill(0);
+        Ok(Self { bytes: buffer })
+    }
+
+    /// For a buffer that a builder has left unfinished.
+    #[inline]
+    pub(crate) fn already_started(buffer: &'a mut [u8]) -> Self {
+        Self { bytes: buffer }
+    }
+
+    /// The header so far.
+    #[inline]
+    pub fn header(&self) -> &PageHeader {
+        self.raw().header()
+    }
+
+    /// Sets the neighbours in the table's chain of pages.
+    pub fn set_links(&mut self, previous: Option<u64>, next: Option<u64>) -> &mut Self {
+        self.header_mut().previous.set(previous.unwrap_or(NO_PAGE));
+        self.header_mut().next.set(next.unwrap_or(NO_PAGE));
+        self
+    }
+
+    /// Sets the log sequence number.
+    pub fn set_lsn(&mut self, lsn: u64) -> &mut Self {
+        self.header_mut().lsn.set(lsn);
+        self
+    }
+
+    /// Sets the page flags and the tuple flags.
+    pub fn set_flags(&mut self, page_flags: u64, tuple_flags: u64) -> &mut Self {
+        self.header_mut().page_flags.set(page_flags);
+        self.header_mut().tuple_flags.set(tuple_flags);
+        self
+    }
+
+    /// Sets the version of the records' tuple format.
+    pub fn set_tuple_format_version(&mut self, version: u32) -> &mut Self {
+        self.header_mut().tuple_format_version.set(version);
+        self
+    }
+
+    /// Sets the hash of the records' descriptor.
+    pub fn set_schema_hash(&mut self, hash: u64) -> &mut Self {
+        self.header_mut().schema_hash.set(hash);
+        self
+    }
+
+    /// Whether there is room for a record of `len` bytes and its slot.
+    #[inline]
+    pub fn fits(&self, len: usize) -> bool {
+        self.space_for(len) <= self.header().free_bytes().into()
+    }
+
+    /// Adds a record and returns the index of its slot.
+    ///
+    /// Slots stay sorted by timestamp and tuple id. In that order a push costs only its record; out
+    /// of order it also moves, and so renumbers, the slots that sort above it.
+    ///
+    /// # Errors
+    /// [`NoRoom`](ErrorKind::NoRoom), which leaves the page as it was.
+    #[inline]
+    pub fn push(&mut self, timestamp: u64, tuple_id: u64, record: &[u8]) -> Result<usize> {
+        let (needed, available) = (self.space_for(record.len()), self.header().free_bytes().into());
+        if needed > available {
+            return Err(ErrorKind::NoRoom { needed, available }.into());
+        }
+        let offset = self.header().first_free().next_multiple_of(RECORD_ALIGN as u32);
+        let slot = PageSlot {
+            offset: offset.into(),
+            size: (record.len() as u32).into(),
+            timestamp: timestamp.into(),
+            tuple_id: tuple_id.into(),
+            checksum: record_checksum(record).into(),
+            flags: 0.into(),
+            reserved: [0; 4],
+        };
+        self.bytes[slot.range()].copy_from_slice(record);
+        let index = self.insert(&slot);
+
+        let header = self.header_mut();
+        header.record_count += 1;
+        header.last_record.set(offset);
+        header.first_free.set(slot.range().end as u32);
+        header.free_bytes.set((available - needed) as u32);
+        Ok(index)
+    }
+
+    /// Writes the tailer with the page's checksum, in time linear in the page.
+    pub fn finish(self) -> PageView<'a> {
+        let tailer = Tailer { lsn: self.header().lsn, checksum: page_checksum(self.bytes).into() };
+        tailer.write_to_suffix(self.bytes).expect("a page is longer than its tailer");
+        PageView::already_checked(self.bytes)
+    }
+
+    #[inline]
+    fn space_for(&self, len: usize) -> u64 {
+        let padding = (self.header().first_free() as usize).wrapping_neg() % RECORD_ALIGN;
+        (len as u64).saturating_add((padding + SLOT_BYTES) as u64)
+    }
+
+    #[inline]
+    fn insert(&mut self, slot: &PageSlot) -> usize {
+        let stored = self.raw().stored_slots();
+        let (count, above) =
+            (stored.len(), stored.iter().take_while(|other| other.order() > slot.order()).count());
+        let (lowest_at, at) =
+            (slot_at(self.bytes.len(), count), slot_at(self.bytes.len(), count - above));
+        if above > 0 {
+            self.bytes.copy_within(lowest_at + SLOT_BYTES..at + SLOT_BYTES, lowest_at);
+        }
+        self.bytes[at..at + SLOT_BYTES].copy_from_slice(slot.as_bytes());
+        count - above
+    }
+
+    #[inline]
+    fn raw(&self) -> RawPage<'_> {
+        RawPage { bytes: self.bytes }
+    }
+
+    #[inline]
+    fn header_mut(&mut self) -> &mut PageHeader {
+        PageHeader::mut_from_prefix(self.bytes).expect("a page is longer than its header").0
+    }
+}
+
+impl fmt::Debug for PageBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PageBuilder").field(&self.raw()).finish()
+    }
+}

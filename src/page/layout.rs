@@ -1,0 +1,203 @@
+//! The header, slot and tailer of a page, and its checksums. Readers and the builder share them.
+
+use core::fmt;
+use core::ops::Range;
+
+use crc_fast::CrcAlgorithm;
+use zerocopy::little_endian::{U16, U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::MIN_PAGE_BYTES;
+
+/// Bytes in the header, and so the offset of the first record.
+pub const HEADER_BYTES: usize = size_of::<PageHeader>();
+/// Bytes in each slot.
+pub const SLOT_BYTES: usize = size_of::<PageSlot>();
+/// Bytes in the tailer, which ends the page.
+pub const TAILER_BYTES: usize = size_of::<Tailer>();
+
+const _: () = assert!(HEADER_BYTES == 128 && SLOT_BYTES == 32 && TAILER_BYTES == 12);
+
+pub(super) const MAGIC: [u8; 4] = *b"EGAP";
+pub(super) const VERSION: u32 = 1;
+pub(super) const NO_PAGE: u64 = u64::MAX;
+pub(super) const RECORD_ALIGN: usize = 8;
+/// The slot flags that mark a part of a record. MuduDB defines them and never writes them.
+pub(super) const FRAGMENT_FLAGS: u16 = 0b11;
+
+/// Bytes in the largest record that a page of `page_size` bytes holds: 3924 for 4096.
+pub const fn max_record_len(page_size: usize) -> usize {
+    page_size.saturating_sub(HEADER_BYTES + SLOT_BYTES + TAILER_BYTES)
+}
+
+/// The first 128 bytes of a page, as stored.
+#[derive(Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct PageHeader {
+    pub(super) magic: [u8; 4],
+    pub(super) version: U32,
+    pub(super) page_id: U64,
+    pub(super) previous: U64,
+    pub(super) next: U64,
+    pub(super) lsn: U64,
+    pub(super) page_flags: U64,
+    pub(super) tuple_flags: U64,
+    pub(super) record_count: U32,
+    pub(super) first_free: U32,
+    pub(super) free_bytes: U32,
+    pub(super) last_record: U32,
+    pub(super) tuple_format_version: U32,
+    pub(super) schema_hash: U64,
+    reserved: [u8; 44],
+}
+
+/// Where one record lies and which version of which row it is, as stored.
+#[derive(Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct PageSlot {
+    pub(super) offset: U32,
+    pub(super) size: U32,
+    pub(super) timestamp: U64,
+    pub(super) tuple_id: U64,
+    pub(super) checksum: U16,
+    pub(super) flags: U16,
+    pub(super) reserved: [u8; 4],
+}
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub(crate) struct Tailer {
+    pub lsn: U64,
+    pub checksum: U32,
+}
+
+/// Gives each stored number a getter, and the type a `Debug` that shows them after the `also` ones.
+macro_rules! getters {
+    ($type:ident also [$($other:ident),*] $($(#[$doc:meta])* $field:ident: $number:ty,)*) => {
+        impl $type {
+            $($(#[$doc])*
+            #[inline]
+            pub fn $field(&self) -> $number {
+                self.$field.get()
+            })*
+        }
+
+        impl fmt::Debug for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($type))
+                    $(.field(stringify!($other), &self.$other()))*
+                    $(.field(stringify!($field), &self.$field()))*
+                    .finish()
+            }
+        }
+    };
+}
+
+getters! {
+    PageHeader also [magic, previous, next]
+    /// The version of the page layout, which is 1.
+    version: u32,
+    /// The page's position in its file, from 0.
+    page_id: u64,
+    /// The log sequence number of the last change. In a `.tv` file, the page's size in bytes.
+    lsn: u64,
+    /// 0 in MuduDB's pages. A `.tv` file marks its pages here.
+    page_flags: u64,
+    /// 0 in MuduDB's pages and in ours.
+    tuple_flags: u64,
+    /// The number of slots.
+    record_count: u32,
+    /// The end of the highest record, or 128 if there is none.
+    first_free: u32,
+    /// Bytes between [`first_free`](Self::first_free) and the slots.
+    free_bytes: u32,
+    /// The offset of the highest record, or 128 if there is none.
+    last_record: u32,
+    /// The version of the tuple format that the records have.
+    tuple_format_version: u32,
+    /// A hash of the records' descriptor.
+    schema_hash: u64,
+}
+
+getters! {
+    PageSlot also []
+    /// Where the record starts, from the start of the page.
+    offset: u32,
+    /// Bytes in the record, which may be 0.
+    size: u32,
+    /// The number of the transaction that wrote the record.
+    timestamp: u64,
+    /// The number of the row that the record is a version of.
+    tuple_id: u64,
+    /// The recorded CRC-16/X-25 of the record.
+    checksum: u16,
+    /// 0 for a whole record. The low two bits mark fragments, which are not supported.
+    flags: u16,
+}
+
+impl PageHeader {
+    /// The bytes `EGAP` in a good page.
+    pub fn magic(&self) -> [u8; 4] {
+        self.magic
+    }
+
+    /// The page before this one in its table's chain.
+    pub fn previous(&self) -> Option<u64> {
+        Some(self.previous.get()).filter(|&page| page != NO_PAGE)
+    }
+
+    /// The page after this one in its table's chain.
+    pub fn next(&self) -> Option<u64> {
+        Some(self.next.get()).filter(|&page| page != NO_PAGE)
+    }
+}
+
+impl PageSlot {
+    /// The record's bytes, for a slot that is known to lie inside its page.
+    #[inline(always)]
+    pub(super) fn range(&self) -> Range<usize> {
+        self.offset() as usize..self.offset() as usize + self.size() as usize
+    }
+
+    /// Slots ascend by this.
+    pub(super) fn order(&self) -> (u64, u64, u32) {
+        (self.timestamp(), self.tuple_id(), self.offset())
+    }
+}
+
+/// The offset of slot `index`, which fits in a page of `page_len` bytes.
+#[inline(always)]
+pub(crate) fn slot_at(page_len: usize, index: usize) -> usize {
+    page_len - TAILER_BYTES - (index + 1) * SLOT_BYTES
+}
+
+#[inline]
+pub(super) fn check_len(len: usize) -> Result<()> {
+    if len < MIN_PAGE_BYTES {
+        return Err(Error::truncated(MIN_PAGE_BYTES, len));
+    }
+    u32::try_from(len).map(drop).map_err(|_| Error::limit("bytes in one page", u32::MAX as usize))
+}
+
+pub(super) fn page_checksum(page: &[u8]) -> u32 {
+    crc_fast::crc32_iscsi(&page[..page.len() - TAILER_BYTES])
+}
+
+pub(super) fn record_checksum(record: &[u8]) -> u16 {
+    crc_fast::checksum(CrcAlgorithm::Crc16IbmSdlc, record) as u16
+}
+
+#[inline]
+pub(crate) fn compare_checksums<T: Into<u64>>(
+    what: &'static str,
+    stored: T,
+    computed: T,
+) -> Result<()> {
+    let (stored, computed) = (stored.into(), computed.into());
+    if stored == computed {
+        Ok(())
+    } else {
+        Err(ErrorKind::ChecksumMismatch { what, stored, computed }.into())
+    }
+}

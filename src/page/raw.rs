@@ -1,0 +1,275 @@
+//! A page of which only the length is known, and the checks that make a view of it.
+
+use core::fmt;
+use core::mem::offset_of;
+
+use zerocopy::FromBytes;
+
+use super::layout::{
+    FRAGMENT_FLAGS, HEADER_BYTES, MAGIC, PageHeader, PageSlot, RECORD_ALIGN, SLOT_BYTES,
+    TAILER_BYTES, Tailer, VERSION, check_len, compare_checksums, page_checksum, record_checksum,
+    slot_at,
+};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Bytes of a page's length, unchecked: every number that it gives may be wrong.
+///
+/// It is for looking into a page that [`PageView`](super::PageView) refuses.
+///
+/// ```
+/// use tupleview::page::{PageBuilder, RawPage};
+///
+/// let mut buffer = [0; 4096];
+/// let mut builder = PageBuilder::new(&mut buffer, 0)?;
+/// builder.push(1, 1, b"a record")?;
+/// builder.finish();
+/// buffer[130] ^= 1;
+///
+/// let page = RawPage::new(&buffer)?;
+/// assert_eq!(page.slot(0)?.offset(), 128);
+/// let slots_at_fault: Vec<_> = page.faults().iter().map(|fault| fault.slot()).collect();
+/// assert_eq!(slots_at_fault, [None, Some(0)]); // the page's checksum, then the record's
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct RawPage<'a> {
+    pub(super) bytes: &'a [u8],
+}
+
+impl<'a> RawPage<'a> {
+    /// Takes all of `bytes` as one page, in O(1).
+    ///
+    /// # Errors
+    /// There are fewer than 4096 bytes, or more than 32-bit offsets reach.
+    #[inline]
+    pub fn new(bytes: &'a [u8]) -> Result<Self> {
+        check_len(bytes.len())?;
+        Ok(Self { bytes })
+    }
+
+    /// All of the page's bytes.
+    #[inline]
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// The header.
+    #[inline]
+    pub fn header(&self) -> &'a PageHeader {
+        PageHeader::ref_from_prefix(self.bytes).expect("a page is longer than its header").0
+    }
+
+    /// The slots in order, from the end of the page downward: as many as the header claims and fit.
+    pub fn slots(
+        &self,
+    ) -> impl ExactSizeIterator<Item = &'a PageSlot> + DoubleEndedIterator + Clone + use<'a> {
+        self.stored_slots().iter().rev()
+    }
+
+    /// One of the [`slots`](Self::slots), in O(1).
+    ///
+    /// # Errors
+    /// There is no such slot.
+    #[inline]
+    pub fn slot(&self, index: usize) -> Result<&'a PageSlot> {
+        let mut slots = self.stored_slots().iter();
+        let len = slots.len() as u64;
+        slots.nth_back(index).ok_or_else(|| Error::out_of_range("slot", index as u64, len))
+    }
+
+    /// The tailer's copy of the header's [`lsn`](PageHeader::lsn). They differ after a torn write.
+    #[inline]
+    pub fn tailer_lsn(&self) -> u64 {
+        self.tailer().lsn.get()
+    }
+
+    /// The CRC-32C that the tailer records.
+    #[inline]
+    pub fn stored_checksum(&self) -> u32 {
+        self.tailer().checksum.get()
+    }
+
+    /// The CRC-32C of all that precedes the tailer, in time linear in the page.
+    pub fn computed_checksum(&self) -> u32 {
+        page_checksum(self.bytes)
+    }
+
+    /// Everything that is wrong with the page, in time linear in its size.
+    ///
+    /// Beyond what [`PageView::new`](super::PageView::new) checks, it covers each record's CRC-16
+    /// and alignment and the order of the slots. A fault hides those that depend on it: with a bad
+    /// header no slot is looked at.
+    pub fn faults(&self) -> Vec<Error> {
+        if let Err(fault) = self.check_version() {
+            return vec![fault];
+        }
+        let mut faults = Vec::from_iter(self.check_checksum().err());
+        faults.extend(self.check_lsn().err());
+        if let Err(fault) = self.check_header() {
+            faults.push(fault);
+            return faults;
+        }
+        // Aliased records could make the checksums below quadratic.
+        let placed = || self.slots().enumerate().filter(|&(_, slot)| self.holds(slot));
+        if let Err(fault) = self.check_total(placed().map(|(_, slot)| u64::from(slot.size())).sum())
+        {
+            faults.push(fault);
+            return faults;
+        }
+        let mut before = None;
+        for (index, slot) in self.slots().enumerate() {
+            let mut report = |result: Result<()>| {
+                faults.extend(result.err().map(|fault| self.blame(index, fault)))
+            };
+            report(self.check_slot(slot).and_then(|()| self.check_record(slot)));
+            if before.replace(slot.order()) > Some(slot.order()) {
+                report(Err(Error::corrupt("the slot sorts below the one before it")));
+            }
+        }
+        faults
+    }
+
+    #[inline]
+    fn tailer(&self) -> &'a Tailer {
+        Tailer::ref_from_suffix(self.bytes).expect("a page is longer than its tailer").1
+    }
+
+    /// The slots as they lie in memory, the last one first.
+    #[inline]
+    pub(crate) fn stored_slots(&self) -> &'a [PageSlot] {
+        let body = &self.bytes[HEADER_BYTES..self.bytes.len() - TAILER_BYTES];
+        let count = (self.header().record_count() as usize).min(body.len() / SLOT_BYTES);
+        <[PageSlot]>::ref_from_suffix_with_elems(body, count)
+            .expect("the count was clamped to the body")
+            .1
+    }
+
+    /// Comes first, as another version may keep its checksum elsewhere.
+    #[inline]
+    pub(super) fn check_version(&self) -> Result<()> {
+        if self.header().magic != MAGIC {
+            return Err(Error::corrupt("not a page: the magic number is wrong").at(0));
+        }
+        match self.header().version() {
+            VERSION => Ok(()),
+            found => Err(ErrorKind::UnsupportedFormatVersion {
+                format: "page",
+                found,
+                supported: &[VERSION],
+            }
+            .into()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_checksum(&self) -> Result<()> {
+        compare_checksums("the page's", self.stored_checksum(), self.computed_checksum())
+    }
+
+    #[inline]
+    pub(super) fn check_lsn(&self) -> Result<()> {
+        if self.header().lsn() == self.tailer_lsn() {
+            return Ok(());
+        }
+        Err(Error::corrupt("the LSNs of header and tailer differ")
+            .at(self.bytes.len() - TAILER_BYTES))
+    }
+
+    #[inline]
+    pub(super) fn check_header(&self) -> Result<()> {
+        let header = self.header();
+        let (count, body) = (header.record_count(), self.bytes.len() - HEADER_BYTES - TAILER_BYTES);
+        if count as usize > body / SLOT_BYTES {
+            let kind = ErrorKind::CountTooLarge { count: count.into(), bytes: body as u64 };
+            return Err(Error::from(kind).at(offset_of!(PageHeader, record_count)));
+        }
+        let slots_at = self.bytes.len() - TAILER_BYTES - count as usize * SLOT_BYTES;
+        let first_free = header.first_free() as usize;
+        if !(HEADER_BYTES..=slots_at).contains(&first_free) {
+            let fault = Error::corrupt("the free space starts inside the header or past the slots");
+            return Err(fault.at(offset_of!(PageHeader, first_free)));
+        }
+        if header.free_bytes() as usize != slots_at - first_free {
+            return Err(Error::corrupt("the count of free bytes is wrong")
+                .at(offset_of!(PageHeader, free_bytes)));
+        }
+        Ok(())
+    }
+
+    /// Needs a checked header.
+    #[inline]
+    pub(super) fn check_slots(&self) -> Result<()> {
+        // One pass with no branch on the data; only a bad page is searched for its fault.
+        let (all_good, total) =
+            self.stored_slots().iter().fold((true, 0), |(all_good, total), slot| {
+                (
+                    all_good & self.holds(slot) & (slot.flags() & FRAGMENT_FLAGS == 0),
+                    total + u64::from(slot.size()),
+                )
+            });
+        if !all_good {
+            let check =
+                |(index, slot)| self.check_slot(slot).map_err(|fault| self.blame(index, fault));
+            self.slots().enumerate().try_for_each(check)?;
+        }
+        self.check_total(total)
+    }
+
+    #[inline(always)]
+    fn holds(&self, slot: &PageSlot) -> bool {
+        let end = u64::from(slot.offset()) + u64::from(slot.size());
+        (slot.offset() as usize >= HEADER_BYTES) & (end <= self.header().first_free().into())
+    }
+
+    fn check_slot(&self, slot: &PageSlot) -> Result<()> {
+        if !self.holds(slot) {
+            let (offset, len, end) =
+                (slot.offset().into(), slot.size().into(), self.header().first_free().into());
+            return Err(ErrorKind::SlotOutOfBounds {
+                offset,
+                len,
+                start: HEADER_BYTES as u64,
+                end,
+            }
+            .into());
+        }
+        if slot.flags() & FRAGMENT_FLAGS != 0 {
+            return Err(
+                ErrorKind::Unsupported("a record that is split into fragments".into()).into()
+            );
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_total(&self, record_bytes: u64) -> Result<()> {
+        let area = u64::from(self.header().first_free()) - HEADER_BYTES as u64;
+        if record_bytes > area { Err(ErrorKind::Overlap { area }.into()) } else { Ok(()) }
+    }
+
+    fn check_record(&self, slot: &PageSlot) -> Result<()> {
+        if !(slot.offset() as usize).is_multiple_of(RECORD_ALIGN) {
+            return Err(Error::corrupt("the record does not start at a multiple of 8"));
+        }
+        compare_checksums(
+            "the record's",
+            slot.checksum(),
+            record_checksum(&self.bytes[slot.range()]),
+        )
+    }
+
+    #[cold]
+    fn blame(&self, index: usize, fault: Error) -> Error {
+        fault.in_slot(index).at(slot_at(self.bytes.len(), index))
+    }
+}
+
+/// Shows the size and the header, but no record.
+impl fmt::Debug for RawPage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Page")
+            .field("size", &self.bytes.len())
+            .field("header", self.header())
+            .finish()
+    }
+}

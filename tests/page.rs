@@ -1,0 +1,192 @@
+//! Pages: MuduDB's own, random ones, and damaged ones.
+#![cfg(feature = "std")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tupleview::ErrorKind;
+use tupleview::page::{PageBuilder, PageView, RawPage, max_record_len};
+
+const SIZE: usize = 4096;
+const SLOT_0: usize = SIZE - 12 - 32;
+const SLOT_1: usize = SLOT_0 - 32;
+
+fn page_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let found = paths.flat_map(|path| if path.is_dir() { page_files(&path) } else { vec![path] });
+    found.filter(|path| path.extension().is_some_and(|extension| extension == "dat")).collect()
+}
+
+/// Records of 5 bytes at 128 and 100 bytes at 136.
+fn sample() -> Vec<u8> {
+    let mut buffer = vec![0; SIZE];
+    let mut builder = PageBuilder::new(&mut buffer, 0).unwrap();
+    builder.push(1, 1, b"first").unwrap();
+    builder.push(1, 2, &[7; 100]).unwrap();
+    builder.finish();
+    buffer
+}
+
+/// The sample with some 32-bit numbers replaced, under a checksum that is right.
+fn forged(edits: &[(usize, u32)]) -> Vec<u8> {
+    let mut page = sample();
+    for &(at, number) in edits {
+        page[at..at + 4].copy_from_slice(&number.to_le_bytes());
+    }
+    let checksum = RawPage::new(&page).unwrap().computed_checksum();
+    page[SIZE - 4..].copy_from_slice(&checksum.to_le_bytes());
+    page
+}
+
+#[test]
+fn mududb_pages_are_rebuilt_byte_for_byte() {
+    let mut pages = 0;
+    for path in page_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("golden/mududb")) {
+        for (number, bytes) in fs::read(&path).unwrap().chunks(SIZE).enumerate() {
+            let page = PageView::new(bytes).unwrap();
+            assert!(page.faults().is_empty(), "{path:?} page {number}: {:?}", page.faults());
+
+            let header = page.header();
+            let mut buffer = vec![0xAA; SIZE];
+            let mut builder = PageBuilder::new(&mut buffer, number as u64).unwrap();
+            builder.set_links(header.previous(), header.next()).set_lsn(header.lsn());
+            builder.set_schema_hash(header.schema_hash());
+            let mut records: Vec<_> = page.records().collect();
+            records.sort_by_key(|(slot, _)| slot.offset());
+            for (slot, record) in records {
+                builder.push(slot.timestamp(), slot.tuple_id(), record).unwrap();
+            }
+            assert!(builder.finish().as_bytes() == bytes, "{path:?} page {number}");
+            pages += 1;
+        }
+    }
+    assert!(pages > 50, "only {pages} pages were found");
+}
+
+#[test]
+fn random_pages_read_back_in_slot_order_at_any_alignment() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..64 {
+        let mut storage = vec![0xFF; [4096, 4099, 8192, 12288][round % 4] + round % 9];
+        let buffer = &mut storage[round % 9..];
+        let mut builder = PageBuilder::new(buffer, 9).unwrap();
+        let mut expected = Vec::new();
+        loop {
+            let record = vec![random.u8(..); random.usize(..400) * random.usize(..2)];
+            let key = (random.u64(..4), random.u64(..4));
+            let fits = builder.fits(record.len());
+            let pushed = builder.push(key.0, key.1, &record);
+            assert_eq!(pushed.is_ok(), fits);
+            let Ok(index) = pushed else { break };
+            expected.insert(index, (key, record));
+            if random.u8(..8) == 0 {
+                builder.finish();
+                builder = PageBuilder::resume(buffer).unwrap();
+            }
+        }
+        builder.finish();
+
+        let page = PageView::new(buffer).unwrap();
+        assert!(page.faults().is_empty(), "{:?}", page.faults());
+        let read = page
+            .records()
+            .map(|(slot, record)| ((slot.timestamp(), slot.tuple_id()), record.to_vec()));
+        assert_eq!(read.collect::<Vec<_>>(), expected);
+        assert!(expected.is_sorted_by_key(|(key, _)| key));
+        assert_eq!(page.record(1).unwrap(), expected[1].1);
+        assert!(matches!(
+            page.record(page.len()).unwrap_err().kind(),
+            ErrorKind::OutOfRange { .. }
+        ));
+    }
+}
+
+#[test]
+fn the_largest_record_fills_the_page() {
+    let mut buffer = [0; SIZE];
+    let mut builder = PageBuilder::new(&mut buffer, 0).unwrap();
+    assert_eq!(max_record_len(SIZE), 3924);
+    assert!(!builder.fits(usize::MAX));
+    assert_eq!(
+        builder.push(0, 0, &[1; 3925]).unwrap_err().kind(),
+        &ErrorKind::NoRoom { needed: 3957, available: 3956 }
+    );
+    builder.push(0, 0, &[1; 3924]).unwrap();
+    assert!(!builder.fits(0));
+    assert_eq!(builder.finish().header().free_bytes(), 0);
+}
+
+#[test]
+fn a_short_buffer_is_no_page() {
+    let truncated = ErrorKind::Truncated { needed: 4096, found: 4095 };
+    assert_eq!(PageView::new(&sample()[..SIZE - 1]).unwrap_err().kind(), &truncated);
+    assert_eq!(PageBuilder::new(&mut [0; SIZE - 1], 0).unwrap_err().kind(), &truncated);
+}
+
+#[test]
+fn a_flip_in_any_byte_is_refused_and_can_still_be_looked_at() {
+    let mut page = sample();
+    for at in 0..SIZE {
+        page[at] ^= 1 << (at % 8);
+        assert!(PageView::new(&page).is_err(), "byte {at}");
+        let raw = RawPage::new(&page).unwrap();
+        assert!(!raw.faults().is_empty() && raw.slots().len() <= 123, "byte {at}");
+        page[at] ^= 1 << (at % 8);
+    }
+}
+
+#[test]
+fn structure_is_checked_under_a_right_checksum() {
+    let cases: [(&[(usize, u32)], &str); 12] = [
+        (&[(0, 0)], "byte 0: not a page"),
+        (&[(4, 2)], "unsupported page format version 2; supported: [1]"),
+        (&[(32, 5)], "byte 4084: the LSNs"),
+        (&[(56, u32::MAX)], "byte 56: 4294967295 items cannot fit"),
+        (&[(60, 127), (64, 3893)], "byte 60: the free space"),
+        (&[(60, 4021)], "byte 60: the free space"),
+        (&[(64, 0)], "byte 64: the count of free bytes"),
+        (&[(SLOT_0, 120)], "slot 0, byte 4052: 5 bytes at 120 lie outside"),
+        (&[(SLOT_1 + 4, 101)], "slot 1, byte 4020: 101 bytes at 136 lie outside"),
+        (&[(SLOT_1, u32::MAX)], "slot 1, byte 4020: 100 bytes at 4294967295 lie outside"),
+        (&[(SLOT_0 + 4, 9)], "values overlap"),
+        (&[(SLOT_1 + 26, 1)], "slot 1, byte 4020: not supported: a record that is split"),
+    ];
+    for (edits, message) in cases {
+        let mut page = forged(edits);
+        let faults = RawPage::new(&page).unwrap().faults();
+        assert_eq!(faults.len(), 1, "{faults:?}");
+        let refusals =
+            [PageView::new(&page).unwrap_err(), PageView::without_checksum(&page).unwrap_err()];
+        for error in
+            refusals.iter().chain(&faults).chain([&PageBuilder::resume(&mut page).unwrap_err()])
+        {
+            assert!(error.to_string().starts_with(message), "{error} is not {message}");
+        }
+    }
+}
+
+#[test]
+fn faults_lists_what_reading_does_not_need() {
+    let page = forged(&[(SLOT_0, 129), (SLOT_1 + 16, 0), (140, 0)]);
+    let faults: Vec<_> =
+        PageView::new(&page).unwrap().faults().iter().map(ToString::to_string).collect();
+    assert_eq!(faults.len(), 3, "{faults:?}");
+    assert!(faults[0].starts_with("slot 0") && faults[0].contains("multiple of 8"));
+    assert!(faults[1].starts_with("slot 1") && faults[1].contains("record's checksum"));
+    assert!(faults[2].starts_with("slot 1") && faults[2].contains("sorts below"));
+}
+
+#[test]
+fn a_page_with_a_bad_checksum_opens_on_request() {
+    let mut page = sample();
+    page[128] = b'F';
+    assert!(matches!(PageView::new(&page).unwrap_err().kind(), ErrorKind::ChecksumMismatch { .. }));
+    assert_eq!(PageView::without_checksum(&page).unwrap().record(0).unwrap(), b"First");
+}
+
+#[test]
+fn resuming_clears_the_free_space() {
+    let mut page = forged(&[(236, u32::MAX)]);
+    PageBuilder::resume(&mut page).unwrap().finish();
+    assert_eq!(page, sample());
+}
