@@ -184,6 +184,12 @@ impl Error {
         self
     }
 
+    /// Moves an error out of the nested value that has this path and starts at `base`.
+    #[cold]
+    pub(crate) fn located(self, path: &str, base: usize) -> Self {
+        self.in_field(path).shifted(base)
+    }
+
     #[cold]
     pub(crate) fn in_item(self, index: usize) -> Self {
         self.in_field(&alloc::format!("[{index}]"))

@@ -1,20 +1,67 @@
 //! Validate a binary row once, then read its fields in place.
+//!
+//! ```
+//! use tupleview::{Schema, TupleBuilder, TupleDesc, TupleView};
+//!
+//! let schema: Schema = "id:i64, name:text, email:text?".parse()?;
+//! let desc = TupleDesc::new(&schema)?;
+//! let id = desc.column::<i64>("id")?; // name, type and nullability are checked here, once
+//! let email = desc.column::<Option<&str>>("email")?;
+//!
+//! let mut builder = TupleBuilder::new(&desc);
+//! builder.set(id, 7)?; // by handle,
+//! builder.set("name", "alice")?; // name or index, in any order
+//! let bytes: &[u8] = builder.finish()?; // unset nullable fields are NULL
+//!
+//! let view = TupleView::new(&desc, bytes)?; // the one validation
+//! assert_eq!(view.get(id), 7); // O(1), cannot fail
+//! assert_eq!(view.get(email), None);
+//! assert_eq!(view.try_get::<&str>("name")?, "alice");
+//! # Ok::<(), tupleview::Error>(())
+//! ```
+//!
+//! | | Describe | Read | Read, owned | Write |
+//! |---|---|---|---|---|
+//! | MuduDB tuples | [`TupleDesc`] | [`TupleView`] | [`OwnedTuple`] | [`TupleBuilder`], [`TupleViewMut`] |
+//! | Fory rows | [`RowDesc`] | [`RowView`] | [`OwnedRow`] | [`RowBuilder`] |
+//! | Their shared methods | [`Desc`], [`Layout`] | [`View`] | [`Owned`] | [`Builder`] |
+//! | Nested values | [`StructDesc`], [`CollectionDesc`] | [`ListView`], [`MapView`], [`StructView`] | | [`ListBuilder`], [`MapBuilder`], [`StructBuilder`] |
+//!
+//! No input bytes cause a panic, a wrong value or work beyond linear. The only panic is for a
+//! [`Column`] handle that is used with another descriptor.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs, missing_debug_implementations)]
 
 extern crate alloc;
 
+mod check;
 mod error;
 #[cfg(feature = "std")]
 pub mod file;
 pub mod fory;
+mod kernel;
+mod layout;
 pub mod limits;
 #[cfg(feature = "std")]
 pub mod page;
+mod row;
 mod scalar;
 mod schema;
+mod tuple;
+mod value;
+mod write;
 
 pub use error::{Error, ErrorKind, Result};
+pub use layout::{AnyFormat, Desc, FieldDesc, Format, Layout, RowFormat, StructDesc, TupleFormat};
+pub use row::{CollectionDesc, OwnedRow, RowBuilder, RowDesc, RowView};
 pub use scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
 pub use schema::{DataType, Field, FieldType, Schema};
+pub use tuple::{
+    Dialect, OwnedTuple, TupleBuilder, TupleDesc, TupleOptions, TupleView, TupleViewMut,
+};
+pub use value::{
+    Column, ColumnType, FieldKey, FromField, ListIter, ListView, MapIter, MapView, Owned,
+    SliceItem, StructView, Value, View,
+};
+pub use write::{Builder, Fits, ListBuilder, MapBuilder, SetKey, Sink, StructBuilder, ToField};

@@ -1,0 +1,173 @@
+//! Making tuple descriptors: the dialects and the options.
+
+use alloc::vec::Vec;
+
+use super::TupleDesc;
+use crate::error::{Error, ErrorKind, Result};
+use crate::layout::{Carrier, Encoding};
+use crate::schema::{DataType, Schema};
+
+const ROW_FORMAT_VERSION: u32 = 1;
+
+/// Which bytes a tuple has. The published contract and MuduDB's own files differ.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// The published contract: little-endian, bare text, every type. Nested values are Fory's.
+    #[default]
+    Contract,
+    /// What MuduDB writes: big-endian, text with a length prefix, MuduDB's types only.
+    MuduDb,
+}
+
+const CONTRACT: Carrier = Carrier { name: "a tuple", carries: |_| true };
+
+const MUDUDB: Carrier = Carrier {
+    name: "MuduDB's dialect",
+    carries: |data_type| {
+        use DataType::*;
+        !matches!(
+            data_type,
+            Bool | I8 | I16 | U8 | U16 | U32 | U64 | Duration | FixedBinary(_) | Map(..)
+        )
+    },
+};
+
+/// The choices of [`TupleDesc::with_options`].
+///
+/// ```
+/// use tupleview::{Dialect, TupleDesc, TupleOptions};
+///
+/// let options = TupleOptions::new().dialect(Dialect::MuduDb).null_bits([Some(1), None, Some(0)]);
+/// let desc = TupleDesc::with_options(&"qty:i32?, total:i64, note:text?".parse()?, &options)?;
+/// assert_eq!(desc.fields().next().unwrap().null_bit(), Some(1));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct TupleOptions {
+    dialect: Dialect,
+    padded: bool,
+    null_bits: Option<Vec<Option<u32>>>,
+    row_format_version: u32,
+}
+
+impl Default for TupleOptions {
+    fn default() -> Self {
+        Self {
+            dialect: Dialect::Contract,
+            padded: false,
+            null_bits: None,
+            row_format_version: ROW_FORMAT_VERSION,
+        }
+    }
+}
+
+impl TupleOptions {
+    /// The contract dialect, version 1, with no padding and null bits in schema order.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses the dialect.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
+    }
+
+    /// Pads the fixed area so that the variable area starts at a multiple of 8. Contract dialect only.
+    pub fn padded(self, padded: bool) -> Self {
+        Self { padded, ..self }
+    }
+
+    /// Gives each field's null bit, `None` for a required one. MuduDB dialect only: its tables
+    /// number the bits before they sort the fields.
+    pub fn null_bits(self, bits: impl IntoIterator<Item = Option<u32>>) -> Self {
+        Self { null_bits: Some(bits.into_iter().collect()), ..self }
+    }
+
+    /// States the version that the tuples were written in, for an engine that records it.
+    pub fn row_format_version(self, row_format_version: u32) -> Self {
+        Self { row_format_version, ..self }
+    }
+}
+
+impl TupleDesc {
+    /// Lays out `schema` in the contract dialect, in time linear in its size.
+    ///
+    /// # Errors
+    /// A map key is nullable, or the fixed-length fields pass [their limit](crate::limits::MAX_FIXED_BYTES).
+    pub fn new(schema: &Schema) -> Result<Self> {
+        Self::with_options(schema, &TupleOptions::new())
+    }
+
+    /// Lays out `schema` in MuduDB's dialect, with fields and null bits in the order given.
+    ///
+    /// # Errors
+    /// MuduDB has no such type; the error names the field.
+    pub fn mududb(schema: &Schema) -> Result<Self> {
+        Self::with_options(schema, &TupleOptions::new().dialect(Dialect::MuduDb))
+    }
+
+    /// Lays out `schema` as `options` say.
+    ///
+    /// # Errors
+    /// Those of [`new`](Self::new) and [`mududb`](Self::mududb), an option that the dialect lacks,
+    /// null bits that do not number the nullable fields from 0, or a version other than 1.
+    pub fn with_options(schema: &Schema, options: &TupleOptions) -> Result<Self> {
+        if options.row_format_version != ROW_FORMAT_VERSION {
+            let (found, supported) = (options.row_format_version, &[ROW_FORMAT_VERSION]);
+            return Err(
+                ErrorKind::UnsupportedFormatVersion { format: "tuple", found, supported }.into()
+            );
+        }
+        let (carrier, encoding) = match options.dialect {
+            Dialect::Contract => (CONTRACT, Encoding::Contract),
+            Dialect::MuduDb if options.padded => {
+                return Err(Error::invalid_input("MuduDB's dialect has no padding"));
+            }
+            Dialect::MuduDb => (MUDUDB, Encoding::MuduTuple),
+        };
+        let mut layout = carrier.layout(schema, encoding, options.padded, "")?;
+        if let Some(bits) = &options.null_bits {
+            layout.renumber_null_bits(bits)?;
+            if options.dialect == Dialect::Contract && !bits.iter().flatten().is_sorted() {
+                return Err(Error::invalid_input(
+                    "the contract dialect has its null bits in schema order",
+                ));
+            }
+        }
+        Ok(Self::from_layout(layout))
+    }
+
+    /// The options that give this layout for [`stored_schema`](crate::Layout::stored_schema).
+    pub fn options(&self) -> TupleOptions {
+        let options = TupleOptions::new().dialect(self.dialect()).padded(self.padded);
+        let bits = self.places.iter().map(|place| place.null_bit());
+        if bits.clone().flatten().is_sorted() { options } else { options.null_bits(bits) }
+    }
+
+    /// The dialect.
+    pub fn dialect(&self) -> Dialect {
+        if self.encoding.is_mududb() { Dialect::MuduDb } else { Dialect::Contract }
+    }
+
+    /// Whether the fixed area is padded to a multiple of 8.
+    pub fn is_padded(&self) -> bool {
+        self.padded
+    }
+
+    /// The version of the tuple format, which is 1.
+    pub fn row_format_version(&self) -> u32 {
+        ROW_FORMAT_VERSION
+    }
+
+    /// Bytes in the fixed area, with any padding.
+    pub fn total_fixed_size(&self) -> usize {
+        self.min_size() - self.null_bitmap_size() - self.var_count() * crate::layout::WORD
+    }
+
+    /// The contract's name for [`min_size`](crate::Layout::min_size): bitmap, slots and fixed area.
+    pub fn min_tuple_size(&self) -> usize {
+        self.min_size()
+    }
+}

@@ -1,0 +1,104 @@
+//! Typed handles, and the other ways to name a field.
+
+use alloc::string::String;
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::ColumnType;
+use crate::error::Result;
+use crate::layout::{Layout, Place};
+
+/// A field whose name, type and nullability were checked once, by [`Layout::column`].
+///
+/// It is `Copy` and borrows nothing: a handle for text is a `Column<&'static str>`. It works with
+/// the descriptor that made it and with that one's clones. Any other use is a programming error,
+/// and panics.
+pub struct Column<T> {
+    layout_id: usize,
+    place: Place,
+    // Covariant, so that a `Column<&'static str>` reads text of any lifetime.
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T> Column<T> {
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn place_in(self, layout: &Layout) -> Place {
+        if self.layout_id != layout.id {
+            foreign_handle();
+        }
+        self.place
+    }
+}
+
+#[cold]
+#[track_caller]
+fn foreign_handle() -> ! {
+    panic!("this column handle was made by another descriptor; a projection has handles of its own")
+}
+
+impl<T> Clone for Column<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Column<T> {}
+
+impl<T> fmt::Debug for Column<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Column<{}>({})", core::any::type_name::<T>(), self.place.index)
+    }
+}
+
+impl Layout {
+    /// A handle that reads and writes a field as a `T`. [`FromField`](crate::FromField) lists the types.
+    ///
+    /// A nullable field needs an `Option`; a required one may be read as an `Option` too.
+    ///
+    /// # Errors
+    /// There is no such field, or its type is not `T`.
+    pub fn column<T: ColumnType>(&self, key: impl FieldKey) -> Result<Column<T>> {
+        let place = key.place(self)?;
+        let node = self.node(place);
+        if !T::accepts(node) || (node.nullable && !T::NULLABLE) {
+            return Err(self.blame(place, node.wrong_type(core::any::type_name::<T>())));
+        }
+        Ok(Column { layout_id: self.id, place, value: PhantomData })
+    }
+}
+
+/// Names a field: a [`Column`] or an index, in O(1), or a name, in O(log n). It is sealed.
+pub trait FieldKey {
+    #[doc(hidden)]
+    fn place(&self, layout: &Layout) -> Result<Place>;
+}
+
+impl FieldKey for usize {
+    #[inline(always)]
+    fn place(&self, layout: &Layout) -> Result<Place> {
+        layout.place_at(*self)
+    }
+}
+
+impl FieldKey for &str {
+    #[inline]
+    fn place(&self, layout: &Layout) -> Result<Place> {
+        layout.place_at(layout.index_of(self)?)
+    }
+}
+
+impl FieldKey for &String {
+    #[inline]
+    fn place(&self, layout: &Layout) -> Result<Place> {
+        self.as_str().place(layout)
+    }
+}
+
+impl<T> FieldKey for Column<T> {
+    #[inline(always)]
+    #[track_caller]
+    fn place(&self, layout: &Layout) -> Result<Place> {
+        Ok(self.place_in(layout))
+    }
+}

@@ -1,0 +1,284 @@
+//! The view of a list, in Fory's layout or MuduDB's.
+
+use core::fmt;
+use core::iter::FusedIterator;
+use core::marker::PhantomData;
+
+use zerocopy::little_endian::{F32, F64, I16, I32, I64, U16, U32, U64};
+use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
+
+use super::dynamic::Shown;
+use super::from_field::outcome;
+use super::{ColumnType, FromField, Value};
+use crate::check::{self, Array};
+use crate::error::{Error, ErrorKind, Result};
+use crate::layout::{Cell, Encoding, Node, Shape};
+use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
+
+/// A list whose items are read in place as `T`.
+///
+/// Opening it holds its count to its bytes, in O(1). Items are checked as they are asked for: one
+/// by [`get`](Self::get), all by [`iter`](Self::iter). `T` need not be an `Option` where the schema
+/// allows NULL, as Python's schemas always do; a NULL is then an error.
+///
+/// ```
+/// use tupleview::{ListView, TupleBuilder, TupleDesc, TupleView};
+///
+/// let desc = TupleDesc::new(&"scores:list<i32>".parse()?)?;
+/// let scores = desc.column::<ListView<i32>>("scores")?;
+/// let mut builder = TupleBuilder::new(&desc);
+/// let bytes = builder.set(scores, [95, 87])?.finish()?;
+///
+/// let list = TupleView::new(&desc, bytes)?.get(scores)?;
+/// assert_eq!(list.get(1)?, 87);
+/// assert_eq!(list.iter()?.sum::<i32>(), 182);
+/// assert_eq!(list.as_slice()?[0].get(), 95);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+pub struct ListView<'a, T = Value<'a>> {
+    /// The list or map field that the items belong to.
+    owner: &'a Node,
+    array: Array<'a>,
+    /// Where the array starts in the outermost tuple or row.
+    base: usize,
+    item: PhantomData<fn() -> T>,
+}
+
+impl<'a, T> ListView<'a, T> {
+    /// `T` must accept the array's items.
+    #[inline(always)]
+    pub(crate) fn of_array(owner: &'a Node, array: Array<'a>, base: usize) -> Self {
+        Self { owner, array, base, item: PhantomData }
+    }
+
+    /// `T` must accept the items of `owner`, a list.
+    #[inline(always)]
+    pub(crate) fn open(
+        owner: &'a Node,
+        encoding: Encoding,
+        bytes: &'a [u8],
+        base: usize,
+    ) -> Result<Self> {
+        let Shape::List(item) = &owner.shape else { unreachable!("only a list field is accepted") };
+        match Array::open(item, encoding, bytes) {
+            Ok(array) => Ok(Self::of_array(owner, array, base)),
+            Err(error) => Err(error.located(&owner.path, base)),
+        }
+    }
+
+    /// The number of items.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.array.len
+    }
+
+    /// Whether there are no items.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Checks all items and everything nested in them, in linear time.
+    ///
+    /// # Errors
+    /// The first fault, with its field path and byte offset.
+    pub fn verify(&self) -> Result<()> {
+        check::verify_array(self.array).map_err(|error| self.locate(error))
+    }
+
+    /// The same list with dynamic items.
+    #[inline]
+    pub(crate) fn erased(&self) -> ListView<'a> {
+        ListView::of_array(self.owner, self.array, self.base)
+    }
+
+    #[inline(always)]
+    fn locate(&self, error: Error) -> Error {
+        error.located(&self.owner.path, self.base)
+    }
+}
+
+impl<'a, T: FromField<'a>> ListView<'a, T> {
+    #[inline(always)]
+    fn refuses_null(&self) -> bool {
+        !(T::NULLABLE && self.array.item.nullable)
+    }
+
+    /// Checks and reads one item: in O(1), or O(index) for MuduDB's variable-length items.
+    ///
+    /// # Errors
+    /// `index` is past the end, or the item is not valid.
+    #[inline]
+    pub fn get(&self, index: usize) -> Result<T> {
+        if index >= self.len() {
+            return Err(Error::out_of_range("item", index as u64, self.len() as u64)
+                .in_field(&self.owner.path));
+        }
+        let cell = self
+            .array
+            .check_item(index, self.refuses_null())
+            .map_err(|error| self.locate(error))?;
+        T::read(Cell { base: self.base, ..cell })
+    }
+
+    /// Checks this level once, in linear time, and then yields the items.
+    ///
+    /// As with [`View::get`](crate::View::get), scalars come plain and nested items as a `Result`.
+    ///
+    /// # Errors
+    /// The first fault of this level.
+    #[inline(always)]
+    #[allow(clippy::iter_not_returning_iterator, reason = "the check comes first, and can fail")]
+    pub fn iter(&self) -> Result<ListIter<'a, T>> {
+        self.array.check(self.refuses_null()).map_err(|error| self.locate(error))?;
+        Ok(ListIter { list: *self, index: 0, packed_at: self.array.items_at })
+    }
+
+    /// The items as a borrowed slice of unaligned little-endian numbers.
+    ///
+    /// # Errors
+    /// An item is NULL or not valid, or the list is in MuduDB's dialect, which is big-endian.
+    #[inline(always)]
+    pub fn as_slice(&self) -> Result<&'a [T::Unaligned]>
+    where
+        T: SliceItem,
+    {
+        let Array { bytes, items_at, len, encoding, .. } = self.array;
+        if encoding != Encoding::Fory {
+            return Err(self.locate(
+                ErrorKind::Unsupported("a slice of MuduDB's big-endian list; use iter".into())
+                    .into(),
+            ));
+        }
+        self.array.check(true).map_err(|error| self.locate(error))?;
+        let items = &bytes[items_at..items_at + len * size_of::<T::Unaligned>()];
+        Ok(FromBytes::ref_from_bytes(items)
+            .unwrap_or_else(|_| unreachable!("the items are whole and unaligned")))
+    }
+}
+
+/// An item type whose lists can be [borrowed as a slice](ListView::as_slice).
+///
+/// Dates give their days, the time types their microseconds, and `bool` a byte that is 0 or 1.
+pub trait SliceItem: ColumnType {
+    /// The item as it lies in the bytes.
+    type Unaligned: FromBytes + Immutable + KnownLayout + Unaligned;
+}
+
+macro_rules! slice_items {
+    ($($type:ty: $unaligned:ty),*) => {$(
+        impl SliceItem for $type {
+            type Unaligned = $unaligned;
+        }
+    )*};
+}
+
+slice_items! {
+    bool: u8, i8: i8, i16: I16, i32: I32, i64: I64, u8: u8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64,
+    Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64
+}
+
+impl<T: SliceItem> SliceItem for Option<T> {
+    type Unaligned = T::Unaligned;
+}
+
+impl<T: ColumnType> ColumnType for ListView<'_, T> {
+    #[inline]
+    fn accepts(node: &Node) -> bool {
+        matches!(&node.shape, Shape::List(item) if T::accepts(item))
+    }
+}
+
+impl<'a, T: FromField<'a>> FromField<'a> for ListView<'a, T> {
+    outcome!(fallible);
+
+    #[inline(always)]
+    fn read(cell: Cell<'a>) -> Result<Self> {
+        let (bytes, base) = cell.nested();
+        Self::open(cell.node(), cell.encoding.of_list(), bytes, base)
+    }
+}
+
+impl<T> Clone for ListView<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for ListView<'_, T> {}
+
+/// Lists are equal if their items are. An invalid list equals nothing.
+impl<T, U> PartialEq<ListView<'_, U>> for ListView<'_, T> {
+    fn eq(&self, other: &ListView<'_, U>) -> bool {
+        let (Ok(ours), Ok(theirs)) = (self.erased().iter(), other.erased().iter()) else {
+            return false;
+        };
+        self.len() == other.len()
+            && ours.zip(theirs).all(|pair| matches!(pair, (Ok(ours), Ok(theirs)) if ours == theirs))
+    }
+}
+
+impl<T> fmt::Debug for ListView<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.erased().iter() {
+            Ok(items) => f.debug_list().entries(items.map(Shown)).finish(),
+            Err(error) => error.fmt(f),
+        }
+    }
+}
+
+/// The items of a checked list, from [`ListView::iter`].
+pub struct ListIter<'a, T> {
+    list: ListView<'a, T>,
+    index: usize,
+    packed_at: usize,
+}
+
+impl<'a, T: FromField<'a>> ListIter<'a, T> {
+    /// The next item as a `Result` whatever its type, for generic code.
+    #[inline(always)]
+    pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
+        let ListView { array, base, .. } = self.list;
+        if self.index >= array.len {
+            return None;
+        }
+        let cell = array.cell(self.index, self.packed_at);
+        self.index += 1;
+        self.packed_at = array.after(cell);
+        Some(T::read(Cell { base, ..cell }))
+    }
+}
+
+impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
+    type Item = T::Outcome<T>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_result().map(T::outcome)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = self.list.len() - self.index;
+        (left, Some(left))
+    }
+}
+
+impl<'a, T: FromField<'a>> ExactSizeIterator for ListIter<'a, T> {}
+
+impl<'a, T: FromField<'a>> FusedIterator for ListIter<'a, T> {}
+
+impl<T> Clone for ListIter<'_, T> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<T> fmt::Debug for ListIter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ListIter")
+            .field("index", &self.index)
+            .field("len", &self.list.len())
+            .finish()
+    }
+}

@@ -1,0 +1,206 @@
+//! The view of one record: a tuple, a Fory row or a nested struct.
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::dynamic::Shown;
+use super::from_field::outcome;
+use super::{Column, ColumnType, FieldKey, FromField, Value};
+use crate::check;
+use crate::error::{Error, ErrorKind, Result};
+use crate::layout::{AnyFormat, Cell, Desc, Format, Layout, Node, Place, Shape};
+
+/// Validated bytes whose fields can be read in place.
+///
+/// Use it as [`TupleView`](crate::TupleView), [`RowView`](crate::RowView) or [`StructView`]. It is
+/// `Copy`, `Send` and `Sync`, and what it hands out lives as long as the bytes and the descriptor.
+#[derive(Clone, Copy)]
+pub struct View<'a, F> {
+    layout: &'a Layout,
+    bytes: &'a [u8],
+    /// Where `bytes` start in the outermost tuple or row.
+    base: usize,
+    format: PhantomData<F>,
+}
+
+/// A nested struct, or a tuple or row whose format is known only at run time.
+pub type StructView<'a> = View<'a, AnyFormat>;
+
+const _: () = assert!(size_of::<StructView<'_>>() == 4 * size_of::<usize>());
+
+impl<'a, F: Format> View<'a, F> {
+    /// Validates `bytes`, in time linear in their length. It allocates nothing and needs no alignment.
+    ///
+    /// It checks the length and the null bitmap, that every value lies in the variable area and
+    /// that together they fit there, and that every shown text and scalar is one its type can hold.
+    /// The slot and bytes of a NULL field play no part. A list, map or struct is checked when it
+    /// is read, or by [`verify`](Self::verify).
+    ///
+    /// # Errors
+    /// The first fault, with its field and byte offset.
+    #[inline(always)]
+    pub fn new(desc: &'a Desc<F>, bytes: &'a [u8]) -> Result<Self> {
+        check::record(desc, F::narrow(desc.encoding), bytes)?;
+        Ok(Self::already_checked(desc, bytes))
+    }
+
+    /// For bytes that [`Self::new`] has accepted under `layout`, and that still keep its rules.
+    #[inline(always)]
+    pub(crate) fn already_checked(layout: &'a Layout, bytes: &'a [u8]) -> Self {
+        Self { layout, bytes, base: 0, format: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell(&self, place: Place) -> Cell<'a> {
+        Cell {
+            base: self.base,
+            ..Cell::of_field(self.layout, F::narrow(self.layout.encoding), self.bytes, place)
+        }
+    }
+
+    /// Reads a field by handle, in O(1).
+    ///
+    /// It gives a plain `T` for scalars, text and binary, and a `Result<T>` for a list, map, struct
+    /// or [`Value`], which opens a new level.
+    ///
+    /// # Panics
+    /// If `column` came from another descriptor.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
+        T::outcome(T::read(self.cell(column.place_in(self.layout))))
+    }
+
+    /// Reads a field by name or index, checking its type on each call.
+    ///
+    /// # Errors
+    /// There is no such field, its type is not `T`, it is NULL and `T` is no `Option`, or it is
+    /// nested and its own level is not valid.
+    #[inline(always)]
+    pub fn try_get<T: FromField<'a>>(&self, key: impl FieldKey) -> Result<T> {
+        let place = key.place(self.layout)?;
+        let cell = self.cell(place);
+        if !T::accepts(cell.node()) {
+            return Err(self
+                .layout
+                .blame(place, cell.node().wrong_type(core::any::type_name::<T>())));
+        }
+        if !T::NULLABLE && cell.is_null() {
+            let error = Error::from(ErrorKind::UnexpectedNull).at(self.base + cell.null_byte);
+            return Err(self.layout.blame(place, error));
+        }
+        T::read(cell)
+    }
+
+    /// Reads a field of any type.
+    ///
+    /// # Errors
+    /// There is no such field, or it is nested and its own level is not valid.
+    pub fn value(&self, key: impl FieldKey) -> Result<Value<'a>> {
+        self.try_get(key)
+    }
+
+    /// Every field's name and value, in order. Only a nested value can be an error.
+    pub fn fields(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (&'a str, Result<Value<'a>>)> + Clone + use<'a, F> {
+        let view = *self;
+        self.layout
+            .shown
+            .iter()
+            .map(move |&place| (&*view.layout.node(place).name, Value::read(view.cell(place))))
+    }
+
+    /// Whether a field is NULL.
+    ///
+    /// # Errors
+    /// There is no such field.
+    #[inline]
+    pub fn is_null(&self, key: impl FieldKey) -> Result<bool> {
+        Ok(self.cell(key.place(self.layout)?).is_null())
+    }
+
+    /// A field's bytes as stored, with MuduDB's length prefix if it has one. `None` is NULL.
+    ///
+    /// # Errors
+    /// There is no such field.
+    #[inline]
+    pub fn raw(&self, key: impl FieldKey) -> Result<Option<&'a [u8]>> {
+        let cell = self.cell(key.place(self.layout)?);
+        Ok((!cell.is_null()).then(|| &self.bytes[cell.range()]))
+    }
+
+    /// Checks all nested levels of the shown fields, in linear time. After it, no read can fail.
+    ///
+    /// # Errors
+    /// The first fault, with its field path and byte offset.
+    pub fn verify(&self) -> Result<()> {
+        check::verify_fields(self.layout, self.bytes)
+            .map_err(|error| error.located(&self.layout.path, self.base))
+    }
+
+    /// All of the record's bytes.
+    #[inline]
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// The layout that the bytes were validated under, which has the schema and makes handles.
+    #[inline]
+    pub fn layout(&self) -> &'a Layout {
+        self.layout
+    }
+
+    /// The same view without its format in the type, so that one function can serve all formats.
+    #[inline]
+    pub fn as_struct(&self) -> StructView<'a> {
+        View { layout: self.layout, bytes: self.bytes, base: self.base, format: PhantomData }
+    }
+}
+
+impl ColumnType for StructView<'_> {
+    fn accepts(node: &Node) -> bool {
+        matches!(node.shape, Shape::Struct(_))
+    }
+}
+
+impl<'a> FromField<'a> for StructView<'a> {
+    outcome!(fallible);
+
+    fn read(cell: Cell<'a>) -> Result<Self> {
+        let Shape::Struct(layout) = &cell.node().shape else {
+            unreachable!("only a struct field is accepted")
+        };
+        let (bytes, base) = cell.nested();
+        check::record(layout, cell.encoding.of_struct(), bytes)
+            .map_err(|error| error.located(&layout.path, base))?;
+        Ok(Self { layout, bytes, base, format: PhantomData })
+    }
+}
+
+/// Views are equal if they show the same names and values, in any format. An invalid nested value
+/// equals nothing.
+impl<F: Format, G: Format> PartialEq<View<'_, G>> for View<'_, F> {
+    fn eq(&self, other: &View<'_, G>) -> bool {
+        self.fields().len() == other.fields().len()
+            && self.fields().zip(other.fields()).all(
+                |((name, value), (other_name, other_value))| {
+                    name == other_name
+                        && matches!((value, other_value), (Ok(value), Ok(other)) if value == other)
+                },
+            )
+    }
+}
+
+/// Shows the fields. An invalid nested value shows as its error.
+impl<F: Format> fmt::Debug for View<'_, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.fields().map(|(name, value)| (name, Shown(value)))).finish()
+    }
+}
+
+impl<F: Format> AsRef<[u8]> for View<'_, F> {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes
+    }
+}

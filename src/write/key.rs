@@ -1,0 +1,108 @@
+//! What `set` takes: a handle with a value of its type, or a name or index with any value.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Sink, ToField};
+use crate::error::Result;
+use crate::layout::for_stored_types;
+use crate::scalar::Decimal;
+use crate::value::{Column, FieldKey, ListView, MapView, StructView, Value};
+
+/// Names a field that can be set to a `V`. It is sealed, as [`FieldKey`] is.
+///
+/// A [`Column<T>`] takes what [`Fits<T>`], checked at compile time. A name or an index takes any
+/// [`ToField`] value, checked when it is set.
+pub trait SetKey<V>: FieldKey {
+    #[doc(hidden)]
+    fn write(value: &V, sink: Sink<'_>) -> Result<()>;
+}
+
+macro_rules! untyped_keys {
+    ($($key:ty),*) => {$(
+        impl<V: ToField> SetKey<V> for $key {
+            #[inline(always)]
+            fn write(value: &V, sink: Sink<'_>) -> Result<()> {
+                value.write_to(sink)
+            }
+        }
+    )*};
+}
+
+untyped_keys!(usize, &str, &String);
+
+impl<T, V: Fits<T>> SetKey<V> for Column<T> {
+    #[inline(always)]
+    fn write(value: &V, sink: Sink<'_>) -> Result<()> {
+        value.write_by_handle(sink)
+    }
+}
+
+/// A value for a [`Column<T>`].
+///
+/// That is a `T`; a bare value for an `Option`; a `String` or `Vec<u8>` for text or binary; and for
+/// a list, map, struct or [`Value`] anything, which is then checked when it is set.
+#[diagnostic::on_unimplemented(message = "a `Column<{T}>` cannot be set to a `{Self}`")]
+pub trait Fits<T>: ToField {
+    /// May rely on the handle's check that the field is a `T`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
+        self.write_to(sink)
+    }
+}
+
+macro_rules! fits {
+    ($column:ty: $first:ty $(, $other:ty)* => |$value:ident, $sink:ident| $write:expr) => {
+        fits!(@one $column: $first => |$value, $sink| $write);
+        $(fits!(@one $column: $other => |$value, $sink| $write);)*
+
+        // One `Option` only, so that a bare `None` has a type.
+        impl Fits<Option<$column>> for Option<$first> {
+            #[inline(always)]
+            fn write_by_handle(&self, $sink: Sink<'_>) -> Result<()> {
+                match self {
+                    Some($value) => $write,
+                    None => $sink.null(),
+                }
+            }
+        }
+    };
+    (@one $column:ty: $type:ty => |$value:ident, $sink:ident| $write:expr) => {
+        impl Fits<$column> for $type {
+            #[inline(always)]
+            fn write_by_handle(&self, $sink: Sink<'_>) -> Result<()> {
+                let $value = self;
+                $write
+            }
+        }
+
+        impl Fits<Option<$column>> for $type {
+            #[inline(always)]
+            fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
+                Fits::<$column>::write_by_handle(self, sink)
+            }
+        }
+    };
+}
+
+macro_rules! fits_as_stored {
+    ($($type:ty: $variant:ident),*) => {
+        $(fits!($type: $type => |value, sink| sink.stored(*value));)*
+    };
+}
+
+for_stored_types!(fits_as_stored);
+fits!(Decimal: Decimal => |value, sink| value.write_to(sink));
+fits!(&str: &str, String, &String => |text, sink| sink.text(text));
+fits!(&[u8]: &[u8], Vec<u8>, &Vec<u8> => |bytes, sink| sink.binary(bytes));
+
+impl<const N: usize> Fits<&[u8]> for &[u8; N] {}
+impl<const N: usize> Fits<Option<&[u8]>> for &[u8; N] {}
+impl<V: ToField> Fits<Value<'_>> for V {}
+impl<V: ToField> Fits<StructView<'_>> for V {}
+impl<V: ToField> Fits<Option<StructView<'_>>> for V {}
+impl<V: ToField, T> Fits<ListView<'_, T>> for V {}
+impl<V: ToField, T> Fits<Option<ListView<'_, T>>> for V {}
+impl<V: ToField, K, T> Fits<MapView<'_, K, T>> for V {}
+impl<V: ToField, K, T> Fits<Option<MapView<'_, K, T>>> for V {}

@@ -1,0 +1,23 @@
+//! Writing: builders of records, lists and maps, and the values they take.
+//!
+//! Everything is written straight into one buffer, through a [`Sink`]. A write that fails, or a
+//! nested builder that is dropped unfinished, leaves the buffer as it was.
+
+mod builder;
+mod draft;
+mod key;
+mod list;
+mod map;
+mod record;
+mod scalar;
+mod sink;
+mod to_field;
+
+pub use builder::Builder;
+pub use key::{Fits, SetKey};
+pub use list::ListBuilder;
+pub use map::MapBuilder;
+pub use record::StructBuilder;
+pub(crate) use scalar::with_fixed_bytes;
+pub use sink::Sink;
+pub use to_field::ToField;

@@ -1,0 +1,155 @@
+//! The builder of a nested struct, and the setters that it shares with the top-level builder.
+
+use core::fmt;
+
+use super::draft::{Draft, check_required};
+use super::sink::Pending;
+use super::{SetKey, Sink};
+use crate::error::Result;
+use crate::layout::{Layout, Place};
+
+/// The setters that rest on a builder's own `set`, `layout` and `nested_sink`.
+macro_rules! field_setters {
+    () => {
+        /// Sets a field to NULL.
+        ///
+        /// # Errors
+        /// There is no such field, or it is not nullable.
+        pub fn set_null(&mut self, key: impl $crate::FieldKey) -> Result<&mut Self> {
+            let place = key.place(self.layout())?;
+            self.set_with(place, |sink| sink.null())
+        }
+
+        /// Starts a list of exactly `len` items, which becomes the field's value when it is finished.
+        ///
+        /// # Errors
+        /// There is no such field, it is no list, or the items are more than the offsets can hold.
+        pub fn list(
+            &mut self,
+            key: impl $crate::FieldKey,
+            len: usize,
+        ) -> Result<$crate::ListBuilder<'_>> {
+            self.nested_sink(key.place(self.layout())?).list(len)
+        }
+
+        /// Starts a map of exactly `len` entries, which becomes the field's value when it is finished.
+        ///
+        /// # Errors
+        /// There is no such field, or it is no map.
+        pub fn map(
+            &mut self,
+            key: impl $crate::FieldKey,
+            len: usize,
+        ) -> Result<$crate::MapBuilder<'_>> {
+            self.nested_sink(key.place(self.layout())?).map(len)
+        }
+
+        /// Starts a struct, which becomes the field's value when it is finished.
+        ///
+        /// # Errors
+        /// There is no such field, or it is no struct.
+        pub fn record(&mut self, key: impl $crate::FieldKey) -> Result<$crate::StructBuilder<'_>> {
+            self.nested_sink(key.place(self.layout())?).record()
+        }
+    };
+}
+pub(super) use field_setters;
+
+/// Writes the fields of a nested struct, or of a [row in your own buffer](crate::RowDesc::append_to).
+///
+/// Fields come in any order and the bytes are canonical. Dropping it unfinished leaves nothing behind.
+///
+/// ```
+/// use tupleview::{TupleBuilder, TupleDesc, TupleView};
+///
+/// let desc = TupleDesc::new(&"at:struct<x:i32,label:text?>".parse()?)?;
+/// let mut tuple = TupleBuilder::new(&desc);
+/// let mut at = tuple.record("at")?;
+/// at.set("x", 3)?;
+/// at.finish()?;
+/// assert_eq!(format!("{:?}", TupleView::new(&desc, tuple.finish()?)?), r#"{"at": {"x": 3, "label": NULL}}"#);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[must_use = "the struct is discarded unless it is finished"]
+pub struct StructBuilder<'w> {
+    pending: Pending<'w>,
+    layout: &'w Layout,
+    draft: Draft,
+}
+
+impl<'w> StructBuilder<'w> {
+    pub(super) fn start(pending: Pending<'w>, layout: &'w Layout) -> Self {
+        Draft::write_blank(layout, pending.sink.buffer);
+        Self { pending, layout, draft: Draft::default() }
+    }
+
+    /// For a Fory row at the end of `buffer`.
+    pub(crate) fn of_root(layout: &'w Layout, buffer: &'w mut alloc::vec::Vec<u8>) -> Self {
+        Self::start(Pending::of_root(buffer), layout)
+    }
+
+    /// The layout that is being written, which has the schema and makes handles.
+    pub fn layout(&self) -> &'w Layout {
+        self.layout
+    }
+
+    /// Sets a field, as [`Builder::set`](crate::Builder::set) does.
+    ///
+    /// # Errors
+    /// There is no such field, or the value does not suit it. The builder stays usable.
+    ///
+    /// # Panics
+    /// If `key` is a handle from another descriptor.
+    #[inline]
+    pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
+        let place = key.place(self.layout).map_err(|error| self.pending.locate(error))?;
+        self.set_with(place, |sink| K::write(&value, sink))
+    }
+
+    field_setters!();
+
+    /// Hands the struct to its container. Nullable fields that were not set are NULL.
+    ///
+    /// # Errors
+    /// A required field has no value, or the container's offsets cannot hold the struct.
+    pub fn finish(mut self) -> Result<()> {
+        let start = self.pending.start;
+        check_required(self.layout, &self.pending.sink.buffer[start..], |_| true)
+            .map_err(|error| self.pending.locate(error))?;
+        self.draft.tidy(self.layout, self.pending.sink.buffer, start);
+        self.pending.finish()
+    }
+
+    #[inline(always)]
+    fn set_with(
+        &mut self,
+        place: Place,
+        write: impl FnOnce(Sink<'_>) -> Result<()>,
+    ) -> Result<&mut Self> {
+        match write(self.sink(place)) {
+            Ok(()) => Ok(self),
+            Err(error) => Err(self.pending.locate(error.in_field(&self.layout.node(place).name))),
+        }
+    }
+
+    #[inline(always)]
+    fn sink(&mut self, place: Place) -> Sink<'_> {
+        self.draft.sink(
+            self.layout,
+            self.layout.encoding,
+            self.pending.sink.buffer,
+            self.pending.start,
+            place,
+        )
+    }
+
+    fn nested_sink(&mut self, place: Place) -> Sink<'_> {
+        Sink { names_itself: self.pending.sink.names_itself, ..self.sink(place) }
+    }
+}
+
+impl fmt::Debug for StructBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("StructBuilder").field(self.layout).finish()
+    }
+}

@@ -1,0 +1,224 @@
+//! The Rust types that can be written to fields.
+
+use alloc::borrow::{Cow, ToOwned};
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Sink;
+use crate::error::Result;
+use crate::layout::{Format, Shape, Stored, for_stored_types};
+use crate::scalar::Decimal;
+use crate::schema::DataType;
+use crate::value::{ListView, MapView, Value, View};
+
+/// A value that a builder can write.
+///
+/// | Value | Goes in |
+/// |---|---|
+/// | an integer | any integer field that holds it |
+/// | a float or [`Decimal`] | a field of its family that holds it exactly |
+/// | `bool`, dates and times | the field of its type |
+/// | `str`, `String` | `text` |
+/// | a slice, array or `Vec` | `list`; bytes also go in `binary` and `binary(n)` |
+/// | `BTreeMap`, `HashMap` | `map`, in order of key |
+/// | `None` | any nullable field |
+/// | a [`Value`] or a view | a field of its kind, copied deeply; a struct's fields go by name |
+///
+/// Implement it for a type of your own by passing the sink on:
+///
+/// ```
+/// use tupleview::{Result, Sink, ToField};
+///
+/// struct Point(f64, f64);
+///
+/// impl ToField for Point {
+///     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+///         let mut point = sink.record()?;
+///         point.set("x", self.0)?.set("y", self.1)?;
+///         point.finish()
+///     }
+/// }
+/// ```
+pub trait ToField {
+    /// Writes `self`.
+    ///
+    /// # Errors
+    /// The value does not suit the sink's type.
+    fn write_to(&self, sink: Sink<'_>) -> Result<()>;
+
+    /// Writes a sequence of `Self`. Numbers do it in bulk.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn write_slice_to(items: &[Self], sink: Sink<'_>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        write_items(items, sink)
+    }
+}
+
+#[inline(always)]
+fn write_items<T: ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {
+    let mut list = sink.list(items.len())?;
+    for item in items {
+        list.push(item)?;
+    }
+    list.finish()
+}
+
+#[inline(always)]
+fn write_numbers<T: Stored + ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {
+    match &sink.node().shape {
+        Shape::List(item) if item.scalar().is_some_and(T::is) => {
+            sink.list(items.len())?.finish_with(items)
+        }
+        _ => write_items(items, sink),
+    }
+}
+
+macro_rules! writable_as_stored {
+    ($($type:ty: $variant:ident),*) => {$(
+        impl ToField for $type {
+            #[inline(always)]
+            fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+                if sink.node().scalar().is_some_and(Self::is) { sink.stored(*self) } else { sink.converted((*self).into()) }
+            }
+
+            #[inline(always)]
+            fn write_slice_to(items: &[Self], sink: Sink<'_>) -> Result<()> {
+                writable_as_stored!(@$variant items, sink)
+            }
+        }
+    )*};
+    (@U8 $bytes:ident, $sink:ident) => {
+        match $sink.node().scalar() {
+            Some(DataType::Binary | DataType::FixedBinary(_)) => $sink.binary($bytes),
+            _ => write_numbers($bytes, $sink),
+        }
+    };
+    (@$other:ident $items:ident, $sink:ident) => {
+        write_numbers($items, $sink)
+    };
+}
+
+for_stored_types!(writable_as_stored);
+
+macro_rules! writable_as_widest {
+    ($($type:ty: $widest:ty),*) => {$(
+        impl ToField for $type {
+            #[inline]
+            fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+                (*self as $widest).write_to(sink)
+            }
+        }
+    )*};
+}
+
+writable_as_widest!(usize: u64, isize: i64);
+
+impl ToField for Decimal {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        sink.converted(Value::Decimal(*self))
+    }
+}
+
+impl ToField for str {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        if sink.node().is_text() { sink.text(self) } else { Err(sink.node().wrong_type("Text")) }
+    }
+}
+
+impl<T: ToField> ToField for [T] {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        T::write_slice_to(self, sink)
+    }
+}
+
+macro_rules! writable_as_target {
+    ($([$($generics:tt)*] $type:ty => $target:ty;)*) => {$(
+        impl<$($generics)*> ToField for $type {
+            #[inline(always)]
+            fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+                <$target>::write_to(self, sink)
+            }
+        }
+    )*};
+}
+
+writable_as_target! {
+    [] String => str;
+    [T: ToField] Vec<T> => [T];
+    [T: ToField, const N: usize] [T; N] => [T];
+    [] bytes::Bytes => [u8];
+    [T: ToField + ?Sized] &T => T;
+    [T: ToField + ?Sized] Box<T> => T;
+    [T: ToField + ToOwned + ?Sized] Cow<'_, T> => T;
+}
+
+impl<T: ToField> ToField for Option<T> {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        match self {
+            Some(value) => value.write_to(sink),
+            None => sink.null(),
+        }
+    }
+}
+
+impl<K: ToField, V: ToField> ToField for BTreeMap<K, V> {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        sink.map(self.len())?.finish_with(self.iter())
+    }
+}
+
+/// Written in order of key, so that equal maps give equal bytes. Sorting allocates.
+#[cfg(feature = "std")]
+impl<K: ToField + Ord, V: ToField, S> ToField for std::collections::HashMap<K, V, S> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        self.iter().collect::<BTreeMap<_, _>>().write_to(sink)
+    }
+}
+
+impl ToField for Value<'_> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        match self {
+            Self::Null => sink.null(),
+            Self::Text(text) => text.write_to(sink),
+            Self::Binary(bytes) => sink.binary(bytes),
+            Self::List(list) => list.write_to(sink),
+            Self::Map(map) => map.write_to(sink),
+            Self::Struct(fields) => fields.write_to(sink),
+            scalar => sink.converted(*scalar),
+        }
+    }
+}
+
+impl<T> ToField for ListView<'_, T> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        sink.list(self.len())?.finish_with_copy(self.erased())
+    }
+}
+
+impl<K, V> ToField for MapView<'_, K, V> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        let mut map = sink.map(self.len())?;
+        map.keys()?.finish_with_copy(self.keys().erased())?;
+        map.values()?.finish_with_copy(self.values().erased())?;
+        map.finish()
+    }
+}
+
+impl<F: Format> ToField for View<'_, F> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        let mut record = sink.record()?;
+        for (name, value) in self.fields() {
+            record.set(name, value?)?;
+        }
+        record.finish()
+    }
+}
