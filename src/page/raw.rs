@@ -144,10 +144,15 @@ impl<'a> RawPage<'a> {
             .1
     }
 
+    #[inline]
+    pub(crate) fn has_magic(&self) -> bool {
+        self.header().magic == MAGIC
+    }
+
     /// Comes first, as another version may keep its checksum elsewhere.
     #[inline]
     pub(super) fn check_version(&self) -> Result<()> {
-        if self.header().magic != MAGIC {
+        if !self.has_magic() {
             return Err(Error::corrupt("not a page: the magic number is wrong").at(0));
         }
         match self.header().version() {

@@ -1,0 +1,153 @@
+//! Rewriting a file under another descriptor.
+
+mod conversion;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use self::conversion::{Converted, Source, match_fields};
+use super::{TupleFile, WriteOptions};
+use crate::error::{Error, ErrorKind, Result};
+use crate::{Schema, TupleBuilder, TupleDesc, TupleView};
+
+/// Rows between two reports of progress.
+const REPORT_EVERY: u64 = 4096;
+
+/// Writes a file's rows to a new `.tv` file under another descriptor, without loss.
+///
+/// Fields are matched by name, also inside structs. One that the target lacks is dropped, and a
+/// nullable one that the source lacks is NULL. Order, dialect and nullability are free. A type may
+/// change as below, also inside lists, maps and structs, and every value must come through exactly.
+///
+/// | From | To |
+/// |---|---|
+/// | an integer | any integer, decimal or float |
+/// | a float, a decimal | any float, any decimal |
+/// | `date` | `timestamp`, at midnight |
+/// | `text`, `binary`, `binary(n)` | `binary`, `binary(n)` |
+///
+/// ```
+/// use tupleview::file::{Migration, TupleFile, WriteOptions};
+/// use tupleview::TupleDesc;
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("new.tv");
+/// let mut writer = WriteOptions::new().stream(Vec::new(), &TupleDesc::new(&"n:i32".parse()?)?)?;
+/// writer.push_bytes(&7_i32.to_le_bytes())?;
+/// let old = TupleFile::from_bytes(writer.into_inner()?)?;
+///
+/// let target = TupleDesc::new(&"note:text?, count:i64".parse()?)?;
+/// Migration::new(&target).rename("n", "count").run(&old, &path)?;
+/// assert_eq!(format!("{:?}", TupleFile::open(&path)?.get(0)?), r#"{"note": NULL, "count": 7}"#);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Migration {
+    target: TupleDesc,
+    renames: Vec<(String, String)>,
+    page_size: Option<usize>,
+}
+
+impl Migration {
+    /// A migration to all the stored fields of `target`, which keeps the source's page size.
+    pub fn new(target: &TupleDesc) -> Self {
+        Self { target: target.clone(), renames: Vec::new(), page_size: None }
+    }
+
+    /// Fills the target's top-level field `new` from the source's `old`. All renames apply at once,
+    /// so two fields can swap names.
+    pub fn rename(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
+        self.renames.push((old.into(), new.into()));
+        self
+    }
+
+    /// Sets the [page size](WriteOptions::page_size) of the new file.
+    pub fn page_size(self, bytes: usize) -> Self {
+        Self { page_size: Some(bytes), ..self }
+    }
+
+    /// Streams the rows of `source` to `path` and returns their number. The source is only read.
+    ///
+    /// # Errors
+    /// Before any row: the schemas cannot be matched, in which case every mismatch is listed, a rename
+    /// is wrong, or `path` is the source. After that: a bad row or page, a value that does not fit,
+    /// with its row and field, or an I/O error. No output is left, and an earlier file stays as it was.
+    pub fn run(&self, source: &TupleFile, path: impl AsRef<Path>) -> Result<u64> {
+        self.run_with_progress(source, path, |_| {})
+    }
+
+    /// As [`run`](Self::run), and tells `progress` the rows done: every few thousand, and at the end.
+    ///
+    /// # Errors
+    /// Those of [`run`](Self::run).
+    pub fn run_with_progress(
+        &self,
+        source: &TupleFile,
+        path: impl AsRef<Path>,
+        mut progress: impl FnMut(u64),
+    ) -> Result<u64> {
+        let target = self.target.unprojected()?;
+        let sources = self.plan(source.desc().schema(), target.schema())?;
+        let resolved = |path: &Path| fs::canonicalize(path).ok();
+        if source
+            .path()
+            .and_then(resolved)
+            .is_some_and(|source| Some(source) == resolved(path.as_ref()))
+        {
+            return Err(Error::invalid_input("the output is the source; migrate to another path")
+                .in_file(path.as_ref()));
+        }
+
+        let options = WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size()));
+        let mut writer = options.create(path, &target)?;
+        let mut builder = TupleBuilder::new(&target);
+        let mut scan = source.scan();
+        while let Some(row) = scan.next() {
+            let tuple = convert(row?, &sources, &mut builder).map_err(|error| scan.blame(error))?;
+            writer.push_bytes(tuple)?;
+            if writer.row_count().is_multiple_of(REPORT_EVERY) {
+                progress(writer.row_count());
+            }
+        }
+        progress(writer.row_count());
+        writer.finish()
+    }
+
+    fn plan(&self, from: &Schema, to: &Schema) -> Result<Vec<Source>> {
+        // For each name in the target that a rename affects, its field in the source.
+        let mut renamed = BTreeMap::new();
+        for (old, new) in &self.renames {
+            let wrong =
+                |why| Error::invalid_input(format!("cannot rename {old:?} to {new:?}: {why}"));
+            let index = from.index_of(old).ok_or_else(|| wrong("the source has no such field"))?;
+            to.index_of(new).ok_or_else(|| wrong("the target has no such field"))?;
+            if renamed.insert(new.as_str(), Some(index)).is_some() {
+                return Err(wrong("another field is renamed to that too"));
+            }
+        }
+        for (old, _) in &self.renames {
+            renamed.entry(old).or_insert(None);
+        }
+        let mut mismatches = Vec::new();
+        let find = |name: &str| renamed.get(name).copied().unwrap_or_else(|| from.index_of(name));
+        let sources = match_fields(from, to, &find, "", &mut mismatches);
+        if mismatches.is_empty() {
+            Ok(sources)
+        } else {
+            Err(ErrorKind::SchemaMismatch(mismatches.join("; ").into()).into())
+        }
+    }
+}
+
+fn convert<'b>(
+    row: TupleView<'_>,
+    sources: &[Source],
+    builder: &'b mut TupleBuilder,
+) -> Result<&'b [u8]> {
+    for source in sources {
+        builder.set(source.to, Converted(row.value(source.from)?, &source.conversion))?;
+    }
+    builder.finish()
+}

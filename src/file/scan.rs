@@ -1,0 +1,237 @@
+//! Reading rows in order, with the bytes ahead already on their way to the cache.
+
+use core::fmt;
+use core::iter::FusedIterator;
+use core::ops::{Bound, Range, RangeBounds};
+
+use super::TupleFile;
+use super::directory::span;
+use super::format::Post;
+use super::reader::{Position, Shared};
+use crate::error::{Error, Result};
+use crate::kernel::prefetch;
+use crate::page::{PageSlot, PageView};
+use crate::{TupleDesc, TupleView};
+
+pub(super) const CACHE_LINE: usize = 64;
+/// How far ahead of a page's start to prefetch. Hardware prefetch stops at every 4 KiB.
+const LOOKAHEAD: usize = 8192;
+/// What one row prefetches. Spread over the rows, the requests never fill the processor's queue.
+type Stride = [u8; 4 * CACHE_LINE];
+/// What is still prefetched on leaving a page with too few rows for it all.
+const MAX_STRIDES_LEFT: usize = 16;
+
+/// Consecutive slots of one page.
+pub(super) struct Run<'a> {
+    pub page: PageView<'a>,
+    number: u64,
+    /// That of slot 0.
+    first_row: Option<u64>,
+    slots: Range<usize>,
+}
+
+/// The pages that a scan visits.
+#[derive(Clone)]
+pub(super) struct Runs<'a> {
+    shared: &'a Shared,
+    route: Route<'a>,
+}
+
+#[derive(Clone)]
+enum Route<'a> {
+    /// Through the directory. `posts` start at the next page, unless its node is still to be found.
+    Rows { rows: Range<u64>, posts: &'a [Post] },
+    /// Through a bare file, which then needs no directory. A bad page ends the row numbers.
+    Pages { pages: Range<u64>, next_row: Option<u64> },
+}
+
+impl<'a> Runs<'a> {
+    pub fn all(shared: &'a Shared) -> Self {
+        if !shared.store.rules.bare {
+            return Self::of_rows(shared, ..);
+        }
+        Self {
+            shared,
+            route: Route::Pages { pages: 0..shared.store.page_count(), next_row: Some(0) },
+        }
+    }
+
+    pub fn of_rows(shared: &'a Shared, rows: impl RangeBounds<u64>) -> Self {
+        let directory = shared.directory();
+        let start = match rows.start_bound() {
+            Bound::Included(&row) => row,
+            Bound::Excluded(&row) => row.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match rows.end_bound() {
+            Bound::Included(&row) => row.saturating_add(1),
+            Bound::Excluded(&row) => row,
+            // Running past the last known row is what reports the fault.
+            Bound::Unbounded if directory.cut.is_some() || start > directory.end().row() => {
+                u64::MAX
+            }
+            Bound::Unbounded => directory.end().row(),
+        };
+        Self { shared, route: Route::Rows { rows: start..end, posts: &[] } }
+    }
+}
+
+impl<'a> Iterator for Runs<'a> {
+    type Item = Result<Run<'a>>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let shared = self.shared;
+        match &mut self.route {
+            Route::Rows { rows, .. } if Range::is_empty(rows) => None,
+            Route::Rows { rows, posts } => {
+                let row = rows.start;
+                Some(
+                    next_listed(shared, rows, posts)
+                        .map_err(|error| shared.blame(Some(row), error)),
+                )
+            }
+            Route::Pages { pages, next_row } => {
+                let (number, first_row) = (pages.next()?, next_row.take());
+                let run = shared.store.bare_page(number).map(|page| {
+                    *next_row = first_row.map(|row| row + page.len() as u64);
+                    Run { page, number, first_row, slots: 0..page.len() }
+                });
+                Some(run.map_err(|error| shared.blame(first_row, error)))
+            }
+        }
+    }
+}
+
+/// Takes the first page's worth of `rows`, whether or not it can be read.
+#[inline]
+fn next_listed<'a>(
+    shared: &'a Shared,
+    rows: &mut Range<u64>,
+    posts: &mut &'a [Post],
+) -> Result<Run<'a>> {
+    if posts.len() < 2 {
+        *posts =
+            shared.directory().posts_from_row(&shared.store, rows.start).map_err(|blocked| {
+                rows.start = blocked.end.row();
+                blocked.error
+            })?;
+    }
+    let span @ [start, end] = span(posts);
+    let slots =
+        (rows.start - start.row()) as usize..(rows.end.min(end.row()) - start.row()) as usize;
+    (rows.start, *posts) = (end.row(), &posts[1..]);
+    Ok(Run {
+        page: shared.store.data_page(span)?,
+        number: start.page(),
+        first_row: Some(start.row()),
+        slots,
+    })
+}
+
+/// The rows of [`TupleFile::scan`] or [`TupleFile::scan_range`]. It allocates only for errors.
+#[derive(Clone)]
+#[must_use = "a scan reads nothing until it is iterated"]
+pub struct Scan<'a> {
+    desc: &'a TupleDesc,
+    page: PageView<'a>,
+    /// Those still to read, as stored: the next one is last.
+    slots: &'a [PageSlot],
+    ahead: &'a [Stride],
+    /// Of the slot after the run's last.
+    end: Position,
+    runs: Runs<'a>,
+}
+
+impl<'a> Scan<'a> {
+    pub(super) fn new(file: &'a TupleFile, runs: Runs<'a>) -> Self {
+        let end = Position { row: None, page: 0, slot: 0 };
+        Self {
+            desc: &file.desc,
+            page: PageView::already_checked(&[]),
+            slots: &[],
+            ahead: &[],
+            end,
+            runs,
+        }
+    }
+
+    /// Adds the path, row, page and slot of the row that was given last to an error about it, such as
+    /// one from reading a nested value.
+    #[cold]
+    pub fn blame(&self, error: Error) -> Error {
+        let back = self.slots.len() + 1;
+        let Some(slot) = self.end.slot.checked_sub(back) else {
+            return self.runs.shared.blame(None, error);
+        };
+        let at =
+            Position { row: self.end.row.map(|row| row - back as u64), page: self.end.page, slot };
+        self.runs.shared.blame_record(at, error)
+    }
+
+    /// Gives the next row's bytes to `open`, and says in its error where they lie.
+    #[inline(always)]
+    pub(crate) fn next_with<T>(
+        &mut self,
+        open: impl FnOnce(&'a [u8]) -> Result<T>,
+    ) -> Option<Result<T>> {
+        let slot = loop {
+            match self.slots.split_off_last() {
+                Some(slot) => break slot,
+                None => {
+                    if let Err(error) = self.turn_page()? {
+                        return Some(Err(error));
+                    }
+                }
+            }
+        };
+        if let Some(stride) = self.ahead.split_off_first() {
+            prefetch_stride(stride);
+        }
+        Some(open(self.page.record_of(slot)).map_err(|error| self.blame(error)))
+    }
+
+    #[inline(never)]
+    fn turn_page(&mut self) -> Option<Result<()>> {
+        self.ahead.iter().take(MAX_STRIDES_LEFT).for_each(prefetch_stride);
+        Some(self.runs.next()?.map(|Run { page, number, first_row, slots }| {
+            let stored = page.stored_slots();
+            self.page = page;
+            self.slots = &stored[stored.len() - slots.end..stored.len() - slots.start];
+            self.end = Position {
+                row: first_row.map(|row| row + slots.end as u64),
+                page: number,
+                slot: slots.end,
+            };
+
+            let store = &self.runs.shared.store;
+            let later = store.bytes[number as usize * store.rules.page_size..]
+                .get(LOOKAHEAD..)
+                .unwrap_or_default();
+            self.ahead = later[..later.len().min(page.as_bytes().len())].as_chunks().0;
+        }))
+    }
+}
+
+#[inline(always)]
+fn prefetch_stride(stride: &Stride) {
+    stride.as_chunks::<CACHE_LINE>().0.iter().for_each(|line| prefetch(&line[0]));
+}
+
+impl<'a> Iterator for Scan<'a> {
+    type Item = Result<TupleView<'a>>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let desc = self.desc;
+        self.next_with(|bytes| TupleView::new(desc, bytes))
+    }
+}
+
+impl FusedIterator for Scan<'_> {}
+
+impl fmt::Debug for Scan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scan").field("page", &self.end.page).finish_non_exhaustive()
+    }
+}

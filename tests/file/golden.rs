@@ -1,0 +1,85 @@
+use std::collections::BTreeMap;
+use std::fs;
+
+use tupleview::file::TupleFile;
+use tupleview::{
+    Date, Decimal, MapView, Result, StructView, TupleBuilder, TupleDesc, TupleOptions,
+};
+
+use crate::{PAGE, golden, write};
+
+const SCHEMA: &str = "id:u32, ok:bool, price:decimal(10,2)?, day:date, note:text, \
+    sizes:list<i16>, stock:map<text,i64>?, at:struct<x:f64,label:text?>";
+const ROWS: u32 = 300;
+
+fn golden_desc() -> TupleDesc {
+    TupleDesc::with_options(&SCHEMA.parse().unwrap(), &TupleOptions::new().padded(true)).unwrap()
+}
+
+/// Short at first, then one to a page so that the directory needs pages of its own, with one oversized.
+fn note(id: u32) -> String {
+    "é".repeat(match id {
+        200 => 3000,
+        175.. => 1000,
+        _ => id as usize % 9,
+    })
+}
+
+fn price(id: u32) -> Option<Decimal> {
+    (id % 2 == 1).then(|| Decimal::new(i128::from(id) * -101, 2).unwrap())
+}
+
+fn day(id: u32) -> Date {
+    Date::from_ymd(1900 + id as i32, 2, 28).unwrap()
+}
+
+fn tuple(builder: &mut TupleBuilder, id: u32) -> Result<Vec<u8>> {
+    builder
+        .set("id", id)?
+        .set("ok", id.is_multiple_of(3))?
+        .set("price", price(id))?
+        .set("day", day(id))?;
+    builder.set("note", note(id))?.set("sizes", vec![-7_i16; id as usize % 4])?;
+    builder.set("stock", id.is_multiple_of(5).then(|| BTreeMap::from([("nut", id)])))?;
+    let mut at = builder.record("at")?;
+    at.set("x", f64::from(id) / 4.0)?;
+    at.finish()?;
+    Ok(builder.finish()?.to_vec())
+}
+
+#[test]
+fn the_file_of_version_1_reads_in_full() -> Result<()> {
+    let file = TupleFile::open(golden("files/v1.tv"))?;
+    assert_eq!(
+        (file.desc(), file.row_count()?, file.verify().count()),
+        (&golden_desc(), ROWS.into(), 0)
+    );
+    assert!(file.data_page_count() > 128);
+    for id in 0..ROWS {
+        let row = file.get(id.into())?;
+        assert_eq!((row.try_get("id")?, row.try_get("ok")?), (id, id % 3 == 0));
+        assert_eq!(
+            (row.try_get("price")?, row.try_get("day")?, row.try_get("note")?),
+            (price(id), day(id), &*note(id))
+        );
+        assert_eq!(
+            format!("{:?}", row.value("sizes")?),
+            format!("{:?}", vec![-7; id as usize % 4])
+        );
+        let stock = row.try_get::<Option<MapView<'_, &str, i64>>>("stock")?;
+        assert_eq!(
+            stock.and_then(|stock| stock.get("nut").unwrap()),
+            (id % 5 == 0).then_some(id.into())
+        );
+        let at = row.try_get::<StructView<'_>>("at")?;
+        assert_eq!((at.try_get("x")?, at.is_null("label")?), (f64::from(id) / 4.0, true));
+    }
+    Ok(())
+}
+
+#[test]
+fn the_writer_still_gives_the_same_bytes() {
+    let mut builder = TupleBuilder::new(&golden_desc());
+    let tuples: Vec<_> = (0..ROWS).map(|id| tuple(&mut builder, id).unwrap()).collect();
+    assert!(write(&golden_desc(), PAGE, &tuples) == fs::read(golden("files/v1.tv")).unwrap());
+}

@@ -1,0 +1,66 @@
+//! Page files: writing, reading, damage and migration.
+#![cfg(feature = "std")]
+
+mod bare;
+mod damage;
+mod golden;
+mod migrate;
+mod read;
+mod write;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tupleview::file::WriteOptions;
+use tupleview::{Result, TupleBuilder, TupleDesc, TupleView};
+
+const PAGE: usize = 4096;
+
+fn desc(schema: &str) -> TupleDesc {
+    TupleDesc::new(&schema.parse().unwrap()).unwrap()
+}
+
+fn notes_desc() -> TupleDesc {
+    desc("id:u64, note:text")
+}
+
+/// A tuple of [`notes_desc`] for each length of note. Ids count from `first_id`.
+fn notes(first_id: u64, lengths: impl IntoIterator<Item = usize>) -> Vec<Vec<u8>> {
+    let mut builder = TupleBuilder::new(&notes_desc());
+    let tuple = |(id, len): (u64, usize)| {
+        builder.set("id", id).unwrap().set("note", "n".repeat(len)).unwrap();
+        builder.finish().unwrap().to_vec()
+    };
+    (first_id..).zip(lengths).map(tuple).collect()
+}
+
+fn write(desc: &TupleDesc, page_size: usize, tuples: &[Vec<u8>]) -> Vec<u8> {
+    let mut writer = WriteOptions::new().page_size(page_size).stream(Vec::new(), desc).unwrap();
+    for (row, tuple) in (0..).zip(tuples) {
+        assert_eq!(writer.push_bytes(tuple).unwrap(), row);
+    }
+    writer.into_inner().unwrap()
+}
+
+fn bytes_of<'a>(rows: impl Iterator<Item = Result<TupleView<'a>>>) -> Vec<&'a [u8]> {
+    rows.map(|row| row.unwrap().as_bytes()).collect()
+}
+
+fn golden(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("golden").join(path)
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// Makes the checksum of a page of 4096 bytes right again, after a change to it.
+fn reseal(file: &mut [u8], number: usize) {
+    let page = &mut file[number * PAGE..][..PAGE];
+    let checksum = tupleview::page::RawPage::new(page).unwrap().computed_checksum();
+    page[PAGE - 4..].copy_from_slice(&checksum.to_le_bytes());
+}

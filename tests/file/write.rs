@@ -1,0 +1,174 @@
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use tupleview::file::{AtomicFile, FileWriter, TupleFile, WriteOptions};
+use tupleview::{ErrorKind, TupleBuilder, TupleView};
+
+use crate::{PAGE, bytes_of, desc, names_in, notes, notes_desc, write};
+
+#[test]
+fn no_invalid_tuple_is_stored_and_the_writer_stays_usable() {
+    let nested = desc("name:text, tags:list<text>");
+    let mut builder = TupleBuilder::new(&nested);
+    let good =
+        builder.set("name", "X").unwrap().set("tags", ["Y"]).unwrap().finish().unwrap().to_vec();
+    let spoil = |letter| {
+        good.iter().map(|&byte| if byte == letter { 0xFF } else { byte }).collect::<Vec<_>>()
+    };
+    let (bad_name, bad_tag) = (spoil(b'X'), spoil(b'Y'));
+    let only_tags = nested.project(["tags"]).unwrap();
+
+    let mut writer = WriteOptions::new().stream(Vec::new(), &only_tags).unwrap();
+    writer.push(TupleView::new(&nested, &good).unwrap()).unwrap();
+    let refusals = [
+        writer.push_bytes(&bad_name),
+        writer.push(TupleView::new(&only_tags, &bad_name).unwrap()),
+        writer.push_bytes(&bad_tag),
+        writer.push(TupleView::new(&nested, &bad_tag).unwrap()),
+    ];
+    for (refusal, field) in refusals.into_iter().zip(["name", "name", "tags[0]", "tags[0]"]) {
+        let error = refusal.unwrap_err();
+        assert_eq!(
+            (error.kind(), error.field(), error.row()),
+            (&ErrorKind::InvalidUtf8, Some(field), Some(1))
+        );
+    }
+    let foreign = writer.push(TupleView::new(&desc("n:i8"), &[1]).unwrap());
+    assert!(matches!(foreign.unwrap_err().kind(), ErrorKind::SchemaMismatch(_)));
+    assert_eq!(writer.push(TupleView::new(&only_tags, &good).unwrap()).unwrap(), 1);
+
+    assert_eq!(writer.into_inner().unwrap(), write(&nested, PAGE, &[good.clone(), good]));
+}
+
+#[test]
+fn a_bad_page_size_is_refused_and_leaves_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    for size in [0, 512, 4097, (64 << 20) + 4096, usize::MAX] {
+        assert!(
+            WriteOptions::new()
+                .page_size(size)
+                .create(folder.path().join("a.tv"), &notes_desc())
+                .is_err()
+        );
+    }
+    assert_eq!(names_in(folder.path()), [""; 0]);
+}
+
+/// Keeps the size of each write, and fails one of them.
+struct Recorder {
+    sizes: Vec<usize>,
+    fail_at: usize,
+}
+
+impl Write for Recorder {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.sizes.push(bytes.len());
+        if self.sizes.len() == self.fail_at {
+            Err(io::ErrorKind::StorageFull.into())
+        } else {
+            Ok(bytes.len())
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn output_streams_in_pieces_of_4_mib_and_stops_for_good_at_an_error() {
+    let tuple = &notes(0, [100_000])[0];
+    let start = |fail_at| {
+        WriteOptions::new()
+            .page_size(3 * PAGE)
+            .stream(Recorder { sizes: vec![], fail_at }, &notes_desc())
+    };
+
+    let mut writer = start(0).unwrap();
+    assert!((0..80).all(|_| writer.push_bytes(tuple).is_ok()));
+    assert_eq!(
+        writer.into_inner().unwrap().sizes,
+        [4 << 20, 4 << 20, (80 * 9 + 2) * 3 * PAGE - (8 << 20)]
+    );
+
+    let mut writer = start(1).unwrap();
+    let error = (0..80).find_map(|_| writer.push_bytes(tuple).err()).unwrap();
+    assert!(matches!(error.kind(), ErrorKind::Io { kind: io::ErrorKind::StorageFull, .. }));
+    assert_eq!(writer.push_bytes(&notes(0, [1])[0]).unwrap_err().kind(), error.kind());
+    assert_eq!(writer.into_inner().err().unwrap().kind(), error.kind());
+}
+
+#[test]
+fn a_dropped_writer_leaves_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = FileWriter::create(folder.path().join("a.tv"), &notes_desc()).unwrap();
+    writer.push_bytes(&notes(0, [1])[0]).unwrap();
+    drop(writer);
+    assert_eq!(names_in(folder.path()), [""; 0]);
+}
+
+#[test]
+fn a_killed_writer_leaves_the_old_file_whole() {
+    const VICTIM: &str = "TUPLEVIEW_TEST_WRITE_UNTIL_KILLED";
+    if let Some(path) = env::var_os(VICTIM) {
+        let mut writer = FileWriter::create(path, &notes_desc()).unwrap();
+        writer.push_bytes(&notes(0, [5 << 20])[0]).unwrap();
+        println!("\nhalf way");
+        // Ends only if the parent does without killing it.
+        io::stdin().read_to_end(&mut Vec::new()).unwrap();
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (path, old) = (folder.path().join("a.tv"), notes(0, [1]));
+    fs::write(&path, write(&notes_desc(), PAGE, &old)).unwrap();
+
+    let mut command = Command::new(env::current_exe().unwrap());
+    command
+        .args(["--exact", "write::a_killed_writer_leaves_the_old_file_whole", "--nocapture"])
+        .env(VICTIM, &path);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let reached = BufReader::new(child.stdout.as_mut().unwrap())
+        .lines()
+        .any(|line| line.unwrap() == "half way");
+    child.kill().unwrap();
+    assert!(!child.wait().unwrap().success() && reached);
+
+    assert_eq!(bytes_of(TupleFile::open(&path).unwrap().scan()), old);
+    let partial = folder.path().join(&names_in(folder.path())[0]);
+    assert_eq!(fs::metadata(&partial).unwrap().len(), 4 << 20);
+    assert!(TupleFile::open(partial).unwrap_err().to_string().contains("cut short"));
+}
+
+#[test]
+fn only_a_regular_file_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(
+        AtomicFile::create(folder.path()).unwrap_err().to_string().ends_with("not a regular file")
+    );
+    let error = AtomicFile::create(folder.path().join("none/a.tv")).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Io { kind: io::ErrorKind::NotFound, .. }));
+}
+
+#[test]
+#[cfg(unix)]
+fn permissions_and_links_are_as_after_an_ordinary_write() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [plain, atomic, link] = ["plain", "atomic", "link"].map(|name| folder.path().join(name));
+    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    fs::write(&plain, "").unwrap();
+    AtomicFile::create(&atomic).unwrap().commit().unwrap();
+    assert_eq!(mode(&atomic), mode(&plain));
+
+    fs::set_permissions(&atomic, fs::Permissions::from_mode(0o660)).unwrap();
+    symlink("atomic", &link).unwrap();
+    let mut out = AtomicFile::create(&link).unwrap();
+    out.write_all(b"new").unwrap();
+    out.commit().unwrap();
+    assert_eq!(
+        (fs::read(&atomic).unwrap(), mode(&atomic), link.is_symlink()),
+        (b"new".to_vec(), 0o660, true)
+    );
+}
