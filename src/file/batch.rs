@@ -65,10 +65,12 @@ impl<'a, I: Iterator<Item = u64>> GetMany<'a, I> {
             self.ready = 0..len;
         }
         let index = self.ready.next()?;
-        Some(match self.records[index].map(&open) {
-            Some(Ok(row)) => Ok(row),
-            _ => read_alone(self.file, self.rows[index], open),
-        })
+        if let Some(record) = self.records[index]
+            && let Ok(row) = open(record)
+        {
+            return Some(Ok(row));
+        }
+        Some(read_alone(self.file, self.rows[index], open))
     }
 }
 
@@ -82,6 +84,7 @@ fn read_alone<'a, T>(
     file.get_with(row, open)
 }
 
+#[inline(never)]
 fn fetch<'a>(file: &'a TupleFile, rows: &[u64], records: &mut [Option<&'a [u8]>; BATCH]) {
     let (store, directory) = (&file.shared.store, file.shared.directory());
 
@@ -130,7 +133,10 @@ impl<'a, I: Iterator<Item = u64>> Iterator for GetMany<'a, I> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let desc = &self.file.desc;
-        self.next_with(|bytes| TupleView::new(desc, bytes))
+        self.next_with(
+            #[inline(always)]
+            |bytes| TupleView::new(desc, bytes),
+        )
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -184,7 +184,11 @@ impl TupleFile {
     /// There is no such row, or it, its page or a directory page above it is bad.
     #[inline]
     pub fn get(&self, row: u64) -> Result<TupleView<'_>> {
-        self.get_with(row, |bytes| TupleView::new(&self.desc, bytes))
+        self.get_with(
+            row,
+            #[inline(always)]
+            |bytes| TupleView::new(&self.desc, bytes),
+        )
     }
 
     /// As [`get`](Self::get), but the row borrows nothing. It keeps the whole file's bytes alive.

@@ -224,7 +224,10 @@ impl<'a> Iterator for Scan<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let desc = self.desc;
-        self.next_with(|bytes| TupleView::new(desc, bytes))
+        self.next_with(
+            #[inline(always)]
+            |bytes| TupleView::new(desc, bytes),
+        )
     }
 }
 
