@@ -30,7 +30,8 @@ enum Damage {
 struct Input {
     mududb: bool,
     bare: bool,
-    /// Enough pages for the directory to need some of its own.
+    /// Enough pages for the directory to need some of its own. Rare, as it is slow.
+    #[arbitrary(with = |input: &mut arbitrary::Unstructured<'_>| Ok(input.arbitrary::<u8>()? >= 250))]
     deep: bool,
     checksums: Checksums,
     range: (u8, u8),
