@@ -35,14 +35,20 @@
 
 extern crate alloc;
 
+#[cfg(feature = "arrow")]
+pub mod arrow;
 mod check;
 mod error;
 #[cfg(feature = "std")]
 pub mod file;
 pub mod fory;
+#[cfg(feature = "json")]
+pub mod json;
 mod kernel;
 mod layout;
 pub mod limits;
+#[cfg(feature = "mududb")]
+pub mod mududb;
 #[cfg(feature = "std")]
 pub mod page;
 mod row;

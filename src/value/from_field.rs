@@ -98,7 +98,7 @@ readable!(
 readable!(
     &'a [u8],
     |data_type| matches!(data_type, DataType::Binary | DataType::FixedBinary(_)),
-    |cell| { if cell.width == 0 { cell.content() } else { &cell.container[cell.range()] } }
+    |cell| if cell.width == 0 { cell.content() } else { &cell.container[cell.range()] }
 );
 
 readable!(Decimal, Unscaled::is, |cell| match cell.node().scalar() {

@@ -1,0 +1,1 @@
+//! MuduDB data directories.
