@@ -1,13 +1,17 @@
-//! What Apache Fory puts around a row: schema bytes, the schema hash and framed messages.
+//! What Apache Fory puts around a row: schema bytes, the schema hash, frames and streams.
 //!
-//! Every function here takes untrusted bytes, returns an error for bad ones and never panics.
+//! Every reader here takes untrusted bytes, returns an error for bad ones and never panics.
 
 mod compare;
+pub(crate) mod frame;
 pub(crate) mod hash;
 mod name;
 mod schema_bytes;
+mod stream;
 pub(crate) mod type_id;
 
 pub use compare::{Compare, compare_schemas};
+pub use frame::Framer;
 pub use hash::schema_hash;
 pub use schema_bytes::{schema_from_bytes, schema_to_bytes};
+pub use stream::{Messages, append_message};

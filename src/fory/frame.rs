@@ -1,0 +1,139 @@
+//! Framed messages: the schema hash, then a row.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use bytes::Bytes;
+
+use super::compare::mismatch;
+use super::{Compare, compare_schemas, schema_hash};
+use crate::error::{Error, Result};
+use crate::row::{OwnedRow, RowDesc, RowView};
+use crate::write::StructBuilder;
+
+const HASH_BYTES: usize = size_of::<i64>();
+
+/// Appends `hash`, then whatever `write_row` appends. After an error `buffer` is as it was.
+#[inline]
+pub(crate) fn write_frame(
+    hash: i64,
+    buffer: &mut Vec<u8>,
+    write_row: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let start = buffer.len();
+    buffer.extend_from_slice(&hash.to_le_bytes());
+    write_row(buffer).inspect_err(|_| buffer.truncate(start))
+}
+
+/// The unchecked row in a message that starts with `hash`.
+#[inline]
+pub(crate) fn open_frame(hash: i64, message: &[u8]) -> Result<&[u8]> {
+    match message.split_first_chunk::<HASH_BYTES>() {
+        Some((&found, row)) if i64::from_le_bytes(found) == hash => Ok(row),
+        Some((&found, _)) => Err(wrong_hash(hash, i64::from_le_bytes(found))),
+        None => Err(Error::truncated(HASH_BYTES, message.len())),
+    }
+}
+
+#[cold]
+fn wrong_hash(expected: i64, found: i64) -> Error {
+    mismatch(format!("expected a frame with schema hash {expected}, found {found}")).at(0)
+}
+
+/// Reads and writes what Fory's `encode` and `decode` exchange: the [schema hash](schema_hash),
+/// then a row.
+///
+/// Make it once and share it: a clone is O(1). Its views and builders take the descriptor's handles.
+///
+/// ```
+/// use tupleview::RowDesc;
+/// use tupleview::fory::Framer;
+///
+/// let desc = RowDesc::new(&"id:i64, username:text?".parse()?)?;
+/// let framer = Framer::new(&desc);
+///
+/// let mut message = Vec::new();
+/// framer.encode_with(&mut message, |row| {
+///     row.set("id", 7)?.set("username", "alice")?;
+///     Ok(())
+/// })?;
+/// assert_eq!(framer.view(&message)?.try_get::<&str>("username")?, "alice");
+///
+/// let other = Framer::new(&RowDesc::new(&"id:i32, username:text?".parse()?)?);
+/// assert!(other.view(&message).is_err());
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Framer {
+    desc: RowDesc,
+    hash: i64,
+}
+
+impl Framer {
+    /// Hashes the schema, in time linear in its fields. A projection has the hash of the whole row.
+    pub fn new(desc: &RowDesc) -> Self {
+        let hash = schema_hash(desc.stored_schema()).expect("a row holds only Fory's types");
+        Self { desc: desc.clone(), hash }
+    }
+
+    /// The descriptor of the rows.
+    pub fn desc(&self) -> &RowDesc {
+        &self.desc
+    }
+
+    /// The hash that starts every message.
+    pub fn hash(&self) -> i64 {
+        self.hash
+    }
+
+    /// Checks the hash and validates the row behind it, as [`RowView::new`] does.
+    ///
+    /// # Errors
+    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) for another hash, or the row's first
+    /// fault. The offset of such a fault counts from the row, which starts 8 bytes in.
+    #[inline]
+    pub fn view<'a>(&'a self, message: &'a [u8]) -> Result<RowView<'a>> {
+        RowView::new(&self.desc, open_frame(self.hash, message)?)
+    }
+
+    /// As [`view`](Self::view), but keeps the row's bytes, without a copy.
+    ///
+    /// # Errors
+    /// Those of [`view`](Self::view).
+    pub fn view_owned(&self, message: impl Into<Bytes>) -> Result<OwnedRow> {
+        let message = message.into();
+        open_frame(self.hash, &message)?;
+        OwnedRow::new(&self.desc, message.slice(HASH_BYTES..))
+    }
+
+    /// Appends the hash and a copy of a row's bytes to `buffer`.
+    ///
+    /// # Errors
+    /// The row has other fields, whatever their nullability. `buffer` is then unchanged.
+    pub fn encode(&self, row: RowView<'_>, buffer: &mut Vec<u8>) -> Result<()> {
+        if !row.layout().stores_like(&self.desc) {
+            let (ours, theirs) = (self.desc.stored_schema(), row.layout().stored_schema());
+            compare_schemas(ours, theirs, Compare::IgnoreNullability)?;
+        }
+        write_frame(self.hash, buffer, |buffer| {
+            buffer.extend_from_slice(row.as_bytes());
+            Ok(())
+        })
+    }
+
+    /// Appends the hash to `buffer`, and behind it, in place, a row whose fields `fill` sets.
+    ///
+    /// # Errors
+    /// That of `fill`, or a required field has no value. `buffer` is then unchanged.
+    pub fn encode_with(
+        &self,
+        buffer: &mut Vec<u8>,
+        fill: impl FnOnce(&mut StructBuilder<'_>) -> Result<()>,
+    ) -> Result<()> {
+        write_frame(self.hash, buffer, |buffer| {
+            let mut row = self.desc.append_to(buffer);
+            fill(&mut row)?;
+            row.finish()
+        })
+    }
+}
