@@ -33,3 +33,11 @@ pub const MAX_PAGE_BYTES: usize = 64 << 20;
 
 /// Arrays and maps inside one another in MuduDB's MessagePack. MuduDB itself needs fewer than ten.
 pub const MAX_MESSAGEPACK_DEPTH: usize = 32;
+
+/// Bytes that one row may grow to, on its way to or from Arrow, however small its source is.
+///
+/// A NULL struct takes room in each of its Arrow columns, and Arrow can repeat a value for free.
+pub const ARROW_ROW_ALLOWANCE: usize = 64 << 20;
+
+/// Bytes that such a row may take beyond [`ARROW_ROW_ALLOWANCE`], for each byte of its source.
+pub const MAX_ARROW_GROWTH: usize = 64;
