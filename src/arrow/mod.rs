@@ -1,1 +1,58 @@
-//! Rows to and from Arrow record batches.
+//! Rows to and from Arrow record batches, with no value changed on the way.
+//!
+//! | | To Arrow | From Arrow |
+//! |---|---|---|
+//! | Schemas | [`to_arrow_schema`] | [`from_arrow_schema`] |
+//! | Data | [`BatchReader`] | [`BatchRows`], [`FileWriter::push_batch`](crate::file::FileWriter::push_batch) |
+//!
+//! ```
+//! use arrow_array::record_batch;
+//! use tupleview::TupleDesc;
+//! use tupleview::arrow::{BatchReader, from_arrow_schema};
+//! use tupleview::file::{TupleFile, WriteOptions};
+//!
+//! let batch = record_batch!(("id", Int64, [7, 8]), ("name", Utf8, [Some("alice"), None]))?;
+//! let desc = TupleDesc::new(&from_arrow_schema(batch.schema_ref())?)?;
+//! let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
+//! writer.push_batch(&batch)?;
+//!
+//! let file = TupleFile::from_bytes(writer.into_inner()?)?;
+//! assert_eq!(file.get(0)?.try_get::<&str>("name")?, "alice");
+//! assert_eq!(BatchReader::from_file(&file).next().unwrap()?, batch);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! In both directions a bad row is one error that says where, and the rows after it still convert.
+//! No stored bytes, and no batch that Arrow's safe constructors accept, cause a panic. The types
+//! are those of `arrow-array` and `arrow-schema` 60.
+
+mod export;
+mod import;
+mod schema;
+
+use arrow_schema::ArrowError;
+
+pub use export::BatchReader;
+pub use import::BatchRows;
+pub use schema::{from_arrow_schema, to_arrow_schema};
+
+use crate::error::{Error, ErrorKind};
+use crate::limits::{ARROW_ROW_ALLOWANCE, MAX_ARROW_GROWTH};
+
+/// Gives [`ArrowError::ExternalError`], from which the error can be downcast again.
+impl From<Error> for ArrowError {
+    fn from(error: Error) -> Self {
+        Self::ExternalError(Box::new(error))
+    }
+}
+
+/// The bytes that one row may take once it is converted from a source of `source_bytes`.
+fn row_limit(source_bytes: usize) -> u64 {
+    let growth = (source_bytes as u64).saturating_mul(MAX_ARROW_GROWTH as u64);
+    growth.saturating_add(ARROW_ROW_ALLOWANCE as u64)
+}
+
+#[cold]
+fn too_large(limit: u64) -> Error {
+    ErrorKind::LimitExceeded { what: "bytes in this row once it is converted", limit }.into()
+}

@@ -1,0 +1,96 @@
+//! Where rows come from: the caller's iterator, or a scan that is kept together with what it reads.
+
+use std::iter::Fuse;
+use std::ops::Bound;
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
+use super::batcher::{Batcher, Batches, Cut, Rows};
+use crate::error::{Error, ErrorKind, Result};
+use crate::file::{Scan, TupleFile};
+use crate::{Format, Layout, StructView, View};
+
+/// The caller's rows, numbered by their position.
+pub(super) struct Counted<'a, I> {
+    layout: &'a Layout,
+    rows: Fuse<I>,
+    taken: u64,
+}
+
+impl<'a, I: Iterator> Counted<'a, I> {
+    pub fn new(layout: &'a Layout, rows: I) -> Self {
+        Self { layout, rows: rows.fuse(), taken: 0 }
+    }
+}
+
+impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Rows<'a> for Counted<'a, I> {
+    fn next_row(&mut self) -> Option<Result<StructView<'a>>> {
+        let row = self.rows.next()?;
+        self.taken += 1;
+        let row = row.and_then(|row| {
+            if row.layout() == self.layout {
+                return Ok(row.as_struct());
+            }
+            Err(ErrorKind::SchemaMismatch("the row has another descriptor".into()).into())
+        });
+        // An error from a file or a table already has a better place.
+        let is_placed = |error: &Error| error.row().or(error.page()).is_some();
+        Some(row.map_err(|error| if is_placed(&error) { error } else { self.blame(error) }))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.in_row(self.taken - 1)
+    }
+}
+
+/// Something that a reader owns and scans.
+pub(super) trait Origin: Send + Sync {
+    fn batches(&self) -> Borrowed<'_>;
+}
+
+type Borrowed<'a> = Box<dyn Batches + 'a>;
+
+self_cell::self_cell! {
+    pub(super) struct Scanning {
+        owner: Box<dyn Origin>,
+        #[not_covariant]
+        dependent: Borrowed,
+    }
+}
+
+impl Scanning {
+    pub fn of(origin: impl Origin + 'static) -> Self {
+        Self::new(Box::new(origin), |origin| origin.batches())
+    }
+}
+
+impl Batches for Scanning {
+    fn next_batch(&mut self, schema: &SchemaRef, cut: Cut) -> Option<Result<RecordBatch>> {
+        self.with_dependent_mut(|_, batches| batches.next_batch(schema, cut))
+    }
+}
+
+pub(super) struct FileRows {
+    pub file: TupleFile,
+    /// `None` scans it all, which in a bare file also reaches the rows past a bad page.
+    pub range: Option<(Bound<u64>, Bound<u64>)>,
+}
+
+impl Origin for FileRows {
+    fn batches(&self) -> Borrowed<'_> {
+        let scan = self.range.map_or_else(|| self.file.scan(), |rows| self.file.scan_range(rows));
+        Box::new(Batcher::new(self.file.desc(), scan))
+    }
+}
+
+impl<'a> Rows<'a> for Scan<'a> {
+    #[inline]
+    fn next_row(&mut self) -> Option<Result<StructView<'a>>> {
+        Some(self.next()?.map(|row| row.as_struct()))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        Scan::blame(self, error)
+    }
+}

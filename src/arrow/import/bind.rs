@@ -1,0 +1,229 @@
+//! Pairs Arrow arrays with fields: encodings, nested types, text and binary.
+
+use std::ops::Range;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{
+    Array, ArrayRef, GenericListArray, GenericListViewArray, OffsetSizeTrait,
+    downcast_dictionary_array, downcast_run_array,
+};
+use arrow_buffer::ArrowNativeType;
+use arrow_schema::{DataType as ArrowType, Fields};
+
+use super::source::{Member, Source, only_nulls, scalars, source};
+use super::{number, time};
+use crate::DataType;
+use crate::arrow::schema::describe;
+use crate::error::{Error, ErrorKind, Result};
+use crate::layout::{Encoding, Layout, Node, Shape, WORD};
+
+/// One source for each stored field of `layout`, found by name.
+pub(super) fn fields<'a>(
+    layout: &Layout,
+    names: &Fields,
+    columns: &'a [ArrayRef],
+) -> Result<Vec<Box<dyn Source + 'a>>> {
+    let mismatch = |why: &'static str| Error::from(ErrorKind::SchemaMismatch(why.into()));
+    let mut matched = vec![None; layout.nodes.len()];
+    for (field, column) in names.iter().zip(columns) {
+        let error = match layout.stored_schema().index_of(field.name()) {
+            Some(index) if matched[index].replace(column).is_none() => continue,
+            Some(_) => Error::invalid_schema("the name is repeated"),
+            None => mismatch("this column has no field of its name, so its values would be lost"),
+        };
+        return Err(error.in_field(field.name()));
+    }
+    let sources = layout.nodes.iter().zip(matched).map(|(node, column)| {
+        match column {
+            Some(column) => bind(column.as_ref(), node),
+            None if node.nullable => Ok(only_nulls()),
+            None => Err(mismatch("this required field has no column of its name")),
+        }
+        .map_err(|error| error.in_field(&node.name))
+    });
+    sources.collect()
+}
+
+fn bind<'a>(array: &'a dyn Array, node: &Node) -> Result<Box<dyn Source + 'a>> {
+    let bound = match (array.data_type(), &node.shape) {
+        (ArrowType::Null, _) => Some(only_nulls()),
+        (ArrowType::Dictionary(..), _) => downcast_dictionary_array! {
+            array => Some(indirect(array, array.values(), node, |row| array.keys().value(row).as_usize())?),
+            _ => None
+        },
+        (ArrowType::RunEndEncoded(..), _) => downcast_run_array! {
+            array => Some(indirect(array, array.values(), node, |row| array.get_physical_index(row))?),
+            _ => None
+        },
+        (ArrowType::List(_), Shape::List(item)) => Some(offset_list(array.as_list::<i32>(), item)?),
+        (ArrowType::LargeList(_), Shape::List(item)) => {
+            Some(offset_list(array.as_list::<i64>(), item)?)
+        }
+        (ArrowType::ListView(_), Shape::List(item)) => {
+            Some(view_list(array.as_list_view::<i32>(), item)?)
+        }
+        (ArrowType::LargeListView(_), Shape::List(item)) => {
+            Some(view_list(array.as_list_view::<i64>(), item)?)
+        }
+        (&ArrowType::FixedSizeList(_, len), Shape::List(item)) => {
+            let (values, len) = (array.as_fixed_size_list().values(), len.as_usize());
+            Some(list(array, values, item, move |row| row * len..(row + 1) * len)?)
+        }
+        (ArrowType::Map(..), Shape::Map(entry)) => Some(map(array, entry)?),
+        (ArrowType::Struct(names), Shape::Struct(layout)) => Some(record(array, names, layout)?),
+        (ArrowType::Boolean, Shape::Scalar(DataType::Bool)) => {
+            let values = array.as_boolean();
+            Some(scalars(array, |row| Ok(values.value(row))))
+        }
+        (_, Shape::Scalar(target)) => text_or_binary(array, target)
+            .or_else(|| number::bind(array, target))
+            .or_else(|| time::bind(array, target)),
+        _ => None,
+    };
+    bound.ok_or_else(|| {
+        let (field_type, used_as) = (node.field_type().to_string(), describe(array.data_type()));
+        ErrorKind::WrongType { field_type, used_as: used_as.into() }.into()
+    })
+}
+
+/// Values are converted as rows refer to them, so one that no row uses is never an error.
+fn indirect<'a>(
+    array: &'a dyn Array,
+    values: &'a ArrayRef,
+    node: &Node,
+    position: impl Fn(usize) -> usize + Send + 'a,
+) -> Result<Box<dyn Source + 'a>> {
+    let values = bind(values.as_ref(), node)?;
+    Ok(source(array, move |row, sink, room| values.write(position(row), sink, room)))
+}
+
+fn between<O: OffsetSizeTrait>(offsets: &[O], row: usize) -> Range<usize> {
+    offsets[row].as_usize()..offsets[row + 1].as_usize()
+}
+
+fn offset_list<'a, O: OffsetSizeTrait>(
+    array: &'a GenericListArray<O>,
+    item: &Node,
+) -> Result<Box<dyn Source + 'a>> {
+    list(array, array.values(), item, |row| between(array.value_offsets(), row))
+}
+
+fn view_list<'a, O: OffsetSizeTrait>(
+    array: &'a GenericListViewArray<O>,
+    item: &Node,
+) -> Result<Box<dyn Source + 'a>> {
+    list(array, array.values(), item, |row| {
+        let start = array.value_offset(row).as_usize();
+        start..start + array.value_size(row).as_usize()
+    })
+}
+
+/// The items of a list, or one half of a map, and the least bytes that each takes.
+fn items<'a>(values: &'a ArrayRef, item: &Node) -> Result<(Box<dyn Source + 'a>, usize)> {
+    let values =
+        bind(values.as_ref(), item).map_err(|error| error.in_field(&item.name).in_field("[]"))?;
+    let width = item.width(Encoding::Fory) as usize;
+    Ok((values, if width == 0 { WORD } else { width }))
+}
+
+fn list<'a>(
+    array: &'a dyn Array,
+    values: &'a ArrayRef,
+    item: &Node,
+    range_of: impl Fn(usize) -> Range<usize> + Send + 'a,
+) -> Result<Box<dyn Source + 'a>> {
+    let (values, item_size) = items(values, item)?;
+    Ok(source(array, move |row, sink, room| {
+        let range = range_of(row);
+        room.claim(range.len().saturating_mul(item_size).saturating_add(WORD))?;
+        values.write_list(range.clone(), sink.list(range.len())?, room)
+    }))
+}
+
+fn map<'a>(array: &'a dyn Array, [key, value]: &[Node; 2]) -> Result<Box<dyn Source + 'a>> {
+    let entries = array.as_map();
+    let (keys, key_size) = items(entries.keys(), key)?;
+    let (values, value_size) = items(entries.values(), value)?;
+    Ok(source(array, move |row, sink, room| {
+        let range = between(entries.value_offsets(), row);
+        room.claim(range.len().saturating_mul(key_size + value_size).saturating_add(WORD))?;
+        let mut map = sink.map(range.len())?;
+        keys.write_list(range.clone(), map.keys()?, room)?;
+        values.write_list(range, map.values()?, room)?;
+        map.finish()
+    }))
+}
+
+fn record<'a>(
+    array: &'a dyn Array,
+    names: &Fields,
+    layout: &Layout,
+) -> Result<Box<dyn Source + 'a>> {
+    let members = fields(layout, names, array.as_struct().columns())?;
+    let size = layout.min_size();
+    Ok(source(array, move |index, sink, room| {
+        room.claim(size)?;
+        let mut record = sink.record()?;
+        for (field, source) in members.iter().enumerate() {
+            record.set(field, Member { source: source.as_ref(), index, room })?;
+        }
+        record.finish()
+    }))
+}
+
+fn text_or_binary<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dyn Source + 'a>> {
+    macro_rules! values_of {
+        ($bind:ident, $typed:expr) => {{
+            let typed = $typed;
+            $bind(array, target, move |row| typed.value(row))
+        }};
+    }
+    match array.data_type() {
+        ArrowType::Utf8 => values_of!(text, array.as_string::<i32>()),
+        ArrowType::LargeUtf8 => values_of!(text, array.as_string::<i64>()),
+        ArrowType::Utf8View => values_of!(text, array.as_string_view()),
+        ArrowType::Binary => values_of!(binary, array.as_binary::<i32>()),
+        ArrowType::LargeBinary => values_of!(binary, array.as_binary::<i64>()),
+        ArrowType::BinaryView => values_of!(binary, array.as_binary_view()),
+        ArrowType::FixedSizeBinary(_) => values_of!(binary, array.as_fixed_size_binary()),
+        _ => None,
+    }
+}
+
+fn text<'a>(
+    array: &'a dyn Array,
+    target: &DataType,
+    value: impl Fn(usize) -> &'a str + Send + 'a,
+) -> Option<Box<dyn Source + 'a>> {
+    Some(match target {
+        DataType::Text => source(array, move |row, sink, room| {
+            let text = value(row);
+            room.claim(text.len())?;
+            sink.text(text)
+        }),
+        DataType::I128 => scalars(array, move |row| number::parse::<i128>(value(row))),
+        DataType::U128 => scalars(array, move |row| number::parse::<u128>(value(row))),
+        _ => return binary(array, target, move |row| value(row).as_bytes()),
+    })
+}
+
+fn binary<'a>(
+    array: &'a dyn Array,
+    target: &DataType,
+    value: impl Fn(usize) -> &'a [u8] + Send + 'a,
+) -> Option<Box<dyn Source + 'a>> {
+    let as_text = match target {
+        DataType::Text => true,
+        DataType::Binary | DataType::FixedBinary(_) => false,
+        _ => return None,
+    };
+    Some(source(array, move |row, sink, room| {
+        let bytes = value(row);
+        room.claim(bytes.len())?;
+        if as_text {
+            sink.text(str::from_utf8(bytes).map_err(|_| ErrorKind::InvalidUtf8)?)
+        } else {
+            sink.binary(bytes)
+        }
+    }))
+}

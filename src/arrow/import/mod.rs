@@ -1,0 +1,154 @@
+//! Record batches to tuples and Fory rows.
+//!
+//! Each column is first bound to its field, which settles types and conversions once for the batch.
+//! Fixed-width columns are then written one at a time over a block of rows. A variable-length value
+//! starts where the one before it ends, so those are appended as each row is asked for.
+
+mod bind;
+mod number;
+mod source;
+mod time;
+
+use std::fmt;
+use std::io::Write;
+use std::ops::Range;
+
+use arrow_array::RecordBatch;
+
+use self::source::{Block, Room, Source};
+use crate::error::Result;
+use crate::file::FileWriter;
+use crate::{Desc, Format, Sink};
+
+/// A block stays in the first-level cache while every column goes over it.
+const BLOCK_BYTES: usize = 16 << 10;
+const MAX_BLOCK_ROWS: usize = 256;
+
+/// The rows of a record batch, as tuples of either dialect or as Fory rows.
+///
+/// Columns, and the fields of nested structs, are matched by name. A nullable field without a
+/// column is NULL. A value is converted only if nothing is lost. The bytes are those that a
+/// [`Builder`](crate::Builder) gives.
+///
+/// Each row is lent from one buffer, so memory does not grow with the batch.
+///
+/// ```
+/// use arrow_array::record_batch;
+/// use tupleview::arrow::BatchRows;
+/// use tupleview::{RowDesc, RowView};
+///
+/// let batch = record_batch!(("name", Utf8, ["alice", "bob"]), ("age", Int64, [31, 310]))?;
+/// let desc = RowDesc::new(&"age:i8, name:text".parse()?)?;
+/// let mut rows = BatchRows::new(&desc, &batch)?;
+///
+/// let alice = RowView::new(&desc, rows.next_row().unwrap()?)?;
+/// assert_eq!(alice.try_get::<i8>("age")?, 31);
+/// let error = rows.next_row().unwrap().unwrap_err();
+/// assert_eq!(error.to_string(), r#"row 1, field "age": value does not fit i8"#);
+/// assert!(rows.next_row().is_none());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[must_use = "no row is converted until it is asked for"]
+pub struct BatchRows<'a, F> {
+    desc: Desc<F>,
+    /// One for each stored field.
+    sources: Vec<Box<dyn Source + 'a>>,
+    /// The indexes in the batch that are still to be given.
+    rest: Range<usize>,
+    first_row: u64,
+    row_limit: u64,
+    block: Block,
+    row: Vec<u8>,
+}
+
+impl<'a, F: Format> BatchRows<'a, F> {
+    /// Matches the columns to the fields, in O(n log n) of their number. Rows have all stored
+    /// fields, even if `desc` is a projection.
+    ///
+    /// # Errors
+    /// A column has no field, a required field has no column, a name is repeated, or a column's type
+    /// does not convert to its field's. The error names the field.
+    pub fn new(desc: &Desc<F>, batch: &'a RecordBatch) -> Result<Self> {
+        let sources = bind::fields(desc, batch.schema_ref().fields(), batch.columns())?;
+        Ok(Self {
+            desc: desc.clone(),
+            sources,
+            rest: 0..batch.num_rows(),
+            first_row: 0,
+            row_limit: super::row_limit(batch.get_array_memory_size()),
+            block: Block::default(),
+            row: Vec::new(),
+        })
+    }
+
+    /// Sets the number that errors give the batch's first row, for a batch that follows others.
+    pub fn numbered_from(self, first_row: u64) -> Self {
+        Self { first_row, ..self }
+    }
+
+    /// The bytes of the next row, in time linear in their length, or `None` after the last.
+    ///
+    /// # Errors
+    /// A value would lose something, a required field is NULL, or the row is past the
+    /// [`limits`](crate::limits). The error names row and field, and the next call gives the next row.
+    pub fn next_row(&mut self) -> Option<Result<&[u8]>> {
+        let index = self.rest.next()?;
+        if !self.block.rows().contains(&index) {
+            self.fill_block(index);
+        }
+        let number = self.first_row.saturating_add(index as u64);
+        Some(self.complete(index).map_err(|error| error.in_row(number)))
+    }
+
+    fn fill_block(&mut self, start: usize) {
+        let count = (BLOCK_BYTES / self.desc.min_size().max(1)).clamp(1, MAX_BLOCK_ROWS);
+        self.block.reset(&self.desc, start..start + count.min(self.rest.end - start));
+        for (source, &place) in self.sources.iter().zip(self.desc.places.iter()) {
+            if place.width != 0 {
+                source.write_column(&self.desc, place, &mut self.block);
+            }
+        }
+    }
+
+    fn complete(&mut self, index: usize) -> Result<&[u8]> {
+        let desc = &self.desc;
+        let fixed_area = self.block.take(desc, index)?;
+        if desc.pointers.is_empty() {
+            return Ok(fixed_area);
+        }
+        self.row.clear();
+        self.row.extend_from_slice(fixed_area);
+        let room = Room::new(self.row_limit);
+        for &place in desc.pointers.iter() {
+            let sink = Sink::of_field(desc, desc.encoding, &mut self.row, 0, place);
+            let written = self.sources[place.index as usize].write(index, sink, &room);
+            written.map_err(|error| desc.blame(place, error))?;
+        }
+        Ok(&self.row)
+    }
+}
+
+impl<F> fmt::Debug for BatchRows<'_, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BatchRows")
+            .field("desc", &self.desc)
+            .field("rest", &self.rest)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<W: Write> FileWriter<W> {
+    /// Adds the rows of a record batch, converted as by [`BatchRows`]. The
+    /// [`arrow`](crate::arrow) module has an example.
+    ///
+    /// # Errors
+    /// Those of [`BatchRows`], with rows numbered as in the file, or of
+    /// [`push_bytes`](Self::push_bytes). The rows before the bad one have been added.
+    pub fn push_batch(&mut self, batch: &RecordBatch) -> Result<()> {
+        let mut rows = BatchRows::new(self.desc(), batch)?.numbered_from(self.row_count());
+        while let Some(row) = rows.next_row() {
+            self.push_bytes(row?)?;
+        }
+        Ok(())
+    }
+}

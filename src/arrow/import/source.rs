@@ -1,0 +1,131 @@
+//! An Arrow array that is bound to a field, and the loops that write its values.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use arrow_array::Array;
+use arrow_buffer::NullBuffer;
+
+use crate::error::{Error, Result};
+use crate::layout::{Layout, Place, Stored};
+use crate::{ListBuilder, Sink, ToField};
+
+/// The values for one field. The loops are compiled for each conversion, with it inlined.
+pub(super) trait Source: Send {
+    fn write(&self, index: usize, sink: Sink<'_>, room: &Room) -> Result<()>;
+
+    /// Writes a fixed-width field in every row of `block`.
+    fn write_column(&self, layout: &Layout, place: Place, block: &mut Block) {
+        // The block is already allocated.
+        let room = Room::new(u64::MAX);
+        for (position, fault) in block.faults.iter_mut().enumerate() {
+            let start = position * layout.min_size();
+            let sink = Sink::of_field(layout, layout.encoding, &mut block.bytes, start, place);
+            if let Err(error) = self.write(block.start + position, sink, &room) {
+                fault.get_or_insert_with(|| layout.blame(place, error));
+            }
+        }
+    }
+
+    fn write_list(&self, items: Range<usize>, mut list: ListBuilder, room: &Room) -> Result<()> {
+        for index in items {
+            list.push_with(|sink| self.write(index, sink, room))?;
+        }
+        list.finish()
+    }
+}
+
+struct Nullable<'a, W> {
+    nulls: Option<&'a NullBuffer>,
+    write_value: W,
+}
+
+impl<W: Fn(usize, Sink<'_>, &Room) -> Result<()> + Send> Source for Nullable<'_, W> {
+    #[inline(always)]
+    fn write(&self, index: usize, sink: Sink<'_>, room: &Room) -> Result<()> {
+        if self.nulls.is_some_and(|nulls| nulls.is_null(index)) {
+            sink.null()
+        } else {
+            (self.write_value)(index, sink, room)
+        }
+    }
+}
+
+/// A source that is NULL where `array` is. `write_value` never sees what lies under a NULL.
+pub(super) fn source<'a>(
+    array: &'a dyn Array,
+    write_value: impl Fn(usize, Sink<'_>, &Room) -> Result<()> + Send + 'a,
+) -> Box<dyn Source + 'a> {
+    Box::new(Nullable { nulls: array.nulls(), write_value })
+}
+
+/// A source for a field whose type is exactly `T`.
+pub(super) fn scalars<'a, T: Stored>(
+    array: &'a dyn Array,
+    value: impl Fn(usize) -> Result<T> + Send + 'a,
+) -> Box<dyn Source + 'a> {
+    source(array, move |index, sink, _| sink.stored(value(index)?))
+}
+
+pub(super) fn only_nulls<'a>() -> Box<dyn Source + 'a> {
+    Box::new(Nullable { nulls: None, write_value: |_, sink: Sink<'_>, _: &Room| sink.null() })
+}
+
+/// One value of a source, for the setter of a struct.
+pub(super) struct Member<'a> {
+    pub source: &'a dyn Source,
+    pub index: usize,
+    pub room: &'a Room,
+}
+
+impl ToField for Member<'_> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        self.source.write(self.index, sink, self.room)
+    }
+}
+
+/// The bytes that a row may still take. A few bytes of Arrow can stand for billions of items.
+pub(super) struct Room {
+    limit: u64,
+    left: Cell<u64>,
+}
+
+impl Room {
+    pub fn new(limit: u64) -> Self {
+        Self { limit, left: Cell::new(limit) }
+    }
+
+    #[inline]
+    pub fn claim(&self, bytes: usize) -> Result<()> {
+        let left = self.left.get().checked_sub(bytes as u64);
+        self.left.set(left.ok_or_else(|| crate::arrow::too_large(self.limit))?);
+        Ok(())
+    }
+}
+
+/// Consecutive rows up to their variable areas, and the first fault of each.
+#[derive(Default)]
+pub(super) struct Block {
+    start: usize,
+    bytes: Vec<u8>,
+    faults: Vec<Option<Error>>,
+}
+
+impl Block {
+    pub fn rows(&self) -> Range<usize> {
+        self.start..self.start + self.faults.len()
+    }
+
+    pub fn reset(&mut self, layout: &Layout, rows: Range<usize>) {
+        self.start = rows.start;
+        self.bytes.clear();
+        self.bytes.resize(rows.len() * layout.min_size(), 0);
+        self.faults.clear();
+        self.faults.resize(rows.len(), None);
+    }
+
+    pub fn take(&mut self, layout: &Layout, row: usize) -> Result<&[u8]> {
+        let (position, size) = (row - self.start, layout.min_size());
+        self.faults[position].take().map_or(Ok(&self.bytes[position * size..][..size]), Err)
+    }
+}
