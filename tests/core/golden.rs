@@ -1,6 +1,6 @@
 //! Tuples whose bytes did not come from our builder.
 
-use tupleview::{TupleDesc, TupleView};
+use tupleview::{TupleDesc, TupleOptions, TupleView};
 
 use crate::vectors::{Case, assert_values, build, bytes_of, cases};
 
@@ -9,6 +9,14 @@ fn read_and_rebuild(case: &Case, desc: &TupleDesc) {
         let bytes = bytes_of(&row["hex"]);
         assert_values(TupleView::new(desc, &bytes).unwrap(), &row["values"], &case.name);
         assert_eq!(build(desc, &row["values"]).unwrap(), bytes, "{}", case.name);
+    }
+}
+
+#[test]
+fn contract_tuples_are_read_and_rebuilt() {
+    for case in cases("contract/tuples.json") {
+        let options = TupleOptions::new().padded(case.json["padded"].as_bool().unwrap());
+        read_and_rebuild(&case, &TupleDesc::with_options(&case.schema, &options).unwrap());
     }
 }
 
