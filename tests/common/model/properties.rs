@@ -1,0 +1,132 @@
+//! Each function takes its random choices from `input`, and panics if the library and the model differ.
+
+use tupleview::{Desc, Format, Schema, TupleViewMut};
+
+use super::bridge::to_value;
+use super::building::Session;
+use super::generate::Dice;
+use super::reading::agree;
+use super::{Kind, Subject, decode, encode};
+
+/// Runs `$body` with the library's descriptor for a subject, whose type depends on the format.
+macro_rules! with_desc {
+    ($subject:expr, |$desc:ident| $body:expr) => {
+        if $subject.kind == Kind::Fory {
+            let $desc = &$subject.row_desc();
+            $body
+        } else {
+            let $desc = &$subject.tuple_desc();
+            $body
+        }
+    };
+}
+
+/// A valid record reads as its values at every misalignment.
+pub fn valid_records_are_read(kind: Kind, input: &[u8]) {
+    let mut dice = Dice(input);
+    let subject = dice.subject(kind);
+    let values = dice.values(&subject.schema);
+    let (bytes, all) = (encode::record(&subject, &values), every_field(&subject));
+    assert_eq!(decode::record(&subject, &all, &bytes), Some(values));
+    // Bytes that are never valid text lie on both sides.
+    let mut buffer = vec![0xff; bytes.len() + 16];
+    with_desc!(subject, |desc| for shift in 0..8 {
+        buffer.fill(0xff);
+        buffer[shift..][..bytes.len()].copy_from_slice(&bytes);
+        assert!(agree(&subject, &all, desc, &buffer[shift..][..bytes.len()]).is_some());
+    });
+}
+
+/// A record under growing damage, and at last arbitrary bytes, get the model's verdict and values.
+pub fn any_bytes_get_the_models_verdict(kind: Kind, input: &[u8]) {
+    // The choices that come last have bytes of their own, so a large record cannot use them up.
+    let (for_damage, for_record) = input.split_at(input.len() / 4);
+    let (mut damage, mut dice) = (Dice(for_damage), Dice(for_record));
+    let subject = dice.subject(kind);
+    let mut bytes = encode::record(&subject, &dice.values(&subject.schema));
+    let mut shown = damage.shuffled(subject.schema.len());
+    shown.truncate(damage.below(shown.len() + 1));
+    with_desc!(subject, |desc| {
+        let names = shown.iter().map(|&index| subject.schema.fields()[index].name());
+        let projection = desc.project(names).unwrap();
+        let check = |bytes: &[u8]| {
+            agree(&subject, &shown, &projection, bytes);
+            let view = agree(&subject, &every_field(&subject), desc, bytes);
+            view.inspect(|view| assert!(format!("{view:?}").starts_with('{'))).is_some()
+        };
+        for _ in 0..=damage.below(12) {
+            let before = bytes.clone();
+            damage.damage(&mut bytes);
+            if !check(&bytes) && !damage.one_in(4) {
+                bytes = before;
+            }
+        }
+        check(dice.0);
+    });
+}
+
+/// Any sequence of calls on a builder gives the model's canonical bytes.
+pub fn builders_write_canonical_bytes(kind: Kind, input: &[u8]) {
+    let mut dice = Dice(input);
+    let subject = dice.subject(kind);
+    with_desc!(subject, |desc| Session::run(&subject, desc, &mut dice));
+}
+
+/// Overwriting a tuple's fixed-length fields gives the bytes of a fresh build.
+pub fn overwriting_equals_rebuilding(kind: Kind, input: &[u8]) {
+    let mut dice = Dice(input);
+    let subject = dice.subject(kind);
+    let (desc, mut values) = (subject.tuple_desc(), dice.values(&subject.schema));
+    let mut bytes = encode::record(&subject, &values);
+    let mut tuple = TupleViewMut::new(&desc, &mut bytes).unwrap();
+    for (index, field) in desc.fields().enumerate().filter(|(_, field)| field.is_fixed_len()) {
+        values[index] = dice.datum(subject.schema.fields()[index].field_type());
+        tuple.set(index, to_value(field.data_type(), &values[index])).unwrap();
+    }
+    assert_eq!(bytes, encode::record(&subject, &values));
+}
+
+/// Every truncation of `valid`, and every value of each of its bytes, gets the model's verdict and
+/// values. Returns how many of the changed records were accepted, and how many refused.
+pub fn every_small_damage(subject: &Subject, valid: &[u8]) -> (usize, usize) {
+    fn sweep<F: Format>(subject: &Subject, desc: &Desc<F>, valid: &[u8]) -> (usize, usize) {
+        let all = every_field(subject);
+        agree(subject, &all, desc, valid).unwrap().verify().unwrap();
+        let (mut accepted, mut bytes) = (0, valid.to_vec());
+        for at in 0..valid.len() {
+            accepted += usize::from(agree(subject, &all, desc, &valid[..at]).is_some());
+            for flip in 1..=u8::MAX {
+                bytes[at] = valid[at] ^ flip;
+                accepted += usize::from(agree(subject, &all, desc, &bytes).is_some());
+            }
+            bytes[at] = valid[at];
+        }
+        (accepted, 256 * valid.len() - accepted)
+    }
+    with_desc!(subject, |desc| sweep(subject, desc, valid))
+}
+
+/// Any text is refused with a place inside it, or is a schema whose own text gives it back.
+pub fn schema_text_round_trips(text: &str) {
+    match text.parse::<Schema>() {
+        Ok(schema) => assert_eq!(schema.to_string().parse::<Schema>().unwrap(), schema),
+        Err(error) => {
+            let in_text = |offset| text.is_char_boundary(offset as usize);
+            assert!(error.offset().map_or(error.field().is_some(), in_text), "{text:?}: {error}");
+        }
+    }
+}
+
+/// The text of a random schema gives that schema, and with a little damage still round-trips or is refused.
+pub fn generated_schema_text_round_trips(input: &[u8]) {
+    let mut dice = Dice(input);
+    let schema = dice.subject(Kind::Contract).schema;
+    assert_eq!(schema.to_string().parse::<Schema>().unwrap(), schema);
+    let mut text = schema.to_string().into_bytes();
+    dice.damage(&mut text);
+    schema_text_round_trips(&String::from_utf8_lossy(&text));
+}
+
+fn every_field(subject: &Subject) -> Vec<usize> {
+    (0..subject.schema.len()).collect()
+}
