@@ -10,7 +10,7 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// What went wrong ([`kind`](Self::kind)) and where. It is one pointer wide.
 ///
-/// Messages hold names, types and positions, but never stored values.
+/// Messages hold names, types and positions, but no stored value other than the [`key`](Self::key).
 ///
 /// ```
 /// use tupleview::{ErrorKind, TupleDesc, TupleView};
@@ -30,6 +30,7 @@ struct Details {
     field: Option<String>,
     offset: Option<u64>,
     row: Option<u64>,
+    key: Option<String>,
     page: Option<u64>,
     slot: Option<usize>,
     #[cfg(feature = "std")]
@@ -119,6 +120,14 @@ pub enum ErrorKind {
     /// A page, file, catalog or log breaks a rule of its format.
     #[error("{0}")]
     Corrupt(Cow<'static, str>),
+    /// A log ends in a frame or an entry that was not written in full. All before it is good.
+    #[error("the log has a torn tail: its last {bytes} bytes are not a whole entry")]
+    TornLog { bytes: u64 },
+    /// MuduDB's log has a committed write that the table's pages lack.
+    #[error(
+        "transaction {transaction} is committed in the log, but its write to {table} is not in the pages"
+    )]
+    NotInPages { transaction: u64, table: String },
     /// The operating system refused an operation.
     #[cfg(feature = "std")]
     #[error("cannot {action}: {message}")]
@@ -144,6 +153,11 @@ impl Error {
     /// The number of the row at fault, from 0.
     pub fn row(&self) -> Option<u64> {
         self.0.row
+    }
+
+    /// The primary key of the MuduDB row at fault, such as `{"id": 4}`.
+    pub fn key(&self) -> Option<&str> {
+        self.0.key.as_deref()
     }
 
     /// The number of the page at fault, from 0.
@@ -244,6 +258,13 @@ impl Error {
         self
     }
 
+    #[cfg(feature = "mududb")]
+    #[cold]
+    pub(crate) fn with_key(mut self, key: impl fmt::Debug) -> Self {
+        self.0.key = Some(format!("{key:?}"));
+        self
+    }
+
     #[cold]
     pub(crate) fn in_page(mut self, page: u64) -> Self {
         self.0.page = Some(page);
@@ -288,6 +309,7 @@ impl From<ErrorKind> for Error {
             field: None,
             offset: None,
             row: None,
+            key: None,
             page: None,
             slot: None,
             #[cfg(feature = "std")]
@@ -304,6 +326,7 @@ impl fmt::Display for Error {
         }
         let places = [
             self.row().map(|row| alloc::format!("row {row}")),
+            self.key().map(|key| alloc::format!("key {key}")),
             self.page().map(|page| alloc::format!("page {page}")),
             self.slot().map(|slot| alloc::format!("slot {slot}")),
             // Quoted and escaped, because a name can come from a hostile file.

@@ -41,3 +41,6 @@ pub const ARROW_ROW_ALLOWANCE: usize = 64 << 20;
 
 /// Bytes that such a row may take beyond [`ARROW_ROW_ALLOWANCE`], for each byte of its source.
 pub const MAX_ARROW_GROWTH: usize = 64;
+
+/// Columns in a MuduDB table, whose sort is quadratic. Its catalog has room for fewer than 200.
+pub const MAX_TABLE_COLUMNS: usize = 2048;
