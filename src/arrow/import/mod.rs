@@ -70,12 +70,15 @@ impl<'a, F: Format> BatchRows<'a, F> {
     /// does not convert to its field's. The error names the field.
     pub fn new(desc: &Desc<F>, batch: &'a RecordBatch) -> Result<Self> {
         let sources = bind::fields(desc, batch.schema_ref().fields(), batch.columns())?;
+        // Not the buffers' capacity: from an IPC file, each has that of the whole message.
+        let sizes =
+            batch.columns().iter().flat_map(|array| array.to_data().get_slice_memory_size());
         Ok(Self {
             desc: desc.clone(),
             sources,
             rest: 0..batch.num_rows(),
             first_row: 0,
-            row_limit: super::row_limit(batch.get_array_memory_size()),
+            row_limit: super::row_limit(sizes.fold(0, usize::saturating_add)),
             block: Block::default(),
             row: Vec::new(),
         })
