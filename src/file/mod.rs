@@ -51,3 +51,6 @@ pub use open::ReadOptions;
 pub use reader::TupleFile;
 pub use scan::Scan;
 pub use writer::{FileWriter, WriteOptions};
+
+#[cfg(feature = "mududb")]
+pub(crate) use scan::resolve_rows;

@@ -312,6 +312,12 @@ impl TupleFile {
         self.shared.path.as_deref()
     }
 
+    /// Adds the file's path to an error.
+    #[cfg(feature = "mududb")]
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        self.shared.blame(None, error)
+    }
+
     /// All of the file's bytes.
     pub fn bytes(&self) -> &Bytes {
         &self.shared.store.bytes

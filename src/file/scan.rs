@@ -58,22 +58,24 @@ impl<'a> Runs<'a> {
 
     pub fn of_rows(shared: &'a Shared, rows: impl RangeBounds<u64>) -> Self {
         let directory = shared.directory();
-        let start = match rows.start_bound() {
-            Bound::Included(&row) => row,
-            Bound::Excluded(&row) => row.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match rows.end_bound() {
-            Bound::Included(&row) => row.saturating_add(1),
-            Bound::Excluded(&row) => row,
-            // Running past the last known row is what reports the fault.
-            Bound::Unbounded if directory.cut.is_some() || start > directory.end().row() => {
-                u64::MAX
-            }
-            Bound::Unbounded => directory.end().row(),
-        };
-        Self { shared, route: Route::Rows { rows: start..end, posts: &[] } }
+        let rows = resolve_rows(rows, directory.cut.is_none().then(|| directory.end().row()));
+        Self { shared, route: Route::Rows { rows, posts: &[] } }
     }
+}
+
+/// An open end is `row_count`, or else far past the last known row, which is what reports the fault.
+pub(crate) fn resolve_rows(rows: impl RangeBounds<u64>, row_count: Option<u64>) -> Range<u64> {
+    let start = match rows.start_bound() {
+        Bound::Included(&row) => row,
+        Bound::Excluded(&row) => row.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match rows.end_bound() {
+        Bound::Included(&row) => row.saturating_add(1),
+        Bound::Excluded(&row) => row,
+        Bound::Unbounded => row_count.filter(|&count| start <= count).unwrap_or(u64::MAX),
+    };
+    start..end
 }
 
 impl<'a> Iterator for Runs<'a> {

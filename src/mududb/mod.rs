@@ -1,1 +1,60 @@
-//! MuduDB data directories.
+//! A MuduDB data directory, read with no server and no DDL. Nothing is ever written to it.
+//!
+//! ```
+//! use tupleview::mududb::Database;
+//!
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/mududb/damaged_rows/data");
+//! let table = Database::open(path)?.table("damaged_rows")?;
+//! let id = table.desc().column::<i32>("id")?;
+//! let (mut good, mut broken) = (Vec::new(), Vec::new());
+//! for row in table.scan() {
+//!     match row {
+//!         Ok(row) => good.push(row.get(id)),
+//!         Err(error) => broken.push(error),
+//!     }
+//! }
+//! assert_eq!((good.len(), broken[0].key()), (16, Some(r#"{"id": 4}"#)));
+//! # Ok::<(), tupleview::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | list and open tables | [`Database`] |
+//! | read live rows | [`Table`], [`TableRow`] |
+//! | read a table's two files without the catalog | [`TableDesc`], [`Table::open`] |
+//! | read the transaction log | [`Database::log`], [`log_frames`] |
+//! | check everything | [`Database::verify`] |
+//!
+//! Rows come from the pages alone. No content of a file causes a panic, and whatever cannot be read
+//! is an error, never a missing row.
+
+mod catalog;
+mod chain;
+mod column;
+mod database;
+mod desc;
+mod entries;
+mod frame;
+mod index;
+mod log;
+mod messagepack;
+mod row;
+mod scan;
+mod table;
+mod verify;
+
+pub use catalog::TableInfo;
+pub use column::ColumnDef;
+pub use database::Database;
+pub use desc::TableDesc;
+pub use frame::{LogFrame, log_frames};
+pub use index::Partition;
+pub use log::{Log, LogRecord, LoggedWrite, Operation};
+pub use row::{RecordLocation, RowLocation, TableRow};
+pub use scan::TableScan;
+pub use table::Table;
+pub use verify::Finding;
+
+/// Indexes into a pair of descriptors, tuples or files. They are also the numbers in file names.
+const KEY: usize = 0;
+const VALUE: usize = 1;

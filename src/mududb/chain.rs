@@ -1,0 +1,146 @@
+//! What the links between a file's pages tell: which pages are lost, and what they could have held.
+//!
+//! The pages form one chain, from the newest records at its head to the oldest at its tail. So the
+//! timestamps in a run of lost pages lie between those of the good pages on either side of it.
+
+use std::iter::successors;
+
+use crate::error::Error;
+use crate::file::TupleFile;
+use crate::page::{PageSlot, PageView};
+
+/// A good page's part in the chain.
+#[derive(Clone, Copy)]
+struct Link {
+    newer: Option<u64>,
+    older: Option<u64>,
+    lowest: u64,
+    highest: u64,
+}
+
+impl Link {
+    /// A page without records bounds nothing.
+    fn of(page: PageView<'_>) -> Self {
+        let timestamps = || page.slots().map(PageSlot::timestamp);
+        Self {
+            newer: page.header().previous(),
+            older: page.header().next(),
+            lowest: timestamps().min().unwrap_or(u64::MAX),
+            highest: timestamps().max().unwrap_or(0),
+        }
+    }
+}
+
+/// The timestamps that lost records can have: inclusive ranges, by their sorted ends.
+#[derive(Default)]
+pub(super) struct Lost {
+    starts: Vec<u64>,
+    ends: Vec<u64>,
+}
+
+impl Lost {
+    pub fn anywhere() -> Self {
+        Self { starts: vec![0], ends: vec![u64::MAX] }
+    }
+
+    pub fn may_hold(&self, timestamp: u64) -> bool {
+        self.starts.partition_point(|&start| start <= timestamp)
+            > self.ends.partition_point(|&end| end < timestamp)
+    }
+
+    pub fn may_hold_newer_than(&self, timestamp: u64) -> bool {
+        self.ends.last().is_some_and(|&end| end > timestamp)
+    }
+
+    fn is_well_formed(&self) -> bool {
+        !self.starts.is_empty()
+            && self.starts.len() == self.ends.len()
+            && self.starts.iter().zip(&self.ends).all(|(start, end)| start <= end)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Chain {
+    /// Faults that lose records: bad, missing and stale pages.
+    pub damage: Vec<Error>,
+    /// Faults that lose none, though MuduDB would not open the file.
+    pub disorder: Vec<Error>,
+    pub lost: Lost,
+}
+
+impl Chain {
+    /// Checks every page of `file`, and shows each good one to `visit` while it is in the cache.
+    pub fn survey<'a>(file: &'a TupleFile, mut visit: impl FnMut(PageView<'a>)) -> Self {
+        let mut chain = Self::default();
+        let links: Vec<_> = (0..file.page_count())
+            .map(|number| file.page(number).map_err(|fault| chain.damage.push(fault)).ok())
+            .map(|page| page.inspect(|&page| visit(page)).map(Link::of))
+            .collect();
+        let mut is_consistent = true;
+        for (number, link) in (0..).zip(&links) {
+            if let Some(link) = link {
+                is_consistent &= chain.follow(file, &links, number, link);
+            }
+        }
+
+        let good = || links.iter().flatten();
+        if chain.damage.is_empty() {
+            // Every link is answered, so the walk cannot go round.
+            let head = good().find(|link| link.newer.is_none());
+            let walk = successors(head, |link| links[link.older? as usize].as_ref());
+            if walk.count() != links.len() {
+                chain.disorder.push(file.blame(Error::corrupt("the pages do not form one chain")));
+            }
+            return chain;
+        }
+        if good().all(|link| link.newer.is_some()) {
+            chain.lost.ends.push(u64::MAX);
+        }
+        if good().all(|link| link.older.is_some()) {
+            chain.lost.starts.push(0);
+        }
+        chain.lost.starts.sort_unstable();
+        chain.lost.ends.sort_unstable();
+        let has_one_head = good().filter(|link| link.newer.is_none()).count() <= 1;
+        if !(is_consistent && has_one_head && chain.lost.is_well_formed()) {
+            chain.lost = Lost::anywhere();
+        }
+        chain
+    }
+
+    /// Looks at both neighbours of a good page. Returns whether those that are good agree with it.
+    fn follow(
+        &mut self,
+        file: &TupleFile,
+        links: &[Option<Link>],
+        number: u64,
+        link: &Link,
+    ) -> bool {
+        let fault = |why: String| file.blame(Error::corrupt(why).in_page(number));
+        let mut agree = true;
+        for (to, is_older) in [(link.newer, false), (link.older, true)] {
+            let Some(to) = to else { continue };
+            let found = usize::try_from(to).ok().and_then(|to| links.get(to));
+            if found.is_none() {
+                let why = format!("the file is cut short: this page links to page {to}");
+                self.damage.push(fault(why));
+            }
+            match found.copied().flatten() {
+                None if is_older => self.lost.ends.push(link.lowest),
+                None => self.lost.starts.push(link.highest),
+                Some(other) if Some(number) != if is_older { other.newer } else { other.older } => {
+                    let why = format!("page {to} does not link back, so one of the two is stale");
+                    self.damage.push(fault(why));
+                    agree = false;
+                }
+                Some(other) if is_older && other.highest > link.lowest => {
+                    let why = format!("page {to} is later in the chain, but has newer records");
+                    self.disorder.push(fault(why));
+                    agree = false;
+                }
+                Some(_) => {}
+            }
+        }
+        agree
+    }
+}

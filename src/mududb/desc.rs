@@ -1,0 +1,196 @@
+//! A table's key and value descriptors, derived from its columns as MuduDB does.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::column::{ColumnDef, stored_order};
+use super::{KEY, VALUE};
+use crate::error::{Error, Result};
+use crate::layout::Place;
+use crate::limits::MAX_TABLE_COLUMNS;
+use crate::{Column, ColumnType, Dialect, Field, FieldKey, Schema, TupleDesc, TupleOptions};
+
+/// A table's columns, and how they lie in its key tuple and its value tuple. A clone is O(1).
+///
+/// [`Database`](super::Database) reads it from the catalog. Make one to read a table of which only
+/// the two files are left:
+///
+/// ```
+/// use tupleview::mududb::{ColumnDef, TableDesc};
+/// use tupleview::{DataType, Field};
+///
+/// // CREATE TABLE t (id INT PRIMARY KEY, a TEXT, b VARCHAR(64) NOT NULL, n INT)
+/// let desc = TableDesc::new(
+///     [Field::new("id", DataType::I32)],
+///     [
+///         Field::new("a", DataType::Text.nullable()).into(),
+///         ColumnDef::varchar("b", 64, false),
+///         Field::new("n", DataType::I32.nullable()).into(),
+///     ],
+/// )?;
+/// let stored: Vec<_> = desc.value().fields().map(|field| (field.name(), field.null_bit())).collect();
+/// assert_eq!(stored, [("n", Some(1)), ("b", None), ("a", Some(0))]);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct TableDesc {
+    /// All columns as if they were one tuple. It resolves names and makes handles; no bytes have it.
+    pub(super) columns: TupleDesc,
+    /// The value's shows every field that `columns` does, so a handle reaches only checked bytes.
+    pub(super) tuples: [TupleDesc; 2],
+    /// For each stored field of `columns`: its tuple, and its place there.
+    pub(super) sources: Arc<[(usize, Place)]>,
+    pub(super) hashes: [Option<u64>; 2],
+}
+
+impl TableDesc {
+    /// Derives the layout from the columns of the primary key, in the order of its clause, and the
+    /// other columns, in declared order. The time is quadratic in their number.
+    ///
+    /// # Errors
+    /// A name is repeated, a key column is nullable, MuduDB has no such type, or there are
+    /// [too many](MAX_TABLE_COLUMNS) columns.
+    pub fn new(
+        key: impl IntoIterator<Item = impl Into<ColumnDef>>,
+        value: impl IntoIterator<Item = impl Into<ColumnDef>>,
+    ) -> Result<Self> {
+        let key: Vec<_> = key.into_iter().map(Into::into).collect();
+        let value: Vec<_> = value.into_iter().map(Into::into).collect();
+        Self::derive([&key, &value])
+    }
+
+    fn derive(lists: [&[ColumnDef]; 2]) -> Result<Self> {
+        if lists[KEY].len() + lists[VALUE].len() > MAX_TABLE_COLUMNS {
+            return Err(Error::limit("columns", MAX_TABLE_COLUMNS));
+        }
+        if let Some(column) = lists[KEY].iter().find(|column| column.field.is_nullable()) {
+            let error = Error::invalid_schema("a column of the primary key cannot be nullable");
+            return Err(error.in_field(column.field.name()));
+        }
+        let fields = lists.into_iter().flatten().map(|column| column.field.clone());
+        let columns = TupleDesc::mududb(&Schema::new(fields)?)?;
+        let (key, key_hash) = derive_tuple(lists[KEY], b'K')?;
+        let (value, value_hash) = derive_tuple(lists[VALUE], b'V')?;
+        let tuples = [key, value];
+        let source = |(index, field): (usize, &Field)| {
+            let part = if index < lists[KEY].len() { KEY } else { VALUE };
+            Ok((part, field.name().place(&tuples[part])?))
+        };
+        let sources = columns.schema().fields().iter().enumerate().map(source);
+        let sources = sources.collect::<Result<_>>()?;
+        Ok(Self { columns, tuples, sources, hashes: [key_hash, value_hash] })
+    }
+
+    /// The columns that rows show: the primary key's, then the others in declared order.
+    ///
+    /// MuduDB does not record where among the others a key column was declared.
+    pub fn schema(&self) -> &Schema {
+        self.columns.schema()
+    }
+
+    /// The columns of the primary key, in the order of its clause, even if a projection hides them.
+    pub fn primary_key(&self) -> &[Field] {
+        &self.columns.stored_schema().fields()[..self.key().schema().len()]
+    }
+
+    /// A handle for [`TableRow::get`](super::TableRow::get), as [`Layout::column`](crate::Layout::column) makes.
+    ///
+    /// # Errors
+    /// There is no such column, or its type is not `T`.
+    pub fn column<T: ColumnType>(&self, key: impl FieldKey) -> Result<Column<T>> {
+        self.columns.column(key)
+    }
+
+    /// The same table showing only these columns, in this order. It has handles of its own.
+    ///
+    /// # Errors
+    /// A name is unknown or repeated.
+    pub fn project(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let columns = self.columns.project(names)?;
+        let shown = columns.schema().fields().iter().map(Field::name);
+        let value = self.value().project(shown.filter(|name| self.part_of(name) == VALUE))?;
+        Ok(Self { columns, tuples: [self.key().clone(), value], ..self.clone() })
+    }
+
+    /// The descriptor of the key tuple. It is never a projection, as errors name the whole key.
+    pub fn key(&self) -> &TupleDesc {
+        &self.tuples[KEY]
+    }
+
+    /// The descriptor of the value tuple, which is a projection if this is one.
+    pub fn value(&self) -> &TupleDesc {
+        &self.tuples[VALUE]
+    }
+
+    /// The `tuple_schema_hash` of the key file's pages. It is not known if there is a list or a struct.
+    pub fn key_hash(&self) -> Option<u64> {
+        self.hashes[KEY]
+    }
+
+    /// As [`key_hash`](Self::key_hash), for the value file.
+    pub fn value_hash(&self) -> Option<u64> {
+        self.hashes[VALUE]
+    }
+
+    pub(super) fn part_of(&self, name: &str) -> usize {
+        if self.key().schema().field(name).is_some() { KEY } else { VALUE }
+    }
+}
+
+fn derive_tuple(columns: &[ColumnDef], role: u8) -> Result<(TupleDesc, Option<u64>)> {
+    // Bits are numbered before the sort.
+    let mut free_bits = 0..;
+    let bit_of = |column: &ColumnDef| column.field.is_nullable().then(|| free_bits.next())?;
+    let bits: Vec<_> = columns.iter().map(bit_of).collect();
+
+    let order = stored_order(columns);
+    let stored = || order.iter().map(|&index| &columns[index]);
+    let schema = Schema::new(stored().map(|column| column.field.clone()))?;
+    let options = TupleOptions::new().dialect(Dialect::MuduDb);
+    let desc =
+        TupleDesc::with_options(&schema, &options.null_bits(order.iter().map(|&i| bits[i])))?;
+    let hash = schema_hash(&desc, stored(), role);
+    Ok((desc, hash))
+}
+
+fn schema_hash<'a>(
+    desc: &TupleDesc,
+    stored: impl Iterator<Item = &'a ColumnDef>,
+    role: u8,
+) -> Option<u64> {
+    const FNV_START: u64 = 0xcbf2_9ce4_8422_2325;
+    const FNV_PRIME: u64 = 0x100_0000_01b3;
+    let number = |number: usize| (number as u32).to_le_bytes();
+
+    let mut bytes = b"mudu.tuple.schema_hash.v1".to_vec();
+    bytes.push(role);
+    bytes.extend(number(desc.schema().len()));
+    for (field, column) in desc.fields().zip(stored) {
+        bytes.extend(number(field.slot().start));
+        bytes.extend(number(field.slot().len()));
+        bytes.push(field.is_fixed_len().into());
+        bytes.extend(column.type_id()?.to_le_bytes());
+        bytes.extend(number(column.parameters.len()));
+        bytes.extend(column.parameters.bytes());
+    }
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME);
+    Some(bytes.into_iter().fold(FNV_START, step))
+}
+
+/// Descriptors are equal if they show the same columns of the same files.
+impl PartialEq for TableDesc {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.columns, &self.tuples, self.hashes) == (&other.columns, &other.tuples, other.hashes)
+    }
+}
+
+impl Eq for TableDesc {}
+
+impl fmt::Debug for TableDesc {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableDesc")
+            .field("schema", self.schema())
+            .field("primary_key", &self.primary_key())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,169 @@
+//! One live row, read as one record over its two tuples.
+
+use std::fmt;
+use std::path::Path;
+
+use super::{KEY, TableDesc, VALUE};
+use crate::error::Result;
+use crate::layout::{Layout, Place};
+use crate::{Column, FieldKey, FromField, Schema, TupleView, Value};
+
+/// A validated row of a [`Table`](super::Table). It reads as a [`TupleView`] does, with no copy.
+///
+/// Names, indexes and handles are those of the table's [`TableDesc`]. The [module's page](super) has
+/// an example.
+#[derive(Clone, Copy)]
+pub struct TableRow<'a> {
+    pub(super) desc: &'a TableDesc,
+    /// Validated under the two tuple descriptors of `desc`.
+    pub(super) tuples: [TupleView<'a>; 2],
+    pub(super) number: u64,
+    pub(super) may_be_deleted: bool,
+}
+
+/// A field that is already found.
+struct At(Place);
+
+impl FieldKey for At {
+    #[inline(always)]
+    fn place(&self, _: &Layout) -> Result<Place> {
+        Ok(self.0)
+    }
+}
+
+impl<'a> TableRow<'a> {
+    #[inline(always)]
+    fn source(&self, column: Place) -> (TupleView<'a>, Place) {
+        let (part, place) = self.desc.sources[column.index as usize];
+        (self.tuples[part], place)
+    }
+
+    #[inline(always)]
+    fn find(&self, key: impl FieldKey) -> Result<(TupleView<'a>, At)> {
+        let (tuple, place) = self.source(key.place(&self.desc.columns)?);
+        Ok((tuple, At(place)))
+    }
+
+    /// Reads a column by handle, in O(1).
+    ///
+    /// # Panics
+    /// If `column` came from another descriptor.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
+        let (tuple, place) = self.source(column.place_in(&self.desc.columns));
+        T::outcome(T::read(tuple.cell(place)))
+    }
+
+    /// Reads a column by name or index, checking its type on each call.
+    ///
+    /// # Errors
+    /// Those of [`View::try_get`](crate::View::try_get).
+    #[inline]
+    pub fn try_get<T: FromField<'a>>(&self, key: impl FieldKey) -> Result<T> {
+        self.find(key).and_then(|(tuple, at)| tuple.try_get(at))
+    }
+
+    /// Reads a column of any type.
+    ///
+    /// # Errors
+    /// There is no such column, or it is nested and its own level is not valid.
+    pub fn value(&self, key: impl FieldKey) -> Result<Value<'a>> {
+        self.try_get(key)
+    }
+
+    /// Every column's name and value, in order. Only a nested value can be an error.
+    pub fn fields(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (&'a str, Result<Value<'a>>)> + Clone + use<'a> {
+        let (row, fields) = (*self, self.schema().fields().iter());
+        fields.enumerate().map(move |(index, field)| (field.name(), row.value(index)))
+    }
+
+    /// Whether a column is NULL.
+    ///
+    /// # Errors
+    /// There is no such column.
+    pub fn is_null(&self, key: impl FieldKey) -> Result<bool> {
+        self.find(key).and_then(|(tuple, at)| tuple.is_null(at))
+    }
+
+    /// A column's bytes as stored, with their length prefix if they have one. `None` is NULL.
+    ///
+    /// # Errors
+    /// There is no such column.
+    pub fn raw(&self, key: impl FieldKey) -> Result<Option<&'a [u8]>> {
+        self.find(key).and_then(|(tuple, at)| tuple.raw(at))
+    }
+
+    /// The columns that the row shows.
+    pub fn schema(&self) -> &'a Schema {
+        self.desc.schema()
+    }
+
+    /// The whole key tuple, under [`TableDesc::key`].
+    pub fn key_tuple(&self) -> TupleView<'a> {
+        self.tuples[KEY]
+    }
+
+    /// The value tuple, under [`TableDesc::value`].
+    pub fn value_tuple(&self) -> TupleView<'a> {
+        self.tuples[VALUE]
+    }
+
+    /// The row's number in its table, from 0.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Whether a lost page of the key file could hold the row's deletion or a later version.
+    ///
+    /// Only a scan gives such a row, and only after the errors for the lost pages.
+    pub fn may_be_deleted(&self) -> bool {
+        self.may_be_deleted
+    }
+}
+
+/// Shows the columns. An invalid nested value shows as its error.
+impl fmt::Debug for TableRow<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut map = f.debug_map();
+        for (name, value) in self.fields() {
+            match value {
+                Ok(value) => map.entry(&name, &value),
+                Err(error) => map.entry(&name, &error),
+            };
+        }
+        map.finish()
+    }
+}
+
+/// Where the newest version of a row lies, from [`Table::locate`](super::Table::locate).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RowLocation<'a> {
+    /// The [id](super::Partition::id) of its partition.
+    pub partition: u128,
+    /// The number that all versions of its key share within the partition.
+    pub tuple_id: u64,
+    /// The number of the transaction that wrote it.
+    pub timestamp: u64,
+    /// The key record; if that is lost, an older one for the same key; or none.
+    pub key: Option<RecordLocation<'a>>,
+    /// The value record, unless it is lost.
+    pub value: Option<RecordLocation<'a>>,
+}
+
+/// One record of a [`RowLocation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RecordLocation<'a> {
+    /// The file, unless the table came from bytes.
+    pub path: Option<&'a Path>,
+    /// The page's number in the file.
+    pub page: u64,
+    /// The slot's number in the page.
+    pub slot: usize,
+    /// The tuple as stored, which is not validated.
+    pub bytes: &'a [u8],
+}

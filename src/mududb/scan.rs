@@ -1,0 +1,63 @@
+//! Reading a table's rows in order.
+
+use std::iter::FusedIterator;
+use std::ops::{Range, RangeBounds};
+use std::{fmt, slice};
+
+use super::{Table, TableRow, VALUE};
+use crate::error::{Error, Result};
+use crate::file::resolve_rows;
+
+/// The rows of [`Table::scan`] or [`Table::scan_range`]. It allocates only for errors.
+#[derive(Clone)]
+#[must_use = "a scan reads nothing until it is iterated"]
+pub struct TableScan<'a> {
+    table: &'a Table,
+    rows: Range<u64>,
+    /// The lost pages that are still to be reported, before any row that they leave in doubt.
+    damage: slice::Iter<'a, Error>,
+    last_row: Option<usize>,
+}
+
+impl<'a> TableScan<'a> {
+    pub(super) fn new(table: &'a Table, rows: impl RangeBounds<u64>) -> Self {
+        let rows = resolve_rows(rows, table.row_count().ok());
+        Self { table, rows, damage: table.index.damage.iter(), last_row: None }
+    }
+
+    /// Adds the number, key, file, page and slot of the row that was given last to an error about it.
+    #[cold]
+    pub fn blame(&self, error: Error) -> Error {
+        let Some(row) = self.last_row else { return error };
+        let part = error.field().map_or(VALUE, |name| self.table.desc().part_of(name));
+        self.table.blame(row, part, error)
+    }
+}
+
+impl<'a> Iterator for TableScan<'a> {
+    type Item = Result<TableRow<'a>>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (row, index) = (self.rows.clone().next()?, &*self.table.index);
+        if row >= index.certain_rows() {
+            if let Some(fault) = self.damage.next() {
+                return Some(Err(fault.clone()));
+            }
+            if row >= index.entries.len() as u64 {
+                self.rows.end = row;
+                return index.damage.is_empty().then(|| Err(self.table.no_row(row)));
+            }
+        }
+        self.rows.start += 1;
+        Some(self.table.read(*self.last_row.insert(row as usize)))
+    }
+}
+
+impl FusedIterator for TableScan<'_> {}
+
+impl fmt::Debug for TableScan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableScan").field("rows", &self.rows).finish_non_exhaustive()
+    }
+}
