@@ -26,6 +26,7 @@
 //! | Fory rows | [`RowDesc`] | [`RowView`] | [`OwnedRow`] | [`RowBuilder`] |
 //! | Their shared methods | [`Desc`], [`Layout`] | [`View`] | [`Owned`] | [`Builder`] |
 //! | Nested values | [`StructDesc`], [`CollectionDesc`] | [`ListView`], [`MapView`], [`StructView`] | | [`ListBuilder`], [`MapBuilder`], [`StructBuilder`] |
+//! | Structs, by derive | [`Tuple`], [`Row`] | their views | `from_tuple`, `from_row` | `to_tuple`, `to_row` |
 //!
 //! No input bytes cause a panic, a wrong value or work beyond linear. The only panic is for a
 //! [`Column`] handle that is used with another descriptor.
@@ -55,6 +56,7 @@ mod row;
 mod scalar;
 mod schema;
 mod tuple;
+pub mod typed;
 mod value;
 mod write;
 
@@ -66,6 +68,9 @@ pub use schema::{DataType, Field, FieldType, Schema};
 pub use tuple::{
     Dialect, OwnedTuple, TupleBuilder, TupleDesc, TupleOptions, TupleView, TupleViewMut,
 };
+#[cfg(feature = "derive")]
+pub use tupleview_derive::{Row, Tuple};
+pub use typed::{Row, Tuple};
 pub use value::{
     Column, ColumnType, FieldKey, FromField, ListIter, ListView, MapIter, MapView, Owned,
     SliceItem, StructView, Value, View,

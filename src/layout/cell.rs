@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::{Encoding, Layout, Node, PREFIX, Place, Span, Stored, load};
+use super::{Encoding, Layout, Node, PREFIX, Place, Shape, Span, Stored, WORD, load};
 
 /// A field of a record or an item of a list.
 ///
@@ -25,6 +25,19 @@ pub struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
+    /// Stands for a field that is not stored. It has no node, as nothing looks past a NULL.
+    pub(crate) const NULL: Self = Self {
+        container: &[1],
+        encoding: Encoding::Fory,
+        base: 0,
+        at: 0,
+        width: 0,
+        null_byte: 0,
+        null_mask: 1,
+        nodes: &[],
+        index: 0,
+    };
+
     #[inline(always)]
     pub(crate) fn of_field(
         layout: &'a Layout,
@@ -53,6 +66,22 @@ impl<'a> Cell<'a> {
     #[inline(always)]
     pub(crate) fn is_null(self) -> bool {
         self.container[self.null_byte] & self.null_mask != 0
+    }
+
+    /// An empty value in place of a NULL, if the node asks for that.
+    #[inline(always)]
+    pub(crate) fn or_empty(self) -> Self {
+        if self.width != 0 || !self.node().null_is_empty || !self.is_null() {
+            return self;
+        }
+        // A Fory slot, then what it points at.
+        let container: &[[u8; WORD]] = match self.node().shape {
+            Shape::Map(_) => &[[24, 0, 0, 0, 8, 0, 0, 0], [8, 0, 0, 0, 0, 0, 0, 0], [0; 8], [0; 8]],
+            Shape::List(_) => &[[8, 0, 0, 0, 8, 0, 0, 0], [0; 8]],
+            _ => &[[0; 8]],
+        };
+        let container = container.as_flattened();
+        Self { container, null_mask: 0, nodes: self.nodes, index: self.index, ..Self::NULL }
     }
 
     /// Where a value outside the fixed area claims to lie.
@@ -95,8 +124,7 @@ impl<'a> Cell<'a> {
     #[inline(always)]
     pub(crate) fn scalar<T: Stored>(self) -> T {
         // The first test is a constant for most types and formats, and spares them the second.
-        let may_have_slot =
-            size_of::<T::Bytes>() > super::WORD || self.encoding == Encoding::MuduStruct;
+        let may_have_slot = size_of::<T::Bytes>() > WORD || self.encoding == Encoding::MuduStruct;
         let at =
             if may_have_slot && self.width == 0 { self.span().offset as usize } else { self.at };
         T::from_bytes(load(self.container, at), self.encoding.is_mududb())

@@ -92,8 +92,13 @@ impl Carrier {
             }
             scalar => Shape::Scalar(scalar.clone()),
         };
-        let path = if field_type.data_type().is_nested() { path } else { "" };
-        Ok(Node { name: Hold::own(name), path: Hold::own(path), shape, nullable })
+        Ok(Node {
+            name: Hold::own(name),
+            path: Hold::own(path),
+            shape,
+            nullable,
+            null_is_empty: false,
+        })
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod cell;
 mod compile;
+mod constant;
 mod desc;
 mod encoding;
 mod node;
@@ -20,6 +21,7 @@ use core::ops::Range;
 
 pub(crate) use cell::Cell;
 pub(crate) use compile::Carrier;
+pub use constant::{Layouts, Plan};
 pub use desc::{AnyFormat, Desc, Format, RowFormat, StructDesc, TupleFormat};
 pub(crate) use encoding::{Encoding, PREFIX, Span, WORD, bitmap_size, load};
 pub(crate) use node::{Hold, Node, Shape};
@@ -52,6 +54,8 @@ pub struct Layout {
     pub(crate) ranged: Hold<[Place]>,
     pub(crate) words: Hold<[Word]>,
     pub(crate) path: Hold<str>,
+    /// If the layout was matched to a derived type, where each of that type's fields lies.
+    pub(crate) matched: Option<Hold<[Option<Place>]>>,
     /// Absent in the constant layout of a derived type, which callers never see.
     pub(crate) schemas: Option<Schemas>,
 }
@@ -79,6 +83,7 @@ impl Layout {
         ranged: Hold::Constant(&[]),
         words: Hold::Constant(&[]),
         path: Hold::Constant(""),
+        matched: None,
         schemas: None,
     };
 

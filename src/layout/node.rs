@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::string::ToString;
+use core::mem;
 use core::ops::Deref;
 
 use super::{Encoding, Layout, WORD};
@@ -57,6 +58,8 @@ pub struct Node {
     pub(crate) path: Hold<str>,
     pub(crate) shape: Shape,
     pub(crate) nullable: bool,
+    /// Only in a derived type: a NULL reads as the empty text, binary, list or map.
+    pub(crate) null_is_empty: bool,
 }
 
 #[derive(Clone)]
@@ -69,8 +72,18 @@ pub enum Shape {
 }
 
 impl Node {
-    pub(crate) const fn constant(name: &'static str, shape: Shape, nullable: bool) -> Self {
-        Self { name: Hold::Constant(name), path: Hold::Constant(name), shape, nullable }
+    /// Without a name, and not nullable.
+    pub(crate) const fn constant(shape: Shape) -> Self {
+        let (name, path) = (Hold::Constant(""), Hold::Constant(""));
+        Self { name, path, shape, nullable: false, null_is_empty: false }
+    }
+
+    /// Names a constant node.
+    pub const fn named(mut self, name: &'static str) -> Self {
+        // A constant cannot run the old names' destructors, which would do nothing.
+        mem::forget(mem::replace(&mut self.name, Hold::Constant(name)));
+        mem::forget(mem::replace(&mut self.path, Hold::Constant(name)));
+        self
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
 use zerocopy::little_endian::{F32, F64, I16, I32, I64, U16, U32, U64};
-use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::dynamic::Shown;
 use super::from_field::outcome;
@@ -101,7 +101,8 @@ impl<'a, T> ListView<'a, T> {
 impl<'a, T: FromField<'a>> ListView<'a, T> {
     #[inline(always)]
     fn refuses_null(&self) -> bool {
-        !(T::NULLABLE && self.array.item.nullable)
+        let item = self.array.item;
+        !((T::NULLABLE && item.nullable) || item.null_is_empty)
     }
 
     /// Checks and reads one item: in O(1), or O(index) for MuduDB's variable-length items.
@@ -118,7 +119,7 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
             .array
             .check_item(index, self.refuses_null())
             .map_err(|error| self.locate(error))?;
-        T::read(Cell { base: self.base, ..cell })
+        T::read(Cell { base: self.base, ..cell }.or_empty())
     }
 
     /// Checks this level once, in linear time, and then yields the items.
@@ -154,6 +155,17 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
         let items = &bytes[items_at..items_at + len * size_of::<T::Unaligned>()];
         Ok(FromBytes::ref_from_bytes(items)
             .unwrap_or_else(|_| unreachable!("the items are whole and unaligned")))
+    }
+}
+
+impl<'a> ListView<'a, i8> {
+    /// The items as bytes. Fory's Java and Go store a byte array as a `list<i8>`.
+    ///
+    /// # Errors
+    /// An item is NULL.
+    #[inline]
+    pub fn as_bytes(&self) -> Result<&'a [u8]> {
+        self.as_slice().map(IntoBytes::as_bytes)
     }
 }
 
@@ -245,7 +257,7 @@ impl<'a, T: FromField<'a>> ListIter<'a, T> {
         let cell = array.cell(self.index, self.packed_at);
         self.index += 1;
         self.packed_at = array.after(cell);
-        Some(T::read(Cell { base, ..cell }))
+        Some(T::read(Cell { base, ..cell }.or_empty()))
     }
 }
 

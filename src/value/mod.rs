@@ -13,6 +13,7 @@ mod view;
 
 pub use column::{Column, FieldKey};
 pub use dynamic::Value;
+pub(crate) use from_field::outcome;
 pub use from_field::{ColumnType, FromField};
 pub use list::{ListIter, ListView, SliceItem};
 pub use map::{MapIter, MapView};

@@ -50,6 +50,11 @@ impl<'a, F: Format> View<'a, F> {
         Self { layout, bytes, base: 0, format: PhantomData }
     }
 
+    /// The same view, for a record that starts `base` bytes into the outermost one.
+    pub(crate) fn starting_at(self, base: usize) -> Self {
+        Self { base, ..self }
+    }
+
     #[inline(always)]
     pub(crate) fn cell(&self, place: Place) -> Cell<'a> {
         Cell {

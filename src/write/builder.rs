@@ -12,7 +12,7 @@ use super::record::field_setters;
 use super::{SetKey, Sink};
 use crate::error::{ErrorKind, Result};
 use crate::layout::{Desc, Format, Layout, Place};
-use crate::value::{Owned, View};
+use crate::value::{FieldKey, Owned, View};
 
 /// Writes one record after another. Fields come in any order and the bytes are canonical.
 ///
@@ -75,7 +75,7 @@ impl<F: Format> Builder<F> {
     #[inline(always)]
     #[track_caller]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
-        let place = key.place(&self.desc)?;
+        let place = self.place_of(&key)?;
         self.set_with(
             place,
             #[inline(always)]
@@ -171,6 +171,12 @@ impl<F: Format> Builder<F> {
         check_required(&self.desc, &self.buffer, |index| {
             self.marks[index / 64].set >> (index % 64) & 1 == 1
         })
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn place_of(&self, key: &impl FieldKey) -> Result<Place> {
+        key.place(&self.desc)
     }
 
     #[inline(always)]

@@ -7,8 +7,9 @@ use super::sink::Pending;
 use super::{SetKey, Sink};
 use crate::error::Result;
 use crate::layout::{Layout, Place};
+use crate::value::FieldKey;
 
-/// The setters that rest on a builder's own `set`, `layout` and `nested_sink`.
+/// The setters that rest on a builder's own `place_of`, `set_with` and `nested_sink`.
 macro_rules! field_setters {
     () => {
         /// Sets a field to NULL.
@@ -16,7 +17,7 @@ macro_rules! field_setters {
         /// # Errors
         /// There is no such field, or it is not nullable.
         pub fn set_null(&mut self, key: impl $crate::FieldKey) -> Result<&mut Self> {
-            let place = key.place(self.layout())?;
+            let place = self.place_of(&key)?;
             self.set_with(place, |sink| sink.null())
         }
 
@@ -29,7 +30,7 @@ macro_rules! field_setters {
             key: impl $crate::FieldKey,
             len: usize,
         ) -> Result<$crate::ListBuilder<'_>> {
-            self.nested_sink(key.place(self.layout())?).list(len)
+            self.nested_sink(self.place_of(&key)?).list(len)
         }
 
         /// Starts a map of exactly `len` entries, which becomes the field's value when it is finished.
@@ -41,7 +42,7 @@ macro_rules! field_setters {
             key: impl $crate::FieldKey,
             len: usize,
         ) -> Result<$crate::MapBuilder<'_>> {
-            self.nested_sink(key.place(self.layout())?).map(len)
+            self.nested_sink(self.place_of(&key)?).map(len)
         }
 
         /// Starts a struct, which becomes the field's value when it is finished.
@@ -49,7 +50,7 @@ macro_rules! field_setters {
         /// # Errors
         /// There is no such field, or it is no struct.
         pub fn record(&mut self, key: impl $crate::FieldKey) -> Result<$crate::StructBuilder<'_>> {
-            self.nested_sink(key.place(self.layout())?).record()
+            self.nested_sink(self.place_of(&key)?).record()
         }
     };
 }
@@ -102,7 +103,7 @@ impl<'w> StructBuilder<'w> {
     /// If `key` is a handle from another descriptor.
     #[inline]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
-        let place = key.place(self.layout).map_err(|error| self.pending.locate(error))?;
+        let place = self.place_of(&key)?;
         self.set_with(place, |sink| K::write(&value, sink))
     }
 
@@ -118,6 +119,12 @@ impl<'w> StructBuilder<'w> {
             .map_err(|error| self.pending.locate(error))?;
         self.draft.tidy(self.layout, self.pending.sink.buffer, start);
         self.pending.finish()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn place_of(&self, key: &impl FieldKey) -> Result<Place> {
+        key.place(self.layout).map_err(|error| self.pending.locate(error))
     }
 
     #[inline(always)]

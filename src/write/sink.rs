@@ -159,11 +159,18 @@ impl<'w> Sink<'w> {
         }
     }
 
+    /// Takes as the value whatever `write` appends to the buffer.
+    #[inline(always)]
+    pub(crate) fn appended_by(self, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
+        let pending = Pending::new(self);
+        write(pending.sink.buffer)?;
+        pending.finish()
+    }
+
     #[inline(always)]
     fn refuse(&self, used_as: &'static str) -> Error {
         let node = self.node();
-        let name = if node.path.is_empty() { &node.name } else { &node.path };
-        node.wrong_type(used_as).in_field(if self.names_itself { name } else { "" })
+        node.wrong_type(used_as).in_field(if self.names_itself { &node.path } else { "" })
     }
 
     /// Writes a scalar of exactly the place's type.
@@ -178,7 +185,7 @@ impl<'w> Sink<'w> {
 
     /// Writes a value that is already in its stored form.
     #[inline(always)]
-    pub(super) fn encoded(self, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn encoded(self, bytes: &[u8]) -> Result<()> {
         if self.target.width == 0 { self.append(None, bytes) } else { self.inline(bytes) }
     }
 
@@ -293,7 +300,7 @@ impl<'w> Pending<'w> {
 
     /// For a whole Fory row at the end of `buffer`.
     pub fn of_root(buffer: &'w mut Vec<u8>) -> Self {
-        static ROOT: Node = Node::constant("", Shape::Scalar(DataType::Binary), false);
+        static ROOT: Node = Node::constant(Shape::Scalar(DataType::Binary));
         Self::new(Sink::of_root(&ROOT, buffer))
     }
 

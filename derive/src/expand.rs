@@ -1,0 +1,286 @@
+//! The generated code.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{GenericParam, Generics, Ident, WherePredicate, parse_quote};
+
+use crate::Format;
+use crate::record::{Field, Record};
+
+pub fn expand(record: &Record<'_>) -> TokenStream {
+    let expansion = Expansion::new(record);
+    let parts = [expansion.record(), expansion.decode(), expansion.key(), expansion.view_impls()];
+    let (library, view) = (&record.library, expansion.view());
+    quote! {
+        #view
+        #[allow(dead_code, clippy::all, clippy::pedantic)]
+        const _: () = {
+            use #library::typed::derived as __derived;
+            #(#parts)*
+        };
+    }
+}
+
+struct Expansion<'a> {
+    record: &'a Record<'a>,
+    /// The struct with its parameters.
+    this: TokenStream,
+    format: TokenStream,
+    view: Ident,
+    /// The struct's parameters, between a lifetime for the bytes and a placement.
+    view_generics: Generics,
+}
+
+impl<'a> Expansion<'a> {
+    fn new(record: &'a Record<'a>) -> Self {
+        let (input, library) = (record.input, &record.library);
+        let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+        let format = format_ident!("{}Format", record.format.name());
+        let format = quote!(#library::#format);
+        let mut view_generics = input.generics.clone();
+        view_generics.params.insert(0, parse_quote!('bytes));
+        view_generics.params.push(parse_quote!(
+            __Placement: #library::typed::Placement = #library::typed::Fixed<#format>
+        ));
+        let view = format_ident!("{}{}View", name.unraw(), record.format.name());
+        Self { record, this: quote!(#name #arguments), format, view, view_generics }
+    }
+
+    fn style(&self, field: &Field<'_>) -> TokenStream {
+        let (binary, null_as_empty) = (field.options.binary, field.options.null_as_empty);
+        match (self.record.format, field.options.decimal) {
+            (Format::Row, _) => quote!(__derived::Rows<#binary, #null_as_empty>),
+            (Format::Tuple, None) => quote!(__derived::Tuples),
+            (Format::Tuple, Some((precision, scale))) => {
+                quote!(__derived::Tuples<__derived::Digits<#precision, #scale>>)
+            }
+        }
+    }
+
+    /// Calls `each` with the index, the declaration and the style of every stored field.
+    fn each_field<T>(&self, each: impl Fn(usize, &Field<'_>, TokenStream) -> T) -> Vec<T> {
+        let fields = self.record.stored.iter().enumerate();
+        fields.map(|(index, field)| each(index, field, self.style(field))).collect()
+    }
+
+    /// Adds a bound to the generic fields. On the others it would hide an error at the field.
+    fn bounded(&self, generics: &Generics, bound: impl Fn(TokenStream) -> TokenStream) -> Generics {
+        let mut generics = generics.clone();
+        for field in self.record.stored.iter().filter(|field| self.record.is_generic(field)) {
+            let (ty, bound) = (&field.declared.ty, bound(self.style(field)));
+            generics.make_where_clause().predicates.push(parse_quote!(#ty: #bound));
+        }
+        generics
+    }
+
+    fn storable(&self, generics: &Generics) -> Generics {
+        self.bounded(generics, |style| quote!(__derived::Field<#style>))
+    }
+
+    fn record(&self) -> TokenStream {
+        let Self { this, format, view, .. } = self;
+        let (name, library) = (&self.record.input.ident, &self.record.library);
+        let generics = self.storable(&self.record.input.generics);
+        let (parameters, _, bounds) = generics.split_for_impl();
+        let (_, view_arguments, _) = self.view_generics.split_for_impl();
+        let nodes = self.each_field(|_, field, style| {
+            let (ty, name) = (&field.declared.ty, &field.name);
+            quote!(<#ty as __derived::Field<#style>>::NODE.named(#name))
+        });
+        let puts = self.each_field(|index, field, style| {
+            let (ty, ident) = (&field.declared.ty, field.ident);
+            quote!(writer.put::<#ty, #style>(#index, &self.#ident)?;)
+        });
+        // Structs that hold each other, and sizes past the limits, are then errors at once.
+        let evaluation = generics.params.is_empty().then(|| {
+            quote!(const _: &__derived::Layouts = <#name as __derived::Record<#format>>::LAYOUTS;)
+        });
+        quote! {
+            #[automatically_derived]
+            impl #parameters __derived::Record<#format> for #this #bounds {
+                const LAYOUTS: &'static __derived::Layouts =
+                    &const { &__derived::Plan::new(const { &[#(#nodes),*] }) }.layouts();
+
+                type View<'bytes, __Placement: #library::typed::Placement> = #view #view_arguments;
+
+                #[inline(always)]
+                #[allow(unused_mut, unused_variables)]
+                fn write_fields(&self, mut writer: __derived::RecordWriter<'_>) -> #library::Result<()> {
+                    #(#puts)*
+                    ::core::result::Result::Ok(())
+                }
+            }
+            #evaluation
+        }
+    }
+
+    fn decode(&self) -> TokenStream {
+        let Self { this, format, record, .. } = self;
+        let library = &record.library;
+        let mut generics =
+            self.bounded(&record.input.generics, |style| quote!(__derived::Decode<'bytes, #style>));
+        let lifetimes = record.input.generics.lifetimes().map(|parameter| &parameter.lifetime);
+        generics.params.insert(0, parse_quote!('bytes: #(#lifetimes)+*));
+        // With `for`, a skipped field without `Default` bars only decoding.
+        let defaults = record.skipped.iter().map(|field| -> WherePredicate {
+            let ty = &field.declared.ty;
+            parse_quote!(for<'any> #ty: ::core::default::Default)
+        });
+        generics.make_where_clause().predicates.extend(defaults);
+        let (parameters, _, bounds) = generics.split_for_impl();
+        let values = self.each_field(|index, field, style| {
+            let (ty, ident) = (&field.declared.ty, field.ident);
+            quote!(#ident: fields.decode_field::<#ty, #style>(#index)?)
+        });
+        let skipped = record.skipped.iter().map(|field| field.ident);
+        quote! {
+            #[automatically_derived]
+            impl #parameters __derived::DecodeRecord<'bytes, #format> for #this #bounds {
+                #[inline]
+                #[allow(unused_variables)]
+                fn decode_fields<__Placement: #library::typed::Placement>(
+                    fields: __derived::Fields<'bytes, Self, #format, __Placement>,
+                ) -> #library::Result<Self> {
+                    ::core::result::Result::Ok(Self {
+                        #(#values,)*
+                        #(#skipped: ::core::default::Default::default(),)*
+                    })
+                }
+            }
+        }
+    }
+
+    /// A `Row` struct is a map key if all its fields can be.
+    fn key(&self) -> TokenStream {
+        if self.record.format != Format::Row {
+            return TokenStream::new();
+        }
+        let (this, mut generics) = (&self.this, self.record.input.generics.clone());
+        let flags: [GenericParam; 2] =
+            [parse_quote!(const __BINARY: bool), parse_quote!(const __NULL_AS_EMPTY: bool)];
+        generics.params.extend(flags);
+        let key = quote!(__derived::Key<__derived::Rows<__BINARY, __NULL_AS_EMPTY>>);
+        generics.make_where_clause().predicates.extend(self.each_field(
+            |_, field, _| -> WherePredicate {
+                let ty = &field.declared.ty;
+                parse_quote!(#ty: #key)
+            },
+        ));
+        let (parameters, _, bounds) = generics.split_for_impl();
+        quote! {
+            #[automatically_derived]
+            impl #parameters #key for #this #bounds {}
+        }
+    }
+
+    fn view(&self) -> TokenStream {
+        let Self { this, format, view, view_generics, record } = self;
+        let (visibility, library, bounds) =
+            (&record.input.vis, &record.library, &view_generics.where_clause);
+        let summary = format!(
+            "Validated bytes that hold a `{}` as a {}, with a getter for each field.",
+            record.input.ident,
+            record.format.name().to_lowercase()
+        );
+        quote! {
+            #[doc = #summary]
+            #[allow(dead_code)]
+            #visibility struct #view #view_generics (
+                #library::typed::derived::Fields<'bytes, #this, #format, __Placement>
+            ) #bounds;
+        }
+    }
+
+    fn view_impls(&self) -> TokenStream {
+        let Self { this, format, view, .. } = self;
+        let (unbounded, arguments, own_bounds) = self.view_generics.split_for_impl();
+        let generics = self.storable(&self.view_generics);
+        let (parameters, _, bounds) = generics.split_for_impl();
+        let getters = self.each_field(|index, field, style| {
+            let (ident, syn::Field { attrs, vis, ty, .. }) = (field.ident, field.declared);
+            let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+            let output =
+                quote_spanned!(ty.span()=> __derived::Output<'bytes, #ty, #style, __Placement>);
+            quote! {
+                #(#docs)*
+                #[inline(always)]
+                #vis fn #ident(&self) -> #output {
+                    self.0.get::<#ty, #style>(#index)
+                }
+            }
+        });
+        let methods = self.view_methods();
+        quote! {
+            #[allow(missing_docs, non_snake_case)]
+            impl #parameters #view #arguments #bounds {
+                #(#getters)*
+                #(#methods)*
+            }
+
+            #[automatically_derived]
+            impl #parameters __derived::Wrapper for #view #arguments #bounds {
+                type Inner = __derived::Fields<'bytes, #this, #format, __Placement>;
+
+                #[inline(always)]
+                fn wrap(inner: Self::Inner) -> Self {
+                    Self(inner)
+                }
+
+                #[inline(always)]
+                fn into_inner(self) -> Self::Inner {
+                    self.0
+                }
+            }
+
+            #[automatically_derived]
+            impl #unbounded ::core::marker::Copy for #view #arguments #own_bounds {}
+
+            #[automatically_derived]
+            impl #unbounded ::core::clone::Clone for #view #arguments #own_bounds {
+                fn clone(&self) -> Self {
+                    *self
+                }
+            }
+
+            #[automatically_derived]
+            impl #parameters ::core::fmt::Debug for #view #arguments #bounds {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    ::core::fmt::Debug::fmt(&self.0, f)
+                }
+            }
+        }
+    }
+
+    /// The methods of every view, but for those whose name a getter takes.
+    fn view_methods(&self) -> impl Iterator<Item = TokenStream> {
+        let Self { this, format, record, .. } = self;
+        let library = &record.library;
+        let decode = quote! {
+            /// Decodes all fields at all levels, in linear time.
+            pub fn decode(&self) -> #library::Result<#this>
+            where
+                #this: __derived::DecodeRecord<'bytes, #format>,
+            {
+                self.0.decode()
+            }
+        };
+        let verify = quote! {
+            /// Checks all nested levels, in linear time. After it, no getter can fail.
+            pub fn verify(&self) -> #library::Result<()> {
+                self.0.verify()
+            }
+        };
+        let as_bytes = quote! {
+            /// All of the record's bytes.
+            pub fn as_bytes(&self) -> &'bytes [u8] {
+                self.0.as_bytes()
+            }
+        };
+        [("decode", decode), ("verify", verify), ("as_bytes", as_bytes)]
+            .into_iter()
+            .filter(|(name, _)| record.stored.iter().all(|field| field.ident.unraw() != name))
+            .map(|(_, method)| method)
+    }
+}

@@ -1,0 +1,118 @@
+//! A struct as the derive sees it: its stored fields in order, and what is wrong with it.
+
+use proc_macro2::{Spacing, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Error, Fields, Ident, Path, Result};
+
+use crate::Format;
+use crate::attributes::{Options, Target};
+use crate::names::{sort_key, stored_name};
+
+pub struct Record<'a> {
+    pub input: &'a DeriveInput,
+    pub format: Format,
+    pub library: Path,
+    pub stored: Vec<Field<'a>>,
+    pub skipped: Vec<Field<'a>>,
+}
+
+pub struct Field<'a> {
+    pub ident: &'a Ident,
+    pub declared: &'a syn::Field,
+    /// In the schema.
+    pub name: String,
+    /// With those of the struct that apply to every field.
+    pub options: Options,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(input: &'a DeriveInput, format: Format) -> Result<Self> {
+        let declared = match &input.data {
+            Data::Struct(data) if !matches!(data.fields, Fields::Unnamed(_)) => &data.fields,
+            _ => {
+                let why = format!("`{}` needs a struct with named fields", format.name());
+                return Err(Error::new(input.ident.span(), why));
+            }
+        };
+        let shared = Options::parse(&input.attrs, format, Target::Struct)?;
+        let fields = declared.iter().map(|field| Field::new(field, format, &shared));
+        let fields = fields.collect::<Result<Vec<_>>>()?;
+        let (skipped, mut stored): (Vec<_>, _) =
+            fields.into_iter().partition(|field| field.options.skip);
+        for (index, field) in stored.iter().enumerate() {
+            field.check(&input.ident, &stored[..index])?;
+        }
+        if format == Format::Row && !shared.declaration_order {
+            stored.sort_by_cached_key(|field| sort_key(&field.name));
+        }
+        let library = shared.library.unwrap_or_else(|| syn::parse_quote!(::tupleview));
+        Ok(Self { input, format, library, stored, skipped })
+    }
+
+    /// Whether the field's type depends on a type or const parameter of the struct.
+    pub fn is_generic(&self, field: &Field<'_>) -> bool {
+        let generics = &self.input.generics;
+        let types = generics.type_params().map(|parameter| &parameter.ident);
+        let mut parameters = types.chain(generics.const_params().map(|parameter| &parameter.ident));
+        parameters.any(|parameter| field.mentions(&parameter.to_string()))
+    }
+}
+
+impl<'a> Field<'a> {
+    fn new(declared: &'a syn::Field, format: Format, shared: &Options) -> Result<Self> {
+        let ident = declared.ident.as_ref().expect("unnamed fields were refused");
+        let mut options = Options::parse(&declared.attrs, format, Target::Field)?;
+        options.binary |= shared.binary;
+        options.null_as_empty |= shared.null_as_empty;
+        let name = match (&options.rename, format) {
+            (Some(name), _) if name.value().is_empty() => {
+                return Err(Error::new(name.span(), "a stored name cannot be empty"));
+            }
+            (Some(name), _) => name.value(),
+            (None, Format::Row) => stored_name(&ident.unraw().to_string()),
+            (None, Format::Tuple) => ident.unraw().to_string(),
+        };
+        Ok(Self { ident, declared, name, options })
+    }
+
+    fn check(&self, owner: &Ident, earlier: &[Self]) -> Result<()> {
+        if self.mentions("Self") || self.mentions(&owner.to_string()) {
+            let why = format!(
+                "a schema cannot hold itself: store ids in place of `{owner}`s, or add `#[tupleview(skip)]`"
+            );
+            return Err(Error::new_spanned(&self.declared.ty, why));
+        }
+        match earlier.iter().find(|other| other.name == self.name) {
+            Some(Self { ident, name, .. }) => {
+                let why = format!("`{ident}` is stored as {name:?} too: rename one of the two");
+                Err(Error::new(self.ident.span(), why))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn mentions(&self, name: &str) -> bool {
+        starts_a_path(self.declared.ty.to_token_stream(), name)
+    }
+}
+
+/// Whether `name` occurs other than as a lifetime or after `::`, where it is something else.
+fn starts_a_path(tokens: TokenStream, name: &str) -> bool {
+    let (mut after_joint, mut qualified) = (false, false);
+    tokens.into_iter().any(|token| {
+        let found = match &token {
+            TokenTree::Ident(ident) => !qualified && ident == name,
+            TokenTree::Group(group) => starts_a_path(group.stream(), name),
+            _ => false,
+        };
+        (after_joint, qualified) = match &token {
+            TokenTree::Punct(punct) => (
+                punct.spacing() == Spacing::Joint,
+                punct.as_char() == '\'' || (after_joint && punct.as_char() == ':'),
+            ),
+            _ => (false, false),
+        };
+        found
+    })
+}

@@ -1,0 +1,116 @@
+//! The field types that hold others: `Option`, lists and maps.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use super::field::{Decode, Field, Item, Key, Present, Style, container, ordinary};
+use super::placement::Placement;
+use crate::error::Result;
+use crate::layout::{Hold, Node, Shape};
+use crate::value::{ListView, MapView};
+use crate::write::Sink;
+
+impl<T: Present<S>, S: Style> Field<S> for Option<T> {
+    const NODE: Node = {
+        let mut node = T::NODE;
+        (node.nullable, node.null_is_empty) = (true, false);
+        node
+    };
+
+    type View<'a, P: Placement> = Option<T::View<'a, P>>;
+
+    #[inline(always)]
+    fn write(&self, sink: Sink<'_>) -> Result<()> {
+        match self {
+            Some(value) => value.write(sink),
+            None => sink.null(),
+        }
+    }
+}
+
+impl<'a, T: Present<S> + Decode<'a, S>, S: Style> Decode<'a, S> for Option<T> {
+    #[inline]
+    fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
+        view.map(T::decode::<P>).transpose()
+    }
+}
+
+impl<T: Present<S>, S: Style> Item<S> for Option<T> {}
+
+impl<T: Item<S>, S: Style> Field<S> for Vec<T> {
+    const NODE: Node = container::<S>(Shape::List(Hold::Constant(const { &T::NODE })));
+
+    type View<'a, P: Placement> = ListView<'a, T::View<'a, P>>;
+
+    #[inline(always)]
+    fn write(&self, sink: Sink<'_>) -> Result<()> {
+        T::write_list(self, sink)
+    }
+}
+
+impl<'a, T: Item<S> + Decode<'a, S>, S: Style> Decode<'a, S> for Vec<T> {
+    #[inline]
+    fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
+        let items = decoded::<T, S, P>(view)?;
+        let mut list = Self::with_capacity(view.len());
+        for item in items {
+            list.push(item?);
+        }
+        Ok(list)
+    }
+}
+
+ordinary!([T: Item<S>, S: Style] Vec<T>, S);
+
+#[inline(always)]
+fn decoded<'a, T: Decode<'a, S>, S, P: Placement>(
+    list: ListView<'a, T::View<'a, P>>,
+) -> Result<impl Iterator<Item = Result<T>>> {
+    let mut items = list.iter()?;
+    Ok(core::iter::from_fn(move || Some(items.next_result()?.and_then(T::decode::<P>))))
+}
+
+macro_rules! map {
+    ($map:ty, [$($hasher:ident)?], [$($decodes:tt)*], |$this:ident| $in_order:expr) => {
+        impl<K: Field<S> + Key<S> + Ord, V: Field<S>, S: Style, $($hasher)?> Field<S> for $map {
+            const NODE: Node = container::<S>(Shape::Map(Hold::Constant(const {
+                &[K::NODE.named("key"), V::NODE.named("value")]
+            })));
+
+            type View<'a, P: Placement> = MapView<'a, K::View<'a, P>, V::View<'a, P>>;
+
+            #[inline(always)]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                let $this = self;
+                sink.map(self.len())?.finish_by($in_order, K::write, V::write)
+            }
+        }
+
+        /// Of repeated keys the last counts, as in Fory's own decoders.
+        impl<'a, K, V, S, $($hasher)?> Decode<'a, S> for $map
+        where
+            K: Decode<'a, S> + Key<S> + Ord,
+            V: Decode<'a, S>,
+            S: Style,
+            $($decodes)*
+        {
+            fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
+                let keys = decoded::<K, S, P>(view.keys())?;
+                let values = decoded::<V, S, P>(view.values())?;
+                keys.zip(values).map(|(key, value)| Ok((key?, value?))).collect()
+            }
+        }
+
+        ordinary!([K: Field<S> + Key<S> + Ord, V: Field<S>, S: Style, $($hasher)?] $map, S);
+    };
+}
+
+map!(BTreeMap<K, V>, [], [], |map| map.iter());
+
+#[cfg(feature = "std")]
+map!(
+    std::collections::HashMap<K, V, H>,
+    [H],
+    [K: core::hash::Hash, H: core::hash::BuildHasher + Default],
+    |map| map.iter().collect::<BTreeMap<_, _>>().iter().map(|(&key, &value)| (key, value))
+);

@@ -1,0 +1,274 @@
+//! Page files whose rows are a derived struct.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::io::Write;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::path::Path;
+
+use bytes::Bytes;
+
+use super::fields::{Fields, Wrapper};
+use super::matching::match_layout;
+use super::placement::Matched;
+use super::record::{DecodeRecord, Record};
+use super::tuple::Tuple;
+use crate::error::{ErrorKind, Result};
+use crate::file::{AtomicFile, FileWriter, Scan, TupleFile};
+use crate::layout::TupleFormat;
+use crate::tuple::TupleDesc;
+
+/// The derived view of a `T` in a [`TypedFile`], such as `UserTupleView<'a, Matched<TupleFormat>>`.
+pub type FileView<'a, T> = <T as Record<TupleFormat>>::View<'a, Matched<TupleFormat>>;
+
+/// A page file whose rows are read as a `T`, which need not be the type that wrote them.
+///
+/// Fields are matched by name, once, at open, and in nested structs too. Their order and the
+/// dialect do not matter, stored fields that `T` lacks are ignored, and an `Option` reads a missing
+/// field as `None` and a required one as `Some`. Any other difference is an error that lists them
+/// all; a [`Migration`](crate::file::Migration) can then rewrite the file.
+///
+/// ```
+/// use tupleview::Tuple;
+/// use tupleview::typed::TypedFile;
+///
+/// #[derive(Tuple)]
+/// struct Old { id: i64, name: String, fax: Option<String> }
+///
+/// #[derive(Tuple)]
+/// struct New { name: String, id: i64, email: Option<String> }
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("users.tv");
+/// TypedFile::<Old>::write(&path, [Old { id: 7, name: "alice".into(), fax: None }])?;
+///
+/// let users = TypedFile::<New>::open(&path)?;
+/// let user = users.get(0)?;
+/// assert_eq!((user.id(), user.name(), user.email()), (7, "alice", None));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+///
+/// It is `Send` and `Sync`, and a clone is O(1).
+pub struct TypedFile<T> {
+    file: TupleFile,
+    matched: TupleDesc,
+    row: PhantomData<fn() -> T>,
+}
+
+impl<T: Tuple> TypedFile<T> {
+    /// Writes `rows` to a new `.tv` file, as a [`TypedWriter`] does, and returns their number.
+    ///
+    /// # Errors
+    /// Those of the writer. Whatever was at `path` is then still there.
+    pub fn write(
+        path: impl AsRef<Path>,
+        rows: impl IntoIterator<Item = impl Borrow<T>>,
+    ) -> Result<u64> {
+        let mut writer = TypedWriter::<T>::create(path)?;
+        rows.into_iter().try_for_each(|row| writer.push(row.borrow()).map(drop))?;
+        writer.finish()
+    }
+
+    /// Reads any open file as `T`, in time linear in the two schemas.
+    ///
+    /// # Errors
+    /// [`SchemaMismatch`](ErrorKind::SchemaMismatch), listing every field that does not match.
+    pub fn new(file: TupleFile) -> Result<Self> {
+        let matched = match_layout(file.desc(), &T::LAYOUTS.contract).map_err(|error| {
+            file.path().into_iter().fold(error, |error, path| error.in_file(path))
+        })?;
+        Ok(Self { file, matched: TupleDesc::from_layout(matched), row: PhantomData })
+    }
+
+    /// Reads a whole `.tv` file into memory.
+    ///
+    /// # Errors
+    /// Those of [`TupleFile::open`] and [`new`](Self::new).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(TupleFile::open(path)?)
+    }
+
+    /// Maps a `.tv` file, in time and memory that do not depend on its size.
+    ///
+    /// # Safety
+    /// The file must not change while it is mapped: see [`ReadOptions::map`](crate::file::ReadOptions::map).
+    ///
+    /// # Errors
+    /// Those of [`TupleFile::map`] and [`new`](Self::new).
+    #[allow(unsafe_code)]
+    pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
+        // SAFETY: the caller makes the same promise.
+        Self::new(unsafe { TupleFile::map(path) }?)
+    }
+
+    /// Opens the bytes of a `.tv` file without copying them.
+    ///
+    /// # Errors
+    /// Those of [`TupleFile::from_bytes`] and [`new`](Self::new).
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
+        Self::new(TupleFile::from_bytes(bytes)?)
+    }
+
+    /// The file underneath, with its stored schema and its pages.
+    pub fn file(&self) -> &TupleFile {
+        &self.file
+    }
+
+    /// The number of rows, in O(1).
+    ///
+    /// # Errors
+    /// Those of [`TupleFile::row_count`].
+    pub fn row_count(&self) -> Result<u64> {
+        self.file.row_count()
+    }
+
+    /// Finds and validates a row by its number, from 0.
+    ///
+    /// # Errors
+    /// Those of [`TupleFile::get`].
+    #[inline]
+    pub fn get(&self, row: u64) -> Result<FileView<'_, T>> {
+        self.file.get_with(row, |bytes| self.view(bytes))
+    }
+
+    /// As [`TupleFile::get_many`]: rows by number, with their cache misses overlapped.
+    pub fn get_many(
+        &self,
+        rows: impl IntoIterator<Item = u64>,
+    ) -> impl Iterator<Item = Result<FileView<'_, T>>> {
+        let mut rows = self.file.get_many(rows);
+        std::iter::from_fn(move || rows.next_with(|bytes| self.view(bytes)))
+    }
+
+    /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
+    pub fn scan(&self) -> impl Iterator<Item = Result<FileView<'_, T>>> + Clone {
+        self.views(self.file.scan())
+    }
+
+    /// As [`TupleFile::scan_range`]: some rows, so that threads can share a file.
+    pub fn scan_range(
+        &self,
+        rows: impl RangeBounds<u64>,
+    ) -> impl Iterator<Item = Result<FileView<'_, T>>> + Clone {
+        self.views(self.file.scan_range(rows))
+    }
+
+    /// As [`scan`](Self::scan), but decodes each row at all levels.
+    pub fn decode_all<'a>(&'a self) -> impl Iterator<Item = Result<T>> + Clone
+    where
+        T: DecodeRecord<'a, TupleFormat>,
+    {
+        let mut scan = self.file.scan();
+        std::iter::from_fn(move || scan.next_with(|bytes| self.view(bytes)?.into_inner().decode()))
+    }
+
+    #[inline(always)]
+    fn views<'a>(
+        &'a self,
+        mut scan: Scan<'a>,
+    ) -> impl Iterator<Item = Result<FileView<'a, T>>> + Clone {
+        std::iter::from_fn(
+            #[inline(always)]
+            move || scan.next_with(|bytes| self.view(bytes)),
+        )
+    }
+
+    #[inline(always)]
+    fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<FileView<'a, T>> {
+        Fields::open(&*self.matched, bytes, 0).map(Wrapper::wrap)
+    }
+}
+
+impl<T> Clone for TypedFile<T> {
+    fn clone(&self) -> Self {
+        Self { file: self.file.clone(), matched: self.matched.clone(), row: PhantomData }
+    }
+}
+
+impl<T> fmt::Debug for TypedFile<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("TypedFile").field(&self.file).finish()
+    }
+}
+
+/// Writes a `.tv` file a struct at a time, with the guarantees of a [`FileWriter`].
+///
+/// ```
+/// use tupleview::Tuple;
+/// use tupleview::typed::TypedWriter;
+///
+/// #[derive(Tuple)]
+/// struct Line<'a> { number: u64, text: &'a str }
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("lines.tv");
+/// let mut writer = TypedWriter::<Line>::create(&path)?;
+/// for number in 0..3 {
+///     writer.push(&Line { number, text: "some text" })?;
+/// }
+/// assert_eq!(writer.finish()?, 3);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[must_use = "the file is discarded unless it is finished"]
+pub struct TypedWriter<T, W = AtomicFile> {
+    writer: FileWriter<W>,
+    tuple: Vec<u8>,
+    row: PhantomData<fn(T)>,
+}
+
+impl<T: Tuple> TypedWriter<T> {
+    /// Starts a file. Nothing is at `path` before [`finish`](Self::finish).
+    ///
+    /// # Errors
+    /// Those of [`FileWriter::create`].
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(FileWriter::create(path, &TupleDesc::new(&T::tuple_schema())?)?)
+    }
+
+    /// Ends and commits the file, and returns the number of rows.
+    ///
+    /// # Errors
+    /// Those of [`FileWriter::finish`].
+    pub fn finish(self) -> Result<u64> {
+        self.writer.finish()
+    }
+}
+
+impl<T: Tuple, W: Write> TypedWriter<T, W> {
+    /// Writes through a writer that was made with [options](crate::file::WriteOptions) of your own.
+    ///
+    /// # Errors
+    /// Its descriptor is not `TupleDesc::new(&T::tuple_schema())`.
+    pub fn new(writer: FileWriter<W>) -> Result<Self> {
+        if !writer.desc().stores_like(&*TupleDesc::new(&T::tuple_schema())?) {
+            let why = format!("the writer needs the plain descriptor of {}", T::tuple_schema());
+            return Err(ErrorKind::SchemaMismatch(why.into()).into());
+        }
+        Ok(Self { writer, tuple: Vec::new(), row: PhantomData })
+    }
+
+    /// Adds a row and returns its number.
+    ///
+    /// # Errors
+    /// Those of [`Tuple::write_tuple`], after which the writer stays usable, or a write fails.
+    pub fn push(&mut self, row: &T) -> Result<u64> {
+        self.tuple.clear();
+        row.write_tuple(&mut self.tuple).map_err(|error| error.in_row(self.writer.row_count()))?;
+        self.writer.push_bytes(&self.tuple)
+    }
+
+    /// Ends the file and returns the flushed output.
+    ///
+    /// # Errors
+    /// A write fails.
+    pub fn into_inner(self) -> Result<W> {
+        self.writer.into_inner()
+    }
+}
+
+impl<T, W: Write> fmt::Debug for TypedWriter<T, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TypedWriter").field("rows", &self.writer.row_count()).finish()
+    }
+}

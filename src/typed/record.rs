@@ -1,0 +1,96 @@
+//! What the derives implement, and how it makes a struct a field of another.
+
+use alloc::vec::Vec;
+
+use super::field::{Decode, Field, Rows, Tuples, ordinary};
+use super::fields::{Fields, Wrapper};
+use super::placement::Placement;
+use crate::error::Result;
+use crate::layout::{Hold, Layout, Layouts, Node, RowFormat, Shape, TupleFormat};
+use crate::write::Sink;
+
+/// A struct with a derive for format `F`.
+#[diagnostic::on_unimplemented(message = "`{Self}` lacks the derive of this name")]
+pub trait Record<F>: Sized {
+    const LAYOUTS: &'static Layouts;
+
+    type View<'a, P: Placement>: Wrapper<Inner = Fields<'a, Self, F, P>> + Copy + core::fmt::Debug;
+
+    /// Puts every field, in stored order.
+    fn write_fields(&self, writer: RecordWriter<'_>) -> Result<()>;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be decoded",
+    note = "it needs the derive, and its skipped fields need `Default`"
+)]
+pub trait DecodeRecord<'a, F>: Record<F> {
+    fn decode_fields<P: Placement>(fields: Fields<'a, Self, F, P>) -> Result<Self>;
+}
+
+/// Writes a record whose fields come once each and in order, which needs no bookkeeping.
+pub struct RecordWriter<'w> {
+    layout: &'static Layout,
+    buffer: &'w mut Vec<u8>,
+    start: usize,
+}
+
+impl<'w> RecordWriter<'w> {
+    #[inline(always)]
+    fn start(layout: &'static Layout, buffer: &'w mut Vec<u8>) -> Self {
+        let start = buffer.len();
+        buffer.resize(start + layout.geometry.min_size, 0);
+        Self { layout, buffer, start }
+    }
+
+    #[inline(always)]
+    pub fn put<X: Field<S>, S>(&mut self, index: usize, value: &X) -> Result<()> {
+        let Self { layout, start, .. } = *self;
+        let place = layout.places[index];
+        let sink = Sink::of_field(layout, layout.encoding, self.buffer, start, place);
+        value.write(sink).map_err(|error| layout.blame(place, error))
+    }
+}
+
+/// Appends `value` to `buffer`, which is unchanged after an error.
+#[inline(always)]
+pub(super) fn append<T: Record<F>, F>(
+    value: &T,
+    layout: &'static Layout,
+    buffer: &mut Vec<u8>,
+) -> Result<()> {
+    let start = buffer.len();
+    value.write_fields(RecordWriter::start(layout, buffer)).inspect_err(|_| buffer.truncate(start))
+}
+
+macro_rules! nestable {
+    ([$($generics:tt)*] $style:ty, $format:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<T: Record<$format>, $($generics)*> Field<$style> for T {
+            const NODE: Node = Node::constant(Shape::Struct(Hold::Constant(&T::LAYOUTS.fory)));
+
+            type View<'a, P: Placement> = T::View<'a, P>;
+
+            #[inline(always)]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                sink.appended_by(
+                    #[inline(always)]
+                    |buffer| self.write_fields(RecordWriter::start(&T::LAYOUTS.fory, buffer)),
+                )
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, T: DecodeRecord<'a, $format>, $($generics)*> Decode<'a, $style> for T {
+            #[inline]
+            fn decode<P: Placement>(view: T::View<'a, P>) -> Result<Self> {
+                T::decode_fields(view.into_inner())
+            }
+        }
+
+        ordinary!([T: Record<$format>, $($generics)*] T, $style);
+    };
+}
+
+nestable!([const B: bool, const N: bool] Rows<B, N>, RowFormat);
+nestable!([D] Tuples<D>, TupleFormat);

@@ -1,0 +1,298 @@
+//! The field types that hold no others: numbers, times, text and bytes.
+
+use alloc::borrow::Cow;
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use bytes::Bytes;
+use zerocopy::FromBytes;
+
+use super::field::{Decode, Digits, Field, Key, Present, Rows, Style, Tuples, container, ordinary};
+use super::placement::Placement;
+use crate::error::{Error, Result};
+use crate::layout::{Hold, Node, Shape};
+use crate::scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
+use crate::schema::DataType;
+use crate::value::ListView;
+use crate::write::{Sink, ToField};
+
+/// Calls `$each!` with the generics and the name of each style that may hold a type, and makes the
+/// type a map key where it may be one.
+macro_rules! in_styles {
+    (both_as_key, $each:ident, $type:ty, $($rest:tt)*) => {
+        in_styles!(both, $each, $type, $($rest)*);
+        #[diagnostic::do_not_recommend]
+        impl<const B: bool, const N: bool> Key<Rows<B, N>> for $type {}
+    };
+    (both, $each:ident, $type:ty, $($rest:tt)*) => {
+        in_styles!(tuples, $each, $type, $($rest)*);
+        $each!([const B: bool, const N: bool] Rows<B, N>, $type, $($rest)*);
+        ordinary!([const B: bool, const N: bool] $type, Rows<B, N>);
+    };
+    (tuples, $each:ident, $type:ty, $($rest:tt)*) => {
+        $each!([D] Tuples<D>, $type, $($rest)*);
+        ordinary!([D] $type, Tuples<D>);
+    };
+}
+
+/// A tuple's map takes any key that is not NULL.
+#[diagnostic::do_not_recommend]
+impl<T: Present<Tuples<D>>, D> Key<Tuples<D>> for T {}
+
+/// Types whose getter gives the value itself.
+macro_rules! stored {
+    ([$($generics:tt)*] $style:ty, $type:ty, $variant:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Field<$style> for $type {
+            const NODE: Node = Node::constant(Shape::Scalar(DataType::$variant));
+
+            type View<'a, P: Placement> = Self;
+
+            #[inline(always)]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                sink.stored(*self)
+            }
+
+            #[inline(always)]
+            fn write_list(items: &[Self], sink: Sink<'_>) -> Result<()> {
+                items.write_to(sink)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Decode<'_, $style> for $type {
+            #[inline(always)]
+            fn decode<P: Placement>(view: Self) -> Result<Self> {
+                Ok(view)
+            }
+        }
+    };
+    ($styles:ident: $($type:ty: $variant:ident),*) => {
+        $(in_styles!($styles, stored, $type, $variant);)*
+    };
+}
+
+stored!(both_as_key: bool: Bool, i8: I8, i16: I16, i32: I32, i64: I64, f32: F32, f64: F64, Date: Date);
+stored!(both: Timestamp: Timestamp, TimestampTz: TimestampTz, Duration: Duration);
+stored!(tuples: i128: I128, u16: U16, u32: U32, u64: U64, u128: U128, Time: Time);
+stored!([D] Tuples<D>, u8, U8);
+
+#[diagnostic::do_not_recommend]
+impl<D> Present<Tuples<D>> for u8 {}
+
+/// Types that are stored, and viewed, as one of the above.
+macro_rules! converted {
+    ([$($generics:tt)*] $style:ty, $type:ty, $stored:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Field<$style> for $type {
+            const NODE: Node = <$stored as Field<$style>>::NODE;
+
+            type View<'a, P: Placement> = $stored;
+
+            #[inline]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                sink.stored(convert::<Self, $stored>(*self)?)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Decode<'_, $style> for $type {
+            #[inline]
+            fn decode<P: Placement>(view: $stored) -> Result<Self> {
+                convert(view)
+            }
+        }
+    };
+    ($styles:ident: $($type:ty => $stored:ty),*) => {
+        $(in_styles!($styles, converted, $type, $stored);)*
+    };
+}
+
+#[inline]
+fn convert<T, U: TryFrom<T>>(value: T) -> Result<U> {
+    U::try_from(value).map_err(|_| Error::does_not_fit(core::any::type_name::<U>()))
+}
+
+converted!(both_as_key: isize => i64);
+converted!(tuples: usize => u64);
+converted!(both: core::time::Duration => Duration);
+#[cfg(feature = "std")]
+converted!(both: std::time::SystemTime => TimestampTz);
+
+#[cfg(feature = "jiff")]
+mod with_jiff {
+    use jiff::civil;
+
+    use super::*;
+
+    converted!(both_as_key: civil::Date => Date);
+    converted!(both: civil::DateTime => Timestamp, jiff::Timestamp => TimestampTz, jiff::SignedDuration => Duration);
+    converted!(tuples: civil::Time => Time);
+}
+
+#[diagnostic::do_not_recommend]
+impl<const DIGITS: u8, const SCALE: u8> Field<Tuples<Digits<DIGITS, SCALE>>> for Decimal {
+    const NODE: Node =
+        Node::constant(Shape::Scalar(DataType::Decimal { precision: DIGITS, scale: SCALE }));
+
+    type View<'a, P: Placement> = Self;
+
+    fn write(&self, sink: Sink<'_>) -> Result<()> {
+        self.write_to(sink)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<const DIGITS: u8, const SCALE: u8> Decode<'_, Tuples<Digits<DIGITS, SCALE>>> for Decimal {
+    fn decode<P: Placement>(view: Self) -> Result<Self> {
+        Ok(view)
+    }
+}
+
+ordinary!([const DIGITS: u8, const SCALE: u8] Decimal, Tuples<Digits<DIGITS, SCALE>>);
+
+#[diagnostic::do_not_recommend]
+impl<const LEN: usize, D> Field<Tuples<D>> for [u8; LEN] {
+    const NODE: Node = {
+        assert!(LEN > 0 && LEN <= u32::MAX as usize, "binary(n) needs n of at least 1");
+        Node::constant(Shape::Scalar(DataType::FixedBinary(LEN as u32)))
+    };
+
+    type View<'a, P: Placement> = &'a [u8];
+
+    #[inline(always)]
+    fn write(&self, sink: Sink<'_>) -> Result<()> {
+        sink.encoded(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<const LEN: usize, D> Decode<'_, Tuples<D>> for [u8; LEN] {
+    #[inline]
+    fn decode<P: Placement>(view: &[u8]) -> Result<Self> {
+        convert(view)
+    }
+}
+
+ordinary!([const LEN: usize, D] [u8; LEN], Tuples<D>);
+
+macro_rules! text {
+    ([$($generics:tt)*] $style:ty, $type:ty, $own:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Field<$style> for $type {
+            const NODE: Node = container::<$style>(Shape::Scalar(DataType::Text));
+
+            type View<'a, P: Placement> = &'a str;
+
+            #[inline(always)]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                sink.text(self)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a: 'b, 'b, $($generics)*> Decode<'a, $style> for $own {
+            #[inline]
+            fn decode<P: Placement>(view: &'a str) -> Result<Self> {
+                Ok(view.into())
+            }
+        }
+    };
+}
+
+in_styles!(both_as_key, text, String, String);
+in_styles!(both_as_key, text, Box<str>, Box<str>);
+in_styles!(both_as_key, text, &str, &'b str);
+in_styles!(both_as_key, text, Cow<'_, str>, Cow<'b, str>);
+
+/// How a style stores bytes: as `binary`, or as the `list<i8>` of Java and Go.
+pub trait ByteStyle: Style {
+    const NODE: Node;
+
+    type View<'a>: crate::FromField<'a>;
+
+    fn write(bytes: &[u8], sink: Sink<'_>) -> Result<()>;
+
+    fn read<'a>(view: Self::View<'a>) -> Result<&'a [u8]>;
+}
+
+macro_rules! bytes_as_binary {
+    ($([$($generics:tt)*] $style:ty),*) => {$(
+        impl<$($generics)*> ByteStyle for $style {
+            const NODE: Node = container::<Self>(Shape::Scalar(DataType::Binary));
+
+            type View<'a> = &'a [u8];
+
+            #[inline(always)]
+            fn write(bytes: &[u8], sink: Sink<'_>) -> Result<()> {
+                sink.binary(bytes)
+            }
+
+            #[inline(always)]
+            fn read<'a>(view: Self::View<'a>) -> Result<&'a [u8]> {
+                Ok(view)
+            }
+        }
+    )*};
+}
+
+bytes_as_binary!([D] Tuples<D>, [const N: bool] Rows<true, N>);
+
+impl<const N: bool> ByteStyle for Rows<false, N> {
+    const NODE: Node =
+        container::<Self>(Shape::List(Hold::Constant(const { &<i8 as Field<Self>>::NODE })));
+
+    type View<'a> = ListView<'a, i8>;
+
+    #[inline(always)]
+    fn write(bytes: &[u8], sink: Sink<'_>) -> Result<()> {
+        <[i8]>::ref_from_bytes(bytes)
+            .unwrap_or_else(|_| unreachable!("every byte is an i8"))
+            .write_to(sink)
+    }
+
+    #[inline(always)]
+    fn read<'a>(view: Self::View<'a>) -> Result<&'a [u8]> {
+        view.as_bytes()
+    }
+}
+
+macro_rules! bytes {
+    ($($type:ty: $from:expr),*) => {$(
+        bytes!(@in [D] Tuples<D>, $type, $from);
+        bytes!(@in [const N: bool] Rows<true, N>, $type, $from);
+        bytes!(@in [const N: bool] Rows<false, N>, $type, $from);
+    )*};
+    (@in [$($generics:tt)*] $style:ty, $type:ty, $from:expr) => {
+        #[diagnostic::do_not_recommend]
+        impl<'b, $($generics)*> Field<$style> for $type {
+            const NODE: Node = <$style as ByteStyle>::NODE;
+
+            type View<'a, P: Placement> = <$style as ByteStyle>::View<'a>;
+
+            #[inline(always)]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                <$style as ByteStyle>::write(self, sink)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a: 'b, 'b, $($generics)*> Decode<'a, $style> for $type {
+            #[inline]
+            fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
+                <$style as ByteStyle>::read(view).map($from)
+            }
+        }
+
+        ordinary!(['b, $($generics)*] $type, $style);
+    };
+}
+
+bytes!(
+    Vec<u8>: Self::from,
+    Box<[u8]>: Self::from,
+    Bytes: Self::copy_from_slice,
+    Cow<'b, [u8]>: Self::Borrowed,
+    &'b [u8]: core::convert::identity
+);

@@ -1,0 +1,106 @@
+//! Structs as tuples.
+
+use alloc::vec::Vec;
+
+use super::fields::{Fields, Wrapper};
+use super::placement::Fixed;
+use super::record::{DecodeRecord, Record, append};
+use crate::error::Result;
+use crate::layout::TupleFormat;
+use crate::schema::Schema;
+
+/// A struct that is written and read as a tuple, with a layout fixed at compile time. Derive it.
+///
+/// Its bytes are those of [`TupleDesc::new`](crate::TupleDesc::new) for its
+/// [`tuple_schema`](Self::tuple_schema): the contract dialect, fields in declaration order, and
+/// only an `Option` nullable. A [`TypedFile`](super::TypedFile) reads other layouts as well.
+///
+/// ```
+/// use tupleview::Tuple;
+///
+/// #[derive(Tuple, Debug, PartialEq)]
+/// struct Visit<'a> { page: &'a str, hits: u32, referrer: Option<&'a str> }
+///
+/// let visit = Visit { page: "/docs", hits: 3, referrer: None };
+/// let bytes = visit.to_tuple()?;
+///
+/// let view = Visit::view_tuple(&bytes)?; // validated once
+/// assert_eq!((view.page(), view.hits(), view.referrer()), ("/docs", 3, None));
+/// assert_eq!(Visit::from_tuple(&bytes)?, visit); // its text points into `bytes`
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+///
+/// # Fields
+///
+/// All that a [`Row`](crate::Row#fields) takes, with any map key but an `Option`, and:
+///
+/// | Rust type | Stored as | Getter |
+/// |---|---|---|
+/// | `u8` to `u128`, `i128`; `usize` | the same; `u64` | the value |
+/// | [`Time`](crate::Time), jiff's `civil::Time` | `time` | `Time` |
+/// | [`Decimal`](crate::Decimal) | `decimal(p,s)`, from the attribute | `Decimal` |
+/// | `Vec<u8>`, `&[u8]` and the other bytes | `binary` | `&[u8]` |
+/// | `[u8; N]` | `binary(N)` | `&[u8]` |
+///
+/// # Attributes
+///
+/// They go in `#[tuple(..)]`, or, but for `decimal`, in `#[tupleview(..)]` to apply to `Row` too.
+///
+/// | Attribute | On | Effect |
+/// |---|---|---|
+/// | `skip` | field | Not stored. It is decoded as `Default::default()`. |
+/// | `rename = "e-mail"` | field | The name in the schema. |
+/// | `decimal(12, 2)` | field | The precision and scale of its decimals. |
+/// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
+///
+/// The view, `VisitTupleView`, is like [that of a `Row`](crate::Row#the-view).
+pub trait Tuple: Record<TupleFormat> {
+    /// The schema, built anew on each call.
+    ///
+    /// # Panics
+    /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
+    fn tuple_schema() -> Schema {
+        Self::LAYOUTS.contract.to_schema()
+    }
+
+    /// Appends the tuple to `buffer`, allocating only to grow it or to sort a `HashMap`.
+    ///
+    /// # Errors
+    /// A time or decimal does not fit its stored type, or the offsets cannot hold the tuple.
+    /// `buffer` is then unchanged.
+    #[inline]
+    fn write_tuple(&self, buffer: &mut Vec<u8>) -> Result<()> {
+        append(self, &Self::LAYOUTS.contract, buffer)
+    }
+
+    /// The tuple in a new buffer.
+    ///
+    /// # Errors
+    /// Those of [`write_tuple`](Self::write_tuple).
+    fn to_tuple(&self) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        self.write_tuple(&mut buffer).map(|()| buffer)
+    }
+
+    /// Validates a tuple as [`TupleView::new`](crate::View::new) does, and gives the derived view.
+    ///
+    /// # Errors
+    /// The first fault, with its field and byte offset.
+    #[inline(always)]
+    fn view_tuple(bytes: &[u8]) -> Result<Self::View<'_, Fixed<TupleFormat>>> {
+        Fields::of_constant(bytes).map(Wrapper::wrap)
+    }
+
+    /// Validates and decodes a tuple at all levels, in linear time. Borrowed fields point into `bytes`.
+    ///
+    /// # Errors
+    /// The first fault, with its field path and byte offset, or a value that its Rust type cannot hold.
+    fn from_tuple<'a>(bytes: &'a [u8]) -> Result<Self>
+    where
+        Self: DecodeRecord<'a, TupleFormat>,
+    {
+        Self::view_tuple(bytes)?.into_inner().decode()
+    }
+}
+
+impl<T: Record<TupleFormat>> Tuple for T {}

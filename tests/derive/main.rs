@@ -1,0 +1,17 @@
+//! The `Row` and `Tuple` derives, through the public API.
+
+#![cfg(all(feature = "derive", feature = "std"))]
+
+mod agreement;
+mod attributes;
+mod by_hand;
+mod files;
+mod sample;
+mod types;
+
+/// The compiler's wording changes between releases, so the expected messages are those of one.
+#[rustversion::attr(not(stable(1.95)), ignore = "the expected messages are those of Rust 1.95")]
+#[test]
+fn misuse_is_a_compile_error_that_says_what_to_do() {
+    trybuild::TestCases::new().compile_fail("tests/derive/ui/*.rs");
+}

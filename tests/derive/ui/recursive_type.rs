@@ -1,0 +1,6 @@
+#[derive(tupleview::Row)]
+struct Tree {
+    children: Vec<Tree>,
+}
+
+fn main() {}
