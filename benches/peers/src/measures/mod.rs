@@ -1,0 +1,177 @@
+//! The measures: what each is called, what it races and the ratio that it aims for.
+
+#[cfg(feature = "arrow")]
+mod arrow;
+mod files;
+mod getters;
+mod rows;
+
+use std::cell::OnceCell;
+
+use files::Fixture;
+use getters::Getter;
+use rows::{Api, Operation, Task};
+
+use crate::Outcome;
+use crate::race::Timing;
+
+pub struct Settings {
+    row_rounds: usize,
+    file_rounds: usize,
+    file_bytes: u64,
+    fixture: OnceCell<Fixture>,
+}
+
+impl Settings {
+    pub fn new(rounds: Option<usize>, file_bytes: u64) -> Self {
+        let (row_rounds, file_rounds) = (rounds.unwrap_or(100), rounds.unwrap_or(15));
+        Self { row_rounds, file_rounds, file_bytes, fixture: OnceCell::new() }
+    }
+
+    /// The large file, written when the first measure asks for it.
+    fn fixture(&self) -> Outcome<&Fixture> {
+        if let Some(fixture) = self.fixture.get() {
+            return Ok(fixture);
+        }
+        let fixture = Fixture::write(self.file_bytes)?;
+        Ok(self.fixture.get_or_init(|| fixture))
+    }
+}
+
+pub struct Measure {
+    pub name: &'static str,
+    /// The least ratio of their time to ours that is aimed for.
+    pub target: Option<f64>,
+    pub run: fn(&Settings) -> Outcome<Vec<Timing>>,
+}
+
+/// Measures of one kind, against one kind of rival.
+pub struct Group {
+    pub title: &'static str,
+    pub against: &'static str,
+    pub measures: &'static [Measure],
+}
+
+const OPEN: Task = Task::of(Operation::Open);
+const READ: Task = Task::of(Operation::Read);
+const BUILD: Task = Task::of(Operation::Build);
+
+macro_rules! groups {
+    ($($title:literal against $against:literal {
+        $($(#[$only:meta])* $name:ident $(>= $target:literal)?: $run:path $(, $argument:expr)?;)*
+    })*) => {
+        &[$(Group { title: $title, against: $against, measures: &[$(
+            $(#[$only])*
+            Measure {
+                name: stringify!($name),
+                target: groups!(@target $($target)?),
+                run: |settings| $run(settings $(, $argument)?),
+            },
+        )*] },)*]
+    };
+    (@target) => { None };
+    (@target $target:literal) => { Some($target) };
+}
+
+pub const GROUPS: &[Group] = groups! {
+    "Validate a row and read one integer" against "checked rkyv" {
+        open_narrow >= 6.0: rows::narrow, OPEN;
+        open_wide >= 16.0: rows::wide, OPEN;
+        open_narrow_cjk >= 2.0: rows::narrow, OPEN.cjk();
+        open_wide_cjk >= 5.0: rows::wide, OPEN.cjk();
+        open_narrow_cyclic: rows::narrow, OPEN.cyclic();
+        open_narrow_mududb: rows::narrow, OPEN.by(Api::MuduDb);
+        open_wide_mududb: rows::wide, OPEN.by(Api::MuduDb);
+        open_binary: rows::mixed, OPEN;
+    }
+    "Validate a row and read every field" against "the best checked peer" {
+        read_narrow >= 4.0: rows::narrow, READ;
+        read_wide >= 4.0: rows::wide, READ;
+        read_narrow_cyclic >= 1.2: rows::narrow, READ.cyclic();
+        read_narrow_cjk: rows::narrow, READ.cjk();
+        read_wide_cjk: rows::wide, READ.cjk();
+        read_narrow_mududb: rows::narrow, READ.by(Api::MuduDb);
+        read_wide_mududb: rows::wide, READ.by(Api::MuduDb);
+        read_binary: rows::mixed, READ;
+    }
+    "Read one field of an open row" against "rkyv" {
+        get_handle >= 0.45: getters::against_rkyv, Getter::Integer;
+        get_text: getters::against_rkyv, Getter::Text;
+    }
+    "Build a row" against "rkyv" {
+        build_narrow >= 1.5: rows::narrow, BUILD;
+        build_wide >= 1.5: rows::wide, BUILD;
+        build_narrow_cyclic: rows::narrow, BUILD.cyclic();
+        build_narrow_mududb: rows::narrow, BUILD.by(Api::MuduDb);
+        build_wide_mududb: rows::wide, BUILD.by(Api::MuduDb);
+    }
+    "Fory's row format" against "the fory crate" {
+        fory_open_wide: rows::fory_wide, OPEN;
+        fory_read_wide >= 3.0: rows::fory_wide, READ;
+        fory_read_nested >= 3.0: rows::fory_nested, READ;
+        fory_read_nested_cjk >= 1.1: rows::fory_nested, READ.cjk();
+        fory_build_nested_handle: rows::fory_nested, BUILD;
+    }
+    "Scan a file" against "summing its bytes" {
+        scan >= 0.8: files::scan, false;
+        scan_crc >= 0.45: files::scan, true;
+    }
+    "Read a random row of a file" against "LMDB with checked rkyv" {
+        #[cfg(feature = "lmdb")]
+        get_row >= 2.5: files::get_row;
+    }
+    "Convert a file to Arrow" against "a loop written for its schema" {
+        #[cfg(feature = "arrow")]
+        to_arrow: arrow::to_arrow;
+    }
+    "Batches, threads and sizes" against "tupleview's plain case" {
+        get_many >= 3.0: files::get_many;
+        scan_two_threads: files::two_threads;
+        scan_fresh_mapping: files::first_scan;
+        open_large_file: files::open_by_size;
+        get_1000_fields: getters::by_field_count;
+    }
+};
+
+pub fn all() -> impl Iterator<Item = &'static Measure> {
+    GROUPS.iter().flat_map(|group| group.measures)
+}
+
+/// A filter chooses the measure of that name or, if there is none, all whose names contain it.
+pub fn choose(filters: &[String]) -> Outcome<Vec<&'static Measure>> {
+    let matches = |filter: &str, name: &str| {
+        if all().any(|measure| measure.name == filter) {
+            name == filter
+        } else {
+            name.contains(filter)
+        }
+    };
+    if let Some(filter) = filters.iter().find(|filter| !all().any(|m| matches(filter, m.name))) {
+        return Err(format!("no measure of this build matches {filter:?}; see --list").into());
+    }
+    let chosen = |name| filters.is_empty() || filters.iter().any(|filter| matches(filter, name));
+    Ok(all().filter(|measure| chosen(measure.name)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_contender_of_every_measure_returns_the_right_sum() {
+        let settings = Settings::new(Some(1), 1 << 20);
+        for measure in all() {
+            (measure.run)(&settings).unwrap_or_else(|error| panic!("{}: {error}", measure.name));
+        }
+    }
+
+    #[test]
+    fn a_whole_name_chooses_one_measure_and_a_part_several() {
+        let names = |filter: &str| {
+            choose(&[filter.into()]).map(|chosen| Vec::from_iter(chosen.iter().map(|m| m.name)))
+        };
+        assert_eq!(names("read_wide").unwrap(), ["read_wide"]);
+        assert_eq!(names("binary").unwrap(), ["open_binary", "read_binary"]);
+        assert!(names("raed").is_err());
+    }
+}

@@ -1,0 +1,62 @@
+//! What each library does with a shape, and the encoded rows that it does it on.
+
+use std::hint::black_box;
+use std::ops::Range;
+
+use rkyv::util::AlignedVec;
+
+use super::workload::{ROWS, Table, table};
+
+pub type Rows<'a> = [&'a [u8]; ROWS];
+
+/// One library's loops over one shape.
+///
+/// Each is written for a concrete type and never inlined, so that it has a symbol of its own.
+pub trait Codec {
+    /// Encodes rows into a reused buffer and returns the number of bytes.
+    fn build(&mut self, order: &[u32], keep: Option<&mut Packed>) -> u64;
+
+    /// Opens untrusted bytes and sums `id`.
+    fn open(&mut self, rows: &Rows, order: &[u32]) -> u64;
+
+    /// Opens untrusted bytes and sums every field.
+    fn read(&mut self, rows: &Rows, order: &[u32]) -> u64;
+
+    /// All rows, as the loop that is timed encodes them.
+    fn pack(&mut self) -> Packed {
+        let mut packed = Packed::default();
+        self.build(&Vec::from_iter(0..ROWS as u32), Some(&mut packed));
+        packed
+    }
+}
+
+/// Ends one turn of [`Codec::build`].
+#[inline(always)]
+pub fn built(row: &[u8], keep: &mut Option<&mut Packed>) -> u64 {
+    if let Some(packed) = keep {
+        packed.push(row);
+    }
+    black_box(row.as_ptr());
+    row.len() as u64
+}
+
+/// Encoded rows, end to end at 8-byte alignment.
+#[derive(Default)]
+pub struct Packed {
+    bytes: AlignedVec,
+    spans: Vec<Range<usize>>,
+}
+
+impl Packed {
+    #[cold]
+    fn push(&mut self, row: &[u8]) {
+        let start = self.bytes.len().next_multiple_of(8);
+        self.bytes.resize(start, 0);
+        self.bytes.extend_from_slice(row);
+        self.spans.push(start..self.bytes.len());
+    }
+
+    pub fn rows(&self) -> Table<&[u8]> {
+        table(self.spans.iter().map(|span| &self.bytes[span.clone()]))
+    }
+}

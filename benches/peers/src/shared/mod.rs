@@ -1,0 +1,6 @@
+//! The workloads, and the loops over them that the scoreboard and `benches/rows.rs` both time.
+
+pub mod archived;
+pub mod codec;
+pub mod handles;
+pub mod workload;
