@@ -1,0 +1,258 @@
+//! Opening, reading and warm building allocate nothing.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::hint::black_box;
+
+use tupleview::{
+    Builder, Desc, Format, ListView, MapView, Result, RowBuilder, RowDesc, RowView, StructView,
+    TupleBuilder, TupleDesc, TupleView, TupleViewMut, Value, View,
+};
+
+thread_local! {
+    /// For each thread, because tests run side by side.
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: both methods pass their arguments to `System`. The provided ones, `realloc` among them,
+// call these.
+#[allow(unsafe_code)]
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller keeps the same contract, and `System` made the block.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[track_caller]
+fn without_allocating<T>(work: impl FnOnce() -> Result<T>) -> T {
+    let before = ALLOCATIONS.get();
+    let result = black_box(work());
+    let allocations = ALLOCATIONS.get() - before;
+    let value = result.unwrap();
+    assert_eq!(allocations, 0, "allocations");
+    value
+}
+
+#[test]
+#[should_panic(expected = "allocations")]
+fn the_counter_sees_a_buffer_grow() {
+    let mut buffer = vec![0_u8];
+    without_allocating(|| {
+        buffer.reserve(100);
+        Ok(black_box(&buffer).capacity())
+    });
+}
+
+const SCHEMA: &str = "id:i64, name:text, note:text?, blob:binary, scores:list<i32>, \
+                      places:list<struct<city:text, zip:i32>>";
+const FIELDS: usize = 6;
+/// MuduDB's dialect has no maps.
+const MAP_SCHEMA: &str = "stock:map<text,list<i64>>";
+
+fn set_field<F: Format>(builder: &mut Builder<F>, field: usize) -> Result<()> {
+    match field {
+        0 => builder.set("id", 7).map(drop),
+        1 => builder.set(1, "名前").map(drop),
+        2 => builder.set_null("note").map(drop),
+        3 => builder.set("blob", b"\xff\x00").map(drop),
+        4 => builder.set("scores", [95, 87, 92]).map(drop),
+        _ => {
+            let mut places = builder.list("places", 2)?;
+            for (city, zip) in [("Oslo", 150), ("Łódź", 90)] {
+                let mut place = places.record()?;
+                place.set("zip", zip)?.set("city", city)?;
+                place.finish()?;
+            }
+            places.finish()
+        }
+    }
+}
+
+fn build<F: Format>(
+    builder: &mut Builder<F>,
+    order: impl IntoIterator<Item = usize>,
+) -> Result<&[u8]> {
+    order.into_iter().try_for_each(|field| set_field(builder, field))?;
+    builder.finish()
+}
+
+/// Reads every level without knowing its type, and counts the scalars and NULLs.
+fn count_leaves(value: Value) -> Result<usize> {
+    match value {
+        Value::List(list) => list.iter()?.map(|item| count_leaves(item?)).sum(),
+        Value::Map(map) => {
+            Ok(count_leaves(Value::List(map.keys()))? + count_leaves(Value::List(map.values()))?)
+        }
+        Value::Struct(view) => view.fields().map(|(_, field)| count_leaves(field?)).sum(),
+        _ => Ok(1),
+    }
+}
+
+fn reads_in_place<F: Format>(desc: Desc<F>) -> Result<()> {
+    let bytes = build(&mut Builder::new(&desc), 0..FIELDS)?.to_vec();
+    let (id, name) = (desc.column::<i64>("id")?, desc.column::<&str>("name")?);
+    let places = desc.column::<ListView<StructView>>("places")?;
+    let city = desc.nested("places")?.column::<&str>("city")?;
+    let projection = desc.project(["name"])?;
+    without_allocating(|| {
+        let view = View::new(&desc, &bytes)?;
+        assert_eq!((view.get(id), view.get(name)), (7, "名前"));
+        assert_eq!(view.try_get::<Option<&str>>("note")?, None);
+        assert_eq!(view.try_get::<&[u8]>(3)?, b"\xff\x00");
+        assert!(view.try_get::<ListView<i32>>("scores")?.iter()?.eq([95, 87, 92]));
+        assert_eq!(view.get(places)?.get(1)?.get(city), "Łódź");
+        assert_eq!(count_leaves(Value::Struct(view.as_struct()))?, 11);
+        assert_eq!(View::new(&projection, &bytes)?.try_get::<&str>(0)?, "名前");
+        view.verify()
+    });
+    Ok(())
+}
+
+/// Every order of the fields.
+fn orders() -> Vec<Vec<usize>> {
+    (0..FIELDS).fold(vec![vec![]], |orders, field| {
+        let insertions = |order: Vec<usize>| {
+            (0..=field).map(move |at| [&order[..at], &[field], &order[at..]].concat())
+        };
+        orders.into_iter().flat_map(insertions).collect()
+    })
+}
+
+fn builds_in_any_order<F: Format>(desc: Desc<F>) -> Result<()> {
+    let expected = build(&mut Builder::new(&desc), 0..FIELDS)?.to_vec();
+    for order in orders() {
+        // One record is all the warming that a builder needs.
+        let mut builder = Builder::new(&desc);
+        build(&mut builder, order.iter().copied())?;
+        for _ in 0..2 {
+            assert_eq!(without_allocating(|| build(&mut builder, order.iter().copied())), expected);
+        }
+    }
+    Ok(())
+}
+
+fn overwrites_and_copies<F: Format>(desc: Desc<F>) -> Result<()> {
+    let original = build(&mut Builder::new(&desc), 0..FIELDS)?.to_vec();
+    let (mut builder, name) = (Builder::new(&desc), desc.column::<&str>("name")?);
+    let mut out = Vec::new();
+    let mut rename = || {
+        builder.copy_from(View::new(&desc, &original)?)?;
+        (0..100).try_for_each(|_| builder.set(name, "a longer name").map(drop))?;
+        out.clear();
+        builder.finish_into(&mut out)
+    };
+    rename()?;
+    without_allocating(rename);
+    assert_eq!(View::new(&desc, &out)?.get(name), "a longer name");
+    Ok(())
+}
+
+macro_rules! in_each_format {
+    ($($format:ident: $describe:path),*) => {$(
+        mod $format {
+            use super::*;
+
+            #[test]
+            fn opening_and_reading() -> Result<()> {
+                reads_in_place($describe(&SCHEMA.parse()?)?)
+            }
+
+            #[test]
+            fn warm_building_in_any_order() -> Result<()> {
+                builds_in_any_order($describe(&SCHEMA.parse()?)?)
+            }
+
+            #[test]
+            fn warm_copying_and_overwriting() -> Result<()> {
+                overwrites_and_copies($describe(&SCHEMA.parse()?)?)
+            }
+        }
+    )*};
+}
+
+in_each_format!(contract: TupleDesc::new, mududb: TupleDesc::mududb, fory: RowDesc::new);
+
+fn builds_and_reads_a_map<F: Format>(desc: Desc<F>) -> Result<()> {
+    let stock = BTreeMap::from([("bolt", vec![40, 41]), ("nut", vec![25])]);
+    let mut builder = Builder::new(&desc);
+    builder.set("stock", &stock)?.finish()?;
+    without_allocating(|| {
+        let view = View::new(&desc, builder.set("stock", &stock)?.finish()?)?;
+        let stock: MapView<&str, ListView<i64>> = view.try_get("stock")?;
+        assert_eq!(stock.get("bolt")?.unwrap().as_slice()?[1].get(), 41);
+        assert_eq!(stock.iter()?.count(), 2);
+        assert_eq!(count_leaves(view.value("stock")?)?, 5);
+        view.verify()
+    });
+    Ok(())
+}
+
+#[test]
+fn maps() -> Result<()> {
+    builds_and_reads_a_map(TupleDesc::new(&MAP_SCHEMA.parse()?)?)?;
+    builds_and_reads_a_map(RowDesc::new(&MAP_SCHEMA.parse()?)?)
+}
+
+#[test]
+fn opening_a_row_with_garbage_in_a_null_slot() -> Result<()> {
+    let desc = RowDesc::new(&"note:text?".parse()?)?;
+    let mut bytes = RowBuilder::new(&desc).finish()?.to_vec();
+    bytes[8..16].fill(0xff);
+    assert!(without_allocating(|| RowView::new(&desc, &bytes)?.is_null("note")));
+    Ok(())
+}
+
+#[test]
+fn appending_a_row_to_a_warm_buffer() -> Result<()> {
+    let desc = RowDesc::new(&"id:i64, first:text, last:text".parse()?)?;
+    let mut buffer = Vec::with_capacity(256);
+    without_allocating(|| {
+        let mut row = desc.append_to(&mut buffer);
+        row.set("last", "z")?.set("id", 7)?.set("first", "a")?;
+        row.finish()
+    });
+    assert_eq!(RowView::new(&desc, &buffer)?.try_get::<&str>("last")?, "z");
+    Ok(())
+}
+
+#[test]
+fn updating_in_place() -> Result<()> {
+    let desc = TupleDesc::new(&SCHEMA.parse()?)?;
+    let id = desc.column::<i64>("id")?;
+    let mut bytes = build(&mut TupleBuilder::new(&desc), 0..FIELDS)?.to_vec();
+    without_allocating(|| TupleViewMut::new(&desc, &mut bytes)?.set(id, 8_i64).map(drop));
+    assert_eq!(TupleView::new(&desc, &bytes)?.get(id), 8);
+    Ok(())
+}
+
+#[cfg(feature = "std")]
+#[test]
+fn reading_the_rows_of_a_file_seen_before() -> Result<()> {
+    use tupleview::file::{TupleFile, WriteOptions};
+
+    let desc = TupleDesc::new(&"n:i64".parse()?)?;
+    let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
+    (0..1000_i64).try_for_each(|n| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
+    let file = TupleFile::from_bytes(writer.into_inner()?)?;
+    let n = file.desc().column::<i64>("n")?;
+    let read = |row: Result<TupleView>| Ok(row?.get(n));
+    let scan = || file.scan().map(read).sum::<Result<i64>>();
+    scan()?;
+    assert_eq!(without_allocating(scan), 499_500);
+    assert_eq!(without_allocating(|| read(file.get(900))), 900);
+    assert_eq!(without_allocating(|| file.get_many([900, 3]).map(read).sum::<Result<i64>>()), 903);
+    Ok(())
+}
