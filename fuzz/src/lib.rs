@@ -1,0 +1,6 @@
+//! The model that the property tests use, for the fuzz targets.
+
+#[path = "../../tests/common/model/mod.rs"]
+mod model;
+
+pub use model::{Kind, properties};
