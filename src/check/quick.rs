@@ -64,7 +64,7 @@ fn scan_mududb(layout: &Layout, bytes: &[u8], only_text: bool) -> Scan {
         let prefix =
             u32::from_be_bytes(load(bytes, (span.offset as usize).min(bytes.len() - PREFIX)));
         let uncounted = if only_text { PREFIX as u32 } else { cell.uncounted_prefix() };
-        let agrees = (u64::from(prefix) + u64::from(uncounted) == span.len.into())
+        let agrees = (u64::from(prefix) + u64::from(uncounted) == u64::from(span.len))
             & (span.len >= PREFIX as u32);
         good &= !present | (agrees & (u64::from(span.offset) == end));
         end += u64::from(span.len) * u64::from(present);

@@ -9,9 +9,10 @@ use bytes::BufMut;
 
 use super::draft::{Draft, check_required};
 use super::record::field_setters;
+use super::sink::write_own_size;
 use super::{SetKey, Sink};
 use crate::error::{ErrorKind, Result};
-use crate::layout::{Desc, Format, Layout, Place};
+use crate::layout::{Desc, Encoding, Format, Layout, Place};
 use crate::value::{FieldKey, Owned, View};
 
 /// Writes one record after another. Fields come in any order and the bytes are canonical.
@@ -124,6 +125,9 @@ impl<F: Format> Builder<F> {
             self.check_required()?;
         }
         self.draft.tidy(&self.desc, &mut self.buffer, 0);
+        if F::narrow(self.desc.encoding) == Encoding::MuduStruct {
+            write_own_size(&mut self.buffer);
+        }
         mem::swap(&mut self.buffer, &mut self.finished);
         self.clear();
         if self.buffer.capacity() < self.finished.capacity() {

@@ -23,7 +23,7 @@ macro_rules! untyped_keys {
         impl<V: ToField> SetKey<V> for $key {
             #[inline(always)]
             fn write(value: &V, sink: Sink<'_>) -> Result<()> {
-                value.write_to(sink)
+                sink.filled_by(value)
             }
         }
     )*};
@@ -48,7 +48,7 @@ pub trait Fits<T>: ToField {
     #[doc(hidden)]
     #[inline(always)]
     fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
-        self.write_to(sink)
+        sink.filled_by(self)
     }
 }
 

@@ -5,7 +5,7 @@ use core::{fmt, slice};
 
 use zerocopy::IntoBytes;
 
-use super::{ListBuilder, MapBuilder, StructBuilder, with_fixed_bytes};
+use super::{ListBuilder, MapBuilder, StructBuilder, ToField, with_fixed_bytes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel;
 use crate::layout::{Encoding, Layout, Node, PREFIX, Place, Shape, Span, Stored, WORD};
@@ -159,6 +159,14 @@ impl<'w> Sink<'w> {
         }
     }
 
+    /// Has `value` write a field. An impl that returns `Ok` with nothing finished is an error.
+    #[inline(always)]
+    pub(super) fn filled_by(self, value: &(impl ToField + ?Sized)) -> Result<()> {
+        let mut written = 0;
+        value.write_to(Sink { tally: Some(&mut written), ..self })?;
+        if written == 0 { Err(ErrorKind::MissingValue.into()) } else { Ok(()) }
+    }
+
     /// Takes as the value whatever `write` appends to the buffer.
     #[inline(always)]
     pub(crate) fn appended_by(self, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
@@ -285,6 +293,13 @@ impl fmt::Debug for Sink<'_> {
     }
 }
 
+/// MuduDB's lists and structs start with their whole size.
+#[inline(always)]
+pub(super) fn write_own_size(value: &mut [u8]) {
+    let size = value.len() as u32;
+    value[..PREFIX].copy_from_slice(&size.to_be_bytes());
+}
+
 /// A nested value that is being appended. Dropping it unfinished takes its bytes away again.
 pub(crate) struct Pending<'w> {
     pub sink: Sink<'w>,
@@ -315,8 +330,7 @@ impl<'w> Pending<'w> {
     pub fn finish(mut self) -> Result<()> {
         self.sink.check_room(0).map_err(|error| self.locate(error))?;
         if self.sink.target.encoding.is_mududb() {
-            let size = (self.sink.buffer.len() - self.start) as u32;
-            self.sink.buffer[self.start..self.start + PREFIX].copy_from_slice(&size.to_be_bytes());
+            write_own_size(&mut self.sink.buffer[self.start..]);
         }
         self.sink.attach(self.start);
         self.finished = true;
