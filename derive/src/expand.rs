@@ -15,12 +15,16 @@ pub fn expand(record: &Record<'_>) -> TokenStream {
     let (library, view) = (&record.library, expansion.view());
     quote! {
         #view
-        #[allow(dead_code, clippy::all, clippy::pedantic)]
+        #[allow(dead_code, private_bounds, clippy::all, clippy::pedantic)]
         const _: () = {
             use #library::typed::derived as __derived;
             #(#parts)*
         };
     }
+}
+
+fn storable(style: TokenStream) -> TokenStream {
+    quote!(__derived::Field<#style>)
 }
 
 struct Expansion<'a> {
@@ -65,37 +69,53 @@ impl<'a> Expansion<'a> {
         fields.map(|(index, field)| each(index, field, self.style(field))).collect()
     }
 
-    /// Adds a bound to the generic fields. On the others it would hide an error at the field.
-    fn bounded(&self, generics: &Generics, bound: impl Fn(TokenStream) -> TokenStream) -> Generics {
+    /// Bounds the fields that `wanted` picks. With `for`, a bound that fails is no error of its own.
+    fn bounded(
+        &self,
+        generics: &Generics,
+        wanted: impl Fn(&Field<'_>) -> bool,
+        bound: impl Fn(TokenStream) -> TokenStream,
+    ) -> Generics {
         let mut generics = generics.clone();
-        for field in self.record.stored.iter().filter(|field| self.record.is_generic(field)) {
+        for field in self.record.stored.iter().filter(|field| wanted(field)) {
             let (ty, bound) = (&field.declared.ty, bound(self.style(field)));
-            generics.make_where_clause().predicates.push(parse_quote!(#ty: #bound));
+            generics.make_where_clause().predicates.push(parse_quote!(for<'any> #ty: #bound));
         }
         generics
     }
 
-    fn storable(&self, generics: &Generics) -> Generics {
-        self.bounded(generics, |style| quote!(__derived::Field<#style>))
+    /// Bounds all fields, so as not to repeat the errors of the `Record` impl, but for those that
+    /// only borrow: bounds that differ in no more than a lifetime are ambiguous.
+    fn quiet(&self, generics: &Generics, bound: impl Fn(TokenStream) -> TokenStream) -> Generics {
+        self.bounded(generics, |field| self.record.is_generic(field) || !field.borrows(), bound)
+    }
+
+    fn generic(&self, generics: &Generics) -> Generics {
+        self.bounded(generics, |field| self.record.is_generic(field), storable)
+    }
+
+    fn node(&self, field: &Field<'_>, style: &TokenStream) -> TokenStream {
+        let (ty, name) = (&field.declared.ty, &field.name);
+        let node = quote!(__derived::node::<#ty, #style>(#name));
+        if self.record.is_generic(field) || field.borrows() {
+            return node;
+        }
+        // If structs hold each other, the compiler reports a cycle at this field, by this name.
+        let advice =
+            Ident::new("STORE_IDS_OR_SKIP_THIS_FIELD_AS_A_SCHEMA_CANNOT_HOLD_ITSELF", ty.span());
+        quote_spanned!(ty.span()=> { const #advice: __derived::Node = #node; #advice })
     }
 
     fn record(&self) -> TokenStream {
         let Self { this, format, view, .. } = self;
-        let (name, library) = (&self.record.input.ident, &self.record.library);
-        let generics = self.storable(&self.record.input.generics);
+        let library = &self.record.library;
+        let generics = self.generic(&self.record.input.generics);
         let (parameters, _, bounds) = generics.split_for_impl();
         let (_, view_arguments, _) = self.view_generics.split_for_impl();
-        let nodes = self.each_field(|_, field, style| {
-            let (ty, name) = (&field.declared.ty, &field.name);
-            quote!(<#ty as __derived::Field<#style>>::NODE.named(#name))
-        });
+        let nodes = self.each_field(|_, field, style| self.node(field, &style));
         let puts = self.each_field(|index, field, style| {
             let (ty, ident) = (&field.declared.ty, field.ident);
             quote!(writer.put::<#ty, #style>(#index, &self.#ident)?;)
-        });
-        // Structs that hold each other, and sizes past the limits, are then errors at once.
-        let evaluation = generics.params.is_empty().then(|| {
-            quote!(const _: &__derived::Layouts = <#name as __derived::Record<#format>>::LAYOUTS;)
         });
         quote! {
             #[automatically_derived]
@@ -112,7 +132,6 @@ impl<'a> Expansion<'a> {
                     ::core::result::Result::Ok(())
                 }
             }
-            #evaluation
         }
     }
 
@@ -120,10 +139,10 @@ impl<'a> Expansion<'a> {
         let Self { this, format, record, .. } = self;
         let library = &record.library;
         let mut generics =
-            self.bounded(&record.input.generics, |style| quote!(__derived::Decode<'bytes, #style>));
+            self.quiet(&record.input.generics, |style| quote!(__derived::Decode<'bytes, #style>));
         let lifetimes = record.input.generics.lifetimes().map(|parameter| &parameter.lifetime);
         generics.params.insert(0, parse_quote!('bytes: #(#lifetimes)+*));
-        // With `for`, a skipped field without `Default` bars only decoding.
+        // A skipped field without `Default` bars only decoding.
         let defaults = record.skipped.iter().map(|field| -> WherePredicate {
             let ty = &field.declared.ty;
             parse_quote!(for<'any> #ty: ::core::default::Default)
@@ -196,7 +215,9 @@ impl<'a> Expansion<'a> {
     fn view_impls(&self) -> TokenStream {
         let Self { this, format, view, .. } = self;
         let (unbounded, arguments, own_bounds) = self.view_generics.split_for_impl();
-        let generics = self.storable(&self.view_generics);
+        let (generics, quiet) =
+            (self.generic(&self.view_generics), self.quiet(&self.view_generics, storable));
+        let quiet = &quiet.where_clause;
         let (parameters, _, bounds) = generics.split_for_impl();
         let getters = self.each_field(|index, field, style| {
             let (ident, syn::Field { attrs, vis, ty, .. }) = (field.ident, field.declared);
@@ -214,7 +235,7 @@ impl<'a> Expansion<'a> {
         let methods = self.view_methods();
         quote! {
             #[allow(missing_docs, non_snake_case)]
-            impl #parameters #view #arguments #bounds {
+            impl #parameters #view #arguments #quiet {
                 #(#getters)*
                 #(#methods)*
             }

@@ -92,6 +92,11 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Whether the type has a lifetime.
+    pub fn borrows(&self) -> bool {
+        self.declared.ty.to_token_stream().to_string().contains('\'')
+    }
+
     fn mentions(&self, name: &str) -> bool {
         starts_a_path(self.declared.ty.to_token_stream(), name)
     }

@@ -79,7 +79,7 @@ impl Node {
     }
 
     /// Names a constant node.
-    pub const fn named(mut self, name: &'static str) -> Self {
+    pub(crate) const fn named(mut self, name: &'static str) -> Self {
         // A constant cannot run the old names' destructors, which would do nothing.
         mem::forget(mem::replace(&mut self.name, Hold::Constant(name)));
         mem::forget(mem::replace(&mut self.path, Hold::Constant(name)));

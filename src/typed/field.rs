@@ -44,6 +44,7 @@ macro_rules! storable {
             label = "use one of the types below, or add `#[tupleview(skip)]`",
             note = "both derives take bool, i8 to i64, f32, f64, text, bytes, dates and times, and a Vec, BTreeMap, HashMap or single Option of those",
             note = "a nested struct needs the same derive as the struct that holds it",
+            note = "a map key is `Ord` and no Option; in a `Row` it is a bool, integer, date, text or a struct of those",
             note = "only `Tuple` takes unsigned integers, i128, Time, [u8; N], and Decimal with `#[tuple(decimal(p, s))]`"
         )]
         pub trait $($rest)*
@@ -93,12 +94,14 @@ storable! {
     pub trait Present<S>: Field<S> {}
 }
 
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a map key here",
-    label = "use an integer or a String as the key, or a Vec of structs in place of the map",
-    note = "no key is an Option; those of a `Row` are also no timestamps, durations, lists or maps, even inside a key struct"
-)]
-pub trait Key<S> {}
+storable! {
+    /// A type that a map's keys can have.
+    pub trait Key<S> {}
+}
+
+pub const fn node<X: Field<S>, S>(name: &'static str) -> Node {
+    X::NODE.named(name)
+}
 
 /// What the getter of a field of type `X` returns, in a view of placement `P`.
 pub type Output<'a, X, S, P> = <View<'a, X, S, P> as FromField<'a>>::Outcome<View<'a, X, S, P>>;

@@ -54,8 +54,8 @@ pub use tuple::Tuple;
 /// getter's type to that layout.
 #[doc(hidden)]
 pub mod derived {
-    pub use super::field::{Decode, Digits, Field, Key, Output, Rows, Tuples};
+    pub use super::field::{Decode, Digits, Field, Key, Output, Rows, Tuples, node};
     pub use super::fields::{Fields, Wrapper};
     pub use super::record::{DecodeRecord, Record, RecordWriter};
-    pub use crate::layout::{Layouts, Plan};
+    pub use crate::layout::{Layouts, Node, Plan};
 }

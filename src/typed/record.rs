@@ -10,7 +10,6 @@ use crate::layout::{Hold, Layout, Layouts, Node, RowFormat, Shape, TupleFormat};
 use crate::write::Sink;
 
 /// A struct with a derive for format `F`.
-#[diagnostic::on_unimplemented(message = "`{Self}` lacks the derive of this name")]
 pub trait Record<F>: Sized {
     const LAYOUTS: &'static Layouts;
 

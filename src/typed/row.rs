@@ -72,6 +72,9 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 /// `UserProfileRowView<'a>` is `Copy`, `Send`, `Sync` and `Debug`. It has a getter for each stored
 /// field, with that field's name and visibility. It also has `decode`, `verify` and `as_bytes`,
 /// unless a field takes the name. It can be read from a struct field of a run-time view too.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` needs `#[derive(Row)]`, over fields that a row can store"
+)]
 pub trait Row: Record<RowFormat> {
     /// Fory's [hash](crate::fory::schema_hash) of [`row_schema`](Self::row_schema).
     const ROW_HASH: i64 = hash_nodes(HASH_SEED, Self::LAYOUTS.fory.nodes.held());
@@ -161,6 +164,7 @@ pub trait Row: Record<RowFormat> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Record<RowFormat>> Row for T {}
 
 const fn hash_nodes(mut hash: i64, mut nodes: &[Node]) -> i64 {

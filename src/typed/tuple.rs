@@ -54,6 +54,9 @@ use crate::schema::Schema;
 /// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
 ///
 /// The view, `VisitTupleView`, is like [that of a `Row`](crate::Row#the-view).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` needs `#[derive(Tuple)]`, over fields that a tuple can store"
+)]
 pub trait Tuple: Record<TupleFormat> {
     /// The schema, built anew on each call.
     ///
@@ -103,4 +106,5 @@ pub trait Tuple: Record<TupleFormat> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Record<TupleFormat>> Tuple for T {}

@@ -2,7 +2,7 @@
 
 use tupleview::typed::Placement;
 use tupleview::typed::derived::{
-    Field, Fields, Layouts, Plan, Record, RecordWriter, Tuples, Wrapper,
+    Fields, Layouts, Plan, Record, RecordWriter, Tuples, Wrapper, node,
 };
 use tupleview::{Result, Tuple, TupleFormat};
 
@@ -42,9 +42,9 @@ impl Record<TupleFormat> for Liar {
         &Plan::new(
             const {
                 &[
-                    <Vec<u8> as Field<Tuples>>::NODE.named("a"),
-                    <Option<String> as Field<Tuples>>::NODE.named("b"),
-                    <Vec<Vec<u8>> as Field<Tuples>>::NODE.named("c"),
+                    node::<Vec<u8>, Tuples>("a"),
+                    node::<Option<String>, Tuples>("b"),
+                    node::<Vec<Vec<u8>>, Tuples>("c"),
                 ]
             },
         )
