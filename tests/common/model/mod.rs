@@ -8,8 +8,8 @@
 mod bridge;
 mod building;
 mod decode;
-mod encode;
-mod generate;
+pub mod encode;
+pub mod generate;
 mod geometry;
 pub mod properties;
 mod reading;
@@ -43,13 +43,13 @@ impl Subject {
         Self { kind, padded: false, null_bits: null_bits.collect(), schema }
     }
 
-    fn tuple_desc(&self) -> TupleDesc {
+    pub fn tuple_desc(&self) -> TupleDesc {
         let dialect = if self.kind == Kind::MuduDb { Dialect::MuduDb } else { Dialect::Contract };
         let options = TupleOptions::new().dialect(dialect).padded(self.padded);
         TupleDesc::with_options(&self.schema, &options.null_bits(self.null_bits.clone())).unwrap()
     }
 
-    fn row_desc(&self) -> RowDesc {
+    pub fn row_desc(&self) -> RowDesc {
         RowDesc::new(&self.schema).unwrap()
     }
 }
