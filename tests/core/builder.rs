@@ -91,7 +91,6 @@ fn a_required_field_is_missed_beyond_the_first_64() {
 }
 
 #[test]
-#[ignore = "the builder does not notice it yet"]
 fn a_value_that_writes_nothing_is_refused() {
     struct Unfinished;
 

@@ -142,7 +142,6 @@ fn a_mududb_struct_is_filled_exactly_by_its_members() {
 }
 
 #[test]
-#[ignore = "the builder leaves out the size of a MuduDB struct"]
 fn a_nested_descriptor_builds_the_bytes_of_its_struct() {
     for desc in [contract, mududb].map(|desc| desc("a:struct<n:i32,s:text>")) {
         let bytes = build(&desc, &json!([[7, "x"]])).unwrap();
