@@ -6,6 +6,7 @@ use arrow_array::types::Int64Type;
 use arrow_array::*;
 use arrow_buffer::OffsetBuffer;
 use tupleview::arrow::from_arrow_schema;
+use tupleview::limits::MAX_DEPTH;
 use tupleview::{Error, ErrorKind, TupleBuilder, TupleDesc};
 
 use crate::{column, desc, item_field, reader_of, to_rows};
@@ -95,4 +96,25 @@ fn shared_values_cannot_multiply_without_bound() {
         Arc::new(ListViewArray::new(item_field(&values), starts, lens, values, None))
     });
     assert_only_the_first_list_is_refused(doubling);
+}
+
+#[test]
+fn the_deepest_schema_goes_both_ways() {
+    let nested = |encode: fn(ArrayRef) -> ArrayRef| {
+        (0..MAX_DEPTH).fold(create_array!(Utf8, ["leaf"]) as ArrayRef, |inner, level| {
+            let inner = encode(inner);
+            let field = item_field(&inner);
+            if level % 2 == 0 {
+                Arc::new(StructArray::from(vec![(field, inner)]))
+            } else {
+                Arc::new(ListArray::new(field, OffsetBuffer::from_lengths([1]), inner, None))
+            }
+        })
+    };
+    let batch_of = |array| RecordBatch::try_from_iter([("x", array)]).unwrap();
+    let encoded =
+        batch_of(nested(|values| Arc::new(DictionaryArray::new(Int8Array::from(vec![0]), values))));
+    let desc = TupleDesc::new(&from_arrow_schema(encoded.schema_ref()).unwrap()).unwrap();
+    let rows = [to_rows(&desc, &encoded).remove(0).unwrap()];
+    assert_eq!(reader_of(&desc, &rows).next().unwrap().unwrap(), batch_of(nested(|plain| plain)));
 }

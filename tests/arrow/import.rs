@@ -9,7 +9,7 @@ use arrow_buffer::{OffsetBuffer, i256};
 use arrow_schema::{DataType, Field};
 use tupleview::arrow::BatchRows;
 use tupleview::file::{TupleFile, WriteOptions};
-use tupleview::{ErrorKind, TupleBuilder};
+use tupleview::{ErrorKind, StructView, TupleBuilder, TupleDesc};
 
 use crate::{assert_imports, column, converted, desc, item_field, to_rows};
 
@@ -252,4 +252,17 @@ fn a_writer_numbers_rows_across_batches_and_keeps_the_good_ones() {
     assert_eq!((error.row(), error.field()), (Some(3), Some("x")));
     let file = TupleFile::from_bytes(writer.into_inner().unwrap()).unwrap();
     assert_eq!(file.scan().map(|row| row.unwrap().as_bytes()[0]).collect::<Vec<_>>(), [1, 2, 3]);
+}
+
+#[test]
+fn a_nested_descriptor_gives_valid_rows_or_is_refused() {
+    let batch = column(Int32Array::from(vec![7]));
+    let outer = desc("s:struct<x:i32>");
+    let inner = outer.nested("s").unwrap();
+    let bytes = to_rows(&inner, &batch).remove(0).unwrap();
+    assert_eq!(StructView::new(&inner, &bytes).unwrap().try_get::<i32>("x").unwrap(), 7);
+
+    let inner = TupleDesc::mududb(outer.schema()).unwrap().nested("s").unwrap();
+    let error = BatchRows::new(&inner, &batch).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Unsupported(_)));
 }

@@ -6,8 +6,13 @@ mod conversions;
 mod export;
 mod growth;
 mod import;
+#[path = "../common/model/mod.rs"]
+mod model;
 mod reader;
+mod round_trip;
 mod schema;
+#[cfg(feature = "mududb")]
+mod table;
 
 use std::sync::Arc;
 

@@ -9,7 +9,8 @@ use arrow_schema::SchemaRef;
 use super::column::{Column, GROUP, finish_all};
 use crate::arrow::{row_limit, too_large};
 use crate::error::{Error, Result};
-use crate::{Layout, StructView};
+use crate::layout::Place;
+use crate::{Field, Layout, Schema, StructView};
 
 /// Every value takes a byte or more, so within this size no 32-bit offset overflows.
 pub(super) const MAX_BATCH_BYTES: usize = i32::MAX as usize;
@@ -21,9 +22,9 @@ pub(super) struct Cut {
     pub bytes: usize,
 }
 
-/// Rows of one layout.
-pub(super) trait Rows<'a>: Send {
-    fn next_row(&mut self) -> Option<Result<StructView<'a>>>;
+/// Rows of `PARTS` records each: one, or a table's key and value.
+pub(super) trait Rows<'a, const PARTS: usize>: Send {
+    fn next_row(&mut self) -> Option<Result<[StructView<'a>; PARTS]>>;
 
     /// Adds to `error` where the last row lies.
     fn blame(&self, error: Error) -> Error;
@@ -35,95 +36,113 @@ pub(super) trait Batches: Send {
 }
 
 /// A valid row, and the most bytes that it takes in Arrow.
-struct Measured<'a> {
-    bytes: &'a [u8],
+struct Measured<'a, const PARTS: usize> {
+    records: [&'a [u8]; PARTS],
     size: usize,
 }
 
-pub(super) struct Batcher<'a, R> {
-    layout: &'a Layout,
+pub(super) struct Batcher<'a, R, const PARTS: usize> {
+    layouts: [&'a Layout; PARTS],
     rows: R,
-    /// One for each shown field.
     columns: Vec<Column<'a>>,
+    /// For each column: the record that has it, and its place there.
+    sources: Vec<(usize, Place)>,
     base_size: u64,
     /// The columns whose values differ in size.
     growing: Vec<usize>,
     is_nested: bool,
+    /// The records of the rows that are taken, but not yet in the columns.
+    group: [Vec<Option<&'a [u8]>>; PARTS],
     /// The row or the error that ended the last batch, and so comes next.
-    held: Option<Result<Measured<'a>>>,
+    held: Option<Result<Measured<'a, PARTS>>>,
 }
 
-impl<'a, R: Rows<'a>> Batcher<'a, R> {
-    pub fn new(layout: &'a Layout, rows: R) -> Self {
+impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
+    /// One of `layouts` shows each field of `schema`.
+    pub fn new(schema: &Schema, layouts: [&'a Layout; PARTS], rows: R) -> Self {
+        let source = |field: &Field| {
+            let find = |part: usize| {
+                Some((part, layouts[part].shown[layouts[part].schema().index_of(field.name())?]))
+            };
+            (0..PARTS).find_map(find).expect("every column lies in one of the records")
+        };
+        let sources: Vec<_> = schema.fields().iter().map(source).collect();
         let columns: Vec<_> =
-            layout.shown.iter().map(|&place| Column::new(layout.node(place))).collect();
+            sources.iter().map(|&(part, place)| Column::new(layouts[part].node(place))).collect();
         Self {
-            layout,
+            layouts,
             rows,
             base_size: columns.iter().map(|column| column.base_size).sum(),
             growing: (0..columns.len()).filter(|&index| columns[index].grows).collect(),
-            is_nested: layout.schema().fields().iter().any(|field| field.data_type().is_nested()),
+            is_nested: schema.fields().iter().any(|field| field.data_type().is_nested()),
             columns,
+            sources,
+            group: [const { Vec::new() }; PARTS],
             held: None,
         }
     }
 
-    fn next_measured(&mut self) -> Option<Result<Measured<'a>>> {
+    fn next_measured(&mut self) -> Option<Result<Measured<'a, PARTS>>> {
         self.held.take().or_else(|| {
             let row = self.rows.next_row()?;
             Some(row.and_then(|row| self.measure(row).map_err(|error| self.rows.blame(error))))
         })
     }
 
-    fn measure(&self, row: StructView<'a>) -> Result<Measured<'a>> {
+    fn measure(&self, row: [StructView<'a>; PARTS]) -> Result<Measured<'a, PARTS>> {
         if self.is_nested {
-            row.verify()?;
+            row.iter().try_for_each(StructView::verify)?;
         }
-        let limit = row_limit(row.as_bytes().len()).min(MAX_BATCH_BYTES as u64);
+        let records = row.map(|record| record.as_bytes());
+        let limit = row_limit(records.iter().map(|record| record.len()).sum());
+        let limit = limit.min(MAX_BATCH_BYTES as u64);
         let mut size = self.base_size;
         for &index in &self.growing {
-            let place = self.layout.shown[index];
-            size += self.columns[index].extra_size(row.cell(place));
+            let (part, place) = self.sources[index];
+            size += self.columns[index].extra_size(row[part].cell(place));
             if size > limit {
-                return Err(self.layout.blame(place, too_large(limit)));
+                return Err(self.layouts[part].blame(place, too_large(limit)));
             }
         }
-        Ok(Measured { bytes: row.as_bytes(), size: size as usize })
+        Ok(Measured { records, size: size as usize })
     }
 
-    fn append(&mut self, group: &mut Vec<Option<&'a [u8]>>) {
-        for (column, &place) in self.columns.iter_mut().zip(self.layout.shown.iter()) {
-            column.append_field(self.layout, place, group);
+    fn take(&mut self, records: [&'a [u8]; PARTS]) {
+        self.group.iter_mut().zip(records).for_each(|(group, record)| group.push(Some(record)));
+        if self.group[0].len() == GROUP {
+            self.fill_columns();
         }
-        group.clear();
+    }
+
+    fn fill_columns(&mut self) {
+        for (column, &(part, place)) in self.columns.iter_mut().zip(&self.sources) {
+            column.append_field(self.layouts[part], place, &self.group[part]);
+        }
+        self.group.iter_mut().for_each(Vec::clear);
     }
 }
 
-impl<'a, R: Rows<'a>> Batches for Batcher<'a, R> {
+impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batches for Batcher<'a, R, PARTS> {
     fn next_batch(&mut self, schema: &SchemaRef, cut: Cut) -> Option<Result<RecordBatch>> {
         let first = match self.next_measured()? {
             Ok(row) => row,
             Err(error) => return Some(Err(error)),
         };
         let (mut count, mut size) = (1, first.size);
-        let mut group = Vec::with_capacity(GROUP);
-        group.push(Some(first.bytes));
+        self.take(first.records);
         while count < cut.rows {
             match self.next_measured() {
                 Some(Ok(row)) if size + row.size <= cut.bytes => {
                     (count, size) = (count + 1, size + row.size);
-                    group.push(Some(row.bytes));
+                    self.take(row.records);
                 }
                 other => {
                     self.held = other;
                     break;
                 }
             }
-            if group.len() == GROUP {
-                self.append(&mut group);
-            }
         }
-        self.append(&mut group);
+        self.fill_columns();
         let options = RecordBatchOptions::new().with_row_count(Some(count));
         let batch = finish_all(&mut self.columns, schema.fields())
             .and_then(|arrays| RecordBatch::try_new_with_options(schema.clone(), arrays, &options));

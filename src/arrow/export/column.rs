@@ -9,7 +9,8 @@ use arrow_array::{
     StringArray, StructArray, downcast_primitive,
 };
 use arrow_buffer::{
-    ArrowNativeType, BooleanBuffer, Buffer, MutableBuffer, NullBufferBuilder, OffsetBuffer,
+    ArrowNativeType, BooleanBuffer, Buffer, MutableBuffer, NullBuffer, NullBufferBuilder,
+    OffsetBuffer,
 };
 use arrow_schema::{ArrowError, DataType as ArrowType, Fields};
 
@@ -206,44 +207,56 @@ impl<'a> Column<'a> {
     /// Hands the values over as the Arrow type of the column's field, and starts again.
     fn finish(&mut self, arrow_type: &ArrowType) -> Result<ArrayRef, ArrowError> {
         let (len, nulls) = (self.nulls.len(), self.nulls.finish());
-        let values = Buffer::from(mem::take(&mut self.values));
-        let mut offsets = || OffsetBuffer::new(mem::replace(&mut self.offsets, vec![0]).into());
-        macro_rules! primitive {
-            ($type:ty) => {{
-                let array = PrimitiveArray::<$type>::try_new(values.into(), nulls)?;
-                Arc::new(array.with_data_type(arrow_type.clone()))
-            }};
-        }
-        Ok(downcast_primitive! {
-            arrow_type => (primitive),
-            ArrowType::Boolean => {
-                let bits = BooleanBuffer::collect_bool(len, |index| values[index] != 0);
-                Arc::new(BooleanArray::new(bits, nulls))
-            },
-            ArrowType::Utf8 => Arc::new(StringArray::try_new(offsets(), values, nulls)?),
-            ArrowType::Binary => Arc::new(BinaryArray::try_new(offsets(), values, nulls)?),
-            &ArrowType::FixedSizeBinary(size) => {
-                Arc::new(FixedSizeBinaryArray::try_new(size, values, nulls)?)
-            },
+        let offsets = OffsetBuffer::new(mem::replace(&mut self.offsets, vec![0]).into());
+        Ok(match arrow_type {
             ArrowType::List(item) => {
                 let items = self.children[0].finish(item.data_type())?;
-                Arc::new(ListArray::try_new(item.clone(), offsets(), items, nulls)?)
-            },
+                Arc::new(ListArray::try_new(item.clone(), offsets, items, nulls)?)
+            }
             ArrowType::Map(entry, _) => {
                 let ArrowType::Struct(fields) = entry.data_type() else {
                     unreachable!("a map's entry is a struct")
                 };
                 let halves = finish_all(&mut self.children, fields)?;
                 let entries = StructArray::try_new(fields.clone(), halves, None)?;
-                Arc::new(MapArray::try_new(entry.clone(), offsets(), entries, nulls, false)?)
-            },
+                Arc::new(MapArray::try_new(entry.clone(), offsets, entries, nulls, false)?)
+            }
             ArrowType::Struct(fields) => {
                 let members = finish_all(&mut self.children, fields)?;
                 Arc::new(StructArray::try_new_with_length(fields.clone(), members, nulls, len)?)
-            },
-            other => unreachable!("no type of ours goes out as {other}")
+            }
+            _ => scalar_array(arrow_type, offsets, mem::take(&mut self.values).into(), nulls)?,
         })
     }
+}
+
+/// Kept out of the recursion, as its stack frame is large.
+#[inline(never)]
+fn scalar_array(
+    arrow_type: &ArrowType,
+    offsets: OffsetBuffer<i32>,
+    values: Buffer,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef, ArrowError> {
+    macro_rules! primitive {
+        ($type:ty) => {{
+            let array = PrimitiveArray::<$type>::try_new(values.into(), nulls)?;
+            Arc::new(array.with_data_type(arrow_type.clone()))
+        }};
+    }
+    Ok(downcast_primitive! {
+        arrow_type => (primitive),
+        ArrowType::Boolean => {
+            let bits = BooleanBuffer::collect_bool(values.len(), |index| values[index] != 0);
+            Arc::new(BooleanArray::new(bits, nulls))
+        },
+        ArrowType::Utf8 => Arc::new(StringArray::try_new(offsets, values, nulls)?),
+        ArrowType::Binary => Arc::new(BinaryArray::try_new(offsets, values, nulls)?),
+        &ArrowType::FixedSizeBinary(size) => {
+            Arc::new(FixedSizeBinaryArray::try_new(size, values, nulls)?)
+        },
+        other => unreachable!("no type of ours goes out as {other}")
+    })
 }
 
 pub(super) fn finish_all(

@@ -3,6 +3,8 @@
 mod batcher;
 mod column;
 mod origin;
+#[cfg(feature = "mududb")]
+mod table;
 
 use std::fmt;
 use std::iter::FusedIterator;
@@ -24,7 +26,7 @@ const DEFAULT_CUT: Cut = Cut { rows: 8192, bytes: 16 << 20 };
 /// Rows as record batches: a [`RecordBatchReader`] that is `Send`, and `'static` unless it is made
 /// [from borrowed rows](Self::from_rows).
 ///
-/// The batches have the fields that the descriptor shows, so project the file first to read fewer.
+/// The batches have the fields that the descriptor shows, so project the file or table first to read fewer.
 /// It takes time linear in the rows and their batches, and holds one batch at a time.
 ///
 /// A bad row or page ends the current batch and is then one error item. The next item has the rows
@@ -88,7 +90,8 @@ impl<'a> BatchReader<'a> {
         desc: &'a Desc<F>,
         rows: impl IntoIterator<Item = Result<View<'a, F>>, IntoIter: Send + 'a>,
     ) -> Self {
-        Self::new(desc.schema(), Batcher::new(desc, Counted::new(desc, rows.into_iter())))
+        let rows = Counted::new(desc, rows.into_iter());
+        Self::new(desc.schema(), Batcher::new(desc.schema(), [desc], rows))
     }
 
     fn new(schema: &Schema, batches: impl Batches + 'a) -> Self {

@@ -24,13 +24,13 @@ impl<'a, I: Iterator> Counted<'a, I> {
     }
 }
 
-impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Rows<'a> for Counted<'a, I> {
-    fn next_row(&mut self) -> Option<Result<StructView<'a>>> {
+impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Rows<'a, 1> for Counted<'a, I> {
+    fn next_row(&mut self) -> Option<Result<[StructView<'a>; 1]>> {
         let row = self.rows.next()?;
         self.taken += 1;
         let row = row.and_then(|row| {
             if row.layout() == self.layout {
-                return Ok(row.as_struct());
+                return Ok([row.as_struct()]);
             }
             Err(ErrorKind::SchemaMismatch("the row has another descriptor".into()).into())
         });
@@ -49,7 +49,7 @@ pub(super) trait Origin: Send + Sync {
     fn batches(&self) -> Borrowed<'_>;
 }
 
-type Borrowed<'a> = Box<dyn Batches + 'a>;
+pub(super) type Borrowed<'a> = Box<dyn Batches + 'a>;
 
 self_cell::self_cell! {
     pub(super) struct Scanning {
@@ -80,14 +80,14 @@ pub(super) struct FileRows {
 impl Origin for FileRows {
     fn batches(&self) -> Borrowed<'_> {
         let scan = self.range.map_or_else(|| self.file.scan(), |rows| self.file.scan_range(rows));
-        Box::new(Batcher::new(self.file.desc(), scan))
+        Box::new(Batcher::new(self.file.desc().schema(), [self.file.desc()], scan))
     }
 }
 
-impl<'a> Rows<'a> for Scan<'a> {
+impl<'a> Rows<'a, 1> for Scan<'a> {
     #[inline]
-    fn next_row(&mut self) -> Option<Result<StructView<'a>>> {
-        Some(self.next()?.map(|row| row.as_struct()))
+    fn next_row(&mut self) -> Option<Result<[StructView<'a>; 1]>> {
+        Some(self.next()?.map(|row| [row.as_struct()]))
     }
 
     fn blame(&self, error: Error) -> Error {

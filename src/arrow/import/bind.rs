@@ -47,14 +47,9 @@ pub(super) fn fields<'a>(
 fn bind<'a>(array: &'a dyn Array, node: &Node) -> Result<Box<dyn Source + 'a>> {
     let bound = match (array.data_type(), &node.shape) {
         (ArrowType::Null, _) => Some(only_nulls()),
-        (ArrowType::Dictionary(..), _) => downcast_dictionary_array! {
-            array => Some(indirect(array, array.values(), node, |row| array.keys().value(row).as_usize())?),
-            _ => None
-        },
-        (ArrowType::RunEndEncoded(..), _) => downcast_run_array! {
-            array => Some(indirect(array, array.values(), node, |row| array.get_physical_index(row))?),
-            _ => None
-        },
+        (ArrowType::Dictionary(..) | ArrowType::RunEndEncoded(..), _) => {
+            Some(encoded(array, node)?)
+        }
         (ArrowType::List(_), Shape::List(item)) => Some(offset_list(array.as_list::<i32>(), item)?),
         (ArrowType::LargeList(_), Shape::List(item)) => {
             Some(offset_list(array.as_list::<i64>(), item)?)
@@ -87,14 +82,36 @@ fn bind<'a>(array: &'a dyn Array, node: &Node) -> Result<Box<dyn Source + 'a>> {
 }
 
 /// Values are converted as rows refer to them, so one that no row uses is never an error.
-fn indirect<'a>(
-    array: &'a dyn Array,
-    values: &'a ArrayRef,
-    node: &Node,
-    position: impl Fn(usize) -> usize + Send + 'a,
-) -> Result<Box<dyn Source + 'a>> {
-    let values = bind(values.as_ref(), node)?;
-    Ok(source(array, move |row, sink, room| values.write(position(row), sink, room)))
+fn encoded<'a>(array: &'a dyn Array, node: &Node) -> Result<Box<dyn Source + 'a>> {
+    // A loop, so that no number of layers can use up the stack.
+    let (mut layers, mut values) = (Vec::new(), array);
+    while let Some((position, inner)) = peel(values) {
+        layers.push((values.nulls(), position));
+        values = inner;
+    }
+    let values = bind(values, node)?;
+    Ok(source(array, move |row, sink, room| {
+        let found = layers.iter().try_fold(row, |index, (nulls, position)| {
+            nulls.is_none_or(|nulls| nulls.is_valid(index)).then(|| position(index))
+        });
+        match found {
+            Some(index) => values.write(index, sink, room),
+            None => sink.null(),
+        }
+    }))
+}
+
+type Position<'a> = Box<dyn Fn(usize) -> usize + Send + 'a>;
+
+/// The values of a dictionary or a run-end encoding, and where among them each row's lies.
+fn peel(array: &dyn Array) -> Option<(Position<'_>, &dyn Array)> {
+    downcast_dictionary_array! {
+        array => Some((Box::new(|row| array.keys().value(row).as_usize()), array.values().as_ref())),
+        _ => downcast_run_array! {
+            array => Some((Box::new(|row| array.get_physical_index(row)), array.values().as_ref())),
+            _ => None
+        }
+    }
 }
 
 fn between<O: OffsetSizeTrait>(offsets: &[O], row: usize) -> Range<usize> {

@@ -16,8 +16,9 @@ use std::ops::Range;
 use arrow_array::RecordBatch;
 
 use self::source::{Block, Room, Source};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::file::FileWriter;
+use crate::layout::Encoding;
 use crate::{Desc, Format, Sink};
 
 /// A block stays in the first-level cache while every column goes over it.
@@ -67,8 +68,12 @@ impl<'a, F: Format> BatchRows<'a, F> {
     ///
     /// # Errors
     /// A column has no field, a required field has no column, a name is repeated, or a column's type
-    /// does not convert to its field's. The error names the field.
+    /// does not convert to its field's. The error names the field. The descriptor of a struct
+    /// nested in MuduDB's dialect is refused too.
     pub fn new(desc: &Desc<F>, batch: &'a RecordBatch) -> Result<Self> {
+        if desc.encoding == Encoding::MuduStruct {
+            return Err(ErrorKind::Unsupported("MuduDB's struct as a row of its own".into()).into());
+        }
         let sources = bind::fields(desc, batch.schema_ref().fields(), batch.columns())?;
         // Not the buffers' capacity: from an IPC file, each has that of the whole message.
         let sizes =

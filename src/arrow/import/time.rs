@@ -32,9 +32,10 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
         | (ArrowType::Duration(unit), DataType::Duration) => {
             ticks::<i64>(array, nanos(unit), target)
         }
-        (ArrowType::Timestamp(unit, zone), _)
-            if if is_zoned(zone) { *target == DataType::TimestampTz } else { zoneless } =>
-        {
+        (ArrowType::Timestamp(unit, zone), DataType::TimestampTz) if is_zoned(zone) => {
+            ticks::<i64>(array, nanos(unit), target)
+        }
+        (ArrowType::Timestamp(unit, zone), _) if zoneless && !is_zoned(zone) => {
             ticks::<i64>(array, nanos(unit), target)
         }
         _ => None,

@@ -1,0 +1,60 @@
+//! The rows of a MuduDB table, each a key tuple and a value tuple.
+
+use std::ops::{Bound, RangeBounds};
+
+use super::BatchReader;
+use super::batcher::{Batcher, Rows};
+use super::origin::{Borrowed, Origin, Scanning};
+use crate::StructView;
+use crate::error::{Error, Result};
+use crate::mududb::{Table, TableScan};
+
+impl BatchReader<'static> {
+    /// The rows of [`Table::scan`]. The reader keeps a clone of `table`, which shares its files.
+    ///
+    /// After the error for a [lost page](Table#lost-pages), batches can hold rows that were deleted.
+    ///
+    /// ```
+    /// use tupleview::arrow::BatchReader;
+    /// use tupleview::mududb::Database;
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/mududb/small_log/data");
+    /// let table = Database::open(path)?.table("small_log")?;
+    /// let batch = BatchReader::from_table(&table.project(["msg", "id"])?).next_batch().unwrap()?;
+    /// assert_eq!((batch.num_rows(), batch.num_columns()), (8, 2));
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    pub fn from_table(table: &Table) -> Self {
+        Self::from_table_range(table, ..)
+    }
+
+    /// The rows of [`Table::scan_range`], so that workers can share a table. If `rows` reaches past
+    /// the last row, one item is an error.
+    pub fn from_table_range(table: &Table, rows: impl RangeBounds<u64>) -> Self {
+        let range = (rows.start_bound().cloned(), rows.end_bound().cloned());
+        Self::new(table.schema(), Scanning::of(TableRows { table: table.clone(), range }))
+    }
+}
+
+struct TableRows {
+    table: Table,
+    range: (Bound<u64>, Bound<u64>),
+}
+
+impl Origin for TableRows {
+    fn batches(&self) -> Borrowed<'_> {
+        let (desc, scan) = (self.table.desc(), self.table.scan_range(self.range));
+        Box::new(Batcher::new(desc.schema(), [desc.key(), desc.value()], scan))
+    }
+}
+
+impl<'a> Rows<'a, 2> for TableScan<'a> {
+    #[inline]
+    fn next_row(&mut self) -> Option<Result<[StructView<'a>; 2]>> {
+        Some(self.next()?.map(|row| [row.key_tuple().as_struct(), row.value_tuple().as_struct()]))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        TableScan::blame(self, error)
+    }
+}
