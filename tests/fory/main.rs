@@ -2,6 +2,7 @@
 
 mod accept;
 mod frames;
+mod inferred;
 mod refuse;
 mod schema;
 #[path = "../common/vectors.rs"]

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use tupleview::ErrorKind::{
-    CountMismatch, DoesNotFit, InvalidInput, LimitExceeded, MissingValue, UnexpectedNull, WrongType,
+    CountMismatch, DoesNotFit, InvalidInput, LimitExceeded, MissingValue, UnexpectedNull,
+    UnknownField, WrongType,
 };
 use tupleview::{Result, RowBuilder, RowView};
 
@@ -186,9 +187,13 @@ fn a_refused_value_is_named_by_its_path() -> Result<()> {
     assert_blames(list.push_null().unwrap_err(), UnexpectedNull, "b[0]");
     assert_blames(list.record()?.set_null("x").unwrap_err(), UnexpectedNull, "b[].x");
     assert_blames(list.record()?.finish().unwrap_err(), MissingValue, "b[].x");
-    let error = list.map(0).unwrap_err();
-    assert!(matches!(error.kind(), WrongType { .. }), "{error}");
-    assert_eq!(error.field(), Some("b[]"));
+    assert_blames(list.record()?.set_null("y").unwrap_err(), UnknownField, "b[].y");
+    let (on_struct, on_scalar) =
+        (list.map(0).unwrap_err(), list.record()?.list("x", 0).unwrap_err());
+    for (error, path) in [(on_struct, "b[]"), (on_scalar, "b[].x")] {
+        assert!(matches!(error.kind(), WrongType { .. }), "{error}");
+        assert_eq!(error.field(), Some(path));
+    }
     Ok(())
 }
 
