@@ -65,7 +65,7 @@ pub fn cases(peer: Peer) -> Vec<Case> {
          lines:list<{line}>?, priority:i8, tags:map<text,i64?>?"
     );
     let attachment =
-        "body:binary?, grid:list<list<bool?>>, parts:map<i32,list<binary>>, ttl:duration?";
+        "ttl:duration?, body:binary?, parts:map<i32,list<binary>>, grid:list<list<bool?>>";
     let native = [
         ("user_profile", Kind::Struct, profile, true),
         ("order", Kind::Struct, &order, true),

@@ -3,6 +3,7 @@
 //! `golden/peers/run` installs the peers and starts this. Its README describes the messages.
 
 mod cases;
+mod derived;
 mod ours;
 #[path = "../../tests/common/vectors.rs"]
 mod spelling;
@@ -96,6 +97,7 @@ fn exchange(peer: Peer, command: &mut Command) -> Outcome<Tally> {
     for (case, answer) in cases.iter().zip(&answers) {
         check_schema(peer, case, answer, &mut tally)
             .and_then(|()| check_rows(peer, case, answer, &mut tally))
+            .and_then(|()| check_derived(peer, case, answer, &mut tally))
             .map_err(|error| format!("case {}: {error}", case.name))?;
     }
     Ok(tally)
@@ -169,6 +171,27 @@ fn check_rows(peer: Peer, case: &Case, answer: &Json, tally: &mut Tally) -> Outc
             };
             check().map_err(|error| format!("row {index}, {}: {error}", form.key()))?;
             *tally.entry(form.plural()).or_default() += 1;
+        }
+    }
+    Ok(())
+}
+
+/// A derived struct must turn the peer's bytes into those that the peer has just read.
+fn check_derived(peer: Peer, case: &Case, answer: &Json, tally: &mut Tally) -> Outcome {
+    if case.kind != Kind::Struct {
+        return Ok(());
+    }
+    let derived = derived::derived(&case.name).ok_or("no struct derives Row for it")?;
+    // The `fory` crate has no schemas, so its own case need not be nullable as in Java.
+    let compare = if peer == Peer::Rust { Compare::IgnoreNullability } else { Compare::Exact };
+    compare_schemas(&case.schema, &derived.schema, compare)?;
+    let codec = Codec::new(case)?;
+    for (index, values) in case.rows.iter().enumerate() {
+        for &form in peer.forms(case) {
+            let ours = (derived.recode)(&unhex(&answer["rows"][index][form.key()])?, form)?;
+            let fault = format!("row {index}, {}: the derived struct differs", form.key());
+            require(ours == codec.encode(values, form)?, &fault)?;
+            *tally.entry("derived structs").or_default() += 1;
         }
     }
     Ok(())

@@ -94,7 +94,7 @@ macro_rules! structs {
     )*};
 }
 
-// The `fory` crate keeps fields as declared, so these are sorted as the other languages sort them.
+// The `fory` crate keeps fields as declared, so those that other peers have too are sorted.
 structs! {
     UserProfile {
         email: Option<String>,
@@ -118,10 +118,10 @@ structs! {
         tags: Option<BTreeMap<String, Option<i64>>>,
     }
     Attachment {
-        body: Option<Vec<u8>>,
-        grid: Vec<Vec<Option<bool>>>,
-        parts: BTreeMap<i32, Vec<Vec<u8>>>,
         ttl: Option<Duration>,
+        body: Option<Vec<u8>>,
+        parts: BTreeMap<i32, Vec<Vec<u8>>>,
+        grid: Vec<Vec<Option<bool>>>,
     }
 }
 
