@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::builder::{Int32Builder, MapBuilder, StringBuilder};
-use arrow_array::types::{Float16Type, Int8Type, Int16Type, Int32Type, UInt64Type};
+use arrow_array::types::*;
 use arrow_array::*;
 use arrow_buffer::{OffsetBuffer, i256};
 use arrow_schema::{DataType, Field};
@@ -65,55 +65,24 @@ fn dates_and_times_of_every_unit() {
     assert_imports(Date32Array::from(vec![-1, 2]), "date?", &days);
     assert_imports(Date64Array::from(vec![-86_400_000, 172_800_000]), "date?", &days);
 
-    macro_rules! same_in_all_units {
-        ($arrays:tt, $field_type:literal, $shown:expr, $finish:expr) => {
-            same_in_all_units!(@ $arrays, [1, 1_000, 1_000_000, 1_000_000_000], $field_type, $shown, $finish)
-        };
-        (@ [$($array:ty),*], [$($ticks:literal),*], $field_type:literal, $shown:expr, $finish:expr) => {{$(
-            let finish: fn($array) -> $array = $finish;
-            let array = finish(<$array>::from(vec![None, Some(61 * $ticks)]));
-            assert_imports(array, $field_type, &["NULL", &format!("{:?}", $shown)]);
-        )*}};
+    let time = ["00:01:01.000000"];
+    assert_imports(Time32SecondArray::from(vec![61]), "time?", &time);
+    assert_imports(Time32MillisecondArray::from(vec![61_000]), "time?", &time);
+    assert_imports(Time64MicrosecondArray::from(vec![61_000_000]), "time?", &time);
+    assert_imports(Time64NanosecondArray::from(vec![61_000_000_000]), "time?", &time);
+
+    fn two_seconds_before<T: ArrowTimestampType, D: ArrowPrimitiveType<Native = i64>>(second: i64) {
+        let duration = format!("{:?}", tupleview::Duration::from_micros(-2_000_000));
+        assert_imports(PrimitiveArray::<D>::from_value(-2 * second, 1), "duration?", &[&duration]);
+        let stamps = PrimitiveArray::<T>::from_value(-2 * second, 1);
+        assert_imports(stamps.clone(), "timestamp?", &["1969-12-31T23:59:58.000000"]);
+        let zoned = stamps.with_timezone("America/New_York");
+        assert_imports(zoned, "timestamptz?", &["1969-12-31T23:59:58.000000Z"]);
     }
-    same_in_all_units!(
-        [Time32SecondArray, Time32MillisecondArray, Time64MicrosecondArray, Time64NanosecondArray],
-        "time?",
-        tupleview::Time::from_micros(61_000_000).unwrap(),
-        |array| array
-    );
-    same_in_all_units!(
-        [
-            DurationSecondArray,
-            DurationMillisecondArray,
-            DurationMicrosecondArray,
-            DurationNanosecondArray
-        ],
-        "duration?",
-        tupleview::Duration::from_micros(61_000_000),
-        |array| array
-    );
-    same_in_all_units!(
-        [
-            TimestampSecondArray,
-            TimestampMillisecondArray,
-            TimestampMicrosecondArray,
-            TimestampNanosecondArray
-        ],
-        "timestamp?",
-        tupleview::Timestamp::from_micros(61_000_000),
-        |array| array
-    );
-    same_in_all_units!(
-        [
-            TimestampSecondArray,
-            TimestampMillisecondArray,
-            TimestampMicrosecondArray,
-            TimestampNanosecondArray
-        ],
-        "timestamptz?",
-        tupleview::TimestampTz::from_micros(61_000_000),
-        |array| array.with_timezone("America/New_York")
-    );
+    two_seconds_before::<TimestampSecondType, DurationSecondType>(1);
+    two_seconds_before::<TimestampMillisecondType, DurationMillisecondType>(1_000);
+    two_seconds_before::<TimestampMicrosecondType, DurationMicrosecondType>(1_000_000);
+    two_seconds_before::<TimestampNanosecondType, DurationNanosecondType>(1_000_000_000);
 }
 
 #[test]
