@@ -40,4 +40,4 @@ mod write;
 
 pub use members::for_each_member;
 pub use read::{ReadOptions, read_row};
-pub use write::{to_string, write_plain, write_row, write_value};
+pub use write::{to_string, write_fields, write_plain, write_row, write_value};

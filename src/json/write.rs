@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::{Format, StructView, Value, View};
+use crate::{Format, Value, View};
 
 /// Writes a row as one JSON object with no spaces or line break, in linear time and no memory.
 ///
@@ -27,17 +27,24 @@ pub fn to_string<F: Format>(row: View<'_, F>) -> Result<String> {
     String::from_utf8(json).map_err(|_| crate::ErrorKind::InvalidUtf8.into())
 }
 
+/// As [`write_row`], for any names and values, such as the `fields` of a MuduDB table's row.
+///
+/// # Errors
+/// Those of [`write_row`], or a value is an error.
+pub fn write_fields<'a>(
+    fields: impl Iterator<Item = (&'a str, Result<Value<'a>>)> + Clone,
+    mut out: impl Write,
+) -> Result<()> {
+    fields.clone().try_for_each(|(_, value)| verify(value?))?;
+    Writer(&mut out).record(fields)
+}
+
 /// Writes one value as [`write_row`] would.
 ///
 /// # Errors
 /// Those of [`write_row`].
 pub fn write_value(value: Value<'_>, mut out: impl Write) -> Result<()> {
-    match value {
-        Value::List(list) => list.verify()?,
-        Value::Map(map) => map.verify()?,
-        Value::Struct(fields) => fields.verify()?,
-        _ => {}
-    }
+    verify(value)?;
     Writer(&mut out).value(value)
 }
 
@@ -57,6 +64,15 @@ pub fn write_plain(value: Value<'_>, mut out: impl Write) -> Result<()> {
     match value {
         Value::List(_) | Value::Map(_) | Value::Struct(_) => write_value(value, out),
         scalar => plain(scalar, &mut out).map_err(failed),
+    }
+}
+
+fn verify(value: Value<'_>) -> Result<()> {
+    match value {
+        Value::List(list) => list.verify(),
+        Value::Map(map) => map.verify(),
+        Value::Struct(fields) => fields.verify(),
+        _ => Ok(()),
     }
 }
 
@@ -127,7 +143,7 @@ impl<W: Write> Writer<'_, W> {
             Value::Map(map) => self.joined(["[", "]"], map.iter()?, |to, (key, value)| {
                 to.joined(["[", "]"], [key?, value?].into_iter(), Self::value)
             }),
-            Value::Struct(fields) => self.record(fields),
+            Value::Struct(record) => self.record(record.fields()),
             scalar if is_quoted(scalar) => {
                 self.put("\"")?;
                 plain(scalar, self.0).map_err(failed)?;
@@ -137,8 +153,11 @@ impl<W: Write> Writer<'_, W> {
         }
     }
 
-    fn record(&mut self, record: StructView<'_>) -> Result<()> {
-        self.joined(["{", "}"], record.fields(), |to, (name, value)| {
+    fn record<'a>(
+        &mut self,
+        fields: impl Iterator<Item = (&'a str, Result<Value<'a>>)>,
+    ) -> Result<()> {
+        self.joined(["{", "}"], fields, |to, (name, value)| {
             token(name, to.0).map_err(failed)?;
             to.put(":")?;
             to.value(value?)
