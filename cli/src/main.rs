@@ -1,1 +1,52 @@
-fn main() {}
+//! The `tupleview` command.
+
+mod args;
+mod cat;
+mod codec;
+mod console;
+mod failure;
+mod hex_rows;
+mod inspect;
+mod limits;
+mod lines;
+mod migrate;
+mod output;
+mod pack;
+mod print;
+mod schema;
+mod source;
+mod verify;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::args::{Cli, Command};
+use crate::failure::Result;
+use crate::output::Output;
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Pack(args) => pack::run(&args),
+        Command::Cat(args) => cat::cat(&args),
+        Command::Get(args) => cat::get(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Migrate(args) => migrate::run(&args),
+        Command::Encode(args) => hex_rows::encode(&args),
+        Command::Decode(args) => hex_rows::decode(&args),
+        Command::Schema(args) => schema::run(&args),
+        Command::Completions { shell } => completions(shell),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    // The generator panics if a write fails, so it gets no pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tupleview", &mut script);
+    let mut out = Output::stdout();
+    out.write_all(&script)?;
+    out.finish()
+}

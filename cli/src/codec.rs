@@ -1,0 +1,118 @@
+//! The row formats that can be named on the command line, behind one type.
+
+use clap::ValueEnum;
+use tupleview::fory::Framer;
+use tupleview::{
+    Dialect, Layout, RowDesc, RowView, Schema, StructView, TupleDesc, TupleOptions, TupleView,
+};
+
+use crate::failure::{Failure, Result};
+use crate::schema::require_fields;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum RowFormat {
+    /// A tuple as the published contract describes it
+    Tuple,
+    /// A tuple as MuduDB writes it
+    Mududb,
+    /// An Apache Fory row
+    Fory,
+    /// A Fory row after its schema's 8-byte hash
+    ForyFramed,
+}
+
+/// The formats that pages hold.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum TupleFormat {
+    Tuple,
+    Mududb,
+}
+
+impl TupleFormat {
+    pub fn dialect(self) -> Dialect {
+        if self == Self::Tuple { Dialect::Contract } else { Dialect::MuduDb }
+    }
+}
+
+/// The choices in a tuple's layout that schema text does not hold.
+#[derive(clap::Args, Default)]
+pub struct TupleArgs {
+    /// The fixed area is padded to a multiple of 8 bytes (format tuple)
+    #[arg(long, requires = "schema")]
+    padded: bool,
+
+    /// The nullable fields in the order of their null bits (format mududb)
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "schema")]
+    null_bits: Option<Vec<String>>,
+}
+
+impl TupleArgs {
+    pub fn describe(&self, schema: &Schema, dialect: Dialect) -> Result<TupleDesc> {
+        let mut options = TupleOptions::new().dialect(dialect).padded(self.padded);
+        if let Some(names) = &self.null_bits {
+            require_fields(schema, names.iter().map(String::as_str))?;
+            let bit = |name| names.iter().position(|listed| listed == name).map(|bit| bit as u32);
+            options = options.null_bits(schema.fields().iter().map(|field| bit(field.name())));
+        }
+        TupleDesc::with_options(schema, &options).map_err(Failure::usage)
+    }
+}
+
+#[derive(Clone)]
+pub enum Codec {
+    Tuple(TupleDesc),
+    Fory(RowDesc),
+    Framed(Framer),
+}
+
+impl Codec {
+    pub fn new(schema: &Schema, format: RowFormat, tuple: &TupleArgs) -> Result<Self> {
+        let fory = || match tuple {
+            TupleArgs { padded: false, null_bits: None } => {
+                RowDesc::new(schema).map_err(Failure::usage)
+            }
+            _ => Err(Failure::usage("--padded and --null-bits are for tuples, not Fory rows")),
+        };
+        Ok(match format {
+            RowFormat::Tuple => Self::Tuple(tuple.describe(schema, Dialect::Contract)?),
+            RowFormat::Mududb => Self::Tuple(tuple.describe(schema, Dialect::MuduDb)?),
+            RowFormat::Fory => Self::Fory(fory()?),
+            RowFormat::ForyFramed => Self::Framed(Framer::new(&fory()?)),
+        })
+    }
+
+    /// The format of the row itself, inside any frame.
+    pub fn row_format(&self) -> RowFormat {
+        match self {
+            Self::Tuple(desc) if desc.dialect() == Dialect::MuduDb => RowFormat::Mududb,
+            Self::Tuple(_) => RowFormat::Tuple,
+            Self::Fory(_) | Self::Framed(_) => RowFormat::Fory,
+        }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        match self {
+            Self::Tuple(desc) => desc,
+            Self::Fory(desc) => desc,
+            Self::Framed(framer) => framer.desc(),
+        }
+    }
+
+    /// The bytes that come before every row.
+    pub fn frame(&self) -> Vec<u8> {
+        match self {
+            Self::Framed(framer) => framer.hash().to_le_bytes().into(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Validates `bytes` at all levels.
+    pub fn view<'a>(&'a self, bytes: &'a [u8]) -> tupleview::Result<StructView<'a>> {
+        let view = match self {
+            Self::Tuple(desc) => TupleView::new(desc, bytes)?.as_struct(),
+            Self::Fory(desc) => RowView::new(desc, bytes)?.as_struct(),
+            Self::Framed(framer) => framer.view(bytes)?.as_struct(),
+        };
+        view.verify().map(|()| view)
+    }
+}

@@ -1,0 +1,222 @@
+//! The `inspect` command.
+
+mod dump;
+mod loose;
+mod page;
+mod ranges;
+mod summary;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+use tupleview::file::TupleFile;
+use tupleview::mududb::Table;
+
+pub use self::dump::dump_row;
+use self::loose::LoosePages;
+use crate::codec::Codec;
+use crate::console::{BOLD, FAULT, count, escaped};
+use crate::failure::{Failure, Result};
+use crate::source;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Draw this page: its header, a map of its bytes and its records
+    #[arg(long, value_name = "N", conflicts_with = "row")]
+    page: Option<u64>,
+
+    /// With --page, dump the record in this slot
+    #[arg(long, value_name = "N", requires = "page")]
+    slot: Option<usize>,
+
+    /// Dump this row's bytes, with each range labelled
+    #[arg(long, value_name = "N")]
+    row: Option<u64>,
+
+    /// Show all the bytes of long values
+    #[arg(long)]
+    full: bool,
+
+    /// With --page, which of the table's two files
+    #[arg(long, value_enum, default_value_t = Half::Value, requires = "page", help_heading = "MuduDB directories")]
+    file: Half,
+
+    /// With --page, the id of the partition [default: the first]
+    #[arg(long, value_name = "ID", requires = "page", help_heading = "MuduDB directories")]
+    partition: Option<u128>,
+
+    #[command(flatten)]
+    source: source::Args,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Half {
+    Key,
+    Value,
+}
+
+/// Standard output, which drops colours unless it is a terminal. All stored text must be escaped.
+pub type Screen = anstream::AutoStream<io::StdoutLock<'static>>;
+
+pub fn screen() -> Screen {
+    anstream::stdout().lock()
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (out, source) = (&mut screen(), &args.source);
+    if let Some(database) = source.database()? {
+        let wants_table = source.table.is_some() || args.page.is_some() || args.row.is_some();
+        if !wants_table && database.tables().flatten().count() != 1 {
+            return summary::database(out, &database);
+        }
+        let name = source.table_name(&database)?;
+        return inspect_table(out, name, &database.table(name)?, args);
+    }
+    let file = match source.file() {
+        Ok(file) => file,
+        // Pages can be looked at with no schema, and with no root.
+        Err(failure) if args.row.is_none() && args.slot.is_none() && source.schema.is_none() => {
+            return match LoosePages::open(&source.path, source.page_size) {
+                Some(pages) => pages.inspect(out, args.page, failure),
+                None => Err(failure),
+            };
+        }
+        Err(failure) => return Err(failure),
+    };
+    match (args.page, args.row) {
+        (Some(page), _) => inspect_page(out, &file, page, args),
+        (_, Some(row)) => {
+            let (page, slot) = file.locate(row)?;
+            inspect_record(out, &format!("row {row}"), &file, (page, slot), args.full)
+        }
+        _ => summary::file(out, &file),
+    }
+}
+
+fn inspect_table(out: &mut Screen, name: &str, table: &Table, args: &Args) -> Result<()> {
+    let partition = |id: Option<u128>| {
+        let found =
+            table.partitions().iter().find(|partition| id.is_none_or(|id| id == partition.id()));
+        found.ok_or_else(|| Failure::usage("the table has no such partition"))
+    };
+    if let Some(page) = args.page {
+        let file = match args.file {
+            Half::Key => partition(args.partition)?.key_file(),
+            Half::Value => partition(args.partition)?.value_file(),
+        };
+        return inspect_page(out, file, page, args);
+    }
+    let Some(row) = args.row else { return summary::table(out, name, table) };
+    let found = table.locate(row)?;
+    let partition = partition(Some(found.partition))?;
+    heading(
+        out,
+        format_args!("row {row} of table {name}"),
+        format_args!("tuple id {}, timestamp {}", found.tuple_id, found.timestamp),
+    )?;
+    let mut outcome = Ok(());
+    for (half, record, file) in
+        [("key", found.key, partition.key_file()), ("value", found.value, partition.value_file())]
+    {
+        if let Some(record) = record {
+            writeln!(out)?;
+            outcome =
+                outcome.and(inspect_record(out, half, file, (record.page, record.slot), args.full));
+        }
+    }
+    table.get(row)?;
+    outcome
+}
+
+fn inspect_page(out: &mut Screen, file: &TupleFile, number: u64, args: &Args) -> Result<()> {
+    if let Some(slot) = args.slot {
+        return inspect_record(out, "record", file, (number, slot), args.full);
+    }
+    let page = file.raw_page(number)?;
+    let mut faults = page.faults();
+    let holds_rows = page::holds_rows(page);
+    // A page that is sound in itself can still be stale, or belong elsewhere.
+    if faults.is_empty() && holds_rows {
+        faults.extend(file.page(number).err());
+    }
+    let codec = holds_rows.then(|| Codec::Tuple(file.desc().clone()));
+    page::draw(
+        out,
+        &format!("page {number} of {}", name_of(file.path())),
+        page,
+        &faults,
+        codec.as_ref(),
+    )
+}
+
+fn inspect_record(
+    out: &mut Screen,
+    title: &str,
+    file: &TupleFile,
+    (number, slot): (u64, usize),
+    full: bool,
+) -> Result<()> {
+    let page = file.raw_page(number)?;
+    let page_fault = file.page(number).err();
+    if let Some(misuse) =
+        page_fault.clone().map(Failure::from).filter(|fault| matches!(fault, Failure::Usage(_)))
+    {
+        return Err(misuse);
+    }
+    let record = page.slot(slot).map_err(|missing| page_fault.clone().unwrap_or(missing))?;
+    let place = format!("page {number}, slot {slot} of {}", name_of(file.path()));
+    let Some(bytes) = page::record_bytes(page, record) else {
+        return Err(Failure::data("the slot points outside its page").at(place));
+    };
+    let start = number * file.page_size() as u64 + u64::from(record.offset());
+    heading(
+        out,
+        title,
+        format_args!("{place}; {} at file offset {start}", count(bytes.len() as u64, "byte")),
+    )?;
+    writeln!(out)?;
+    let dumped = dump_row(out, &Codec::Tuple(file.desc().clone()), bytes, full);
+    dumped.map_err(|failure| failure.at(place))?;
+    page_fault.map_or(Ok(()), |fault| {
+        Err(Failure::from(fault).hint("the row is well formed, but its values may be wrong"))
+    })
+}
+
+fn name_of(path: Option<&Path>) -> String {
+    path.map(|path| path.display().to_string()).unwrap_or_default()
+}
+
+fn heading(out: &mut Screen, title: impl Display, detail: impl Display) -> io::Result<()> {
+    writeln!(out, "{BOLD}{}{BOLD:#}: {}", escaped(&title.to_string()), escaped(&detail.to_string()))
+}
+
+fn fact(out: &mut Screen, name: &str, value: impl Display) -> io::Result<()> {
+    writeln!(out, "  {name:<14}{}", escaped(&value.to_string()))
+}
+
+fn fault(out: &mut Screen, message: impl Display) -> io::Result<()> {
+    writeln!(out, "  {FAULT}fault: {}{FAULT:#}", escaped(&message.to_string()))
+}
+
+/// Writes cells in aligned columns under a header. One that starts with `>` is aligned right.
+fn grid(out: &mut Screen, header: &[&str], rows: &[Vec<String>]) -> io::Result<()> {
+    use unicode_width::UnicodeWidthStr;
+    let titles: Vec<String> =
+        header.iter().map(|title| title.trim_start_matches('>').into()).collect();
+    let lines = || std::iter::once(&titles).chain(rows);
+    let widths: Vec<_> = (0..header.len())
+        .map(|column| lines().map(|line| line[column].width()).max().unwrap_or(0))
+        .collect();
+    for (index, cells) in lines().enumerate() {
+        let mut line = Vec::new();
+        for ((cell, &width), title) in cells.iter().zip(&widths).zip(header) {
+            line.extend(b"  ");
+            crate::print::pad(&mut line, cell, width, title.starts_with('>'))?;
+        }
+        let style = if index == 0 { crate::console::DIM } else { anstyle::Style::new() };
+        writeln!(out, "{style}{}{style:#}", String::from_utf8_lossy(&line).trim_end())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! What a file, a table or a data directory holds, without reading its rows.
+
+use std::io::Write;
+
+use indicatif::{HumanBytes, HumanCount};
+use tupleview::file::TupleFile;
+use tupleview::mududb::{Database, Table};
+use tupleview::{Dialect, Field, TupleDesc};
+
+use super::{Screen, fact, fault, grid, heading, name_of};
+use crate::console::{count, escaped};
+use crate::failure::Result;
+use crate::print::cut;
+
+const NAME_WIDTH: usize = 60;
+
+pub fn file(out: &mut Screen, file: &TupleFile) -> Result<()> {
+    let (desc, rows) = (file.desc(), file.row_count());
+    heading(
+        out,
+        name_of(file.path()),
+        if file.is_bare() { "a bare page file" } else { "a .tv file" },
+    )?;
+    fact(out, "rows", shown_count(&rows))?;
+    fact(out, "size", HumanBytes(file.bytes().len() as u64))?;
+    let (all, data) = (HumanCount(file.page_count()), HumanCount(file.data_page_count()));
+    fact(out, "pages", format_args!("{all} of {} bytes, {data} with rows", file.page_size()))?;
+    let format = if desc.dialect() == Dialect::MuduDb { "mududb" } else { "tuple" };
+    fact(
+        out,
+        "format",
+        format_args!("{format}{}", if desc.is_padded() { ", padded" } else { "" }),
+    )?;
+    fact(out, "schema", desc.schema())?;
+    writeln!(out)?;
+    layout(out, desc)?;
+    Ok(rows.map(drop)?)
+}
+
+pub fn table(out: &mut Screen, name: &str, table: &Table) -> Result<()> {
+    let (desc, rows) = (table.desc(), table.row_count());
+    heading(out, name, "a MuduDB table")?;
+    fact(out, "live rows", shown_count(&rows))?;
+    fact(
+        out,
+        "primary key",
+        desc.primary_key().iter().map(Field::name).collect::<Vec<_>>().join(", "),
+    )?;
+    fact(out, "schema", desc.schema())?;
+    for partition in table.partitions() {
+        for (label, file) in
+            [("key file", partition.key_file()), ("value file", partition.value_file())]
+        {
+            fact(
+                out,
+                label,
+                format_args!("{}, {}", name_of(file.path()), count(file.page_count(), "page")),
+            )?;
+        }
+    }
+    for (title, tuple) in [("key tuple", desc.key()), ("value tuple", desc.value())] {
+        writeln!(out)?;
+        heading(
+            out,
+            title,
+            format_args!("{} in stored order", count(tuple.schema().len() as u64, "field")),
+        )?;
+        layout(out, tuple)?;
+    }
+    Ok(rows.map(drop)?)
+}
+
+pub fn database(out: &mut Screen, database: &Database) -> Result<()> {
+    let tables = count(database.tables().flatten().count() as u64, "table");
+    heading(out, database.path().display(), format_args!("a MuduDB data directory with {tables}"))?;
+    let (mut lines, mut faults) =
+        (Vec::new(), Vec::from_iter(database.tables().filter_map(Result::err)));
+    for info in database.tables().flatten() {
+        let rows = database.table(info.name()).and_then(|table| table.row_count());
+        let schema = info.desc().map(|desc| desc.schema().to_string()).unwrap_or_default();
+        lines.push(vec![shown(info.name()), shown_count(&rows), shown(&schema)]);
+        faults.extend(rows.err());
+    }
+    writeln!(out)?;
+    grid(out, &["table", ">live rows", "schema"], &lines)?;
+    let last = faults.pop();
+    faults.iter().try_for_each(|error| fault(out, error))?;
+    last.map_or(Ok(()), |error| Err(error.into()))
+}
+
+fn shown(text: &str) -> String {
+    cut(&escaped(text), NAME_WIDTH)
+}
+
+fn shown_count(rows: &tupleview::Result<u64>) -> String {
+    rows.as_ref().map_or("unknown".into(), |&rows| HumanCount(rows).to_string())
+}
+
+fn layout(out: &mut Screen, desc: &TupleDesc) -> Result<()> {
+    let lines = desc.fields().zip(desc.schema().fields()).map(|(place, field)| {
+        vec![
+            shown(field.name()),
+            shown(&field.field_type().to_string()),
+            if place.is_fixed_len() { "value" } else { "slot" }.into(),
+            place.slot().start.to_string(),
+            place.slot().len().to_string(),
+            place.null_bit().map(|bit| bit.to_string()).unwrap_or_default(),
+        ]
+    });
+    Ok(grid(
+        out,
+        &["field", "type", "part", ">offset", ">bytes", ">null bit"],
+        &lines.collect::<Vec<_>>(),
+    )?)
+}

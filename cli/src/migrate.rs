@@ -1,0 +1,100 @@
+//! The `migrate` command.
+
+use std::path::PathBuf;
+
+use tupleview::file::{Migration, ReadOptions};
+use tupleview::{ErrorKind, Schema, TupleDesc, TupleOptions};
+
+use crate::codec::{TupleArgs, TupleFormat};
+use crate::console::{self, Progress, count};
+use crate::failure::{Failure, Result};
+use crate::output::refuse_same_file;
+use crate::schema::listed;
+use crate::source::{open_file, parse_page_size};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The .tv file to read, which stays as it is
+    file: PathBuf,
+
+    /// The .tv file to write
+    #[arg(short, long, value_name = "NEW")]
+    output: PathBuf,
+
+    /// The new schema, as text or @FILE
+    #[arg(long, value_parser = crate::schema::parse)]
+    schema: Schema,
+
+    /// Fill the field NEW from the field OLD; may be repeated
+    #[arg(long, value_name = "OLD=NEW", value_parser = parse_rename)]
+    rename: Vec<(String, String)>,
+
+    /// The format of the new tuples [default: that of FILE]
+    #[arg(long, value_enum)]
+    format: Option<TupleFormat>,
+
+    /// Bytes in each new page, a multiple of 4096 [default: that of FILE]
+    #[arg(long, value_name = "BYTES", value_parser = parse_page_size)]
+    page_size: Option<usize>,
+
+    /// Read FILE as bare pages of 4096 bytes with this schema
+    #[arg(long, value_name = "SCHEMA", value_parser = crate::schema::parse, requires = "from_format")]
+    from_schema: Option<Schema>,
+
+    /// The format of the tuples in those pages
+    #[arg(long, value_enum, value_name = "FORMAT", requires = "from_schema")]
+    from_format: Option<TupleFormat>,
+}
+
+fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(old, new)| (old.into(), new.into())).ok_or("expected OLD=NEW")
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    refuse_same_file(&args.output, &args.file)?;
+    let bare = args.from_schema.as_ref().zip(args.from_format);
+    let bare = bare.map(|(schema, format)| {
+        TupleArgs::default().describe(schema, format.dialect()).map(|desc| ReadOptions::bare(&desc))
+    });
+    let source = open_file(&args.file, bare.transpose()?, "--from-schema and --from-format")?;
+
+    let old = source.desc();
+    let dialect = args.format.map_or(old.dialect(), TupleFormat::dialect);
+    let options =
+        TupleOptions::new().dialect(dialect).padded(old.is_padded() && dialect == old.dialect());
+    let target = TupleDesc::with_options(&args.schema, &options).map_err(Failure::usage)?;
+    let migration = Migration::new(&target).page_size(args.page_size.unwrap_or(source.page_size()));
+    let migration = args.rename.iter().fold(migration, |plan, (old, new)| plan.rename(old, new));
+
+    let progress = Progress::new("migrating", source.row_count().ok());
+    let rows = migration.run_with_progress(&source, &args.output, |rows| progress.show(rows));
+    drop(progress);
+    let rows = rows.map_err(|error| match error.kind() {
+        ErrorKind::SchemaMismatch(_) | ErrorKind::InvalidInput(_) if error.page().is_none() => {
+            Failure::usage(error)
+        }
+        _ => error.into(),
+    })?;
+
+    let is_old = |name: &str| args.rename.iter().any(|(old, _)| old == name);
+    let is_new = |name: &str| args.rename.iter().any(|(_, new)| new == name);
+    let is_kept = |name: &str| !is_old(name) && !is_new(name);
+    note_unmatched("dropped", old.schema(), |name| {
+        is_old(name) || (is_kept(name) && args.schema.field(name).is_some())
+    });
+    note_unmatched("new, and NULL in every row", &args.schema, |name| {
+        is_new(name) || (is_kept(name) && old.schema().field(name).is_some())
+    });
+    console::status(
+        "migrated",
+        format_args!("{} to {}", count(rows, "row"), args.output.display()),
+    );
+    Ok(())
+}
+
+fn note_unmatched(fate: &str, schema: &Schema, is_matched: impl Fn(&str) -> bool) {
+    let names = schema.fields().iter().map(|field| field.name()).filter(|name| !is_matched(name));
+    if names.clone().next().is_some() {
+        console::note(format_args!("{fate}: {}", listed(names)));
+    }
+}

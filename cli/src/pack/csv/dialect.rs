@@ -1,0 +1,96 @@
+//! What separates the cells and where the header is, from the start of the input.
+
+use super::Args;
+use super::records::Records;
+use crate::failure::{Failure, Result};
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+const SAMPLE_ROWS: usize = 100;
+
+pub struct Dialect {
+    pub delimiter: u8,
+    /// Lines before the header.
+    pub skip: u64,
+    /// The line of the first row that looks whole, to suggest if the first is no header.
+    pub likely_header: Option<u64>,
+}
+
+/// The rows at the start, as one delimiter splits them.
+struct Sample {
+    delimiter: u8,
+    rows: Vec<Shape>,
+}
+
+#[derive(Clone, Copy)]
+struct Shape {
+    line: u64,
+    cells: usize,
+    filled: usize,
+}
+
+impl Dialect {
+    pub fn find(head: &[u8], args: &Args) -> Result<Self> {
+        // Excel names the delimiter in a line of its own.
+        let declared = match head {
+            [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] if delimiter.is_ascii() => {
+                Some(*delimiter)
+            }
+            _ => None,
+        };
+        let skip = args.skip.max(declared.is_some().into());
+        let sample = match args.delimiter.or(declared) {
+            Some(delimiter) => Sample::take(head, delimiter, skip),
+            None => Sample::best(head, skip)?,
+        };
+        let widest = sample.rows.iter().map(|row| row.filled).max().unwrap_or(0);
+        let whole = sample.rows.iter().find(|row| row.filled == widest);
+        Ok(Self { delimiter: sample.delimiter, skip, likely_header: whole.map(|row| row.line) })
+    }
+}
+
+impl Sample {
+    fn take(head: &[u8], delimiter: u8, skip: u64) -> Self {
+        let mut rows = Vec::new();
+        // An error only ends the sample: it may come of the wrong delimiter, or of the head's end.
+        if let Ok(mut records) = Records::new(head, delimiter, skip) {
+            while let Some(record) =
+                records.next().ok().flatten().filter(|_| rows.len() < SAMPLE_ROWS)
+            {
+                let filled =
+                    record.cells().filter(|cell| !cell.text.trim_ascii().is_empty()).count();
+                if filled > 0 {
+                    rows.push(Shape { line: record.line, cells: record.len(), filled });
+                }
+            }
+        }
+        Self { delimiter, rows }
+    }
+
+    fn best(head: &[u8], skip: u64) -> Result<Self> {
+        let mut samples = Vec::from(DELIMITERS.map(|delimiter| Self::take(head, delimiter, skip)));
+        samples.sort_by_key(|sample| std::cmp::Reverse(sample.score()));
+        let score @ (splits_header, ..) = samples[0].score();
+        if splits_header && score == samples[1].score() {
+            let [one, other] = [0, 1].map(|rank| char::from(samples[rank].delimiter));
+            let failure =
+                Failure::data(format_args!("both {one:?} and {other:?} could separate the cells"));
+            return Err(failure.hint("choose with --delimiter").at_line(samples[0].rows[0].line));
+        }
+        Ok(samples.swap_remove(0))
+    }
+
+    /// Whether the first row is split, how many rows are split alike, and into how many cells.
+    fn score(&self) -> (bool, usize, usize) {
+        let alike = |cells| self.rows.iter().filter(|row| row.cells == cells).count();
+        match self.rows[..] {
+            [first, ..] if first.cells > 1 => (true, alike(first.cells), first.cells),
+            // One column, unless a title stands above rows that are mostly split alike.
+            [_, _, _, ..] if self.delimiter != b'|' => {
+                let cells = self.rows[self.rows.len() / 2].cells;
+                let is_table = cells > 1 && 2 * alike(cells) > self.rows.len();
+                if is_table { (false, alike(cells), cells) } else { (false, 0, 0) }
+            }
+            _ => (false, 0, 0),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The type and spelling of each column, from all of its cells.
+
+use std::borrow::Cow;
+use std::io::BufRead;
+
+use tupleview::{DataType, Field, FieldType};
+
+use super::sheet::{Entry, Sheet};
+use super::spelling::Spelling::{self, *};
+use super::{Args as CsvArgs, null_word};
+use crate::console::{self, quoted};
+use crate::failure::{Failure, Result};
+use crate::pack::Args;
+use crate::pack::guess::{Guess, Tally, Witness};
+
+/// A column's cells under one spelling.
+#[derive(Default)]
+struct Reading {
+    tally: Tally,
+    /// The first cell that is not spelled the plain way, and what it then means.
+    first_changed: Option<Box<(Witness, String)>>,
+}
+
+#[derive(Default)]
+struct Column {
+    readings: [Reading; Spelling::ALL.len()],
+    has_null: bool,
+    /// Such as `NA`, which is NULL unless the column is text.
+    null_word: Option<&'static str>,
+    /// In a cell that some spelling changes.
+    has_comma: bool,
+    has_point: bool,
+}
+
+pub fn infer(
+    sheet: &mut Sheet<'_, impl BufRead>,
+    delimiter: u8,
+    args: &Args,
+) -> Result<Vec<(Field, Spelling)>> {
+    let mut columns: Vec<_> = sheet.header.columns.iter().map(|_| Column::default()).collect();
+    if columns.is_empty() {
+        return Err(
+            Failure::data("there is no header to infer a schema from").hint("give --schema")
+        );
+    }
+    sheet.for_each_row(|row| {
+        columns
+            .iter_mut()
+            .zip(row.entries())
+            .for_each(|(column, entry)| column.add(entry, row.line));
+        Ok(())
+    })?;
+
+    let has_decimal_comma = columns
+        .iter()
+        .any(|column| !column.holds(Plain) && column.has_comma && column.holds(DecimalComma));
+    let context = Context { args: &args.csv, delimiter, has_decimal_comma };
+    let mut looks_like_data = false;
+    let mut fields = Vec::new();
+    for (column, (_, name)) in columns.iter().zip(&sheet.header.columns) {
+        let spelling =
+            if args.typed(name).is_some() { Plain } else { column.spelling(name, &context)? };
+        let data_type = column.readings[spelling as usize].tally.data_type();
+        let is_text = data_type == DataType::Text;
+        if args.typed(name).is_none() {
+            let tallies = column.readings.iter().map(|reading| &reading.tally);
+            let closest = tallies.rev().max_by_key(|tally| tally.fitting()).filter(|_| is_text);
+            closest.unwrap_or(&column.readings[spelling as usize].tally).explain(name);
+            if let Some(word) = column.null_word.filter(|word| is_text && !word.is_empty()) {
+                let name = quoted(name);
+                console::note(format_args!(
+                    "in column {name}, {word} stays text; --null '{word}' makes it NULL"
+                ));
+            }
+        }
+        looks_like_data |= !is_text && Guess::of(name) != Guess::Text;
+        let is_unseen =
+            column.readings[Plain as usize].tally.is_empty() && column.null_word.is_none();
+        let nullable = column.has_null || is_unseen || (column.null_word.is_some() && !is_text);
+        fields.push((Field::new(name, FieldType::new(data_type, nullable)), spelling));
+    }
+    if looks_like_data {
+        let line = sheet.header.line;
+        console::note(format_args!(
+            "line {line} was taken as the header; if it is a row, use --no-header"
+        ));
+    }
+    Ok(fields)
+}
+
+/// What the rest of the file and the options say about a column.
+struct Context<'a> {
+    args: &'a CsvArgs,
+    delimiter: u8,
+    has_decimal_comma: bool,
+}
+
+impl Column {
+    fn add(&mut self, entry: Entry<'_>, line: u64) {
+        let Entry::Text(text) = entry else { return self.has_null = true };
+        let text = text.trim_ascii();
+        if let Some(word) = null_word(text) {
+            return self.null_word = self.null_word.max(Some(word));
+        }
+        let mut as_written = None;
+        for (spelling, reading) in Spelling::ALL.into_iter().zip(&mut self.readings) {
+            if reading.tally.is_settled() {
+                continue;
+            }
+            let guess = match spelling.to_plain(text) {
+                Some(Cow::Borrowed(_)) => {
+                    match *as_written.get_or_insert_with(|| Guess::of(text)) {
+                        // Ruling the dates out spares every later cell of a numeric column the try.
+                        Guess::Number(_)
+                            if matches!(spelling, YearFirst | DayFirst | MonthFirst) =>
+                        {
+                            Guess::Text
+                        }
+                        guess => guess,
+                    }
+                }
+                Some(Cow::Owned(plain)) => {
+                    self.has_comma |= text.contains(',');
+                    self.has_point |= text.contains('.');
+                    reading
+                        .first_changed
+                        .get_or_insert_with(|| (Witness::new(line, text), quoted(&plain)).into());
+                    Guess::of(&plain)
+                }
+                None => Guess::Text,
+            };
+            reading.tally.add(guess, line, text);
+        }
+    }
+
+    /// Whether every cell is a value of one type under `spelling`, and that changes some.
+    fn holds(&self, spelling: Spelling) -> bool {
+        let reading = &self.readings[spelling as usize];
+        reading.tally.data_type() != DataType::Text
+            && (spelling == Plain || reading.first_changed.is_some())
+    }
+
+    fn spelling(&self, name: &str, context: &Context<'_>) -> Result<Spelling> {
+        let Context { args, delimiter, has_decimal_comma } = *context;
+        if let Some(chosen) = [args.decimal(), args.date_order()]
+            .into_iter()
+            .flatten()
+            .find(|&chosen| self.holds(chosen))
+        {
+            return Ok(chosen);
+        }
+        let is_open = |spelling| match spelling {
+            Plain | YearFirst => true,
+            DecimalPoint => args.decimal().is_none(),
+            // With no comma in sight, 1.234 is a fraction and 192.168.100.200 an address.
+            DecimalComma => {
+                args.decimal().is_none()
+                    && (self.has_comma || (self.has_point && has_decimal_comma))
+            }
+            DayFirst | MonthFirst => args.date_order().is_none(),
+        };
+        let open: Vec<_> = Spelling::ALL
+            .into_iter()
+            .filter(|&spelling| is_open(spelling) && self.holds(spelling))
+            .collect();
+        match open[..] {
+            [] | [Plain] => Ok(Plain),
+            // Between commas, "1,2" is as likely to be a list.
+            [DecimalComma] if delimiter == b',' => Err(self.ambiguous(name, &open)),
+            [only] => {
+                if let Some((cell, plain)) = self.readings[only as usize].first_changed.as_deref() {
+                    console::note(format_args!(
+                        "in column {}, {} is read as {plain}; --type '{}' keeps it as text",
+                        quoted(name),
+                        cell.quoted,
+                        self.as_text(name)
+                    ));
+                }
+                Ok(only)
+            }
+            _ => Err(self.ambiguous(name, &open)),
+        }
+    }
+
+    fn as_text(&self, name: &str) -> Field {
+        Field::new(name, FieldType::new(DataType::Text, self.has_null))
+    }
+
+    fn ambiguous(&self, name: &str, open: &[Spelling]) -> Failure {
+        let mut changed = open
+            .iter()
+            .filter_map(|&spelling| self.readings[spelling as usize].first_changed.as_deref());
+        let (cell, _) =
+            changed.next().expect("only the plain spelling holds without changing a cell");
+        let cause = match open[0] {
+            DayFirst => "could have the day or the month first",
+            _ if open.len() == 1 => "could have a decimal comma, or be text",
+            _ => "could have a decimal mark or a thousands separator",
+        };
+        let flags: Vec<_> = open.iter().map(|spelling| spelling.flag()).collect();
+        Failure::data(format_args!("{} in column {} {cause}", cell.quoted, quoted(name)))
+            .hint(format_args!(
+                "use {}, or keep it as text with --type '{}'",
+                flags.join(" or "),
+                self.as_text(name)
+            ))
+            .at_line(cell.line)
+    }
+}

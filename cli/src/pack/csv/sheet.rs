@@ -1,0 +1,237 @@
+//! Records as a table: named columns, and rows that fit them.
+
+use std::collections::HashMap;
+use std::io::BufRead;
+
+use super::dialect::Dialect;
+use super::records::{Record, Records};
+use crate::console::{count, quoted};
+use crate::failure::{Failure, Result};
+use crate::lines::not_utf8;
+use crate::pack::Args;
+
+pub struct Sheet<'a, R> {
+    records: Records<R>,
+    args: &'a Args,
+    dialect: &'a Dialect,
+    pub header: Header,
+}
+
+#[derive(Default)]
+pub struct Header {
+    pub line: u64,
+    /// Each named column's position and name. The others must stay empty.
+    pub columns: Vec<(usize, String)>,
+    unnamed: Vec<usize>,
+    /// Cells that a row must have: up to the last named one.
+    width: usize,
+    /// Every name is quoted, so the quotes of a row like that tell nothing.
+    is_all_quoted: bool,
+    /// Every delimiter has a space after it, which is then no part of a cell.
+    pub is_spaced: bool,
+}
+
+/// What a cell holds, before its column's type is known.
+#[derive(Clone, Copy)]
+pub enum Entry<'a> {
+    /// Named by `--null`.
+    Null,
+    /// Nothing at all, not even quotes that mean something.
+    Empty,
+    Text(&'a str),
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub line: u64,
+    record: Record<'a>,
+    header: &'a Header,
+    nulls: &'a [String],
+    quotes_count: bool,
+}
+
+impl<'a, R: BufRead> Sheet<'a, R> {
+    /// Reads the header. Without one, `sample` is the start of the input, to count the columns in.
+    pub fn open(input: R, sample: &[u8], dialect: &'a Dialect, args: &'a Args) -> Result<Self> {
+        let mut records = Records::new(input, dialect.delimiter, dialect.skip)?;
+        let header = match (args.csv.no_header, &args.schema) {
+            (false, _) => first_record(&mut records, |record| Header::read(record, args))?,
+            (true, Some(schema)) => {
+                Header::given(schema.fields().iter().map(|field| field.name().into()))
+            }
+            (true, None) => first_record(
+                &mut Records::new(sample, dialect.delimiter, dialect.skip)?,
+                |record| {
+                    let header = Header::given((0..record.len()).map(numbered));
+                    Ok(Header { is_all_quoted: record.is_all_quoted(), ..header })
+                },
+            )?,
+        };
+        Ok(Self { records, args, dialect, header })
+    }
+
+    /// Gives `visit` each row that is not empty, and returns the number of those that are.
+    pub fn for_each_row(&mut self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<u64> {
+        let (header, mut empty_rows) = (&self.header, 0);
+        while let Some(record) = self.records.next()? {
+            let quotes_count =
+                record.has_quotes() && !(header.is_all_quoted && record.is_all_quoted());
+            if record.is_blank() && !quotes_count {
+                empty_rows += 1;
+                continue;
+            }
+            let row =
+                Row { line: record.line, record, header, nulls: &self.args.null, quotes_count };
+            let fits = header.check(record, self.args.csv.pad_rows, self.dialect);
+            fits.and_then(|()| visit(row)).map_err(|failure| failure.at_line(row.line))?;
+        }
+        Ok(empty_rows)
+    }
+}
+
+fn first_record(
+    records: &mut Records<impl BufRead>,
+    read: impl FnOnce(Record<'_>) -> Result<Header>,
+) -> Result<Header> {
+    while let Some(record) = records.next()? {
+        if !record.is_blank() {
+            return read(record).map_err(|failure| failure.at_line(record.line));
+        }
+    }
+    Ok(Header::default())
+}
+
+fn numbered(position: usize) -> String {
+    format!("column{}", position + 1)
+}
+
+impl Header {
+    fn given(names: impl Iterator<Item = String>) -> Self {
+        let columns: Vec<_> = names.enumerate().collect();
+        Self { width: columns.len(), columns, ..Self::default() }
+    }
+
+    fn read(record: Record<'_>, args: &Args) -> Result<Self> {
+        let is_spaced = record.len() > 1
+            && !args.csv.keep_spaces
+            && record.cells().skip(1).all(|cell| !cell.is_quoted && cell.text.starts_with(' '));
+        let mut header = Self {
+            line: record.line,
+            is_all_quoted: record.is_all_quoted(),
+            is_spaced,
+            ..Self::default()
+        };
+        header.check_spaced_quotes(record)?;
+        let mut positions = HashMap::new();
+        for (position, cell) in record.cells().enumerate() {
+            // As in UTF-16 with no byte-order mark, which is otherwise valid UTF-8.
+            if cell.text.contains('\0') {
+                return Err(not_utf8());
+            }
+            let is_exact =
+                args.schema.as_ref().is_some_and(|schema| schema.field(cell.text).is_some());
+            let name = match if is_exact { cell.text } else { cell.text.trim() } {
+                // Pandas and R leave the column of row labels without a name.
+                "" if position == 0 && !is_exact => numbered(position),
+                "" if !is_exact => {
+                    header.unnamed.push(position);
+                    continue;
+                }
+                name => name.into(),
+            };
+            if let Some(earlier) = positions.insert(name.clone(), position) {
+                let (name, earlier, later) = (quoted(&name), earlier + 1, position + 1);
+                let hint = format!(
+                    "rename one, or go by position with --no-header --skip {}",
+                    record.line
+                );
+                return Err(Failure::data(format_args!(
+                    "columns {earlier} and {later} are both named {name}"
+                ))
+                .hint(hint));
+            }
+            header.columns.push((position, name));
+            header.width = position + 1;
+        }
+        Ok(header)
+    }
+
+    fn check(&self, record: Record<'_>, pad_rows: bool, dialect: &Dialect) -> Result<()> {
+        self.check_spaced_quotes(record)?;
+        let unnamed = self
+            .unnamed
+            .iter()
+            .copied()
+            .take_while(|&position| position < self.width.min(record.len()));
+        let stray = unnamed
+            .chain(self.width..record.len())
+            .find(|&position| !record.cell(position).text.trim_ascii().is_empty());
+        if stray.is_none() && (record.len() >= self.width || pad_rows) {
+            return Ok(());
+        }
+        let cells = count(record.len() as u64, "cell");
+        let failure = Failure::data(match stray {
+            Some(position) if self.unnamed.contains(&position) => {
+                format!(
+                    "cell {} has a value, but line {} has no name for it",
+                    position + 1,
+                    self.line
+                )
+            }
+            _ if self.line == 0 => {
+                format!("the row has {cells}, but there are {}", count(self.width as u64, "column"))
+            }
+            _ => format!(
+                "the row has {cells}, but the header on line {} has {}",
+                self.line, self.width
+            ),
+        });
+        let other = match stray {
+            None => {
+                "if the last cells are left off on purpose, --pad-rows takes them as empty".into()
+            }
+            Some(position) if self.unnamed.contains(&position) => "name the column".into(),
+            Some(_) => format!(
+                "put quotes around a cell that holds {:?}, or choose another --delimiter",
+                char::from(dialect.delimiter)
+            ),
+        };
+        // A ragged row further down is no reason to doubt a header that the rows above it fit.
+        Err(match dialect.likely_header.filter(|&line| self.line < line && line >= record.line) {
+            Some(line) if self.line > 0 => failure.hint(format_args!(
+                "if line {} is a title and the header is on line {line}, use --skip {}; otherwise {other}",
+                self.line,
+                line - 1
+            )),
+            _ => failure.hint(other),
+        })
+    }
+
+    /// A quote counts only at the very start of a cell, so `a, "b"` would keep its quotes.
+    fn check_spaced_quotes(&self, record: Record<'_>) -> Result<()> {
+        if self.is_spaced
+            && record
+                .cells()
+                .any(|cell| !cell.is_quoted && cell.text.trim_ascii_start().starts_with('"'))
+        {
+            let hint = "remove the space, or keep both as text with --keep-spaces";
+            return Err(Failure::data("a space stands before a cell's opening quote").hint(hint));
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Row<'a> {
+    /// One for each of the header's columns.
+    pub fn entries(self) -> impl Iterator<Item = Entry<'a>> {
+        self.header.columns.iter().map(move |&(position, _)| {
+            let cell = self.record.cell(position);
+            let is_spaced = self.header.is_spaced && !cell.is_quoted;
+            match if is_spaced { cell.text.trim_ascii() } else { cell.text } {
+                text if self.nulls.iter().any(|null| null == text) => Entry::Null,
+                "" if !(cell.is_quoted && self.quotes_count) => Entry::Empty,
+                text => Entry::Text(text),
+            }
+        })
+    }
+}

@@ -1,0 +1,275 @@
+//! The narrowest type that holds some values with none of them changed.
+
+use tupleview::{DataType, Date, Decimal, Time, Timestamp, TimestampTz};
+
+use crate::console::{self, quoted};
+
+/// Any number of this many digits comes back from an `f64` as it went in.
+const F64_DIGITS: usize = f64::DIGITS as usize;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Guess {
+    #[default]
+    Nothing,
+    Bool,
+    Number(Numbers),
+    Date,
+    Time,
+    Timestamp,
+    TimestampTz,
+    Text,
+}
+
+/// What some number has or needs. The default is that of no number at all.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Numbers {
+    has_digits: bool,
+    has_nan_or_infinity: bool,
+    has_fraction: bool,
+    has_minus: bool,
+    has_plus: bool,
+    exceeds_i64: bool,
+    exceeds_u64: bool,
+    in_f64: Fidelity,
+    whole_digits: u32,
+    places: u32,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Fidelity {
+    /// It prints as the same number.
+    #[default]
+    Same,
+    /// It is an `f64` printed with more digits than it needs, as `%.17g` does.
+    Overlong,
+    Changed,
+}
+
+impl Guess {
+    pub fn of(text: &str) -> Self {
+        if let Some(numbers) = Numbers::of(text) {
+            Self::Number(numbers)
+        } else if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
+            Self::Bool
+        } else {
+            Self::of_date_or_time(text)
+        }
+    }
+
+    /// For a JSON string, whose quotes say that it is no bool and no finite number.
+    pub fn of_string(text: &str) -> Self {
+        if matches!(text, "NaN" | "inf" | "-inf") {
+            Self::of(text)
+        } else {
+            Self::of_date_or_time(text)
+        }
+    }
+
+    fn of_date_or_time(text: &str) -> Self {
+        // Without its seconds, a time could as well be a score or a length of minutes.
+        const SHORTEST: usize = "00:00:00".len();
+        if text.len() < SHORTEST || !text.as_bytes()[1].is_ascii_digit() {
+            Self::Text
+        } else if text.parse::<TimestampTz>().is_ok() {
+            Self::TimestampTz
+        } else if text.parse::<Date>().is_ok() {
+            Self::Date
+        } else if text.parse::<Timestamp>().is_ok() {
+            Self::Timestamp
+        } else if text.parse::<Time>().is_ok() {
+            Self::Time
+        } else {
+            Self::Text
+        }
+    }
+
+    fn with(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Number(ours), Self::Number(theirs)) => Self::Number(ours.with(theirs)),
+            (Self::Nothing, only) => only,
+            (Self::Date, Self::Timestamp) | (Self::Timestamp, Self::Date) => Self::Timestamp,
+            _ if self == other => self,
+            _ => Self::Text,
+        }
+    }
+
+    fn data_type(self) -> DataType {
+        match self {
+            Self::Bool => DataType::Bool,
+            Self::Number(numbers) => numbers.data_type(),
+            Self::Date => DataType::Date,
+            Self::Time => DataType::Time,
+            Self::Timestamp => DataType::Timestamp,
+            Self::TimestampTz => DataType::TimestampTz,
+            Self::Nothing | Self::Text => DataType::Text,
+        }
+    }
+}
+
+impl Numbers {
+    fn of(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+        let (whole, rest) = split_digits(unsigned);
+        let (fraction, tail) = rest.strip_prefix('.').map_or(("", rest), split_digits);
+        if whole.is_empty() && fraction.is_empty() {
+            let is_special =
+                ["nan", "inf", "infinity"].iter().any(|word| unsigned.eq_ignore_ascii_case(word));
+            return is_special.then(|| Self { has_nan_or_infinity: true, ..Self::default() });
+        }
+        // A leading zero marks a code, such as 007.
+        if whole.len() > 1 && whole.starts_with('0') {
+            return None;
+        }
+        let exponent: i16 =
+            if tail.is_empty() { 0 } else { tail.strip_prefix(['e', 'E'])?.parse().ok()? };
+        let is_short = whole.len() + fraction.len() <= F64_DIGITS && exponent == 0;
+        let whole_digits = if whole == "0" { 0 } else { whole.len() as i64 };
+        Some(Self {
+            has_digits: true,
+            has_nan_or_infinity: false,
+            has_fraction: !rest.is_empty() || text == "-0",
+            has_minus: text.starts_with('-'),
+            has_plus: text.starts_with('+'),
+            exceeds_i64: !is_short && text.parse::<i64>().is_err(),
+            exceeds_u64: !is_short && text.parse::<u64>().is_err(),
+            in_f64: if is_short { Fidelity::Same } else { Fidelity::of(unsigned) },
+            whole_digits: (whole_digits + i64::from(exponent)).max(0) as u32,
+            places: (fraction.len() as i64 - i64::from(exponent)).max(0) as u32,
+        })
+    }
+
+    fn with(self, other: Self) -> Self {
+        Self {
+            has_digits: self.has_digits | other.has_digits,
+            has_nan_or_infinity: self.has_nan_or_infinity | other.has_nan_or_infinity,
+            has_fraction: self.has_fraction | other.has_fraction,
+            has_minus: self.has_minus | other.has_minus,
+            has_plus: self.has_plus | other.has_plus,
+            exceeds_i64: self.exceeds_i64 | other.exceeds_i64,
+            exceeds_u64: self.exceeds_u64 | other.exceeds_u64,
+            in_f64: self.in_f64.max(other.in_f64),
+            whole_digits: self.whole_digits.max(other.whole_digits),
+            places: self.places.max(other.places),
+        }
+    }
+
+    fn data_type(self) -> DataType {
+        let are_integers = !self.has_fraction && !self.has_nan_or_infinity;
+        let are_decimals = !self.has_nan_or_infinity
+            && self.whole_digits + self.places <= Decimal::MAX_DIGITS.into();
+        match self.in_f64 {
+            _ if !self.has_digits => DataType::Text,
+            // Telephone numbers, unless some are negative.
+            _ if are_integers && self.has_plus && !self.has_minus => DataType::Text,
+            _ if are_integers && !self.exceeds_i64 => DataType::I64,
+            _ if are_integers && !self.exceeds_u64 && !self.has_minus => DataType::U64,
+            _ if are_integers && are_decimals => DataType::I128,
+            _ if are_integers => DataType::Text,
+            Fidelity::Same => DataType::F64,
+            _ if are_decimals => {
+                DataType::Decimal { precision: Decimal::MAX_DIGITS, scale: self.places as u8 }
+            }
+            Fidelity::Overlong => DataType::F64,
+            Fidelity::Changed => DataType::Text,
+        }
+    }
+}
+
+impl Fidelity {
+    fn of(unsigned: &str) -> Self {
+        /// More than any program prints for a float.
+        const MOST_DIGITS: usize = 40;
+        let significant = |text: &str| {
+            let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
+            mantissa.replace('.', "").trim_matches('0').to_owned()
+        };
+        let digits = significant(unsigned);
+        match unsigned.parse::<f64>() {
+            Ok(float) if significant(&format!("{float:e}")) == digits => Self::Same,
+            Ok(float)
+                if (1..=MOST_DIGITS).contains(&digits.len())
+                    && significant(&format!("{float:.*e}", digits.len() - 1)) == digits =>
+            {
+                Self::Overlong
+            }
+            _ => Self::Changed,
+        }
+    }
+}
+
+pub fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+/// A value and its line, for a message.
+#[derive(Clone)]
+pub struct Witness {
+    pub line: u64,
+    pub quoted: String,
+}
+
+impl Witness {
+    pub fn new(line: u64, text: &str) -> Self {
+        Self { line, quoted: quoted(text) }
+    }
+}
+
+/// The guesses about one column's values, and the first value that does not fit the others.
+#[derive(Default)]
+pub struct Tally {
+    guess: Guess,
+    fitting: u64,
+    misfits: u64,
+    first_misfit: Option<Box<Witness>>,
+}
+
+impl Tally {
+    /// Whether so much is text that further values need no look.
+    pub fn is_settled(&self) -> bool {
+        const PATIENCE: u64 = 16;
+        self.misfits > self.fitting + PATIENCE
+    }
+
+    pub fn add(&mut self, guess: Guess, line: u64, text: &str) {
+        match self.guess.with(guess) {
+            Guess::Text => {
+                self.misfits += 1;
+                self.first_misfit.get_or_insert_with(|| Witness::new(line, text).into());
+            }
+            wider => (self.guess, self.fitting) = (wider, self.fitting + 1),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.fitting + self.misfits == 0
+    }
+
+    pub fn fitting(&self) -> u64 {
+        self.fitting
+    }
+
+    pub fn data_type(&self) -> DataType {
+        if self.misfits > 0 { DataType::Text } else { self.guess.data_type() }
+    }
+
+    /// Says why a column has a type that most of its values do not suggest.
+    pub fn explain(&self, name: &str) {
+        let most = self.guess.data_type();
+        if matches!(self.data_type(), DataType::Decimal { .. }) {
+            console::note(format_args!(
+                "column {} is a decimal, because f64 would change some digits; --type overrides that",
+                quoted(name)
+            ));
+        }
+        if let Some(Witness { line, quoted: value }) = self.first_misfit.as_deref()
+            && self.fitting >= self.misfits
+            && most != DataType::Text
+        {
+            console::note(format_args!(
+                "column {} is text, not {most}, because line {line} has {value}; \
+                 if that means no value, name it with --null",
+                quoted(name)
+            ));
+        }
+    }
+}

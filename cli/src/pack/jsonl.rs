@@ -1,0 +1,224 @@
+//! JSON Lines in.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::io::BufRead;
+
+use tupleview::json::for_each_member;
+use tupleview::limits::{MAX_DEPTH, MAX_NAME_BYTES};
+use tupleview::{DataType, Error, ErrorKind, Field, FieldType, Schema, TupleBuilder};
+
+use super::guess::{Guess, Tally};
+use super::input::Input;
+use super::{Args, DROP_HINT};
+use crate::console::{self, quoted};
+use crate::failure::{Failure, Result};
+use crate::limits::{MAX_INFERRED_KEYS, MAX_LINE_BYTES};
+use crate::lines::Lines;
+use crate::output::Output;
+
+pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
+    let schema = match &args.schema {
+        Some(schema) => schema.clone(),
+        None => infer(input, args)?,
+    };
+    let options = args.json_options().nulls(&args.null);
+    args.write(&schema, out, |writer| {
+        let mut builder = TupleBuilder::new(writer.desc());
+        for_each_line(input.last_pass()?, |_, text| {
+            let row = options.read_row(text, &mut builder).map_err(|error| match error.kind() {
+                ErrorKind::UnknownField => Failure::from(error).hint(DROP_HINT),
+                _ => explain_json(error, text),
+            })?;
+            Ok(writer.push_bytes(row).map(drop)?)
+        })
+    })
+}
+
+fn for_each_line(
+    input: impl BufRead,
+    mut visit: impl FnMut(u64, &str) -> Result<()>,
+) -> Result<()> {
+    let mut lines = Lines::new(input, MAX_LINE_BYTES);
+    while let Some(line) = lines.next()? {
+        let visit = |text: &str| if text.is_empty() { Ok(()) } else { visit(line.number, text) };
+        line.text().and_then(visit).map_err(|failure| failure.at_line(line.number))?;
+    }
+    Ok(())
+}
+
+/// Adds the way out for JSON that is not one object a line.
+pub fn explain_json(error: impl Into<Failure>, line: &str) -> Failure {
+    let failure = error.into();
+    let is_malformed = || for_each_member(line, |_, _| Ok::<(), Error>(())).is_err();
+    let has_bare = |word| [": ", ":"].iter().any(|colon| line.contains(&format!("{colon}{word}")));
+    match line.as_bytes() {
+        [b'{', ..] if line.contains("}\r{") => {
+            failure.hint("lines must end in LF or CRLF; `tr '\\r' '\\n'` converts them")
+        }
+        [b'{', ..]
+            if ["NaN", "Infinity", "-Infinity"].into_iter().any(has_bare) && is_malformed() =>
+        {
+            failure.hint(r#"JSON has no bare NaN or Infinity; write "NaN", "inf" or "-inf""#)
+        }
+        [b'[', ..] => failure.hint("each line must be one object; `jq -c '.[]'` splits an array"),
+        [b'{', .., b'}'] => failure,
+        [b'{', ..] => failure
+            .hint("each line must be one whole object; `jq -c .` joins those that span lines"),
+        _ => failure,
+    }
+}
+
+fn infer(input: &mut Input, args: &Args) -> Result<Schema> {
+    let (mut rows, mut walk) = (Object::default(), Walk { args, line: 0, keys: 0, name_bytes: 0 });
+    for_each_line(input.first_pass()?, |number, text| {
+        walk.line = number;
+        let seen = match text.starts_with('{') {
+            true => walk.object(&mut rows, text, 0),
+            false => Err(Failure::data("expected a JSON object")),
+        };
+        seen.map_err(|failure| explain_json(failure, text))
+    })?;
+    if rows.count == 0 {
+        return Err(Failure::data("there are no rows to infer a schema from").hint("give --schema"));
+    }
+    args.settle(rows.fields("")?)
+}
+
+/// All the values that were seen in one place.
+#[derive(Default)]
+struct Place {
+    /// Those other than `null`.
+    values: u64,
+    scalars: Tally,
+    array: Option<Box<Array>>,
+    object: Option<Box<Object>>,
+}
+
+#[derive(Default)]
+struct Array {
+    len: u64,
+    items: Place,
+}
+
+#[derive(Default)]
+struct Object {
+    count: u64,
+    /// In the order in which they were first seen.
+    members: Vec<(String, Place)>,
+    by_key: HashMap<String, usize>,
+}
+
+struct Walk<'a> {
+    args: &'a Args,
+    line: u64,
+    keys: usize,
+    name_bytes: usize,
+}
+
+impl Walk<'_> {
+    fn object(&mut self, object: &mut Object, json: &str, depth: usize) -> Result<()> {
+        object.count += 1;
+        let mut next = 0;
+        for_each_member(json, |key, value| {
+            let key = key.unwrap_or_default();
+            let in_order = object.members.get(next).is_some_and(|(name, _)| name == key);
+            let index = match in_order.then_some(next).or_else(|| object.by_key.get(key).copied()) {
+                Some(index) => index,
+                None => self.add_key(object, key)?,
+            };
+            next = index + 1;
+            if depth == 0 && self.args.typed(key).is_some() {
+                return Ok(());
+            }
+            self.value(&mut object.members[index].1, value, depth)
+        })
+    }
+
+    fn add_key(&mut self, object: &mut Object, key: &str) -> Result<usize> {
+        (self.keys, self.name_bytes) = (self.keys + 1, self.name_bytes + key.len());
+        if self.keys > MAX_INFERRED_KEYS {
+            let failure =
+                Failure::data(format_args!("there are over {MAX_INFERRED_KEYS} distinct keys"));
+            return Err(failure.hint(
+                "for objects that are maps, use --type 'NAME:map<text,T>'; or give --schema",
+            ));
+        }
+        if self.name_bytes > MAX_NAME_BYTES {
+            return Err(past_limit("bytes of field names", MAX_NAME_BYTES));
+        }
+        object.by_key.insert(key.into(), object.members.len());
+        object.members.push((key.into(), Place::default()));
+        Ok(object.members.len() - 1)
+    }
+
+    fn value(&mut self, place: &mut Place, json: &str, depth: usize) -> Result<()> {
+        let text = match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            // A bad escape is reported when the row is built.
+            Some(raw) if raw.contains('\\') => {
+                serde_json::from_str(json).map_or(raw.into(), Cow::Owned)
+            }
+            raw => Cow::Borrowed(raw.unwrap_or(json)),
+        };
+        if json == "null" || self.args.null.iter().any(|null| *null == text) {
+            return Ok(());
+        }
+        place.values += 1;
+        match json.as_bytes()[0] {
+            b'[' | b'{' if depth == MAX_DEPTH => {
+                return Err(past_limit("levels of nesting", MAX_DEPTH));
+            }
+            b'{' => return self.object(place.object.get_or_insert_default(), json, depth + 1),
+            b'[' => {
+                let array = place.array.get_or_insert_default();
+                return for_each_member(json, |_, item| {
+                    array.len += 1;
+                    self.value(&mut array.items, item, depth + 1)
+                });
+            }
+            _ if place.scalars.is_settled() => {}
+            b'"' => place.scalars.add(Guess::of_string(&text), self.line, &text),
+            _ => place.scalars.add(Guess::of(json), self.line, json),
+        }
+        Ok(())
+    }
+}
+
+fn past_limit(what: &'static str, limit: usize) -> Failure {
+    Error::from(ErrorKind::LimitExceeded { what, limit: limit as u64 }).into()
+}
+
+impl Object {
+    fn fields(&self, prefix: &str) -> Result<Vec<Field>> {
+        let field = |(name, place): &(String, Place)| {
+            Ok(Field::new(name, place.field_type(self.count, &format!("{prefix}{name}"))?))
+        };
+        self.members.iter().map(field).collect()
+    }
+}
+
+impl Place {
+    /// The type of a place that could have had `chances` values.
+    fn field_type(&self, chances: u64, path: &str) -> Result<FieldType> {
+        let data_type = match (self.scalars.is_empty(), &self.array, &self.object) {
+            (_, None, None) => {
+                self.scalars.explain(path);
+                self.scalars.data_type()
+            }
+            (true, Some(array), None) => {
+                DataType::list(array.items.field_type(array.len, &format!("{path}[]"))?)
+            }
+            (true, None, Some(object)) => {
+                DataType::Struct(Schema::new(object.fields(&format!("{path}."))?)?)
+            }
+            _ => {
+                let name = quoted(path);
+                console::note(format_args!(
+                    "column {name} mixes kinds of value, so it holds their JSON as text"
+                ));
+                DataType::Text
+            }
+        };
+        Ok(FieldType::new(data_type, self.values < chances || self.values == 0))
+    }
+}

@@ -1,0 +1,77 @@
+//! Arrow IPC and Parquet.
+
+use std::error::Error;
+use std::io;
+
+use arrow_array::RecordBatch;
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+use super::Form;
+use crate::failure::{Failure, Result};
+use crate::output::Output;
+
+/// A row group is held in memory until it is whole.
+const ROW_GROUP_BYTES: usize = 48 << 20;
+
+pub enum BatchWriter<'a> {
+    File(FileWriter<&'a mut Output>),
+    Stream(StreamWriter<&'a mut Output>),
+    Parquet(ArrowWriter<&'a mut Output>),
+}
+
+impl<'a> BatchWriter<'a> {
+    pub fn start(form: Form, schema: SchemaRef, out: &'a mut Output) -> Result<Self> {
+        out.refuse_terminal()?;
+        match form {
+            Form::Parquet if schema.fields().is_empty() => {
+                Err(Failure::usage("Parquet cannot hold rows that have no columns"))
+            }
+            Form::Parquet => {
+                let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+                ArrowWriter::try_new(out, schema, Some(properties.build()))
+                    .map(Self::Parquet)
+                    .map_err(failed)
+            }
+            Form::ArrowStream => {
+                StreamWriter::try_new(out, &schema).map(Self::Stream).map_err(failed)
+            }
+            _ => FileWriter::try_new(out, &schema).map(Self::File).map_err(failed),
+        }
+    }
+
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        match self {
+            Self::File(writer) => writer.write(batch).map_err(failed),
+            Self::Stream(writer) => writer.write(batch).map_err(failed),
+            Self::Parquet(writer) => {
+                writer.write(batch).map_err(failed)?;
+                if writer.memory_size() > ROW_GROUP_BYTES {
+                    writer.flush().map_err(failed)
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::File(mut writer) => writer.finish().map_err(failed),
+            Self::Stream(mut writer) => writer.finish().map_err(failed),
+            Self::Parquet(writer) => writer.close().map(drop).map_err(failed),
+        }
+    }
+}
+
+/// Looks through the writers' wrappers for a closed pipe.
+fn failed(error: impl Error + 'static) -> Failure {
+    let mut causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
+    match causes.find_map(|cause| cause.downcast_ref::<io::Error>()) {
+        Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => Failure::data(format_args!("cannot write the output: {error}")),
+    }
+}
