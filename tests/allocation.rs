@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::hint::black_box;
 
 use tupleview::{
-    Builder, Desc, Format, ListView, MapView, Result, RowBuilder, RowDesc, RowView, StructView,
-    TupleBuilder, TupleDesc, TupleView, TupleViewMut, Value, View,
+    Builder, Desc, Format, ListView, MapView, Result, Row, RowBuilder, RowDesc, RowView,
+    StructView, Tuple, TupleBuilder, TupleDesc, TupleView, TupleViewMut, Value, View,
 };
 
 thread_local! {
@@ -255,4 +255,65 @@ fn reading_the_rows_of_a_file_seen_before() -> Result<()> {
     assert_eq!(without_allocating(|| read(file.get(900))), 900);
     assert_eq!(without_allocating(|| file.get_many([900, 3]).map(read).sum::<Result<i64>>()), 903);
     Ok(())
+}
+
+#[derive(Row, Tuple)]
+struct Place {
+    city: String,
+    zip: Option<i32>,
+}
+
+#[derive(Row, Tuple)]
+struct Customer {
+    id: i64,
+    name: String,
+    scores: Vec<i32>,
+    places: Vec<Place>,
+    stock: BTreeMap<String, i64>,
+}
+
+#[derive(Row, Tuple, Debug, PartialEq)]
+struct Visit<'a> {
+    hits: i32,
+    page: &'a str,
+    referrer: Option<&'a str>,
+}
+
+macro_rules! derived {
+    ($($test:ident: $write:ident, $view:ident, $decode:ident;)*) => {$(
+        #[test]
+        fn $test() -> Result<()> {
+            let customer = Customer {
+                id: 7,
+                name: "名前".into(),
+                scores: vec![95, 87],
+                places: vec![Place { city: "Łódź".into(), zip: None }],
+                stock: BTreeMap::from([("bolt".into(), 40), ("nut".into(), 25)]),
+            };
+            let visit = Visit { hits: 3, page: "/docs", referrer: None };
+            // There is no warming call: a derived layout needs no first use to set it up.
+            let mut buffer = Vec::with_capacity(1024);
+            without_allocating(|| {
+                customer.$write(&mut buffer)?;
+                let view = Customer::$view(&buffer)?;
+                assert_eq!((view.id(), view.name()), (7, "名前"));
+                assert!(view.scores()?.iter()?.eq([95, 87]));
+                let place = view.places()?.get(0)?;
+                assert_eq!((place.city(), place.zip()), ("Łódź", None));
+                assert_eq!(view.stock()?.get("nut")?, Some(25));
+                view.verify()?;
+
+                buffer.clear();
+                visit.$write(&mut buffer)?;
+                assert_eq!(Visit::$decode(&buffer)?, visit);
+                Ok(())
+            });
+            Ok(())
+        }
+    )*};
+}
+
+derived! {
+    derived_tuples: write_tuple, view_tuple, from_tuple;
+    derived_rows: write_row, view_row, from_row;
 }

@@ -1,6 +1,7 @@
 //! The scoreboard: tupleview beside other libraries. `docs/performance.md` describes the method.
 
 mod chart;
+mod derived;
 mod measures;
 mod peers;
 mod race;

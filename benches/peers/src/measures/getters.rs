@@ -1,10 +1,11 @@
 //! Races of one getter on rows that are already open.
 
-use tupleview::{TupleBuilder, TupleDesc, TupleView};
+use tupleview::{Tuple, TupleBuilder, TupleDesc, TupleView};
 
 use super::Settings;
 use super::rows::race_over;
 use crate::Outcome;
+use crate::derived::{self, NarrowValue};
 use crate::race::{Contender, Role, Timing};
 use crate::shared::archived::{self, NarrowRkyv};
 use crate::shared::codec::Codec;
@@ -17,6 +18,7 @@ const DISTINCT_LONG_ROWS: usize = 16;
 #[derive(Clone, Copy)]
 pub enum Getter {
     Integer,
+    DerivedInteger,
     Text,
 }
 
@@ -25,11 +27,13 @@ pub fn against_rkyv(settings: &Settings, getter: Getter) -> Outcome<Vec<Timing>>
     let mut codec = NarrowTuple::new(&values, TupleDesc::new);
     let (tuples, archives) = (codec.pack(), NarrowRkyv::new(&values).pack());
     let views = table(tuples.rows().map(|bytes| TupleView::new(&codec.desc, bytes).unwrap()));
+    let derived = table(tuples.rows().map(|bytes| NarrowValue::view_tuple(bytes).unwrap()));
     let archives = table(archives.rows().map(NarrowRkyv::access));
     let (id, bio) = (codec.desc.column("id")?, codec.desc.column("bio")?);
 
     let ours = Contender::new("tupleview", Role::Ours, |order| match getter {
         Getter::Integer => handles::get_integer(&views, id, order),
+        Getter::DerivedInteger => derived::get_integer(&derived, order),
         Getter::Text => handles::get_text(&views, bio, order),
     });
     let rkyv = Contender::new("rkyv", Role::Rival, |order| match getter {

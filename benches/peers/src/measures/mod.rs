@@ -88,6 +88,8 @@ pub const GROUPS: &[Group] = groups! {
         read_narrow >= 4.0: rows::narrow, READ;
         read_wide >= 4.0: rows::wide, READ;
         read_narrow_cyclic >= 1.2: rows::narrow, READ.cyclic();
+        read_narrow_derive >= 5.0: rows::narrow, READ.by(Api::Derive);
+        read_wide_derive >= 7.0: rows::wide, READ.by(Api::Derive);
         read_narrow_cjk: rows::narrow, READ.cjk();
         read_wide_cjk: rows::wide, READ.cjk();
         read_narrow_mududb: rows::narrow, READ.by(Api::MuduDb);
@@ -95,12 +97,15 @@ pub const GROUPS: &[Group] = groups! {
         read_binary: rows::mixed, READ;
     }
     "Read one field of an open row" against "rkyv" {
+        get_derive >= 0.9: getters::against_rkyv, Getter::DerivedInteger;
         get_handle >= 0.45: getters::against_rkyv, Getter::Integer;
         get_text: getters::against_rkyv, Getter::Text;
     }
     "Build a row" against "rkyv" {
         build_narrow >= 1.5: rows::narrow, BUILD;
         build_wide >= 1.5: rows::wide, BUILD;
+        build_narrow_derive >= 1.8: rows::narrow, BUILD.by(Api::Derive);
+        build_wide_derive >= 2.0: rows::wide, BUILD.by(Api::Derive);
         build_narrow_cyclic: rows::narrow, BUILD.cyclic();
         build_narrow_mududb: rows::narrow, BUILD.by(Api::MuduDb);
         build_wide_mududb: rows::wide, BUILD.by(Api::MuduDb);
@@ -110,6 +115,8 @@ pub const GROUPS: &[Group] = groups! {
         fory_read_wide >= 3.0: rows::fory_wide, READ;
         fory_read_nested >= 3.0: rows::fory_nested, READ;
         fory_read_nested_cjk >= 1.1: rows::fory_nested, READ.cjk();
+        fory_read_nested_derive: rows::fory_nested, READ.by(Api::Derive);
+        fory_build_nested >= 3.0: rows::fory_nested, BUILD.by(Api::Derive);
         fory_build_nested_handle: rows::fory_nested, BUILD;
     }
     "Scan a file" against "summing its bytes" {

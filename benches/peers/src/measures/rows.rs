@@ -4,6 +4,7 @@ use tupleview::{RowDesc, TupleDesc, TupleFormat};
 
 use super::Settings;
 use crate::Outcome;
+use crate::derived::{NarrowDerived, NestedDerived, WideDerived};
 #[cfg(feature = "bitcode")]
 use crate::peers::bitcode::{NarrowBitcode, WideBitcode};
 #[cfg(feature = "flatbuffers")]
@@ -27,6 +28,7 @@ pub enum Operation {
 pub enum Api {
     Handles,
     MuduDb,
+    Derive,
 }
 
 #[derive(Clone, Copy)]
@@ -183,7 +185,10 @@ pub fn race_over(
 
 pub fn narrow(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
     let mut lineup = Lineup::<Narrow>::new(task);
-    lineup.ours(NarrowTuple::new(&lineup.values, task.dialect()))?;
+    match task.api {
+        Api::Derive => lineup.ours(NarrowDerived::new(&lineup.values))?,
+        _ => lineup.ours(NarrowTuple::new(&lineup.values, task.dialect()))?,
+    }
     lineup.rkyv(NarrowRkyv::new)?;
     lineup.peer("fory", NarrowFory::new(&lineup.values))?;
     #[cfg(feature = "flatbuffers")]
@@ -195,7 +200,10 @@ pub fn narrow(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
 
 pub fn wide(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
     let mut lineup = Lineup::<Wide>::new(task);
-    lineup.ours(WideTuple::new(&lineup.values, task.dialect()))?;
+    match task.api {
+        Api::Derive => lineup.ours(WideDerived::new(&lineup.values))?,
+        _ => lineup.ours(WideTuple::new(&lineup.values, task.dialect()))?,
+    }
     lineup.rkyv(WideRkyv::new)?;
     lineup.peer("fory", WideFory::new(&lineup.values))?;
     #[cfg(feature = "flatbuffers")]
@@ -224,7 +232,10 @@ pub fn fory_wide(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
 
 pub fn fory_nested(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
     let mut lineup = Lineup::<Nested>::new(task);
-    lineup.ours(NestedRow::new(&lineup.values))?;
+    match task.api {
+        Api::Derive => lineup.ours(NestedDerived::new(&lineup.values))?,
+        _ => lineup.ours(NestedRow::new(&lineup.values))?,
+    }
     lineup.enter("fory", Role::Rival, NestedFory::new(&lineup.values))?;
     lineup.race(settings)
 }

@@ -80,6 +80,7 @@ mod tests {
     use tupleview::RowDesc;
 
     use super::*;
+    use crate::derived::NestedDerived;
     use crate::shared::handles::{NestedRow, WideRow};
 
     #[test]
@@ -87,6 +88,8 @@ mod tests {
         let (wide, nested) = (Wide::values(Script::Ascii), Nested::values(Script::Cjk));
         let ours = WideRow::new(&wide, RowDesc::new).pack();
         assert!(ours.rows() == WideFory::new(&wide).pack().rows());
-        assert!(NestedRow::new(&nested).pack().rows() == NestedFory::new(&nested).pack().rows());
+        let theirs = NestedFory::new(&nested).pack();
+        assert!(NestedRow::new(&nested).pack().rows() == theirs.rows());
+        assert!(NestedDerived::new(&nested).pack().rows() == theirs.rows());
     }
 }

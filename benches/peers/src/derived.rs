@@ -1,0 +1,79 @@
+//! tupleview with layouts that are derived at compile time.
+
+use tupleview::{Result, Row, Tuple};
+
+use crate::shared::codec::{Codec, Packed, Rows, built};
+use crate::shared::workload::*;
+
+macro_rules! codec {
+    ($codec:ident $value:ident, $write:ident, $view:ident, $shape:ident) => {
+        pub struct $codec {
+            values: Table<$value>,
+            buffer: Vec<u8>,
+        }
+
+        impl $codec {
+            pub fn new(values: &[$shape; ROWS]) -> Self {
+                Self { values: table(values.iter().map(Into::into)), buffer: Vec::new() }
+            }
+        }
+
+        impl Codec for $codec {
+            #[inline(never)]
+            fn build(&mut self, order: &[u32], mut keep: Option<&mut Packed>) -> u64 {
+                sum_over(&self.values, order, |row| {
+                    self.buffer.clear();
+                    row.$write(&mut self.buffer).unwrap();
+                    built(&self.buffer, &mut keep)
+                })
+            }
+
+            #[inline(never)]
+            fn open(&mut self, rows: &Rows, order: &[u32]) -> u64 {
+                sum_over(rows, order, |bytes| $value::$view(bytes).unwrap().id().digest())
+            }
+
+            #[inline(never)]
+            fn read(&mut self, rows: &Rows, order: &[u32]) -> u64 {
+                sum_over(rows, order, |bytes| $value::digest_bytes(bytes).unwrap())
+            }
+        }
+    };
+}
+
+macro_rules! tuple_codec {
+    ($codec:ident $value:ident $shape:ident { $($field:ident: $type:ty,)* }) => {
+        mirror!(#[derive(Tuple)] $value $shape { $($field: $type,)* });
+        codec!($codec $value, write_tuple, view_tuple, $shape);
+
+        impl $value {
+            #[inline(always)]
+            fn digest_bytes(bytes: &[u8]) -> Result<u64> {
+                let view = Self::view_tuple(bytes)?;
+                Ok(digest_all!($(view.$field()),*))
+            }
+        }
+    };
+}
+
+narrow!(tuple_codec! NarrowDerived NarrowValue);
+wide!(tuple_codec! WideDerived WideValue);
+
+nested!(mirror! #[derive(Row)] #[row(declaration_order)] NestedValue);
+codec!(NestedDerived NestedValue, write_row, view_row, Nested);
+
+impl NestedValue {
+    #[inline(always)]
+    fn digest_bytes(bytes: &[u8]) -> Result<u64> {
+        let view = Self::view_row(bytes)?;
+        let scores = view.scores()?.as_slice()?.iter().map(|score| score.get());
+        Ok(digest_all!(view.id(), view.username(), view.email())
+            .wrapping_add(digest_items(scores))
+            .wrapping_add(digest_items(view.tags()?.iter()?)))
+    }
+}
+
+#[inline(never)]
+pub fn get_integer(views: &[NarrowValueTupleView; ROWS], order: &[u32]) -> u64 {
+    sum_over(views, order, |view| view.id().digest())
+}
