@@ -74,6 +74,31 @@ fn one_bad_item_leaves_the_others_readable() {
 }
 
 #[test]
+fn a_null_item_needs_a_nullable_type_and_an_option() {
+    let bytes = holding("0100000000000000 0100000000000000 07");
+    let (nullable, required) = (contract("xs:list<i8?>"), contract("xs:list<i8>"));
+    let view = |desc| TupleView::new(desc, &bytes).unwrap();
+    let optional = |desc| view(desc).try_get::<ListView<Option<i8>>>(0).unwrap();
+    let plain = view(&nullable).try_get::<ListView<i8>>(0).unwrap();
+    assert_eq!(optional(&nullable).get(0).unwrap(), None);
+    for result in [
+        plain.get(0).map(drop),
+        plain.iter().map(drop),
+        optional(&required).get(0).map(drop),
+        optional(&required).iter().map(drop),
+    ] {
+        assert_fails!(result, UnexpectedNull, "xs[0]", 16);
+    }
+}
+
+#[test]
+fn the_pointer_of_a_nested_null_is_never_followed() {
+    let desc = contract("a:struct<x:text,y:text?>");
+    let bytes = holding("0200000000000000 0200000018000000 ffffff7fffffff7f c3a9");
+    assert_values(TupleView::new(&desc, &bytes).unwrap(), &json!([["é", null]]), "stale pointer");
+}
+
+#[test]
 fn a_deep_fault_has_its_path_and_its_offset_in_the_tuple() {
     let desc = contract("a:struct<m:map<i8,list<struct<s:text>>>>");
     let mut bytes = build(&desc, &json!([[[[1, [["x"], ["?"]]]]]])).unwrap();
@@ -104,6 +129,7 @@ fn a_fory_value_in_a_tuple_keeps_forys_rules() {
     assert_fails!(list("text", aliased), Overlap { area: 1 }, "a[1]", 32);
 
     let map = |hex: String| verify(&contract("a:map<i8,i8>"), &hex);
+    assert_fails!(map("08".into()), Truncated { needed: 8, found: 1 }, "a", 9);
     assert_fails!(map(format!("0900000000000000 {zero}")), SlotOutOfBounds { .. }, "a", 8);
     let uneven = format!("0800000000000000 {zero} {one} {zero} 07");
     assert_fails!(map(uneven), CountMismatch { expected: 0, found: 1 }, "a", 24);
