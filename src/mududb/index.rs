@@ -6,8 +6,9 @@ use super::chain::{Chain, Lost};
 use super::{KEY, VALUE};
 use crate::error::{Error, Result};
 use crate::file::TupleFile;
+use crate::kernel::prefetch;
 use crate::limits::MIN_PAGE_BYTES as PAGE_BYTES;
-use crate::page::{PageView, SLOT_BYTES};
+use crate::page::{PageView, SLOT_BYTES, slot_at};
 
 const _: () = assert!(PAGE_BYTES / SLOT_BYTES <= u8::MAX as usize);
 
@@ -227,6 +228,27 @@ impl Index {
     #[inline(always)]
     pub fn certain_rows(&self) -> u64 {
         self.first_doubt.unwrap_or(self.entries.len()) as u64
+    }
+
+    /// Asks for what later rows of a scan will need: first their slots, then, with those at hand,
+    /// their records. Hardware prefetch stops at every page, and updated rows lie anywhere.
+    #[inline(always)]
+    pub fn prefetch_after(&self, row: usize) {
+        const ROWS_AHEAD: usize = 16;
+        let whole = |row: usize| {
+            let entry = self.entries.get(row).filter(|entry| entry.state == State::Whole)?;
+            Some((entry.spots, self.partition_of(row)))
+        };
+        for part in [KEY, VALUE] {
+            if let Some((spots, partition)) = whole(row + 2 * ROWS_AHEAD) {
+                let page = partition.page(part, spots[part]).as_bytes();
+                prefetch(&page[slot_at(PAGE_BYTES, spots[part].slot.into())]);
+            }
+            if let Some((spots, partition)) = whole(row + ROWS_AHEAD) {
+                let record = partition.record(part, spots[part]);
+                record.first().into_iter().chain(record.last()).for_each(prefetch);
+            }
+        }
     }
 
     /// For one of the entries.

@@ -50,6 +50,7 @@ impl<'a> Iterator for TableScan<'a> {
             }
         }
         self.rows.start += 1;
+        index.prefetch_after(row as usize);
         Some(self.table.read(*self.last_row.insert(row as usize)))
     }
 }
