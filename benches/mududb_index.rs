@@ -1,0 +1,92 @@
+//! The CPU time and memory that indexing a MuduDB table takes, as Linux accounts for them.
+//!
+//! The table has five million keys, unless `TUPLEVIEW_BENCH_ROWS` gives another number. After the
+//! inserts come updates of one random key in ten, then deletions of one in fifty.
+
+#[path = "../tests/mududb/synthetic.rs"]
+mod synthetic;
+
+use std::{env, fs};
+
+use bytes::Bytes;
+use synthetic::PageFile;
+use tupleview::TupleBuilder;
+use tupleview::mududb::{Table, TableDesc};
+
+const ROUNDS: usize = 5;
+const DELETE_EVERY: u64 = 50;
+
+/// Each write's timestamp and key, which is also its tuple id, and whether it has a value.
+fn history(keys: u64) -> impl Iterator<Item = (u64, (u64, bool))> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let updates = (0..keys / 10).map(move |_| random.u64(1..=keys));
+    let deletions = (1..=keys / DELETE_EVERY).map(|n| (n * DELETE_EVERY, false));
+    (1..).zip((1..=keys).chain(updates).map(|id| (id, true)).chain(deletions))
+}
+
+fn generate(desc: &TableDesc, keys: u64) -> [Bytes; 2] {
+    let mut builder = TupleBuilder::new(desc.value());
+    let mut value = |timestamp: u64| {
+        let name = &"abcdefghijklmnopqrstuvwx"[timestamp as usize % 17..];
+        builder.set("n", timestamp).unwrap().set("name", name).unwrap().finish().unwrap().to_vec()
+    };
+    let key_records = history(keys).map(|(timestamp, (id, _))| (timestamp, id, id.to_be_bytes()));
+    let value_records = history(keys)
+        .filter(|&(_, (_, has_value))| has_value)
+        .map(|(timestamp, (id, _))| (timestamp, id, value(timestamp)));
+    [
+        PageFile::new(desc.key_hash(), usize::MAX).with(key_records).into(),
+        PageFile::new(desc.value_hash(), usize::MAX).with(value_records).into(),
+    ]
+}
+
+/// The first number after `label` in a file of `/proc/self`.
+fn accounted(file: &str, label: &str) -> f64 {
+    let text = fs::read_to_string(format!("/proc/self/{file}")).unwrap();
+    text.split_once(label).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// Prints the least and the most CPU time, user and system, that a round of `work` takes.
+fn time(name: &str, rows: u64, work: impl Fn()) {
+    let round = |_| {
+        let before = accounted("schedstat", "");
+        work();
+        accounted("schedstat", "") - before
+    };
+    let mut nanoseconds: [f64; ROUNDS] = std::array::from_fn(round);
+    nanoseconds.sort_by(f64::total_cmp);
+    let [least, .., most] = nanoseconds;
+    let per_row = least / rows as f64;
+    println!(
+        "{name}: {:.0} to {:.0} ms of CPU; at best {per_row:.0} ns a row",
+        least / 1e6,
+        most / 1e6
+    );
+}
+
+fn main() {
+    if !cfg!(target_os = "linux") {
+        return println!("this benchmark reads /proc, so it needs Linux");
+    }
+    // `cargo test` runs benchmarks unoptimized.
+    let default_keys = if cfg!(debug_assertions) { 1000 } else { 5_000_000 };
+    let keys = env::var("TUPLEVIEW_BENCH_ROWS").map_or(default_keys, |rows| rows.parse().unwrap());
+    let desc = synthetic::desc("id:i64, n:i64?, name:text");
+    let [key_file, value_file] = generate(&desc, keys);
+    let open = || Table::from_bytes(&desc, key_file.clone(), value_file.clone()).unwrap();
+
+    let before = accounted("status", "VmRSS:");
+    let table = open();
+    let rows = table.row_count().unwrap();
+    assert_eq!(rows, keys - keys / DELETE_EVERY);
+    let per_row = |label| (accounted("status", label) - before) * 1024.0 / rows as f64;
+    println!("{rows} live rows in {} MiB of pages", (key_file.len() + value_file.len()) >> 20);
+    println!("bytes a row: {:.1} kept, {:.1} at the peak", per_row("VmRSS:"), per_row("VmHWM:"));
+
+    time("check every page and index", rows, || drop(open()));
+    let id = desc.column::<i64>("id").unwrap();
+    let live_ids: u64 = (1..=keys).filter(|id| !id.is_multiple_of(DELETE_EVERY)).sum();
+    time("validate every row and sum a column", rows, || {
+        assert_eq!(table.scan().map(|row| row.unwrap().get(id)).sum::<i64>(), live_ids as i64);
+    });
+}
