@@ -2,41 +2,20 @@
 
 use tupleview::{Result, Row, Tuple};
 
-use crate::shared::codec::{Codec, Packed, Rows, built};
+use crate::shared::codec::{Codec, Packed, Rows, buffered_codec, built};
 use crate::shared::workload::*;
 
 macro_rules! codec {
     ($codec:ident $value:ident, $write:ident, $view:ident, $shape:ident) => {
-        pub struct $codec {
-            values: Table<$value>,
-            buffer: Vec<u8>,
-        }
-
-        impl $codec {
-            pub fn new(values: &[$shape; ROWS]) -> Self {
-                Self { values: table(values.iter().map(Into::into)), buffer: Vec::new() }
-            }
-        }
-
-        impl Codec for $codec {
-            #[inline(never)]
-            fn build(&mut self, order: &[u32], mut keep: Option<&mut Packed>) -> u64 {
-                sum_over(&self.values, order, |row| {
-                    self.buffer.clear();
-                    row.$write(&mut self.buffer).unwrap();
-                    built(&self.buffer, &mut keep)
-                })
-            }
-
-            #[inline(never)]
-            fn open(&mut self, rows: &Rows, order: &[u32]) -> u64 {
-                sum_over(rows, order, |bytes| $value::$view(bytes).unwrap().id().digest())
-            }
-
-            #[inline(never)]
-            fn read(&mut self, rows: &Rows, order: &[u32]) -> u64 {
-                sum_over(rows, order, |bytes| $value::digest_bytes(bytes).unwrap())
-            }
+        buffered_codec! {
+            $codec: $shape as $value, buffer: Vec<u8>,
+            build |row| {
+                buffer.clear();
+                row.$write(buffer).unwrap();
+                buffer
+            },
+            open |bytes| $value::$view(bytes).unwrap().id(),
+            read |bytes| $value::digest_bytes(bytes).unwrap()
         }
     };
 }

@@ -2,42 +2,21 @@
 
 use fory::{Error, ForyRow, from_row, to_row_into};
 
-use crate::shared::codec::{Codec, Packed, Rows, built};
+use crate::shared::codec::{Codec, Packed, Rows, buffered_codec, built};
 use crate::shared::workload::*;
 
 macro_rules! codec {
     ($codec:ident $value:ident, $read:path, $shape:ident $fields:tt) => {
         mirror!(#[derive(ForyRow)] $value $shape $fields);
 
-        pub struct $codec {
-            values: Table<$value>,
-            buffer: Vec<u8>,
-        }
-
-        impl $codec {
-            pub fn new(values: &[$shape; ROWS]) -> Self {
-                Self { values: table(values.iter().map(Into::into)), buffer: Vec::new() }
-            }
-        }
-
-        impl Codec for $codec {
-            #[inline(never)]
-            fn build(&mut self, order: &[u32], mut keep: Option<&mut Packed>) -> u64 {
-                sum_over(&self.values, order, |row| {
-                    to_row_into(row, &mut self.buffer).unwrap();
-                    built(&self.buffer, &mut keep)
-                })
-            }
-
-            #[inline(never)]
-            fn open(&mut self, rows: &Rows, order: &[u32]) -> u64 {
-                sum_over(rows, order, |bytes| from_row::<$value>(bytes).unwrap().id().unwrap().digest())
-            }
-
-            #[inline(never)]
-            fn read(&mut self, rows: &Rows, order: &[u32]) -> u64 {
-                sum_over(rows, order, |bytes| $read(bytes).unwrap())
-            }
+        buffered_codec! {
+            $codec: $shape as $value, buffer: Vec<u8>,
+            build |row| {
+                to_row_into(row, buffer).unwrap();
+                buffer
+            },
+            open |bytes| from_row::<$value>(bytes).unwrap().id().unwrap(),
+            read |bytes| $read(bytes).unwrap()
         }
     };
 }

@@ -11,7 +11,7 @@ use rkyv::util::{Align, AlignedVec};
 use rkyv::vec::ArchivedVec;
 use rkyv::{Archive, Archived, Serialize};
 
-use super::codec::{Codec, Packed, Rows, built};
+use super::codec::{Codec, Packed, Rows, buffered_codec, built};
 use super::workload::*;
 
 /// More than any row of any shape takes.
@@ -51,16 +51,18 @@ macro_rules! archived {
     ($codec:ident $value:ident $shape:ident { $($field:ident: $type:ty,)* }) => {
         mirror!(#[derive(Archive, Serialize)] $value $shape { $($field: $type,)* });
 
-        pub struct $codec {
-            values: Table<$value>,
-            buffer: AlignedVec,
+        buffered_codec! {
+            $codec: $shape as $value, buffer: AlignedVec,
+            build |row| {
+                buffer.clear();
+                to_bytes_in_with_alloc::<_, _, Failure>(row, &mut *buffer, SubAllocator::empty()).unwrap();
+                buffer
+            },
+            open |bytes| Self::access(bytes).id,
+            read |bytes| Self::digest(Self::access(bytes))
         }
 
         impl $codec {
-            pub fn new(values: &[$shape; ROWS]) -> Self {
-                Self { values: table(values.iter().map(Into::into)), buffer: AlignedVec::new() }
-            }
-
             #[inline(always)]
             pub fn access(bytes: &[u8]) -> &Archived<$value> {
                 access::<_, Failure>(bytes).unwrap()
@@ -69,27 +71,6 @@ macro_rules! archived {
             #[inline(always)]
             fn digest(row: &Archived<$value>) -> u64 {
                 digest_all!($(row.$field),*)
-            }
-        }
-
-        impl Codec for $codec {
-            #[inline(never)]
-            fn build(&mut self, order: &[u32], mut keep: Option<&mut Packed>) -> u64 {
-                sum_over(&self.values, order, |row| {
-                    self.buffer.clear();
-                    to_bytes_in_with_alloc::<_, _, Failure>(row, &mut self.buffer, SubAllocator::empty()).unwrap();
-                    built(&self.buffer, &mut keep)
-                })
-            }
-
-            #[inline(never)]
-            fn open(&mut self, rows: &Rows, order: &[u32]) -> u64 {
-                sum_over(rows, order, |bytes| Self::access(bytes).id.digest())
-            }
-
-            #[inline(never)]
-            fn read(&mut self, rows: &Rows, order: &[u32]) -> u64 {
-                sum_over(rows, order, |bytes| Self::digest(Self::access(bytes)))
             }
         }
 

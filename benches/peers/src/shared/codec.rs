@@ -30,6 +30,45 @@ pub trait Codec {
     }
 }
 
+/// Declares a codec whose only state is its values and a reused buffer, from what it does with one row.
+macro_rules! buffered_codec {
+    ($codec:ident: $shape:ident as $value:ident, $buffer:ident: $buffer_type:ty,
+     build |$row:ident| $build:expr, open |$opened:ident| $open:expr, read |$bytes:ident| $read:expr) => {
+        pub struct $codec {
+            values: Table<$value>,
+            buffer: $buffer_type,
+        }
+
+        impl $codec {
+            pub fn new(values: &[$shape; ROWS]) -> Self {
+                Self { values: table(values.iter().map(Into::into)), buffer: Default::default() }
+            }
+        }
+
+        #[allow(unused_variables, reason = "only some libraries read with the buffer")]
+        impl Codec for $codec {
+            #[inline(never)]
+            fn build(&mut self, order: &[u32], mut keep: Option<&mut Packed>) -> u64 {
+                let $buffer = &mut self.buffer;
+                sum_over(&self.values, order, |$row| built($build, &mut keep))
+            }
+
+            #[inline(never)]
+            fn open(&mut self, rows: &Rows, order: &[u32]) -> u64 {
+                let $buffer = &mut self.buffer;
+                sum_over(rows, order, |$opened| $open.digest())
+            }
+
+            #[inline(never)]
+            fn read(&mut self, rows: &Rows, order: &[u32]) -> u64 {
+                let $buffer = &mut self.buffer;
+                sum_over(rows, order, |$bytes| $read)
+            }
+        }
+    };
+}
+pub(crate) use buffered_codec;
+
 /// Ends one turn of [`Codec::build`].
 #[inline(always)]
 pub fn built(row: &[u8], keep: &mut Option<&mut Packed>) -> u64 {
