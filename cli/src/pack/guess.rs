@@ -252,6 +252,13 @@ impl Tally {
         if self.misfits > 0 { DataType::Text } else { self.guess.data_type() }
     }
 
+    /// The one value but for which several others would have a type.
+    pub fn sole_misfit(&self) -> Option<&Witness> {
+        let is_sole =
+            self.misfits == 1 && self.fitting > 1 && self.guess.data_type() != DataType::Text;
+        self.first_misfit.as_deref().filter(|_| is_sole)
+    }
+
     /// Says why a column has a type that most of its values do not suggest.
     pub fn explain(&self, name: &str) {
         let most = self.guess.data_type();

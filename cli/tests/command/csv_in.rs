@@ -67,6 +67,12 @@ fn what_is_ambiguous_stops_and_the_flag_settles_it() {
             &["--skip", "2"][..],
             r#"{"a":1,"b":2}"#,
         ),
+        (
+            "Sales,March\na,b\n1,2\n3,4\n",
+            &["line 2", "--skip 1"],
+            &["--skip", "1"],
+            r#"{"a":1,"b":2}"#,
+        ),
         ("Sales;\na;b\n1;2\n", &["line 2", "--skip 1"], &["--skip", "1"], r#"{"a":1,"b":2}"#),
         (
             "d\n01/02/2024\n",

@@ -37,7 +37,7 @@ impl Dialect {
             }
             _ => None,
         };
-        let skip = args.skip.max(declared.is_some().into());
+        let skip = args.skip.unwrap_or(0).max(declared.is_some().into());
         let sample = match args.delimiter.or(declared) {
             Some(delimiter) => Sample::take(head, delimiter, skip),
             None => Sample::best(head, skip)?,

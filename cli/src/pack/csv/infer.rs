@@ -1,6 +1,7 @@
 //! The type and spelling of each column, from all of its cells.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io::BufRead;
 
 use tupleview::{DataType, Field, FieldType};
@@ -43,13 +44,19 @@ pub fn infer(
             Failure::data("there is no header to infer a schema from").hint("give --schema")
         );
     }
+    let mut first_line = None;
     sheet.for_each_row(|row| {
+        first_line.get_or_insert(row.line);
         columns
             .iter_mut()
             .zip(row.entries())
             .for_each(|(column, entry)| column.add(entry, row.line));
         Ok(())
     })?;
+
+    if let Some(line) = first_line.filter(|_| args.csv.skip.is_none() && args.types.is_empty()) {
+        check_first_row(&columns, line)?;
+    }
 
     let has_decimal_comma = columns
         .iter()
@@ -63,9 +70,9 @@ pub fn infer(
         let data_type = column.readings[spelling as usize].tally.data_type();
         let is_text = data_type == DataType::Text;
         if args.typed(name).is_none() {
-            let tallies = column.readings.iter().map(|reading| &reading.tally);
-            let closest = tallies.rev().max_by_key(|tally| tally.fitting()).filter(|_| is_text);
-            closest.unwrap_or(&column.readings[spelling as usize].tally).explain(name);
+            let tally =
+                if is_text { column.closest() } else { &column.readings[spelling as usize].tally };
+            tally.explain(name);
             if let Some(word) = column.null_word.filter(|word| is_text && !word.is_empty()) {
                 let name = quoted(name);
                 console::note(format_args!(
@@ -86,6 +93,28 @@ pub fn infer(
         ));
     }
     Ok(fields)
+}
+
+/// A title with as many cells as the header passes for it, and the header then makes all text.
+fn check_first_row(columns: &[Column], line: u64) -> Result<()> {
+    let misfits = columns.iter().filter_map(|column| column.closest().sole_misfit());
+    let names: BTreeSet<_> =
+        misfits.filter(|cell| cell.line == line).map(|cell| &cell.quoted).collect();
+    if names.is_empty()
+        || columns.iter().any(|column| column.closest().data_type() != DataType::Text)
+    {
+        return Ok(());
+    }
+    let doubt = format!("line {line} looks like a header, or like units");
+    let way_out = format!(
+        "use --skip {} if a title stands above it, or --skip 0 to take it as a row",
+        line - 1
+    );
+    if names.len() > 1 {
+        return Err(Failure::data(doubt).hint(way_out));
+    }
+    console::note(format_args!("{doubt}; {way_out}"));
+    Ok(())
 }
 
 /// What the rest of the file and the options say about a column.
@@ -131,6 +160,12 @@ impl Column {
             };
             reading.tally.add(guess, line, text);
         }
+    }
+
+    /// The plainest of the readings that the most cells fit.
+    fn closest(&self) -> &Tally {
+        let tallies = self.readings.iter().map(|reading| &reading.tally);
+        tallies.rev().max_by_key(|tally| tally.fitting()).expect("there are several spellings")
     }
 
     /// Whether every cell is a value of one type under `spelling`, and that changes some.

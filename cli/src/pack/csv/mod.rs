@@ -28,8 +28,8 @@ pub struct Args {
     delimiter: Option<u8>,
 
     /// Lines to pass over before the header, such as a title
-    #[arg(long, value_name = "LINES", default_value_t = 0, hide_default_value = true)]
-    skip: u64,
+    #[arg(long, value_name = "LINES")]
+    skip: Option<u64>,
 
     /// There is no header: the columns are those of --schema, or column1, column2, ...
     #[arg(long)]
