@@ -8,9 +8,9 @@ use std::fs;
 use std::path::Path;
 
 use rmp::encode;
+use tupleview::Schema;
 use tupleview::mududb::TableDesc;
 use tupleview::page::{PageBuilder, RawPage};
-use tupleview::{Schema, TupleBuilder};
 
 pub const PAGE: usize = 4096;
 
@@ -89,9 +89,7 @@ pub fn numbers() -> TableDesc {
 }
 
 pub fn put(timestamp: u64, id: i32, n: i64) -> Version {
-    let value =
-        TupleBuilder::new(numbers().value()).set("n", n).unwrap().finish().unwrap().to_vec();
-    (timestamp, id as u64, id.to_be_bytes().into(), Some(value))
+    (timestamp, id as u64, id.to_be_bytes().into(), Some(n.to_be_bytes().into()))
 }
 
 pub fn delete(timestamp: u64, id: i32) -> Version {
