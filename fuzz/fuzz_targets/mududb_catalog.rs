@@ -24,10 +24,13 @@ const TYPES: [(&str, &str); 9] = [
     ("TimestampTz", "{\n  \"precision\": 6\n}"),
 ];
 
+/// Each column's type, and whether it is nullable.
+type Columns = Vec<(u8, bool)>;
+
 #[derive(Arbitrary, Debug)]
 struct Input {
-    /// A table's id, and unless it is dropped, each column's type and whether it is nullable.
-    catalog: Vec<(u8, Option<Vec<(u8, bool)>>)>,
+    /// A table's id, and unless it is dropped, its columns.
+    catalog: Vec<(u8, Option<Columns>)>,
     /// In the catalog's last entry: where, how many bytes go, and what takes their place.
     splices: Vec<(u16, u8, Vec<u8>)>,
     /// A key, and unless it is deleted, its value.
@@ -39,7 +42,7 @@ struct Input {
 }
 
 fn catalog_rows(input: &Input) -> Vec<(u128, Option<Vec<u8>>)> {
-    let row = |(id, columns): &(u8, Option<Vec<(u8, bool)>>)| {
+    let row = |(id, columns): &(u8, Option<Columns>)| {
         let column = |(index, &(kind, nullable)): (usize, &(u8, bool))| {
             let (kind, parameters) = TYPES[usize::from(kind) % TYPES.len()];
             synthetic::column(&format!("c{index}"), kind, parameters, nullable)
