@@ -5,7 +5,7 @@ use core::slice;
 use super::exact::{self, Area};
 use super::quick;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{self, Scan};
+use crate::kernel;
 use crate::layout::{Cell, Encoding, Node, PREFIX, WORD, bitmap_size, load};
 
 /// Bytes before the bitmap or the items: Fory's count, or MuduDB's size and count.
@@ -120,32 +120,24 @@ impl<'a> Array<'a> {
         }
         let bytes = self.bytes;
         let nulls = move |word: usize| u64::from_le_bytes(load(bytes, LIST_HEADER + word * WORD));
-        if required && (0..self.len.div_ceil(64)).any(|word| nulls(word) != 0) {
+        if self.len == 0 {
+            return true;
+        }
+        if required
+            && (nulls(0) != 0 || (self.len > 64 && has_bits(&bytes[LIST_HEADER..self.items_at])))
+        {
             return false;
         }
         if self.width != 0 {
             return true;
         }
-        let slots = quick::slots(bytes, self.items_at, self.len);
-        match kernel::scan::<true>(
+        let slots = kernel::slots(bytes, self.items_at, self.len);
+        quick::fory_slots(
             bytes,
             self.data_at(),
             slots,
             move |word| !nulls(word),
             self.item.is_text(),
-        ) {
-            Scan::Refused => false,
-            Scan::Ascii => true,
-            Scan::InBounds => !self.item.is_text() || self.texts_are_utf8(),
-        }
-    }
-
-    #[inline(never)]
-    fn texts_are_utf8(self) -> bool {
-        let fory = Self { encoding: Encoding::Fory, width: 0, ..self };
-        quick::texts_are_utf8(
-            self.bytes,
-            (0..self.len).map(|index| quick::span_unless_null(fory.cell(index, 0))),
         )
     }
 
@@ -165,6 +157,11 @@ impl<'a> Array<'a> {
     pub fn blame(self, index: usize, error: Error) -> Error {
         error.in_field(&self.item.name).in_item(index)
     }
+}
+
+#[inline(never)]
+fn has_bits(bitmap: &[u8]) -> bool {
+    bitmap.iter().fold(0, |bits, byte| bits | byte) != 0
 }
 
 /// Checks the headers of a map, in O(1). Gives the keys and the values, each with its offset.

@@ -31,7 +31,7 @@ fn verify_value(node: &Node, holder: Encoding, bytes: &[u8]) -> Result<()> {
             verify_array(array).map_err(|error| error.shifted(start))
         }),
         Shape::Struct(layout) => {
-            super::record(layout, layout.encoding, bytes)?;
+            super::any_record(layout, bytes)?;
             verify_fields(layout, bytes)
         }
     }

@@ -20,3 +20,8 @@ use crate::layout::{Encoding, Layout};
 pub(crate) fn record(layout: &Layout, encoding: Encoding, bytes: &[u8]) -> Result<()> {
     if quick::record(layout, encoding, bytes) { Ok(()) } else { exact::record(layout, bytes) }
 }
+
+/// Checks a record whose encoding is known only at run time.
+pub(crate) fn any_record(layout: &Layout, bytes: &[u8]) -> Result<()> {
+    record(layout, layout.encoding, bytes)
+}

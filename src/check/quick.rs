@@ -1,109 +1,176 @@
 //! The fast pass, which accepts what real writers usually produce.
 
-use zerocopy::FromBytes;
-
 use super::exact::is_in_range;
-use crate::kernel::{self, Scan, Slot};
-use crate::layout::{Cell, Encoding, Layout, PREFIX, Span, WORD, load};
+use crate::kernel::{self, GROUP, Scan, Slot, TupleParts};
+use crate::layout::{Cell, Encoding, Layout, PREFIX, Place, Span, WORD, load};
 use crate::limits::MAX_TUPLE_BYTES;
+
+// The loops here are written out: an iterator adapter may not be inlined, and would then be compiled
+// without the constants of a derived type.
 
 #[inline(always)]
 pub(super) fn record(layout: &Layout, encoding: Encoding, bytes: &[u8]) -> bool {
-    let geometry = layout.geometry;
-    if !(geometry.min_size..=MAX_TUPLE_BYTES).contains(&bytes.len()) {
-        return false;
+    let parts = &layout.parts;
+    if encoding != Encoding::Fory && layout.is_plain {
+        return kernel::check_tuple(bytes, parts);
     }
-    let nulls = |word: usize| u64::from_le_bytes(load(bytes, word * WORD));
-    let words = &*layout.words;
-    if words.iter().enumerate().any(|(index, word)| nulls(index) & word.forbidden != 0) {
-        return false;
-    }
-    // If the variable area holds nothing but shown text, one ASCII test settles all of it.
-    let only_text = layout.texts.len() == layout.pointers.len();
-    let scan = match encoding {
-        Encoding::Contract | Encoding::Fory if layout.pointers.is_empty() => Scan::Ascii,
+    let slots_are_good = match encoding {
         // A NULL's slot is normally zero, which passes as an empty value.
-        Encoding::Contract => {
-            let slots = slots(bytes, geometry.slots_at, geometry.slot_count);
-            kernel::scan::<false>(bytes, geometry.min_size, slots, |_| u64::MAX, only_text)
-        }
-        Encoding::Fory => {
-            let slots = slots(bytes, geometry.slots_at, geometry.slot_count);
-            let live = move |word: usize| words[word].pointers & !nulls(word);
-            kernel::scan::<true>(bytes, geometry.min_size, slots, live, only_text)
-        }
-        Encoding::MuduTuple => scan_mududb(layout, bytes, only_text),
-        Encoding::MuduStruct | Encoding::MuduList => Scan::Refused,
+        Encoding::Contract if parts.slot_count != 0 => kernel::check_tuple(bytes, parts),
+        Encoding::Contract => has_fixed_area(layout, bytes),
+        Encoding::Fory => fory_slots_are_good(layout, bytes),
+        Encoding::MuduTuple => mududb_values_are_good(layout, bytes),
+        Encoding::MuduStruct | Encoding::MuduList => false,
     };
-    let texts_are_good = match scan {
-        Scan::Refused => false,
-        Scan::Ascii => true,
-        Scan::InBounds => layout.texts.is_empty() || record_texts_are_utf8(layout, encoding, bytes),
-    };
-    texts_are_good
-        && layout.ranged.iter().all(|&place| {
-            let cell = Cell::of_field(layout, encoding, bytes, place);
-            cell.is_null() || is_in_range(cell)
-        })
+    slots_are_good
+        && (parts.only_text || encoding.is_mududb() || texts_are_good(layout, encoding, bytes))
+        && (layout.ranged.is_empty() || scalars_are_in_range(layout, bytes))
+}
+
+/// Checks the length and the null bitmap.
+#[inline(always)]
+fn has_fixed_area(layout: &Layout, bytes: &[u8]) -> bool {
+    if !(layout.geometry.min_size..=MAX_TUPLE_BYTES).contains(&bytes.len()) {
+        return false;
+    }
+    let mut forbidden = 0;
+    match &*layout.words {
+        [word] => forbidden = nulls(bytes, 0) & word.forbidden,
+        words => {
+            for (index, word) in words.iter().enumerate() {
+                forbidden |= nulls(bytes, index) & word.forbidden;
+            }
+        }
+    }
+    forbidden == 0
 }
 
 #[inline(always)]
-pub(super) fn slots(bytes: &[u8], at: usize, count: usize) -> &[Slot] {
-    <[Slot]>::ref_from_bytes(&bytes[at..at + count * WORD])
-        .unwrap_or_else(|_| unreachable!("slots are unaligned words"))
+fn nulls(record: &[u8], word: usize) -> u64 {
+    u64::from_le_bytes(load(record, word * WORD))
+}
+
+#[inline]
+fn scalars_are_in_range(layout: &Layout, bytes: &[u8]) -> bool {
+    for &place in layout.ranged.iter() {
+        let cell = Cell::of_field(layout, layout.encoding, bytes, place);
+        if !cell.is_null() && !is_in_range(cell) {
+            return false;
+        }
+    }
+    true
+}
+
+#[inline(always)]
+fn fory_slots_are_good(layout: &Layout, bytes: &[u8]) -> bool {
+    let TupleParts { slots_at, slot_count, data_at, only_text, .. } = layout.parts;
+    let words = &*layout.words;
+    has_fixed_area(layout, bytes)
+        && (layout.pointers.is_empty() || {
+            let slots = kernel::slots(bytes, slots_at as usize, slot_count as usize);
+            let live = move |word: usize| words[word].pointers & !nulls(bytes, word);
+            fory_slots(bytes, data_at as usize, slots, live, only_text)
+        })
+}
+
+/// Whether the values of a Fory row or array lie in its area, fit there together and, with
+/// `only_text`, are UTF-8. `live` gives, for each word of the bitmap, the slots that count.
+#[inline(always)]
+pub(super) fn fory_slots(
+    bytes: &[u8],
+    data_at: usize,
+    slots: &[Slot],
+    live: impl Fn(usize) -> u64,
+    only_text: bool,
+) -> bool {
+    if slots.len() > GROUP {
+        return many_fory_slots(bytes, data_at, slots, live, only_text);
+    }
+    let live = live(0);
+    match kernel::scan::<true>(bytes, data_at, slots, live, only_text) {
+        Scan::Refused => false,
+        Scan::Ascii => true,
+        Scan::InBounds => !only_text || kernel::is_all_text::<true>(bytes, data_at, slots, live),
+    }
+}
+
+#[inline(never)]
+fn many_fory_slots(
+    bytes: &[u8],
+    data_at: usize,
+    slots: &[Slot],
+    live: impl Fn(usize) -> u64,
+    only_text: bool,
+) -> bool {
+    let area = &bytes[data_at..];
+    let mut groups = slots.chunks(GROUP).enumerate().map(|(word, group)| (group, live(word)));
+    let in_bounds =
+        |(group, live)| kernel::scan::<true>(bytes, data_at, group, live, false) != Scan::Refused;
+    let splits = |(group, live)| kernel::splits_character::<true>(bytes, data_at, group, live);
+    // Counting NULLs too is stricter than need be, but they normally have no length.
+    let claimed = slots.iter().map(|&slot| u64::from(Encoding::Fory.span(slot).len)).sum::<u64>();
+    claimed <= area.len() as u64
+        && groups.clone().all(in_bounds)
+        && (!only_text || kernel::is_ascii(area) || (kernel::is_utf8(area) && !groups.any(splits)))
 }
 
 /// The values must lie back to back, end the tuple, and agree with their prefixes.
-fn scan_mududb(layout: &Layout, bytes: &[u8], only_text: bool) -> Scan {
-    let mut end = layout.geometry.min_size as u64;
-    let mut good = true;
-    for &place in layout.pointers.iter() {
-        let cell = Cell::of_field(layout, Encoding::MuduTuple, bytes, place);
+#[inline(never)]
+fn mududb_values_are_good(layout: &Layout, bytes: &[u8]) -> bool {
+    if !has_fixed_area(layout, bytes) {
+        return false;
+    }
+    let only_text = layout.parts.only_text;
+    let cell = |&place: &Place| Cell::of_field(layout, Encoding::MuduTuple, bytes, place);
+    let data_at = layout.geometry.min_size;
+    let (mut end, mut good) = (data_at as u64, true);
+    for cell in layout.pointers.iter().map(cell) {
         let (span, present) = (cell.span(), !cell.is_null());
         // A prefix out of bounds is read from elsewhere. The test of `end` then fails anyway.
-        let prefix =
-            u32::from_be_bytes(load(bytes, (span.offset as usize).min(bytes.len() - PREFIX)));
+        let prefix_at = (span.offset as usize).min(bytes.len() - PREFIX);
+        let prefix = u32::from_be_bytes(load(bytes, prefix_at));
         let uncounted = if only_text { PREFIX as u32 } else { cell.uncounted_prefix() };
         let agrees = (u64::from(prefix) + u64::from(uncounted) == u64::from(span.len))
             & (span.len >= PREFIX as u32);
         good &= !present | (agrees & (u64::from(span.offset) == end));
         end += u64::from(span.len) * u64::from(present);
     }
-    if !good || end != bytes.len() as u64 {
-        Scan::Refused
-    } else if only_text && kernel::is_ascii(&bytes[layout.geometry.min_size..]) {
-        Scan::Ascii
-    } else {
-        Scan::InBounds
-    }
-}
-
-fn record_texts_are_utf8(layout: &Layout, encoding: Encoding, bytes: &[u8]) -> bool {
-    let cells = layout.texts.iter().map(|&place| Cell::of_field(layout, encoding, bytes, place));
-    if !encoding.is_mududb() {
-        return texts_are_utf8(bytes, cells.map(span_unless_null));
-    }
-    cells
-        .filter(|cell| !cell.is_null())
-        .all(|cell| kernel::is_ascii(cell.content()) || kernel::is_utf8(cell.content()))
+    let is_good = |text| kernel::is_ascii(text) || kernel::is_utf8(text);
+    good && end == bytes.len() as u64
+        && ((only_text && kernel::is_ascii(&bytes[data_at..]))
+            || layout.texts.iter().map(cell).all(|cell| cell.is_null() || is_good(cell.content())))
 }
 
 #[inline(always)]
-pub(super) fn span_unless_null(cell: Cell<'_>) -> Span {
+fn span_unless_null(cell: Cell<'_>) -> Span {
     let span = cell.span();
     Span { len: span.len * u32::from(!cell.is_null()), ..span }
 }
 
-/// Checks texts that lie in bounds, taking each run of neighbours as one piece.
-///
-/// A text inside valid UTF-8 is valid if both its ends lie between characters.
+/// Checks the shown texts, which lie in bounds among other values.
 #[inline(always)]
-pub(super) fn texts_are_utf8(bytes: &[u8], texts: impl Iterator<Item = Span>) -> bool {
-    let is_good = |run: &[u8]| kernel::is_ascii(run) || kernel::is_utf8(run);
+fn texts_are_good(layout: &Layout, encoding: Encoding, bytes: &[u8]) -> bool {
+    let mut high_bits = 0;
+    for &place in layout.texts.iter() {
+        let text = span_unless_null(Cell::of_field(layout, encoding, bytes, place));
+        // An empty text may claim any offset.
+        let end = core::hint::select_unpredictable(text.len == 0, bytes.len(), text.end() as usize);
+        high_bits |= kernel::high_bits(&bytes[..end], text.len as usize);
+    }
+    high_bits == 0 || texts_are_utf8(layout, bytes)
+}
+
+/// Takes each run of neighbouring texts as one piece.
+#[inline(never)]
+fn texts_are_utf8(layout: &Layout, bytes: &[u8]) -> bool {
+    let encoding =
+        if layout.encoding == Encoding::Fory { Encoding::Fory } else { Encoding::Contract };
+    let is_good = |run: &[u8]| run.is_empty() || kernel::is_utf8(run);
     let continues_character = |at: usize| bytes.get(at).is_some_and(|&byte| byte & 0xc0 == 0x80);
     let (mut run_start, mut run_end) = (0, 0);
     let mut splits_character = false;
-    for text in texts {
+    for &place in layout.texts.iter() {
+        let text = span_unless_null(Cell::of_field(layout, encoding, bytes, place));
         let is_empty = text.len == 0;
         let start = core::hint::select_unpredictable(is_empty, run_end, text.offset as usize);
         // A gap below a word is Fory's padding. If it holds garbage, the exact pass takes over.

@@ -3,29 +3,81 @@
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
-/// The same as `buffer.extend_from_slice(bytes)`.
+const WORD: usize = 8;
+
+/// The same as `buffer.extend_from_slice(bytes)`. With `pad`, zeros follow up to a multiple of 8.
 #[inline(always)]
-pub(crate) fn append(buffer: &mut Vec<u8>, bytes: &[u8]) {
-    buffer.reserve(bytes.len());
-    let end = buffer.len() + bytes.len();
-    let spare = &mut buffer.spare_capacity_mut()[..bytes.len()];
-    match bytes.len() {
-        4..=16 => copy_blocks::<4, 4>(spare, bytes),
-        17..=96 => copy_blocks::<16, 6>(spare, bytes),
-        _ => return buffer.extend_from_slice(bytes),
+pub(crate) fn append(buffer: &mut Vec<u8>, bytes: &[u8], pad: bool) {
+    let (start, len) = (buffer.len(), bytes.len());
+    let to = spare(buffer, len + if pad { WORD } else { 0 });
+    if pad {
+        // A whole word under the end of the value, where a loop over the padding would be mispredicted.
+        let last_word = len / WORD * WORD;
+        // SAFETY: `last_word <= len`, and `to` is a word longer than that.
+        unsafe { to.get_unchecked_mut(last_word..last_word + WORD) }.fill(MaybeUninit::new(0));
     }
-    // SAFETY: `reserve` made the room, and in both arms the blocks cover all of `spare`.
+    copy(&mut to[..len], bytes);
+    // SAFETY: there is room, `copy` has written `len` bytes, and the word covers the padding.
+    unsafe { buffer.set_len(start + if pad { (len + WORD - 1) & !(WORD - 1) } else { len }) }
+}
+
+/// The same as `buffer.resize(buffer.len() + len, 0)`.
+#[inline(always)]
+pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize) {
+    const BLOCK: usize = 96;
+    let end = buffer.len() + len;
+    if len > BLOCK {
+        return buffer.resize(end, 0);
+    }
+    spare(buffer, BLOCK).fill(MaybeUninit::new(0));
+    // SAFETY: `BLOCK` bytes past the old length have been written, and `len` is no more.
     unsafe { buffer.set_len(end) }
 }
 
-/// Copies `COUNT` blocks, moving those that would pass the end back to it.
 #[inline(always)]
-fn copy_blocks<const SIZE: usize, const COUNT: usize>(to: &mut [MaybeUninit<u8>], from: &[u8]) {
-    debug_assert!((SIZE..=SIZE * COUNT).contains(&from.len()) && to.len() == from.len());
-    for block in 0..COUNT {
-        let at = (block * SIZE).min(from.len() - SIZE);
-        let (to, from) = (&mut to[at..at + SIZE], &from[at..at + SIZE]);
-        // SAFETY: both slices hold `SIZE` bytes, and a `&mut` overlaps nothing.
-        unsafe { core::ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr().cast(), SIZE) }
+fn spare(buffer: &mut Vec<u8>, len: usize) -> &mut [MaybeUninit<u8>] {
+    buffer.reserve(len);
+    // SAFETY: `reserve` has made at least `len` bytes of spare capacity.
+    unsafe { buffer.spare_capacity_mut().get_unchecked_mut(..len) }
+}
+
+/// Copies `from` to the start of `to`. Blocks overlap rather than leave a tail.
+#[inline(always)]
+fn copy(to: &mut [MaybeUninit<u8>], from: &[u8]) {
+    let (len, to) = (from.len(), &mut to[..from.len()]);
+    if (4..=16).contains(&len) {
+        let step = len / 8 * 4;
+        for at in [0, step, len - 4 - step, len - 4] {
+            // SAFETY: `step` is 0, 4 or 8 for a `len` of at least 4, 8 or 16, so `at + 4 <= len`.
+            unsafe { copy_block::<4>(to, from, at) }
+        }
+    } else {
+        copy_longer(to, from);
     }
+}
+
+#[inline]
+fn copy_longer(to: &mut [MaybeUninit<u8>], from: &[u8]) {
+    let to = &mut to[..from.len()];
+    if (16..=96).contains(&from.len()) {
+        let last = from.len() - 16;
+        let (second, third) = (last.min(16), last.min(32));
+        for at in [0, second, third, last - third, last - second, last] {
+            // SAFETY: `at <= last`, so 16 bytes from it lie in both slices.
+            unsafe { copy_block::<16>(to, from, at) }
+        }
+    } else {
+        // SAFETY: both slices have this length, and a `&mut` overlaps nothing.
+        unsafe { core::ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr().cast(), from.len()) }
+    }
+}
+
+/// # Safety
+/// Both slices must hold `SIZE` bytes from `at` on.
+#[inline(always)]
+unsafe fn copy_block<const SIZE: usize>(to: &mut [MaybeUninit<u8>], from: &[u8], at: usize) {
+    debug_assert!(at + SIZE <= from.len().min(to.len()));
+    let (to, from) = (to.as_mut_ptr().wrapping_add(at), from.as_ptr().wrapping_add(at));
+    // SAFETY: the caller promises the bounds, and a `&mut` overlaps nothing.
+    unsafe { core::ptr::copy_nonoverlapping(from, to.cast(), SIZE) }
 }

@@ -5,7 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use super::place::{Role, Word, arrange, choose, describe_bitmap};
+use super::place::{Role, Word, arrange, choose, describe_bitmap, is_plain};
 use super::{Encoding, Hold, Layout, Node, Place, Schemas, Shape};
 use crate::error::{Error, ErrorKind, Result, join_path};
 use crate::limits::MAX_FIXED_BYTES;
@@ -123,6 +123,8 @@ impl Layout {
             chosen(Role::Text, &in_stored_order),
             chosen(Role::Ranged, &in_stored_order),
         );
+        self.parts = self.geometry.parts(self.texts.len() == self.pointers.len());
+        self.is_plain = is_plain(self.encoding, &self.parts, self.ranged.len());
         self.shown = Hold::own(shown);
         self.id = next_id()?;
         Ok(())

@@ -1,6 +1,6 @@
 //! Layouts that are worked out at compile time, for derived types.
 
-use super::place::{Geometry, Role, Word, arrange, choose, describe_bitmap};
+use super::place::{Geometry, Role, Word, arrange, choose, describe_bitmap, is_plain};
 use super::{Encoding, Hold, Layout, Node, Place};
 
 /// The arrays behind the two layouts of a type with `N` fields.
@@ -89,10 +89,13 @@ impl<const N: usize> Tables<N> {
     }
 
     const fn layout(&'static self) -> Layout {
+        let parts = self.geometry.parts(self.texts.len == self.pointers.len);
         Layout {
             id: Layout::CONSTANT_ID,
             encoding: self.encoding,
             geometry: self.geometry,
+            parts,
+            is_plain: is_plain(self.encoding, &parts, self.ranged.len),
             padded: false,
             nodes: Hold::Constant(self.nodes),
             places: Hold::Constant(&self.places),

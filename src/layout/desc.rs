@@ -12,6 +12,10 @@ use crate::schema::Schema;
 
 /// The format of a descriptor, view or builder. It is sealed.
 pub trait Format: Copy + fmt::Debug + Send + Sync + 'static {
+    /// The format's one little-endian encoding, which handles have a short way to.
+    #[doc(hidden)]
+    const USUAL: Option<Encoding>;
+
     /// Returns `encoding`, in a way that lets the compiler drop the code for other formats.
     #[doc(hidden)]
     fn narrow(encoding: Encoding) -> Encoding;
@@ -30,6 +34,8 @@ pub enum RowFormat {}
 pub enum AnyFormat {}
 
 impl Format for TupleFormat {
+    const USUAL: Option<Encoding> = Some(Encoding::Contract);
+
     #[inline(always)]
     fn narrow(encoding: Encoding) -> Encoding {
         if encoding == Encoding::Contract { Encoding::Contract } else { Encoding::MuduTuple }
@@ -37,6 +43,8 @@ impl Format for TupleFormat {
 }
 
 impl Format for RowFormat {
+    const USUAL: Option<Encoding> = Some(Encoding::Fory);
+
     #[inline(always)]
     fn narrow(_: Encoding) -> Encoding {
         Encoding::Fory
@@ -44,6 +52,8 @@ impl Format for RowFormat {
 }
 
 impl Format for AnyFormat {
+    const USUAL: Option<Encoding> = None;
+
     #[inline(always)]
     fn narrow(encoding: Encoding) -> Encoding {
         encoding

@@ -93,10 +93,10 @@ impl Encoding {
     }
 }
 
-/// Bytes in a null bitmap of `bits` bits: whole words, in both formats.
+/// Bytes in a null bitmap of `bits` bits, which are fewer than 2^32: whole words, in both formats.
 #[inline(always)]
 pub(crate) const fn bitmap_size(bits: usize) -> usize {
-    bits.div_ceil(64) * WORD
+    ((bits as u64).wrapping_add(63) / 64) as usize * WORD
 }
 
 /// The `T` at `at`, for a position that is known to lie in `bytes`.

@@ -31,6 +31,7 @@ use place::{Geometry, Word};
 pub(crate) use stored::{Stored, Unscaled, for_stored_types};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::TupleParts;
 use crate::schema::{DataType, Field, Schema};
 
 /// The fields of a tuple, row or struct and where each lies. Every descriptor derefs to one.
@@ -42,6 +43,10 @@ pub struct Layout {
     pub(crate) id: usize,
     pub(crate) encoding: Encoding,
     pub(crate) geometry: Geometry,
+    /// The geometry again, as the kernels take it.
+    pub(crate) parts: TupleParts,
+    /// A contract tuple with text, and nothing else that needs a check: one kernel settles it.
+    pub(crate) is_plain: bool,
     pub(crate) padded: bool,
     /// Every stored field, in stored order.
     pub(crate) nodes: Hold<[Node]>,
@@ -74,7 +79,9 @@ impl Layout {
     const EMPTY: Self = Self {
         id: Self::CONSTANT_ID,
         encoding: Encoding::Contract,
-        geometry: Geometry { slots_at: 0, slot_count: 0, min_size: 0, nullable_count: 0 },
+        geometry: Geometry::NONE,
+        parts: Geometry::NONE.parts(true),
+        is_plain: false,
         padded: false,
         nodes: Hold::Constant(&[]),
         places: Hold::Constant(&[]),
@@ -173,9 +180,14 @@ impl Layout {
     }
 
     /// Names the field at `place`, with the way to this record, in an error.
-    #[cold]
+    #[inline(always)]
     pub(crate) fn blame(&self, place: Place, error: Error) -> Error {
-        error.in_field(&self.node(place).name).in_field(&self.path)
+        self.blame_index(place.index, error)
+    }
+
+    #[cold]
+    fn blame_index(&self, index: u32, error: Error) -> Error {
+        error.in_field(&self.nodes[index as usize].name).in_field(&self.path)
     }
 }
 

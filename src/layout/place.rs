@@ -1,6 +1,7 @@
 //! Works out where each field of a record lies, at run time and at compile time alike.
 
 use super::{Encoding, Node, PREFIX, WORD, bitmap_size};
+use crate::kernel::TupleParts;
 
 /// Where one field lies in its record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,15 @@ pub(crate) struct Geometry {
     /// Where the variable area starts. It saturates, so that a limit can refuse it.
     pub min_size: usize,
     pub nullable_count: usize,
+    /// The bits of the last word of a tuple's bitmap that belong to no field.
+    pub stray_bits: u64,
+}
+
+pub(crate) const fn is_plain(encoding: Encoding, parts: &TupleParts, ranged_count: usize) -> bool {
+    matches!(encoding, Encoding::Contract)
+        && parts.only_text
+        && parts.slot_count != 0
+        && ranged_count == 0
 }
 
 /// What one word of the null bitmap must and may hold.
@@ -52,6 +62,18 @@ pub(crate) struct Word {
     pub forbidden: u64,
     /// In a Fory row, the fields whose slot points at the value.
     pub pointers: u64,
+}
+
+impl Geometry {
+    pub const NONE: Self =
+        Self { slots_at: 0, slot_count: 0, min_size: 0, nullable_count: 0, stray_bits: 0 };
+
+    /// For a record whose fixed area lies within the limit.
+    pub const fn parts(self, only_text: bool) -> TupleParts {
+        let (slots_at, slot_count) = (self.slots_at as u32, self.slot_count as u32);
+        let (data_at, stray_bits) = (self.min_size as u32, self.stray_bits);
+        TupleParts { slots_at, slot_count, data_at, only_text, stray_bits }
+    }
 }
 
 impl Word {
@@ -97,7 +119,9 @@ pub(crate) const fn arrange(
     }
     let min_size =
         if padded { next_fixed.saturating_add(WORD - 1) / WORD * WORD } else { next_fixed };
-    Geometry { slots_at, slot_count, min_size, nullable_count }
+    let stray_bits =
+        if nullable_count.is_multiple_of(64) { 0 } else { u64::MAX << (nullable_count % 64) };
+    Geometry { slots_at, slot_count, min_size, nullable_count, stray_bits }
 }
 
 /// Describes the bitmap in the first words of `words`, and returns how many it has.
@@ -115,8 +139,8 @@ pub(crate) const fn describe_bitmap(
                 ((nodes[index].width(encoding) == 0) as u64) << (index % 64);
             index += 1;
         }
-    } else if geometry.nullable_count % 64 != 0 {
-        words[geometry.nullable_count / 64].forbidden = u64::MAX << (geometry.nullable_count % 64);
+    } else if geometry.stray_bits != 0 {
+        words[geometry.nullable_count / 64].forbidden = geometry.stray_bits;
     }
     geometry.slots_at / WORD
 }

@@ -21,10 +21,7 @@ impl<T: Present<S>, S: Style> Field<S> for Option<T> {
 
     #[inline(always)]
     fn write(&self, sink: Sink<'_>) -> Result<()> {
-        match self {
-            Some(value) => value.write(sink),
-            None => sink.null(),
-        }
+        T::write_option(self.as_ref(), sink)
     }
 }
 
@@ -82,7 +79,13 @@ macro_rules! map {
             #[inline(always)]
             fn write(&self, sink: Sink<'_>) -> Result<()> {
                 let $this = self;
-                sink.map(self.len())?.finish_by($in_order, K::write, V::write)
+                sink.map(self.len())?.finish_by(
+                    $in_order,
+                    #[inline(always)]
+                    |key, sink| K::write(key, sink),
+                    #[inline(always)]
+                    |value, sink| V::write(value, sink),
+                )
             }
         }
 

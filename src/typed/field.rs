@@ -62,6 +62,15 @@ storable! {
 
         fn write(&self, sink: Sink<'_>) -> Result<()>;
 
+        /// Numbers do it without a branch.
+        #[inline(always)]
+        fn write_option(value: Option<&Self>, sink: Sink<'_>) -> Result<()> {
+            match value {
+                Some(value) => value.write(sink),
+                None => sink.null(),
+            }
+        }
+
         /// Numbers do it in bulk.
         #[inline(always)]
         fn write_list(items: &[Self], sink: Sink<'_>) -> Result<()> {

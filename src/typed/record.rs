@@ -6,6 +6,7 @@ use super::field::{Decode, Field, Rows, Tuples, ordinary};
 use super::fields::{Fields, Wrapper};
 use super::placement::Placement;
 use crate::error::Result;
+use crate::kernel;
 use crate::layout::{Hold, Layout, Layouts, Node, RowFormat, Shape, TupleFormat};
 use crate::write::Sink;
 
@@ -38,7 +39,7 @@ impl<'w> RecordWriter<'w> {
     #[inline(always)]
     fn start(layout: &'static Layout, buffer: &'w mut Vec<u8>) -> Self {
         let start = buffer.len();
-        buffer.resize(start + layout.geometry.min_size, 0);
+        kernel::append_zeros(buffer, layout.geometry.min_size);
         Self { layout, buffer, start }
     }
 
@@ -46,7 +47,7 @@ impl<'w> RecordWriter<'w> {
     pub fn put<X: Field<S>, S>(&mut self, index: usize, value: &X) -> Result<()> {
         let Self { layout, start, .. } = *self;
         let place = layout.places[index];
-        let sink = Sink::of_field(layout, layout.encoding, self.buffer, start, place);
+        let sink = Sink::of_field(layout, layout.encoding, self.buffer, start, place).unused();
         value.write(sink).map_err(|error| layout.blame(place, error))
     }
 }

@@ -55,6 +55,11 @@ macro_rules! stored {
             }
 
             #[inline(always)]
+            fn write_option(value: Option<&Self>, sink: Sink<'_>) -> Result<()> {
+                sink.stored_or_null(value.copied())
+            }
+
+            #[inline(always)]
             fn write_list(items: &[Self], sink: Sink<'_>) -> Result<()> {
                 items.write_to(sink)
             }

@@ -6,6 +6,7 @@ use core::marker::PhantomData;
 
 use super::ColumnType;
 use crate::error::Result;
+use crate::kernel;
 use crate::layout::{Layout, Place};
 
 /// A field whose name, type and nullability were checked once, by [`Layout::column`].
@@ -15,12 +16,29 @@ use crate::layout::{Layout, Place};
 /// and panics.
 pub struct Column<T> {
     layout_id: usize,
+    /// `layout_id` again if the layout is little-endian and the field is nullable just when `T` is.
+    /// One comparison then settles all three.
+    usual_id: usize,
     place: Place,
     // Covariant, so that a `Column<&'static str>` reads text of any lifetime.
     value: PhantomData<fn() -> T>,
 }
 
+/// No layout has this id.
+const UNUSUAL: usize = usize::MAX;
+
 impl<T> Column<T> {
+    /// The place, in the usual case that `usual_id` describes.
+    #[inline(always)]
+    pub(crate) fn usual_place(self, layout_id: usize) -> Option<Place> {
+        if self.usual_id == layout_id {
+            Some(self.place)
+        } else {
+            kernel::rarely();
+            None
+        }
+    }
+
     #[inline(always)]
     #[track_caller]
     pub(crate) fn place_in(self, layout: &Layout) -> Place {
@@ -64,7 +82,9 @@ impl Layout {
         if !T::accepts(node) || (node.nullable && !T::NULLABLE) {
             return Err(self.blame(place, node.wrong_type(core::any::type_name::<T>())));
         }
-        Ok(Column { layout_id: self.id, place, value: PhantomData })
+        let is_usual = !self.encoding.is_mududb() && node.nullable == T::NULLABLE;
+        let usual_id = if is_usual { self.id } else { UNUSUAL };
+        Ok(Column { layout_id: self.id, usual_id, place, value: PhantomData })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::kernel;
-use crate::layout::{Cell, Node, Stored, Unscaled, for_stored_types};
+use crate::layout::{Cell, Node, Stored, Unscaled, WORD, for_stored_types};
 use crate::scalar::Decimal;
 use crate::schema::DataType;
 
@@ -10,6 +10,10 @@ use crate::schema::DataType;
 pub trait ColumnType {
     #[doc(hidden)]
     const NULLABLE: bool = false;
+
+    /// The bytes in the fixed area of a tuple, a row or a list, if the type alone tells.
+    #[doc(hidden)]
+    const WIDTH: Option<u32> = None;
 
     /// Whether values of the node other than NULL can be read as `Self`.
     #[doc(hidden)]
@@ -62,8 +66,10 @@ macro_rules! outcome {
 pub(crate) use outcome;
 
 macro_rules! readable {
-    ($type:ty, $accepts:expr, |$cell:ident| $read:expr) => {
+    ($type:ty, $width:expr, $accepts:expr, |$cell:ident| $read:expr) => {
         impl<'a> ColumnType for $type {
+            const WIDTH: Option<u32> = $width;
+
             #[inline(always)]
             fn accepts(node: &Node) -> bool {
                 node.scalar().is_some_and($accepts)
@@ -81,27 +87,31 @@ macro_rules! readable {
     };
 }
 
+/// Fory puts anything longer behind a slot.
+const fn word_or_less<T: Stored>() -> Option<u32> {
+    if size_of::<T::Bytes>() <= WORD { Some(size_of::<T::Bytes>() as u32) } else { None }
+}
+
 macro_rules! readable_as_stored {
     ($($type:ty: $variant:ident),*) => {
-        $(readable!($type, <$type>::is, |cell| cell.scalar());)*
+        $(readable!($type, word_or_less::<$type>(), <$type>::is, |cell| cell.scalar());)*
     };
 }
 
 for_stored_types!(readable_as_stored);
 
-readable!(
-    &'a str,
-    |data_type| matches!(data_type, DataType::Text),
-    |cell| kernel::already_checked(cell.content())
-);
+readable!(&'a str, Some(0), |data_type| matches!(data_type, DataType::Text), |cell| {
+    kernel::already_checked(cell.content())
+});
 
 readable!(
     &'a [u8],
+    None,
     |data_type| matches!(data_type, DataType::Binary | DataType::FixedBinary(_)),
     |cell| if cell.width == 0 { cell.content() } else { &cell.container[cell.range()] }
 );
 
-readable!(Decimal, Unscaled::is, |cell| match cell.node().scalar() {
+readable!(Decimal, None, Unscaled::is, |cell| match cell.node().scalar() {
     Some(&DataType::Decimal { scale, .. }) =>
         Decimal::from_checked(cell.scalar::<Unscaled>().0, scale),
     _ => unreachable!("only a decimal field is accepted"),
@@ -109,6 +119,7 @@ readable!(Decimal, Unscaled::is, |cell| match cell.node().scalar() {
 
 impl<T: ColumnType> ColumnType for Option<T> {
     const NULLABLE: bool = true;
+    const WIDTH: Option<u32> = T::WIDTH;
 
     #[inline(always)]
     fn accepts(node: &Node) -> bool {

@@ -12,6 +12,7 @@ use super::from_field::outcome;
 use super::{ColumnType, FromField, Value};
 use crate::check::{self, Array};
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel;
 use crate::layout::{Cell, Encoding, Node, Shape};
 use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
 
@@ -99,6 +100,12 @@ impl<'a, T> ListView<'a, T> {
 }
 
 impl<'a, T: FromField<'a>> ListView<'a, T> {
+    /// The array, with its width as a constant where `T` tells it.
+    #[inline(always)]
+    fn array(&self) -> Array<'a> {
+        Array { width: T::WIDTH.unwrap_or(self.array.width), ..self.array }
+    }
+
     #[inline(always)]
     fn refuses_null(&self) -> bool {
         let item = self.array.item;
@@ -106,6 +113,9 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
     }
 
     /// Checks and reads one item: in O(1), or O(index) for MuduDB's variable-length items.
+    ///
+    /// It cannot see that two items share their bytes. To walk a whole nested value from untrusted
+    /// bytes in linear time, use [`iter`](Self::iter), or [`verify`](Self::verify) first.
     ///
     /// # Errors
     /// `index` is past the end, or the item is not valid.
@@ -131,8 +141,10 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
     #[inline(always)]
     #[allow(clippy::iter_not_returning_iterator, reason = "the check comes first, and can fail")]
     pub fn iter(&self) -> Result<ListIter<'a, T>> {
-        self.array.check(self.refuses_null()).map_err(|error| self.locate(error))?;
-        Ok(ListIter { list: *self, index: 0, packed_at: self.array.items_at })
+        self.array().check(self.refuses_null()).map_err(|error| self.locate(error))?;
+        let Array { encoding, item, items_at, .. } = self.array;
+        let is_usual = encoding == Encoding::Fory && !item.null_is_empty;
+        Ok(ListIter { list: *self, index: 0, packed_at: items_at, is_usual })
     }
 
     /// The items as a borrowed slice of unaligned little-endian numbers.
@@ -151,7 +163,7 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
                     .into(),
             ));
         }
-        self.array.check(true).map_err(|error| self.locate(error))?;
+        self.array().check(true).map_err(|error| self.locate(error))?;
         let items = &bytes[items_at..items_at + len * size_of::<T::Unaligned>()];
         Ok(FromBytes::ref_from_bytes(items)
             .unwrap_or_else(|_| unreachable!("the items are whole and unaligned")))
@@ -239,23 +251,45 @@ impl<T> fmt::Debug for ListView<'_, T> {
     }
 }
 
+/// `sum`, `for_each` and `collect` all run on `fold`. Inlined, it keeps the iterator in registers.
+macro_rules! inlined_fold {
+    () => {
+        #[inline(always)]
+        fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
+            for item in self {
+                state = step(state, item);
+            }
+            state
+        }
+    };
+}
+pub(super) use inlined_fold;
+
 /// The items of a checked list, from [`ListView::iter`].
 pub struct ListIter<'a, T> {
     list: ListView<'a, T>,
     index: usize,
     packed_at: usize,
+    /// The list is in Fory's layout, and a NULL is a NULL.
+    is_usual: bool,
 }
 
 impl<'a, T: FromField<'a>> ListIter<'a, T> {
     /// The next item as a `Result` whatever its type, for generic code.
     #[inline(always)]
     pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
-        let ListView { array, base, .. } = self.list;
-        if self.index >= array.len {
+        let (array, base, index) = (self.list.array(), self.list.base, self.index);
+        if index >= array.len {
             return None;
         }
-        let cell = array.cell(self.index, self.packed_at);
         self.index += 1;
+        // Stated twice, so that the usual case is compiled with constants wherever the loop runs.
+        if self.is_usual {
+            let cell = Array { encoding: Encoding::Fory, ..array }.cell(index, 0);
+            return Some(T::read(Cell { base, ..cell }));
+        }
+        kernel::rarely();
+        let cell = array.cell(index, self.packed_at);
         self.packed_at = array.after(cell);
         Some(T::read(Cell { base, ..cell }.or_empty()))
     }
@@ -268,6 +302,8 @@ impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
     fn next(&mut self) -> Option<Self::Item> {
         self.next_result().map(T::outcome)
     }
+
+    inlined_fold!();
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {

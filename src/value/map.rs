@@ -5,6 +5,7 @@ use core::iter::FusedIterator;
 
 use super::dynamic::Shown;
 use super::from_field::outcome;
+use super::list::inlined_fold;
 use super::{ColumnType, FromField, ListIter, ListView, Value};
 use crate::check;
 use crate::error::Result;
@@ -174,6 +175,8 @@ impl<'a, K: FromField<'a>, V: FromField<'a>> Iterator for MapIter<'a, K, V> {
     fn next(&mut self) -> Option<Self::Item> {
         Some((self.keys.next()?, self.values.next()?))
     }
+
+    inlined_fold!();
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {

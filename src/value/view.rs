@@ -8,7 +8,7 @@ use super::from_field::outcome;
 use super::{Column, ColumnType, FieldKey, FromField, Value};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::layout::{AnyFormat, Cell, Desc, Format, Layout, Node, Place, Shape};
+use crate::layout::{AnyFormat, Cell, Desc, Encoding, Format, Layout, Node, Place, Shape};
 
 /// Validated bytes whose fields can be read in place.
 ///
@@ -73,6 +73,11 @@ impl<'a, F: Format> View<'a, F> {
     #[inline(always)]
     #[track_caller]
     pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
+        if F::USUAL == Some(Encoding::Contract)
+            && let Some(place) = column.usual_place(self.layout.id)
+        {
+            return T::outcome(T::read(Cell { encoding: Encoding::Contract, ..self.cell(place) }));
+        }
         T::outcome(T::read(self.cell(column.place_in(self.layout))))
     }
 
@@ -177,8 +182,7 @@ impl<'a> FromField<'a> for StructView<'a> {
             unreachable!("only a struct field is accepted")
         };
         let (bytes, base) = cell.nested();
-        check::record(layout, cell.encoding.of_struct(), bytes)
-            .map_err(|error| error.located(&layout.path, base))?;
+        check::any_record(layout, bytes).map_err(|error| error.located(&layout.path, base))?;
         Ok(Self { layout, bytes, base, format: PhantomData })
     }
 }

@@ -23,38 +23,39 @@ use crate::value::{FieldKey, Owned, View};
 #[derive(Clone)]
 pub struct Builder<F> {
     desc: Desc<F>,
+    /// That of `desc`, one load nearer.
+    layout_id: usize,
     draft: Draft,
     buffer: Vec<u8>,
     /// The last finished record, which the caller borrows while `buffer` is already blank.
     finished: Vec<u8>,
     blank: Box<[u8]>,
-    marks: Box<[Marks]>,
+    /// A byte for each field, set while a required one has not been `set`.
+    missing: Box<[u8]>,
+    required: Box<[u8]>,
 }
 
-/// A bit for each of 64 fields.
-#[derive(Clone, Copy, Default)]
-struct Marks {
-    required: u64,
-    set: u64,
-}
+/// As many as one instruction tests or copies.
+const FLAGS: usize = 16;
 
 impl<F: Format> Builder<F> {
     /// An empty builder. It keeps a clone of `desc`, and so accepts its handles.
     pub fn new(desc: &Desc<F>) -> Self {
         let mut buffer = Vec::new();
         Draft::write_blank(desc, &mut buffer);
-        let mut marks = vec![Marks::default(); desc.nodes.len().div_ceil(64)];
-        for (index, node) in desc.nodes.iter().enumerate() {
-            marks[index / 64].required |= u64::from(!node.nullable) << (index % 64);
+        let mut required = vec![0; desc.nodes.len().next_multiple_of(FLAGS)];
+        for (flag, node) in required.iter_mut().zip(desc.nodes.iter()) {
+            *flag = u8::from(!node.nullable);
         }
-        let blank = buffer.as_slice().into();
         Self {
             desc: desc.clone(),
+            layout_id: desc.id,
             draft: Draft::default(),
+            blank: buffer.as_slice().into(),
             buffer,
             finished: Vec::new(),
-            blank,
-            marks: marks.into(),
+            missing: required.as_slice().into(),
+            required: required.into(),
         }
     }
 
@@ -76,12 +77,46 @@ impl<F: Format> Builder<F> {
     #[inline(always)]
     #[track_caller]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
-        let place = self.place_of(&key)?;
-        self.set_with(
-            place,
-            #[inline(always)]
-            |sink| K::write(&value, sink),
-        )
+        match (F::USUAL, key.usual_place(self.layout_id)) {
+            (Some(encoding), Some((mut place, nullable))) => {
+                // What the compiler cannot see of the place, though the types tell it.
+                if encoding == Encoding::Contract && !nullable {
+                    place.null_mask = 0;
+                }
+                self.write::<K, V>(encoding, place, nullable, &value)?;
+            }
+            _ => self.write_by_index::<K, V>(self.place_of(&key)?.index, value)?,
+        }
+        Ok(self)
+    }
+
+    #[inline(never)]
+    fn write_by_index<K: SetKey<V>, V>(&mut self, index: u32, value: V) -> Result<()> {
+        let place = self.desc.places[index as usize];
+        match F::narrow(self.desc.encoding) {
+            Encoding::MuduTuple => self.write::<K, V>(Encoding::MuduTuple, place, false, &value),
+            encoding => self.write::<K, V>(encoding, place, false, &value),
+        }
+    }
+
+    #[inline(always)]
+    fn write<K: SetKey<V>, V>(
+        &mut self,
+        encoding: Encoding,
+        mut place: Place,
+        is_known_nullable: bool,
+        value: &V,
+    ) -> Result<()> {
+        if let Some(width) = K::WIDTH.filter(|_| encoding != Encoding::MuduStruct) {
+            place.width = width;
+        }
+        let mut sink = self.draft.sink(&self.desc, encoding, &mut self.buffer, 0, place);
+        sink.target.is_known_nullable = is_known_nullable;
+        K::write(value, sink).map_err(|error| self.desc.blame(place, error))?;
+        if !is_known_nullable {
+            self.mark(place);
+        }
+        Ok(())
     }
 
     field_setters!();
@@ -118,10 +153,14 @@ impl<F: Format> Builder<F> {
     ///
     /// # Errors
     /// A required field has no value. The other fields keep theirs.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&mut self) -> Result<&[u8]> {
         // Nested builders leave no mark, so a missing one only calls for a closer look.
-        if self.marks.iter().any(|marks| marks.required & !marks.set != 0) {
+        let is_missing = |flags: &[u8; FLAGS]| *flags != [0; FLAGS];
+        if match self.missing.as_chunks().0 {
+            [flags] => is_missing(flags),
+            many => many.iter().any(is_missing),
+        } {
             self.check_required()?;
         }
         self.draft.tidy(&self.desc, &mut self.buffer, 0);
@@ -162,19 +201,20 @@ impl<F: Format> Builder<F> {
     }
 
     /// Abandons the current record.
-    #[inline]
+    #[inline(always)]
     pub fn clear(&mut self) {
         self.buffer.clear();
-        crate::kernel::append(&mut self.buffer, &self.blank);
-        self.marks.iter_mut().for_each(|marks| marks.set = 0);
+        crate::kernel::append(&mut self.buffer, &self.blank, false);
+        match (self.missing.as_chunks_mut::<FLAGS>().0, self.required.as_chunks().0) {
+            ([missing], [required]) => *missing = *required,
+            (missing, required) => missing.copy_from_slice(required),
+        }
         self.draft = Draft::default();
     }
 
     #[inline(never)]
     fn check_required(&self) -> Result<()> {
-        check_required(&self.desc, &self.buffer, |index| {
-            self.marks[index / 64].set >> (index % 64) & 1 == 1
-        })
+        check_required(&self.desc, &self.buffer, |index| self.missing[index] == 0)
     }
 
     #[inline(always)]
@@ -191,11 +231,16 @@ impl<F: Format> Builder<F> {
     ) -> Result<&mut Self> {
         match write(self.sink(place)) {
             Ok(()) => {
-                self.marks[place.index as usize / 64].set |= 1 << (place.index % 64);
+                self.mark(place);
                 Ok(self)
             }
             Err(error) => Err(self.desc.blame(place, error)),
         }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, place: Place) {
+        self.missing[place.index as usize] = 0;
     }
 
     #[inline(always)]

@@ -39,7 +39,7 @@ impl Draft {
     ) -> Sink<'w> {
         if place.width == 0 {
             if place.offset < self.next_slot {
-                self.step_back(layout, buffer, start, place);
+                self.step_back(layout, buffer, start, place.index);
             } else {
                 self.next_slot = place.offset + 1;
             }
@@ -48,7 +48,8 @@ impl Draft {
     }
 
     #[cold]
-    fn step_back(&mut self, layout: &Layout, buffer: &mut Vec<u8>, start: usize, place: Place) {
+    fn step_back(&mut self, layout: &Layout, buffer: &mut Vec<u8>, start: usize, index: u32) {
+        let place = layout.places[index as usize];
         // Dropping dead bytes once they are the greater part bounds memory, at constant cost per byte.
         if self.dead > (buffer.len() - start) / 2 {
             self.put_in_order(layout, buffer, start);

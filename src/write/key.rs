@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 
 use super::{Sink, ToField};
 use crate::error::Result;
-use crate::layout::for_stored_types;
+use crate::layout::{Place, for_stored_types};
 use crate::scalar::Decimal;
-use crate::value::{Column, FieldKey, ListView, MapView, StructView, Value};
+use crate::value::{Column, ColumnType, FieldKey, ListView, MapView, StructView, Value};
 
 /// Names a field that can be set to a `V`. It is sealed, as [`FieldKey`] is.
 ///
@@ -16,6 +16,17 @@ use crate::value::{Column, FieldKey, ListView, MapView, StructView, Value};
 pub trait SetKey<V>: FieldKey {
     #[doc(hidden)]
     fn write(value: &V, sink: Sink<'_>) -> Result<()>;
+
+    /// The bytes that the field takes in the fixed area, if the key's type tells.
+    #[doc(hidden)]
+    const WIDTH: Option<u32> = None;
+
+    /// For a handle in its usual case: the place, and whether the field is nullable.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn usual_place(&self, _layout_id: usize) -> Option<(Place, bool)> {
+        None
+    }
 }
 
 macro_rules! untyped_keys {
@@ -31,7 +42,14 @@ macro_rules! untyped_keys {
 
 untyped_keys!(usize, &str, &String);
 
-impl<T, V: Fits<T>> SetKey<V> for Column<T> {
+impl<T: ColumnType, V: Fits<T>> SetKey<V> for Column<T> {
+    const WIDTH: Option<u32> = T::WIDTH;
+
+    #[inline(always)]
+    fn usual_place(&self, layout_id: usize) -> Option<(Place, bool)> {
+        Some((Self::usual_place(*self, layout_id)?, T::NULLABLE))
+    }
+
     #[inline(always)]
     fn write(value: &V, sink: Sink<'_>) -> Result<()> {
         value.write_by_handle(sink)
@@ -88,7 +106,16 @@ macro_rules! fits {
 
 macro_rules! fits_as_stored {
     ($($type:ty: $variant:ident),*) => {
-        $(fits!($type: $type => |value, sink| sink.stored(*value));)*
+        $(
+            fits!(@one $type: $type => |value, sink| sink.stored(*value));
+
+            impl Fits<Option<$type>> for Option<$type> {
+                #[inline(always)]
+                fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
+                    sink.stored_or_null(*self)
+                }
+            }
+        )*
     };
 }
 

@@ -8,6 +8,7 @@ use super::sink::{Pending, Target};
 use super::{MapBuilder, Sink, StructBuilder, ToField};
 use crate::check::LIST_HEADER;
 use crate::error::{Error, Result};
+use crate::kernel;
 use crate::layout::{Encoding, Node, PREFIX, Stored, WORD, bitmap_size};
 use crate::value::{ListView, Value};
 
@@ -42,27 +43,21 @@ impl<'w> ListBuilder<'w> {
         let encoding = sink.target.encoding.of_list();
         let width = item.width(encoding);
         let pending = Pending::new(sink);
+        // So many items pass every limit, and no more keep the sums below from overflowing.
+        let count = (len as u64).min(u32::MAX.into());
         let (header, items_offset, items_size) = if encoding == Encoding::Fory {
             let stride = if width == 0 { WORD as u64 } else { width.into() };
-            let padded = (len as u64)
-                .saturating_mul(stride)
-                .div_ceil(WORD as u64)
-                .saturating_mul(WORD as u64);
-            ((len as u64).to_le_bytes(), LIST_HEADER + bitmap_size(len), padded)
+            let padded = (count * stride + WORD as u64 - 1) & !(WORD as u64 - 1);
+            (count.to_le_bytes(), LIST_HEADER + bitmap_size(count as usize), padded)
         } else {
             // The size, in the upper half, is filled in at the end.
-            (
-                u64::from(len as u32).to_be_bytes(),
-                LIST_HEADER,
-                (len as u64).saturating_mul(width.into()),
-            )
+            (count.to_be_bytes(), LIST_HEADER, count * u64::from(width))
         };
-        let fixed_size = items_size.saturating_add(items_offset as u64);
-        let least_size =
-            fixed_size.max(if width == 0 { (len as u64).saturating_mul(PREFIX as u64) } else { 0 });
-        pending.sink.check_room(least_size).map_err(|error| pending.locate(error))?;
+        let fixed_size = items_offset as u64 + items_size;
+        let prefixes = if encoding.is_mududb() && width == 0 { count * PREFIX as u64 } else { 0 };
+        pending.sink.check_room(fixed_size + prefixes).map_err(|error| pending.locate(error))?;
         let start = pending.start;
-        pending.sink.buffer.resize(start + fixed_size as usize, 0);
+        kernel::append_zeros(pending.sink.buffer, fixed_size as usize);
         pending.sink.buffer[start..start + LIST_HEADER].copy_from_slice(&header);
         Ok(Self { pending, item, len, written: 0, width, items_at: start + items_offset })
     }
@@ -84,6 +79,8 @@ impl<'w> ListBuilder<'w> {
             has_slot: is_fory,
             null_byte: self.pending.start + LIST_HEADER + index / 8,
             null_mask: u8::from(self.item.nullable) << (index % 8),
+            is_used: false,
+            is_known_nullable: false,
         };
         let names_itself = names_itself && self.pending.sink.names_itself;
         let (buffer, nodes) = (&mut *self.pending.sink.buffer, slice::from_ref(self.item));
@@ -96,7 +93,10 @@ impl<'w> ListBuilder<'w> {
     /// The list is full, or the value does not suit the items. The builder stays usable.
     #[inline(always)]
     pub fn push(&mut self, value: impl ToField) -> Result<&mut Self> {
-        self.push_with(|sink| value.write_to(sink))
+        self.push_with(
+            #[inline(always)]
+            |sink| value.write_to(sink),
+        )
     }
 
     #[inline(always)]

@@ -85,7 +85,9 @@ impl<'w> MapBuilder<'w> {
     ) -> Result<()> {
         self.finish_by(
             entries.into_iter(),
+            #[inline(always)]
             |key, sink| key.write_to(sink),
+            #[inline(always)]
             |value, sink| value.write_to(sink),
         )
     }
@@ -99,12 +101,18 @@ impl<'w> MapBuilder<'w> {
     ) -> Result<()> {
         let mut keys = self.keys()?;
         for (key, _) in entries.clone() {
-            keys.push_with(|sink| write_key(key, sink))?;
+            keys.push_with(
+                #[inline(always)]
+                |sink| write_key(key, sink),
+            )?;
         }
         keys.finish()?;
         let mut values = self.values()?;
         for (_, value) in entries {
-            values.push_with(|sink| write_value(value, sink))?;
+            values.push_with(
+                #[inline(always)]
+                |sink| write_value(value, sink),
+            )?;
         }
         values.finish()?;
         self.finish()

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::{fmt, slice};
 
-use zerocopy::IntoBytes;
+use zerocopy::{FromZeros, IntoBytes};
 
 use super::{ListBuilder, MapBuilder, StructBuilder, ToField, with_fixed_bytes};
 use crate::error::{Error, ErrorKind, Result};
@@ -40,6 +40,10 @@ pub(super) struct Target {
     pub has_slot: bool,
     pub null_byte: usize,
     pub null_mask: u8,
+    /// Whether the null bit or the value may be left from before. If not, both are zero.
+    pub is_used: bool,
+    /// Spares NULL a look at the node.
+    pub is_known_nullable: bool,
 }
 
 impl Target {
@@ -54,6 +58,8 @@ impl Target {
             has_slot: false,
             null_byte: 0,
             null_mask: 0,
+            is_used: false,
+            is_known_nullable: false,
         }
     }
 }
@@ -89,6 +95,8 @@ impl<'w> Sink<'w> {
             has_slot: true,
             null_byte: start + usize::from(place.null_byte),
             null_mask: place.null_mask,
+            is_used: true,
+            is_known_nullable: false,
         };
         Self {
             buffer,
@@ -98,6 +106,17 @@ impl<'w> Sink<'w> {
             tally: None,
             names_itself: false,
         }
+    }
+
+    /// For a place that is all zeros, and is written once.
+    #[inline(always)]
+    pub(crate) fn unused(self) -> Self {
+        Self { target: Target { is_used: false, ..self.target }, ..self }
+    }
+
+    #[inline(always)]
+    fn is_nullable(&self) -> bool {
+        self.target.is_known_nullable || self.node().nullable
     }
 
     #[inline(always)]
@@ -111,11 +130,12 @@ impl<'w> Sink<'w> {
     /// The place is not nullable.
     #[inline(always)]
     pub fn null(mut self) -> Result<()> {
-        if !self.node().nullable {
+        if !self.is_nullable() {
             return Err(ErrorKind::UnexpectedNull.into());
         }
         let Target { at, width, null_byte, null_mask, .. } = self.target;
         match width as usize {
+            _ if !self.target.is_used => {}
             0 | WORD => self.buffer[at..at + WORD].fill(0),
             width => self.buffer[at..at + width].fill(0),
         }
@@ -185,10 +205,37 @@ impl<'w> Sink<'w> {
     #[inline(always)]
     pub(crate) fn stored<T: Stored>(self, value: T) -> Result<()> {
         let bytes = value.to_bytes(self.target.encoding.is_mududb());
-        // As in `Cell::scalar`, a constant for most types and formats.
-        let may_have_slot =
-            size_of::<T::Bytes>() > WORD || self.target.encoding == Encoding::MuduStruct;
-        if may_have_slot { self.encoded(bytes.as_bytes()) } else { self.inline(bytes.as_bytes()) }
+        if self.may_have_slot::<T>() {
+            self.encoded(bytes.as_bytes())
+        } else {
+            self.inline(bytes.as_bytes())
+        }
+    }
+
+    /// Writes such a scalar or NULL, with no branch on which it is.
+    #[inline(always)]
+    pub(crate) fn stored_or_null<T: Stored>(mut self, value: Option<T>) -> Result<()> {
+        if self.may_have_slot::<T>() || !self.is_nullable() {
+            return match value {
+                Some(value) => self.stored(value),
+                None => self.null(),
+            };
+        }
+        let Target { encoding, at, null_byte, null_mask, .. } = self.target;
+        let bytes =
+            value.map_or(T::Bytes::new_zeroed(), |value| value.to_bytes(encoding.is_mududb()));
+        let buffer = self.buffer.as_mut_slice();
+        buffer[at..at + size_of_val(&bytes)].copy_from_slice(bytes.as_bytes());
+        let others = buffer[null_byte] & if self.target.is_used { !null_mask } else { u8::MAX };
+        buffer[null_byte] = others | (null_mask & u8::from(value.is_none()).wrapping_neg());
+        self.count();
+        Ok(())
+    }
+
+    /// As in `Cell::scalar`, a constant for most types and formats.
+    #[inline(always)]
+    fn may_have_slot<T: Stored>(&self) -> bool {
+        size_of::<T::Bytes>() > WORD || self.target.encoding == Encoding::MuduStruct
     }
 
     /// Writes a value that is already in its stored form.
@@ -231,49 +278,43 @@ impl<'w> Sink<'w> {
     #[inline(always)]
     fn append(mut self, prefix: Option<usize>, bytes: &[u8]) -> Result<()> {
         let start = self.buffer.len();
-        self.check_room(bytes.len() as u64 + if prefix.is_some() { PREFIX as u64 } else { 0 })?;
+        let len = bytes.len() + if prefix.is_some() { PREFIX } else { 0 };
+        self.check_room(len as u64)?;
         if let Some(prefix) = prefix {
             self.buffer.extend_from_slice(&(prefix as u32).to_be_bytes());
         }
-        kernel::append(self.buffer, bytes);
-        self.attach(start);
+        kernel::append(self.buffer, bytes, self.target.encoding == Encoding::Fory);
+        self.attach(start, len);
         Ok(())
     }
 
-    /// Refuses `more` bytes if the container's offsets could not hold them.
+    /// Refuses `more` bytes, of at most `isize::MAX`, if the container's offsets could not hold them.
     #[inline(always)]
     pub(super) fn check_room(&self, more: u64) -> Result<()> {
         let Target { encoding, container_at, .. } = self.target;
         let padding = if encoding == Encoding::Fory { WORD - 1 } else { 0 };
-        if ((self.buffer.len() - container_at) as u64).saturating_add(more)
-            > (encoding.max_size() - padding) as u64
+        if (self.buffer.len() - container_at) as u64 + more > (encoding.max_size() - padding) as u64
         {
             return Err(Error::limit("bytes in one tuple or row", encoding.max_size()));
         }
         Ok(())
     }
 
-    /// Points the slot at the bytes from `start` to the end of the buffer.
+    /// Points the slot at a value in the buffer.
     #[inline(always)]
-    fn attach(&mut self, start: usize) {
+    fn attach(&mut self, start: usize, len: usize) {
         let Target { encoding, container_at, at, has_slot, .. } = self.target;
-        let len = self.buffer.len() - start;
         if has_slot {
             let slot =
                 encoding.slot(Span { offset: (start - container_at) as u32, len: len as u32 });
             self.buffer[at..at + WORD].copy_from_slice(slot.as_bytes());
-        }
-        if encoding == Encoding::Fory {
-            // A whole word and a cut: one store, where a loop over the padding would be mispredicted.
-            self.buffer.extend_from_slice(&[0; WORD]);
-            self.buffer.truncate(start + len.next_multiple_of(WORD));
         }
         self.mark_present();
     }
 
     #[inline(always)]
     fn mark_present(&mut self) {
-        if self.target.null_mask != 0 {
+        if self.target.is_used && self.target.null_mask != 0 {
             self.buffer[self.target.null_byte] &= !self.target.null_mask;
         }
         self.count();
@@ -332,7 +373,8 @@ impl<'w> Pending<'w> {
         if self.sink.target.encoding.is_mududb() {
             write_own_size(&mut self.sink.buffer[self.start..]);
         }
-        self.sink.attach(self.start);
+        // Fory's containers are whole words, so they need no padding.
+        self.sink.attach(self.start, self.sink.buffer.len() - self.start);
         self.finished = true;
         Ok(())
     }
