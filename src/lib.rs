@@ -34,6 +34,9 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs, missing_debug_implementations)]
 
+// Hot paths are inlined by force. The large ones are so only without debug assertions: unoptimised,
+// their stack frames add up, and 64 levels of nesting must fit a thread's stack.
+
 extern crate alloc;
 
 #[cfg(feature = "arrow")]

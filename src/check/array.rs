@@ -24,7 +24,7 @@ pub(crate) struct Array<'a> {
 
 impl<'a> Array<'a> {
     /// Checks the header, in O(1).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open(item: &'a Node, encoding: Encoding, bytes: &'a [u8]) -> Result<Self> {
         exact::container_size(bytes, LIST_HEADER)?;
         let width = item.width(encoding);
@@ -105,7 +105,7 @@ impl<'a> Array<'a> {
     }
 
     /// Checks every item. With `required`, NULL is an error.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check(&self, required: bool) -> Result<()> {
         if self.check_quickly(required) { Ok(()) } else { self.check_exactly(required) }
     }
@@ -165,7 +165,7 @@ fn has_bits(bitmap: &[u8]) -> bool {
 }
 
 /// Checks the headers of a map, in O(1). Gives the keys and the values, each with its offset.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn open_map<'a>(
     [key, value]: &'a [Node; 2],
     bytes: &'a [u8],

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::layout::{Encoding, Layout};
 
 /// Checks one record. `encoding` is the layout's, narrowed by the caller.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn record(layout: &Layout, encoding: Encoding, bytes: &[u8]) -> Result<()> {
     if quick::record(layout, encoding, bytes) { Ok(()) } else { exact::record(layout, bytes) }
 }

@@ -85,7 +85,7 @@ impl<'a> Cell<'a> {
     }
 
     /// Where a value outside the fixed area claims to lie.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn span(self) -> Span {
         if self.encoding == Encoding::MuduList {
             let prefix = u32::from_be_bytes(load(self.container, self.at));
@@ -108,20 +108,20 @@ impl<'a> Cell<'a> {
     }
 
     /// The content of a text or a binary of any length.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn content(self) -> &'a [u8] {
         let Range { start, end } = self.span().range();
         &self.container[start + if self.encoding.is_mududb() { PREFIX } else { 0 }..end]
     }
 
     /// The bytes of a list, map or struct, and where they start in the outermost tuple or row.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn nested(self) -> (&'a [u8], usize) {
         let range = self.span().range();
         (&self.container[range.clone()], self.base + range.start)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn scalar<T: Stored>(self) -> T {
         // The first test is a constant for most types and formats, and spares them the second.
         let may_have_slot = size_of::<T::Bytes>() > WORD || self.encoding == Encoding::MuduStruct;

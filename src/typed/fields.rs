@@ -44,7 +44,7 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
         P::layout(self.key, T::LAYOUTS)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read<V: FromField<'a>>(&self, index: usize) -> Result<V> {
         let layout = self.layout();
         let Some(place) = P::place(layout, index) else {
@@ -127,7 +127,7 @@ impl<T: Record<F>, F, P: Placement> ColumnType for Fields<'_, T, F, P> {
 impl<'a, T: Record<F>, F, P: Placement> FromField<'a> for Fields<'a, T, F, P> {
     outcome!(fallible);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(cell: Cell<'a>) -> Result<Self> {
         let node = cell.node();
         let Shape::Struct(stored) = &node.shape else {
@@ -161,7 +161,7 @@ impl<V: Wrapper> ColumnType for V {
 impl<'a, V: Wrapper<Inner: FromField<'a>>> FromField<'a> for V {
     outcome!(fallible);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(cell: Cell<'a>) -> Result<Self> {
         V::Inner::read(cell).map(V::wrap)
     }

@@ -43,7 +43,7 @@ impl<'w> RecordWriter<'w> {
         Self { layout, buffer, start }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put<X: Field<S>, S>(&mut self, index: usize, value: &X) -> Result<()> {
         let Self { layout, start, .. } = *self;
         let place = layout.places[index];

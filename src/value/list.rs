@@ -276,7 +276,7 @@ pub struct ListIter<'a, T> {
 
 impl<'a, T: FromField<'a>> ListIter<'a, T> {
     /// The next item as a `Result` whatever its type, for generic code.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
         let (array, base, index) = (self.list.array(), self.list.base, self.index);
         if index >= array.len {

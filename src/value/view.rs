@@ -70,7 +70,7 @@ impl<'a, F: Format> View<'a, F> {
     ///
     /// # Panics
     /// If `column` came from another descriptor.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
         if F::USUAL == Some(Encoding::Contract)
@@ -86,7 +86,7 @@ impl<'a, F: Format> View<'a, F> {
     /// # Errors
     /// There is no such field, its type is not `T`, it is NULL and `T` is no `Option`, or it is
     /// nested and its own level is not valid.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn try_get<T: FromField<'a>>(&self, key: impl FieldKey) -> Result<T> {
         let place = key.place(self.layout)?;
         let cell = self.cell(place);

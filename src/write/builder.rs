@@ -99,7 +99,7 @@ impl<F: Format> Builder<F> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write<K: SetKey<V>, V>(
         &mut self,
         encoding: Encoding,
@@ -153,7 +153,7 @@ impl<F: Format> Builder<F> {
     ///
     /// # Errors
     /// A required field has no value. The other fields keep theirs.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self) -> Result<&[u8]> {
         // Nested builders leave no mark, so a missing one only calls for a closer look.
         let is_missing = |flags: &[u8; FLAGS]| *flags != [0; FLAGS];

@@ -38,7 +38,7 @@ pub struct ListBuilder<'w> {
 }
 
 impl<'w> ListBuilder<'w> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn start(sink: Sink<'w>, item: &'w Node, len: usize) -> Result<Self> {
         let encoding = sink.target.encoding.of_list();
         let width = item.width(encoding);
@@ -62,7 +62,7 @@ impl<'w> ListBuilder<'w> {
         Ok(Self { pending, item, len, written: 0, width, items_at: start + items_offset })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_sink(&mut self, names_itself: bool) -> Result<Sink<'_>> {
         let index = self.written;
         if index == self.len {
@@ -157,7 +157,7 @@ impl<'w> ListBuilder<'w> {
     }
 
     /// Writes all `len` items at once. They have exactly the type of the list's items.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn finish_with<T: Stored>(mut self, items: &[T]) -> Result<()> {
         if self.width == 0 {
             items

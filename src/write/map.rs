@@ -128,7 +128,7 @@ impl<'w> MapBuilder<'w> {
         )))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn half(&mut self, stage: usize) -> Result<ListBuilder<'_>> {
         let Sink { ref mut buffer, nodes, index, names_itself, .. } = self.pending.sink;
         let target = Target::appended(self.pending.start);

@@ -128,7 +128,7 @@ impl<'w> Sink<'w> {
     ///
     /// # Errors
     /// The place is not nullable.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn null(mut self) -> Result<()> {
         if !self.is_nullable() {
             return Err(ErrorKind::UnexpectedNull.into());
@@ -148,7 +148,7 @@ impl<'w> Sink<'w> {
     ///
     /// # Errors
     /// The place is no list, or that many items are more than the offsets can hold.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn list(self, len: usize) -> Result<ListBuilder<'w>> {
         match &self.node().shape {
             Shape::List(item) => ListBuilder::start(self, item, len),
@@ -160,7 +160,7 @@ impl<'w> Sink<'w> {
     ///
     /// # Errors
     /// The place is no map.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn map(self, len: usize) -> Result<MapBuilder<'w>> {
         match &self.node().shape {
             Shape::Map(entry) => Ok(MapBuilder::start(self, entry, len)),
@@ -202,7 +202,7 @@ impl<'w> Sink<'w> {
     }
 
     /// Writes a scalar of exactly the place's type.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn stored<T: Stored>(self, value: T) -> Result<()> {
         let bytes = value.to_bytes(self.target.encoding.is_mududb());
         if self.may_have_slot::<T>() {
@@ -213,7 +213,7 @@ impl<'w> Sink<'w> {
     }
 
     /// Writes such a scalar or NULL, with no branch on which it is.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn stored_or_null<T: Stored>(mut self, value: Option<T>) -> Result<()> {
         if self.may_have_slot::<T>() || !self.is_nullable() {
             return match value {
@@ -239,7 +239,7 @@ impl<'w> Sink<'w> {
     }
 
     /// Writes a value that is already in its stored form.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn encoded(self, bytes: &[u8]) -> Result<()> {
         if self.target.width == 0 { self.append(None, bytes) } else { self.inline(bytes) }
     }
@@ -275,7 +275,7 @@ impl<'w> Sink<'w> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn append(mut self, prefix: Option<usize>, bytes: &[u8]) -> Result<()> {
         let start = self.buffer.len();
         let len = bytes.len() + if prefix.is_some() { PREFIX } else { 0 };
@@ -367,7 +367,7 @@ impl<'w> Pending<'w> {
     }
 
     /// Hands the value to its container.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(mut self) -> Result<()> {
         self.sink.check_room(0).map_err(|error| self.locate(error))?;
         if self.sink.target.encoding.is_mududb() {

@@ -50,7 +50,21 @@ fn the_deepest_schema_works_and_one_more_level_is_refused() {
             (0..=MAX_DEPTH).fold(7.into(), |inner, _| serde_json::Value::Array(vec![inner]));
         for desc in [contract(&text(MAX_DEPTH)), mududb(&text(MAX_DEPTH))] {
             let bytes = build(&desc, &values).unwrap();
-            crate::vectors::assert_values(TupleView::new(&desc, &bytes).unwrap(), &values, open);
+            let view = TupleView::new(&desc, &bytes).unwrap();
+            crate::vectors::assert_values(view, &values, open);
+            let walk = || {
+                assert!(
+                    view.verify().is_ok()
+                        && view == view.as_struct()
+                        && format!("{view:?}").contains('7')
+                );
+                let mut copy = tupleview::TupleBuilder::new(&desc);
+                assert_eq!(copy.set(0, view.value(0).unwrap()).unwrap().finish().unwrap(), bytes);
+            };
+            // A quarter of what a thread has by default.
+            let small_stack = std::thread::Builder::new().stack_size(512 << 10);
+            std::thread::scope(|scope| small_stack.spawn_scoped(scope, walk).unwrap().join())
+                .unwrap();
         }
         assert_past(text(MAX_DEPTH + 1).parse::<Schema>(), MAX_DEPTH);
         assert_past(text(100_000).parse::<Schema>(), MAX_DEPTH);
