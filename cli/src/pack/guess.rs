@@ -240,6 +240,22 @@ impl Tally {
         }
     }
 
+    /// Whether `text` is an integer that needs nothing more than the numbers so far, which is
+    /// far cheaper to tell than a guess is to make.
+    #[inline]
+    pub fn covers(&self, text: &str) -> bool {
+        let Guess::Number(numbers) = &self.guess else { return false };
+        let digits = text.strip_prefix('-').filter(|_| numbers.has_minus).unwrap_or(text);
+        (1..=F64_DIGITS.min(numbers.whole_digits as usize)).contains(&digits.len())
+            && (text == "0" || !digits.starts_with('0'))
+            && digits.bytes().all(|byte| byte.is_ascii_digit())
+    }
+
+    /// For a value that this [covers](Self::covers).
+    pub fn add_covered(&mut self) {
+        self.fitting += 1;
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fitting + self.misfits == 0
     }

@@ -15,7 +15,9 @@ use crate::failure::{Failure, Result};
 use crate::output::Output;
 
 /// A row group is held in memory until it is whole.
-const ROW_GROUP_BYTES: usize = 48 << 20;
+const ROW_GROUP_BYTES: usize = 32 << 20;
+/// Each column's dictionary takes tens of kilobytes before it holds a value.
+const MAX_DICTIONARY_COLUMNS: usize = 1000;
 
 pub enum BatchWriter<'a> {
     File(FileWriter<&'a mut Output>),
@@ -31,7 +33,11 @@ impl<'a> BatchWriter<'a> {
                 Err(Failure::usage("Parquet cannot hold rows that have no columns"))
             }
             Form::Parquet => {
-                let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+                let properties = WriterProperties::builder()
+                    .set_compression(Compression::SNAPPY)
+                    .set_dictionary_enabled(
+                        schema.flattened_fields().len() <= MAX_DICTIONARY_COLUMNS,
+                    );
                 ArrowWriter::try_new(out, schema, Some(properties.build()))
                     .map(Self::Parquet)
                     .map_err(failed)

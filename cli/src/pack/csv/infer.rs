@@ -34,7 +34,7 @@ struct Column {
 }
 
 pub fn infer(
-    sheet: &mut Sheet<'_, impl BufRead>,
+    mut sheet: Sheet<'_, impl BufRead>,
     delimiter: u8,
     args: &Args,
 ) -> Result<Vec<(Field, Spelling)>> {
@@ -53,6 +53,7 @@ pub fn infer(
             .for_each(|(column, entry)| column.add(entry, row.line));
         Ok(())
     })?;
+    let header = sheet.into_header();
 
     if let Some(line) = first_line.filter(|_| args.csv.skip.is_none() && args.types.is_empty()) {
         check_first_row(&columns, line)?;
@@ -64,7 +65,7 @@ pub fn infer(
     let context = Context { args: &args.csv, delimiter, has_decimal_comma };
     let mut looks_like_data = false;
     let mut fields = Vec::new();
-    for (column, (_, name)) in columns.iter().zip(&sheet.header.columns) {
+    for (column, (_, name)) in columns.iter().zip(&header.columns) {
         let spelling =
             if args.typed(name).is_some() { Plain } else { column.spelling(name, &context)? };
         let data_type = column.readings[spelling as usize].tally.data_type();
@@ -87,7 +88,7 @@ pub fn infer(
         fields.push((Field::new(name, FieldType::new(data_type, nullable)), spelling));
     }
     if looks_like_data {
-        let line = sheet.header.line;
+        let line = header.line;
         console::note(format_args!(
             "line {line} was taken as the header; if it is a row, use --no-header"
         ));
@@ -127,6 +128,13 @@ struct Context<'a> {
 impl Column {
     fn add(&mut self, entry: Entry<'_>, line: u64) {
         let Entry::Text(text) = entry else { return self.has_null = true };
+        // Most cells are such integers. What the plain spelling covers, a decimal point does too.
+        let [plain, point, comma, ..] = &mut self.readings;
+        if plain.tally.covers(text) && comma.tally.covers(text) {
+            return [plain, point, comma]
+                .into_iter()
+                .for_each(|reading| reading.tally.add_covered());
+        }
         let text = text.trim_ascii();
         if let Some(word) = null_word(text) {
             return self.null_word = self.null_word.max(Some(word));

@@ -120,9 +120,9 @@ pub fn pack(input: &mut Input, args: &super::Args, out: &mut Output) -> Result<u
     let (schema, spellings) = match &args.schema {
         Some(schema) => (schema.clone(), Vec::new()),
         None => {
-            let mut sheet = Sheet::open(input.first_pass()?, &sample, &dialect, args)?;
+            let sheet = Sheet::open(input.first_pass()?, &sample, &dialect, args)?;
             let (fields, spellings): (Vec<_>, _) =
-                infer::infer(&mut sheet, dialect.delimiter, args)?.into_iter().unzip();
+                infer::infer(sheet, dialect.delimiter, args)?.into_iter().unzip();
             (args.settle(fields)?, spellings)
         }
     };

@@ -70,6 +70,11 @@ impl<'a, R: BufRead> Sheet<'a, R> {
         Ok(Self { records, args, dialect, header })
     }
 
+    /// Lets go of the input, its buffers and its progress bar.
+    pub fn into_header(self) -> Header {
+        self.header
+    }
+
     /// Gives `visit` each row that is not empty, and returns the number of those that are.
     pub fn for_each_row(&mut self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<u64> {
         let (header, mut empty_rows) = (&self.header, 0);
