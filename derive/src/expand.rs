@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{GenericParam, Generics, Ident, WherePredicate, parse_quote};
+use syn::{Attribute, GenericParam, Generics, Ident, WherePredicate, parse_quote};
 
 use crate::Format;
 use crate::record::{Field, Record};
@@ -21,6 +21,10 @@ pub fn expand(record: &Record<'_>) -> TokenStream {
             #(#parts)*
         };
     }
+}
+
+fn named<'a>(attributes: &'a [Attribute], name: &str) -> impl Iterator<Item = &'a Attribute> {
+    attributes.iter().filter(move |attribute| attribute.path().is_ident(name))
 }
 
 fn storable(style: TokenStream) -> TokenStream {
@@ -44,7 +48,7 @@ impl<'a> Expansion<'a> {
         let format = format_ident!("{}Format", record.format.name());
         let format = quote!(#library::#format);
         let mut view_generics = input.generics.clone();
-        view_generics.params.insert(0, parse_quote!('bytes));
+        view_generics.params.insert(0, parse_quote!('__bytes));
         view_generics.params.push(parse_quote!(
             __Placement: #library::typed::Placement = #library::typed::Fixed<#format>
         ));
@@ -78,7 +82,7 @@ impl<'a> Expansion<'a> {
     ) -> Generics {
         let mut generics = generics.clone();
         for field in self.record.stored.iter().filter(|field| wanted(field)) {
-            let (ty, bound) = (&field.declared.ty, bound(self.style(field)));
+            let (ty, bound) = (&field.ty, bound(self.style(field)));
             generics.make_where_clause().predicates.push(parse_quote!(for<'any> #ty: #bound));
         }
         generics
@@ -95,7 +99,7 @@ impl<'a> Expansion<'a> {
     }
 
     fn node(&self, field: &Field<'_>, style: &TokenStream) -> TokenStream {
-        let (ty, name) = (&field.declared.ty, &field.name);
+        let (ty, name) = (&field.ty, &field.name);
         let node = quote!(__derived::node::<#ty, #style>(#name));
         if self.record.is_generic(field) || field.borrows() {
             return node;
@@ -114,16 +118,26 @@ impl<'a> Expansion<'a> {
         let (_, view_arguments, _) = self.view_generics.split_for_impl();
         let nodes = self.each_field(|_, field, style| self.node(field, &style));
         let puts = self.each_field(|index, field, style| {
-            let (ty, ident) = (&field.declared.ty, field.ident);
+            let (ty, ident) = (&field.ty, field.ident);
             quote!(writer.put::<#ty, #style>(#index, &self.#ident)?;)
         });
+        let types: Vec<_> = generics.type_params().map(|parameter| &parameter.ident).collect();
+        let (constants, constant_types): (Vec<_>, Vec<_>) =
+            generics.const_params().map(|parameter| (&parameter.ident, &parameter.ty)).unzip();
+        let identity_arguments = types.iter().chain(&constants);
         quote! {
+            pub struct __Identity<#(#types: ?Sized,)* #(const #constants: #constant_types,)*>(
+                #(::core::marker::PhantomData<#types>),*
+            );
+
             #[automatically_derived]
             impl #parameters __derived::Record<#format> for #this #bounds {
                 const LAYOUTS: &'static __derived::Layouts =
                     &const { &__derived::Plan::new(const { &[#(#nodes),*] }) }.layouts();
 
-                type View<'bytes, __Placement: #library::typed::Placement> = #view #view_arguments;
+                type Identity = __Identity<#(#identity_arguments),*>;
+
+                type View<'__bytes, __Placement: #library::typed::Placement + '__bytes> = #view #view_arguments;
 
                 #[inline(always)]
                 #[allow(unused_mut, unused_variables)]
@@ -139,28 +153,29 @@ impl<'a> Expansion<'a> {
         let Self { this, format, record, .. } = self;
         let library = &record.library;
         let mut generics =
-            self.quiet(&record.input.generics, |style| quote!(__derived::Decode<'bytes, #style>));
+            self.quiet(&record.input.generics, |style| quote!(__derived::Decode<'__bytes, #style>));
         let lifetimes = record.input.generics.lifetimes().map(|parameter| &parameter.lifetime);
-        generics.params.insert(0, parse_quote!('bytes: #(#lifetimes)+*));
+        let forever = record.stored.iter().any(Field::borrows_forever).then(|| quote!('static));
+        generics.params.insert(0, parse_quote!('__bytes: #(#lifetimes +)* #forever));
         // A skipped field without `Default` bars only decoding.
         let defaults = record.skipped.iter().map(|field| -> WherePredicate {
-            let ty = &field.declared.ty;
-            parse_quote!(for<'any> #ty: ::core::default::Default)
+            let ty = field.for_any_lifetime(|name| record.has_lifetime(name));
+            parse_quote!(#ty: ::core::default::Default)
         });
         generics.make_where_clause().predicates.extend(defaults);
         let (parameters, _, bounds) = generics.split_for_impl();
         let values = self.each_field(|index, field, style| {
-            let (ty, ident) = (&field.declared.ty, field.ident);
+            let (ty, ident) = (&field.ty, field.ident);
             quote!(#ident: fields.decode_field::<#ty, #style>(#index)?)
         });
         let skipped = record.skipped.iter().map(|field| field.ident);
         quote! {
             #[automatically_derived]
-            impl #parameters __derived::DecodeRecord<'bytes, #format> for #this #bounds {
+            impl #parameters __derived::DecodeRecord<'__bytes, #format> for #this #bounds {
                 #[inline]
                 #[allow(unused_variables)]
                 fn decode_fields<__Placement: #library::typed::Placement>(
-                    fields: __derived::Fields<'bytes, Self, #format, __Placement>,
+                    fields: __derived::Fields<'__bytes, Self, #format, __Placement>,
                 ) -> #library::Result<Self> {
                     ::core::result::Result::Ok(Self {
                         #(#values,)*
@@ -183,7 +198,7 @@ impl<'a> Expansion<'a> {
         let key = quote!(__derived::Key<__derived::Rows<__BINARY, __NULL_AS_EMPTY>>);
         generics.make_where_clause().predicates.extend(self.each_field(
             |_, field, _| -> WherePredicate {
-                let ty = &field.declared.ty;
+                let ty = field.for_any_lifetime(|_| true);
                 parse_quote!(#ty: #key)
             },
         ));
@@ -198,6 +213,7 @@ impl<'a> Expansion<'a> {
         let Self { this, format, view, view_generics, record } = self;
         let (visibility, library, bounds) =
             (&record.input.vis, &record.library, &view_generics.where_clause);
+        let allowed = named(&record.input.attrs, "allow");
         let summary = format!(
             "Validated bytes that hold a `{}` as a {}, with a getter for each field.",
             record.input.ident,
@@ -205,9 +221,10 @@ impl<'a> Expansion<'a> {
         );
         quote! {
             #[doc = #summary]
+            #(#allowed)*
             #[allow(dead_code)]
             #visibility struct #view #view_generics (
-                #library::typed::derived::Fields<'bytes, #this, #format, __Placement>
+                #library::typed::derived::Fields<'__bytes, #this, #format, __Placement>
             ) #bounds;
         }
     }
@@ -220,12 +237,16 @@ impl<'a> Expansion<'a> {
         let quiet = &quiet.where_clause;
         let (parameters, _, bounds) = generics.split_for_impl();
         let getters = self.each_field(|index, field, style| {
-            let (ident, syn::Field { attrs, vis, ty, .. }) = (field.ident, field.declared);
-            let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+            let (ident, ty, syn::Field { attrs, vis, .. }) =
+                (field.ident, &field.ty, field.declared);
+            let docs: Vec<_> = named(attrs, "doc").collect();
+            let default_doc =
+                docs.is_empty().then(|| format!("Reads `{}`.", ident.unraw())).into_iter();
             let output =
-                quote_spanned!(ty.span()=> __derived::Output<'bytes, #ty, #style, __Placement>);
+                quote_spanned!(ty.span()=> __derived::Output<'__bytes, #ty, #style, __Placement>);
             quote! {
                 #(#docs)*
+                #(#[doc = #default_doc])*
                 #[inline(always)]
                 #vis fn #ident(&self) -> #output {
                     self.0.get::<#ty, #style>(#index)
@@ -234,7 +255,7 @@ impl<'a> Expansion<'a> {
         });
         let methods = self.view_methods();
         quote! {
-            #[allow(missing_docs, non_snake_case)]
+            #[allow(non_snake_case)]
             impl #parameters #view #arguments #quiet {
                 #(#getters)*
                 #(#methods)*
@@ -242,7 +263,7 @@ impl<'a> Expansion<'a> {
 
             #[automatically_derived]
             impl #parameters __derived::Wrapper for #view #arguments #bounds {
-                type Inner = __derived::Fields<'bytes, #this, #format, __Placement>;
+                type Inner = __derived::Fields<'__bytes, #this, #format, __Placement>;
 
                 #[inline(always)]
                 fn wrap(inner: Self::Inner) -> Self {
@@ -282,7 +303,7 @@ impl<'a> Expansion<'a> {
             /// Decodes all fields at all levels, in linear time.
             pub fn decode(&self) -> #library::Result<#this>
             where
-                #this: __derived::DecodeRecord<'bytes, #format>,
+                #this: __derived::DecodeRecord<'__bytes, #format>,
             {
                 self.0.decode()
             }
@@ -295,7 +316,7 @@ impl<'a> Expansion<'a> {
         };
         let as_bytes = quote! {
             /// All of the record's bytes.
-            pub fn as_bytes(&self) -> &'bytes [u8] {
+            pub fn as_bytes(&self) -> &'__bytes [u8] {
                 self.0.as_bytes()
             }
         };

@@ -8,6 +8,7 @@ mod attributes;
 mod expand;
 mod names;
 mod record;
+mod tokens;
 
 use proc_macro::TokenStream;
 

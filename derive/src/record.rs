@@ -1,13 +1,14 @@
 //! A struct as the derive sees it: its stored fields in order, and what is wrong with it.
 
-use proc_macro2::{Spacing, TokenStream, TokenTree};
-use quote::ToTokens;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, Fields, Ident, Path, Result};
 
 use crate::Format;
 use crate::attributes::{Options, Target};
 use crate::names::{sort_key, stored_name};
+use crate::tokens::{Use, mentions, replace};
 
 pub struct Record<'a> {
     pub input: &'a DeriveInput,
@@ -20,6 +21,8 @@ pub struct Record<'a> {
 pub struct Field<'a> {
     pub ident: &'a Ident,
     pub declared: &'a syn::Field,
+    /// As declared, with the struct in place of `Self`, so that the view can name it too.
+    pub ty: TokenStream,
     /// In the schema.
     pub name: String,
     /// With those of the struct that apply to every field.
@@ -36,7 +39,7 @@ impl<'a> Record<'a> {
             }
         };
         let shared = Options::parse(&input.attrs, format, Target::Struct)?;
-        let fields = declared.iter().map(|field| Field::new(field, format, &shared));
+        let fields = declared.iter().map(|field| Field::new(field, input, format, &shared));
         let fields = fields.collect::<Result<Vec<_>>>()?;
         let (skipped, mut stored): (Vec<_>, _) =
             fields.into_iter().partition(|field| field.options.skip);
@@ -50,17 +53,28 @@ impl<'a> Record<'a> {
         Ok(Self { input, format, library, stored, skipped })
     }
 
+    pub fn has_lifetime(&self, name: &Ident) -> bool {
+        self.input.generics.lifetimes().any(|parameter| parameter.lifetime.ident == *name)
+    }
+
     /// Whether the field's type depends on a type or const parameter of the struct.
     pub fn is_generic(&self, field: &Field<'_>) -> bool {
         let generics = &self.input.generics;
         let types = generics.type_params().map(|parameter| &parameter.ident);
         let mut parameters = types.chain(generics.const_params().map(|parameter| &parameter.ident));
-        parameters.any(|parameter| field.mentions(&parameter.to_string()))
+        parameters.any(|parameter| {
+            mentions(field.ty.clone(), |name, used| used != Use::Lifetime && name == parameter)
+        })
     }
 }
 
 impl<'a> Field<'a> {
-    fn new(declared: &'a syn::Field, format: Format, shared: &Options) -> Result<Self> {
+    fn new(
+        declared: &'a syn::Field,
+        owner: &DeriveInput,
+        format: Format,
+        shared: &Options,
+    ) -> Result<Self> {
         let ident = declared.ident.as_ref().expect("unnamed fields were refused");
         let mut options = Options::parse(&declared.attrs, format, Target::Field)?;
         options.binary |= shared.binary;
@@ -73,11 +87,16 @@ impl<'a> Field<'a> {
             (None, Format::Row) => stored_name(&ident.unraw().to_string()),
             (None, Format::Tuple) => ident.unraw().to_string(),
         };
-        Ok(Self { ident, declared, name, options })
+        let (owner, (_, arguments, _)) = (&owner.ident, owner.generics.split_for_impl());
+        let ty = replace(declared.ty.to_token_stream(), &mut |name, used| {
+            (used == Use::Prefix && name == "Self").then(|| quote!(<#owner #arguments>))
+        });
+        Ok(Self { ident, declared, ty, name, options })
     }
 
     fn check(&self, owner: &Ident, earlier: &[Self]) -> Result<()> {
-        if self.mentions("Self") || self.mentions(&owner.to_string()) {
+        let is_owner = |name: &Ident, used| used == Use::Type && (name == "Self" || name == owner);
+        if mentions(self.declared.ty.to_token_stream(), is_owner) {
             let why = format!(
                 "a schema cannot hold itself: store ids in place of `{owner}`s, or add `#[tupleview(skip)]`"
             );
@@ -94,30 +113,19 @@ impl<'a> Field<'a> {
 
     /// Whether the type has a lifetime.
     pub fn borrows(&self) -> bool {
-        self.declared.ty.to_token_stream().to_string().contains('\'')
+        mentions(self.ty.clone(), |_, used| used == Use::Lifetime)
     }
 
-    fn mentions(&self, name: &str) -> bool {
-        starts_a_path(self.declared.ty.to_token_stream(), name)
+    pub fn borrows_forever(&self) -> bool {
+        mentions(self.ty.clone(), |name, used| used == Use::Lifetime && name == "static")
     }
-}
 
-/// Whether `name` occurs other than as a lifetime or after `::`, where it is something else.
-fn starts_a_path(tokens: TokenStream, name: &str) -> bool {
-    let (mut after_joint, mut qualified) = (false, false);
-    tokens.into_iter().any(|token| {
-        let found = match &token {
-            TokenTree::Ident(ident) => !qualified && ident == name,
-            TokenTree::Group(group) => starts_a_path(group.stream(), name),
-            _ => false,
-        };
-        (after_joint, qualified) = match &token {
-            TokenTree::Punct(punct) => (
-                punct.spacing() == Spacing::Joint,
-                punct.as_char() == '\'' || (after_joint && punct.as_char() == ':'),
-            ),
-            _ => (false, false),
-        };
-        found
-    })
+    /// The type with `'any` for each lifetime that `chosen` picks. Two bounds that differ in no more
+    /// than a lifetime are ambiguous, and this makes them the same.
+    pub fn for_any_lifetime(&self, chosen: impl Fn(&Ident) -> bool) -> TokenStream {
+        let ty = replace(self.ty.clone(), &mut |name, used| {
+            (used == Use::Lifetime && chosen(name)).then(|| quote!(any))
+        });
+        quote!(for<'any> #ty)
+    }
 }

@@ -92,7 +92,7 @@ pub(super) fn scan<const FORY: bool>(
     });
     let halves = _mm_add_epi64(_mm256_castsi256_si128(total), _mm256_extracti128_si256::<1>(total));
     let claimed = _mm_cvtsi128_si64(_mm_add_epi64(halves, _mm_unpackhi_epi64(halves, halves)));
-    if _mm256_movemask_pd(_mm256_castsi256_pd(outside)) != 0 || claimed as usize > area.len() {
+    if _mm256_movemask_pd(_mm256_castsi256_pd(outside)) != 0 || claimed as u64 > area.len() as u64 {
         super::rarely();
         Scan::Refused
     } else if test_ascii && is_ascii(area) {

@@ -67,7 +67,12 @@ impl Encoding {
     /// The size of the largest container that we write.
     #[inline(always)]
     pub(crate) const fn max_size(self) -> usize {
-        if matches!(self, Self::Fory) { MAX_ROW_BYTES } else { MAX_TUPLE_BYTES }
+        // On a 32-bit target no `Vec` is as long as the longest tuple.
+        if matches!(self, Self::Fory) || usize::BITS <= 32 {
+            MAX_ROW_BYTES
+        } else {
+            MAX_TUPLE_BYTES
+        }
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! Exact decimal numbers of up to 38 digits.
 
+use alloc::format;
+use alloc::string::ToString;
 use core::cmp::Ordering;
 use core::fmt;
 use core::hash::{Hash, Hasher};
@@ -132,11 +134,11 @@ impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let places = usize::from(self.scale);
         let (magnitude, unit) = (self.unscaled.unsigned_abs(), POWERS_OF_TEN[places]);
-        write!(f, "{}{}", if self.unscaled < 0 { "-" } else { "" }, magnitude / unit)?;
-        if places > 0 {
-            write!(f, ".{:0places$}", magnitude % unit)?;
-        }
-        Ok(())
+        let digits = match places {
+            0 => magnitude.to_string(),
+            _ => format!("{}.{:0places$}", magnitude / unit, magnitude % unit),
+        };
+        f.pad_integral(self.unscaled >= 0, "", &digits)
     }
 }
 

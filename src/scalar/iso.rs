@@ -10,11 +10,21 @@ use crate::error::{Error, Result};
 const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 const FRACTION_DIGITS: usize = 6;
 
+/// As `write!`, but with the formatter's width and alignment.
+macro_rules! write_padded {
+    ($f:ident, $($text:tt)*) => {
+        match $f.width() {
+            Some(_) => $f.pad(&alloc::format!($($text)*)),
+            None => write!($f, $($text)*),
+        }
+    };
+}
+
 impl Display for Date {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.ymd() {
-            (year @ 0..=9999, month, day) => write!(f, "{year:04}-{month:02}-{day:02}"),
-            (year, month, day) => write!(f, "{year:+05}-{month:02}-{day:02}"),
+            (year @ 0..=9999, month, day) => write_padded!(f, "{year:04}-{month:02}-{day:02}"),
+            (year, month, day) => write_padded!(f, "{year:+05}-{month:02}-{day:02}"),
         }
     }
 }
@@ -23,7 +33,7 @@ impl Display for Time {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (seconds, fraction) =
             (self.micros() / MICROS_PER_SECOND, self.micros() % MICROS_PER_SECOND);
-        write!(
+        write_padded!(
             f,
             "{:02}:{:02}:{:02}.{fraction:06}",
             seconds / 3600,
@@ -35,13 +45,13 @@ impl Display for Time {
 
 impl Display for Timestamp {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}T{}", self.date(), self.time())
+        write_padded!(f, "{}T{}", self.date(), self.time())
     }
 }
 
 impl Display for TimestampTz {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}Z", self.to_utc())
+        write_padded!(f, "{}Z", self.to_utc())
     }
 }
 

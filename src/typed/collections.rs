@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::field::{Decode, Field, Item, Key, Present, Style, container, ordinary};
 use super::placement::Placement;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::layout::{Hold, Node, Shape};
 use crate::value::{ListView, MapView};
 use crate::write::Sink;
@@ -49,7 +49,9 @@ impl<'a, T: Item<S> + Decode<'a, S>, S: Style> Decode<'a, S> for Vec<T> {
     #[inline]
     fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
         let items = decoded::<T, S, P>(view)?;
-        let mut list = Self::with_capacity(view.len());
+        // An item can take far more room than its bytes, so this may be more than there is.
+        let mut list = Self::new();
+        list.try_reserve_exact(view.len()).map_err(|_| Error::does_not_fit("memory"))?;
         for item in items {
             list.push(item?);
         }

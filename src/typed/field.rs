@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::placement::{Finds, Placement};
+use super::placement::Placement;
 use crate::error::Result;
 use crate::layout::{Node, Shape};
 use crate::value::FromField;
@@ -57,7 +57,7 @@ storable! {
         /// Without a name.
         const NODE: Node;
 
-        /// What the getter gives. `P` is the placement of any struct in it.
+        /// What the getter gives. `P` is the placement of the struct that has the field.
         type View<'a, P: Placement>: FromField<'a>;
 
         fn write(&self, sink: Sink<'_>) -> Result<()>;
@@ -115,7 +115,7 @@ pub const fn node<X: Field<S>, S>(name: &'static str) -> Node {
 /// What the getter of a field of type `X` returns, in a view of placement `P`.
 pub type Output<'a, X, S, P> = <View<'a, X, S, P> as FromField<'a>>::Outcome<View<'a, X, S, P>>;
 
-type View<'a, X, S, P> = <X as Field<S>>::View<'a, <P as Finds>::Inner>;
+type View<'a, X, S, P> = <X as Field<S>>::View<'a, P>;
 
 /// Lets types be list items and stand in an `Option`.
 macro_rules! ordinary {

@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::field::{Decode, Field, Output};
-use super::placement::{Constant, Finds, Fixed, Placement};
+use super::placement::{Nests, Placement};
 use super::record::{DecodeRecord, Record};
 use crate::check;
 use crate::error::{Error, Result};
@@ -12,36 +12,24 @@ use crate::layout::{Cell, Layout, Node, Shape};
 use crate::value::{ColumnType, FromField, StructView, outcome};
 
 /// Bytes that are valid as a `T` in format `F`.
-pub struct Fields<'a, T, F, P: Placement> {
-    key: P::Key<'a>,
+pub struct Fields<'a, T, F, P: Placement + 'a> {
+    placement: P,
     bytes: &'a [u8],
-    /// Where `bytes` start in the outermost tuple or row.
-    base: usize,
     // Invariant: a subtype can have another `Record` impl, and so another layout.
     record: PhantomData<fn(T, F) -> T>,
 }
 
-impl<'a, T: Record<F>, F, G: Constant> Fields<'a, T, F, Fixed<G>>
-where
-    Fixed<G>: Placement + Finds<Key<'a> = ()>,
-{
-    #[inline(always)]
-    pub(super) fn of_constant(bytes: &'a [u8]) -> Result<Self> {
-        Self::open((), bytes, 0)
-    }
-}
-
 impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
     #[inline(always)]
-    pub(super) fn open(key: P::Key<'a>, bytes: &'a [u8], base: usize) -> Result<Self> {
-        let layout = P::layout(key, T::LAYOUTS);
+    pub(super) fn open(placement: P, bytes: &'a [u8]) -> Result<Self> {
+        let layout = placement.layout(T::LAYOUTS);
         check::record(layout, P::encoding(layout), bytes)?;
-        Ok(Self { key, bytes, base, record: PhantomData })
+        Ok(Self { placement, bytes, record: PhantomData })
     }
 
     #[inline(always)]
     fn layout(&self) -> &'a Layout {
-        P::layout(self.key, T::LAYOUTS)
+        self.placement.layout(T::LAYOUTS)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -58,17 +46,17 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
             V::accepts(node) && (V::NULLABLE || !node.nullable || node.null_is_empty),
             "the getter's type is not that of its field"
         );
-        V::read(Cell { base: self.base, ..cell }.or_empty())
+        V::read(Cell { base: self.placement.base(), ..cell }.or_empty())
     }
 
     #[inline(always)]
     pub fn get<X: Field<S>, S>(&self, index: usize) -> Output<'a, X, S, P> {
-        <X::View<'a, P::Inner>>::outcome(self.read(index))
+        <X::View<'a, P>>::outcome(self.read(index))
     }
 
     #[inline(always)]
     pub fn decode_field<X: Decode<'a, S>, S>(&self, index: usize) -> Result<X> {
-        self.read(index).and_then(X::decode::<P::Inner>).map_err(|error| match error.field() {
+        self.read(index).and_then(X::decode::<P>).map_err(|error| match error.field() {
             Some(_) => error,
             None => error.in_field(&T::LAYOUTS.fory.nodes[index].name),
         })
@@ -99,7 +87,7 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
 
     /// Not for callers: a constant layout has no schema to give them.
     fn untyped(&self) -> StructView<'a> {
-        StructView::already_checked(self.layout(), self.bytes).starting_at(self.base)
+        StructView::already_checked(self.layout(), self.bytes).starting_at(self.placement.base())
     }
 }
 
@@ -117,14 +105,14 @@ impl<T: Record<F>, F, P: Placement> fmt::Debug for Fields<'_, T, F, P> {
     }
 }
 
-impl<T: Record<F>, F, P: Placement> ColumnType for Fields<'_, T, F, P> {
+impl<'a, T: Record<F>, F, P: Nests<'a>> ColumnType for Fields<'a, T, F, P> {
     #[inline(always)]
     fn accepts(node: &Node) -> bool {
         matches!(&node.shape, Shape::Struct(stored) if P::accepts(stored, T::LAYOUTS))
     }
 }
 
-impl<'a, T: Record<F>, F, P: Placement> FromField<'a> for Fields<'a, T, F, P> {
+impl<'a, T: Record<F>, F, P: Nests<'a>> FromField<'a> for Fields<'a, T, F, P> {
     outcome!(fallible);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -134,13 +122,19 @@ impl<'a, T: Record<F>, F, P: Placement> FromField<'a> for Fields<'a, T, F, P> {
             unreachable!("only a struct field is accepted")
         };
         let (bytes, base) = cell.nested();
-        Self::open(P::key(stored), bytes, base).map_err(|error| error.located(&node.path, base))
+        Self::open(P::nested(stored, base), bytes).map_err(|error| error.located(&node.path, base))
     }
 }
 
+/// Only [`Fields`] has it. A handle's type can turn into a supertype with another [`Wrapper`] impl,
+/// so whatever a wrapper holds must check the bytes for itself.
+pub trait ChecksItself {}
+
+impl<T, F, P: Placement> ChecksItself for Fields<'_, T, F, P> {}
+
 /// A derived view: a name and getters around [`Fields`]. It can be read from any struct field.
 pub trait Wrapper {
-    type Inner: ColumnType;
+    type Inner: ChecksItself;
 
     fn wrap(inner: Self::Inner) -> Self;
 
@@ -148,9 +142,7 @@ pub trait Wrapper {
 }
 
 #[diagnostic::do_not_recommend]
-impl<V: Wrapper> ColumnType for V {
-    const NULLABLE: bool = V::Inner::NULLABLE;
-
+impl<V: Wrapper<Inner: ColumnType>> ColumnType for V {
     #[inline(always)]
     fn accepts(node: &Node) -> bool {
         V::Inner::accepts(node)

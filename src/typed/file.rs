@@ -12,15 +12,15 @@ use bytes::Bytes;
 use super::fields::{Fields, Wrapper};
 use super::matching::match_layout;
 use super::placement::Matched;
-use super::record::{DecodeRecord, Record};
-use super::tuple::Tuple;
+use super::record::Record;
+use super::tuple::{FromTuple, Tuple};
 use crate::error::{ErrorKind, Result};
 use crate::file::{AtomicFile, FileWriter, Scan, TupleFile};
 use crate::layout::TupleFormat;
 use crate::tuple::TupleDesc;
 
-/// The derived view of a `T` in a [`TypedFile`], such as `UserTupleView<'a, Matched<TupleFormat>>`.
-pub type FileView<'a, T> = <T as Record<TupleFormat>>::View<'a, Matched<TupleFormat>>;
+/// The derived view of a `T` in a [`TypedFile`], such as `UserTupleView<'a, Matched<'a, TupleFormat>>`.
+pub type FileViewOf<'a, T> = <T as Record<TupleFormat>>::View<'a, Matched<'a, TupleFormat>>;
 
 /// A page file whose rows are read as a `T`, which need not be the type that wrote them.
 ///
@@ -66,7 +66,7 @@ impl<T: Tuple> TypedFile<T> {
         rows: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<u64> {
         let mut writer = TypedWriter::<T>::create(path)?;
-        rows.into_iter().try_for_each(|row| writer.push(row.borrow()).map(drop))?;
+        rows.into_iter().try_for_each(|row| writer.push::<T>(row.borrow()).map(drop))?;
         writer.finish()
     }
 
@@ -128,7 +128,7 @@ impl<T: Tuple> TypedFile<T> {
     /// # Errors
     /// Those of [`TupleFile::get`].
     #[inline]
-    pub fn get(&self, row: u64) -> Result<FileView<'_, T>> {
+    pub fn get(&self, row: u64) -> Result<FileViewOf<'_, T>> {
         self.file.get_with(row, |bytes| self.view(bytes))
     }
 
@@ -136,13 +136,13 @@ impl<T: Tuple> TypedFile<T> {
     pub fn get_many(
         &self,
         rows: impl IntoIterator<Item = u64>,
-    ) -> impl Iterator<Item = Result<FileView<'_, T>>> {
+    ) -> impl Iterator<Item = Result<FileViewOf<'_, T>>> {
         let mut rows = self.file.get_many(rows);
         std::iter::from_fn(move || rows.next_with(|bytes| self.view(bytes)))
     }
 
     /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
-    pub fn scan(&self) -> impl Iterator<Item = Result<FileView<'_, T>>> + Clone {
+    pub fn scan(&self) -> impl Iterator<Item = Result<FileViewOf<'_, T>>> + Clone {
         self.views(self.file.scan())
     }
 
@@ -150,14 +150,14 @@ impl<T: Tuple> TypedFile<T> {
     pub fn scan_range(
         &self,
         rows: impl RangeBounds<u64>,
-    ) -> impl Iterator<Item = Result<FileView<'_, T>>> + Clone {
+    ) -> impl Iterator<Item = Result<FileViewOf<'_, T>>> + Clone {
         self.views(self.file.scan_range(rows))
     }
 
     /// As [`scan`](Self::scan), but decodes each row at all levels.
     pub fn decode_all<'a>(&'a self) -> impl Iterator<Item = Result<T>> + Clone
     where
-        T: DecodeRecord<'a, TupleFormat>,
+        T: FromTuple<'a>,
     {
         let mut scan = self.file.scan();
         std::iter::from_fn(move || scan.next_with(|bytes| self.view(bytes)?.into_inner().decode()))
@@ -167,7 +167,7 @@ impl<T: Tuple> TypedFile<T> {
     fn views<'a>(
         &'a self,
         mut scan: Scan<'a>,
-    ) -> impl Iterator<Item = Result<FileView<'a, T>>> + Clone {
+    ) -> impl Iterator<Item = Result<FileViewOf<'a, T>>> + Clone {
         std::iter::from_fn(
             #[inline(always)]
             move || scan.next_with(|bytes| self.view(bytes)),
@@ -175,8 +175,8 @@ impl<T: Tuple> TypedFile<T> {
     }
 
     #[inline(always)]
-    fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<FileView<'a, T>> {
-        Fields::open(&*self.matched, bytes, 0).map(Wrapper::wrap)
+    fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<FileViewOf<'a, T>> {
+        Fields::open(Matched::outermost(&self.matched), bytes).map(Wrapper::wrap)
     }
 }
 
@@ -205,7 +205,7 @@ impl<T> fmt::Debug for TypedFile<T> {
 /// # let path = folder.path().join("lines.tv");
 /// let mut writer = TypedWriter::<Line>::create(&path)?;
 /// for number in 0..3 {
-///     writer.push(&Line { number, text: "some text" })?;
+///     writer.push(&Line { number, text: &format!("line {number}") })?;
 /// }
 /// assert_eq!(writer.finish()?, 3);
 /// # Ok::<(), tupleview::Error>(())
@@ -248,11 +248,12 @@ impl<T: Tuple, W: Write> TypedWriter<T, W> {
         Ok(Self { writer, tuple: Vec::new(), row: PhantomData })
     }
 
-    /// Adds a row and returns its number.
+    /// Adds a row and returns its number. `Row` is `T` with any lifetimes, so a row may borrow
+    /// from what does not outlive the call.
     ///
     /// # Errors
     /// Those of [`Tuple::write_tuple`], after which the writer stays usable, or a write fails.
-    pub fn push(&mut self, row: &T) -> Result<u64> {
+    pub fn push<Row: Tuple<Identity = T::Identity>>(&mut self, row: &Row) -> Result<u64> {
         self.tuple.clear();
         row.write_tuple(&mut self.tuple).map_err(|error| error.in_row(self.writer.row_count()))?;
         self.writer.push_bytes(&self.tuple)

@@ -42,10 +42,10 @@ mod scalars;
 mod tuple;
 
 #[cfg(feature = "std")]
-pub use file::{FileView, TypedFile, TypedWriter};
+pub use file::{FileViewOf, TypedFile, TypedWriter};
 pub use placement::{Fixed, Matched, Placement};
-pub use row::Row;
-pub use tuple::Tuple;
+pub use row::{FromRow, Row, RowViewOf};
+pub use tuple::{FromTuple, Tuple, TupleViewOf};
 
 /// What the derives' output names. It is no part of the API, and changes with any release.
 ///

@@ -10,45 +10,67 @@ pub trait Placement: Finds {}
 
 /// The layout is a constant: that of a tuple (`Fixed<TupleFormat>`), or that of a Fory row or of a
 /// struct nested in either format (`Fixed<RowFormat>`).
-#[derive(Debug)]
-pub struct Fixed<F>(PhantomData<F>);
+#[derive(Clone, Copy, Debug)]
+pub struct Fixed<F: Constant> {
+    base: F::Base,
+}
 
 /// The fields were matched by name when a file was opened: those of its tuples
-/// (`Matched<TupleFormat>`), or of a struct nested in them (`Matched<AnyFormat>`).
-#[derive(Debug)]
-pub struct Matched<F>(PhantomData<F>);
+/// (`Matched<'a, TupleFormat>`), or of a struct nested in them (`Matched<'a, AnyFormat>`).
+#[derive(Clone, Copy, Debug)]
+pub struct Matched<'a, F> {
+    layout: &'a Layout,
+    base: usize,
+    format: PhantomData<F>,
+}
 
-impl Placement for Fixed<TupleFormat> {}
-impl Placement for Fixed<RowFormat> {}
-impl Placement for Matched<TupleFormat> {}
-impl Placement for Matched<AnyFormat> {}
+impl<F: Constant> Placement for Fixed<F> {}
+impl<F: Format> Placement for Matched<'_, F> {}
 
 /// `constant` is always the pair of layouts of the view's own type.
-pub trait Finds: Send + Sync + 'static {
+pub trait Finds: Copy + Send + Sync {
     /// Of the structs nested in this one.
-    type Inner: Placement;
-    /// What a view must keep to find its layout again.
-    type Key<'a>: Copy + Send + Sync;
+    type Inner<'a>: Nests<'a>;
 
-    fn key(stored: &Layout) -> Self::Key<'_>;
+    fn layout<'a>(self, constant: &'static Layouts) -> &'a Layout
+    where
+        Self: 'a;
 
-    fn layout<'a>(key: Self::Key<'a>, constant: &'static Layouts) -> &'a Layout;
+    /// Where the record starts in the outermost tuple or row.
+    fn base(self) -> usize;
 
     fn encoding(layout: &Layout) -> Encoding;
 
     /// `None` for a field that the bytes lack.
     fn place(layout: &Layout, index: usize) -> Option<Place>;
+}
 
-    /// Whether a nested struct that is stored so can be read with this placement.
+/// The placement of a nested struct.
+pub trait Nests<'a>: Placement + 'a {
+    /// Whether a struct that is stored so can be read with this placement.
     fn accepts(stored: &Layout, constant: &'static Layouts) -> bool;
+
+    fn nested(stored: &'a Layout, base: usize) -> Self;
 }
 
 /// A format whose constant layout is one of the pair.
 pub trait Constant: Format {
+    /// A tuple is never nested, so its view need not keep where it starts.
+    type Base: Copy + core::fmt::Debug + Default + Send + Sync;
+
+    fn offset(base: Self::Base) -> usize;
+
     fn choose(constant: &'static Layouts) -> &'static Layout;
 }
 
 impl Constant for TupleFormat {
+    type Base = ();
+
+    #[inline(always)]
+    fn offset((): ()) -> usize {
+        0
+    }
+
     #[inline(always)]
     fn choose(constant: &'static Layouts) -> &'static Layout {
         &constant.contract
@@ -56,22 +78,37 @@ impl Constant for TupleFormat {
 }
 
 impl Constant for RowFormat {
+    type Base = usize;
+
+    #[inline(always)]
+    fn offset(base: usize) -> usize {
+        base
+    }
+
     #[inline(always)]
     fn choose(constant: &'static Layouts) -> &'static Layout {
         &constant.fory
     }
 }
 
+impl<F: Constant> Fixed<F> {
+    #[inline(always)]
+    pub(super) fn outermost() -> Self {
+        Self { base: F::Base::default() }
+    }
+}
+
 impl<F: Constant> Finds for Fixed<F> {
-    type Inner = Fixed<RowFormat>;
-    type Key<'a> = ();
+    type Inner<'a> = Fixed<RowFormat>;
 
     #[inline(always)]
-    fn key(_: &Layout) {}
-
-    #[inline(always)]
-    fn layout<'a>((): Self::Key<'a>, constant: &'static Layouts) -> &'a Layout {
+    fn layout<'a>(self, constant: &'static Layouts) -> &'a Layout {
         F::choose(constant)
+    }
+
+    #[inline(always)]
+    fn base(self) -> usize {
+        F::offset(self.base)
     }
 
     #[inline(always)]
@@ -83,26 +120,42 @@ impl<F: Constant> Finds for Fixed<F> {
     fn place(layout: &Layout, index: usize) -> Option<Place> {
         Some(layout.places[index])
     }
+}
 
+impl Nests<'_> for Fixed<RowFormat> {
     #[inline(always)]
     fn accepts(stored: &Layout, constant: &'static Layouts) -> bool {
         // Only a derived getter meets a constant layout, and it asks for the type that made it.
-        stored.id == Layout::CONSTANT_ID || same_fields(stored, F::choose(constant))
+        stored.id == Layout::CONSTANT_ID || same_fields(stored, &constant.fory)
+    }
+
+    #[inline(always)]
+    fn nested(_: &Layout, base: usize) -> Self {
+        Self { base }
     }
 }
 
-impl<F: Format> Finds for Matched<F> {
-    type Inner = Matched<AnyFormat>;
-    type Key<'a> = &'a Layout;
+impl<'a, F> Matched<'a, F> {
+    #[inline(always)]
+    pub(super) fn outermost(layout: &'a Layout) -> Self {
+        Self { layout, base: 0, format: PhantomData }
+    }
+}
+
+impl<F: Format> Finds for Matched<'_, F> {
+    type Inner<'a> = Matched<'a, AnyFormat>;
 
     #[inline(always)]
-    fn key(stored: &Layout) -> &Layout {
-        stored
+    fn layout<'a>(self, _: &'static Layouts) -> &'a Layout
+    where
+        Self: 'a,
+    {
+        self.layout
     }
 
     #[inline(always)]
-    fn layout<'a>(key: Self::Key<'a>, _: &'static Layouts) -> &'a Layout {
-        key
+    fn base(self) -> usize {
+        self.base
     }
 
     #[inline(always)]
@@ -114,10 +167,17 @@ impl<F: Format> Finds for Matched<F> {
     fn place(layout: &Layout, index: usize) -> Option<Place> {
         layout.matched.as_deref().unwrap_or_default()[index]
     }
+}
 
+impl<'a> Nests<'a> for Matched<'a, AnyFormat> {
     #[inline(always)]
     fn accepts(stored: &Layout, _: &'static Layouts) -> bool {
-        stored.matched.is_some() && F::narrow(stored.encoding) == stored.encoding
+        stored.matched.is_some()
+    }
+
+    #[inline(always)]
+    fn nested(stored: &'a Layout, base: usize) -> Self {
+        Self { base, ..Self::outermost(stored) }
     }
 }
 

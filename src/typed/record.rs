@@ -1,6 +1,7 @@
 //! What the derives implement, and how it makes a struct a field of another.
 
 use alloc::vec::Vec;
+use core::fmt::Debug;
 
 use super::field::{Decode, Field, Rows, Tuples, ordinary};
 use super::fields::{Fields, Wrapper};
@@ -14,16 +15,15 @@ use crate::write::Sink;
 pub trait Record<F>: Sized {
     const LAYOUTS: &'static Layouts;
 
-    type View<'a, P: Placement>: Wrapper<Inner = Fields<'a, Self, F, P>> + Copy + core::fmt::Debug;
+    /// The same for structs that differ only in their lifetimes, and for no others.
+    type Identity;
+
+    type View<'a, P: Placement + 'a>: Wrapper<Inner = Fields<'a, Self, F, P>> + Copy + Debug;
 
     /// Puts every field, in stored order.
     fn write_fields(&self, writer: RecordWriter<'_>) -> Result<()>;
 }
 
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be decoded",
-    note = "it needs the derive, and its skipped fields need `Default`"
-)]
 pub trait DecodeRecord<'a, F>: Record<F> {
     fn decode_fields<P: Placement>(fields: Fields<'a, Self, F, P>) -> Result<Self>;
 }
@@ -69,7 +69,7 @@ macro_rules! nestable {
         impl<T: Record<$format>, $($generics)*> Field<$style> for T {
             const NODE: Node = Node::constant(Shape::Struct(Hold::Constant(&T::LAYOUTS.fory)));
 
-            type View<'a, P: Placement> = T::View<'a, P>;
+            type View<'a, P: Placement> = T::View<'a, P::Inner<'a>>;
 
             #[inline(always)]
             fn write(&self, sink: Sink<'_>) -> Result<()> {
@@ -83,7 +83,7 @@ macro_rules! nestable {
         #[diagnostic::do_not_recommend]
         impl<'a, T: DecodeRecord<'a, $format>, $($generics)*> Decode<'a, $style> for T {
             #[inline]
-            fn decode<P: Placement>(view: T::View<'a, P>) -> Result<Self> {
+            fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
                 T::decode_fields(view.into_inner())
             }
         }

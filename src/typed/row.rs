@@ -110,8 +110,8 @@ pub trait Row: Record<RowFormat> {
     /// # Errors
     /// The first fault, with its field and byte offset.
     #[inline(always)]
-    fn view_row(bytes: &[u8]) -> Result<Self::View<'_, Fixed<RowFormat>>> {
-        Fields::of_constant(bytes).map(Wrapper::wrap)
+    fn view_row(bytes: &[u8]) -> Result<RowViewOf<'_, Self>> {
+        Fields::open(Fixed::outermost(), bytes).map(Wrapper::wrap)
     }
 
     /// Validates and decodes a row at all levels, in linear time. Borrowed fields point into `bytes`.
@@ -120,7 +120,7 @@ pub trait Row: Record<RowFormat> {
     /// The first fault, with its field path and byte offset, or a value that its Rust type cannot hold.
     fn from_row<'a>(bytes: &'a [u8]) -> Result<Self>
     where
-        Self: DecodeRecord<'a, RowFormat>,
+        Self: FromRow<'a>,
     {
         Self::view_row(bytes)?.into_inner().decode()
     }
@@ -148,7 +148,7 @@ pub trait Row: Record<RowFormat> {
     /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) for another hash, or the row's first
     /// fault, whose offset counts from the row.
     #[inline]
-    fn view_framed(message: &[u8]) -> Result<Self::View<'_, Fixed<RowFormat>>> {
+    fn view_framed(message: &[u8]) -> Result<RowViewOf<'_, Self>> {
         Self::view_row(open_frame(Self::ROW_HASH, message)?)
     }
 
@@ -158,7 +158,7 @@ pub trait Row: Record<RowFormat> {
     /// Those of [`view_framed`](Self::view_framed) and [`from_row`](Self::from_row).
     fn from_framed<'a>(message: &'a [u8]) -> Result<Self>
     where
-        Self: DecodeRecord<'a, RowFormat>,
+        Self: FromRow<'a>,
     {
         Self::from_row(open_frame(Self::ROW_HASH, message)?)
     }
@@ -166,6 +166,22 @@ pub trait Row: Record<RowFormat> {
 
 #[diagnostic::do_not_recommend]
 impl<T: Record<RowFormat>> Row for T {}
+
+/// A [`Row`] that can be decoded from bytes that live for `'a`, as a bound for generic code.
+///
+/// The derive gives it to a struct whose skipped fields have a `Default`. One that borrows nothing
+/// is `for<'a> FromRow<'a>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be decoded",
+    note = "it needs the derive, and its skipped fields need `Default`"
+)]
+pub trait FromRow<'a>: Row + DecodeRecord<'a, RowFormat> {}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: DecodeRecord<'a, RowFormat>> FromRow<'a> for T {}
+
+/// The derived view of a `T`, such as `UserRowView<'a>`, for generic code.
+pub type RowViewOf<'a, T> = <T as Record<RowFormat>>::View<'a, Fixed<RowFormat>>;
 
 const fn hash_nodes(mut hash: i64, mut nodes: &[Node]) -> i64 {
     while let [node, rest @ ..] = nodes {

@@ -90,8 +90,8 @@ pub trait Tuple: Record<TupleFormat> {
     /// # Errors
     /// The first fault, with its field and byte offset.
     #[inline(always)]
-    fn view_tuple(bytes: &[u8]) -> Result<Self::View<'_, Fixed<TupleFormat>>> {
-        Fields::of_constant(bytes).map(Wrapper::wrap)
+    fn view_tuple(bytes: &[u8]) -> Result<TupleViewOf<'_, Self>> {
+        Fields::open(Fixed::outermost(), bytes).map(Wrapper::wrap)
     }
 
     /// Validates and decodes a tuple at all levels, in linear time. Borrowed fields point into `bytes`.
@@ -100,7 +100,7 @@ pub trait Tuple: Record<TupleFormat> {
     /// The first fault, with its field path and byte offset, or a value that its Rust type cannot hold.
     fn from_tuple<'a>(bytes: &'a [u8]) -> Result<Self>
     where
-        Self: DecodeRecord<'a, TupleFormat>,
+        Self: FromTuple<'a>,
     {
         Self::view_tuple(bytes)?.into_inner().decode()
     }
@@ -108,3 +108,19 @@ pub trait Tuple: Record<TupleFormat> {
 
 #[diagnostic::do_not_recommend]
 impl<T: Record<TupleFormat>> Tuple for T {}
+
+/// A [`Tuple`] that can be decoded from bytes that live for `'a`, as a bound for generic code.
+///
+/// The derive gives it to a struct whose skipped fields have a `Default`. One that borrows nothing
+/// is `for<'a> FromTuple<'a>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be decoded",
+    note = "it needs the derive, and its skipped fields need `Default`"
+)]
+pub trait FromTuple<'a>: Tuple + DecodeRecord<'a, TupleFormat> {}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: DecodeRecord<'a, TupleFormat>> FromTuple<'a> for T {}
+
+/// The derived view of a `T`, such as `UserTupleView<'a>`, for generic code.
+pub type TupleViewOf<'a, T> = <T as Record<TupleFormat>>::View<'a, Fixed<TupleFormat>>;

@@ -5,7 +5,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::ColumnType;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernel;
 use crate::layout::{Layout, Place};
 
@@ -77,6 +77,10 @@ impl Layout {
     /// # Errors
     /// There is no such field, or its type is not `T`.
     pub fn column<T: ColumnType>(&self, key: impl FieldKey) -> Result<Column<T>> {
+        // All derived types share this id, so a handle could pass from one to another.
+        if self.id == Self::CONSTANT_ID {
+            return Err(Error::invalid_input("the layout of a derived type has no handles"));
+        }
         let place = key.place(self)?;
         let node = self.node(place);
         if !T::accepts(node) || (node.nullable && !T::NULLABLE) {

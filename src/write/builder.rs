@@ -123,7 +123,8 @@ impl<F: Format> Builder<F> {
 
     /// Abandons the current record and starts from a copy of `view`, to change a few of its fields.
     ///
-    /// Stored bytes are copied as they are, also those of fields that a projection hides.
+    /// Stored bytes are copied as they are, so a fault in a nested value or in a field that a
+    /// projection hides is copied too. [`View::verify`] on a view of all fields rules that out.
     ///
     /// # Errors
     /// `view` has other fields or another layout.

@@ -42,7 +42,8 @@ use crate::value::{ListView, MapView, Value, View};
 /// }
 /// ```
 pub trait ToField {
-    /// Writes `self`.
+    /// Writes `self`. The value stands once the sink, or the builder that it gave, has finished, so
+    /// do all that can fail before that.
     ///
     /// # Errors
     /// The value does not suit the sink's type.

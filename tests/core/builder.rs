@@ -227,3 +227,17 @@ fn a_copy_needs_an_equal_layout() {
     }
     assert_eq!(builder.finish().unwrap(), [7, 0, 0, 0]);
 }
+
+#[test]
+fn a_value_can_be_overwritten_many_times() {
+    for desc in both_dialects() {
+        let mut builder = TupleBuilder::new(&desc);
+        builder.set("id", 7).unwrap().set("note", "kept").unwrap();
+        // The dead bytes pass the live ones, and are dropped, again and again.
+        for len in 0..200 {
+            builder.set("name", "x".repeat(len)).unwrap();
+        }
+        let expected = build(&desc, &json!([7, "x".repeat(199), null, "kept"])).unwrap();
+        assert_eq!(builder.finish().unwrap(), expected);
+    }
+}

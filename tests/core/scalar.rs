@@ -211,3 +211,12 @@ fn jiff_times_convert_both_ways() {
     assert_fails!(jiff::civil::Date::try_from(parse::<Date>("+10000-01-01")), DoesNotFit { .. });
     assert_fails!(jiff::Timestamp::try_from(TimestampTz::from_micros(i64::MAX)), DoesNotFit { .. });
 }
+
+#[test]
+fn width_and_alignment_apply_to_the_whole_value() {
+    let price: Decimal = "-1.50".parse().unwrap();
+    assert_eq!(format!("[{price:7}] [{price:<7}] [{price:07}]"), "[  -1.50] [-1.50  ] [-001.50]");
+    let at: TimestampTz = "1970-01-02T03:04:05Z".parse().unwrap();
+    assert_eq!(format!("[{at:>29}]"), "[  1970-01-02T03:04:05.000000Z]");
+    assert_eq!(format!("[{:12}]", at.to_utc().date()), "[1970-01-02  ]");
+}

@@ -2,9 +2,9 @@
 
 use tupleview::typed::Placement;
 use tupleview::typed::derived::{
-    Fields, Layouts, Plan, Record, RecordWriter, Tuples, Wrapper, node,
+    Field, Fields, Layouts, Node, Plan, Record, RecordWriter, Tuples, Wrapper, node,
 };
-use tupleview::{Result, Tuple, TupleFormat};
+use tupleview::{ErrorKind, Result, Sink, StructView, Tuple, TupleFormat};
 
 /// Its layout has binary, a nullable text and a list of binary. None of them is checked as text.
 struct Liar;
@@ -51,7 +51,9 @@ impl Record<TupleFormat> for Liar {
     }
     .layouts();
 
-    type View<'a, P: Placement> = LiarView<'a, P>;
+    type Identity = Self;
+
+    type View<'a, P: Placement + 'a> = LiarView<'a, P>;
 
     fn write_fields(&self, mut writer: RecordWriter<'_>) -> Result<()> {
         writer.put::<Vec<u8>, Tuples>(0, &vec![0xff])?;
@@ -74,4 +76,28 @@ fn a_getter_of_the_wrong_type_panics() -> Result<()> {
         assert_eq!(panic.downcast_ref(), Some(&"the getter's type is not that of its field"));
     }
     Ok(())
+}
+
+/// Stands for a [`Liar`], to get at that type's constant layout.
+struct Spy;
+
+impl Field<Tuples> for Spy {
+    const NODE: Node = <Liar as Field<Tuples>>::NODE;
+
+    type View<'a, P: Placement> = StructView<'a>;
+
+    fn write(&self, sink: Sink<'_>) -> Result<()> {
+        sink.record()?.layout().column::<&[u8]>("a").map(drop)
+    }
+}
+
+#[test]
+fn a_constant_layout_makes_no_handles() {
+    #[derive(Tuple)]
+    struct Host {
+        spy: Spy,
+    }
+
+    let error = Host { spy: Spy }.to_tuple().unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::InvalidInput(_)), "{error}");
 }

@@ -29,7 +29,7 @@ fn old(id: i64) -> Old {
 
 fn old_file(rows: i64) -> Result<TupleFile> {
     let writer = WriteOptions::new().stream(Vec::new(), &TupleDesc::new(&Old::tuple_schema())?)?;
-    let mut writer = TypedWriter::new(writer)?;
+    let mut writer = TypedWriter::<Old, _>::new(writer)?;
     (0..rows).try_for_each(|id| writer.push(&old(id)).map(drop))?;
     TupleFile::from_bytes(writer.into_inner()?)
 }

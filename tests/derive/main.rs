@@ -6,6 +6,7 @@ mod agreement;
 mod attributes;
 mod by_hand;
 mod files;
+mod generics;
 mod sample;
 mod types;
 

@@ -82,13 +82,15 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
         }
     }
 
+    #[inline(always)]
     fn next_measured(&mut self) -> Option<Result<Measured<'a, PARTS>>> {
-        self.held.take().or_else(|| {
-            let row = self.rows.next_row()?;
-            Some(row.and_then(|row| self.measure(row).map_err(|error| self.rows.blame(error))))
+        Some(match self.rows.next_row()? {
+            Ok(row) => self.measure(row).map_err(|error| self.rows.blame(error)),
+            Err(error) => Err(error),
         })
     }
 
+    #[inline(always)]
     fn measure(&self, row: [StructView<'a>; PARTS]) -> Result<Measured<'a, PARTS>> {
         if self.is_nested {
             row.iter().try_for_each(StructView::verify)?;
@@ -107,6 +109,7 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
         Ok(Measured { records, size: size as usize })
     }
 
+    #[inline(always)]
     fn take(&mut self, records: [&'a [u8]; PARTS]) {
         self.group.iter_mut().zip(records).for_each(|(group, record)| group.push(Some(record)));
         if self.group[0].len() == GROUP {
@@ -124,7 +127,7 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
 
 impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batches for Batcher<'a, R, PARTS> {
     fn next_batch(&mut self, schema: &SchemaRef, cut: Cut) -> Option<Result<RecordBatch>> {
-        let first = match self.next_measured()? {
+        let first = match self.held.take().or_else(|| self.next_measured())? {
             Ok(row) => row,
             Err(error) => return Some(Err(error)),
         };

@@ -1,5 +1,6 @@
 //! The buffers of one Arrow column, filled from rows that have been checked at every level.
 
+use std::hint::select_unpredictable;
 use std::io::Write;
 use std::mem;
 use std::sync::Arc;
@@ -9,15 +10,16 @@ use arrow_array::{
     StringArray, StructArray, downcast_primitive,
 };
 use arrow_buffer::{
-    ArrowNativeType, BooleanBuffer, Buffer, MutableBuffer, NullBuffer, NullBufferBuilder,
+    ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, Buffer, MutableBuffer, NullBuffer,
     OffsetBuffer,
 };
 use arrow_schema::{ArrowError, DataType as ArrowType, Fields};
 
 use crate::arrow::schema::WIDEST_FIXED_BINARY;
 use crate::check::{Array, open_map};
+use crate::kernel;
 use crate::layout::{Cell, Layout, Node, Place, Shape, Stored, Unscaled};
-use crate::{DataType, Date, Duration, FromField, Time, Timestamp, TimestampTz};
+use crate::{DataType, Date, Duration, Time, Timestamp, TimestampTz};
 
 /// Records that each column goes over in turn, while they are in the cache.
 pub(super) const GROUP: usize = 64;
@@ -32,10 +34,14 @@ pub(super) struct Column<'a> {
     pub base_size: u64,
     /// Whether a value can take more than that.
     pub grows: bool,
-    nulls: NullBufferBuilder,
+    len: usize,
+    /// Stays empty for a required field, which holds a zero even below a NULL struct.
+    validity: BooleanBufferBuilder,
     /// Stays `[0]` for a type without offsets. The size of a batch is held to `i32::MAX`.
     offsets: Vec<i32>,
-    values: MutableBuffer,
+    /// Numbers need Arrow's alignment. Texts and binaries go in `bytes`.
+    numbers: MutableBuffer,
+    bytes: Vec<u8>,
     /// A list's item, a map's key and value, or a struct's fields.
     children: Vec<Column<'a>>,
 }
@@ -63,20 +69,22 @@ impl<'a> Column<'a> {
             node,
             base_size: size + 1,
             grows,
-            nulls: NullBufferBuilder::new(0),
+            len: 0,
+            validity: BooleanBufferBuilder::new(0),
             offsets: vec![0],
-            values: MutableBuffer::new(0),
+            numbers: MutableBuffer::new(0),
+            bytes: Vec::new(),
             children,
         }
     }
 
     /// The bytes that `cell` takes beyond `base_size`, in time linear in its own bytes.
-    #[inline]
+    #[inline(always)]
     pub fn extra_size(&self, cell: Cell<'a>) -> u64 {
-        if !self.grows || cell.is_null() {
+        if self.grows && self.node.scalar().is_some() {
+            cell.content_unless_null().len() as u64
+        } else if !self.grows || cell.is_null() {
             0
-        } else if self.node.scalar().is_some() {
-            content(cell).len() as u64
         } else {
             self.nested_size(cell)
         }
@@ -89,7 +97,7 @@ impl<'a> Column<'a> {
             return fields.map(|(child, &place)| child.extra_size(field(place))).sum();
         }
         let sizes = self.children.iter().zip(arrays(cell)).map(|(child, array)| {
-            let extras = items(array).flatten().map(|item| child.extra_size(item));
+            let extras = items(array).map(|item| child.extra_size(item));
             array.len as u64 * child.base_size + if child.grows { extras.sum() } else { 0 }
         });
         sizes.sum()
@@ -97,28 +105,38 @@ impl<'a> Column<'a> {
 
     /// Appends one field of each record. `None` is a NULL struct, which has no fields.
     pub fn append_field(&mut self, layout: &'a Layout, place: Place, records: &[Option<&'a [u8]>]) {
-        self.append(records.iter().map(|&record| {
-            Some(Cell::of_field(layout, layout.encoding, record?, place)).filter(|c| !c.is_null())
-        }));
+        let encoding = layout.encoding;
+        self.append(
+            records.iter().map(|&record| Some(Cell::of_field(layout, encoding, record?, place))),
+        );
     }
 
+    /// NULLs fall at random, so the loops over scalars do not branch on them.
     fn append(&mut self, cells: impl ExactSizeIterator<Item = Option<Cell<'a>>> + Clone) {
+        self.len += cells.len();
         if self.node.nullable {
-            cells.clone().for_each(|cell| self.nulls.append(cell.is_some()));
-        } else {
-            // Also below a NULL struct, where it holds a zero: a required field may have no NULL.
-            self.nulls.append_n_non_nulls(cells.len());
+            self.append_validity(cells.clone());
         }
         match &self.node.shape {
             Shape::Scalar(data_type) => self.append_scalars(data_type, cells),
             Shape::Struct(layout) => self.append_structs(layout, cells),
             Shape::List(_) | Shape::Map(_) => cells.for_each(|cell| {
-                if let Some(cell) = cell {
+                if let Some(cell) = present(cell) {
                     let halves = self.children.iter_mut().zip(arrays(cell));
-                    halves.for_each(|(child, array)| child.append(items(array)));
+                    halves.for_each(|(child, array)| child.append(items(array).map(Some)));
                 }
-                self.offsets.push(self.children[0].nulls.len() as i32);
+                self.offsets.push(self.children[0].len as i32);
             }),
+        }
+    }
+
+    fn append_validity(&mut self, mut cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>) {
+        while cells.len() > 0 {
+            let (count, mut bits) = (cells.len().min(u64::BITS as usize), 0);
+            for (bit, cell) in (0..count).zip(&mut cells) {
+                bits |= u64::from(cell.is_some_and(|cell| !cell.is_null())) << bit;
+            }
+            self.validity.append_packed_range(0..count, &bits.to_le_bytes());
         }
     }
 
@@ -130,7 +148,7 @@ impl<'a> Column<'a> {
         let mut group = [None; GROUP];
         while cells.len() > 0 {
             let records = &mut group[..cells.len().min(GROUP)];
-            records.fill_with(|| cells.next().flatten().map(|cell| cell.nested().0));
+            records.fill_with(|| present(cells.next().flatten()).map(|cell| cell.nested().0));
             for (child, &place) in self.children.iter_mut().zip(layout.places.iter()) {
                 child.append_field(layout, place, records);
             }
@@ -140,7 +158,7 @@ impl<'a> Column<'a> {
     fn append_scalars(
         &mut self,
         data_type: &DataType,
-        cells: impl Iterator<Item = Option<Cell<'a>>>,
+        cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>,
     ) {
         use std::convert::identity;
         match data_type {
@@ -164,13 +182,15 @@ impl<'a> Column<'a> {
             DataType::I128 => self.append_digits::<i128>(cells),
             DataType::U128 => self.append_digits::<u128>(cells),
             &DataType::FixedBinary(len @ ..=WIDEST_FIXED_BINARY) => {
-                cells.for_each(|cell| match cell {
-                    Some(cell) => self.values.extend_from_slice(content(cell)),
-                    None => self.values.extend_zeros(len as usize),
+                cells.for_each(|cell| match present(cell) {
+                    Some(cell) => self.bytes.extend_from_slice(cell.content_unless_null()),
+                    None => kernel::append_zeros(&mut self.bytes, len as usize),
                 })
             }
             DataType::Text | DataType::Binary | DataType::FixedBinary(_) => {
-                cells.for_each(|cell| self.push_bytes(cell.map_or(&[], content)))
+                for cell in cells {
+                    self.push_bytes(cell.map_or(&[], Cell::content_unless_null));
+                }
             }
             DataType::List(_) | DataType::Map(..) | DataType::Struct(_) => {
                 unreachable!("nested types have shapes of their own")
@@ -180,10 +200,19 @@ impl<'a> Column<'a> {
 
     fn append_natives<T: Stored, N: ArrowNativeType>(
         &mut self,
-        cells: impl Iterator<Item = Option<Cell<'a>>>,
+        cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>,
         native: impl Fn(T) -> N,
     ) {
-        self.values.extend(cells.map(|cell| cell.map_or(N::default(), |c| native(c.scalar()))));
+        let (start, zero) = (self.numbers.len() / size_of::<N>(), N::default());
+        self.numbers.extend_zeros(cells.len() * size_of::<N>());
+        for (number, cell) in self.numbers.typed_data_mut()[start..].iter_mut().zip(cells) {
+            *number = match cell {
+                Some(cell) if cell.width != 0 => {
+                    select_unpredictable(cell.is_null(), zero, native(cell.scalar()))
+                }
+                _ => present(cell).map_or(zero, |cell| native(cell.scalar())),
+            };
+        }
     }
 
     fn append_digits<T: Stored + Default + std::fmt::Display>(
@@ -193,21 +222,24 @@ impl<'a> Column<'a> {
         let mut digits = Vec::new();
         for cell in cells {
             digits.clear();
-            write!(digits, "{}", cell.map_or(T::default(), Cell::scalar)).expect("a Vec grows");
+            write!(digits, "{}", present(cell).map_or(T::default(), Cell::scalar))
+                .expect("a Vec grows");
             self.push_bytes(&digits);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_bytes(&mut self, bytes: &[u8]) {
-        self.values.extend_from_slice(bytes);
-        self.offsets.push(self.values.len() as i32);
+        kernel::append(&mut self.bytes, bytes, false);
+        self.offsets.push(self.bytes.len() as i32);
     }
 
     /// Hands the values over as the Arrow type of the column's field, and starts again.
     fn finish(&mut self, arrow_type: &ArrowType) -> Result<ArrayRef, ArrowError> {
-        let (len, nulls) = (self.nulls.len(), self.nulls.finish());
-        let offsets = OffsetBuffer::new(mem::replace(&mut self.offsets, vec![0]).into());
+        let len = mem::take(&mut self.len);
+        let nulls = Some(NullBuffer::new(self.validity.finish())).filter(|n| n.null_count() > 0);
+        let offsets = OffsetBuffer::new(take_leaving_room(&mut self.offsets).into());
+        self.offsets.push(0);
         Ok(match arrow_type {
             ArrowType::List(item) => {
                 let items = self.children[0].finish(item.data_type())?;
@@ -225,9 +257,25 @@ impl<'a> Column<'a> {
                 let members = finish_all(&mut self.children, fields)?;
                 Arc::new(StructArray::try_new_with_length(fields.clone(), members, nulls, len)?)
             }
-            _ => scalar_array(arrow_type, offsets, mem::take(&mut self.values).into(), nulls)?,
+            _ if arrow_type.is_primitive() || *arrow_type == ArrowType::Boolean => {
+                let room = MutableBuffer::new(self.numbers.len());
+                scalar_array(
+                    arrow_type,
+                    offsets,
+                    mem::replace(&mut self.numbers, room).into(),
+                    nulls,
+                )?
+            }
+            _ => {
+                scalar_array(arrow_type, offsets, take_leaving_room(&mut self.bytes).into(), nulls)?
+            }
         })
     }
+}
+
+/// The next batch will be much like this one, and growing to it would copy it once more.
+fn take_leaving_room<T>(items: &mut Vec<T>) -> Vec<T> {
+    mem::replace(items, Vec::with_capacity(items.len() + items.len() / 8))
 }
 
 /// Kept out of the recursion, as its stack frame is large.
@@ -266,10 +314,9 @@ pub(super) fn finish_all(
     columns.iter_mut().zip(fields).map(|(column, field)| column.finish(field.data_type())).collect()
 }
 
-/// The bytes of a text or a binary.
 #[inline(always)]
-fn content(cell: Cell<'_>) -> &[u8] {
-    FromField::read(cell).expect(VERIFIED)
+fn present(cell: Option<Cell<'_>>) -> Option<Cell<'_>> {
+    cell.filter(|cell| !cell.is_null())
 }
 
 /// The array of a list, or the two of a map.
@@ -288,11 +335,11 @@ fn arrays(cell: Cell<'_>) -> impl Iterator<Item = Array<'_>> {
     std::iter::once(first).chain(second)
 }
 
-fn items(array: Array<'_>) -> impl ExactSizeIterator<Item = Option<Cell<'_>>> + Clone {
+fn items(array: Array<'_>) -> impl ExactSizeIterator<Item = Cell<'_>> + Clone {
     let mut packed_at = array.items_at;
     (0..array.len).map(move |index| {
         let cell = array.cell(index, packed_at);
         packed_at = array.after(cell);
-        (!cell.is_null()).then_some(cell)
+        cell
     })
 }

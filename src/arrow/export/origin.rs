@@ -85,7 +85,7 @@ impl Origin for FileRows {
 }
 
 impl<'a> Rows<'a, 1> for Scan<'a> {
-    #[inline]
+    #[inline(always)]
     fn next_row(&mut self) -> Option<Result<[StructView<'a>; 1]>> {
         Some(self.next()?.map(|row| [row.as_struct()]))
     }

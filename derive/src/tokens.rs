@@ -1,0 +1,52 @@
+//! Finds and replaces names in the tokens of a type.
+
+use proc_macro2::{Group, Ident, Spacing, TokenStream, TokenTree};
+
+/// What a name is, to judge by the tokens around it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Lifetime,
+    /// The start of a longer path, such as `Self::LEN`.
+    Prefix,
+    Type,
+}
+
+/// Offers each name to `replacement`, but for those after `::`, which could be anything.
+pub fn replace(
+    tokens: TokenStream,
+    replacement: &mut impl FnMut(&Ident, Use) -> Option<TokenStream>,
+) -> TokenStream {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let replaced = tokens.iter().enumerate().map(|(index, token)| {
+        let (before, after) = (&tokens[..index], &tokens[index + 1..]);
+        let new = match token {
+            TokenTree::Group(group) => {
+                let mut new = Group::new(group.delimiter(), replace(group.stream(), replacement));
+                new.set_span(group.span());
+                Some(TokenTree::from(new).into())
+            }
+            TokenTree::Ident(name) => match (before, after) {
+                ([.., tick], _) if is_joint(tick, '\'') => replacement(name, Use::Lifetime),
+                ([.., colon, TokenTree::Punct(_)], _) if is_joint(colon, ':') => None,
+                (_, [colon, ..]) if is_joint(colon, ':') => replacement(name, Use::Prefix),
+                _ => replacement(name, Use::Type),
+            },
+            _ => None,
+        };
+        new.unwrap_or_else(|| token.clone().into())
+    });
+    replaced.collect()
+}
+
+pub fn mentions(tokens: TokenStream, wanted: impl Fn(&Ident, Use) -> bool) -> bool {
+    let mut found = false;
+    replace(tokens, &mut |name, used| {
+        found |= wanted(name, used);
+        None
+    });
+    found
+}
+
+fn is_joint(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark && punct.spacing() == Spacing::Joint)
+}
