@@ -79,3 +79,12 @@ pub use value::{
     SliceItem, StructView, Value, View,
 };
 pub use write::{Builder, Fits, ListBuilder, MapBuilder, SetKey, Sink, StructBuilder, ToField};
+
+/// Runs the examples in the manual.
+#[cfg(all(doctest, feature = "arrow", feature = "derive", feature = "mududb"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/arrow.md")]
+#[doc = include_str!("../docs/derive.md")]
+#[doc = include_str!("../docs/fory.md")]
+#[doc = include_str!("../docs/mududb.md")]
+struct Manual;

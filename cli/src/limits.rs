@@ -12,3 +12,7 @@ pub const MAX_HEX_LINE_BYTES: usize = 64 << 20;
 /// Distinct keys in JSON whose schema is inferred. Every row pays for every key, so objects that
 /// are really maps would otherwise make a file that grows with the square of the input.
 pub const MAX_INFERRED_KEYS: usize = 4096;
+
+/// Bytes in a MuduDB directory's tables that are read into memory, where a running server cannot
+/// change them. Larger ones are mapped.
+pub const MAX_COPIED_TABLE_BYTES: u64 = 100 << 20;

@@ -12,6 +12,7 @@ use tupleview::{ErrorKind, Schema, TupleView, Value};
 use crate::codec::{TupleArgs, TupleFormat};
 use crate::console::quoted;
 use crate::failure::{Failure, Result};
+use crate::limits::MAX_COPIED_TABLE_BYTES;
 use crate::schema::{listed, require_fields};
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub struct Args {
     )]
     pub table: Option<String>,
 
-    /// Read tables into memory instead of mapping them; needed while the server runs
+    /// Read tables into memory even if they pass 100 MiB; needed while the server runs
     #[arg(long, help_heading = "MuduDB directories")]
     no_map: bool,
 
@@ -68,12 +69,21 @@ impl Args {
                 "--table is for a MuduDB data directory, and this is a file"
             }
             false => return Ok(None),
-            true if self.no_map => return Ok(Some(Database::open(&self.path).map_err(unopened)?)),
-            // SAFETY: the help and the manual say that a mapped directory's server must be stopped.
-            #[allow(unsafe_code)]
-            true => return Ok(Some(unsafe { Database::map(&self.path) }.map_err(unopened)?)),
+            true => return self.open_database().map(Some).map_err(unopened),
         };
         Err(Failure::usage(misuse).at(self.path.display()))
+    }
+
+    fn open_database(&self) -> tupleview::Result<Database> {
+        let database = Database::open(&self.path)?;
+        if self.no_map || database.table_bytes() <= MAX_COPIED_TABLE_BYTES {
+            return Ok(database);
+        }
+        // SAFETY: the help and the manual say that the server of so large a directory must be stopped.
+        #[allow(unsafe_code)]
+        unsafe {
+            Database::map(&self.path)
+        }
     }
 
     pub fn file(&self) -> Result<TupleFile> {

@@ -35,6 +35,7 @@ pub(super) struct Inner {
     path: PathBuf,
     open: Opener,
     pub catalog: Catalog,
+    table_bytes: u64,
     /// The table and partition of each pair of which there is at least one file.
     pub pairs: BTreeSet<(u128, u128)>,
 }
@@ -79,13 +80,26 @@ impl Database {
             [partition, table, "0" | "1", "dat"] => table.parse().ok().zip(partition.parse().ok()),
             _ => None,
         })?;
+        let sizes = pairs.iter().filter_map(|(_, file)| fs::metadata(file).ok());
+        let table_bytes = sizes.map(|file| file.len()).fold(0, u64::saturating_add);
         let pairs = pairs.into_iter().map(|(pair, _)| pair).collect();
-        Ok(Self(Arc::new(Inner { path: path.into(), open, catalog: Catalog::new(catalog), pairs })))
+        Ok(Self(Arc::new(Inner {
+            path: path.into(),
+            open,
+            catalog: Catalog::new(catalog),
+            table_bytes,
+            pairs,
+        })))
     }
 
     /// The path that the directory was opened by.
     pub fn path(&self) -> &Path {
         &self.0.path
+    }
+
+    /// The size of all the tables' files when the directory was opened, to decide whether to map.
+    pub fn table_bytes(&self) -> u64 {
+        self.0.table_bytes
     }
 
     /// The tables that are not dropped, by name, then an error for each page or row of the catalog
