@@ -95,17 +95,26 @@ pub(super) fn scan<const FORY: bool>(
     if _mm256_movemask_pd(_mm256_castsi256_pd(outside)) != 0 || claimed as u64 > area.len() as u64 {
         super::rarely();
         Scan::Refused
-    } else if test_ascii && is_ascii(area) {
+    } else if test_ascii && ends_in_ascii(bytes, area.len()) {
         Scan::Ascii
     } else {
         Scan::InBounds
     }
 }
 
+/// Whether the last `len` bytes of `record` are ASCII.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn is_ascii(bytes: &[u8]) -> bool {
-    let Some(last) = bytes.len().checked_sub(VECTOR) else { return portable::is_ascii(bytes) };
+fn ends_in_ascii(record: &[u8], len: usize) -> bool {
+    let bytes = &record[record.len() - len..];
+    let Some(last) = len.checked_sub(VECTOR) else {
+        let Some(window) = record.last_chunk::<VECTOR>() else {
+            return portable::is_short_ascii(bytes);
+        };
+        // SAFETY: `window` is one vector long. It needs no alignment.
+        let high_bits = _mm256_movemask_epi8(unsafe { _mm256_loadu_si256(window.as_ptr().cast()) });
+        return high_bits.leading_zeros() as usize >= len;
+    };
     let four = |[a, b, c, d]: [usize; VECTORS_PER_TURN]| {
         let load = |at: usize| {
             debug_assert!(at <= last);

@@ -1,7 +1,7 @@
 //! Short copies without a call to `memcpy`, whose branches on the length are hard to predict.
 
 use alloc::vec::Vec;
-use core::mem::MaybeUninit;
+use core::mem::{self, MaybeUninit};
 
 const WORD: usize = 8;
 
@@ -27,18 +27,29 @@ pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize) {
     const BLOCK: usize = 96;
     let end = buffer.len() + len;
     if len > BLOCK {
-        return buffer.resize(end, 0);
+        spare(buffer, len).fill(MaybeUninit::new(0));
+    } else {
+        spare(buffer, BLOCK).fill(MaybeUninit::new(0));
     }
-    spare(buffer, BLOCK).fill(MaybeUninit::new(0));
-    // SAFETY: `BLOCK` bytes past the old length have been written, and `len` is no more.
+    // SAFETY: at least `len` bytes past the old length have been written.
     unsafe { buffer.set_len(end) }
 }
 
 #[inline(always)]
 fn spare(buffer: &mut Vec<u8>, len: usize) -> &mut [MaybeUninit<u8>] {
-    buffer.reserve(len);
-    // SAFETY: `reserve` has made at least `len` bytes of spare capacity.
+    if buffer.capacity() - buffer.len() < len {
+        *buffer = grown(mem::take(buffer), len);
+    }
+    // SAFETY: there were `len` bytes of spare capacity, or `grown` has reserved them.
     unsafe { buffer.spare_capacity_mut().get_unchecked_mut(..len) }
+}
+
+/// By value, so that the buffer's address goes nowhere and its parts can stay in registers.
+#[cold]
+#[inline(never)]
+fn grown(mut buffer: Vec<u8>, more: usize) -> Vec<u8> {
+    buffer.reserve(more);
+    buffer
 }
 
 /// Copies `from` to the start of `to`. Blocks overlap rather than leave a tail.

@@ -7,17 +7,17 @@
 
 #[cfg(all(target_arch = "x86_64", not(tupleview_portable)))]
 mod avx2;
+mod checked;
 mod copy;
 mod portable;
 #[cfg(test)]
 mod tests;
-mod text;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
+pub(crate) use checked::{already_checked, already_measured, is_utf8};
 pub(crate) use copy::{append, append_zeros};
 pub(crate) use portable::{high_bits, is_ascii};
-pub(crate) use text::{already_checked, is_utf8};
 
 /// An offset and a length, in an order and byte order that depend on the format.
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]

@@ -28,11 +28,8 @@ pub(super) fn check_tuple_by(
     scan: impl FnOnce(usize, &[Slot]) -> Scan,
 ) -> bool {
     let (slots_at, data_at) = (parts.slots_at as usize, parts.data_at as usize);
-    if bytes.len() < data_at {
-        return false;
-    }
-    // The caller's exact pass takes the few that are this long.
-    if bytes.len() > i32::MAX as usize {
+    // Too short, or one of the few that are so long, which the caller's exact pass takes.
+    if bytes.len().wrapping_sub(data_at) > i32::MAX as usize {
         return false;
     }
     let slots = super::slots(bytes, slots_at, parts.slot_count as usize);
@@ -127,6 +124,14 @@ pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
         33.. => {
             (0..bytes.len().div_ceil(128)).all(|turn| blocks_are_ascii::<16, 8>(bytes, turn * 128))
         }
+        _ => is_short_ascii(bytes),
+    }
+}
+
+/// For at most 32 bytes.
+#[inline(always)]
+pub(super) fn is_short_ascii(bytes: &[u8]) -> bool {
+    match bytes.len() {
         16.. => blocks_are_ascii::<16, 2>(bytes, 0),
         4.. => blocks_are_ascii::<4, 4>(bytes, 0),
         1.. => blocks_are_ascii::<1, 3>(bytes, 0),

@@ -114,15 +114,6 @@ impl<'a> Cell<'a> {
         &self.container[start + if self.encoding.is_mududb() { PREFIX } else { 0 }..end]
     }
 
-    /// The content of a text or any binary, or none for a NULL, with no branch on which it is.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn content_unless_null(self) -> &'a [u8] {
-        let prefix = if self.width == 0 && self.encoding.is_mududb() { PREFIX } else { 0 };
-        let Range { start, end } = self.range();
-        let keep = usize::from(self.is_null()).wrapping_sub(1);
-        &self.container[start.wrapping_add(prefix) & keep..end & keep]
-    }
-
     /// The bytes of a list, map or struct, and where they start in the outermost tuple or row.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn nested(self) -> (&'a [u8], usize) {

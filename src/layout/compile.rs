@@ -169,6 +169,7 @@ impl Layout {
 /// Handles are tied to a layout by this number, so it must never come round again.
 fn next_id() -> Result<usize> {
     static NEXT: AtomicUsize = AtomicUsize::new(Layout::CONSTANT_ID + 1);
-    NEXT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |id| id.checked_add(1))
-        .map_err(|_| Error::limit("descriptors made by one process", usize::MAX))
+    let end = usize::try_from(i64::MAX as u64 / Layout::TURNS).unwrap_or(usize::MAX);
+    NEXT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |id| (id < end).then(|| id + 1))
+        .map_err(|_| Error::limit("descriptors made by one process", end))
 }

@@ -108,7 +108,7 @@ impl<F: Format> Desc<F> {
     /// A descriptor that shows all stored fields: a clone, unless this is a projection.
     ///
     /// # Errors
-    /// The process has made `usize::MAX` descriptors.
+    /// The process has used up the ids of descriptors: 2^46, or 2^32 on a 32-bit target.
     pub fn unprojected(&self) -> Result<Self> {
         if !self.is_projection() {
             return Ok(self.clone());

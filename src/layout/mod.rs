@@ -62,7 +62,7 @@ pub struct Layout {
     pub(crate) path: Hold<str>,
     /// If the layout was matched to a derived type, where each of that type's fields lies.
     pub(crate) matched: Option<Hold<[Option<Place>]>>,
-    /// Absent in the constant layout of a derived type, which callers never see.
+    /// Absent in the constant layout of a derived type, which only the hidden API can reach.
     pub(crate) schemas: Option<Schemas>,
 }
 
@@ -75,6 +75,9 @@ pub(crate) struct Schemas {
 impl Layout {
     /// The id of every constant layout. No handle has it.
     pub(crate) const CONSTANT_ID: usize = 0;
+
+    /// Turns that each id has to itself: one for each field, and one for the end.
+    pub(crate) const TURNS: u64 = (crate::limits::MAX_FIELDS as u64 + 1).next_power_of_two();
 
     const EMPTY: Self = Self {
         id: Self::CONSTANT_ID,
@@ -148,6 +151,13 @@ impl Layout {
     /// Bytes before the variable area. Nothing shorter is valid.
     pub fn min_size(&self) -> usize {
         self.geometry.min_size
+    }
+
+    /// A number for the stored field at `index` that no field of another layout has. A builder
+    /// counts through them, so one comparison says that a handle is its own and comes next.
+    #[inline(always)]
+    pub(crate) fn turn(&self, index: usize) -> u64 {
+        self.id as u64 * Self::TURNS + index as u64
     }
 
     /// Whether bytes written under either layout read the same under the other.

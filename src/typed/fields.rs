@@ -8,6 +8,7 @@ use super::placement::{Nests, Placement};
 use super::record::{DecodeRecord, Record};
 use crate::check;
 use crate::error::{Error, Result};
+use crate::kernel;
 use crate::layout::{Cell, Layout, Node, Shape};
 use crate::value::{ColumnType, FromField, StructView, outcome};
 
@@ -39,7 +40,8 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
             assert!(V::NULLABLE, "only an Option can stand for a missing field");
             return V::read(Cell::NULL);
         };
-        let cell = Cell::of_field(layout, P::encoding(layout), self.bytes, place);
+        let bytes = kernel::already_measured(self.bytes, layout.geometry.min_size);
+        let cell = Cell::of_field(layout, P::encoding(layout), bytes, place);
         let node = cell.node();
         // With a constant layout this costs nothing.
         assert!(

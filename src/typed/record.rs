@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 use core::fmt::Debug;
+use core::mem;
 
 use super::field::{Decode, Field, Rows, Tuples, ordinary};
 use super::fields::{Fields, Wrapper};
@@ -59,8 +60,11 @@ pub(super) fn append<T: Record<F>, F>(
     layout: &'static Layout,
     buffer: &mut Vec<u8>,
 ) -> Result<()> {
-    let start = buffer.len();
-    value.write_fields(RecordWriter::start(layout, buffer)).inspect_err(|_| buffer.truncate(start))
+    // The compiler can keep a local in registers. It must assume that any store changes `buffer`.
+    let (start, mut local) = (buffer.len(), mem::take(buffer));
+    let written = value.write_fields(RecordWriter::start(layout, &mut local));
+    mem::forget(mem::replace(buffer, local));
+    written.inspect_err(|_| buffer.truncate(start))
 }
 
 macro_rules! nestable {

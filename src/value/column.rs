@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use super::ColumnType;
 use crate::error::{Error, Result};
 use crate::kernel;
-use crate::layout::{Layout, Place};
+use crate::layout::{Encoding, Layout, Place};
 
 /// A field whose name, type and nullability were checked once, by [`Layout::column`].
 ///
@@ -19,6 +19,9 @@ pub struct Column<T> {
     /// `layout_id` again if the layout is little-endian and the field is nullable just when `T` is.
     /// One comparison then settles all three.
     usual_id: usize,
+    /// The field's [turn](Layout::turn), if it is nullable just when `T` is. It is inverted in a
+    /// MuduDB tuple.
+    turn: u64,
     place: Place,
     // Covariant, so that a `Column<&'static str>` reads text of any lifetime.
     value: PhantomData<fn() -> T>,
@@ -26,6 +29,8 @@ pub struct Column<T> {
 
 /// No layout has this id.
 const UNUSUAL: usize = usize::MAX;
+/// No builder has this turn or its inverse.
+const NO_TURN: u64 = 0;
 
 impl<T> Column<T> {
     /// The place, in the usual case that `usual_id` describes.
@@ -37,6 +42,12 @@ impl<T> Column<T> {
             kernel::rarely();
             None
         }
+    }
+
+    /// The place, if `turn` is this field's.
+    #[inline(always)]
+    pub(crate) fn place_in_turn(self, turn: u64) -> Option<Place> {
+        (self.turn == turn).then_some(self.place)
     }
 
     #[inline(always)]
@@ -86,9 +97,13 @@ impl Layout {
         if !T::accepts(node) || (node.nullable && !T::NULLABLE) {
             return Err(self.blame(place, node.wrong_type(core::any::type_name::<T>())));
         }
-        let is_usual = !self.encoding.is_mududb() && node.nullable == T::NULLABLE;
-        let usual_id = if is_usual { self.id } else { UNUSUAL };
-        Ok(Column { layout_id: self.id, usual_id, place, value: PhantomData })
+        let turn = self.turn(place.index as usize);
+        let (usual_id, turn) = match self.encoding {
+            Encoding::Contract | Encoding::Fory if node.nullable == T::NULLABLE => (self.id, turn),
+            Encoding::MuduTuple if node.nullable == T::NULLABLE => (UNUSUAL, !turn),
+            _ => (UNUSUAL, NO_TURN),
+        };
+        Ok(Column { layout_id: self.id, usual_id, turn, place, value: PhantomData })
     }
 }
 

@@ -1,5 +1,7 @@
 //! The Rust types that fields are read as.
 
+use core::hint::select_unpredictable;
+
 use crate::error::Result;
 use crate::kernel;
 use crate::layout::{Cell, Node, Stored, Unscaled, WORD, for_stored_types};
@@ -132,6 +134,11 @@ impl<'a, T: FromField<'a>> FromField<'a> for Option<T> {
 
     #[inline(always)]
     fn read(cell: Cell<'a>) -> Result<Self> {
+        // A NULL number still has its bytes, and a choice costs less than a wrong guess.
+        if matches!(T::WIDTH, Some(1..)) && cell.width != 0 {
+            return T::read(cell)
+                .map(|value| select_unpredictable(cell.is_null(), None, Some(value)));
+        }
         if cell.is_null() { Ok(None) } else { T::read(cell).map(Some) }
     }
 

@@ -8,7 +8,7 @@ use super::from_field::outcome;
 use super::{Column, ColumnType, FieldKey, FromField, Value};
 use crate::check;
 use crate::error::{Error, ErrorKind, Result};
-use crate::layout::{AnyFormat, Cell, Desc, Encoding, Format, Layout, Node, Place, Shape};
+use crate::layout::{AnyFormat, Cell, Desc, Format, Layout, Node, Place, Shape};
 
 /// Validated bytes whose fields can be read in place.
 ///
@@ -18,8 +18,9 @@ use crate::layout::{AnyFormat, Cell, Desc, Encoding, Format, Layout, Node, Place
 pub struct View<'a, F> {
     layout: &'a Layout,
     bytes: &'a [u8],
-    /// Where `bytes` start in the outermost tuple or row.
-    base: usize,
+    /// For a struct, where `bytes` start in the outermost tuple or row. For a tuple or row that is
+    /// 0, so this holds the layout's id instead, one load nearer to the getters.
+    base_or_id: usize,
     format: PhantomData<F>,
 }
 
@@ -47,18 +48,19 @@ impl<'a, F: Format> View<'a, F> {
     /// For bytes that [`Self::new`] has accepted under `layout`, and that still keep its rules.
     #[inline(always)]
     pub(crate) fn already_checked(layout: &'a Layout, bytes: &'a [u8]) -> Self {
-        Self { layout, bytes, base: 0, format: PhantomData }
+        let base_or_id = if F::USUAL.is_some() { layout.id } else { 0 };
+        Self { layout, bytes, base_or_id, format: PhantomData }
     }
 
-    /// The same view, for a record that starts `base` bytes into the outermost one.
-    pub(crate) fn starting_at(self, base: usize) -> Self {
-        Self { base, ..self }
+    #[inline(always)]
+    fn base(&self) -> usize {
+        if F::USUAL.is_some() { 0 } else { self.base_or_id }
     }
 
     #[inline(always)]
     pub(crate) fn cell(&self, place: Place) -> Cell<'a> {
         Cell {
-            base: self.base,
+            base: self.base(),
             ..Cell::of_field(self.layout, F::narrow(self.layout.encoding), self.bytes, place)
         }
     }
@@ -73,10 +75,11 @@ impl<'a, F: Format> View<'a, F> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
-        if F::USUAL == Some(Encoding::Contract)
-            && let Some(place) = column.usual_place(self.layout.id)
+        if let Some(encoding) = F::USUAL
+            && let Some(mut place) = column.usual_place(self.base_or_id)
         {
-            return T::outcome(T::read(Cell { encoding: Encoding::Contract, ..self.cell(place) }));
+            place.width = T::WIDTH.unwrap_or(place.width);
+            return T::outcome(T::read(Cell { encoding, ..self.cell(place) }));
         }
         T::outcome(T::read(self.cell(column.place_in(self.layout))))
     }
@@ -96,7 +99,7 @@ impl<'a, F: Format> View<'a, F> {
                 .blame(place, cell.node().wrong_type(core::any::type_name::<T>())));
         }
         if !T::NULLABLE && cell.is_null() {
-            let error = Error::from(ErrorKind::UnexpectedNull).at(self.base + cell.null_byte);
+            let error = Error::from(ErrorKind::UnexpectedNull).at(self.base() + cell.null_byte);
             return Err(self.layout.blame(place, error));
         }
         T::read(cell)
@@ -146,7 +149,7 @@ impl<'a, F: Format> View<'a, F> {
     /// The first fault, with its field path and byte offset.
     pub fn verify(&self) -> Result<()> {
         check::verify_fields(self.layout, self.bytes)
-            .map_err(|error| error.located(&self.layout.path, self.base))
+            .map_err(|error| error.located(&self.layout.path, self.base()))
     }
 
     /// All of the record's bytes.
@@ -164,7 +167,15 @@ impl<'a, F: Format> View<'a, F> {
     /// The same view without its format in the type, so that one function can serve all formats.
     #[inline]
     pub fn as_struct(&self) -> StructView<'a> {
-        View { layout: self.layout, bytes: self.bytes, base: self.base, format: PhantomData }
+        StructView::already_checked(self.layout, self.bytes).starting_at(self.base())
+    }
+}
+
+impl StructView<'_> {
+    /// The same view, for a record that starts `base` bytes into the outermost one.
+    #[inline(always)]
+    pub(crate) fn starting_at(self, base: usize) -> Self {
+        Self { base_or_id: base, ..self }
     }
 }
 
@@ -183,7 +194,7 @@ impl<'a> FromField<'a> for StructView<'a> {
         };
         let (bytes, base) = cell.nested();
         check::any_record(layout, bytes).map_err(|error| error.located(&layout.path, base))?;
-        Ok(Self { layout, bytes, base, format: PhantomData })
+        Ok(Self::already_checked(layout, bytes).starting_at(base))
     }
 }
 

@@ -1,17 +1,17 @@
 //! The reusable builder of whole tuples and rows.
 
 use alloc::boxed::Box;
-use alloc::vec;
 use alloc::vec::Vec;
 use core::{fmt, mem};
 
 use bytes::BufMut;
 
 use super::draft::{Draft, check_required};
+use super::progress::Progress;
 use super::record::field_setters;
 use super::sink::write_own_size;
 use super::{SetKey, Sink};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::layout::{Desc, Encoding, Format, Layout, Place};
 use crate::value::{FieldKey, Owned, View};
 
@@ -19,43 +19,30 @@ use crate::value::{FieldKey, Owned, View};
 ///
 /// Use it as [`TupleBuilder`](crate::TupleBuilder) or [`RowBuilder`](crate::RowBuilder). It
 /// allocates only to grow past its largest record so far. A call that fails changes nothing, and
-/// no byte of one record reaches the next.
+/// no byte of one record reaches the next. It is fastest by handle and in stored order.
 #[derive(Clone)]
 pub struct Builder<F> {
     desc: Desc<F>,
-    /// That of `desc`, one load nearer.
-    layout_id: usize,
+    progress: Progress,
     draft: Draft,
     buffer: Vec<u8>,
     /// The last finished record, which the caller borrows while `buffer` is already blank.
     finished: Vec<u8>,
     blank: Box<[u8]>,
-    /// A byte for each field, set while a required one has not been `set`.
-    missing: Box<[u8]>,
-    required: Box<[u8]>,
 }
-
-/// As many as one instruction tests or copies.
-const FLAGS: usize = 16;
 
 impl<F: Format> Builder<F> {
     /// An empty builder. It keeps a clone of `desc`, and so accepts its handles.
     pub fn new(desc: &Desc<F>) -> Self {
         let mut buffer = Vec::new();
         Draft::write_blank(desc, &mut buffer);
-        let mut required = vec![0; desc.nodes.len().next_multiple_of(FLAGS)];
-        for (flag, node) in required.iter_mut().zip(desc.nodes.iter()) {
-            *flag = u8::from(!node.nullable);
-        }
         Self {
             desc: desc.clone(),
-            layout_id: desc.id,
+            progress: Progress::new(desc),
             draft: Draft::default(),
             blank: buffer.as_slice().into(),
             buffer,
             finished: Vec::new(),
-            missing: required.as_slice().into(),
-            required: required.into(),
         }
     }
 
@@ -77,46 +64,60 @@ impl<F: Format> Builder<F> {
     #[inline(always)]
     #[track_caller]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
-        match (F::USUAL, key.usual_place(self.layout_id)) {
-            (Some(encoding), Some((mut place, nullable))) => {
-                // What the compiler cannot see of the place, though the types tell it.
-                if encoding == Encoding::Contract && !nullable {
-                    place.null_mask = 0;
-                }
-                self.write::<K, V>(encoding, place, nullable, &value)?;
-            }
-            _ => self.write_by_index::<K, V>(self.place_of(&key)?.index, value)?,
+        let turn = self.progress.turn;
+        if let (Some(encoding), Some(place)) = (F::USUAL, key.place_in_turn(turn)) {
+            return self.set_in_turn::<K, V>(encoding, turn, place, &value);
         }
+        crate::kernel::rarely();
+        if let (Some(Encoding::Contract), Some(place)) = (F::USUAL, key.place_in_turn(!turn)) {
+            return self.set_in_turn::<K, V>(Encoding::MuduTuple, turn, place, &value);
+        }
+        self.set_by_index::<K, V>(self.place_of(&key)?.index, value).map(|()| self)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn set_in_turn<K: SetKey<V>, V>(
+        &mut self,
+        encoding: Encoding,
+        turn: u64,
+        (mut place, nullable): (Place, bool),
+        value: &V,
+    ) -> Result<&mut Self> {
+        // What the compiler cannot see of the place, though the types tell it.
+        place.width = K::WIDTH.unwrap_or(place.width);
+        if encoding != Encoding::Fory && !nullable {
+            place.null_mask = 0;
+        }
+        self.draft.step_on(place);
+        let mut sink = Sink::of_field(&self.desc, encoding, &mut self.buffer, 0, place);
+        sink.target.is_known_nullable = nullable;
+        if let Err(error) = K::write(value, sink) {
+            return Err(self.failed(place.index, error));
+        }
+        self.progress.turn = turn + 1;
         Ok(self)
     }
 
     #[inline(never)]
-    fn write_by_index<K: SetKey<V>, V>(&mut self, index: u32, value: V) -> Result<()> {
-        let place = self.desc.places[index as usize];
-        match F::narrow(self.desc.encoding) {
-            Encoding::MuduTuple => self.write::<K, V>(Encoding::MuduTuple, place, false, &value),
-            encoding => self.write::<K, V>(encoding, place, false, &value),
-        }
+    fn set_by_index<K: SetKey<V>, V>(&mut self, index: u32, value: V) -> Result<()> {
+        let written = K::write(&value, self.sink(self.desc.places[index as usize]));
+        self.settle(index, written)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write<K: SetKey<V>, V>(
-        &mut self,
-        encoding: Encoding,
-        mut place: Place,
-        is_known_nullable: bool,
-        value: &V,
-    ) -> Result<()> {
-        if let Some(width) = K::WIDTH.filter(|_| encoding != Encoding::MuduStruct) {
-            place.width = width;
-        }
-        let mut sink = self.draft.sink(&self.desc, encoding, &mut self.buffer, 0, place);
-        sink.target.is_known_nullable = is_known_nullable;
-        K::write(value, sink).map_err(|error| self.desc.blame(place, error))?;
-        if !is_known_nullable {
-            self.mark(place);
+    #[inline(always)]
+    fn settle(&mut self, index: u32, written: Result<()>) -> Result<()> {
+        match written {
+            Ok(()) => self.progress.mark(index as usize),
+            Err(error) => return Err(self.failed(index, error)),
         }
         Ok(())
+    }
+
+    /// The draft has stepped on to the field, so no earlier one may come in turn any more.
+    #[cold]
+    fn failed(&mut self, index: u32, error: Error) -> Error {
+        self.progress.pass_over(index as usize + 1);
+        self.desc.blame(self.desc.places[index as usize], error)
     }
 
     field_setters!();
@@ -157,11 +158,7 @@ impl<F: Format> Builder<F> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self) -> Result<&[u8]> {
         // Nested builders leave no mark, so a missing one only calls for a closer look.
-        let is_missing = |flags: &[u8; FLAGS]| *flags != [0; FLAGS];
-        if match self.missing.as_chunks().0 {
-            [flags] => is_missing(flags),
-            many => many.iter().any(is_missing),
-        } {
+        if !self.progress.is_complete() {
             self.check_required()?;
         }
         self.draft.tidy(&self.desc, &mut self.buffer, 0);
@@ -206,16 +203,13 @@ impl<F: Format> Builder<F> {
     pub fn clear(&mut self) {
         self.buffer.clear();
         crate::kernel::append(&mut self.buffer, &self.blank, false);
-        match (self.missing.as_chunks_mut::<FLAGS>().0, self.required.as_chunks().0) {
-            ([missing], [required]) => *missing = *required,
-            (missing, required) => missing.copy_from_slice(required),
-        }
+        self.progress.clear();
         self.draft = Draft::default();
     }
 
     #[inline(never)]
     fn check_required(&self) -> Result<()> {
-        check_required(&self.desc, &self.buffer, |index| self.missing[index] == 0)
+        check_required(&self.desc, &self.buffer, |index| self.progress.is_marked(index))
     }
 
     #[inline(always)]
@@ -230,18 +224,8 @@ impl<F: Format> Builder<F> {
         place: Place,
         write: impl FnOnce(Sink<'_>) -> Result<()>,
     ) -> Result<&mut Self> {
-        match write(self.sink(place)) {
-            Ok(()) => {
-                self.mark(place);
-                Ok(self)
-            }
-            Err(error) => Err(self.desc.blame(place, error)),
-        }
-    }
-
-    #[inline(always)]
-    fn mark(&mut self, place: Place) {
-        self.missing[place.index as usize] = 0;
+        let written = write(self.sink(place));
+        self.settle(place.index, written).map(|()| self)
     }
 
     #[inline(always)]
@@ -250,6 +234,7 @@ impl<F: Format> Builder<F> {
     }
 
     fn nested_sink(&mut self, place: Place) -> Sink<'_> {
+        self.progress.pass_over(place.index as usize + 1);
         Sink { names_itself: true, ..self.sink(place) }
     }
 }

@@ -37,14 +37,20 @@ impl Draft {
         start: usize,
         place: Place,
     ) -> Sink<'w> {
-        if place.width == 0 {
-            if place.offset < self.next_slot {
-                self.step_back(layout, buffer, start, place.index);
-            } else {
-                self.next_slot = place.offset + 1;
-            }
+        if place.width == 0 && place.offset < self.next_slot {
+            self.step_back(layout, buffer, start, place.index);
+        } else {
+            self.step_on(place);
         }
         Sink::of_field(layout, encoding, buffer, start, place)
+    }
+
+    /// For a field that lies past all that were written.
+    #[inline(always)]
+    pub fn step_on(&mut self, place: Place) {
+        if place.width == 0 {
+            self.next_slot = place.offset + 1;
+        }
     }
 
     #[cold]

@@ -21,10 +21,10 @@ pub trait SetKey<V>: FieldKey {
     #[doc(hidden)]
     const WIDTH: Option<u32> = None;
 
-    /// For a handle in its usual case: the place, and whether the field is nullable.
+    /// For a handle whose turn it is: the place, and whether the field is nullable.
     #[doc(hidden)]
     #[inline(always)]
-    fn usual_place(&self, _layout_id: usize) -> Option<(Place, bool)> {
+    fn place_in_turn(&self, _turn: u64) -> Option<(Place, bool)> {
         None
     }
 }
@@ -46,8 +46,8 @@ impl<T: ColumnType, V: Fits<T>> SetKey<V> for Column<T> {
     const WIDTH: Option<u32> = T::WIDTH;
 
     #[inline(always)]
-    fn usual_place(&self, layout_id: usize) -> Option<(Place, bool)> {
-        Some((Self::usual_place(*self, layout_id)?, T::NULLABLE))
+    fn place_in_turn(&self, turn: u64) -> Option<(Place, bool)> {
+        Some((Self::place_in_turn(*self, turn)?, T::NULLABLE))
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use core::fmt;
 use super::sink::{Pending, Target};
 use super::{ListBuilder, Sink, ToField};
 use crate::error::{Error, Result};
+use crate::kernel;
 use crate::layout::{Node, WORD};
 
 const KEYS: usize = 0;
@@ -37,7 +38,7 @@ impl<'w> MapBuilder<'w> {
     #[inline(always)]
     pub(super) fn start(sink: Sink<'w>, entry: &'w [Node; 2], len: usize) -> Self {
         let pending = Pending::new(sink);
-        pending.sink.buffer.extend_from_slice(&[0; WORD]);
+        kernel::append(pending.sink.buffer, &[0; WORD], false);
         Self { pending, entry, len, stage: KEYS }
     }
 

@@ -8,6 +8,7 @@ mod draft;
 mod key;
 mod list;
 mod map;
+mod progress;
 mod record;
 mod scalar;
 mod sink;

@@ -281,7 +281,7 @@ impl<'w> Sink<'w> {
         let len = bytes.len() + if prefix.is_some() { PREFIX } else { 0 };
         self.check_room(len as u64)?;
         if let Some(prefix) = prefix {
-            self.buffer.extend_from_slice(&(prefix as u32).to_be_bytes());
+            kernel::append(self.buffer, &(prefix as u32).to_be_bytes(), false);
         }
         kernel::append(self.buffer, bytes, self.target.encoding == Encoding::Fory);
         self.attach(start, len);

@@ -10,6 +10,7 @@ use super::column::{Column, GROUP, finish_all};
 use crate::arrow::{row_limit, too_large};
 use crate::error::{Error, Result};
 use crate::layout::Place;
+use crate::limits::ARROW_ROW_ALLOWANCE;
 use crate::{Field, Layout, Schema, StructView};
 
 /// Every value takes a byte or more, so within this size no 32-bit offset overflows.
@@ -51,6 +52,8 @@ pub(super) struct Batcher<'a, R, const PARTS: usize> {
     /// The columns whose values differ in size.
     growing: Vec<usize>,
     is_nested: bool,
+    /// If the columns take every value of the variable areas as it is: the bytes before those areas.
+    fixed_bytes: Option<usize>,
     /// The records of the rows that are taken, but not yet in the columns.
     group: [Vec<Option<&'a [u8]>>; PARTS],
     /// The row or the error that ended the last batch, and so comes next.
@@ -69,12 +72,16 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
         let sources: Vec<_> = schema.fields().iter().map(source).collect();
         let columns: Vec<_> =
             sources.iter().map(|&(part, place)| Column::new(layouts[part].node(place))).collect();
+        let is_nested = schema.fields().iter().any(|field| field.data_type().is_nested());
+        let stored_count: usize = layouts.iter().map(|layout| layout.nodes.len()).sum();
+        let takes_all = !is_nested && schema.len() == stored_count;
         Self {
+            fixed_bytes: takes_all.then(|| layouts.iter().map(|layout| layout.min_size()).sum()),
             layouts,
             rows,
             base_size: columns.iter().map(|column| column.base_size).sum(),
             growing: (0..columns.len()).filter(|&index| columns[index].grows).collect(),
-            is_nested: schema.fields().iter().any(|field| field.data_type().is_nested()),
+            is_nested,
             columns,
             sources,
             group: [const { Vec::new() }; PARTS],
@@ -92,12 +99,20 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
 
     #[inline(always)]
     fn measure(&self, row: [StructView<'a>; PARTS]) -> Result<Measured<'a, PARTS>> {
+        let records = row.map(|record| record.as_bytes());
+        let len = records.iter().map(|record| record.len()).sum();
+        // Validation has shown that the values together fit their area.
+        let size = match self.fixed_bytes.map(|fixed| self.base_size + (len - fixed) as u64) {
+            Some(size) if size <= ARROW_ROW_ALLOWANCE as u64 => size,
+            _ => self.add_up(row, row_limit(len).min(MAX_BATCH_BYTES as u64))?,
+        };
+        Ok(Measured { records, size: size as usize })
+    }
+
+    fn add_up(&self, row: [StructView<'a>; PARTS], limit: u64) -> Result<u64> {
         if self.is_nested {
             row.iter().try_for_each(StructView::verify)?;
         }
-        let records = row.map(|record| record.as_bytes());
-        let limit = row_limit(records.iter().map(|record| record.len()).sum());
-        let limit = limit.min(MAX_BATCH_BYTES as u64);
         let mut size = self.base_size;
         for &index in &self.growing {
             let (part, place) = self.sources[index];
@@ -106,7 +121,7 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
                 return Err(self.layouts[part].blame(place, too_large(limit)));
             }
         }
-        Ok(Measured { records, size: size as usize })
+        Ok(size)
     }
 
     #[inline(always)]

@@ -18,7 +18,7 @@ use arrow_schema::{ArrowError, DataType as ArrowType, Fields};
 use crate::arrow::schema::WIDEST_FIXED_BINARY;
 use crate::check::{Array, open_map};
 use crate::kernel;
-use crate::layout::{Cell, Layout, Node, Place, Shape, Stored, Unscaled};
+use crate::layout::{Cell, Encoding, Layout, Node, PREFIX, Place, Shape, Stored, Unscaled};
 use crate::{DataType, Date, Duration, Time, Timestamp, TimestampTz};
 
 /// Records that each column goes over in turn, while they are in the cache.
@@ -82,7 +82,7 @@ impl<'a> Column<'a> {
     #[inline(always)]
     pub fn extra_size(&self, cell: Cell<'a>) -> u64 {
         if self.grows && self.node.scalar().is_some() {
-            cell.content_unless_null().len() as u64
+            content(cell).len() as u64
         } else if !self.grows || cell.is_null() {
             0
         } else {
@@ -105,10 +105,16 @@ impl<'a> Column<'a> {
 
     /// Appends one field of each record. `None` is a NULL struct, which has no fields.
     pub fn append_field(&mut self, layout: &'a Layout, place: Place, records: &[Option<&'a [u8]>]) {
-        let encoding = layout.encoding;
-        self.append(
-            records.iter().map(|&record| Some(Cell::of_field(layout, encoding, record?, place))),
-        );
+        let cell = move |encoding, record: &Option<_>| {
+            Some(Cell::of_field(layout, encoding, (*record)?, place))
+        };
+        // The loops for the usual encoding are compiled on their own.
+        match layout.encoding {
+            Encoding::Contract => {
+                self.append(records.iter().map(move |r| cell(Encoding::Contract, r)))
+            }
+            other => self.append(records.iter().map(move |r| cell(other, r))),
+        }
     }
 
     /// NULLs fall at random, so the loops over scalars do not branch on them.
@@ -183,14 +189,12 @@ impl<'a> Column<'a> {
             DataType::U128 => self.append_digits::<u128>(cells),
             &DataType::FixedBinary(len @ ..=WIDEST_FIXED_BINARY) => {
                 cells.for_each(|cell| match present(cell) {
-                    Some(cell) => self.bytes.extend_from_slice(cell.content_unless_null()),
+                    Some(cell) => self.bytes.extend_from_slice(content(cell)),
                     None => kernel::append_zeros(&mut self.bytes, len as usize),
                 })
             }
             DataType::Text | DataType::Binary | DataType::FixedBinary(_) => {
-                for cell in cells {
-                    self.push_bytes(cell.map_or(&[], Cell::content_unless_null));
-                }
+                self.append_bytes(cells)
             }
             DataType::List(_) | DataType::Map(..) | DataType::Struct(_) => {
                 unreachable!("nested types have shapes of their own")
@@ -198,6 +202,21 @@ impl<'a> Column<'a> {
         }
     }
 
+    #[inline(never)]
+    fn append_bytes(&mut self, cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>) {
+        // In locals, which the stores of bytes cannot change.
+        let (mut bytes, start) = (mem::take(&mut self.bytes), self.offsets.len());
+        self.offsets.resize(start + cells.len(), 0);
+        for (offset, cell) in self.offsets[start..].iter_mut().zip(cells) {
+            if let Some(cell) = cell {
+                kernel::append(&mut bytes, content(cell), false);
+            }
+            *offset = bytes.len() as i32;
+        }
+        self.bytes = bytes;
+    }
+
+    #[inline(never)]
     fn append_natives<T: Stored, N: ArrowNativeType>(
         &mut self,
         cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>,
@@ -219,19 +238,11 @@ impl<'a> Column<'a> {
         &mut self,
         cells: impl Iterator<Item = Option<Cell<'a>>>,
     ) {
-        let mut digits = Vec::new();
         for cell in cells {
-            digits.clear();
-            write!(digits, "{}", present(cell).map_or(T::default(), Cell::scalar))
-                .expect("a Vec grows");
-            self.push_bytes(&digits);
+            let number = present(cell).map_or(T::default(), Cell::scalar);
+            write!(self.bytes, "{number}").expect("a Vec grows");
+            self.offsets.push(self.bytes.len() as i32);
         }
-    }
-
-    #[inline(always)]
-    fn push_bytes(&mut self, bytes: &[u8]) {
-        kernel::append(&mut self.bytes, bytes, false);
-        self.offsets.push(self.bytes.len() as i32);
     }
 
     /// Hands the values over as the Arrow type of the column's field, and starts again.
@@ -312,6 +323,14 @@ pub(super) fn finish_all(
     fields: &Fields,
 ) -> Result<Vec<ArrayRef>, ArrowError> {
     columns.iter_mut().zip(fields).map(|(column, field)| column.finish(field.data_type())).collect()
+}
+
+/// The bytes of a text or a binary, or none for a NULL, with no branch on which it is.
+#[inline(always)]
+fn content(cell: Cell<'_>) -> &[u8] {
+    let prefix = if cell.width == 0 && cell.encoding.is_mududb() { PREFIX } else { 0 };
+    let (range, keep) = (cell.range(), usize::from(cell.is_null()).wrapping_sub(1));
+    &cell.container[range.start.wrapping_add(prefix) & keep..range.end & keep]
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Checks text once, and hands it out afterwards without a second look.
+//! Checks text once, and spares the getters a second look at what validation has found.
 
 /// `simdutf8` falls back to a byte-wise check below this length.
 const SIMD_CHUNK: usize = 64;
@@ -25,4 +25,16 @@ pub(crate) fn already_checked(bytes: &[u8]) -> &str {
     debug_assert!(core::str::from_utf8(bytes).is_ok());
     // SAFETY: validation found these bytes to be UTF-8, and the shared borrow has kept them so.
     unsafe { core::str::from_utf8_unchecked(bytes) }
+}
+
+/// Tells the compiler that a validated record has its whole fixed area. With a constant layout it
+/// then proves the bounds checks of that area, and drops them.
+///
+/// As above, this must keep its one caller, `Fields::read`, which passes the `min_size` of the
+/// layout that the bytes were validated with.
+#[inline(always)]
+pub(crate) fn already_measured(bytes: &[u8], min_size: usize) -> &[u8] {
+    // SAFETY: validation refuses anything shorter. A debug build checks it again.
+    unsafe { core::hint::assert_unchecked(bytes.len() >= min_size) };
+    bytes
 }
