@@ -120,6 +120,8 @@ fn one_high_byte_is_found_at_every_position_of_every_length() {
                 high_bits(&bytes, to_it) != 0 && high_bits(&bytes, after_it) == 0,
                 "{at} of {len}"
             );
+            let from = |data_at| scan::<false>(&bytes, data_at, &[], 0, true);
+            assert_eq!((from(at), from(at + 1)), (Scan::InBounds, Scan::Ascii), "{at} of {len}");
             bytes[at] = 0x7f;
         }
     }

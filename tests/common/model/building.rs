@@ -15,12 +15,14 @@ pub struct Session<'a, F> {
     /// NULL also stands for a field that is not set.
     values: Vec<Datum>,
     last_finished: Option<Vec<Datum>>,
+    /// The field after the one that was set last. Builders have a shorter way for it.
+    next: usize,
 }
 
 impl<'a, F: Format> Session<'a, F> {
     pub fn run(subject: &'a Subject, desc: &'a Desc<F>, dice: &mut Dice<'_>) {
         let (builder, values) = (Builder::new(desc), vec![Datum::Null; subject.schema.len()]);
-        let mut session = Self { subject, desc, builder, values, last_finished: None };
+        let mut session = Self { subject, desc, builder, values, last_finished: None, next: 0 };
         for _ in 0..dice.below(48) {
             session.step(dice);
         }
@@ -29,7 +31,8 @@ impl<'a, F: Format> Session<'a, F> {
     }
 
     fn step(&mut self, dice: &mut Dice<'_>) {
-        let index = dice.below(self.values.len());
+        let in_order = self.next < self.values.len() && dice.one_in(2);
+        let index = if in_order { self.next } else { dice.below(self.values.len()) };
         match dice.below(16) {
             0 => self.finish(dice),
             1 => {
@@ -71,14 +74,19 @@ impl<'a, F: Format> Session<'a, F> {
                     Value::$variant(value) => Some(value),
                     _ => None,
                 };
-                self.builder.set(self.desc.column::<Option<$type>>(index).unwrap(), value)
+                match self.desc.column::<$type>(index) {
+                    Ok(required) if !dice.one_in(4) => self.builder.set(required, value.unwrap()),
+                    _ => self.builder.set(self.desc.column::<Option<$type>>(index).unwrap(), value),
+                }
             }};
         }
-        let outcome = match dice.below(3) {
+        let outcome = match dice.below(6) {
             0 => self.builder.set(field.name(), written),
-            1 if !data_type.is_nested() => with_rust_type!(data_type, set_by_handle),
-            _ => self.builder.set(index, written),
+            1 => self.builder.set(index, written),
+            2..5 if !data_type.is_nested() => with_rust_type!(data_type, set_by_handle),
+            _ => self.builder.set(self.desc.column::<Value<'static>>(index).unwrap(), written),
         };
+        self.next = index + 1;
         match outcome {
             Ok(_) => self.values[index] = datum,
             Err(error) => {
@@ -132,7 +140,7 @@ impl<'a, F: Format> Session<'a, F> {
             _ => assert_eq!(self.builder.finish_into(&mut bytes).unwrap(), expected.len()),
         }
         assert_eq!(bytes, expected, "{:?} {:?}", self.subject, self.values);
-        self.last_finished = Some(self.values.clone());
+        (self.last_finished, self.next) = (Some(self.values.clone()), 0);
         self.values.fill(Datum::Null);
     }
 }
