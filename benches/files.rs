@@ -48,7 +48,7 @@ fn push_rows(
 #[allow(unsafe_code)]
 fn map(path: &Path, desc: &TupleDesc) -> TupleFile {
     // SAFETY: the file is in a folder of this process's own, and is never written again.
-    unsafe { ReadOptions::with_desc(desc).map(path) }.unwrap()
+    unsafe { ReadOptions::new().desc(desc).map(path) }.unwrap()
 }
 
 fn sum<'a>(id: Column<i64>, rows: impl Iterator<Item = Result<TupleView<'a>>>) -> i64 {
@@ -58,7 +58,7 @@ fn sum<'a>(id: Column<i64>, rows: impl Iterator<Item = Result<TupleView<'a>>>) -
 fn scans(criterion: &mut Criterion, file: &TupleFile, id: Column<i64>) {
     let (path, desc, bytes) = (file.path().unwrap(), file.desc(), file.bytes());
     let unchecked = |checksums| {
-        ReadOptions::with_desc(desc).checksums(checksums).from_bytes(bytes.clone()).unwrap()
+        ReadOptions::new().desc(desc).checksums(checksums).open_bytes(bytes.clone()).unwrap()
     };
     let words = || bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
     let mut group = criterion.benchmark_group("scan");

@@ -25,7 +25,7 @@ fn history(keys: u64) -> impl Iterator<Item = (u64, (u64, bool))> {
 }
 
 fn generate(desc: &TableDesc, keys: u64) -> [Bytes; 2] {
-    let mut builder = TupleBuilder::new(desc.value());
+    let mut builder = TupleBuilder::new(desc.value_desc());
     let mut value = |timestamp: u64| {
         let name = &"abcdefghijklmnopqrstuvwx"[timestamp as usize % 17..];
         builder.set("n", timestamp).unwrap().set("name", name).unwrap().finish().unwrap().to_vec()

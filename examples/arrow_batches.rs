@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let file = TupleFile::open(&path)?.project(["quantity"])?;
     let workers = (0..WORKERS).map(|worker| {
         let rows = row_count * worker / WORKERS..row_count * (worker + 1) / WORKERS;
-        let reader = BatchReader::from_range(&file, rows);
+        let reader = BatchReader::from_file_range(&file, rows);
         thread::spawn(move || total_quantity(reader))
     });
     let mut total = 0;

@@ -3,6 +3,7 @@
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt;
 
 /// A result whose error is [`Error`].
@@ -87,6 +88,9 @@ pub enum ErrorKind {
     /// No field has the given name.
     #[error("no such field")]
     UnknownField,
+    /// A MuduDB directory has no table of this name.
+    #[error("no table is named {name:?}; the tables are {tables:?}")]
+    UnknownTable { name: String, tables: Vec<String> },
     /// There is no field, item, slot, page or row with this number.
     #[error("no {what} {index}: there are {len}, numbered from 0")]
     OutOfRange { what: &'static str, index: u64, len: u64 },
@@ -127,11 +131,13 @@ pub enum ErrorKind {
     #[error(
         "transaction {transaction} is committed in the log, but its write to {table} is not in the pages"
     )]
+    #[non_exhaustive]
     NotInPages { transaction: u64, table: String },
     /// The operating system refused an operation.
     #[cfg(feature = "std")]
     #[error("cannot {action}: {message}")]
-    Io { action: &'static str, kind: std::io::ErrorKind, message: String },
+    #[non_exhaustive]
+    Io { action: &'static str, kind: std::io::ErrorKind, os_code: Option<i32>, message: String },
 }
 
 impl Error {
@@ -291,7 +297,8 @@ impl Error {
     /// `action` completes the words "cannot ...".
     #[cold]
     pub(crate) fn io(action: &'static str, cause: &std::io::Error) -> Self {
-        ErrorKind::Io { action, kind: cause.kind(), message: cause.to_string() }.into()
+        let (kind, os_code) = (cause.kind(), cause.raw_os_error());
+        ErrorKind::Io { action, kind, os_code, message: cause.to_string() }.into()
     }
 }
 
@@ -349,3 +356,14 @@ impl fmt::Debug for Error {
 }
 
 impl core::error::Error for Error {}
+
+/// An I/O error keeps its kind. Any other becomes `InvalidData`.
+#[cfg(feature = "std")]
+impl From<Error> for std::io::Error {
+    fn from(error: Error) -> Self {
+        match *error.kind() {
+            ErrorKind::Io { kind, .. } => Self::new(kind, error),
+            _ => Self::new(std::io::ErrorKind::InvalidData, error),
+        }
+    }
+}

@@ -28,8 +28,8 @@
 //! | Nested values | [`StructDesc`], [`CollectionDesc`] | [`ListView`], [`MapView`], [`StructView`] | | [`ListBuilder`], [`MapBuilder`], [`StructBuilder`] |
 //! | Structs, by derive | [`Tuple`], [`Row`] | their views | `from_tuple`, `from_row` | `to_tuple`, `to_row` |
 //!
-//! No input bytes cause a panic, a wrong value or work beyond linear. The only panic is for a
-//! [`Column`] handle that is used with another descriptor.
+//! No input bytes cause a panic or a wrong value, and a row takes time linear in its bytes. A
+//! [`Column`] handle that is used with another descriptor is a programming error, and panics.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs, missing_debug_implementations)]
@@ -62,6 +62,9 @@ mod tuple;
 pub mod typed;
 mod value;
 mod write;
+
+// The crates whose types are in our API, in the versions that it takes.
+pub use {bytes, zerocopy};
 
 pub use error::{Error, ErrorKind, Result};
 pub use layout::{AnyFormat, Desc, FieldDesc, Format, Layout, RowFormat, StructDesc, TupleFormat};

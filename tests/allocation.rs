@@ -72,7 +72,7 @@ fn set_field<F: Format>(builder: &mut Builder<F>, field: usize) -> Result<()> {
         _ => {
             let mut places = builder.list("places", 2)?;
             for (city, zip) in [("Oslo", 150), ("Łódź", 90)] {
-                let mut place = places.record()?;
+                let mut place = places.structure()?;
                 place.set("zip", zip)?.set("city", city)?;
                 place.finish()?;
             }

@@ -309,7 +309,7 @@ impl<'a> Expansion<'a> {
             }
         };
         let verify = quote! {
-            /// Checks all nested levels, in linear time. After it, no getter can fail.
+            /// Checks all nested levels, in linear time. After it, no getter finds a fault in the bytes.
             pub fn verify(&self) -> #library::Result<()> {
                 self.0.verify()
             }

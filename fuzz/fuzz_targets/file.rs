@@ -140,7 +140,7 @@ fuzz_target!(|input: Input| {
 
     let (intact, options) =
         (bytes == good, if input.bare { ReadOptions::bare(&desc) } else { ReadOptions::new() });
-    let Ok(file) = options.checksums(input.checksums != Checksums::Off).from_bytes(bytes) else {
+    let Ok(file) = options.checksums(input.checksums != Checksums::Off).open_bytes(bytes) else {
         return assert!(!intact);
     };
     let rows = read(&file, &input);

@@ -32,6 +32,8 @@ mod schema;
 
 use arrow_schema::ArrowError;
 
+pub use {arrow_array, arrow_schema};
+
 pub use export::BatchReader;
 pub use import::BatchRows;
 pub use schema::{from_arrow_schema, to_arrow_schema};

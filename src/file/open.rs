@@ -31,7 +31,7 @@ use crate::page::{PageView, RawPage, Tailer, compare_checksums};
 /// builder.finish();
 ///
 /// let desc = TupleDesc::mududb(&"id:i32".parse()?)?;
-/// let file = ReadOptions::bare(&desc).from_bytes(page)?;
+/// let file = ReadOptions::bare(&desc).open_bytes(page)?;
 /// assert_eq!(file.get(0)?.try_get::<i32>("id")?, 7);
 /// # Ok::<(), tupleview::Error>(())
 /// ```
@@ -51,16 +51,16 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// For a `.tv` file under `desc`, which must equal the stored descriptor or be a projection of it.
-    ///
-    /// The handles of `desc` then work on every file that is opened so.
-    pub fn with_desc(desc: &TupleDesc) -> Self {
-        Self { desc: Some(desc.clone()), ..Self::default() }
-    }
-
     /// For a bare file of pages whose records `desc` describes. It may be a projection.
     pub fn bare(desc: &TupleDesc) -> Self {
-        Self { bare: true, ..Self::with_desc(desc) }
+        Self { bare: true, ..Self::new().desc(desc) }
+    }
+
+    /// Reads under `desc`, which must equal a `.tv` file's own descriptor or be a projection of it.
+    ///
+    /// The handles of `desc` then work on every file that is opened so.
+    pub fn desc(self, desc: &TupleDesc) -> Self {
+        Self { desc: Some(desc.clone()), ..self }
     }
 
     /// Whether to compare checksums, which is the default. Structure is checked either way.
@@ -83,7 +83,7 @@ impl ReadOptions {
     /// Reads the whole file into memory and opens that. Later changes to the file do no harm.
     ///
     /// # Errors
-    /// The file cannot be read, or those of [`from_bytes`](Self::from_bytes).
+    /// The file cannot be read, or those of [`open_bytes`](Self::open_bytes).
     pub fn open(&self, path: impl AsRef<Path>) -> Result<TupleFile> {
         self.opened(path.as_ref(), "read the file", fs::read(&path).map(Bytes::from))
     }
@@ -96,7 +96,7 @@ impl ReadOptions {
     /// removing it are fine. An I/O error under a mapping ends the process with a signal.
     ///
     /// # Errors
-    /// The file cannot be mapped, or those of [`from_bytes`](Self::from_bytes).
+    /// The file cannot be mapped, or those of [`open_bytes`](Self::open_bytes).
     #[allow(unsafe_code)]
     pub unsafe fn map(&self, path: impl AsRef<Path>) -> Result<TupleFile> {
         // SAFETY: the caller promises that the file stays as it is, which is all that `Mmap` asks.
@@ -110,7 +110,7 @@ impl ReadOptions {
     /// # Errors
     /// The file is of the other kind, of an unknown version or cut short, its root or descriptor is
     /// damaged, its descriptor is not the one given, or the page size given is not valid.
-    pub fn from_bytes(&self, bytes: impl Into<Bytes>) -> Result<TupleFile> {
+    pub fn open_bytes(&self, bytes: impl Into<Bytes>) -> Result<TupleFile> {
         self.build(bytes.into(), None)
     }
 

@@ -136,15 +136,20 @@ impl TupleFile {
     /// Opens the bytes of a `.tv` file without copying them.
     ///
     /// # Errors
-    /// Those of [`ReadOptions::from_bytes`].
+    /// Those of [`ReadOptions::open_bytes`].
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        ReadOptions::new().from_bytes(bytes)
+        ReadOptions::new().open_bytes(bytes)
     }
 
     /// The descriptor that rows are read under, which has the schema and makes handles.
     #[inline]
     pub fn desc(&self) -> &TupleDesc {
         &self.desc
+    }
+
+    /// The fields that rows show.
+    pub fn schema(&self) -> &crate::Schema {
+        self.desc.schema()
     }
 
     /// The same file showing only these fields, as [`Desc::project`](crate::Desc::project) does.

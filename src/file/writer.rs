@@ -163,7 +163,7 @@ impl<W: Write> FileWriter<W> {
         self.append(tuple)
     }
 
-    /// Ends the file and returns the flushed output.
+    /// Ends the file and returns the flushed output. An [`AtomicFile`] is then still to be committed.
     ///
     /// # Errors
     /// A write fails.

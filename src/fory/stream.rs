@@ -16,10 +16,8 @@ const LENGTH_BYTES: usize = size_of::<i32>();
 /// [`Messages`] has an example.
 ///
 /// # Errors
-/// That of `write`, or a message longer than [`MAX_ROW_BYTES`]. Nothing is appended then.
-///
-/// # Panics
-/// If `write` shortens the stream.
+/// That of `write`, a `write` that shortens the stream, or a message longer than
+/// [`MAX_ROW_BYTES`]. Nothing is appended then.
 pub fn append_message(
     stream: &mut Vec<u8>,
     write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
@@ -28,7 +26,8 @@ pub fn append_message(
     let message_at = start + LENGTH_BYTES;
     stream.resize(message_at, 0);
     let length = write(stream).and_then(|()| {
-        let length = stream.len().checked_sub(message_at).expect("`write` may only append");
+        let length = stream.len().checked_sub(message_at);
+        let length = length.ok_or_else(|| Error::invalid_input("`write` may only append"))?;
         i32::try_from(length).map_err(|_| Error::limit("bytes in one message", MAX_ROW_BYTES))
     });
     let length = length.inspect_err(|_| stream.truncate(start))?;

@@ -95,7 +95,7 @@ impl ReadOptions {
         if !json.trim_ascii_start().starts_with('{') {
             return Err(Error::invalid_input("expected a JSON object"));
         }
-        let (reader, schema) = (Reader::new(self), builder.layout().schema().clone());
+        let (reader, schema) = (Reader::new(self), builder.desc().schema().clone());
         match reader.fields(json, &schema, |index, value| builder.set(index, value).map(drop)) {
             Ok(()) => builder.finish(),
             Err(error) => {
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
             (b'[' | b'{', Shape::Map(entry)) => return self.map(json, entry, sink),
             (b'{', Shape::Struct(layout)) => {
                 self.spend(layout.min_size())?;
-                let mut record = sink.record()?;
+                let mut record = sink.structure()?;
                 self.fields(json, layout.schema(), |index, value| {
                     record.set(index, value).map(drop)
                 })?;

@@ -22,15 +22,15 @@ pub trait Format: Copy + fmt::Debug + Send + Sync + 'static {
 }
 
 /// MuduDB's tuple format, in either dialect.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TupleFormat {}
 
 /// Apache Fory's Standard Row Format.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RowFormat {}
 
 /// A format that is known only at run time, as that of a nested struct is.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AnyFormat {}
 
 impl Format for TupleFormat {
@@ -119,6 +119,20 @@ impl<F: Format> Desc<F> {
     /// The descriptor of the struct in a field, looking through lists and the values of maps.
     ///
     /// Its handles work on the [`StructView`](crate::StructView)s that this descriptor's views give.
+    ///
+    /// ```
+    /// use tupleview::{RowBuilder, RowDesc, RowView, StructView};
+    ///
+    /// let desc = RowDesc::new(&"at:struct<x:i32>".parse()?)?;
+    /// let x = desc.nested("at")?.column::<i32>("x")?;
+    ///
+    /// let mut builder = RowBuilder::new(&desc);
+    /// let mut at = builder.structure("at")?;
+    /// at.set(x, 3)?;
+    /// at.finish()?;
+    /// assert_eq!(RowView::new(&desc, builder.finish()?)?.try_get::<StructView>("at")?.get(x), 3);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The name is unknown, or the field holds no struct.

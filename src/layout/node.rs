@@ -1,7 +1,8 @@
 //! A field's type in the form that views and builders use. It can be made at compile time too.
 
+use alloc::borrow::Cow;
 use alloc::boxed::Box;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use core::mem;
 use core::ops::Deref;
 
@@ -139,9 +140,17 @@ impl Node {
     }
 
     #[cold]
-    pub(crate) fn wrong_type(&self, used_as: &'static str) -> Error {
+    pub(crate) fn wrong_type(&self, used_as: impl Into<Cow<'static, str>>) -> Error {
         ErrorKind::WrongType { field_type: self.field_type().to_string(), used_as: used_as.into() }
             .into()
+    }
+
+    /// Names the Rust type `T` without its module paths.
+    #[cold]
+    pub(crate) fn not_a<T>(&self, advice: &str) -> Error {
+        let pieces = core::any::type_name::<T>().split_inclusive(['<', ' ', '&', '[']);
+        let names = pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece));
+        self.wrong_type(names.chain([advice]).collect::<String>())
     }
 }
 

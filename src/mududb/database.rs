@@ -8,7 +8,7 @@ use std::{fmt, fs, io};
 use super::catalog::Catalog;
 use super::table::{Opener, READ, mapping};
 use super::{KEY, Log, Partition, Table, TableInfo, VALUE};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const CATALOG_FOLDER: &str = "meta/relation";
 const TABLE_FOLDER: &str = "relation";
@@ -118,16 +118,18 @@ impl Database {
         let Catalog { live, faults, .. } = &self.0.catalog;
         let from_name = &live[live.partition_point(|info| info.name() < name)..];
         let mut named = from_name.iter().take_while(|info| info.name() == name);
-        let why = match (named.next(), named.next(), faults.first()) {
+        let error = match (named.next(), named.next(), faults.first()) {
             (Some(info), None, _) => return self.open_table(info),
-            (Some(_), Some(_), _) => format!("the catalog has more than one table named {name:?}"),
+            (Some(_), Some(_), _) => {
+                Error::invalid_input(format!("the catalog has more than one table named {name:?}"))
+            }
             (None, _, Some(fault)) => return Err(fault.clone()),
             (None, _, None) => {
-                let names: Vec<_> = live.iter().map(TableInfo::name).collect();
-                format!("no table is named {name:?}; the tables are {names:?}")
+                let tables = live.iter().map(|info| info.name().into()).collect();
+                ErrorKind::UnknownTable { name: name.into(), tables }.into()
             }
         };
-        Err(Error::invalid_input(why).in_file(self.path()))
+        Err(error.in_file(self.path()))
     }
 
     pub(super) fn open_table(&self, info: &TableInfo) -> Result<Table> {

@@ -28,7 +28,7 @@ use crate::{Column, ColumnType, Dialect, Field, FieldKey, Schema, TupleDesc, Tup
 ///         Field::new("n", DataType::I32.nullable()).into(),
 ///     ],
 /// )?;
-/// let stored: Vec<_> = desc.value().fields().map(|field| (field.name(), field.null_bit())).collect();
+/// let stored: Vec<_> = desc.value_desc().fields().map(|field| (field.name(), field.null_bit())).collect();
 /// assert_eq!(stored, [("n", Some(1)), ("b", None), ("a", Some(0))]);
 /// # Ok::<(), tupleview::Error>(())
 /// ```
@@ -90,7 +90,7 @@ impl TableDesc {
 
     /// The columns of the primary key, in the order of its clause, even if a projection hides them.
     pub fn primary_key(&self) -> &[Field] {
-        &self.columns.stored_schema().fields()[..self.key().schema().len()]
+        &self.columns.stored_schema().fields()[..self.key_desc().schema().len()]
     }
 
     /// A handle for [`TableRow::get`](super::TableRow::get), as [`Layout::column`](crate::Layout::column) makes.
@@ -108,17 +108,17 @@ impl TableDesc {
     pub fn project(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let columns = self.columns.project(names)?;
         let shown = columns.schema().fields().iter().map(Field::name);
-        let value = self.value().project(shown.filter(|name| self.part_of(name) == VALUE))?;
-        Ok(Self { columns, tuples: [self.key().clone(), value], ..self.clone() })
+        let value = self.value_desc().project(shown.filter(|name| self.part_of(name) == VALUE))?;
+        Ok(Self { columns, tuples: [self.key_desc().clone(), value], ..self.clone() })
     }
 
     /// The descriptor of the key tuple. It is never a projection, as errors name the whole key.
-    pub fn key(&self) -> &TupleDesc {
+    pub fn key_desc(&self) -> &TupleDesc {
         &self.tuples[KEY]
     }
 
     /// The descriptor of the value tuple, which is a projection if this is one.
-    pub fn value(&self) -> &TupleDesc {
+    pub fn value_desc(&self) -> &TupleDesc {
         &self.tuples[VALUE]
     }
 
@@ -133,7 +133,7 @@ impl TableDesc {
     }
 
     pub(super) fn part_of(&self, name: &str) -> usize {
-        if self.key().schema().field(name).is_some() { KEY } else { VALUE }
+        if self.key_desc().schema().field(name).is_some() { KEY } else { VALUE }
     }
 }
 

@@ -185,14 +185,24 @@ impl Index {
     }
 
     fn add(&mut self, partition: &Partition) {
-        let (keys, key_chain) = partition.newest_versions(KEY);
+        let (keys, mut key_chain) = partition.newest_versions(KEY);
         let (values, mut value_chain) = partition.newest_versions(VALUE);
         // This is the one cut that leaves no page to link past it.
-        if !keys.is_empty() && partition.value_file().page_count() == 0 {
-            let why =
-                "the file is empty, but the key file is not: it was cut, or every insert failed";
-            value_chain.damage.push(partition.value_file().blame(Error::corrupt(why)));
-            value_chain.lost = Lost::anywhere();
+        for (file, chain, others, why) in [
+            (partition.key_file(), &mut key_chain, &values, "the value file is not: it was cut"),
+            (
+                partition.value_file(),
+                &mut value_chain,
+                &keys,
+                "the key file is not: it was cut, or every insert failed",
+            ),
+        ] {
+            if file.page_count() == 0 && !others.is_empty() {
+                chain
+                    .damage
+                    .push(file.blame(Error::corrupt(format!("the file is empty, but {why}"))));
+                chain.lost = Lost::anywhere();
+            }
         }
 
         let start = self.entries.len();

@@ -101,12 +101,12 @@ impl<'a> TableRow<'a> {
         self.desc.schema()
     }
 
-    /// The whole key tuple, under [`TableDesc::key`].
+    /// The whole key tuple, under [`TableDesc::key_desc`].
     pub fn key_tuple(&self) -> TupleView<'a> {
         self.tuples[KEY]
     }
 
-    /// The value tuple, under [`TableDesc::value`].
+    /// The value tuple, under [`TableDesc::value_desc`].
     pub fn value_tuple(&self) -> TupleView<'a> {
         self.tuples[VALUE]
     }

@@ -116,7 +116,7 @@ impl Table {
         value: impl Into<Bytes>,
     ) -> Result<Self> {
         let files = [key.into(), value.into()];
-        Self::new(desc, vec![Partition::open(0, desc, files, ReadOptions::from_bytes)?])
+        Self::new(desc, vec![Partition::open(0, desc, files, ReadOptions::open_bytes)?])
     }
 
     pub(super) fn new(desc: &TableDesc, partitions: Vec<Partition>) -> Result<Self> {
@@ -238,9 +238,9 @@ impl Table {
     #[inline(always)]
     pub(super) fn read(&self, row: usize) -> Result<TableRow<'_>> {
         let [key, value] = self.records(row)?;
-        let key = TupleView::new(self.desc.key(), key).map_err(|e| self.blame(row, KEY, e))?;
+        let key = TupleView::new(self.desc.key_desc(), key).map_err(|e| self.blame(row, KEY, e))?;
         let value =
-            TupleView::new(self.desc.value(), value).map_err(|e| self.blame(row, VALUE, e))?;
+            TupleView::new(self.desc.value_desc(), value).map_err(|e| self.blame(row, VALUE, e))?;
         let may_be_deleted = self.index.entries[row].is_doubtful;
         Ok(TableRow { desc: &self.desc, tuples: [key, value], number: row as u64, may_be_deleted })
     }
@@ -265,7 +265,7 @@ impl Table {
     pub(super) fn blame(&self, row: usize, part: usize, mut error: Error) -> Error {
         let (entry, partition) = (self.index.entries[row], self.index.partition_of(row));
         let key = entry.spot(KEY).map(|spot| partition.record(KEY, spot));
-        if let Some(Ok(key)) = key.map(|key| TupleView::new(self.desc.key(), key)) {
+        if let Some(Ok(key)) = key.map(|key| TupleView::new(self.desc.key_desc(), key)) {
             error = error.with_key(key);
         }
         if let Some(spot) = entry.spot(part) {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
 use std::{fmt, fs, iter};
 
 use super::entries::entries_in;
@@ -15,12 +16,14 @@ const FIRST_USER_TABLE: u128 = 1 << 16;
 
 /// One item of [`Database::verify`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Finding {
     /// Something is damaged or cannot be read.
     Fault(Error),
     /// The pages can be read, but are not all that was written: a log is torn
     /// ([`TornLog`](ErrorKind::TornLog)), a commit is only in the log
-    /// ([`NotInPages`](ErrorKind::NotInPages)), or the log has data outside the tables.
+    /// ([`NotInPages`](ErrorKind::NotInPages)), or the log has data outside the tables. Or the log
+    /// ends before the pages do, so that it cannot vouch for them.
     Warning(Error),
 }
 
@@ -51,7 +54,7 @@ impl fmt::Display for Finding {
 }
 
 impl Database {
-    /// Checks the catalog, [every table](Table::verify), the transaction log and the frames of the
+    /// Checks the catalog, [every live table](Table::verify), the transaction log and the frames of the
     /// page logs, and warns of each committed write that is in the log but not in the pages.
     ///
     /// It holds one table at a time, and about 16 bytes for each version of a row in any table.
@@ -78,7 +81,7 @@ impl Database {
             }
             if let Some(stored) = stored.take() {
                 match self.log() {
-                    Ok(log) => comparison = Some(Comparison::new(log, stored)),
+                    Ok(log) => comparison = Some(Comparison::new(log, stored, self.path())),
                     Err(fault) => return Some(vec![Finding::Fault(fault)]),
                 }
             }
@@ -120,6 +123,7 @@ struct Stored {
     tables: BTreeSet<u128>,
     hasher: RandomState,
     writes: HashSet<u64>,
+    newest_transaction: Option<u64>,
 }
 
 /// Table, partition, transaction, key and value.
@@ -138,6 +142,7 @@ impl Stored {
                 let write: Write<'_> =
                     (id, partition.id, key.timestamp, partition.record(KEY, key.spot), value);
                 self.writes.insert(self.hasher.hash_one(write));
+                self.newest_transaction = self.newest_transaction.max(Some(key.timestamp));
             }
         }
     }
@@ -156,19 +161,34 @@ struct Comparison<'a> {
     open: HashMap<u64, Pending<'a>>,
     /// MuduDB's own tables that have been warned of.
     reported: BTreeSet<u128>,
+    /// The newest transaction in the pages, until the log reaches it or reports a fault of its own.
+    awaited: Option<u64>,
+    folder: &'a Path,
 }
 
 impl<'a> Comparison<'a> {
-    fn new(log: Log<'a>, stored: Stored) -> Self {
-        Self { log, stored, open: HashMap::new(), reported: BTreeSet::new() }
+    fn new(log: Log<'a>, stored: Stored, folder: &'a Path) -> Self {
+        let awaited = stored.newest_transaction;
+        Self { log, stored, open: HashMap::new(), reported: BTreeSet::new(), awaited, folder }
     }
 
     /// What the log's next record shows.
     fn next(&mut self) -> Option<Vec<Finding>> {
-        let LogRecord { transaction, operation } = match self.log.next()? {
-            Ok(record) => record,
-            Err(fault) => return Some(vec![Finding::of_log(fault)]),
+        let LogRecord { transaction, operation } = match self.log.next() {
+            Some(Ok(record)) => record,
+            Some(Err(fault)) => {
+                self.awaited = None;
+                return Some(vec![Finding::of_log(fault)]);
+            }
+            None => {
+                let why = format!(
+                    "the log ends before transaction {}, which is in the pages, so it cannot show that they are complete",
+                    self.awaited.take()?
+                );
+                return Some(vec![Finding::Warning(Error::corrupt(why).in_file(self.folder))]);
+            }
         };
+        self.awaited.take_if(|awaited| *awaited <= transaction);
         let committed = match operation {
             Operation::Insert(write) | Operation::Delete(write) => {
                 let row = (write.table_id(), write.partition(), write.key_bytes().to_vec());

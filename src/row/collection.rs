@@ -39,12 +39,17 @@ impl CollectionDesc {
         }
     }
 
+    /// The list or map type.
+    pub fn data_type(&self) -> DataType {
+        self.0.field_type().data_type().clone()
+    }
+
     /// Appends a slice, `Vec`, map or view to `buffer`, which is unchanged after an error.
     ///
     /// # Errors
     /// The value does not suit the type.
     pub fn encode(&self, value: impl ToField, buffer: &mut Vec<u8>) -> Result<()> {
-        value.write_to(self.append_to(buffer))
+        self.append_to(buffer).filled_by(&value)
     }
 
     /// The place at the end of `buffer` to write by hand, with [`Sink::list`] or [`Sink::map`].
@@ -53,13 +58,17 @@ impl CollectionDesc {
     }
 
     fn node_for<T: ColumnType>(&self) -> Result<&Node> {
-        if T::accepts(&self.0) {
-            Ok(&self.0)
-        } else {
-            Err(self.0.wrong_type(core::any::type_name::<T>()))
-        }
+        if T::accepts(&self.0) { Ok(&self.0) } else { Err(self.0.not_a::<T>("")) }
     }
 }
+
+impl PartialEq for CollectionDesc {
+    fn eq(&self, other: &Self) -> bool {
+        self.data_type() == other.data_type()
+    }
+}
+
+impl Eq for CollectionDesc {}
 
 impl fmt::Debug for CollectionDesc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

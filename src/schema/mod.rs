@@ -131,6 +131,15 @@ impl Schema {
     }
 }
 
+impl<'a> IntoIterator for &'a Schema {
+    type Item = &'a Field;
+    type IntoIter = core::slice::Iter<'a, Field>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.fields().iter()
+    }
+}
+
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.fields() == other.fields()

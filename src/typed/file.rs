@@ -2,7 +2,6 @@
 
 use std::borrow::Borrow;
 use std::fmt;
-use std::io::Write;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::path::Path;
@@ -13,9 +12,11 @@ use super::fields::{Fields, Wrapper};
 use super::matching::match_layout;
 use super::placement::Matched;
 use super::record::Record;
+use super::rows::{TypedGetMany, TypedScan};
 use super::tuple::{FromTuple, Tuple};
-use crate::error::{ErrorKind, Result};
-use crate::file::{AtomicFile, FileWriter, Scan, TupleFile};
+use super::writer::TypedWriter;
+use crate::error::Result;
+use crate::file::TupleFile;
 use crate::layout::TupleFormat;
 use crate::tuple::TupleDesc;
 
@@ -66,14 +67,14 @@ impl<T: Tuple> TypedFile<T> {
         rows: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<u64> {
         let mut writer = TypedWriter::<T>::create(path)?;
-        rows.into_iter().try_for_each(|row| writer.push::<T>(row.borrow()).map(drop))?;
+        rows.into_iter().try_for_each(|row| writer.push(Borrow::<T>::borrow(&row)).map(drop))?;
         writer.finish()
     }
 
     /// Reads any open file as `T`, in time linear in the two schemas.
     ///
     /// # Errors
-    /// [`SchemaMismatch`](ErrorKind::SchemaMismatch), listing every field that does not match.
+    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), listing every field that does not match.
     pub fn new(file: TupleFile) -> Result<Self> {
         let matched = match_layout(file.desc(), &T::LAYOUTS.contract).map_err(|error| {
             file.path().into_iter().fold(error, |error, path| error.in_file(path))
@@ -133,25 +134,21 @@ impl<T: Tuple> TypedFile<T> {
     }
 
     /// As [`TupleFile::get_many`]: rows by number, with their cache misses overlapped.
-    pub fn get_many(
+    pub fn get_many<I: IntoIterator<Item = u64>>(
         &self,
-        rows: impl IntoIterator<Item = u64>,
-    ) -> impl Iterator<Item = Result<FileViewOf<'_, T>>> {
-        let mut rows = self.file.get_many(rows);
-        std::iter::from_fn(move || rows.next_with(|bytes| self.view(bytes)))
+        rows: I,
+    ) -> TypedGetMany<'_, T, I::IntoIter> {
+        TypedGetMany { file: self, rows: self.file.get_many(rows) }
     }
 
     /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
-    pub fn scan(&self) -> impl Iterator<Item = Result<FileViewOf<'_, T>>> + Clone {
-        self.views(self.file.scan())
+    pub fn scan(&self) -> TypedScan<'_, T> {
+        TypedScan { file: self, rows: self.file.scan() }
     }
 
     /// As [`TupleFile::scan_range`]: some rows, so that threads can share a file.
-    pub fn scan_range(
-        &self,
-        rows: impl RangeBounds<u64>,
-    ) -> impl Iterator<Item = Result<FileViewOf<'_, T>>> + Clone {
-        self.views(self.file.scan_range(rows))
+    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TypedScan<'_, T> {
+        TypedScan { file: self, rows: self.file.scan_range(rows) }
     }
 
     /// As [`scan`](Self::scan), but decodes each row at all levels.
@@ -164,18 +161,7 @@ impl<T: Tuple> TypedFile<T> {
     }
 
     #[inline(always)]
-    fn views<'a>(
-        &'a self,
-        mut scan: Scan<'a>,
-    ) -> impl Iterator<Item = Result<FileViewOf<'a, T>>> + Clone {
-        std::iter::from_fn(
-            #[inline(always)]
-            move || scan.next_with(|bytes| self.view(bytes)),
-        )
-    }
-
-    #[inline(always)]
-    fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<FileViewOf<'a, T>> {
+    pub(super) fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<FileViewOf<'a, T>> {
         Fields::open(Matched::outermost(&self.matched), bytes).map(Wrapper::wrap)
     }
 }
@@ -189,87 +175,5 @@ impl<T> Clone for TypedFile<T> {
 impl<T> fmt::Debug for TypedFile<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("TypedFile").field(&self.file).finish()
-    }
-}
-
-/// Writes a `.tv` file a struct at a time, with the guarantees of a [`FileWriter`].
-///
-/// ```
-/// use tupleview::Tuple;
-/// use tupleview::typed::TypedWriter;
-///
-/// #[derive(Tuple)]
-/// struct Line<'a> { number: u64, text: &'a str }
-///
-/// # let folder = tempfile::tempdir().unwrap();
-/// # let path = folder.path().join("lines.tv");
-/// let mut writer = TypedWriter::<Line>::create(&path)?;
-/// for number in 0..3 {
-///     writer.push(&Line { number, text: &format!("line {number}") })?;
-/// }
-/// assert_eq!(writer.finish()?, 3);
-/// # Ok::<(), tupleview::Error>(())
-/// ```
-#[must_use = "the file is discarded unless it is finished"]
-pub struct TypedWriter<T, W = AtomicFile> {
-    writer: FileWriter<W>,
-    tuple: Vec<u8>,
-    row: PhantomData<fn(T)>,
-}
-
-impl<T: Tuple> TypedWriter<T> {
-    /// Starts a file. Nothing is at `path` before [`finish`](Self::finish).
-    ///
-    /// # Errors
-    /// Those of [`FileWriter::create`].
-    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(FileWriter::create(path, &TupleDesc::new(&T::tuple_schema())?)?)
-    }
-
-    /// Ends and commits the file, and returns the number of rows.
-    ///
-    /// # Errors
-    /// Those of [`FileWriter::finish`].
-    pub fn finish(self) -> Result<u64> {
-        self.writer.finish()
-    }
-}
-
-impl<T: Tuple, W: Write> TypedWriter<T, W> {
-    /// Writes through a writer that was made with [options](crate::file::WriteOptions) of your own.
-    ///
-    /// # Errors
-    /// Its descriptor is not `TupleDesc::new(&T::tuple_schema())`.
-    pub fn new(writer: FileWriter<W>) -> Result<Self> {
-        if !writer.desc().stores_like(&*TupleDesc::new(&T::tuple_schema())?) {
-            let why = format!("the writer needs the plain descriptor of {}", T::tuple_schema());
-            return Err(ErrorKind::SchemaMismatch(why.into()).into());
-        }
-        Ok(Self { writer, tuple: Vec::new(), row: PhantomData })
-    }
-
-    /// Adds a row and returns its number. `Row` is `T` with any lifetimes, so a row may borrow
-    /// from what does not outlive the call.
-    ///
-    /// # Errors
-    /// Those of [`Tuple::write_tuple`], after which the writer stays usable, or a write fails.
-    pub fn push<Row: Tuple<Identity = T::Identity>>(&mut self, row: &Row) -> Result<u64> {
-        self.tuple.clear();
-        row.write_tuple(&mut self.tuple).map_err(|error| error.in_row(self.writer.row_count()))?;
-        self.writer.push_bytes(&self.tuple)
-    }
-
-    /// Ends the file and returns the flushed output.
-    ///
-    /// # Errors
-    /// A write fails.
-    pub fn into_inner(self) -> Result<W> {
-        self.writer.into_inner()
-    }
-}
-
-impl<T, W: Write> fmt::Debug for TypedWriter<T, W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TypedWriter").field("rows", &self.writer.row_count()).finish()
     }
 }

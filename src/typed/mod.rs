@@ -38,11 +38,19 @@ mod placement;
 #[doc(hidden)]
 mod record;
 mod row;
+#[cfg(feature = "std")]
+mod rows;
 mod scalars;
 mod tuple;
+#[cfg(feature = "std")]
+mod writer;
 
 #[cfg(feature = "std")]
-pub use file::{FileViewOf, TypedFile, TypedWriter};
+pub use self::{
+    file::{FileViewOf, TypedFile},
+    rows::{TypedGetMany, TypedScan},
+    writer::{SameStruct, TypedWriter},
+};
 pub use placement::{Fixed, Matched, Placement};
 pub use row::{FromRow, Row, RowViewOf};
 pub use tuple::{FromTuple, Tuple, TupleViewOf};

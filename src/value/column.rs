@@ -95,7 +95,8 @@ impl Layout {
         let place = key.place(self)?;
         let node = self.node(place);
         if !T::accepts(node) || (node.nullable && !T::NULLABLE) {
-            return Err(self.blame(place, node.wrong_type(core::any::type_name::<T>())));
+            let advice = if T::accepts(node) { "; use an Option" } else { "" };
+            return Err(self.blame(place, node.not_a::<T>(advice)));
         }
         let turn = self.turn(place.index as usize);
         let (usual_id, turn) = match self.encoding {
@@ -108,6 +109,9 @@ impl Layout {
 }
 
 /// Names a field: a [`Column`] or an index, in O(1), or a name, in O(log n). It is sealed.
+///
+/// # Panics
+/// Every method that takes a key panics if it is a handle from another descriptor.
 pub trait FieldKey {
     #[doc(hidden)]
     fn place(&self, layout: &Layout) -> Result<Place>;

@@ -115,6 +115,18 @@ macro_rules! variants {
 
 for_stored_types!(variants);
 
+impl From<usize> for Value<'_> {
+    fn from(number: usize) -> Self {
+        Self::U64(number as u64)
+    }
+}
+
+impl From<isize> for Value<'_> {
+    fn from(number: isize) -> Self {
+        Self::I64(number as i64)
+    }
+}
+
 impl<'a, const N: usize> From<&'a [u8; N]> for Value<'a> {
     fn from(bytes: &'a [u8; N]) -> Self {
         Self::Binary(bytes)

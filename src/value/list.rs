@@ -184,13 +184,18 @@ impl<'a> ListView<'a, i8> {
 /// An item type whose lists can be [borrowed as a slice](ListView::as_slice).
 ///
 /// Dates give their days, the time types their microseconds, and `bool` a byte that is 0 or 1.
-pub trait SliceItem: ColumnType {
+/// It is sealed.
+pub trait SliceItem: ColumnType + Sliceable {
     /// The item as it lies in the bytes.
     type Unaligned: FromBytes + Immutable + KnownLayout + Unaligned;
 }
 
+pub trait Sliceable {}
+
 macro_rules! slice_items {
     ($($type:ty: $unaligned:ty),*) => {$(
+        impl Sliceable for $type {}
+
         impl SliceItem for $type {
             type Unaligned = $unaligned;
         }
@@ -201,6 +206,8 @@ slice_items! {
     bool: u8, i8: i8, i16: I16, i32: I32, i64: I64, u8: u8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64,
     Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64
 }
+
+impl<T: SliceItem> Sliceable for Option<T> {}
 
 impl<T: SliceItem> SliceItem for Option<T> {
     type Unaligned = T::Unaligned;

@@ -94,9 +94,7 @@ impl<'a, F: Format> View<'a, F> {
         let place = key.place(self.layout)?;
         let cell = self.cell(place);
         if !T::accepts(cell.node()) {
-            return Err(self
-                .layout
-                .blame(place, cell.node().wrong_type(core::any::type_name::<T>())));
+            return Err(self.layout.blame(place, cell.node().not_a::<T>("")));
         }
         if !T::NULLABLE && cell.is_null() {
             let error = Error::from(ErrorKind::UnexpectedNull).at(self.base() + cell.null_byte);
@@ -143,7 +141,8 @@ impl<'a, F: Format> View<'a, F> {
         Ok((!cell.is_null()).then(|| &self.bytes[cell.range()]))
     }
 
-    /// Checks all nested levels of the shown fields, in linear time. After it, no read can fail.
+    /// Checks all nested levels of the shown fields, in linear time. After it, no read finds a
+    /// fault in the bytes.
     ///
     /// # Errors
     /// The first fault, with its field path and byte offset.
@@ -156,6 +155,11 @@ impl<'a, F: Format> View<'a, F> {
     #[inline]
     pub fn as_bytes(&self) -> &'a [u8] {
         self.bytes
+    }
+
+    /// The fields that the view shows.
+    pub fn schema(&self) -> &'a crate::Schema {
+        self.layout.schema()
     }
 
     /// The layout that the bytes were validated under, which has the schema and makes handles.

@@ -12,14 +12,29 @@ use super::record::field_setters;
 use super::sink::write_own_size;
 use super::{SetKey, Sink};
 use crate::error::{Error, ErrorKind, Result};
-use crate::layout::{Desc, Encoding, Format, Layout, Place};
+use crate::layout::{Desc, Encoding, Format, Place};
 use crate::value::{FieldKey, Owned, View};
 
 /// Writes one record after another. Fields come in any order and the bytes are canonical.
 ///
 /// Use it as [`TupleBuilder`](crate::TupleBuilder) or [`RowBuilder`](crate::RowBuilder). It
-/// allocates only to grow past its largest record so far. A call that fails changes nothing, and
-/// no byte of one record reaches the next. It is fastest by handle and in stored order.
+/// allocates only to grow past the most room that a record has needed, which is more than its size
+/// if values come out of order or twice. It is fastest by handle and in stored order.
+///
+/// A call that fails changes nothing, unless a [`ToField`](crate::ToField) of your own fails after
+/// it has written. No byte of one record reaches the next.
+///
+/// ```
+/// use tupleview::{TupleBuilder, TupleDesc, TupleView};
+///
+/// let desc = TupleDesc::new(&"id:i64, name:text".parse()?)?;
+/// let (mut builder, mut old) = (TupleBuilder::new(&desc), Vec::new());
+/// builder.set("name", "alice")?.set("id", 7)?.finish_into(&mut old)?;
+///
+/// let new = builder.copy_from(TupleView::new(&desc, &old)?)?.set("name", "bob")?.finish()?;
+/// assert_eq!(format!("{:?}", TupleView::new(&desc, new)?), r#"{"id": 7, "name": "bob"}"#);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Builder<F> {
     desc: Desc<F>,
@@ -33,6 +48,9 @@ pub struct Builder<F> {
 
 impl<F: Format> Builder<F> {
     /// An empty builder. It keeps a clone of `desc`, and so accepts its handles.
+    ///
+    /// With a projection it still writes whole records, but only [`copy_from`](Self::copy_from) can
+    /// give a hidden field its value.
     pub fn new(desc: &Desc<F>) -> Self {
         let mut buffer = Vec::new();
         Draft::write_blank(desc, &mut buffer);
@@ -46,9 +64,9 @@ impl<F: Format> Builder<F> {
         }
     }
 
-    /// The layout that is being written, which has the schema and makes handles.
+    /// The descriptor that is being written, which has the schema and makes handles.
     #[inline]
-    pub fn layout(&self) -> &Layout {
+    pub fn desc(&self) -> &Desc<F> {
         &self.desc
     }
 

@@ -1,7 +1,10 @@
 //! What `set` takes: a handle with a value of its type, or a name or index with any value.
 
+use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
+
+use bytes::Bytes;
 
 use super::{Sink, ToField};
 use crate::error::Result;
@@ -9,20 +12,24 @@ use crate::layout::{Place, for_stored_types};
 use crate::scalar::Decimal;
 use crate::value::{Column, ColumnType, FieldKey, ListView, MapView, StructView, Value};
 
-/// Names a field that can be set to a `V`. It is sealed, as [`FieldKey`] is.
+/// Names a field that can be set to a `V`. It is sealed.
 ///
 /// A [`Column<T>`] takes what [`Fits<T>`], checked at compile time. A name or an index takes any
 /// [`ToField`] value, checked when it is set.
-pub trait SetKey<V>: FieldKey {
-    #[doc(hidden)]
+pub trait SetKey<V>: FieldKey + Writes<V> {}
+
+impl<V: ToField> SetKey<V> for usize {}
+impl<V: ToField> SetKey<V> for &str {}
+impl<V: ToField> SetKey<V> for &String {}
+impl<T: ColumnType, V: Fits<T>> SetKey<V> for Column<T> {}
+
+pub trait Writes<V> {
     fn write(value: &V, sink: Sink<'_>) -> Result<()>;
 
     /// The bytes that the field takes in the fixed area, if the key's type tells.
-    #[doc(hidden)]
     const WIDTH: Option<u32> = None;
 
     /// For a handle whose turn it is: the place, and whether the field is nullable.
-    #[doc(hidden)]
     #[inline(always)]
     fn place_in_turn(&self, _turn: u64) -> Option<(Place, bool)> {
         None
@@ -31,7 +38,7 @@ pub trait SetKey<V>: FieldKey {
 
 macro_rules! untyped_keys {
     ($($key:ty),*) => {$(
-        impl<V: ToField> SetKey<V> for $key {
+        impl<V: ToField> Writes<V> for $key {
             #[inline(always)]
             fn write(value: &V, sink: Sink<'_>) -> Result<()> {
                 sink.filled_by(value)
@@ -42,7 +49,7 @@ macro_rules! untyped_keys {
 
 untyped_keys!(usize, &str, &String);
 
-impl<T: ColumnType, V: Fits<T>> SetKey<V> for Column<T> {
+impl<T: ColumnType, V: Fits<T>> Writes<V> for Column<T> {
     const WIDTH: Option<u32> = T::WIDTH;
 
     #[inline(always)]
@@ -58,9 +65,14 @@ impl<T: ColumnType, V: Fits<T>> SetKey<V> for Column<T> {
 
 /// A value for a [`Column<T>`].
 ///
-/// That is a `T`; a bare value for an `Option`; a `String` or `Vec<u8>` for text or binary; and for
-/// a list, map, struct or [`Value`] anything, which is then checked when it is set.
-#[diagnostic::on_unimplemented(message = "a `Column<{T}>` cannot be set to a `{Self}`")]
+/// That is a `T` or a reference to one; a bare value for an `Option`; the owned forms of text and
+/// binary; and for a list, map, struct or [`Value`] anything, which is then checked when it is set.
+///
+/// An empty impl lets a [`ToField`] type of your own be set by handle: `impl Fits<i64> for UserId {}`.
+#[diagnostic::on_unimplemented(
+    message = "a `Column<{T}>` cannot be set to a `{Self}`",
+    note = "pass an `Option<String>` or `Option<Vec<u8>>` by reference"
+)]
 pub trait Fits<T>: ToField {
     /// May rely on the handle's check that the field is a `T`.
     #[doc(hidden)]
@@ -104,10 +116,29 @@ macro_rules! fits {
     };
 }
 
+/// References, which need no bare `None` to have a type.
+macro_rules! fits_by_reference {
+    ($($column:ty: $type:ty => |$value:ident| $direct:expr;)*) => {$(
+        impl Fits<$column> for &$type {
+            #[inline(always)]
+            fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
+                let $value = *self;
+                Fits::<$column>::write_by_handle(&$direct, sink)
+            }
+        }
+    )*};
+}
+
 macro_rules! fits_as_stored {
     ($($type:ty: $variant:ident),*) => {
         $(
             fits!(@one $type: $type => |value, sink| sink.stored(*value));
+
+            fits_by_reference! {
+                $type: $type => |value| *value;
+                Option<$type>: $type => |value| *value;
+                Option<$type>: Option<$type> => |value| *value;
+            }
 
             impl Fits<Option<$type>> for Option<$type> {
                 #[inline(always)]
@@ -120,9 +151,14 @@ macro_rules! fits_as_stored {
 }
 
 for_stored_types!(fits_as_stored);
-fits!(Decimal: Decimal => |value, sink| value.write_to(sink));
-fits!(&str: &str, String, &String => |text, sink| sink.text(text));
-fits!(&[u8]: &[u8], Vec<u8>, &Vec<u8> => |bytes, sink| sink.binary(bytes));
+fits!(Decimal: Decimal, &Decimal => |value, sink| value.write_to(sink));
+fits!(&str: &str, String, &String, Cow<'_, str>, &Cow<'_, str> => |text, sink| sink.text(text));
+fits!(&[u8]: &[u8], Vec<u8>, &Vec<u8>, Bytes, &Bytes => |bytes, sink| sink.binary(bytes));
+fits_by_reference! {
+    Option<Decimal>: Option<Decimal> => |value| *value;
+    Option<&str>: Option<String> => |text| text.as_deref();
+    Option<&[u8]>: Option<Vec<u8>> => |bytes| bytes.as_deref();
+}
 
 impl<const N: usize> Fits<&[u8]> for &[u8; N] {}
 impl<const N: usize> Fits<Option<&[u8]>> for &[u8; N] {}

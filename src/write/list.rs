@@ -7,7 +7,7 @@ use zerocopy::IntoBytes;
 use super::sink::{Pending, Target};
 use super::{MapBuilder, Sink, StructBuilder, ToField};
 use crate::check::LIST_HEADER;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernel;
 use crate::layout::{Encoding, Node, PREFIX, Stored, WORD, bitmap_size};
 use crate::value::{ListView, Value};
@@ -93,10 +93,15 @@ impl<'w> ListBuilder<'w> {
     /// The list is full, or the value does not suit the items. The builder stays usable.
     #[inline(always)]
     pub fn push(&mut self, value: impl ToField) -> Result<&mut Self> {
+        let index = self.written;
         self.push_with(
             #[inline(always)]
             |sink| value.write_to(sink),
-        )
+        )?;
+        if self.written == index {
+            return Err(self.blame(ErrorKind::MissingValue.into()));
+        }
+        Ok(self)
     }
 
     #[inline(always)]
@@ -106,10 +111,13 @@ impl<'w> ListBuilder<'w> {
     ) -> Result<&mut Self> {
         match write(self.next_sink(false)?) {
             Ok(()) => Ok(self),
-            Err(error) => {
-                Err(self.pending.locate(error.in_field(&self.item.name).in_item(self.written)))
-            }
+            Err(error) => Err(self.blame(error)),
         }
+    }
+
+    #[inline(always)]
+    fn blame(&self, error: Error) -> Error {
+        self.pending.locate(error.in_field(&self.item.name).in_item(self.written))
     }
 
     /// Writes NULL as the next item.
@@ -140,8 +148,8 @@ impl<'w> ListBuilder<'w> {
     ///
     /// # Errors
     /// The list is full, or its items are no structs.
-    pub fn record(&mut self) -> Result<StructBuilder<'_>> {
-        self.next_sink(true)?.record()
+    pub fn structure(&mut self) -> Result<StructBuilder<'_>> {
+        self.next_sink(true)?.structure()
     }
 
     /// Hands the list to its container.

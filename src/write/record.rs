@@ -49,8 +49,11 @@ macro_rules! field_setters {
         ///
         /// # Errors
         /// There is no such field, or it is no struct.
-        pub fn record(&mut self, key: impl $crate::FieldKey) -> Result<$crate::StructBuilder<'_>> {
-            self.nested_sink(self.place_of(&key)?).record()
+        pub fn structure(
+            &mut self,
+            key: impl $crate::FieldKey,
+        ) -> Result<$crate::StructBuilder<'_>> {
+            self.nested_sink(self.place_of(&key)?).structure()
         }
     };
 }
@@ -65,7 +68,7 @@ pub(super) use field_setters;
 ///
 /// let desc = TupleDesc::new(&"at:struct<x:i32,label:text?>".parse()?)?;
 /// let mut tuple = TupleBuilder::new(&desc);
-/// let mut at = tuple.record("at")?;
+/// let mut at = tuple.structure("at")?;
 /// at.set("x", 3)?;
 /// at.finish()?;
 /// assert_eq!(format!("{:?}", TupleView::new(&desc, tuple.finish()?)?), r#"{"at": {"x": 3, "label": NULL}}"#);

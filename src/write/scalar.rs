@@ -13,7 +13,7 @@ pub(crate) fn with_fixed_bytes(
     mududb: bool,
     write: impl FnOnce(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    let wrong_type = || node.wrong_type(value.kind_name());
+    let wrong_type = || node.wrong_type(value.kind_name().to_lowercase());
     let data_type = node.scalar().ok_or_else(wrong_type)?;
     macro_rules! write_if_same_type {
         ($($type:ty: $variant:ident),*) => {

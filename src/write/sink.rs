@@ -172,7 +172,7 @@ impl<'w> Sink<'w> {
     ///
     /// # Errors
     /// The place is no struct.
-    pub fn record(self) -> Result<StructBuilder<'w>> {
+    pub fn structure(self) -> Result<StructBuilder<'w>> {
         match &self.node().shape {
             Shape::Struct(layout) => Ok(StructBuilder::start(Pending::new(self), layout)),
             _ => Err(self.refuse("a struct")),
@@ -181,7 +181,7 @@ impl<'w> Sink<'w> {
 
     /// Has `value` write a field. An impl that returns `Ok` with nothing finished is an error.
     #[inline(always)]
-    pub(super) fn filled_by(self, value: &(impl ToField + ?Sized)) -> Result<()> {
+    pub(crate) fn filled_by(self, value: &(impl ToField + ?Sized)) -> Result<()> {
         let mut written = 0;
         value.write_to(Sink { tally: Some(&mut written), ..self })?;
         if written == 0 { Err(ErrorKind::MissingValue.into()) } else { Ok(()) }

@@ -35,7 +35,7 @@ use crate::value::{ListView, MapView, Value, View};
 ///
 /// impl ToField for Point {
 ///     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
-///         let mut point = sink.record()?;
+///         let mut point = sink.structure()?;
 ///         point.set("x", self.0)?.set("y", self.1)?;
 ///         point.finish()
 ///     }
@@ -128,7 +128,7 @@ impl ToField for Decimal {
 impl ToField for str {
     #[inline(always)]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
-        if sink.node().is_text() { sink.text(self) } else { Err(sink.node().wrong_type("Text")) }
+        if sink.node().is_text() { sink.text(self) } else { Err(sink.node().wrong_type("text")) }
     }
 }
 
@@ -216,7 +216,7 @@ impl<K, V> ToField for MapView<'_, K, V> {
 
 impl<F: Format> ToField for View<'_, F> {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
-        let mut record = sink.record()?;
+        let mut record = sink.structure()?;
         for (name, value) in self.fields() {
             record.set(name, value?)?;
         }

@@ -59,7 +59,7 @@ fn scanned(file: &TupleFile) -> Vec<Result<i64, String>> {
 fn ranges_outlive_their_file_and_move_to_other_threads() {
     let file = file_with(|_| 3);
     let readers = [0..123, 123..123, 123..500].map(|rows| {
-        Box::new(BatchReader::from_range(&file, rows).max_rows(100))
+        Box::new(BatchReader::from_file_range(&file, rows).max_rows(100))
             as Box<dyn RecordBatchReader + Send>
     });
     drop(file);
@@ -71,7 +71,7 @@ fn ranges_outlive_their_file_and_move_to_other_threads() {
 
 #[test]
 fn a_range_past_the_end_gives_its_rows_and_then_an_error() {
-    let outcomes = outcomes(BatchReader::from_range(&file_with(|_| 3), 499..600));
+    let outcomes = outcomes(BatchReader::from_file_range(&file_with(|_| 3), 499..600));
     assert!(matches!(&outcomes[..], [Ok(499), Err(error)] if error.contains("no row 500")));
 }
 
@@ -120,13 +120,14 @@ fn a_bad_nested_value_is_one_error_between_its_neighbours() {
         let at = bytes.windows(tag.len()).position(|window| window == tag.as_bytes()).unwrap();
         bytes[at] = 0xff;
     }
-    let file = ReadOptions::new().checksums(false).from_bytes(bytes).unwrap();
+    let file = ReadOptions::new().checksums(false).open_bytes(bytes).unwrap();
     for rows in [1, 77, 8192] {
         assert_eq!(outcomes(BatchReader::from_file(&file).max_rows(rows)), scanned(&file));
     }
     assert_eq!(scanned(&file).iter().flatten().count(), 496);
 
-    let Some(Err(ArrowError::ExternalError(error))) = BatchReader::from_range(&file, 77..).next()
+    let Some(Err(ArrowError::ExternalError(error))) =
+        BatchReader::from_file_range(&file, 77..).next()
     else {
         panic!("row 77 is bad")
     };

@@ -74,7 +74,7 @@ pub fn build<F: Format>(desc: &Desc<F>, values: &Json) -> Result<Vec<u8>> {
 
 /// Sets every field, for a caller that finishes the record in its own way.
 pub fn set_all<F: Format>(builder: &mut Builder<F>, values: &Json) -> Result<()> {
-    let schema = builder.layout().schema().clone();
+    let schema = builder.desc().schema().clone();
     spelled_fields(&schema, values).try_for_each(|(name, value)| builder.set(name, value).map(drop))
 }
 
@@ -96,7 +96,7 @@ impl ToField for Spelled<'_> {
                 }))
             }
             Self(DataType::Struct(schema), json) => {
-                let mut record = sink.record()?;
+                let mut record = sink.structure()?;
                 for (name, value) in spelled_fields(schema, json) {
                     record.set(name, value)?;
                 }

@@ -96,13 +96,30 @@ fn a_value_that_writes_nothing_is_refused() {
 
     impl ToField for Unfinished {
         fn write_to(&self, sink: Sink<'_>) -> Result<()> {
-            sink.record()?.set("x", 1).map(drop)
+            sink.structure()?.set("x", 1).map(drop)
         }
     }
     let mut builder = TupleBuilder::new(&mududb("p:struct<x:i32>, q:struct<x:i32>?"));
     assert_fails!(builder.set("p", Unfinished), _, "p");
     assert_fails!(builder.set("q", Unfinished), _, "q");
     assert_fails!(builder.finish(), MissingValue, "p");
+    let mut builder = TupleBuilder::new(&contract("ps:list<struct<x:i32>>"));
+    assert_fails!(builder.list("ps", 1).unwrap().push(Unfinished), MissingValue, "ps[0]");
+}
+
+#[test]
+fn handles_take_references_to_the_fields_of_a_struct() -> Result<()> {
+    for desc in both_dialects() {
+        let (id, name) = (desc.column::<i32>("id")?, desc.column::<&str>("name")?);
+        let (age, note) =
+            (desc.column::<Option<i32>>("age")?, desc.column::<Option<&str>>("note")?);
+        let user = &(7, std::borrow::Cow::from("bob"), Some(30), Some(String::from("hi")));
+        let (user_id, user_name, user_age, user_note) = user;
+        let mut builder = TupleBuilder::new(&desc);
+        builder.set(id, user_id)?.set(name, user_name)?.set(age, user_age)?.set(note, user_note)?;
+        assert_eq!(builder.finish()?, build(&desc, &json!([7, "bob", 30, "hi"]))?);
+    }
+    Ok(())
 }
 
 #[test]

@@ -214,14 +214,14 @@ fn a_nested_write_that_fails_names_the_place_and_keeps_the_old_value() {
 
         assert_fails!(builder.set("xs", [0, i64::MAX]), DoesNotFit { .. }, "xs[1]");
         assert_fails!(builder.set("xs", [Some(0), None]), UnexpectedNull, "xs[1]");
-        assert_fails!(builder.record("xs"), WrongType { .. }, "xs");
+        assert_fails!(builder.structure("xs"), WrongType { .. }, "xs");
         assert_fails!(
             builder.list("xs", 1).unwrap().finish(),
             CountMismatch { found: 0, .. },
             "xs"
         );
         assert_fails!(builder.list("xs", 0).unwrap().push(1), CountMismatch { found: 1, .. }, "xs");
-        let mut point = builder.record("p").unwrap();
+        let mut point = builder.structure("p").unwrap();
         assert_fails!(point.set("s", 1), WrongType { .. }, "p.s");
         assert_fails!(point.set("z", 1), UnknownField, "p.z");
         point.set("s", "abandoned").unwrap();

@@ -115,3 +115,11 @@ const _: () = {
     is_shared::<(TupleDesc, OwnedTuple, TupleBuilder, Error)>();
     is_plain::<(TupleView, RowView, Column<&'static str>, Value, ListView, MapView)>();
 };
+
+#[test]
+fn a_wrong_type_is_named_as_it_is_written() {
+    let desc = crate::contract("tags:list<text>?");
+    let error = desc.column::<tupleview::ListView<'_, Option<&str>>>("tags").unwrap_err();
+    assert!(error.to_string().ends_with("Option<&str>>; use an Option"), "{error}");
+    assert!(error.to_string().contains("is list<text>?, not ListView<"), "{error}");
+}

@@ -10,7 +10,7 @@ use crate::sample::{Line, Order, ROW, TUPLE, assert_paths_agree};
 
 impl ToField for Line {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
-        let mut line = sink.record()?;
+        let mut line = sink.structure()?;
         line.set("size", self.size)?.set("label", &self.label)?.set("counts", &self.counts)?;
         line.finish()
     }

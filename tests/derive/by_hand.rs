@@ -87,7 +87,7 @@ impl Field<Tuples> for Spy {
     type View<'a, P: Placement> = StructView<'a>;
 
     fn write(&self, sink: Sink<'_>) -> Result<()> {
-        sink.record()?.layout().column::<&[u8]>("a").map(drop)
+        sink.structure()?.layout().column::<&[u8]>("a").map(drop)
     }
 }
 

@@ -119,7 +119,7 @@ fn the_dialect_does_not_matter() -> Result<()> {
     }
     let desc = TupleDesc::mududb(&"qty:i32, tags:list<text>, at:struct<x:text,y:i64>".parse()?)?;
     let mut builder = TupleBuilder::new(&desc);
-    let mut at = builder.set("qty", -2)?.set("tags", ["a", "bc"])?.record("at")?;
+    let mut at = builder.set("qty", -2)?.set("tags", ["a", "bc"])?.structure("at")?;
     at.set("x", "left")?.set("y", 9)?;
     at.finish()?;
     let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
@@ -140,9 +140,13 @@ fn a_bad_row_is_one_error_that_says_where() -> Result<()> {
     let mut bytes = old_file(3)?.bytes().to_vec();
     let at = bytes.windows(6).position(|text| text == b"city 1").unwrap();
     bytes[at] = 0xff;
-    let unchecked = tupleview::file::ReadOptions::new().checksums(false).from_bytes(bytes)?;
+    let unchecked = tupleview::file::ReadOptions::new().checksums(false).open_bytes(bytes)?;
     let file = TypedFile::<Old>::new(unchecked)?;
     let [Ok(_), Err(error), Ok(_)] = &file.decode_all().collect::<Vec<_>>()[..] else { panic!() };
     assert_eq!((error.row(), error.field()), (Some(1), Some("homes[0].city")));
+
+    let mut scan = file.scan();
+    let nested = scan.nth(1).unwrap()?.homes()?.get(0).unwrap_err();
+    assert_eq!(scan.blame(nested).row(), Some(1));
     Ok(())
 }

@@ -122,7 +122,7 @@ fn a_derived_view_reads_a_matching_struct_of_a_run_time_row() -> Result<()> {
     let desc =
         RowDesc::new(&"at:struct<label:text?,x:i32?>, other:struct<label:text,x:i64>?".parse()?)?;
     let mut builder = tupleview::RowBuilder::new(&desc);
-    let mut at = builder.record("at")?;
+    let mut at = builder.structure("at")?;
     at.set("x", 5)?.set("label", "here")?;
     at.finish()?;
     let row = RowView::new(&desc, builder.finish()?)?;

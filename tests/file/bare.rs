@@ -43,7 +43,7 @@ fn bare(page_size: usize, pages: &[&[Vec<u8>]]) -> Vec<u8> {
 }
 
 fn open(bytes: Vec<u8>) -> TupleFile {
-    ReadOptions::bare(&notes_desc()).from_bytes(bytes).unwrap()
+    ReadOptions::bare(&notes_desc()).open_bytes(bytes).unwrap()
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_bad_row_in_a_good_page_is_one_error_that_says_where() {
 fn pages_may_be_large_empty_or_absent() {
     let tuples = notes(0, [1, 2, 5000]);
     let bytes = bare(8192, &[&[], &tuples[..2], &[], &[], &tuples[2..], &[]]);
-    let file = ReadOptions::bare(&notes_desc()).page_size(8192).from_bytes(bytes).unwrap();
+    let file = ReadOptions::bare(&notes_desc()).page_size(8192).open_bytes(bytes).unwrap();
     assert_eq!(bytes_of(file.scan()), tuples);
     assert_eq!(bytes_of(file.scan_range(1..)), tuples[1..]);
     assert_eq!(bytes_of(file.get_many(0..3)), tuples);
@@ -128,7 +128,7 @@ fn a_page_that_does_not_belong_is_refused() {
     let second_page = |change: &dyn Fn(&mut Vec<u8>)| {
         let mut bytes = good.clone();
         change(&mut bytes);
-        let file = ReadOptions::bare(&notes_desc()).schema_hash(0).from_bytes(bytes).unwrap();
+        let file = ReadOptions::bare(&notes_desc()).schema_hash(0).open_bytes(bytes).unwrap();
         let error = file.scan().nth(1).unwrap().unwrap_err();
         assert_eq!(
             file.verify().map(|fault| fault.kind().clone()).collect::<Vec<_>>(),
@@ -160,7 +160,7 @@ fn neither_kind_of_file_passes_for_the_other() {
     assert_eq!(error.to_string(), "this is a bare page file, which needs a descriptor");
     let cut = write(&notes_desc(), PAGE, &notes(0, [1]))[..PAGE].to_vec();
     assert!(matches!(
-        ReadOptions::bare(&notes_desc()).from_bytes(cut).unwrap_err().kind(),
+        ReadOptions::bare(&notes_desc()).open_bytes(cut).unwrap_err().kind(),
         ErrorKind::InvalidInput(_)
     ));
 }

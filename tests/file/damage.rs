@@ -47,14 +47,14 @@ fn every_bit_flip_is_caught() {
 #[test]
 fn every_truncation_and_extension_is_refused() {
     let good = Bytes::from(write(&notes_desc(), PAGE, &notes(0, [5, 5000, 5])));
-    for options in [ReadOptions::new(), ReadOptions::with_desc(&notes_desc()).checksums(false)] {
+    for options in [ReadOptions::new(), ReadOptions::new().desc(&notes_desc()).checksums(false)] {
         for len in 0..good.len() {
-            let error = options.from_bytes(good.slice(..len)).unwrap_err();
+            let error = options.open_bytes(good.slice(..len)).unwrap_err();
             assert!(matches!(error.kind(), ErrorKind::Corrupt(_)), "{len} bytes: {error}");
         }
-        assert!(options.from_bytes(good.slice(PAGE..)).is_err());
+        assert!(options.open_bytes(good.slice(PAGE..)).is_err());
         for extra in [&[0][..], &[0; PAGE], &good] {
-            assert!(options.from_bytes([&good, extra].concat()).is_err());
+            assert!(options.open_bytes([&good, extra].concat()).is_err());
         }
     }
 }
@@ -136,7 +136,7 @@ fn without_checksums_only_structure_is_checked_except_by_verify() {
             .contains("descriptor's checksum")
     );
 
-    let file = ReadOptions::new().checksums(false).from_bytes(bytes).unwrap();
+    let file = ReadOptions::new().checksums(false).open_bytes(bytes).unwrap();
     assert!(file.get(3).unwrap().try_get::<&str>("note").unwrap().contains('!'));
     assert_eq!(file.get(4).unwrap_err().kind(), &ErrorKind::InvalidUtf8);
     let only_id = file.project(["Id"]).unwrap();
@@ -196,7 +196,7 @@ fn forged_metadata_is_refused_with_no_help_from_checksums() {
         bytes[at..at + forged.len()].copy_from_slice(forged);
         let read = ReadOptions::new()
             .checksums(false)
-            .from_bytes(bytes)
+            .open_bytes(bytes)
             .and_then(|file| file.get_owned(0));
         let error = read.unwrap_err().to_string();
         assert!(error.contains(message), "byte {at}: {error} is not {message}");
@@ -208,6 +208,6 @@ fn a_page_with_fewer_rows_than_the_directory_lists_is_refused() {
     let mut bytes = write(&notes_desc(), PAGE, &notes(0, [5, 5]));
     bytes[page(0)].copy_from_slice(&write(&notes_desc(), PAGE, &notes(0, [5]))[page(0)]);
     let error =
-        ReadOptions::new().checksums(false).from_bytes(bytes).unwrap().get_owned(1).unwrap_err();
+        ReadOptions::new().checksums(false).open_bytes(bytes).unwrap().get_owned(1).unwrap_err();
     assert_eq!(error.kind(), &ErrorKind::CountMismatch { expected: 2, found: 1 });
 }

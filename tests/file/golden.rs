@@ -41,7 +41,7 @@ fn tuple(builder: &mut TupleBuilder, id: u32) -> Result<Vec<u8>> {
         .set("day", day(id))?;
     builder.set("note", note(id))?.set("sizes", vec![-7_i16; id as usize % 4])?;
     builder.set("stock", id.is_multiple_of(5).then(|| BTreeMap::from([("nut", id)])))?;
-    let mut at = builder.record("at")?;
+    let mut at = builder.structure("at")?;
     at.set("x", f64::from(id) / 4.0)?;
     at.finish()?;
     Ok(builder.finish()?.to_vec())

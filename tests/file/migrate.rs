@@ -109,7 +109,7 @@ fn a_value_changes_type_exactly_or_not_at_all() {
 #[test]
 fn a_struct_changes_as_a_row_does() {
     let source = one_row("at:struct<x:i8,gone:bool>", |row| {
-        let mut at = row.record("at")?;
+        let mut at = row.structure("at")?;
         at.set("x", 3)?.set("gone", true)?;
         at.finish()
     });

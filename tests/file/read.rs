@@ -113,7 +113,7 @@ fn the_descriptor_comes_back_with_all_its_options() {
         let file = TupleFile::from_bytes(write(written, PAGE, &[])).unwrap();
         assert_eq!(file.desc().options(), written.options());
         for given in &descs {
-            let opened = ReadOptions::with_desc(given).from_bytes(file.bytes().clone());
+            let opened = ReadOptions::new().desc(given).open_bytes(file.bytes().clone());
             assert_eq!(opened.is_ok(), given == written);
         }
     }
@@ -137,7 +137,7 @@ fn one_set_of_handles_serves_many_files() {
     let only_id = notes_desc().project(["id"]).unwrap();
     let id = only_id.column::<u64>("id").unwrap();
     for first_id in [10, 20] {
-        let file = ReadOptions::with_desc(&only_id).from_bytes(write(
+        let file = ReadOptions::new().desc(&only_id).open_bytes(write(
             &notes_desc(),
             PAGE,
             &notes(first_id, [1]),
@@ -179,6 +179,7 @@ fn a_mapped_row_outlives_its_file_and_the_file_being_replaced() {
 fn a_missing_file_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let error = TupleFile::open(folder.path().join("none.tv")).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::Io { kind: std::io::ErrorKind::NotFound, .. }));
+    assert!(matches!(error.kind(), ErrorKind::Io { os_code: Some(_), .. }));
+    assert_eq!(std::io::Error::from(error.clone()).kind(), std::io::ErrorKind::NotFound);
     assert!(error.path().unwrap().ends_with("none.tv"));
 }

@@ -206,7 +206,7 @@ fn a_deep_fault_has_its_whole_path_and_its_offset_in_the_row() {
     let mut builder = RowBuilder::new(&desc);
     let mut orders = builder.list("orders", 2).unwrap();
     for last in ["good", "BAD"] {
-        let mut order = orders.record().unwrap();
+        let mut order = orders.structure().unwrap();
         order.set("notes", BTreeMap::from([("k", ["x", "y", last])])).unwrap();
         order.finish().unwrap();
     }

@@ -55,8 +55,8 @@ fn a_null_struct_differs_from_a_struct_of_nulls_and_a_null_map_from_an_empty_one
     let desc = desc("s:struct<x:i8?>?, e:struct<>?, m:map<i8,i8>?");
     let mut builder = RowBuilder::new(&desc);
     assert_eq!(shown(&desc, builder.finish().unwrap()), r#"{"s": NULL, "e": NULL, "m": NULL}"#);
-    builder.record("s").unwrap().finish().unwrap();
-    builder.record("e").unwrap().finish().unwrap();
+    builder.structure("s").unwrap().finish().unwrap();
+    builder.structure("e").unwrap().finish().unwrap();
     builder.set("m", BTreeMap::<i8, i8>::new()).unwrap();
     assert_eq!(shown(&desc, builder.finish().unwrap()), r#"{"s": {"x": NULL}, "e": {}, "m": {}}"#);
 }
@@ -169,7 +169,7 @@ fn handles_of_a_nested_struct_write_and_read_its_items() {
     let mut builder = RowBuilder::new(&desc);
     let mut lines = builder.list("lines", 2).unwrap();
     for value in [3, 4] {
-        let mut line = lines.record().unwrap();
+        let mut line = lines.structure().unwrap();
         line.set(count, value).unwrap().set("sku", "bolt").unwrap();
         line.finish().unwrap();
     }

@@ -56,12 +56,12 @@ fn a_hash_map_is_written_in_order_of_key() {
 fn neither_order_nor_overwriting_shows_in_the_bytes() -> Result<()> {
     let desc = desc("a:text, b:struct<x:list<i8>,y:text?,z:text>, c:text?");
     let mut builder = RowBuilder::new(&desc);
-    let mut b = builder.set("a", "a")?.record("b")?;
+    let mut b = builder.set("a", "a")?.structure("b")?;
     b.set("x", [1])?.set("z", "z")?;
     b.finish()?;
     let tidy = builder.finish()?.to_vec();
 
-    let mut b = builder.set("c", "withdrawn")?.record("b")?;
+    let mut b = builder.set("c", "withdrawn")?.structure("b")?;
     b.set("z", "a first draft")?.set("y", "withdrawn")?.set("x", [9; 30])?;
     b.set("z", "z")?.set_null("y")?.set("x", [1])?;
     b.finish()?;
@@ -82,8 +82,8 @@ const UNFINISHED: [fn(&mut RowBuilder) -> Result<()>; 9] = [
     |row| row.map("map", 1)?.finish(),
     |row| row.map("map", 2)?.finish_with([("short", 1)]),
     |row| row.set("map", BTreeMap::from([("failed", 300)])).map(drop),
-    |row| row.record("record")?.set("x", "dropped").map(drop),
-    |row| row.record("record")?.finish(),
+    |row| row.structure("record")?.set("x", "dropped").map(drop),
+    |row| row.structure("record")?.finish(),
 ];
 
 #[test]
@@ -91,7 +91,7 @@ fn a_dropped_or_failed_writer_leaves_nothing_and_keeps_the_earlier_value() -> Re
     let nothing: fn(&mut RowBuilder) -> Result<()> = |_| Ok(());
     let earlier_values = |row: &mut RowBuilder| {
         row.set("list", ["kept"])?.set("map", BTreeMap::from([("kept", 1)]))?;
-        let mut record = row.record("record")?;
+        let mut record = row.structure("record")?;
         record.set("x", "kept")?.set("y", 1)?;
         record.finish()
     };
@@ -185,11 +185,11 @@ fn a_refused_value_is_named_by_its_path() -> Result<()> {
 
     let mut list = builder.list("b", 1)?;
     assert_blames(list.push_null().unwrap_err(), UnexpectedNull, "b[0]");
-    assert_blames(list.record()?.set_null("x").unwrap_err(), UnexpectedNull, "b[].x");
-    assert_blames(list.record()?.finish().unwrap_err(), MissingValue, "b[].x");
-    assert_blames(list.record()?.set_null("y").unwrap_err(), UnknownField, "b[].y");
+    assert_blames(list.structure()?.set_null("x").unwrap_err(), UnexpectedNull, "b[].x");
+    assert_blames(list.structure()?.finish().unwrap_err(), MissingValue, "b[].x");
+    assert_blames(list.structure()?.set_null("y").unwrap_err(), UnknownField, "b[].y");
     let (on_struct, on_scalar) =
-        (list.map(0).unwrap_err(), list.record()?.list("x", 0).unwrap_err());
+        (list.map(0).unwrap_err(), list.structure()?.list("x", 0).unwrap_err());
     for (error, path) in [(on_struct, "b[]"), (on_scalar, "b[].x")] {
         assert!(matches!(error.kind(), WrongType { .. }), "{error}");
         assert_eq!(error.field(), Some(path));

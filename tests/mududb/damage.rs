@@ -193,3 +193,13 @@ fn faults_that_lose_nothing_are_left_to_verify() {
         assert_says(&table.verify().next().unwrap(), fault);
     }
 }
+
+#[test]
+fn an_emptied_file_leaves_no_row_count() {
+    let versions = [put(1, 1, 10), put(2, 2, 20), delete(3, 1)];
+    for part in 0..2 {
+        let table = damaged(&versions, |files| files[part].clear());
+        assert_says(&table.row_count().unwrap_err(), "the file is empty");
+        assert_eq!(table.scan().flatten().count(), 0);
+    }
+}

@@ -77,8 +77,8 @@ fn layouts_and_hashes_are_derived_from_the_catalog() {
         let (layout, table) = (json_file(&format!("{case}/layout.json")), table(case));
         let (desc, files) = (table.desc(), &table.partitions()[0]);
         for (expected, tuple, hash, file) in [
-            (&layout["key"], desc.key(), desc.key_hash(), files.key_file()),
-            (&layout["value"], desc.value(), desc.value_hash(), files.value_file()),
+            (&layout["key"], desc.key_desc(), desc.key_hash(), files.key_file()),
+            (&layout["value"], desc.value_desc(), desc.value_hash(), files.value_file()),
         ] {
             let field = |field: tupleview::FieldDesc<'_>| {
                 json!({"name": field.name(), "type": field.data_type().to_string(),
@@ -117,7 +117,7 @@ fn fields_sort_as_mududb_sorts_them() {
         };
         let declared = case["declared"].as_array().unwrap().iter().enumerate().map(field);
         let desc = TableDesc::new([Field::new("id", DataType::I32)], declared).unwrap();
-        let stored = desc.value().fields().map(|field| field.name().parse::<u64>().unwrap());
+        let stored = desc.value_desc().fields().map(|field| field.name().parse::<u64>().unwrap());
         assert_eq!(stored.collect::<Json>(), case["physical"], "{case}");
     }
 }
@@ -134,7 +134,7 @@ fn broken_rows_are_named_by_key_and_can_be_found() {
         let value = table.locate(row).unwrap().value.unwrap();
         let place = (value.path, Some(value.page), Some(value.slot));
         assert_eq!(place, (error.path(), error.page(), error.slot()));
-        let again = TupleView::new(table.desc().value(), value.bytes).unwrap_err();
+        let again = TupleView::new(table.desc().value_desc(), value.bytes).unwrap_err();
         assert_eq!(again.kind(), error.kind());
     }
 }

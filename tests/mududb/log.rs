@@ -216,3 +216,14 @@ fn the_frames_of_page_logs_are_checked() {
     let finding = Database::open(folder.path()).unwrap().verify().next().unwrap();
     assert_eq!((finding.is_fault(), finding.error().path()), (true, Some(&*path)));
 }
+
+#[test]
+fn a_log_that_ends_before_the_pages_is_a_warning() {
+    let history = [put(1, 1, 10), put(2, 2, 20)];
+    let log: Vec<_> = history.iter().map(|v| committing(v.0, vec![logged(TABLE, v)])).collect();
+    for kept in 0..log.len() {
+        let [warning] = &findings(&history, &log[..kept])[..] else { panic!("{kept}") };
+        assert_says(warning, "warning: ");
+        assert_says(warning, "ends before transaction 2");
+    }
+}

@@ -79,7 +79,7 @@ fn a_row_reads_by_handle_name_and_index_over_both_tuples() {
 #[test]
 fn a_projection_checks_only_its_columns_and_verify_checks_all() {
     let desc = desc("id:i32, a:text, n:i64");
-    let mut builder = TupleBuilder::new(desc.value());
+    let mut builder = TupleBuilder::new(desc.value_desc());
     let mut value = builder.set("a", "x").unwrap().set("n", 5).unwrap().finish().unwrap().to_vec();
     *value.last_mut().unwrap() = 0xFF;
     let table = table_of(&desc, &[(1, 1, vec![0, 0, 0, 7], Some(value))]);
@@ -139,7 +139,7 @@ fn time_types_sort_by_precision_and_hash_it() {
     let derive =
         |a, b| TableDesc::new(&key, [time("a", a).unwrap(), time("b", b).unwrap()]).unwrap();
     let order =
-        |desc: TableDesc| desc.value().fields().map(|field| field.name()).collect::<String>();
+        |desc: TableDesc| desc.value_desc().fields().map(|field| field.name()).collect::<String>();
     assert_eq!([order(derive(6, 3)), order(derive(6, 6))], ["ba", "ab"]);
     assert_ne!(derive(6, 3).value_hash(), derive(6, 6).value_hash());
     assert_eq!(derive(6, 6), desc("id:i32, a:time, b:time"));
@@ -149,9 +149,9 @@ fn time_types_sort_by_precision_and_hash_it() {
 #[test]
 fn nested_columns_read_without_a_hash() {
     let desc = desc("id:i32, b:binary?, s:struct<x:i32>?, l:list<i32>, t:text?");
-    let order: String = desc.value().fields().map(|field| field.name()).collect();
+    let order: String = desc.value_desc().fields().map(|field| field.name()).collect();
     assert_eq!((&*order, desc.value_hash()), ("tlsb", None));
-    let mut builder = TupleBuilder::new(desc.value());
+    let mut builder = TupleBuilder::new(desc.value_desc());
     let value = builder.set("l", vec![4, 5]).unwrap().finish().unwrap().to_vec();
     let table = table_of(&desc, &[(1, 1, vec![0; 4], Some(value))]);
     let list: ListView<'_, i32> = table.get(0).unwrap().try_get("l").unwrap();

@@ -58,7 +58,7 @@ pub fn table(out: &mut Screen, name: &str, table: &Table) -> Result<()> {
             )?;
         }
     }
-    for (title, tuple) in [("key tuple", desc.key()), ("value tuple", desc.value())] {
+    for (title, tuple) in [("key tuple", desc.key_desc()), ("value tuple", desc.value_desc())] {
         writeln!(out)?;
         heading(
             out,

@@ -41,7 +41,7 @@ const DEFAULT_CUT: Cut = Cut { rows: 8192, bytes: 16 << 20 };
 /// # let file = TupleFile::from_bytes(writer.into_inner()?)?;
 /// use tupleview::arrow::BatchReader;
 ///
-/// let reader = BatchReader::from_range(&file.project(["age"])?, 500..).max_rows(400);
+/// let reader = BatchReader::from_file_range(&file.project(["age"])?, 500..).max_rows(400);
 /// let worker = std::thread::spawn(move || reader.collect::<Result<Vec<_>, _>>());
 /// let batches = worker.join().unwrap()?;
 /// let shapes: Vec<_> = batches.iter().map(|batch| (batch.num_rows(), batch.num_columns())).collect();
@@ -63,7 +63,7 @@ impl BatchReader<'static> {
 
     /// The rows of [`TupleFile::scan_range`], so that workers can share a file. If `rows` reaches
     /// past the last row, the last item is an error.
-    pub fn from_range(file: &TupleFile, rows: impl RangeBounds<u64>) -> Self {
+    pub fn from_file_range(file: &TupleFile, rows: impl RangeBounds<u64>) -> Self {
         let range = Some((rows.start_bound().cloned(), rows.end_bound().cloned()));
         Self::new(file.desc().schema(), Scanning::of(FileRows { file: file.clone(), range }))
     }

@@ -44,7 +44,7 @@ struct TableRows {
 impl Origin for TableRows {
     fn batches(&self) -> Borrowed<'_> {
         let (desc, scan) = (self.table.desc(), self.table.scan_range(self.range));
-        Box::new(Batcher::new(desc.schema(), [desc.key(), desc.value()], scan))
+        Box::new(Batcher::new(desc.schema(), [desc.key_desc(), desc.value_desc()], scan))
     }
 }
 

@@ -180,7 +180,7 @@ fn record<'a>(
     let size = layout.min_size();
     Ok(source(array, move |index, sink, room| {
         room.claim(size)?;
-        let mut record = sink.record()?;
+        let mut record = sink.structure()?;
         for (field, source) in members.iter().enumerate() {
             record.set(field, Member { source: source.as_ref(), index, room })?;
         }

@@ -120,7 +120,7 @@ impl ToField for Converted<'_> {
                 map.finish()
             }
             Self(Value::Struct(fields), Conversion::Struct(sources)) => {
-                let mut record = sink.record()?;
+                let mut record = sink.structure()?;
                 for Source { to, from, conversion } in sources {
                     record.set(*to, Converted(fields.value(*from)?, conversion))?;
                 }

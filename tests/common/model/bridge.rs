@@ -101,7 +101,7 @@ impl ToField for Written<'_> {
                 map.finish()
             }
             (DataType::Struct(schema), Datum::Struct(values)) => {
-                let mut record = sink.record()?;
+                let mut record = sink.structure()?;
                 let mut order: Vec<usize> = (0..values.len()).collect();
                 if manner.disorderly {
                     order.reverse();

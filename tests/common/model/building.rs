@@ -55,7 +55,7 @@ impl<'a, F: Format> Session<'a, F> {
             5 => {
                 drop(self.builder.list(index, dice.below(4)));
                 drop(self.builder.map(index, 1));
-                drop(self.builder.record(index));
+                drop(self.builder.structure(index));
             }
             6 | 7 => self.set(index, dice.below(8), dice),
             _ => self.set(index, usize::MAX, dice),

@@ -58,8 +58,8 @@ impl Fixture {
 
     /// The same warm mapping, with no page checked yet.
     fn reopen(&self, checksums: bool) -> TupleFile {
-        let options = ReadOptions::with_desc(self.file.desc()).checksums(checksums);
-        options.from_bytes(self.file.bytes().clone()).unwrap()
+        let options = ReadOptions::new().desc(self.file.desc()).checksums(checksums);
+        options.open_bytes(self.file.bytes().clone()).unwrap()
     }
 
     fn scanning<'a>(
@@ -104,7 +104,7 @@ impl Fixture {
 
 fn map(path: &Path, desc: &TupleDesc) -> TupleFile {
     // SAFETY: the file is in a folder of this process's own, and is never written again.
-    unsafe { ReadOptions::with_desc(desc).map(path) }.unwrap()
+    unsafe { ReadOptions::new().desc(desc).map(path) }.unwrap()
 }
 
 #[inline(always)]
@@ -178,7 +178,7 @@ pub fn first_scan(settings: &Settings) -> Outcome<Vec<Timing>> {
         fixture.scanning("fresh mapping", Role::Ours, || map(&fixture.path, fixture.file.desc())),
         fixture.scanning("warm mapping", Role::Rival, || fixture.reopen(true)),
         fixture.scanning("read into memory", Role::Reference, || {
-            ReadOptions::with_desc(fixture.file.desc()).open(&fixture.path).unwrap()
+            ReadOptions::new().desc(fixture.file.desc()).open(&fixture.path).unwrap()
         }),
     ];
     fixture.race_scans(settings, contenders)
