@@ -333,11 +333,11 @@ impl fmt::Display for Error {
         }
         let places = [
             self.row().map(|row| alloc::format!("row {row}")),
-            self.key().map(|key| alloc::format!("key {key}")),
+            self.key().map(|key| alloc::format!("key {}", shortened(key))),
             self.page().map(|page| alloc::format!("page {page}")),
             self.slot().map(|slot| alloc::format!("slot {slot}")),
             // Quoted and escaped, because a name can come from a hostile file.
-            self.field().map(|field| alloc::format!("field {field:?}")),
+            self.field().map(|field| alloc::format!("field {:?}", shortened(field))),
             self.offset().map(|offset| alloc::format!("byte {offset}")),
         ];
         let mut places = places.iter().flatten().peekable();
@@ -345,6 +345,15 @@ impl fmt::Display for Error {
             write!(f, "{place}{} ", if places.peek().is_some() { ',' } else { ':' })?;
         }
         self.kind().fmt(f)
+    }
+}
+
+/// A name or key can be megabytes long, and a message should not.
+fn shortened(text: &str) -> Cow<'_, str> {
+    const SHOWN_CHARACTERS: usize = 500;
+    match text.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((end, _)) => [&text[..end], "..."].concat().into(),
+        None => text.into(),
     }
 }
 

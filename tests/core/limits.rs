@@ -82,6 +82,8 @@ fn the_deepest_schema_works_and_one_more_level_is_refused() {
 fn names_and_schema_text_are_bounded() {
     let longest = Schema::new([Field::new("n".repeat(MAX_NAME_BYTES), DataType::I8)]).unwrap();
     assert_past(one_field(DataType::Struct(longest)), MAX_NAME_BYTES);
+    let error = format!("{}:i8", "n".repeat(MAX_NAME_BYTES + 1)).parse::<Schema>().unwrap_err();
+    assert!(error.to_string().len() < 1000 && error.field().unwrap().len() > MAX_NAME_BYTES);
     assert_past(" ".repeat(MAX_SCHEMA_BYTES + 1).parse::<Schema>(), MAX_SCHEMA_BYTES);
 }
 
