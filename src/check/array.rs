@@ -111,7 +111,7 @@ impl<'a> Array<'a> {
     }
 
     #[inline(always)]
-    fn check_quickly(&self, required: bool) -> bool {
+    pub(super) fn check_quickly(&self, required: bool) -> bool {
         if self.is_packed() || self.item.is_ranged(self.encoding) {
             return false;
         }
@@ -142,7 +142,7 @@ impl<'a> Array<'a> {
     }
 
     #[inline(never)]
-    fn check_exactly(self, required: bool) -> Result<()> {
+    pub(super) fn check_exactly(self, required: bool) -> Result<()> {
         let mut area = Area::new(self.bytes, self.data_at());
         for index in 0..self.len {
             let cell = self.cell(index, area.next());

@@ -8,6 +8,8 @@ mod array;
 mod deep;
 mod exact;
 mod quick;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use array::{Array, LIST_HEADER, open_map};
 pub(crate) use deep::{verify_array, verify_fields};

@@ -107,9 +107,11 @@ fn many_fory_slots(
     let in_bounds =
         |(group, live)| kernel::scan::<true>(bytes, data_at, group, live, false) != Scan::Refused;
     let splits = |(group, live)| kernel::splits_character::<true>(bytes, data_at, group, live);
-    // Counting NULLs too is stricter than need be, but they normally have no length.
-    let claimed = slots.iter().map(|&slot| u64::from(Encoding::Fory.span(slot).len)).sum::<u64>();
-    claimed <= area.len() as u64
+    let claimed = |(group, live): (&[Slot], u64)| {
+        let lens = group.iter().map(|&slot| u64::from(Encoding::Fory.span(slot).len));
+        lens.enumerate().map(|(bit, len)| len & (live >> bit & 1).wrapping_neg()).sum::<u64>()
+    };
+    groups.clone().map(claimed).sum::<u64>() <= area.len() as u64
         && groups.clone().all(in_bounds)
         && (!only_text || kernel::is_ascii(area) || (kernel::is_utf8(area) && !groups.any(splits)))
 }
