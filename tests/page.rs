@@ -88,6 +88,7 @@ fn random_pages_read_back_in_slot_order_at_any_alignment() {
 
         let page = PageView::new(buffer).unwrap();
         assert!(page.faults().is_empty(), "{:?}", page.faults());
+        assert!(!page.is_empty());
         let read = page
             .records()
             .map(|(slot, record)| ((slot.timestamp(), slot.tuple_id()), record.to_vec()));

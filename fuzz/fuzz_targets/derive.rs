@@ -5,9 +5,39 @@
 #[path = "../../tests/derive/sample.rs"]
 mod sample;
 
+use std::sync::LazyLock;
+
 use libfuzzer_sys::fuzz_target;
-use sample::{Line, Order, assert_paths_agree};
-use tupleview::{Row, Tuple};
+use sample::{Line, Order, assert_paths_agree, read_order};
+use tupleview::file::WriteOptions;
+use tupleview::typed::TypedFile;
+use tupleview::{Row, Schema, Tuple, TupleBuilder, TupleDesc, TupleView};
+
+/// An order as another version of the program stores it: fields in another order, and one more.
+static OTHER_VERSION: LazyLock<TupleDesc> = LazyLock::new(|| {
+    let extra: Schema = "extra:text?".parse().unwrap();
+    let fields = sample::TUPLE.schema().fields().iter().rev().chain(extra.fields());
+    TupleDesc::new(&Schema::new(fields.cloned()).unwrap()).unwrap()
+});
+
+fn in_other_version(order: &Order) -> Vec<u8> {
+    let (tuple, mut builder) = (order.to_tuple().unwrap(), TupleBuilder::new(&OTHER_VERSION));
+    for (name, value) in TupleView::new(&sample::TUPLE, &tuple).unwrap().fields() {
+        builder.set(name, value.unwrap()).unwrap();
+    }
+    builder.finish().unwrap().to_vec()
+}
+
+/// A typed file, which matches fields by name, reads what the run-time path reads.
+fn assert_typed_file_agrees(tuple: &[u8]) {
+    let mut writer = WriteOptions::new().stream(Vec::new(), &OTHER_VERSION).unwrap();
+    if writer.push_bytes(tuple).is_ok() {
+        let file = TypedFile::<Order>::from_bytes(writer.into_inner().unwrap()).unwrap();
+        let view = TupleView::new(&OTHER_VERSION, tuple).unwrap();
+        assert_eq!(file.get(0).unwrap().name(), view.try_get::<&str>("name").unwrap());
+        assert_eq!(file.decode_all().next().unwrap().ok(), read_order(view).ok());
+    }
+}
 
 fuzz_target!(|input: (&str, u8, Vec<(u16, u8)>, &[u8])| {
     let (text, count, changes, raw) = input;
@@ -27,9 +57,12 @@ fuzz_target!(|input: (&str, u8, Vec<(u16, u8)>, &[u8])| {
         stock: text.split(' ').map(|word| (word.into(), word.parse().ok())).collect(),
         tags: Some(vec![text.split(',').map(String::from).collect(); count]),
     };
-    for mut bytes in [order.to_tuple().unwrap(), order.to_row().unwrap()] {
+    let damaged = |mut bytes: Vec<u8>| {
         let len = bytes.len();
         changes.iter().for_each(|&(at, byte)| bytes[usize::from(at) % len] = byte);
-        assert_paths_agree(&bytes);
-    }
+        bytes
+    };
+    assert_paths_agree(&damaged(order.to_tuple().unwrap()));
+    assert_paths_agree(&damaged(order.to_row().unwrap()));
+    assert_typed_file_agrees(&damaged(in_other_version(&order)));
 });

@@ -3,4 +3,5 @@
 #[path = "../../tests/common/model/mod.rs"]
 mod model;
 
-pub use model::{Kind, properties};
+pub use model::generate::Dice;
+pub use model::{Kind, encode, properties};

@@ -103,7 +103,7 @@ fn on_arrays() {
         for script in &SCRIPTS[..2] {
             // Long lists are mostly empty texts, so that there are few bytes to damage.
             let text = |n: usize| if n % 62 < 4 { script[n % script.len()] } else { "" };
-            let items = (0..len).map(|n| (required || n % 64 != 1).then(|| text(n)));
+            let items = (0..len).map(|n| (required || n != 1).then(|| text(n)));
             let mut good = Vec::new();
             list.encode(items.collect::<Vec<_>>(), &mut good).unwrap();
             assert!(Array::open(item, Encoding::Fory, &good).unwrap().check_quickly(required));

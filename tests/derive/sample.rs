@@ -83,7 +83,7 @@ fn assert_same<F: Format>(
     }
 }
 
-fn read_order<F: Format>(view: View<'_, F>) -> Result<Order> {
+pub fn read_order<F: Format>(view: View<'_, F>) -> Result<Order> {
     use tupleview::{ListView, MapView, StructView};
     let line = |line: StructView<'_>| -> Result<Line> {
         let counts = line.try_get::<ListView<Option<i32>>>("counts")?.iter()?.collect();

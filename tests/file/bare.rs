@@ -122,6 +122,16 @@ fn rows_past_a_bad_page_are_read_but_never_numbered() {
 }
 
 #[test]
+fn checksums_are_checked_unless_switched_off() {
+    let mut bytes = bare(PAGE, &[&notes(0, [1])]);
+    bytes[PAGE - 1] ^= 1;
+    let error = open(bytes.clone()).get(0).unwrap_err();
+    assert!(error.to_string().contains("checksum"), "{error}");
+    let file = ReadOptions::bare(&notes_desc()).checksums(false).open_bytes(bytes).unwrap();
+    assert_eq!(bytes_of(file.scan()), notes(0, [1]));
+}
+
+#[test]
 fn a_page_that_does_not_belong_is_refused() {
     let tuples = notes(0, [1]);
     let good = bare(PAGE, &[&tuples, &tuples]);
@@ -158,6 +168,8 @@ fn a_page_that_does_not_belong_is_refused() {
 fn neither_kind_of_file_passes_for_the_other() {
     let error = TupleFile::from_bytes(bare(PAGE, &[&[]])).unwrap_err();
     assert_eq!(error.to_string(), "this is a bare page file, which needs a descriptor");
+    let error = TupleFile::from_bytes(vec![7; PAGE]).unwrap_err();
+    assert!(error.to_string().ends_with("not a .tv file, or one that is cut short"), "{error}");
     let cut = write(&notes_desc(), PAGE, &notes(0, [1]))[..PAGE].to_vec();
     assert!(matches!(
         ReadOptions::bare(&notes_desc()).open_bytes(cut).unwrap_err().kind(),
