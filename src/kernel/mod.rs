@@ -9,6 +9,8 @@
 mod avx2;
 mod checked;
 mod copy;
+#[cfg(all(feature = "std", target_arch = "x86_64", not(tupleview_portable)))]
+mod crc;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -109,6 +111,17 @@ pub(crate) fn is_all_text<const FORY: bool>(
     live: u64,
 ) -> bool {
     !splits_character::<FORY>(bytes, data_at, slots, live) && is_utf8(&bytes[data_at..])
+}
+
+/// CRC-32C, at its fastest for what a page's checksum covers.
+#[cfg(feature = "std")]
+pub(crate) fn crc32c(bytes: &[u8]) -> u32 {
+    #[cfg(all(target_arch = "x86_64", not(tupleview_portable)))]
+    if crc::is_available() && !std::is_x86_feature_detected!("avx512vl") {
+        // SAFETY: the processor has the two extensions that the function requires.
+        return unsafe { crc::crc32c(bytes) };
+    }
+    crc_fast::crc32_iscsi(bytes)
 }
 
 /// The `count` slots at `at`, which must lie in `bytes`.

@@ -8,6 +8,7 @@ use zerocopy::little_endian::{U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel;
 use crate::limits::MIN_PAGE_BYTES;
 
 /// Bytes in the header, and so the offset of the first record.
@@ -181,7 +182,7 @@ pub(super) fn check_len(len: usize) -> Result<()> {
 }
 
 pub(super) fn page_checksum(page: &[u8]) -> u32 {
-    crc_fast::crc32_iscsi(&page[..page.len() - TAILER_BYTES])
+    kernel::crc32c(&page[..page.len() - TAILER_BYTES])
 }
 
 pub(super) fn record_checksum(record: &[u8]) -> u16 {
