@@ -150,6 +150,11 @@ fn malformed_bytes_are_refused_with_their_place() {
 fn a_count_that_the_bytes_cannot_hold_is_refused() {
     let kind = ErrorKind::CountTooLarge { count: u32::MAX.into(), bytes: 3 };
     assert_fault(&refused("01 01  00 73 1b ffffffff0f  00 61 01"), kind, Some("s"), 5);
+
+    // The shortest field takes three bytes.
+    assert_eq!(schema_from_bytes(&unhex("01 02  00 61 01  00 62 01")).unwrap().len(), 2);
+    let kind = ErrorKind::CountTooLarge { count: 2, bytes: 5 };
+    assert_fault(&refused("01 02  00 61 01  00 62"), kind, None, 1);
 }
 
 #[test]
@@ -184,7 +189,11 @@ fn fields_names_and_bytes_stop_at_their_limits() {
     let kind = limit("bytes of field names", MAX_NAME_BYTES);
     assert_fault(&schema_from_bytes(&longest).unwrap_err(), kind, None, second_field);
 
-    let error = schema_from_bytes(&vec![0; MAX_SCHEMA_BYTES + 1]).unwrap_err();
+    let mut padded = unhex("01 01  00 61 01");
+    padded.resize(MAX_SCHEMA_BYTES, 0);
+    assert_eq!(schema_from_bytes(&padded).unwrap().len(), 1);
+    padded.push(0);
+    let error = schema_from_bytes(&padded).unwrap_err();
     assert_eq!(error.kind(), &limit("bytes in a schema", MAX_SCHEMA_BYTES));
 }
 
