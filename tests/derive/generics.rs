@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 use tupleview::typed::{FileViewOf, FromRow, FromTuple, RowViewOf, TypedFile, TypedWriter};
-use tupleview::{Column, ErrorKind, Result, Row, RowDesc, RowView, Tuple};
+use tupleview::{Column, Result, Row, RowDesc, RowView, Tuple};
 
 #[derive(Row, Tuple, Debug, Clone, PartialEq)]
 struct Point {
@@ -143,7 +143,7 @@ fn a_list_that_would_outgrow_memory_is_an_error() -> Result<()> {
     let decode = move || Many::from_tuple(&bytes).err();
     let error = std::thread::Builder::new().stack_size(1 << 30).spawn(decode).unwrap().join();
     let error = error.unwrap().unwrap();
-    assert!(matches!(error.kind(), ErrorKind::DoesNotFit { .. }), "{error}");
+    assert!(matches!(error.kind(), tupleview::ErrorKind::DoesNotFit { .. }), "{error}");
     assert_eq!(error.field(), Some("items"));
     Ok(())
 }
