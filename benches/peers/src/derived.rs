@@ -3,6 +3,7 @@
 use tupleview::{Result, Row, Tuple};
 
 use crate::shared::codec::{Codec, Packed, Rows, buffered_codec, built};
+use crate::shared::tables::*;
 use crate::shared::workload::*;
 
 macro_rules! codec {
@@ -22,7 +23,8 @@ macro_rules! codec {
 
 macro_rules! tuple_codec {
     ($codec:ident $value:ident $shape:ident { $($field:ident: $type:ty,)* }) => {
-        mirror!(#[derive(Tuple)] $value $shape { $($field: $type,)* });
+        // The attribute has no effect on a field that holds no decimal.
+        mirror!(#[derive(Tuple)] $value $shape { $(#[tuple(decimal(15, 2))] $field: $type,)* });
         codec!($codec $value, write_tuple, view_tuple, $shape);
 
         impl $value {
@@ -37,6 +39,12 @@ macro_rules! tuple_codec {
 
 narrow!(tuple_codec! NarrowDerived NarrowValue);
 wide!(tuple_codec! WideDerived WideValue);
+lineitem!(tuple_codec! LineitemDerived LineitemValue);
+ticks!(tuple_codec! TicksDerived TicksValue);
+accounts!(tuple_codec! AccountsDerived AccountsValue);
+hits!(tuple_codec! HitsDerived HitsValue);
+numbers!(tuple_codec! NumbersDerived NumbersValue);
+payments!(tuple_codec! PaymentsDerived PaymentsValue);
 
 nested!(mirror! #[derive(Row)] #[row(declaration_order)] NestedValue);
 codec!(NestedDerived NestedValue, write_row, view_row, Nested);

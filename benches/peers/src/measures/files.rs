@@ -1,4 +1,4 @@
-//! Races over a mapped file of NARROW rows.
+//! Races over a mapped file of narrow rows, or of line items.
 
 use std::iter::repeat_with;
 use std::path::{Path, PathBuf};
@@ -12,12 +12,14 @@ use tupleview::{Column, TupleDesc, TupleView};
 use super::Settings;
 use crate::Outcome;
 use crate::race::{Contender, Race, Role, Timing};
-use crate::shared::codec::Codec;
-use crate::shared::handles::NarrowTuple;
+use crate::shared::codec::{Codec, Packed};
+use crate::shared::handles::{LineitemTuple, NarrowTuple};
+use crate::shared::tables::Lineitem;
 use crate::shared::workload::*;
 
-/// With its slot and its share of the page.
-const BYTES_PER_ROW: u64 = 197;
+/// With the row's slot and its share of the page.
+const BYTES_PER_NARROW_ROW: u64 = 197;
+const BYTES_PER_LINE_ITEM: u64 = 273;
 const SMALL_FILE_BYTES: u64 = 10_000_000;
 const RANDOM_READS: usize = 4 * VISITS;
 const OPENS: usize = 100;
@@ -35,25 +37,39 @@ pub struct Fixture {
 }
 
 impl Fixture {
-    pub fn write(bytes: u64) -> Outcome<Self> {
+    pub fn narrow(bytes: u64) -> Outcome<Self> {
         let values = Narrow::values(Script::Ascii);
         let mut codec = NarrowTuple::new(&values, TupleDesc::new);
-        let mut rng = Rng::with_seed(3);
-        let row_count = u32::try_from(bytes / BYTES_PER_ROW)?;
+        Self::write(&values, &codec.pack(), &codec.desc, bytes / BYTES_PER_NARROW_ROW)
+    }
+
+    fn lineitem(bytes: u64) -> Outcome<Self> {
+        let values = Lineitem::values(Script::Ascii);
+        let mut codec = LineitemTuple::new(&values, TupleDesc::new);
+        Self::write(&values, &codec.pack(), &codec.desc, bytes / BYTES_PER_LINE_ITEM)
+    }
+
+    fn write(
+        values: &[impl Shape; ROWS],
+        packed: &Packed,
+        desc: &TupleDesc,
+        row_count: u64,
+    ) -> Outcome<Self> {
+        let (mut rng, row_count) = (Rng::with_seed(3), u32::try_from(row_count)?);
         let picks: Vec<_> = (0..row_count).map(|_| rng.u32(..ROWS as u32)).collect();
 
         let folder = tempfile::Builder::new().prefix("tupleview-peers-").tempdir()?;
-        let (path, packed) = (folder.path().join("rows.tv"), codec.pack());
-        let (mut writer, rows) = (FileWriter::create(&path, &codec.desc)?, packed.rows());
+        let path = folder.path().join("rows.tv");
+        let (mut writer, rows) = (FileWriter::create(&path, desc)?, packed.rows());
         for &pick in &picks {
             writer.push_bytes(rows[pick as usize])?;
         }
         writer.finish()?;
 
-        let file = map(&path, &codec.desc);
+        let file = map(&path, desc);
         file.scan().try_for_each(|row| row.map(drop))?;
-        let ids = table(values.iter().map(|row| row.id.digest()));
-        Ok(Self { file, id: codec.desc.column("id")?, picks, ids, path, _folder: folder })
+        let ids = table(values.iter().map(|row| row.id().digest()));
+        Ok(Self { file, id: desc.column("id")?, picks, ids, path, _folder: folder })
     }
 
     /// The same warm mapping, with no page checked yet.
@@ -152,7 +168,18 @@ fn sum_bytes_avx2(bytes: &[u8]) -> u64 {
 }
 
 pub fn scan(settings: &Settings, checksums: bool) -> Outcome<Vec<Timing>> {
-    let fixture = settings.fixture()?;
+    scan_against_sum(settings, settings.fixture()?, checksums)
+}
+
+pub fn scan_lineitem(settings: &Settings) -> Outcome<Vec<Timing>> {
+    scan_against_sum(settings, &Fixture::lineitem(settings.file_bytes)?, false)
+}
+
+fn scan_against_sum(
+    settings: &Settings,
+    fixture: &Fixture,
+    checksums: bool,
+) -> Outcome<Vec<Timing>> {
     let bytes: &[u8] = fixture.file.bytes();
     let sum = add_words(bytes);
     let mut contenders = vec![
@@ -231,7 +258,7 @@ fn open_files(fixture: &Fixture) -> u64 {
 }
 
 pub fn open_by_size(settings: &Settings) -> Outcome<Vec<Timing>> {
-    let small = Fixture::write(SMALL_FILE_BYTES)?;
+    let small = Fixture::narrow(SMALL_FILE_BYTES)?;
     let sides =
         [("large file", Role::Ours, settings.fixture()?), ("10 MB file", Role::Rival, &small)];
     let contenders = sides.map(|(name, role, fixture)| {

@@ -33,7 +33,7 @@ impl Settings {
         if let Some(fixture) = self.fixture.get() {
             return Ok(fixture);
         }
-        let fixture = Fixture::write(self.file_bytes)?;
+        let fixture = Fixture::narrow(self.file_bytes)?;
         Ok(self.fixture.get_or_init(|| fixture))
     }
 }
@@ -80,7 +80,7 @@ pub const GROUPS: &[Group] = groups! {
         open_narrow_cjk >= 2.0: rows::narrow, OPEN.cjk();
         open_wide_cjk >= 5.0: rows::wide, OPEN.cjk();
         open_narrow_cyclic: rows::narrow, OPEN.cyclic();
-        open_narrow_mududb: rows::narrow, OPEN.by(Api::MuduDb);
+        open_narrow_mududb >= 4.0: rows::narrow, OPEN.by(Api::MuduDb);
         open_wide_mududb: rows::wide, OPEN.by(Api::MuduDb);
         open_binary: rows::mixed, OPEN;
     }
@@ -92,9 +92,42 @@ pub const GROUPS: &[Group] = groups! {
         read_wide_derive >= 7.0: rows::wide, READ.by(Api::Derive);
         read_narrow_cjk: rows::narrow, READ.cjk();
         read_wide_cjk: rows::wide, READ.cjk();
-        read_narrow_mududb: rows::narrow, READ.by(Api::MuduDb);
+        read_narrow_mududb >= 2.6: rows::narrow, READ.by(Api::MuduDb);
         read_wide_mududb: rows::wide, READ.by(Api::MuduDb);
         read_binary: rows::mixed, READ;
+    }
+    "Rows of real tables" against "checked rkyv" {
+        open_lineitem >= 2.5: rows::lineitem, OPEN;
+        read_lineitem >= 2.0: rows::lineitem, READ;
+        read_lineitem_derive >= 2.5: rows::lineitem, READ.by(Api::Derive);
+        build_lineitem >= 0.9: rows::lineitem, BUILD;
+        build_lineitem_derive >= 1.2: rows::lineitem, BUILD.by(Api::Derive);
+        open_lineitem_mududb >= 1.8: rows::lineitem, OPEN.by(Api::MuduDb);
+        open_ticks >= 1.1: rows::ticks, OPEN;
+        read_ticks >= 1.0: rows::ticks, READ;
+        read_ticks_derive >= 1.1: rows::ticks, READ.by(Api::Derive);
+        build_ticks >= 0.6: rows::ticks, BUILD;
+        build_ticks_derive >= 1.0: rows::ticks, BUILD.by(Api::Derive);
+        open_accounts >= 2.0: rows::accounts, OPEN;
+        read_accounts >= 1.8: rows::accounts, READ;
+        read_accounts_derive >= 2.2: rows::accounts, READ.by(Api::Derive);
+        build_accounts >= 1.0: rows::accounts, BUILD;
+        build_accounts_derive >= 1.5: rows::accounts, BUILD.by(Api::Derive);
+        open_hits >= 2.4: rows::hits, OPEN;
+        read_hits >= 2.1: rows::hits, READ;
+        read_hits_derive >= 2.3: rows::hits, READ.by(Api::Derive);
+        build_hits >= 1.1: rows::hits, BUILD;
+        build_hits_derive >= 1.6: rows::hits, BUILD.by(Api::Derive);
+        open_numbers: rows::numbers, OPEN;
+        read_numbers >= 1.0: rows::numbers, READ;
+        read_numbers_derive >= 1.0: rows::numbers, READ.by(Api::Derive);
+        build_numbers: rows::numbers, BUILD;
+        build_numbers_derive >= 1.0: rows::numbers, BUILD.by(Api::Derive);
+        open_payments: rows::payments, OPEN;
+        read_payments >= 1.0: rows::payments, READ;
+        read_payments_derive >= 1.0: rows::payments, READ.by(Api::Derive);
+        build_payments: rows::payments, BUILD;
+        build_payments_derive >= 1.0: rows::payments, BUILD.by(Api::Derive);
     }
     "Read one field of an open row" against "rkyv" {
         get_derive >= 0.9: getters::against_rkyv, Getter::DerivedInteger;
@@ -120,8 +153,9 @@ pub const GROUPS: &[Group] = groups! {
         fory_build_nested_handle: rows::fory_nested, BUILD;
     }
     "Scan a file" against "summing its bytes" {
-        scan >= 0.8: files::scan, false;
-        scan_crc >= 0.45: files::scan, true;
+        scan >= 0.85: files::scan, false;
+        scan_crc >= 0.6: files::scan, true;
+        scan_lineitem >= 0.6: files::scan_lineitem;
     }
     "Read a random row of a file" against "LMDB with checked rkyv" {
         #[cfg(feature = "lmdb")]
@@ -129,7 +163,7 @@ pub const GROUPS: &[Group] = groups! {
     }
     "Convert a file to Arrow" against "a loop written for its schema" {
         #[cfg(feature = "arrow")]
-        to_arrow: arrow::to_arrow;
+        to_arrow >= 1.2: arrow::to_arrow;
     }
     "Batches, threads and sizes" against "tupleview's plain case" {
         get_many >= 3.0: files::get_many;

@@ -4,16 +4,17 @@ use tupleview::{RowDesc, TupleDesc, TupleFormat};
 
 use super::Settings;
 use crate::Outcome;
-use crate::derived::{NarrowDerived, NestedDerived, WideDerived};
+use crate::derived::*;
 #[cfg(feature = "bitcode")]
 use crate::peers::bitcode::{NarrowBitcode, WideBitcode};
 #[cfg(feature = "flatbuffers")]
 use crate::peers::flatbuffers::{MixedFlatbuffers, NarrowFlatbuffers, WideFlatbuffers};
 use crate::peers::fory::{MixedFory, NarrowFory, NestedFory, WideFory};
 use crate::race::{Contender, Race, Role, Timing, check_sum};
-use crate::shared::archived::{MixedRkyv, NarrowRkyv, Shortcuts, WideRkyv};
+use crate::shared::archived::*;
 use crate::shared::codec::{Codec, Packed};
-use crate::shared::handles::{Describe, MixedTuple, NarrowTuple, NestedRow, WideRow, WideTuple};
+use crate::shared::handles::*;
+use crate::shared::tables::*;
 use crate::shared::workload::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -221,6 +222,29 @@ pub fn mixed(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
     #[cfg(feature = "flatbuffers")]
     lineup.peer("flatbuffers", MixedFlatbuffers::new(&lineup.values))?;
     lineup.race(settings)
+}
+
+macro_rules! against_rkyv {
+    ($($name:ident: $shape:ident, $by_handle:ident, $derived:ident, $rkyv:ident;)*) => {$(
+        pub fn $name(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
+            let mut lineup = Lineup::<$shape>::new(task);
+            match task.api {
+                Api::Derive => lineup.ours($derived::new(&lineup.values))?,
+                _ => lineup.ours($by_handle::new(&lineup.values, task.dialect()))?,
+            }
+            lineup.rkyv($rkyv::new)?;
+            lineup.race(settings)
+        }
+    )*};
+}
+
+against_rkyv! {
+    lineitem: Lineitem, LineitemTuple, LineitemDerived, LineitemRkyv;
+    ticks: Ticks, TicksTuple, TicksDerived, TicksRkyv;
+    accounts: Accounts, AccountsTuple, AccountsDerived, AccountsRkyv;
+    hits: Hits, HitsTuple, HitsDerived, HitsRkyv;
+    numbers: Numbers, NumbersTuple, NumbersDerived, NumbersRkyv;
+    payments: Payments, PaymentsTuple, PaymentsDerived, PaymentsRkyv;
 }
 
 pub fn fory_wide(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {

@@ -10,8 +10,10 @@ use rkyv::string::ArchivedString;
 use rkyv::util::{Align, AlignedVec};
 use rkyv::vec::ArchivedVec;
 use rkyv::{Archive, Archived, Serialize};
+use tupleview::{Date, Decimal, Time, Timestamp};
 
 use super::codec::{Codec, Packed, Rows, buffered_codec, built};
+use super::tables::*;
 use super::workload::*;
 
 /// More than any row of any shape takes.
@@ -23,6 +25,42 @@ digests! {
     f64_le => |number| number.to_native().digest();
     ArchivedString => |text| text.as_str().digest();
     ArchivedVec<u8> => |bytes| bytes.as_slice().digest();
+    [u8; 16] => |bytes| bytes.as_slice().digest();
+}
+
+/// What rkyv's users would store for a field: a plain number in place of a decimal or a time.
+pub trait Plain {
+    type Stored;
+    fn plain(&self) -> Self::Stored;
+}
+
+macro_rules! plain {
+    ($($type:ty => $stored:ty, $convert:expr;)*) => {$(
+        impl Plain for $type {
+            type Stored = $stored;
+
+            fn plain(&self) -> $stored {
+                $convert(self.to_owned())
+            }
+        }
+    )*};
+    ($($type:ty),*) => { plain!($($type => $type, std::convert::identity;)*); };
+}
+
+plain!(bool, i32, i64, f64, String, Vec<u8>, [u8; 16]);
+plain! {
+    Decimal => i64, |number: Decimal| number.unscaled() as i64;
+    Date => i32, Date::days;
+    Time => i64, Time::micros;
+    Timestamp => i64, Timestamp::micros;
+}
+
+impl<T: Plain> Plain for Option<T> {
+    type Stored = Option<T::Stored>;
+
+    fn plain(&self) -> Self::Stored {
+        self.as_ref().map(T::plain)
+    }
 }
 
 impl<T: Digest> Digest for ArchivedOption<T> {
@@ -49,7 +87,16 @@ pub trait Shortcuts: Codec {
 
 macro_rules! archived {
     ($codec:ident $value:ident $shape:ident { $($field:ident: $type:ty,)* }) => {
-        mirror!(#[derive(Archive, Serialize)] $value $shape { $($field: $type,)* });
+        #[derive(Archive, Serialize)]
+        pub struct $value {
+            $(pub $field: <$type as Plain>::Stored,)*
+        }
+
+        impl From<&$shape> for $value {
+            fn from(row: &$shape) -> Self {
+                Self { $($field: row.$field.plain(),)* }
+            }
+        }
 
         buffered_codec! {
             $codec: $shape as $value, buffer: AlignedVec,
@@ -106,6 +153,12 @@ macro_rules! archived {
 narrow!(archived! NarrowRkyv NarrowValue);
 wide!(archived! WideRkyv WideValue);
 mixed!(archived! MixedRkyv MixedValue);
+lineitem!(archived! LineitemRkyv LineitemValue);
+ticks!(archived! TicksRkyv TicksValue);
+accounts!(archived! AccountsRkyv AccountsValue);
+hits!(archived! HitsRkyv HitsValue);
+numbers!(archived! NumbersRkyv NumbersValue);
+payments!(archived! PaymentsRkyv PaymentsValue);
 
 #[inline(never)]
 pub fn get_integer(views: &[&ArchivedNarrowValue; ROWS], order: &[u32]) -> u64 {

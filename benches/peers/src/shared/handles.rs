@@ -6,6 +6,7 @@ use tupleview::{
 };
 
 use super::codec::{Codec, Packed, Rows, built};
+use super::tables::*;
 use super::workload::*;
 
 pub type Describe<F> = fn(&Schema) -> Result<Desc<F>>;
@@ -72,6 +73,12 @@ macro_rules! by_handle {
 narrow!(by_handle! NarrowTuple NarrowColumns TupleFormat);
 wide!(by_handle! WideTuple WideColumns TupleFormat);
 mixed!(by_handle! MixedTuple MixedColumns TupleFormat);
+lineitem!(by_handle! LineitemTuple LineitemColumns TupleFormat);
+ticks!(by_handle! TicksTuple TicksColumns TupleFormat);
+accounts!(by_handle! AccountsTuple AccountsColumns TupleFormat);
+hits!(by_handle! HitsTuple HitsColumns TupleFormat);
+numbers!(by_handle! NumbersTuple NumbersColumns TupleFormat);
+payments!(by_handle! PaymentsTuple PaymentsColumns TupleFormat);
 wide!(by_handle! WideRow WideRowColumns RowFormat);
 
 #[inline(never)]

@@ -3,4 +3,5 @@
 pub mod archived;
 pub mod codec;
 pub mod handles;
+pub mod tables;
 pub mod workload;

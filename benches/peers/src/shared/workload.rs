@@ -95,7 +95,7 @@ pub enum Script {
 }
 
 pub struct Source {
-    rng: Rng,
+    pub rng: Rng,
     script: Script,
     lengths: Cycle<slice::Iter<'static, RangeInclusive<usize>>>,
 }
@@ -143,6 +143,7 @@ macro_rules! fields {
         }
     )*};
 }
+pub(crate) use fields;
 
 fields! {
     i64 as "i64", |number| -> i64 { *number }, |source| source.rng.i64(..);
@@ -246,10 +247,10 @@ pub(crate) use {mixed, narrow, nested, wide};
 
 /// Declares a shape's struct again under another name, with one library's derives.
 macro_rules! mirror {
-    ($(#[$derive:meta])* $mirror:ident $shape:ident { $($field:ident: $type:ty,)* }) => {
+    ($(#[$derive:meta])* $mirror:ident $shape:ident { $($(#[$option:meta])* $field:ident: $type:ty,)* }) => {
         $(#[$derive])*
         pub struct $mirror {
-            $(pub $field: $type,)*
+            $($(#[$option])* pub $field: $type,)*
         }
 
         impl From<&$shape> for $mirror {
@@ -269,9 +270,12 @@ macro_rules! declare {
         }
     };
 }
+pub(crate) use declare;
 
+/// Declares a shape, with the lengths of its texts and, if need be, a change to each random row.
 macro_rules! flat_shape {
-    ([$($lengths:expr),*] $shape:ident { $($field:ident: $type:ty,)* }) => {
+    ([$($lengths:expr),*] $(|$row:ident, $source:ident| $change:block)?
+     $shape:ident { $($field:ident: $type:ty,)* }) => {
         declare!($shape { $($field: $type,)* });
 
         impl Shape for $shape {
@@ -282,7 +286,13 @@ macro_rules! flat_shape {
             }
 
             fn random(source: &mut Source) -> Self {
-                Self { $($field: Field::random(source),)* }
+                let row = Self { $($field: Field::random(source),)* };
+                $(let row = {
+                    let (mut $row, $source) = (row, source);
+                    $change
+                    $row
+                };)?
+                row
             }
 
             fn id(&self) -> i64 {
@@ -297,6 +307,7 @@ macro_rules! flat_shape {
         }
     };
 }
+pub(crate) use flat_shape;
 
 narrow!(flat_shape![4..=12, 12..=36, 30..=90]);
 wide!(flat_shape![4..=16]);
