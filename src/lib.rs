@@ -38,13 +38,18 @@
 // their stack frames add up, and 64 levels of nesting must fit a thread's stack.
 
 extern crate alloc;
+// The unit tests share the model of the formats with those of the public API.
+#[cfg(test)]
+extern crate self as tupleview;
 
 #[cfg(feature = "arrow")]
 pub mod arrow;
+mod build;
 mod check;
 mod error;
 #[cfg(feature = "std")]
 pub mod file;
+mod format;
 pub mod fory;
 #[cfg(feature = "json")]
 pub mod json;
@@ -55,20 +60,21 @@ pub mod limits;
 pub mod mududb;
 #[cfg(feature = "std")]
 pub mod page;
-mod row;
 mod scalar;
 mod schema;
 mod tuple;
 pub mod typed;
-mod value;
-mod write;
+mod view;
 
 // The crates whose types are in our API, in the versions that it takes.
 pub use {bytes, zerocopy};
 
+pub use build::{Builder, Fits, ListBuilder, MapBuilder, SetKey, Sink, StructBuilder, ToField};
 pub use error::{Error, ErrorKind, Result};
-pub use layout::{AnyFormat, Desc, FieldDesc, Format, Layout, RowFormat, StructDesc, TupleFormat};
-pub use row::{CollectionDesc, OwnedRow, RowBuilder, RowDesc, RowView};
+pub use format::{AnyFormat, Format, RowFormat, TupleFormat};
+pub use fory::collection::CollectionDesc;
+pub use fory::row::{OwnedRow, RowBuilder, RowDesc, RowView};
+pub use layout::{Desc, FieldDesc, Layout, StructDesc};
 pub use scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
 pub use schema::{DataType, Field, FieldType, Schema};
 pub use tuple::{
@@ -77,11 +83,10 @@ pub use tuple::{
 #[cfg(feature = "derive")]
 pub use tupleview_derive::{Row, Tuple};
 pub use typed::{Row, Tuple};
-pub use value::{
+pub use view::{
     Column, ColumnType, FieldKey, FromField, ListIter, ListView, MapIter, MapView, Owned,
     SliceItem, StructView, Value, View,
 };
-pub use write::{Builder, Fits, ListBuilder, MapBuilder, SetKey, Sink, StructBuilder, ToField};
 
 /// Runs the examples in the manual.
 #[cfg(all(doctest, feature = "arrow", feature = "derive", feature = "mududb"))]

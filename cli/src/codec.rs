@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use tupleview::fory::Framer;
 use tupleview::{
     Dialect, Layout, RowDesc, RowView, Schema, StructView, TupleDesc, TupleOptions, TupleView,
+    Value,
 };
 
 use crate::failure::{Failure, Result};
@@ -103,6 +104,16 @@ impl Codec {
         match self {
             Self::Framed(framer) => framer.hash().to_le_bytes().into(),
             _ => Vec::new(),
+        }
+    }
+
+    /// One field of a row that has no frame, checked alone.
+    pub fn peek<'a>(&'a self, row: &'a [u8], name: &str) -> tupleview::Result<Value<'a>> {
+        let column = self.layout().column(name)?;
+        match self {
+            Self::Tuple(desc) => desc.peek(row, column),
+            Self::Fory(desc) => desc.peek(row, column),
+            Self::Framed(framer) => framer.desc().peek(row, column),
         }
     }
 

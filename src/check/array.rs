@@ -1,36 +1,46 @@
 //! The items of a list, or the keys or values of a map: Fory's array or MuduDB's list.
 
+#![allow(unsafe_code)]
+
 use core::slice;
 
+use super::cell::CheckedCell;
 use super::exact::{self, Area};
+use super::handle::Expected;
 use super::quick;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel;
-use crate::layout::{Cell, Encoding, Node, PREFIX, WORD, bitmap_size, load};
-
-/// Bytes before the bitmap or the items: Fory's count, or MuduDB's size and count.
-pub(crate) const LIST_HEADER: usize = 8;
+use crate::format::{AnyFormat, Kind, LIST_HEADER, Lists, PREFIX, Rules, WORD, load, with_rules};
+use crate::layout::{Cell, Node};
 
 /// An array whose count has been held to its bytes. Its items are not checked yet.
 #[derive(Clone, Copy)]
 pub(crate) struct Array<'a> {
     pub item: &'a Node,
     pub bytes: &'a [u8],
-    pub encoding: Encoding,
+    pub rules: &'static Rules,
     pub len: usize,
-    pub width: u32,
     pub items_at: usize,
+    /// Where it starts in the outermost tuple or row.
+    pub base: usize,
+    kind: Kind,
+    width: u32,
 }
 
 impl<'a> Array<'a> {
     /// Checks the header, in O(1).
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn open(item: &'a Node, encoding: Encoding, bytes: &'a [u8]) -> Result<Self> {
+    pub fn open(
+        item: &'a Node,
+        rules: &'static Rules,
+        bytes: &'a [u8],
+        base: usize,
+    ) -> Result<Self> {
         exact::container_size(bytes, LIST_HEADER)?;
-        let width = item.width(encoding);
-        let (count, count_at, least_item) = match encoding {
-            Encoding::Fory => (u64::from_le_bytes(load(bytes, 0)), 0, WORD),
-            _ => (u32::from_be_bytes(load(bytes, PREFIX)).into(), PREFIX, PREFIX),
+        let kind = item.kind();
+        let width = rules.item_width(kind);
+        let (count, count_at) = match rules.lists {
+            Lists::Slotted => (u64::from_le_bytes(load(bytes, 0)), 0),
+            Lists::Packed => (u32::from_be_bytes(load(bytes, PREFIX)).into(), PREFIX),
         };
         let too_large = || {
             Error::from(ErrorKind::CountTooLarge { count, bytes: bytes.len() as u64 }).at(count_at)
@@ -40,22 +50,35 @@ impl<'a> Array<'a> {
             return Err(too_large());
         }
         let len = count as usize;
-        let items_at = LIST_HEADER + if encoding == Encoding::Fory { bitmap_size(len) } else { 0 };
-        let least_size =
-            items_at as u64 + count * if width == 0 { least_item as u64 } else { width.into() };
+        let items_at = rules.items_at(len);
+        let least_size = items_at as u64 + count * rules.least_item_size(width) as u64;
         if least_size > bytes.len() as u64 {
             return Err(too_large());
         }
-        if encoding == Encoding::MuduList && width != 0 && least_size != bytes.len() as u64 {
+        if rules.contiguous && width != 0 && least_size != bytes.len() as u64 {
             return Err(Error::wrong_size(least_size, bytes.len()).at(count_at));
         }
-        Ok(Self { item, bytes, encoding, len, width, items_at })
+        Ok(Self { item, bytes, rules, len, items_at, base, kind, width })
+    }
+
+    /// Calls `run` with this array, in which the compiler then knows what it can.
+    #[inline(always)]
+    fn refined<R>(self, expected: Expected, run: impl FnOnce(Self) -> R) -> R {
+        assert!(expected.admits(self.kind));
+        with_rules::<AnyFormat, _>(
+            self.rules,
+            #[inline(always)]
+            |rules| {
+                let width = expected.kind().map_or(self.width, |kind| rules.item_width(kind));
+                run(Self { rules, width, kind: expected.refine_kind(self.kind), ..self })
+            },
+        )
     }
 
     /// Whether items can be found only by walking over those before them.
     #[inline(always)]
-    pub fn is_packed(&self) -> bool {
-        self.encoding == Encoding::MuduList && self.width == 0
+    fn is_packed(&self) -> bool {
+        self.rules.packs_lists() && self.width == 0
     }
 
     #[inline(always)]
@@ -73,12 +96,14 @@ impl<'a> Array<'a> {
     pub fn cell(&self, index: usize, packed_at: usize) -> Cell<'a> {
         Cell {
             container: self.bytes,
-            encoding: self.encoding,
-            base: 0,
+            rules: self.rules,
+            base: self.base,
             at: if self.is_packed() { packed_at } else { self.items_at + index * self.stride() },
             width: self.width,
+            lacks_slot: self.rules.packs_lists(),
+            kind: self.kind,
             null_byte: LIST_HEADER + index / 8,
-            null_mask: u8::from(self.encoding == Encoding::Fory) << (index % 8),
+            null_mask: u8::from(!self.rules.packs_lists()) << (index % 8),
             nodes: slice::from_ref(self.item),
             index: 0,
         }
@@ -91,7 +116,7 @@ impl<'a> Array<'a> {
     }
 
     /// Checks item `index < len` alone: in O(1), or O(index) in a packed list.
-    pub fn check_item(&self, index: usize, required: bool) -> Result<Cell<'a>> {
+    pub fn check_item(&self, index: usize, required: bool) -> Result<CheckedCell<'a>> {
         let mut area = Area::new(self.bytes, self.data_at());
         let mut admit = |index| {
             let cell = self.cell(index, area.next());
@@ -101,44 +126,44 @@ impl<'a> Array<'a> {
             (0..index).try_for_each(|earlier| admit(earlier).map(drop))?;
         }
         let cell = admit(index)?;
-        exact::content(cell).map(|()| cell).map_err(|error| self.blame(index, error))
+        exact::content(cell).map_err(|error| self.blame(index, error))?;
+        // SAFETY: its content has just been checked.
+        Ok(unsafe { CheckedCell::new(cell) })
     }
 
     /// Checks every item. With `required`, NULL is an error.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn check(&self, required: bool) -> Result<()> {
-        if self.check_quickly(required) { Ok(()) } else { self.check_exactly(required) }
+    pub fn check(self, required: bool, expected: Expected) -> Result<CheckedItems<'a>> {
+        let is_good = self.refined(
+            expected,
+            #[inline(always)]
+            |array| array.check_quickly(required),
+        );
+        if !is_good {
+            self.check_exactly(required)?;
+        }
+        Ok(CheckedItems { array: self, index: 0, packed_at: self.items_at })
     }
 
     #[inline(always)]
     pub(super) fn check_quickly(&self, required: bool) -> bool {
-        if self.is_packed() || self.item.is_ranged(self.encoding) {
+        let needs_a_look = match self.kind {
+            Kind::Bool | Kind::Time | Kind::Decimal { .. } => true,
+            Kind::Number(_) | Kind::FixedBinary(_) => self.width == 0,
+            Kind::Text | Kind::Binary | Kind::Nested => {
+                self.rules.prefixed || self.rules.contiguous
+            }
+        };
+        let bitmap = &self.bytes[LIST_HEADER..self.items_at];
+        let has_nulls = || match bitmap.as_chunks() {
+            ([word], _) => *word != [0; WORD],
+            _ => has_bits(bitmap),
+        };
+        if needs_a_look || self.is_packed() || (required && has_nulls()) {
             return false;
         }
-        if self.encoding != Encoding::Fory {
-            return true;
-        }
-        let bytes = self.bytes;
-        let nulls = move |word: usize| u64::from_le_bytes(load(bytes, LIST_HEADER + word * WORD));
-        if self.len == 0 {
-            return true;
-        }
-        if required
-            && (nulls(0) != 0 || (self.len > 64 && has_bits(&bytes[LIST_HEADER..self.items_at])))
-        {
-            return false;
-        }
-        if self.width != 0 {
-            return true;
-        }
-        let slots = kernel::slots(bytes, self.items_at, self.len);
-        quick::fory_slots(
-            bytes,
-            self.data_at(),
-            slots,
-            move |word| !nulls(word),
-            self.item.is_text(),
-        )
+        self.width != 0
+            || quick::items(self.rules, self.bytes, (self.items_at, self.len), self.kind.is_text())
     }
 
     #[inline(never)]
@@ -150,7 +175,7 @@ impl<'a> Array<'a> {
                 .and_then(|()| exact::content(cell))
                 .map_err(|error| self.blame(index, error))?;
         }
-        area.finish(self.encoding)
+        area.finish(self.rules)
     }
 
     #[cold]
@@ -164,12 +189,52 @@ fn has_bits(bitmap: &[u8]) -> bool {
     bitmap.iter().fold(0, |bits, byte| bits | byte) != 0
 }
 
-/// Checks the headers of a map, in O(1). Gives the keys and the values, each with its offset.
+/// The items of an array that has passed [`Array::check`], from some item on.
+#[derive(Clone, Copy)]
+pub(crate) struct CheckedItems<'a> {
+    array: Array<'a>,
+    index: usize,
+    packed_at: usize,
+}
+
+impl<'a> CheckedItems<'a> {
+    /// How many are left.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.array.len - self.index
+    }
+
+    /// Gives the next item to `read`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn read_next<R>(
+        &mut self,
+        expected: Expected,
+        read: impl FnOnce(CheckedCell<'a>) -> R,
+    ) -> Option<R> {
+        if self.index >= self.array.len {
+            return None;
+        }
+        Some(self.array.refined(
+            expected,
+            #[inline(always)]
+            |array| {
+                let cell = array.cell(self.index, self.packed_at);
+                (self.index, self.packed_at) = (self.index + 1, array.after(cell));
+                // SAFETY: `check` has passed each item of this array, at the same position.
+                read(unsafe { CheckedCell::new(cell) })
+            },
+        ))
+    }
+}
+
+/// Checks the headers of a map, in O(1), and gives its keys and its values.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn open_map<'a>(
     [key, value]: &'a [Node; 2],
+    rules: &'static Rules,
     bytes: &'a [u8],
-) -> Result<[(Array<'a>, usize); 2]> {
+    base: usize,
+) -> Result<[Array<'a>; 2]> {
     exact::container_size(bytes, WORD)?;
     let keys_len = u64::from_le_bytes(load(bytes, 0));
     let Some((keys, values)) =
@@ -185,11 +250,11 @@ pub(crate) fn open_map<'a>(
         .at(0));
     };
     let values_at = WORD + keys.len();
-    let keys = Array::open(key, Encoding::Fory, keys).map_err(|error| error.shifted(WORD))?;
-    let values =
-        Array::open(value, Encoding::Fory, values).map_err(|error| error.shifted(values_at))?;
+    let keys = Array::open(key, rules, keys, base + WORD).map_err(|error| error.shifted(WORD))?;
+    let values = Array::open(value, rules, values, base + values_at)
+        .map_err(|error| error.shifted(values_at))?;
     if keys.len != values.len {
         return Err(Error::count_mismatch(keys.len, values.len).at(values_at));
     }
-    Ok([(keys, WORD), (values, values_at)])
+    Ok([keys, values])
 }

@@ -2,49 +2,60 @@
 //!
 //! The children of each level claim no more bytes than it has, so the work is linear however they alias.
 
-use super::{Array, open_map};
+use super::array::{Array, open_map};
+use super::handle::Expected;
+use super::record::Checked;
+use super::source::{Borrowed, LayoutSource};
 use crate::error::Result;
-use crate::layout::{Cell, Encoding, Layout, Node, Shape};
+use crate::format::{AnyFormat, Kind};
+use crate::layout::{Cell, Layout, Shape};
 
-/// Checks what lies below the shown fields of a record that has passed its own check.
-pub(crate) fn verify_fields(layout: &Layout, bytes: &[u8]) -> Result<()> {
-    layout.shown.iter().try_for_each(|&place| {
-        verify_cell(Cell::of_field(layout, layout.encoding, bytes, place))
+impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
+    /// Checks what lies below the shown fields. Errors count from the outermost tuple or row.
+    pub fn verify(self) -> Result<()> {
+        verify_fields(self.layout(), self.bytes())
+            .map_err(|error| error.located(self.layout().path(), self.base()))
+    }
+}
+
+/// For a record that has passed its own check.
+fn verify_fields(layout: &Layout, bytes: &[u8]) -> Result<()> {
+    layout.shown().iter().filter(|&&place| layout.stores(place)).try_for_each(|&place| {
+        verify_cell(Cell::of_field(layout, layout.rules(), bytes, place))
             .map_err(|error| error.in_field(&layout.node(place).name))
     })
 }
 
 fn verify_cell(cell: Cell<'_>) -> Result<()> {
-    if cell.node().scalar().is_some() || cell.is_null() {
+    if cell.kind != Kind::Nested || cell.is_null() {
         return Ok(());
     }
-    let (bytes, start) = cell.nested();
-    verify_value(cell.node(), cell.encoding, bytes).map_err(|error| error.shifted(start))
+    let (range, rules) = (cell.range(), cell.rules.nested());
+    let bytes = &cell.container[range.clone()];
+    let verified = match &cell.node().shape {
+        Shape::Scalar(_) => Ok(()),
+        Shape::List(item) => Array::open(item, rules, bytes, 0).and_then(verify_array),
+        Shape::Map(entry) => open_map(entry, rules, bytes, 0).and_then(|halves| {
+            let verify =
+                |half: Array<'_>| verify_array(half).map_err(|error| error.shifted(half.base));
+            halves.into_iter().try_for_each(verify)
+        }),
+        Shape::Struct(layout) => verify_struct(layout, bytes),
+    };
+    verified.map_err(|error| error.shifted(range.start))
 }
 
-/// Checks a list, map or struct that lies in a container of encoding `holder`.
-fn verify_value(node: &Node, holder: Encoding, bytes: &[u8]) -> Result<()> {
-    match &node.shape {
-        Shape::Scalar(_) => Ok(()),
-        Shape::List(item) => verify_array(Array::open(item, holder.of_list(), bytes)?),
-        Shape::Map(entry) => open_map(entry, bytes)?.into_iter().try_for_each(|(array, start)| {
-            verify_array(array).map_err(|error| error.shifted(start))
-        }),
-        Shape::Struct(layout) => {
-            super::any_record(layout, bytes)?;
-            verify_fields(layout, bytes)
-        }
-    }
+fn verify_struct(layout: &Layout, bytes: &[u8]) -> Result<()> {
+    Checked::new(Borrowed::<AnyFormat>::new(layout, 0), bytes)?;
+    verify_fields(layout, bytes)
 }
 
 pub(crate) fn verify_array(array: Array<'_>) -> Result<()> {
-    array.check(!array.item.nullable)?;
+    let mut items = array.check(!array.item.nullable, Expected::PRESENT)?;
     if array.item.scalar().is_none() {
-        let mut packed_at = array.items_at;
-        for index in 0..array.len {
-            let cell = array.cell(index, packed_at);
+        let cells = core::iter::from_fn(|| items.read_next(Expected::PRESENT, |cell| *cell));
+        for (index, cell) in cells.enumerate() {
             verify_cell(cell).map_err(|error| array.blame(index, error))?;
-            packed_at = array.after(cell);
         }
     }
     Ok(())

@@ -1,32 +1,48 @@
-//! The rules themselves, one value at a time, each with its error.
+//! The exact pass: the rules themselves, one value at a time, each with its error.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::layout::{Cell, Encoding, Layout, PREFIX, Unscaled, WORD, load};
+use crate::format::{Header, Kind, PREFIX, Rules, Unscaled, WORD, load};
+use crate::layout::{Cell, Layout};
 use crate::limits::MAX_TUPLE_BYTES;
 use crate::scalar::{Decimal, Time};
-use crate::schema::DataType;
 
+#[cold]
 #[inline(never)]
 pub(super) fn record(layout: &Layout, bytes: &[u8]) -> Result<()> {
-    let (encoding, data_at) = (layout.encoding, layout.geometry.min_size);
-    container_size(bytes, data_at)?;
-    if encoding == Encoding::MuduStruct {
-        own_size(bytes)?;
+    let rules = layout.rules();
+    container_size(bytes, layout.min_size())?;
+    match rules.header {
+        Header::Size => own_size(bytes)?,
+        Header::BitPerNullable => no_stray_bits(layout, bytes)?,
+        Header::BitPerField => {}
     }
-    if encoding != Encoding::Fory {
-        no_stray_bits(layout, bytes)?;
-    }
-    let cell = |place| Cell::of_field(layout, encoding, bytes, place);
-    let mut area = Area::new(bytes, data_at);
-    for &place in layout.places.iter() {
-        let placed = area.admit(cell(place), !layout.node(place).nullable);
+    let cell = |place| Cell::of_field(layout, rules, bytes, place);
+    let mut area = Area::new(bytes, layout.min_size());
+    for &place in layout.places() {
+        let placed = area.admit(cell(place), !place.nullable);
         placed.map_err(|error| error.in_field(&layout.node(place).name))?;
     }
-    area.finish(encoding)?;
-    for &place in layout.texts.iter().chain(layout.ranged.iter()) {
+    area.finish(rules)?;
+    for &place in layout.shown().iter().filter(|&&place| layout.stores(place)) {
         content(cell(place)).map_err(|error| error.in_field(&layout.node(place).name))?;
     }
     Ok(())
+}
+
+/// The rules that one field can be held to without a look at the others.
+#[inline(always)]
+pub(super) fn lone_field(cell: Cell<'_>, min_size: usize, required: bool) -> Result<()> {
+    if cell.container.len() < min_size {
+        return Err(Error::truncated(min_size, cell.container.len()));
+    }
+    if cell.is_null() {
+        return null(cell, required);
+    }
+    if cell.width == 0 {
+        Area::new(cell.container, min_size).bounds(cell)?;
+        value_size(cell)?;
+    }
+    content(cell)
 }
 
 #[inline(always)]
@@ -40,7 +56,6 @@ pub(super) fn container_size(bytes: &[u8], needed: usize) -> Result<()> {
     }
 }
 
-/// MuduDB's lists and structs start with their whole size.
 fn own_size(bytes: &[u8]) -> Result<()> {
     let claimed = u64::from(u32::from_be_bytes(load(bytes, 0)));
     if claimed == bytes.len() as u64 {
@@ -51,14 +66,19 @@ fn own_size(bytes: &[u8]) -> Result<()> {
 }
 
 fn no_stray_bits(layout: &Layout, bytes: &[u8]) -> Result<()> {
-    for (index, word) in layout.words.iter().enumerate() {
-        let stray = u64::from_le_bytes(load(bytes, index * WORD)) & word.forbidden;
-        if stray != 0 {
-            let bit = index * 64 + stray.trailing_zeros() as usize;
-            return Err(Error::from(ErrorKind::StrayNullBit { bit }).at(bit / 8));
-        }
+    let mut spare = layout.nullable_count()..layout.null_bitmap_size() * 8;
+    let Some(last_word) = bytes[..layout.null_bitmap_size()].last_chunk::<WORD>() else {
+        return Ok(());
+    };
+    match spare.find(|bit| u64::from_le_bytes(*last_word) >> (bit % 64) & 1 != 0) {
+        Some(bit) => Err(Error::from(ErrorKind::StrayNullBit { bit }).at(bit / 8)),
+        None => Ok(()),
     }
-    Ok(())
+}
+
+#[inline(always)]
+fn null(cell: Cell<'_>, required: bool) -> Result<()> {
+    if required { Err(Error::from(ErrorKind::UnexpectedNull).at(cell.null_byte)) } else { Ok(()) }
 }
 
 /// The variable area of one container, and how much of it the values so far claim.
@@ -69,8 +89,9 @@ pub(super) struct Area {
 }
 
 impl Area {
-    pub fn new(container: &[u8], data_at: usize) -> Self {
-        Self { start: data_at as u64, end: container.len() as u64, claimed: 0 }
+    #[inline(always)]
+    pub fn new(container: &[u8], start: usize) -> Self {
+        Self { start: start as u64, end: container.len() as u64, claimed: 0 }
     }
 
     /// Where the next value starts if they lie back to back.
@@ -82,22 +103,31 @@ impl Area {
     #[inline]
     pub fn admit(&mut self, cell: Cell<'_>, required: bool) -> Result<()> {
         match (cell.is_null(), cell.width) {
-            (true, _) if required => Err(Error::from(ErrorKind::UnexpectedNull).at(cell.null_byte)),
+            (true, _) => null(cell, required),
             (false, 0) => self.claim(cell),
             _ => Ok(()),
         }
     }
 
+    #[inline(always)]
+    fn bounds(&self, cell: Cell<'_>) -> Result<()> {
+        let (&Self { start, end, .. }, span) = (self, cell.span());
+        let (offset, len) = (u64::from(span.offset), u64::from(span.len));
+        if span.end() > end || (len > 0 && offset < start) {
+            let fault = ErrorKind::SlotOutOfBounds { offset, len, start, end };
+            return Err(Error::from(fault).at(cell.at));
+        }
+        Ok(())
+    }
+
     fn claim(&mut self, cell: Cell<'_>) -> Result<()> {
-        let Self { start, end, claimed } = *self;
-        if cell.encoding == Encoding::MuduList {
+        if cell.lacks_slot {
             container_size(cell.container, cell.at.saturating_add(PREFIX))?;
         }
-        let span = cell.span();
-        let (offset, len) = (u64::from(span.offset), u64::from(span.len));
-        let fault = if span.end() > end || (len > 0 && offset < start) {
-            ErrorKind::SlotOutOfBounds { offset, len, start, end }
-        } else if cell.encoding.is_mududb() && offset != start + claimed {
+        self.bounds(cell)?;
+        let Self { start, end, claimed } = *self;
+        let (offset, len) = (u64::from(cell.span().offset), u64::from(cell.span().len));
+        let fault = if cell.rules.contiguous && offset != start + claimed {
             ErrorKind::NotContiguous { expected: start + claimed, found: offset }
         } else if claimed + len > end - start {
             ErrorKind::Overlap { area: end - start }
@@ -108,8 +138,8 @@ impl Area {
         Err(Error::from(fault).at(cell.at))
     }
 
-    pub fn finish(&self, encoding: Encoding) -> Result<()> {
-        if encoding.is_mududb() && self.start + self.claimed != self.end {
+    pub fn finish(&self, rules: &Rules) -> Result<()> {
+        if rules.contiguous && self.start + self.claimed != self.end {
             let fault =
                 ErrorKind::NotContiguous { expected: self.start + self.claimed, found: self.end };
             return Err(Error::from(fault).at(self.next()));
@@ -118,57 +148,52 @@ impl Area {
     }
 }
 
-/// Holds the length in a slot to MuduDB's prefix.
+/// Holds the length in a slot to the value's prefix.
+#[inline(always)]
 fn value_size(cell: Cell<'_>) -> Result<()> {
-    if !cell.encoding.is_mududb() || cell.node().size().is_some() {
+    if !cell.rules.prefixed || cell.kind.size().is_some() {
         return Ok(());
     }
     let range = cell.range();
     let Some(&prefix) = cell.container[range.clone()].first_chunk::<PREFIX>() else {
         return Err(Error::truncated(PREFIX, range.len()).at(range.start));
     };
-    match u64::from(u32::from_be_bytes(prefix)) + u64::from(cell.uncounted_prefix()) {
+    match u64::from(u32::from_be_bytes(prefix)) + u64::from(cell.rules.uncounted(cell.kind)) {
         expected if expected == range.len() as u64 => Ok(()),
         expected => Err(Error::wrong_size(expected, range.len()).at(range.start)),
     }
 }
 
 /// Checks what a value holds, once its area has admitted it.
+#[inline(always)]
 pub(super) fn content(cell: Cell<'_>) -> Result<()> {
-    let node = cell.node();
     if cell.is_null() {
         return Ok(());
     }
     let range = cell.range();
-    if node.is_text() {
-        let text = cell.content();
-        return simdutf8::compat::from_utf8(text).map(drop).map_err(|fault| {
-            Error::from(ErrorKind::InvalidUtf8).at(range.end - text.len() + fault.valid_up_to())
-        });
+    if cell.width == 0
+        && let Some(size) = cell.kind.size().filter(|&size| size as usize != range.len())
+    {
+        return Err(Error::wrong_size(size.into(), range.len()).at(cell.at));
     }
-    Err(match (node.scalar(), node.size()) {
-        _ if is_in_range(cell) => return Ok(()),
-        (_, Some(size)) if size as usize != range.len() => {
-            Error::wrong_size(size.into(), range.len()).at(cell.at)
+    let fits = match cell.kind {
+        Kind::Text => return utf8(cell.content(), range.end),
+        Kind::Bool if cell.scalar::<u8>() > 1 => {
+            return Err(Error::from(ErrorKind::InvalidBool).at(range.start));
         }
-        (Some(DataType::Bool), _) => Error::from(ErrorKind::InvalidBool).at(range.start),
-        _ => Error::does_not_fit(node.field_type().data_type()).at(range.start),
-    })
-}
-
-/// Whether a value that is in bounds and not NULL has the size and range of its type.
-#[inline(always)]
-pub(super) fn is_in_range(cell: Cell<'_>) -> bool {
-    let node = cell.node();
-    if cell.width == 0 && node.size().is_some_and(|size| size != cell.span().len) {
-        return false;
-    }
-    match node.scalar() {
-        Some(DataType::Bool) => cell.scalar::<u8>() <= 1,
-        Some(DataType::Time) => Time::is_valid(cell.scalar::<Time>().micros()),
-        Some(&DataType::Decimal { precision, .. }) => {
+        Kind::Time => Time::is_valid(cell.scalar::<Time>().micros()),
+        Kind::Decimal { precision, .. } => {
             Decimal::has_digits(cell.scalar::<Unscaled>().0, precision)
         }
         _ => true,
-    }
+    };
+    if fits { Ok(()) } else { Err(cell.node().cannot_hold().at(range.start)) }
+}
+
+/// `end` is where `text` ends in its container.
+#[inline]
+fn utf8(text: &[u8], end: usize) -> Result<()> {
+    simdutf8::compat::from_utf8(text).map(drop).map_err(|fault| {
+        Error::from(ErrorKind::InvalidUtf8).at(end - text.len() + fault.valid_up_to())
+    })
 }

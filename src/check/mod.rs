@@ -1,29 +1,35 @@
-//! Validation. Each check covers one level, takes time linear in its bytes, and allocates only to fail.
+//! Validation, and the types that are proof of it.
 //!
-//! There are two passes. `quick` has no branches on the data and may refuse good bytes, such as a
-//! NULL with garbage in its slot, but never accepts bad ones. Whatever it refuses goes to `exact`,
-//! which decides and says where. Errors count offsets and paths from the container being checked.
+//! [`Checked::new`] is the way in. It runs `quick`, which follows the layout's plan and accepts
+//! what writers normally produce, but never bad bytes. Whatever that refuses goes to `exact`, which
+//! states each rule once, decides, and says where.
+//!
+//! Each check covers one level, takes time linear in its bytes, and allocates only to fail. Errors
+//! count offsets and paths from the container being checked.
+
+#![allow(
+    missing_debug_implementations,
+    reason = "the types that lack it cannot be named outside the crate"
+)]
 
 mod array;
+#[cfg(feature = "std")]
+mod batch;
+mod cell;
 mod deep;
 mod exact;
+mod handle;
 mod quick;
-#[cfg(test)]
+mod record;
+mod source;
+#[cfg(all(test, feature = "std"))]
 mod tests;
 
-pub(crate) use array::{Array, LIST_HEADER, open_map};
-pub(crate) use deep::{verify_array, verify_fields};
-
-use crate::error::Result;
-use crate::layout::{Encoding, Layout};
-
-/// Checks one record. `encoding` is the layout's, narrowed by the caller.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn record(layout: &Layout, encoding: Encoding, bytes: &[u8]) -> Result<()> {
-    if quick::record(layout, encoding, bytes) { Ok(()) } else { exact::record(layout, bytes) }
-}
-
-/// Checks a record whose encoding is known only at run time.
-pub(crate) fn any_record(layout: &Layout, bytes: &[u8]) -> Result<()> {
-    record(layout, layout.encoding, bytes)
-}
+pub(crate) use array::{Array, CheckedItems, open_map};
+#[cfg(feature = "std")]
+pub(crate) use batch::Batch;
+pub(crate) use cell::CheckedCell;
+pub(crate) use deep::verify_array;
+pub(crate) use handle::{Expected, Handle};
+pub(crate) use record::Checked;
+pub(crate) use source::{Borrowed, LayoutSource};

@@ -1,12 +1,15 @@
 //! The quick pass must accept what our builders write, and nothing that the exact pass refuses.
 
-use alloc::format;
-use alloc::string::String;
-use alloc::vec::Vec;
+#[path = "../../tests/common/model/mod.rs"]
+mod model;
 
-use super::{Array, exact, quick};
-use crate::layout::{Encoding, Layout, Shape};
-use crate::{Builder, CollectionDesc, DataType, Desc, Format, RowDesc, Time, TupleDesc};
+use model::generate::Dice;
+use model::{Kind, encode};
+
+use super::{Array, Borrowed, exact, quick};
+use crate::format::fory;
+use crate::layout::Shape;
+use crate::{Builder, CollectionDesc, DataType, Decimal, Desc, Format, RowDesc, Time, TupleDesc};
 
 /// The texts that fields take by turns. A word's worth leaves no padding in a Fory row.
 const SCRIPTS: [&[&str]; 4] = [
@@ -54,17 +57,79 @@ fn assert_passes_agree<F: Format>(desc: &Desc<F>, script: &[&str]) {
             DataType::Binary => builder.set(index, [0xff_u8; 9]),
             DataType::Bool => builder.set(index, true),
             DataType::Time => builder.set(index, Time::from_micros(1).unwrap()),
+            DataType::Decimal { .. } => builder.set(index, Decimal::new(-999, 1).unwrap()),
             _ => builder.set(index, -1),
         }
         .unwrap();
     }
-    let (good, layout): (_, &Layout) = (builder.finish().unwrap(), desc);
-    assert!(quick::record(layout, layout.encoding, good), "{layout:?} {script:?}");
+    assert_passes_agree_around(desc, builder.finish().unwrap());
+}
+
+fn is_quick<F: Format>(desc: &Desc<F>, bytes: &[u8]) -> bool {
+    quick::record(Borrowed::<F>::new(desc, 0), bytes)
+}
+
+fn assert_passes_agree_around<F: Format>(desc: &Desc<F>, good: &[u8]) {
+    assert!(is_quick(desc, good), "{desc:?} {good:02x?}");
     for_each_damage(good, |bytes| {
-        if quick::record(layout, layout.encoding, bytes) {
-            exact::record(layout, bytes).unwrap();
+        if is_quick(desc, bytes) {
+            exact::record(desc, bytes)
+                .unwrap_or_else(|error| panic!("{error}: {desc:?} {bytes:02x?}"));
         }
     });
+}
+
+/// Also a projection of each, and the structs nested in it, whose scalars can have slots.
+#[test]
+fn on_random_schemas_of_every_type() {
+    fn with_projection<F: Format>(desc: &Desc<F>, good: &[u8], random: &mut fastrand::Rng) {
+        assert_passes_agree_around(desc, good);
+        let names = desc.schema().fields().iter().map(|field| field.name());
+        assert_passes_agree_around(&desc.project(names.filter(|_| random.bool())).unwrap(), good);
+        let view = crate::View::new(desc, good).unwrap();
+        for field in desc.fields().filter(|field| matches!(field.data_type(), DataType::Struct(_)))
+        {
+            let nested = desc.nested(field.name()).unwrap();
+            if let Some(bytes) =
+                view.raw(field.name()).unwrap().filter(|_| !nested.rules().starts_with_size())
+            {
+                assert_passes_agree_around(&nested, bytes);
+            }
+        }
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    for kind in [Kind::Contract, Kind::MuduDb, Kind::Fory].repeat(150) {
+        let input: Vec<u8> = (0..random.usize(20..400)).map(|_| random.u8(..)).collect();
+        let mut dice = Dice(&input);
+        let subject = dice.subject(kind);
+        let good = encode::record(&subject, &dice.values(&subject.schema));
+        match kind {
+            _ if good.len() > 400 => {}
+            Kind::Fory => with_projection(&subject.row_desc(), &good, &mut random),
+            _ => with_projection(&subject.tuple_desc(), &good, &mut random),
+        }
+    }
+}
+
+#[test]
+fn a_real_mududb_file_is_settled_by_the_quick_pass() {
+    use crate::file::ReadOptions;
+
+    let table = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("golden/mududb/all_types");
+    let layout: serde_json::Value =
+        std::fs::read_to_string(table.join("layout.json")).unwrap().parse().unwrap();
+    let (file, fields) = (&layout["value"]["file"], layout["value"]["fields"].as_array().unwrap());
+    let schema = crate::Schema::new(fields.iter().map(|field| {
+        let data_type = field["type"].as_str().unwrap().parse().unwrap();
+        let field_type = crate::FieldType::new(data_type, field["nullable"] == true);
+        crate::Field::new(field["name"].as_str().unwrap(), field_type)
+    }));
+    let bits = fields.iter().map(|field| field["null_bit"].as_u64().map(|bit| bit as u32));
+    let options = crate::TupleOptions::new().dialect(crate::Dialect::MuduDb).null_bits(bits);
+    let desc = TupleDesc::with_options(&schema.unwrap(), &options).unwrap();
+    let file = ReadOptions::bare(&desc).open(table.join(file.as_str().unwrap())).unwrap();
+    let quick_rows = file.scan().filter(|row| is_quick(&desc, row.as_ref().unwrap().as_bytes()));
+    assert_eq!(quick_rows.count() as u64, file.row_count().unwrap());
 }
 
 #[test]
@@ -73,9 +138,10 @@ fn on_records() {
         let fields = (0..count).zip(types.iter().cycle()).map(|(n, kind)| format!("f{n}:{kind}"));
         fields.collect::<Vec<_>>().join(",")
     };
-    let schemas: [String; 6] = [
+    let schemas: [String; 7] = [
         wide(3, &["i32?", "bool?"]),
         wide(6, &["text?"]),
+        wide(19, &["text", "decimal(3,1)?", "text?", "time?", "decimal(3,1)"]),
         wide(4, &["text", "bool?", "bool"]),
         wide(9, &["text", "text?", "text", "text", "binary"]),
         wide(66, &["i32?", "i32?", "i32?", "i32?", "i32?", "i32?", "i32?", "text?"])
@@ -83,13 +149,14 @@ fn on_records() {
         wide(65, &["i32?"]) + ",a:binary,b:text",
     ];
     for text in schemas {
-        // MuduDB has no bool, and Fory no time of day.
+        // MuduDB has no bool, and Fory no time of day or decimal.
         let (schema, mududb) =
             (text.parse().unwrap(), text.replace("bool", "time").parse().unwrap());
+        let row = text.replace("time", "bool").replace("decimal(3,1)", "binary").parse().unwrap();
         for script in SCRIPTS {
             assert_passes_agree(&TupleDesc::new(&schema).unwrap(), script);
             assert_passes_agree(&TupleDesc::mududb(&mududb).unwrap(), script);
-            assert_passes_agree(&RowDesc::new(&schema).unwrap(), script);
+            assert_passes_agree(&RowDesc::new(&row).unwrap(), script);
         }
     }
 }
@@ -97,18 +164,18 @@ fn on_records() {
 #[test]
 fn on_arrays() {
     let desc = RowDesc::new(&"a:list<text?>".parse().unwrap()).unwrap();
-    let Shape::List(item) = &desc.nodes[0].shape else { unreachable!() };
+    let Shape::List(item) = &desc.nodes()[0].shape else { unreachable!() };
     let list = CollectionDesc::new(desc.schema().fields()[0].data_type()).unwrap();
-    for (len, required) in [(3, true), (3, false), (80, true), (66, false)] {
+    for (len, required) in [(3, true), (3, false), (8, true), (9, false), (80, true), (66, false)] {
         for script in &SCRIPTS[..2] {
             // Long lists are mostly empty texts, so that there are few bytes to damage.
             let text = |n: usize| if n % 62 < 4 { script[n % script.len()] } else { "" };
             let items = (0..len).map(|n| (required || n != 1).then(|| text(n)));
             let mut good = Vec::new();
             list.encode(items.collect::<Vec<_>>(), &mut good).unwrap();
-            assert!(Array::open(item, Encoding::Fory, &good).unwrap().check_quickly(required));
+            assert!(Array::open(item, fory::RULES, &good, 0).unwrap().check_quickly(required));
             for_each_damage(&good, |bytes| {
-                if let Ok(array) = Array::open(item, Encoding::Fory, bytes)
+                if let Ok(array) = Array::open(item, fory::RULES, bytes, 0)
                     && array.check_quickly(required)
                 {
                     array.check_exactly(required).unwrap();

@@ -51,37 +51,12 @@ impl<'a, I: Iterator<Item = u64>> GetMany<'a, I> {
     pub(super) fn new(file: &'a TupleFile, wanted: I) -> Self {
         Self { file, wanted: wanted.fuse(), rows: [0; BATCH], records: [None; BATCH], ready: 0..0 }
     }
-
-    /// Gives the next row's bytes to `open`, and says in its error where they lie.
-    #[inline(always)]
-    pub(crate) fn next_with<T>(
-        &mut self,
-        open: impl Fn(&'a [u8]) -> Result<T>,
-    ) -> Option<Result<T>> {
-        if self.ready.is_empty() {
-            let len =
-                self.rows.iter_mut().zip(&mut self.wanted).map(|(place, row)| *place = row).count();
-            fetch(self.file, &self.rows[..len], &mut self.records);
-            self.ready = 0..len;
-        }
-        let index = self.ready.next()?;
-        if let Some(record) = self.records[index]
-            && let Ok(row) = open(record)
-        {
-            return Some(Ok(row));
-        }
-        Some(read_alone(self.file, self.rows[index], open))
-    }
 }
 
 #[cold]
 #[inline(never)]
-fn read_alone<'a, T>(
-    file: &'a TupleFile,
-    row: u64,
-    open: impl Fn(&'a [u8]) -> Result<T>,
-) -> Result<T> {
-    file.get_with(row, open)
+fn read_alone(file: &TupleFile, row: u64) -> Result<TupleView<'_>> {
+    file.get(row)
 }
 
 #[inline(never)]
@@ -132,11 +107,19 @@ impl<'a, I: Iterator<Item = u64>> Iterator for GetMany<'a, I> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let desc = &self.file.desc;
-        self.next_with(
-            #[inline(always)]
-            |bytes| TupleView::new(desc, bytes),
-        )
+        if self.ready.is_empty() {
+            let len =
+                self.rows.iter_mut().zip(&mut self.wanted).map(|(place, row)| *place = row).count();
+            fetch(self.file, &self.rows[..len], &mut self.records);
+            self.ready = 0..len;
+        }
+        let index = self.ready.next()?;
+        if let Some(record) = self.records[index]
+            && let Ok(row) = TupleView::new(&self.file.desc, record)
+        {
+            return Some(Ok(row));
+        }
+        Some(read_alone(self.file, self.rows[index]))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

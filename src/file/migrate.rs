@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use self::conversion::{Converted, Source, match_fields};
+use self::conversion::{Converted, LOSSLESS, paired};
 use super::{TupleFile, WriteOptions};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
+use crate::schema::matching::Pairs;
 use crate::{Schema, TupleBuilder, TupleDesc, TupleView};
 
 /// Rows between two reports of progress.
@@ -89,7 +90,7 @@ impl Migration {
         mut progress: impl FnMut(u64),
     ) -> Result<u64> {
         let target = self.target.unprojected()?;
-        let sources = self.plan(source.desc().schema(), target.schema())?;
+        let pairs = self.plan(source.desc().schema(), target.schema())?;
         let resolved = |path: &Path| fs::canonicalize(path).ok();
         if source
             .path()
@@ -105,7 +106,7 @@ impl Migration {
         let mut builder = TupleBuilder::new(&target);
         let mut scan = source.scan();
         while let Some(row) = scan.next() {
-            let tuple = convert(row?, &sources, &mut builder).map_err(|error| scan.blame(error))?;
+            let tuple = convert(row?, &pairs, &mut builder).map_err(|error| scan.blame(error))?;
             writer.push_bytes(tuple)?;
             if writer.row_count().is_multiple_of(REPORT_EVERY) {
                 progress(writer.row_count());
@@ -115,7 +116,7 @@ impl Migration {
         writer.finish()
     }
 
-    fn plan(&self, from: &Schema, to: &Schema) -> Result<Vec<Source>> {
+    fn plan(&self, from: &Schema, to: &Schema) -> Result<Pairs> {
         // For each name in the target that a rename affects, its field in the source.
         let mut renamed = BTreeMap::new();
         for (old, new) in &self.renames {
@@ -130,24 +131,18 @@ impl Migration {
         for (old, _) in &self.renames {
             renamed.entry(old).or_insert(None);
         }
-        let mut mismatches = Vec::new();
         let find = |name: &str| renamed.get(name).copied().unwrap_or_else(|| from.index_of(name));
-        let sources = match_fields(from, to, &find, "", &mut mismatches);
-        if mismatches.is_empty() {
-            Ok(sources)
-        } else {
-            Err(ErrorKind::SchemaMismatch(mismatches.join("; ").into()).into())
-        }
+        LOSSLESS.pair(from, to, &find)
     }
 }
 
 fn convert<'b>(
     row: TupleView<'_>,
-    sources: &[Source],
+    pairs: &Pairs,
     builder: &'b mut TupleBuilder,
 ) -> Result<&'b [u8]> {
-    for source in sources {
-        builder.set(source.to, Converted(row.value(source.from)?, &source.conversion))?;
+    for (to, from, parts) in paired(pairs) {
+        builder.set(to, Converted(row.value(from)?, parts))?;
     }
     builder.finish()
 }

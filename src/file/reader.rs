@@ -206,11 +206,7 @@ impl TupleFile {
 
     /// Gives a row's bytes to `open`, and says in its error where they lie.
     #[inline(always)]
-    pub(crate) fn get_with<'a, T>(
-        &'a self,
-        row: u64,
-        open: impl FnOnce(&'a [u8]) -> Result<T>,
-    ) -> Result<T> {
+    fn get_with<'a, T>(&'a self, row: u64, open: impl FnOnce(&'a [u8]) -> Result<T>) -> Result<T> {
         let shared = &*self.shared;
         let span = shared.span_of_row(row)?;
         let page = shared.store.data_page(span).map_err(|error| shared.blame(Some(row), error))?;
@@ -318,7 +314,6 @@ impl TupleFile {
     }
 
     /// Adds the file's path to an error.
-    #[cfg(feature = "mududb")]
     pub(crate) fn blame(&self, error: Error) -> Error {
         self.shared.blame(None, error)
     }

@@ -8,10 +8,11 @@ use super::TupleFile;
 use super::directory::span;
 use super::format::Post;
 use super::reader::{Position, Shared};
+use crate::check::Batch;
 use crate::error::{Error, Result};
 use crate::kernel::prefetch;
 use crate::page::{PageSlot, PageView};
-use crate::{TupleDesc, TupleView};
+use crate::{TupleFormat, TupleView, View};
 
 pub(super) const CACHE_LINE: usize = 64;
 /// How far ahead of a page's start to prefetch. Hardware prefetch stops at every 4 KiB.
@@ -135,7 +136,8 @@ fn next_listed<'a>(
 #[derive(Clone)]
 #[must_use = "a scan reads nothing until it is iterated"]
 pub struct Scan<'a> {
-    desc: &'a TupleDesc,
+    /// The rows that have left `slots`, and come next.
+    batch: Batch<'a, TupleFormat>,
     page: PageView<'a>,
     /// Those still to read, as stored: the next one is last.
     slots: &'a [PageSlot],
@@ -149,7 +151,7 @@ impl<'a> Scan<'a> {
     pub(super) fn new(file: &'a TupleFile, runs: Runs<'a>) -> Self {
         let end = Position { row: None, page: 0, slot: 0 };
         Self {
-            desc: &file.desc,
+            batch: Batch::new(&file.desc),
             page: PageView::already_checked(&[]),
             slots: &[],
             ahead: &[],
@@ -162,7 +164,7 @@ impl<'a> Scan<'a> {
     /// one from reading a nested value.
     #[cold]
     pub fn blame(&self, error: Error) -> Error {
-        let back = self.slots.len() + 1;
+        let back = self.slots.len() + self.batch.len() + 1;
         let Some(slot) = self.end.slot.checked_sub(back) else {
             return self.runs.shared.blame(None, error);
         };
@@ -171,29 +173,31 @@ impl<'a> Scan<'a> {
         self.runs.shared.blame_record(at, error)
     }
 
-    /// Gives the next row's bytes to `open`, and says in its error where they lie.
-    #[inline(always)]
-    pub(crate) fn next_with<T>(
-        &mut self,
-        open: impl FnOnce(&'a [u8]) -> Result<T>,
-    ) -> Option<Result<T>> {
-        let slot = loop {
-            match self.slots.split_off_last() {
-                Some(slot) => break slot,
-                None => {
-                    if let Err(error) = self.turn_page()? {
-                        return Some(Err(error));
-                    }
-                }
-            }
-        };
-        if let Some(stride) = self.ahead.split_off_first() {
-            prefetch_stride(stride);
+    /// Validates the next rows of a page together. It may find none in an empty page.
+    #[inline(never)]
+    fn refill(&mut self) -> Option<Result<()>> {
+        if self.slots.is_empty()
+            && let Err(error) = self.turn_page()?
+        {
+            return Some(Err(error));
         }
-        Some(open(self.page.record_of(slot)).map_err(|error| self.blame(error)))
+        let (page, mut slots, mut ahead) = (self.page, self.slots, self.ahead);
+        self.batch.refill(
+            #[inline(always)]
+            move || {
+                let slot = slots.split_off_last()?;
+                if let Some(stride) = ahead.split_off_first() {
+                    prefetch_stride(stride);
+                }
+                Some(page.record_of(slot))
+            },
+        );
+        self.slots = &self.slots[..self.slots.len() - self.batch.len()];
+        self.ahead = self.ahead.get(self.batch.len()..).unwrap_or_default();
+        Some(Ok(()))
     }
 
-    #[inline(never)]
+    #[inline]
     fn turn_page(&mut self) -> Option<Result<()>> {
         self.ahead.iter().take(MAX_STRIDES_LEFT).for_each(prefetch_stride);
         Some(self.runs.next()?.map(|Run { page, number, first_row, slots }| {
@@ -225,11 +229,14 @@ impl<'a> Iterator for Scan<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let desc = self.desc;
-        self.next_with(
-            #[inline(always)]
-            |bytes| TupleView::new(desc, bytes),
-        )
+        loop {
+            if let Some(row) = self.batch.pop() {
+                return Some(row.map(View).map_err(|error| self.blame(error)));
+            }
+            if let Err(error) = self.refill()? {
+                return Some(Err(error));
+            }
+        }
     }
 }
 

@@ -5,11 +5,11 @@ use alloc::vec::Vec;
 
 use bytes::Bytes;
 
-use super::compare::mismatch;
-use super::{Compare, compare_schemas, schema_hash};
+use super::compare::{Compare, compare_schemas, mismatch};
+use super::hash::schema_hash;
+use super::row::{OwnedRow, RowDesc, RowView};
+use crate::build::StructBuilder;
 use crate::error::{Error, Result};
-use crate::row::{OwnedRow, RowDesc, RowView};
-use crate::write::StructBuilder;
 
 const HASH_BYTES: usize = size_of::<i64>();
 

@@ -2,13 +2,15 @@
 //!
 //! Every reader here takes untrusted bytes, returns an error for bad ones and never panics.
 
+pub(crate) mod collection;
 mod compare;
 pub(crate) mod frame;
 pub(crate) mod hash;
 mod name;
+pub(crate) mod row;
 mod schema_bytes;
 mod stream;
-pub(crate) mod type_id;
+mod type_id;
 
 pub use compare::{Compare, compare_schemas};
 pub use frame::Framer;

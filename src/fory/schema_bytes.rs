@@ -11,10 +11,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::name;
-use super::type_id::{
-    ITEM, KEY, LIST_ID, MAP_ID, STRUCT_ID, VALUE, leaf_type, require_type_id, unsupported,
-};
+use super::type_id::{ITEM, KEY, VALUE, leaf_type, require_type_id, unsupported};
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::fory::{LIST_ID, MAP_ID, STRUCT_ID};
 use crate::limits::{MAX_NAME_BYTES, MAX_SCHEMA_BYTES};
 use crate::schema::{DataType, Field, FieldType, Schema, check_growth};
 

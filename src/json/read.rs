@@ -5,7 +5,8 @@ use std::cell::Cell;
 use super::members::{checked, for_each_member, unquote};
 use super::scalar::write_scalar;
 use crate::error::{Error, ErrorKind, Result};
-use crate::layout::{Node, Shape, WORD};
+use crate::format::WORD;
+use crate::layout::{Node, Shape};
 use crate::limits::MAX_TUPLE_BYTES;
 use crate::{Builder, DataType, Format, Schema, Sink, ToField};
 

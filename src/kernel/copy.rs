@@ -5,28 +5,29 @@ use core::mem::{self, MaybeUninit};
 
 const WORD: usize = 8;
 
-/// The same as `buffer.extend_from_slice(bytes)`. With `pad`, zeros follow up to a multiple of 8.
+/// Appends `prefix` and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
 #[inline(always)]
-pub(crate) fn append(buffer: &mut Vec<u8>, bytes: &[u8], pad: bool) {
-    let (start, len) = (buffer.len(), bytes.len());
-    let to = spare(buffer, len + if pad { WORD } else { 0 });
+pub(crate) fn append(buffer: &mut Vec<u8>, prefix: &[u8], bytes: &[u8], pad: bool) {
+    let (start, len) = (buffer.len(), prefix.len() + bytes.len());
+    let to = spare(buffer, len.checked_add(if pad { WORD } else { 0 }).expect("no Vec is so long"));
     if pad {
         // A whole word under the end of the value, where a loop over the padding would be mispredicted.
-        let last_word = len / WORD * WORD;
-        // SAFETY: `last_word <= len`, and `to` is a word longer than that.
-        unsafe { to.get_unchecked_mut(last_word..last_word + WORD) }.fill(MaybeUninit::new(0));
+        to[len / WORD * WORD..][..WORD].fill(MaybeUninit::new(0));
     }
-    copy(&mut to[..len], bytes);
-    // SAFETY: there is room, `copy` has written `len` bytes, and the word covers the padding.
-    unsafe { buffer.set_len(start + if pad { (len + WORD - 1) & !(WORD - 1) } else { len }) }
+    let (head, tail) = to.split_at_mut(prefix.len());
+    head.iter_mut().zip(prefix).for_each(|(to, &byte)| *to = MaybeUninit::new(byte));
+    copy(tail, bytes);
+    // SAFETY: there is room, `len` bytes have been written, and the word covers the padding.
+    unsafe { buffer.set_len(start + if pad { len.next_multiple_of(WORD) } else { len }) }
 }
 
-/// The same as `buffer.resize(buffer.len() + len, 0)`.
+/// The same as `buffer.resize(buffer.len() + len, 0)`. Unless `len` is a constant, it is faster to
+/// write a whole block.
 #[inline(always)]
-pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize) {
+pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize, is_constant: bool) {
     const BLOCK: usize = 96;
     let end = buffer.len() + len;
-    if len > BLOCK {
+    if is_constant || len > BLOCK {
         spare(buffer, len).fill(MaybeUninit::new(0));
     } else {
         spare(buffer, BLOCK).fill(MaybeUninit::new(0));
@@ -76,6 +77,10 @@ fn copy_longer(to: &mut [MaybeUninit<u8>], from: &[u8]) {
         for at in [0, second, third, last - third, last - second, last] {
             // SAFETY: `at <= last`, so 16 bytes from it lie in both slices.
             unsafe { copy_block::<16>(to, from, at) }
+        }
+    } else if (1..4).contains(&from.len()) {
+        for at in [0, from.len() / 2, from.len() - 1] {
+            to[at] = MaybeUninit::new(from[at]);
         }
     } else {
         // SAFETY: both slices have this length, and a `&mut` overlaps nothing.

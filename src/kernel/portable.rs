@@ -1,156 +1,140 @@
-//! The kernels in safe code. They avoid branches on the data, which is where the time would go.
+//! What a kernel does, in safe code. It avoids branches on the data, where the time would go.
 
-use super::{Scan, Slot, TupleParts};
+use core::hint::select_unpredictable;
 
-const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+use super::slot::{GROUP, Lanes, SlotForm};
 
-/// The offset and length of each slot, or zeros for one that does not count.
-#[inline(always)]
-fn spans<const FORY: bool>(slots: &[Slot], live: u64) -> impl Iterator<Item = (u64, u64)> {
-    slots.iter().enumerate().map(move |(bit, &Slot(halves))| {
-        let keep = if FORY { 0_u32.wrapping_sub((live >> bit) as u32 & 1) } else { u32::MAX };
-        let [first, second] = halves.map(|half| u64::from(u32::from_le_bytes(half) & keep));
-        if FORY { (second, first) } else { (first, second) }
-    })
+/// Compilers turn a block into one register of SSE2 or NEON.
+const BLOCK: usize = 16;
+const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; BLOCK]);
+/// Texts of any length up to this take the same branches.
+pub(super) const TURN: usize = 128;
+
+/// `simdutf8` takes so many bytes at once, and has a byte-wise check for fewer.
+pub(super) const UTF8_CHUNK: usize = 64;
+
+/// Follows slots as writers fill them: each is all zeros, or starts where the last value ended.
+///
+/// If that holds and the last value ends in the container, all lie in bounds and none overlap.
+pub(crate) trait Walk {
+    /// Takes the slots among the words at `at`, which must lie in `bytes`. For each of them, it
+    /// gives where the values so far end. That means nothing unless the walk ends well.
+    fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP];
+
+    /// Where the last value ends, if every slot has kept the rule and that is below 2^31.
+    fn end(self) -> Option<usize>;
 }
 
-#[inline(never)]
-pub(super) fn check_tuple(bytes: &[u8], parts: &TupleParts) -> bool {
-    check_tuple_by(bytes, parts, |data_at, slots| {
-        scan::<false>(bytes, data_at, slots, 0, parts.only_text)
-    })
-}
+/// The loops of validation. A value of such a type is proof that the processor can run them.
+pub(crate) trait Kernel: Copy {
+    /// Starts a walk whose first value must lie at `offset`, which is below 2^31.
+    fn walk_from(self, offset: u32) -> impl Walk;
 
-#[inline(always)]
-pub(super) fn check_tuple_by(
-    bytes: &[u8],
-    parts: &TupleParts,
-    scan: impl FnOnce(usize, &[Slot]) -> Scan,
-) -> bool {
-    let (slots_at, data_at) = (parts.slots_at as usize, parts.data_at as usize);
-    // Too short, or one of the few that are so long, which the caller's exact pass takes.
-    if bytes.len().wrapping_sub(data_at) > i32::MAX as usize {
-        return false;
-    }
-    let slots = super::slots(bytes, slots_at, parts.slot_count as usize);
-    if let Some(&last_word) = bytes[..slots_at].last_chunk()
-        && u64::from_le_bytes(last_word) & parts.stray_bits != 0
-    {
-        return false;
-    }
-    match scan(data_at, slots) {
-        Scan::Refused => false,
-        Scan::Ascii => true,
-        Scan::InBounds => !parts.only_text || tuple_is_all_text(bytes, parts),
-    }
-}
+    /// Whether `bytes[start..]` is ASCII. There are 8 or more, and those before `start` let a short
+    /// text be read in blocks.
+    #[inline(always)]
+    fn is_ascii(self, bytes: &[u8], start: usize) -> bool {
+        /// The block from index `n` on has the high bit in its last `n` bytes.
+        const LAST: &[[u8; BLOCK]; 2] = &[[0; BLOCK], [0x80; BLOCK]];
 
-/// Takes its caller's own arguments, so that the caller saves no registers for it.
-#[inline(never)]
-fn tuple_is_all_text(bytes: &[u8], parts: &TupleParts) -> bool {
-    let slots = super::slots(bytes, parts.slots_at as usize, parts.slot_count as usize);
-    super::is_all_text::<false>(bytes, parts.data_at as usize, slots, 0)
-}
-
-// Where it is only the fallback, it must not swell every caller.
-#[cfg_attr(all(target_arch = "x86_64", not(tupleview_portable)), inline(never))]
-#[cfg_attr(any(not(target_arch = "x86_64"), tupleview_portable), inline(always))]
-pub(super) fn scan<const FORY: bool>(
-    bytes: &[u8],
-    data_at: usize,
-    slots: &[Slot],
-    live: u64,
-    test_ascii: bool,
-) -> Scan {
-    let area = &bytes[data_at..];
-    // As 64-bit numbers nothing overflows, and the top bit of `outside` marks a bad slot.
-    let (mut outside, mut claimed) = (0, 0);
-    for (offset, len) in spans::<FORY>(slots, live) {
-        outside |= (bytes.len() as u64).wrapping_sub(offset + len)
-            | (offset.wrapping_sub(data_at as u64) & len.wrapping_neg());
-        claimed += len;
-    }
-    if outside >> 63 != 0 || claimed > area.len() as u64 {
-        Scan::Refused
-    } else if test_ascii && is_ascii(area) {
-        Scan::Ascii
-    } else {
-        Scan::InBounds
-    }
-}
-
-pub(super) fn splits_character<const FORY: bool>(
-    bytes: &[u8],
-    data_at: usize,
-    slots: &[Slot],
-    live: u64,
-) -> bool {
-    let area = bytes.get(data_at..).unwrap_or_default();
-    let continues = |edge: u64| {
-        let byte = area.get((edge as usize).wrapping_sub(data_at));
-        *byte.unwrap_or(&0) & 0xc0 == 0x80
-    };
-    spans::<FORY>(slots, live)
-        .fold(false, |split, (offset, len)| split | continues(offset) | continues(offset + len))
-}
-
-/// Zero if the last `len` of `bytes` are ASCII. Short texts of any length take the same branch.
-#[inline(always)]
-pub(crate) fn high_bits(bytes: &[u8], len: usize) -> u64 {
-    const WINDOW: usize = 48;
-    /// The window from index `n` on has the high bit in its last `n` bytes.
-    static LAST: [[u8; WINDOW]; 2] = [[0; WINDOW], [0x80; WINDOW]];
-
-    match (bytes.last_chunk::<WINDOW>(), LAST.as_flattened().get(len..len + WINDOW)) {
-        (Some(window), Some(wanted)) => {
-            let words = window.as_chunks().0.iter().zip(wanted.as_chunks().0);
-            words.fold(0, |seen, (&word, &wanted)| {
-                seen | u64::from_ne_bytes(word) & u64::from_ne_bytes(wanted)
-            })
+        let len = bytes.len() - start;
+        if bytes.len() < BLOCK {
+            return is_short_ascii(bytes, start);
         }
-        _ => long_high_bits(&bytes[bytes.len() - len..]),
+        if len > TURN {
+            return is_long_ascii(&bytes[start..]);
+        }
+        let seen = all_bits(&bytes[bytes.len() - len.max(BLOCK)..]);
+        let wanted = &LAST.as_flattened()[len.min(BLOCK)..][..BLOCK];
+        u128::from_ne_bytes(core::array::from_fn(|at| seen[at] & wanted[at])) == 0
+    }
+
+    /// Whether `bytes[start..]` is UTF-8.
+    #[inline(always)]
+    fn is_utf8(self, bytes: &[u8], start: usize) -> bool {
+        is_utf8(&bytes[start..])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Portable;
+
+impl Kernel for Portable {
+    #[inline(always)]
+    fn walk_from(self, offset: u32) -> impl Walk {
+        ScalarWalk { end: offset.into(), astray: 0 }
+    }
+}
+
+/// A walk of one slot at a time.
+pub(super) struct ScalarWalk {
+    pub end: u64,
+    /// Not 0 once a slot has broken the rule.
+    pub astray: u64,
+}
+
+impl Walk for ScalarWalk {
+    #[inline(always)]
+    fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP] {
+        let mut ends = [0; GROUP];
+        let words = bytes[at..at + lanes.len() * 8].as_chunks().0;
+        for ((&word, &mask), end) in words.iter().zip(lanes.masks()).zip(&mut ends) {
+            let slot = u64::from_ne_bytes(word) & mask as u64;
+            let span = form.span(slot.to_ne_bytes());
+            self.astray |= select_unpredictable(slot == 0, 0, u64::from(span.offset) ^ self.end);
+            self.end += form.padded(span.len.into());
+            *end = self.end as u32;
+        }
+        ends
+    }
+
+    #[inline(always)]
+    fn end(self) -> Option<usize> {
+        (self.astray | self.end >> 31 == 0).then_some(self.end as usize)
     }
 }
 
 #[inline(never)]
-fn long_high_bits(text: &[u8]) -> u64 {
-    u64::from(!is_ascii(text))
-}
-
-/// Unlike `<[u8]>::is_ascii`, this has no tail loop whose length the processor must guess.
-#[inline]
-pub(crate) fn is_ascii(bytes: &[u8]) -> bool {
-    match bytes.len() {
-        33.. => {
-            (0..bytes.len().div_ceil(128)).all(|turn| blocks_are_ascii::<16, 8>(bytes, turn * 128))
-        }
-        _ => is_short_ascii(bytes),
+fn is_utf8(text: &[u8]) -> bool {
+    if text.len() >= UTF8_CHUNK {
+        return simdutf8::basic::from_utf8(text).is_ok();
     }
+    // Zeros after the text change no verdict: they are ASCII, and cannot complete a character.
+    let mut chunk = [0; UTF8_CHUNK];
+    chunk[..text.len()].copy_from_slice(text);
+    simdutf8::basic::from_utf8(&chunk).is_ok()
 }
 
-/// For at most 32 bytes.
+/// For fewer than 32 bytes. As a container has a slot, there are 8 or more.
 #[inline(always)]
-pub(super) fn is_short_ascii(bytes: &[u8]) -> bool {
-    match bytes.len() {
-        16.. => blocks_are_ascii::<16, 2>(bytes, 0),
-        4.. => blocks_are_ascii::<4, 4>(bytes, 0),
-        1.. => blocks_are_ascii::<1, 3>(bytes, 0),
-        0 => true,
-    }
+pub(super) fn is_short_ascii(bytes: &[u8], start: usize) -> bool {
+    let last = bytes.len() - 8;
+    let first = start.min(last);
+    let step = (last - first).min(8);
+    let word = |at: usize| u64::from_le_bytes(*bytes[at..].first_chunk().expect("at most last"));
+    let seen = word(first) | word(first + step) | word(last - step) | word(last);
+    // A text shorter than a word has the same one four times, less the bytes before it.
+    (seen & HIGH_BITS as u64).unbounded_shr(8 * (start - first) as u32) == 0
 }
 
-/// Tests `COUNT` blocks from `start` on, moving those that would pass the end back to it.
+#[inline(never)]
+fn is_long_ascii(text: &[u8]) -> bool {
+    let turns = text.as_chunks::<TURN>().0.iter().chain(text.last_chunk());
+    turns.map(|turn| all_bits(turn)).all(|seen| u128::from_ne_bytes(seen) & HIGH_BITS == 0)
+}
+
+/// The OR of blocks that cover `text`, which has from [`BLOCK`] to [`TURN`] bytes. They overlap
+/// rather than leave a tail, whose length the processor would have to guess.
 #[inline(always)]
-fn blocks_are_ascii<const SIZE: usize, const COUNT: usize>(bytes: &[u8], start: usize) -> bool {
-    let last = bytes.len() - SIZE;
-    let mut seen = 0_u64;
-    for block in 0..COUNT {
-        let at = (start + block * SIZE).min(last);
-        for part in bytes[at..at + SIZE].chunks(8) {
-            let mut word = [0; 8];
-            word[..part.len()].copy_from_slice(part);
-            seen |= u64::from_ne_bytes(word);
+fn all_bits(text: &[u8]) -> [u8; BLOCK] {
+    let last = text.len() - BLOCK;
+    let mut seen = [0; BLOCK];
+    for block in 0..TURN / BLOCK / 2 {
+        let step = last.min(block * BLOCK);
+        let (early, late) = (&text[step..][..BLOCK], &text[last - step..][..BLOCK]);
+        for at in 0..BLOCK {
+            seen[at] |= early[at] | late[at];
         }
     }
-    seen & HIGH_BITS == 0
+    seen
 }

@@ -2,58 +2,55 @@
 
 use core::ops::Range;
 
-use super::{Encoding, Layout, Node, PREFIX, Place, Shape, Span, Stored, WORD, load};
+use super::place::Place;
+use super::tree::{Layout, Node};
+use crate::format::{Kind, Rules, Scalar, load};
+use crate::kernel::Span;
 
-/// A field of a record or an item of a list.
+/// A field of a record or an item of a list. It promises nothing about the bytes.
 ///
-/// Its methods index the bytes, so the container's fixed area must have been checked, and for
+/// Its methods panic out of bounds, so the container's fixed area must have been checked, and for
 /// anything but [`Self::is_null`] and [`Self::span`] the value's bounds too.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
     pub(crate) container: &'a [u8],
-    pub(crate) encoding: Encoding,
+    pub(crate) rules: &'static Rules,
     /// Where the container starts in the outermost tuple or row, for errors.
     pub(crate) base: usize,
     /// Of the slot if there is one, else of the value.
     pub(crate) at: usize,
+    /// 0 unless the value lies inline.
     pub(crate) width: u32,
+    /// Only a prefix gives the value's size, as in a packed list.
+    pub(crate) lacks_slot: bool,
+    pub(crate) kind: Kind,
     pub(crate) null_byte: usize,
     pub(crate) null_mask: u8,
-    /// The node is looked up on demand, as the getters of plain scalars never need it.
+    /// The node is looked up on demand, as only nested values and errors need it.
     pub(crate) nodes: &'a [Node],
     pub(crate) index: usize,
 }
 
 impl<'a> Cell<'a> {
-    /// Stands for a field that is not stored. It has no node, as nothing looks past a NULL.
-    pub(crate) const NULL: Self = Self {
-        container: &[1],
-        encoding: Encoding::Fory,
-        base: 0,
-        at: 0,
-        width: 0,
-        null_byte: 0,
-        null_mask: 1,
-        nodes: &[],
-        index: 0,
-    };
-
+    /// `rules` are the layout's own, which the caller may know as a constant.
     #[inline(always)]
     pub(crate) fn of_field(
         layout: &'a Layout,
-        encoding: Encoding,
+        rules: &'static Rules,
         container: &'a [u8],
         place: Place,
     ) -> Self {
         Self {
             container,
-            encoding,
+            rules,
             base: 0,
             at: place.offset as usize,
             width: place.width,
+            lacks_slot: false,
+            kind: place.kind,
             null_byte: place.null_byte.into(),
             null_mask: place.null_mask,
-            nodes: &layout.nodes,
+            nodes: layout.nodes(),
             index: place.index as usize,
         }
     }
@@ -68,37 +65,16 @@ impl<'a> Cell<'a> {
         self.container[self.null_byte] & self.null_mask != 0
     }
 
-    /// An empty value in place of a NULL, if the node asks for that.
-    #[inline(always)]
-    pub(crate) fn or_empty(self) -> Self {
-        if self.width != 0 || !self.node().null_is_empty || !self.is_null() {
-            return self;
-        }
-        // A Fory slot, then what it points at.
-        let container: &[[u8; WORD]] = match self.node().shape {
-            Shape::Map(_) => &[[24, 0, 0, 0, 8, 0, 0, 0], [8, 0, 0, 0, 0, 0, 0, 0], [0; 8], [0; 8]],
-            Shape::List(_) => &[[8, 0, 0, 0, 8, 0, 0, 0], [0; 8]],
-            _ => &[[0; 8]],
-        };
-        let container = container.as_flattened();
-        Self { container, null_mask: 0, nodes: self.nodes, index: self.index, ..Self::NULL }
-    }
-
-    /// Where a value outside the fixed area claims to lie.
+    /// Where a value that is not inline claims to lie.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn span(self) -> Span {
-        if self.encoding == Encoding::MuduList {
+        if self.lacks_slot {
             let prefix = u32::from_be_bytes(load(self.container, self.at));
-            Span { offset: self.at as u32, len: prefix.saturating_add(self.uncounted_prefix()) }
+            let len = prefix.saturating_add(self.rules.uncounted(self.kind));
+            Span { offset: self.at as u32, len }
         } else {
-            self.encoding.span(load(self.container, self.at))
+            self.rules.slots.span(load(self.container, self.at))
         }
-    }
-
-    /// MuduDB's prefix counts itself in every type but text.
-    #[inline(always)]
-    pub(crate) fn uncounted_prefix(self) -> u32 {
-        if self.node().is_text() { PREFIX as u32 } else { 0 }
     }
 
     /// Where the value lies, with any prefix.
@@ -107,11 +83,10 @@ impl<'a> Cell<'a> {
         if self.width == 0 { self.span().range() } else { self.at..self.at + self.width as usize }
     }
 
-    /// The content of a text or a binary of any length.
+    /// The content of a text or a binary that is not inline.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn content(self) -> &'a [u8] {
-        let Range { start, end } = self.span().range();
-        &self.container[start + if self.encoding.is_mududb() { PREFIX } else { 0 }..end]
+        &self.container[self.span().range()][self.rules.prefix_size()..]
     }
 
     /// The bytes of a list, map or struct, and where they start in the outermost tuple or row.
@@ -122,11 +97,10 @@ impl<'a> Cell<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn scalar<T: Stored>(self) -> T {
-        // The first test is a constant for most types and formats, and spares them the second.
-        let may_have_slot = size_of::<T::Bytes>() > WORD || self.encoding == Encoding::MuduStruct;
-        let at =
-            if may_have_slot && self.width == 0 { self.span().offset as usize } else { self.at };
-        T::from_bytes(load(self.container, at), self.encoding.is_mududb())
+    pub(crate) fn scalar<T: Scalar>(self) -> T {
+        // The first test is a constant, and spares most types the second.
+        let has_slot = self.rules.field_width(T::KIND) == 0 && self.width == 0;
+        let at = if has_slot { self.span().offset as usize } else { self.at };
+        T::decode(load(self.container, at), self.rules.coding)
     }
 }

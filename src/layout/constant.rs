@@ -1,112 +1,117 @@
 //! Layouts that are worked out at compile time, for derived types.
 
-use super::place::{Geometry, Role, Word, arrange, choose, describe_bitmap, is_plain};
-use super::{Encoding, Hold, Layout, Node, Place};
-
-/// The arrays behind the two layouts of a type with `N` fields.
-pub struct Plan<const N: usize> {
-    contract: Tables<N>,
-    fory: Tables<N>,
-}
+use super::hold::Hold;
+use super::place::{Geometry, Place, arrange, list_pointers};
+use super::plan::{Bounded, Group, List, Plan, Room, Summary, Word, draw};
+use super::tree::{Layout, Node};
+use crate::format::{Rules, contract, fory};
+use crate::limits::{MAX_FIELDS, MAX_FIXED_BYTES};
 
 /// A type's fields laid out as a tuple, and as a Fory row or nested struct.
 ///
-/// Only [`Plan::layouts`] makes one, so whoever holds it can trust both to be consistent.
+/// Only [`Tables::layouts`] makes one, so whoever holds it can trust both to be consistent.
 pub struct Layouts {
-    pub(crate) contract: Layout,
-    pub(crate) fory: Layout,
+    pub(crate) tuple: Layout,
+    pub(crate) row: Layout,
 }
 
-impl<const N: usize> Plan<N> {
-    /// Lays out the fields, which are in stored order.
-    pub const fn new(nodes: &'static [Node; N]) -> Self {
-        Self {
-            contract: Tables::new(nodes, Encoding::Contract),
-            fory: Tables::new(nodes, Encoding::Fory),
-        }
-    }
-
-    /// The layouts, which point into this plan.
-    pub const fn layouts(&'static self) -> Layouts {
-        Layouts { contract: self.contract.layout(), fory: self.fory.layout() }
-    }
-}
-
-/// The first `len` of `N` items. A constant cannot work out the length of its own array.
-struct Prefix<T, const N: usize> {
-    items: [T; N],
-    len: usize,
-}
-
-impl<T, const N: usize> Prefix<T, N> {
-    const fn hold(&'static self) -> Hold<[T]> {
-        Hold::Constant(self.items.split_at(self.len).0)
-    }
-}
-
-struct Tables<const N: usize> {
-    nodes: &'static [Node; N],
-    encoding: Encoding,
-    geometry: Geometry,
-    places: [Place; N],
-    pointers: Prefix<Place, N>,
-    texts: Prefix<Place, N>,
-    ranged: Prefix<Place, N>,
-    words: Prefix<Word, N>,
+/// The arrays behind the two layouts of a type with `N` fields.
+pub struct Tables<const N: usize> {
+    tuple: Arrays<N>,
+    row: Arrays<N>,
 }
 
 impl<const N: usize> Tables<N> {
-    const fn new(nodes: &'static [Node; N], encoding: Encoding) -> Self {
-        let mut places = [Place::NONE; N];
-        let geometry = arrange(nodes, encoding, false, &mut places);
+    /// Lays out the fields, which are in stored order.
+    pub const fn new(nodes: &'static [Node; N]) -> Self {
+        Self { tuple: Arrays::new(nodes, contract::RULES), row: Arrays::new(nodes, fory::RULES) }
+    }
+
+    /// The layouts, which point into these tables.
+    pub const fn layouts(&'static self) -> Layouts {
+        Layouts { tuple: self.tuple.layout(), row: self.row.layout() }
+    }
+}
+
+/// A constant cannot work out the length of its own array, so each list is the start of one.
+struct Arrays<const N: usize> {
+    nodes: &'static [Node; N],
+    rules: &'static Rules,
+    geometry: Geometry,
+    places: [Place; N],
+    pointers: ([Place; N], usize),
+    words: [[Word; 2]; N],
+    groups: [Group; N],
+    bounded: [Bounded; N],
+    texts: [u32; N],
+    /// Of those four.
+    lens: [usize; 4],
+    summary: Summary,
+}
+
+impl<const N: usize> Arrays<N> {
+    const fn new(nodes: &'static [Node; N], rules: &'static Rules) -> Self {
+        let (mut places, mut index) = ([Place::NONE; N], 0);
+        while index < N {
+            places[index] = Place::unarranged(nodes[index].kind(), nodes[index].nullable);
+            index += 1;
+        }
+        let geometry = arrange(rules, false, &mut places);
         assert!(
-            N <= crate::limits::MAX_FIELDS && geometry.min_size <= crate::limits::MAX_FIXED_BYTES,
+            N <= MAX_FIELDS && geometry.min_size <= MAX_FIXED_BYTES,
             "the struct's fields pass tupleview::limits"
         );
-        let mut words = Prefix { items: [Word::NONE; N], len: 0 };
-        words.len = describe_bitmap(nodes, encoding, geometry, &mut words.items);
+        let mut pointers = (places, 0);
+        pointers.1 = list_pointers(&places, &mut pointers.0);
+        let (mut words, mut groups) = ([[Word::NONE; 2]; N], [Group::NONE; N]);
+        let (mut bounded, mut texts) = ([Bounded::NONE; N], [0; N]);
+        let mut room = Room {
+            words: List::new(words.as_flattened_mut()),
+            groups: List::new(&mut groups),
+            bounded: List::new(&mut bounded),
+            texts: List::new(&mut texts),
+        };
+        let summary = draw(rules, geometry, &places, &mut room);
+        let lens = [room.words.len, room.groups.len, room.bounded.len, room.texts.len];
         Self {
             nodes,
-            encoding,
+            rules,
             geometry,
             places,
-            pointers: Self::chosen(Role::Pointer, nodes, encoding, &places),
-            texts: Self::chosen(Role::Text, nodes, encoding, &places),
-            ranged: Self::chosen(Role::Ranged, nodes, encoding, &places),
+            pointers,
             words,
+            groups,
+            bounded,
+            texts,
+            lens,
+            summary,
         }
     }
 
-    const fn chosen(
-        role: Role,
-        nodes: &[Node],
-        encoding: Encoding,
-        places: &[Place],
-    ) -> Prefix<Place, N> {
-        let mut items = [Place::NONE; N];
-        let len = choose(role, nodes, encoding, places, &mut items);
-        Prefix { items, len }
-    }
-
     const fn layout(&'static self) -> Layout {
-        let parts = self.geometry.parts(self.texts.len == self.pointers.len);
         Layout {
             id: Layout::CONSTANT_ID,
-            encoding: self.encoding,
+            rules: self.rules,
             geometry: self.geometry,
-            parts,
-            is_plain: is_plain(self.encoding, &parts, self.ranged.len),
             padded: false,
             nodes: Hold::Constant(self.nodes),
             places: Hold::Constant(&self.places),
             shown: Hold::Constant(&self.places),
-            pointers: self.pointers.hold(),
-            texts: self.texts.hold(),
-            ranged: self.ranged.hold(),
-            words: self.words.hold(),
+            pointers: start(&self.pointers.0, self.pointers.1),
+            plan: Plan {
+                summary: self.summary,
+                words: start(self.words.as_flattened(), self.lens[0]),
+                groups: start(&self.groups, self.lens[1]),
+                bounded: start(&self.bounded, self.lens[2]),
+                texts: start(&self.texts, self.lens[3]),
+            },
             path: Hold::Constant(""),
-            matched: None,
+            is_matched: false,
             schemas: None,
         }
     }
+}
+
+const fn start<T>(items: &'static [T], len: usize) -> Hold<[T]> {
+    Hold::Constant(items.split_at(len).0)
 }

@@ -6,59 +6,10 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Deref;
 
-use super::{Encoding, Layout, Shape};
+use super::tree::{Layout, Shape};
 use crate::error::Result;
+use crate::format::{AnyFormat, Format};
 use crate::schema::Schema;
-
-/// The format of a descriptor, view or builder. It is sealed.
-pub trait Format: Copy + fmt::Debug + Send + Sync + 'static {
-    /// The format's one little-endian encoding, which handles have a short way to.
-    #[doc(hidden)]
-    const USUAL: Option<Encoding>;
-
-    /// Returns `encoding`, in a way that lets the compiler drop the code for other formats.
-    #[doc(hidden)]
-    fn narrow(encoding: Encoding) -> Encoding;
-}
-
-/// MuduDB's tuple format, in either dialect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum TupleFormat {}
-
-/// Apache Fory's Standard Row Format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum RowFormat {}
-
-/// A format that is known only at run time, as that of a nested struct is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum AnyFormat {}
-
-impl Format for TupleFormat {
-    const USUAL: Option<Encoding> = Some(Encoding::Contract);
-
-    #[inline(always)]
-    fn narrow(encoding: Encoding) -> Encoding {
-        if encoding == Encoding::Contract { Encoding::Contract } else { Encoding::MuduTuple }
-    }
-}
-
-impl Format for RowFormat {
-    const USUAL: Option<Encoding> = Some(Encoding::Fory);
-
-    #[inline(always)]
-    fn narrow(_: Encoding) -> Encoding {
-        Encoding::Fory
-    }
-}
-
-impl Format for AnyFormat {
-    const USUAL: Option<Encoding> = None;
-
-    #[inline(always)]
-    fn narrow(encoding: Encoding) -> Encoding {
-        encoding
-    }
-}
 
 /// A schema laid out in a format: all that is needed to read and write its bytes.
 ///
@@ -67,7 +18,7 @@ impl Format for AnyFormat {
 #[derive(Clone)]
 pub struct Desc<F> {
     layout: Arc<Layout>,
-    format: PhantomData<F>,
+    format: PhantomData<fn(F) -> F>,
 }
 
 /// The descriptor of a nested struct, from [`Desc::nested`].
@@ -108,7 +59,7 @@ impl<F: Format> Desc<F> {
     /// A descriptor that shows all stored fields: a clone, unless this is a projection.
     ///
     /// # Errors
-    /// The process has used up the ids of descriptors: 2^46, or 2^32 on a 32-bit target.
+    /// The process has used up the ids of descriptors: 2^43, or 2^32 on a 32-bit target.
     pub fn unprojected(&self) -> Result<Self> {
         if !self.is_projection() {
             return Ok(self.clone());
@@ -137,7 +88,7 @@ impl<F: Format> Desc<F> {
     /// # Errors
     /// The name is unknown, or the field holds no struct.
     pub fn nested(&self, name: &str) -> Result<StructDesc> {
-        let place = self.place_at(self.index_of(name)?)?;
+        let place = self.shown()[self.index_of(name)?];
         let mut node = self.node(place);
         loop {
             node = match &node.shape {

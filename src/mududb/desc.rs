@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::column::{ColumnDef, stored_order};
 use super::{KEY, VALUE};
 use crate::error::{Error, Result};
-use crate::layout::Place;
 use crate::limits::MAX_TABLE_COLUMNS;
 use crate::{Column, ColumnType, Dialect, Field, FieldKey, Schema, TupleDesc, TupleOptions};
 
@@ -36,10 +35,9 @@ use crate::{Column, ColumnType, Dialect, Field, FieldKey, Schema, TupleDesc, Tup
 pub struct TableDesc {
     /// All columns as if they were one tuple. It resolves names and makes handles; no bytes have it.
     pub(super) columns: TupleDesc,
-    /// The value's shows every field that `columns` does, so a handle reaches only checked bytes.
     pub(super) tuples: [TupleDesc; 2],
-    /// For each stored field of `columns`: its tuple, and its place there.
-    pub(super) sources: Arc<[(usize, Place)]>,
+    /// For each shown field of `columns`: its tuple, and its index there.
+    pub(super) sources: Arc<[(usize, usize)]>,
     pub(super) hashes: [Option<u64>; 2],
 }
 
@@ -71,14 +69,16 @@ impl TableDesc {
         let columns = TupleDesc::mududb(&Schema::new(fields)?)?;
         let (key, key_hash) = derive_tuple(lists[KEY], b'K')?;
         let (value, value_hash) = derive_tuple(lists[VALUE], b'V')?;
-        let tuples = [key, value];
-        let source = |(index, field): (usize, &Field)| {
-            let part = if index < lists[KEY].len() { KEY } else { VALUE };
-            Ok((part, field.name().place(&tuples[part])?))
+        Self::join(columns, [key, value], [key_hash, value_hash])
+    }
+
+    fn join(columns: TupleDesc, tuples: [TupleDesc; 2], hashes: [Option<u64>; 2]) -> Result<Self> {
+        let source = |field: &Field| match tuples[KEY].schema().index_of(field.name()) {
+            Some(index) => Ok((KEY, index)),
+            None => Ok((VALUE, tuples[VALUE].index_of(field.name())?)),
         };
-        let sources = columns.schema().fields().iter().enumerate().map(source);
-        let sources = sources.collect::<Result<_>>()?;
-        Ok(Self { columns, tuples, sources, hashes: [key_hash, value_hash] })
+        let sources = columns.schema().fields().iter().map(source).collect::<Result<_>>()?;
+        Ok(Self { columns, tuples, sources, hashes })
     }
 
     /// The columns that rows show: the primary key's, then the others in declared order.
@@ -109,7 +109,7 @@ impl TableDesc {
         let columns = self.columns.project(names)?;
         let shown = columns.schema().fields().iter().map(Field::name);
         let value = self.value_desc().project(shown.filter(|name| self.part_of(name) == VALUE))?;
-        Ok(Self { columns, tuples: [self.key_desc().clone(), value], ..self.clone() })
+        Self::join(columns, [self.key_desc().clone(), value], self.hashes)
     }
 
     /// The descriptor of the key tuple. It is never a projection, as errors name the whole key.

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use super::{KEY, TableDesc, VALUE};
 use crate::error::Result;
-use crate::layout::{Layout, Place};
 use crate::{Column, FieldKey, FromField, Schema, TupleView, Value};
 
 /// A validated row of a [`Table`](super::Table). It reads as a [`TupleView`] does, with no copy.
@@ -21,27 +20,17 @@ pub struct TableRow<'a> {
     pub(super) may_be_deleted: bool,
 }
 
-/// A field that is already found.
-struct At(Place);
-
-impl FieldKey for At {
-    #[inline(always)]
-    fn place(&self, _: &Layout) -> Result<Place> {
-        Ok(self.0)
-    }
-}
-
 impl<'a> TableRow<'a> {
+    /// The tuple that has a column, and its index there.
     #[inline(always)]
-    fn source(&self, column: Place) -> (TupleView<'a>, Place) {
-        let (part, place) = self.desc.sources[column.index as usize];
-        (self.tuples[part], place)
+    fn source(&self, column: usize) -> (TupleView<'a>, usize) {
+        let (part, index) = self.desc.sources[column];
+        (self.tuples[part], index)
     }
 
     #[inline(always)]
-    fn find(&self, key: impl FieldKey) -> Result<(TupleView<'a>, At)> {
-        let (tuple, place) = self.source(key.place(&self.desc.columns)?);
-        Ok((tuple, At(place)))
+    fn find(&self, key: impl FieldKey) -> Result<(TupleView<'a>, usize)> {
+        Ok(self.source(key.shown_index(&self.desc.columns)?))
     }
 
     /// Reads a column by handle, in O(1).
@@ -51,8 +40,8 @@ impl<'a> TableRow<'a> {
     #[inline(always)]
     #[track_caller]
     pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
-        let (tuple, place) = self.source(column.place_in(&self.desc.columns));
-        T::outcome(T::read(tuple.cell(place)))
+        let (tuple, index) = self.source(column.handle.index_in(&self.desc.columns));
+        T::outcome(tuple.read_at(index))
     }
 
     /// Reads a column by name or index, checking its type on each call.

@@ -19,6 +19,27 @@ const POWERS_OF_TEN: [u128; Decimal::MAX_DIGITS as usize + 1] = {
     powers
 };
 
+/// The unscaled values of some precision, in the form that is quickest to test.
+#[derive(Clone, Copy)]
+pub(crate) struct Digits {
+    largest: u128,
+    /// From the least to the largest.
+    distance: u128,
+}
+
+impl Digits {
+    #[inline(always)]
+    pub const fn up_to(precision: u8) -> Self {
+        let largest = POWERS_OF_TEN[precision as usize] - 1;
+        Self { largest, distance: 2 * largest }
+    }
+
+    #[inline(always)]
+    pub fn hold(&self, unscaled: i128) -> bool {
+        (unscaled as u128).wrapping_add(self.largest) <= self.distance
+    }
+}
+
 /// The exact number `unscaled / 10^scale`. It compares by value, so `1.5` equals `1.50`.
 ///
 /// ```
@@ -58,9 +79,9 @@ impl Decimal {
     }
 
     /// Whether `unscaled` has at most `precision` digits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_digits(unscaled: i128, precision: u8) -> bool {
-        unscaled.unsigned_abs() < POWERS_OF_TEN[usize::from(precision)]
+        Digits::up_to(precision).hold(unscaled)
     }
 
     /// The value times `10^scale`.

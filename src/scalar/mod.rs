@@ -3,7 +3,11 @@
 mod convert;
 mod decimal;
 mod iso;
+mod number;
 mod time;
 
 pub use decimal::Decimal;
+pub(crate) use decimal::Digits;
+pub(crate) use number::Number;
+pub(crate) use time::MICROS_PER_DAY;
 pub use time::{Date, Duration, Time, Timestamp, TimestampTz};

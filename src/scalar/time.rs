@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 
 pub(super) const MICROS_PER_SECOND: i64 = 1_000_000;
-pub(super) const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
+pub(crate) const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 
 // The calendar repeats every 400 years, which carries `datealgo` over the whole range of an `i32`.
 const YEARS_PER_CYCLE: i32 = 400;

@@ -2,9 +2,8 @@
 
 use core::fmt::{self, Display, Formatter, Write};
 
-use super::data_type::PLAIN_TYPES;
 use super::parse::is_word_char;
-use super::{DataType, Field, FieldType, Schema};
+use super::types::{DataType, Field, FieldType, PLAIN_TYPES, Schema};
 
 impl Display for Schema {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

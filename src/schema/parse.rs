@@ -5,8 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::str::FromStr;
 
-use super::data_type::PLAIN_TYPES;
-use super::{DataType, Extent, Field, FieldType, Schema, check_growth};
+use super::types::{DataType, Extent, Field, FieldType, PLAIN_TYPES, Schema, check_growth};
 use crate::error::{Error, Result};
 use crate::limits::MAX_SCHEMA_BYTES;
 

@@ -1,13 +1,35 @@
-//! Making tuple descriptors: the dialects and the options.
+//! The names of the types for tuples, and making their descriptors: the dialects and the options.
 
 use alloc::vec::Vec;
 
-use super::TupleDesc;
+use crate::build::Builder;
 use crate::error::{Error, ErrorKind, Result};
-use crate::layout::{Carrier, Encoding};
-use crate::schema::{DataType, Schema};
+use crate::format::{TupleFormat, WORD, contract, mududb};
+use crate::layout::{Desc, Layout};
+use crate::schema::Schema;
+use crate::view::{Owned, View};
 
 const ROW_FORMAT_VERSION: u32 = 1;
+
+/// A schema laid out as a tuple: the contract's `TupleBinaryDesc`.
+///
+/// It derefs to a [`Layout`](crate::Layout), which makes handles and tells where fields lie.
+///
+/// ```
+/// let desc = tupleview::TupleDesc::new(&"id:i64, name:text, email:text?".parse()?)?;
+/// assert_eq!((desc.fixed_count(), desc.var_count(), desc.min_tuple_size()), (1, 2, 32));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+pub type TupleDesc = Desc<TupleFormat>;
+
+/// A validated tuple whose fields can be read in place. The [crate's front page](crate) has an example.
+pub type TupleView<'a> = View<'a, TupleFormat>;
+
+/// Writes one tuple after another. The [crate's front page](crate) has an example.
+pub type TupleBuilder = Builder<TupleFormat>;
+
+/// A validated tuple over [`Bytes`](bytes::Bytes), cheap to clone and send.
+pub type OwnedTuple = Owned<TupleFormat>;
 
 /// Which bytes a tuple has. The published contract and MuduDB's own files differ.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,19 +41,6 @@ pub enum Dialect {
     /// What MuduDB writes: big-endian, text with a length prefix, MuduDB's types only.
     MuduDb,
 }
-
-const CONTRACT: Carrier = Carrier { name: "a tuple", carries: |_| true };
-
-const MUDUDB: Carrier = Carrier {
-    name: "MuduDB's dialect",
-    carries: |data_type| {
-        use DataType::*;
-        !matches!(
-            data_type,
-            Bool | I8 | I16 | U8 | U16 | U32 | U64 | Duration | FixedBinary(_) | Map(..)
-        )
-    },
-};
 
 /// The choices of [`TupleDesc::with_options`].
 ///
@@ -120,14 +129,14 @@ impl TupleDesc {
                 ErrorKind::UnsupportedFormatVersion { format: "tuple", found, supported }.into()
             );
         }
-        let (carrier, encoding) = match options.dialect {
-            Dialect::Contract => (CONTRACT, Encoding::Contract),
+        let rules = match options.dialect {
+            Dialect::Contract => contract::RULES,
             Dialect::MuduDb if options.padded => {
                 return Err(Error::invalid_input("MuduDB's dialect has no padding"));
             }
-            Dialect::MuduDb => (MUDUDB, Encoding::MuduTuple),
+            Dialect::MuduDb => mududb::RULES,
         };
-        let mut layout = carrier.layout(schema, encoding, options.padded, "")?;
+        let mut layout = Layout::new(schema, rules, options.padded)?;
         if let Some(bits) = &options.null_bits {
             layout.renumber_null_bits(bits)?;
             if options.dialect == Dialect::Contract && !bits.iter().flatten().is_sorted() {
@@ -141,19 +150,19 @@ impl TupleDesc {
 
     /// The options that give this layout for [`stored_schema`](crate::Layout::stored_schema).
     pub fn options(&self) -> TupleOptions {
-        let options = TupleOptions::new().dialect(self.dialect()).padded(self.padded);
-        let bits = self.places.iter().map(|place| place.null_bit());
+        let options = TupleOptions::new().dialect(self.dialect()).padded(self.has_padding());
+        let bits = self.places().iter().map(|place| place.null_bit());
         if bits.clone().flatten().is_sorted() { options } else { options.null_bits(bits) }
     }
 
     /// The dialect.
     pub fn dialect(&self) -> Dialect {
-        if self.encoding.is_mududb() { Dialect::MuduDb } else { Dialect::Contract }
+        if self.rules().is(mududb::RULES) { Dialect::MuduDb } else { Dialect::Contract }
     }
 
     /// Whether the fixed area is padded to a multiple of 8.
     pub fn is_padded(&self) -> bool {
-        self.padded
+        self.has_padding()
     }
 
     /// The version of the tuple format, which is 1.
@@ -163,7 +172,7 @@ impl TupleDesc {
 
     /// Bytes in the fixed area, with any padding.
     pub fn total_fixed_size(&self) -> usize {
-        self.min_size() - self.null_bitmap_size() - self.var_count() * crate::layout::WORD
+        self.min_size() - self.null_bitmap_size() - self.var_count() * WORD
     }
 
     /// The contract's name for [`min_size`](crate::Layout::min_size): bitmap, slots and fixed area.

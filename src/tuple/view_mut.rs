@@ -2,11 +2,11 @@
 
 use core::fmt;
 
-use super::{TupleDesc, TupleView};
+use super::desc::{TupleDesc, TupleView};
+use crate::build::{SetKey, with_fixed_bytes};
 use crate::error::{ErrorKind, Result};
-use crate::layout::{Layout, Place};
-use crate::value::Value;
-use crate::write::{SetKey, with_fixed_bytes};
+use crate::layout::Place;
+use crate::view::Value;
 
 /// A validated tuple whose fixed-length fields can be overwritten. It stays valid throughout.
 ///
@@ -25,7 +25,7 @@ use crate::write::{SetKey, with_fixed_bytes};
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 pub struct TupleViewMut<'a> {
-    layout: &'a Layout,
+    desc: &'a TupleDesc,
     bytes: &'a mut [u8],
 }
 
@@ -36,13 +36,16 @@ impl<'a> TupleViewMut<'a> {
     /// The first fault, with its field and byte offset.
     pub fn new(desc: &'a TupleDesc, bytes: &'a mut [u8]) -> Result<Self> {
         TupleView::new(desc, bytes)?;
-        Ok(Self { layout: desc, bytes })
+        Ok(Self { desc, bytes })
     }
 
     /// The view to read fields from, in O(1).
+    #[allow(unsafe_code)]
     #[inline]
     pub fn view(&self) -> TupleView<'_> {
-        TupleView::already_checked(self.layout, self.bytes)
+        // SAFETY: `new` has validated the bytes, and only `overwrite` changes them, which keeps
+        // them valid.
+        unsafe { TupleView::new_unchecked(self.desc, self.bytes) }
     }
 
     /// Overwrites a fixed-length field, in O(1). It may be NULL before or, with `None`, after.
@@ -58,7 +61,7 @@ impl<'a> TupleViewMut<'a> {
         key: impl SetKey<V>,
         value: V,
     ) -> Result<&mut Self> {
-        self.set_at(key.place(self.layout)?, value.into())
+        self.set_at(key.shown_index(self.desc)?, value.into())
     }
 
     /// Makes a fixed-length field NULL.
@@ -66,21 +69,22 @@ impl<'a> TupleViewMut<'a> {
     /// # Errors
     /// There is no such field, or it is not fixed-length or not nullable.
     pub fn set_null(&mut self, key: impl crate::FieldKey) -> Result<&mut Self> {
-        self.set_at(key.place(self.layout)?, Value::Null)
+        self.set_at(key.shown_index(self.desc)?, Value::Null)
     }
 
-    fn set_at(&mut self, place: Place, value: Value<'_>) -> Result<&mut Self> {
-        self.overwrite(place, value).map_err(|error| self.layout.blame(place, error))?;
+    fn set_at(&mut self, index: usize, value: Value<'_>) -> Result<&mut Self> {
+        let place = self.desc.shown()[index];
+        self.overwrite(place, value).map_err(|error| self.desc.blame(place, error))?;
         Ok(self)
     }
 
-    // Validation rests on this touching only the field's own bytes and bit, with a value of its type.
+    // `view` rests on this touching only the field's own bytes and bit, with a value of its type.
     fn overwrite(&mut self, place: Place, value: Value<'_>) -> Result<()> {
         if place.width == 0 {
             let advice = "changing a variable-length field in place; use TupleBuilder::copy_from";
             return Err(ErrorKind::Unsupported(advice.into()).into());
         }
-        let node = self.layout.node(place);
+        let node = self.desc.node(place);
         let field = &mut self.bytes[place.offset as usize..][..place.width as usize];
         let null_byte = usize::from(place.null_byte);
         match value {
@@ -90,7 +94,7 @@ impl<'a> TupleViewMut<'a> {
                 self.bytes[null_byte] |= place.null_mask;
             }
             _ => {
-                with_fixed_bytes(node, value, self.layout.encoding.is_mududb(), |bytes| {
+                with_fixed_bytes(node, value, self.desc.rules().coding, |bytes| {
                     field.copy_from_slice(bytes);
                     Ok(())
                 })?;

@@ -3,12 +3,12 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use super::field::{Decode, Field, Item, Key, Present, Style, container, ordinary};
 use super::placement::Placement;
+use super::storable::{Decode, Field, Item, Key, Present, Style, container, ordinary};
+use crate::build::Sink;
 use crate::error::{Error, Result};
 use crate::layout::{Hold, Node, Shape};
-use crate::value::{ListView, MapView};
-use crate::write::Sink;
+use crate::view::{ListView, MapView};
 
 impl<T: Present<S>, S: Style> Field<S> for Option<T> {
     const NODE: Node = {

@@ -8,20 +8,22 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::fields::{Fields, Wrapper};
-use super::matching::match_layout;
-use super::placement::Matched;
-use super::record::Record;
-use super::rows::{TypedGetMany, TypedScan};
+use super::record::Wrapper;
+use super::scan::{FileViewOf, TypedGetMany, TypedScan, typed};
 use super::tuple::{FromTuple, Tuple};
 use super::writer::TypedWriter;
 use crate::error::Result;
 use crate::file::TupleFile;
-use crate::layout::TupleFormat;
+use crate::schema::matching::Terms;
 use crate::tuple::TupleDesc;
 
-/// The derived view of a `T` in a [`TypedFile`], such as `UserTupleView<'a, Matched<'a, TupleFormat>>`.
-pub type FileViewOf<'a, T> = <T as Record<TupleFormat>>::View<'a, Matched<'a, TupleFormat>>;
+/// A view reads values in place, so no type may change.
+const IN_PLACE: Terms = Terms {
+    missing: "is not stored, and is no Option",
+    nullable: Some("is stored as nullable, but is no Option"),
+    converts: |_, _| false,
+    differs: |stored, wanted| format!("is stored as {stored}, not {wanted}"),
+};
 
 /// A page file whose rows are read as a `T`, which need not be the type that wrote them.
 ///
@@ -53,7 +55,8 @@ pub type FileViewOf<'a, T> = <T as Record<TupleFormat>>::View<'a, Matched<'a, Tu
 /// It is `Send` and `Sync`, and a clone is O(1).
 pub struct TypedFile<T> {
     file: TupleFile,
-    matched: TupleDesc,
+    /// The same file, showing the fields of `T`.
+    matched: TupleFile,
     row: PhantomData<fn() -> T>,
 }
 
@@ -76,10 +79,13 @@ impl<T: Tuple> TypedFile<T> {
     /// # Errors
     /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), listing every field that does not match.
     pub fn new(file: TupleFile) -> Result<Self> {
-        let matched = match_layout(file.desc(), &T::LAYOUTS.contract).map_err(|error| {
-            file.path().into_iter().fold(error, |error, path| error.in_file(path))
-        })?;
-        Ok(Self { file, matched: TupleDesc::from_layout(matched), row: PhantomData })
+        let stored = file.desc().stored_schema();
+        let layout = IN_PLACE
+            .pair(stored, &T::tuple_schema(), &|name| stored.index_of(name))
+            .and_then(|pairs| file.desc().matched(&T::LAYOUTS.tuple, &pairs))
+            .map_err(|error| file.blame(error))?;
+        let matched = file.with_desc(&TupleDesc::from_layout(layout))?;
+        Ok(Self { file, matched, row: PhantomData })
     }
 
     /// Reads a whole `.tv` file into memory.
@@ -130,7 +136,7 @@ impl<T: Tuple> TypedFile<T> {
     /// Those of [`TupleFile::get`].
     #[inline]
     pub fn get(&self, row: u64) -> Result<FileViewOf<'_, T>> {
-        self.file.get_with(row, |bytes| self.view(bytes))
+        self.matched.get(row).map(typed::<T>)
     }
 
     /// As [`TupleFile::get_many`]: rows by number, with their cache misses overlapped.
@@ -138,17 +144,17 @@ impl<T: Tuple> TypedFile<T> {
         &self,
         rows: I,
     ) -> TypedGetMany<'_, T, I::IntoIter> {
-        TypedGetMany { file: self, rows: self.file.get_many(rows) }
+        TypedGetMany { rows: self.matched.get_many(rows), row: PhantomData }
     }
 
     /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
     pub fn scan(&self) -> TypedScan<'_, T> {
-        TypedScan { file: self, rows: self.file.scan() }
+        TypedScan { rows: self.matched.scan(), row: PhantomData }
     }
 
     /// As [`TupleFile::scan_range`]: some rows, so that threads can share a file.
     pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TypedScan<'_, T> {
-        TypedScan { file: self, rows: self.file.scan_range(rows) }
+        TypedScan { rows: self.matched.scan_range(rows), row: PhantomData }
     }
 
     /// As [`scan`](Self::scan), but decodes each row at all levels.
@@ -156,13 +162,11 @@ impl<T: Tuple> TypedFile<T> {
     where
         T: FromTuple<'a>,
     {
-        let mut scan = self.file.scan();
-        std::iter::from_fn(move || scan.next_with(|bytes| self.view(bytes)?.into_inner().decode()))
-    }
-
-    #[inline(always)]
-    pub(super) fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<FileViewOf<'a, T>> {
-        Fields::open(Matched::outermost(&self.matched), bytes).map(Wrapper::wrap)
+        let mut scan = self.scan();
+        std::iter::from_fn(move || {
+            let row = scan.next()?;
+            Some(row.and_then(|row| row.into_inner().decode().map_err(|error| scan.blame(error))))
+        })
     }
 }
 

@@ -26,29 +26,28 @@
 #![allow(missing_debug_implementations, reason = "only the derives name the types that lack it")]
 
 mod collections;
-#[doc(hidden)]
-mod field;
-#[doc(hidden)]
-mod fields;
+mod encode;
 #[cfg(feature = "std")]
 mod file;
-#[cfg(feature = "std")]
-mod matching;
 mod placement;
 #[doc(hidden)]
 mod record;
+#[doc(hidden)]
+mod record_writer;
 mod row;
-#[cfg(feature = "std")]
-mod rows;
 mod scalars;
+#[cfg(feature = "std")]
+mod scan;
+#[doc(hidden)]
+mod storable;
 mod tuple;
 #[cfg(feature = "std")]
 mod writer;
 
 #[cfg(feature = "std")]
 pub use self::{
-    file::{FileViewOf, TypedFile},
-    rows::{TypedGetMany, TypedScan},
+    file::TypedFile,
+    scan::{FileViewOf, TypedGetMany, TypedScan},
     writer::{SameStruct, TypedWriter},
 };
 pub use placement::{Fixed, Matched, Placement};
@@ -58,12 +57,11 @@ pub use tuple::{FromTuple, Tuple, TupleViewOf};
 /// What the derives' output names. It is no part of the API, and changes with any release.
 ///
 /// Implementing these traits by hand can give wrong answers or panics, but cannot reach unchecked
-/// bytes: [`Fields`](fields::Fields) validates with the layout that it reads by, and holds each
-/// getter's type to that layout.
+/// bytes: [`Fields`](record::Fields) validates with the layout that it reads by.
 #[doc(hidden)]
 pub mod derived {
-    pub use super::field::{Decode, Digits, Field, Key, Output, Rows, Tuples, node};
-    pub use super::fields::{Fields, Wrapper};
-    pub use super::record::{DecodeRecord, Record, RecordWriter};
-    pub use crate::layout::{Layouts, Node, Plan};
+    pub use super::record::{DecodeRecord, Fields, Record, Wrapper};
+    pub use super::record_writer::RecordWriter;
+    pub use super::storable::{Decode, Digits, Field, Key, Output, Rows, Tuples, node};
+    pub use crate::layout::{Layouts, Node, Tables as Plan};
 }

@@ -1,9 +1,8 @@
 //! How a derived view knows where its fields lie.
 
-use core::marker::PhantomData;
-
-use crate::layout::TupleFormat;
-use crate::layout::{AnyFormat, Encoding, Format, Layout, Layouts, Node, Place, RowFormat, Shape};
+use crate::check::{Borrowed, LayoutSource};
+use crate::format::{AnyFormat, Format, RowFormat, TupleFormat};
+use crate::layout::{Layout, Layouts, Node, Shape};
 
 /// Where the fields of a derived view lie: [`Fixed`] or [`Matched`]. It is sealed.
 pub trait Placement: Finds {}
@@ -18,17 +17,15 @@ pub struct Fixed<F: Constant> {
 /// The fields were matched by name when a file was opened: those of its tuples
 /// (`Matched<'a, TupleFormat>`), or of a struct nested in them (`Matched<'a, AnyFormat>`).
 #[derive(Clone, Copy, Debug)]
-pub struct Matched<'a, F> {
-    layout: &'a Layout,
-    base: usize,
-    format: PhantomData<F>,
-}
+pub struct Matched<'a, F>(pub(super) Borrowed<'a, F>);
 
 impl<F: Constant> Placement for Fixed<F> {}
 impl<F: Format> Placement for Matched<'_, F> {}
 
 /// `constant` is always the pair of layouts of the view's own type.
 pub trait Finds: Copy + Send + Sync {
+    type Format: Format;
+
     /// Of the structs nested in this one.
     type Inner<'a>: Nests<'a>;
 
@@ -38,11 +35,6 @@ pub trait Finds: Copy + Send + Sync {
 
     /// Where the record starts in the outermost tuple or row.
     fn base(self) -> usize;
-
-    fn encoding(layout: &Layout) -> Encoding;
-
-    /// `None` for a field that the bytes lack.
-    fn place(layout: &Layout, index: usize) -> Option<Place>;
 }
 
 /// The placement of a nested struct.
@@ -73,7 +65,7 @@ impl Constant for TupleFormat {
 
     #[inline(always)]
     fn choose(constant: &'static Layouts) -> &'static Layout {
-        &constant.contract
+        &constant.tuple
     }
 }
 
@@ -87,7 +79,7 @@ impl Constant for RowFormat {
 
     #[inline(always)]
     fn choose(constant: &'static Layouts) -> &'static Layout {
-        &constant.fory
+        &constant.row
     }
 }
 
@@ -99,6 +91,7 @@ impl<F: Constant> Fixed<F> {
 }
 
 impl<F: Constant> Finds for Fixed<F> {
+    type Format = F;
     type Inner<'a> = Fixed<RowFormat>;
 
     #[inline(always)]
@@ -110,23 +103,13 @@ impl<F: Constant> Finds for Fixed<F> {
     fn base(self) -> usize {
         F::offset(self.base)
     }
-
-    #[inline(always)]
-    fn encoding(layout: &Layout) -> Encoding {
-        layout.encoding
-    }
-
-    #[inline(always)]
-    fn place(layout: &Layout, index: usize) -> Option<Place> {
-        Some(layout.places[index])
-    }
 }
 
 impl Nests<'_> for Fixed<RowFormat> {
     #[inline(always)]
     fn accepts(stored: &Layout, constant: &'static Layouts) -> bool {
         // Only a derived getter meets a constant layout, and it asks for the type that made it.
-        stored.id == Layout::CONSTANT_ID || same_fields(stored, &constant.fory)
+        stored.id() == Layout::CONSTANT_ID || same_fields(stored, &constant.row)
     }
 
     #[inline(always)]
@@ -135,14 +118,8 @@ impl Nests<'_> for Fixed<RowFormat> {
     }
 }
 
-impl<'a, F> Matched<'a, F> {
-    #[inline(always)]
-    pub(super) fn outermost(layout: &'a Layout) -> Self {
-        Self { layout, base: 0, format: PhantomData }
-    }
-}
-
 impl<F: Format> Finds for Matched<'_, F> {
+    type Format = F;
     type Inner<'a> = Matched<'a, AnyFormat>;
 
     #[inline(always)]
@@ -150,42 +127,32 @@ impl<F: Format> Finds for Matched<'_, F> {
     where
         Self: 'a,
     {
-        self.layout
+        self.0.layout()
     }
 
     #[inline(always)]
     fn base(self) -> usize {
-        self.base
-    }
-
-    #[inline(always)]
-    fn encoding(layout: &Layout) -> Encoding {
-        F::narrow(layout.encoding)
-    }
-
-    #[inline(always)]
-    fn place(layout: &Layout, index: usize) -> Option<Place> {
-        layout.matched.as_deref().unwrap_or_default()[index]
+        self.0.base()
     }
 }
 
 impl<'a> Nests<'a> for Matched<'a, AnyFormat> {
     #[inline(always)]
     fn accepts(stored: &Layout, _: &'static Layouts) -> bool {
-        stored.matched.is_some()
+        stored.is_matched()
     }
 
     #[inline(always)]
     fn nested(stored: &'a Layout, base: usize) -> Self {
-        Self { base, ..Self::outermost(stored) }
+        Self(Borrowed::new(stored, base))
     }
 }
 
 /// Nullability plays no part: it moves nothing in a nested struct, and the view checks each NULL.
 fn same_fields(ours: &Layout, theirs: &Layout) -> bool {
-    ours.encoding == theirs.encoding
-        && ours.nodes.len() == theirs.nodes.len()
-        && (ours.nodes.iter().zip(theirs.nodes.iter()))
+    ours.rules().is(theirs.rules())
+        && ours.nodes().len() == theirs.nodes().len()
+        && (ours.nodes().iter().zip(theirs.nodes().iter()))
             .all(|(ours, theirs)| *ours.name == *theirs.name && same_type(ours, theirs))
 }
 

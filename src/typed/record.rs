@@ -1,16 +1,16 @@
-//! What the derives implement, and how it makes a struct a field of another.
+//! What the derives implement, and the validated bytes inside every derived view.
 
-use alloc::vec::Vec;
-use core::fmt::Debug;
-use core::mem;
+use core::fmt::{self, Debug};
+use core::marker::PhantomData;
 
-use super::field::{Decode, Field, Rows, Tuples, ordinary};
-use super::fields::{Fields, Wrapper};
-use super::placement::Placement;
-use crate::error::Result;
-use crate::kernel;
-use crate::layout::{Hold, Layout, Layouts, Node, RowFormat, Shape, TupleFormat};
-use crate::write::Sink;
+use super::placement::{Matched, Nests, Placement};
+use super::record_writer::RecordWriter;
+use super::storable::{Decode, Field, Output};
+use crate::check::{Borrowed, Checked, CheckedCell, LayoutSource};
+use crate::error::{Error, Result};
+use crate::format::Format;
+use crate::layout::{Layout, Layouts, Node, Shape};
+use crate::view::{ColumnType, FromField, StructView, View, outcome};
 
 /// A struct with a derive for format `F`.
 pub trait Record<F>: Sized {
@@ -29,72 +29,195 @@ pub trait DecodeRecord<'a, F>: Record<F> {
     fn decode_fields<P: Placement>(fields: Fields<'a, Self, F, P>) -> Result<Self>;
 }
 
-/// Writes a record whose fields come once each and in order, which needs no bookkeeping.
-pub struct RecordWriter<'w> {
-    layout: &'static Layout,
-    buffer: &'w mut Vec<u8>,
-    start: usize,
+/// Bytes that are valid as a `T` in format `F`.
+pub struct Fields<'a, T, F, P: Placement + 'a>(Checked<'a, Placed<T, F, P>>);
+
+/// The layout that placement `P` picks for a `T` in format `F`.
+struct Placed<T, F, P> {
+    placement: P,
+    // Invariant: a subtype of either can have another `Record` impl, and so another layout.
+    record: PhantomData<fn(T, F) -> (T, F)>,
 }
 
-impl<'w> RecordWriter<'w> {
+impl<T, F, P> Placed<T, F, P> {
     #[inline(always)]
-    fn start(layout: &'static Layout, buffer: &'w mut Vec<u8>) -> Self {
-        let start = buffer.len();
-        kernel::append_zeros(buffer, layout.geometry.min_size);
-        Self { layout, buffer, start }
+    fn new(placement: P) -> Self {
+        Self { placement, record: PhantomData }
+    }
+}
+
+impl<T, F, P: Copy> Clone for Placed<T, F, P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, F, P: Copy> Copy for Placed<T, F, P> {}
+
+#[allow(unsafe_code)]
+// SAFETY: `T::LAYOUTS` is a constant, and `Self` is invariant in the two types that choose it.
+// `Placement` is sealed: `Fixed` takes the half that its invariant parameter names, and `Matched`
+// holds its layout.
+unsafe impl<'a, T: Record<F>, F, P: Placement + 'a> LayoutSource<'a> for Placed<T, F, P> {
+    type Format = P::Format;
+
+    #[inline(always)]
+    fn layout(self) -> &'a Layout {
+        self.placement.layout(T::LAYOUTS)
+    }
+
+    #[inline(always)]
+    fn base(self) -> usize {
+        self.placement.base()
+    }
+}
+
+impl<'a, T: Record<F>, F: Format> Fields<'a, T, F, Matched<'a, F>> {
+    /// For a view whose layout was matched to `T`.
+    #[inline(always)]
+    pub(super) fn of_matched(view: View<'a, F>) -> Self {
+        Self(view.0.with_source(|layout| Placed::new(Matched(Borrowed::new(layout, 0)))))
+    }
+}
+
+impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
+    #[inline(always)]
+    pub(super) fn open(placement: P, bytes: &'a [u8]) -> Result<Self> {
+        Checked::new(Placed::new(placement), bytes).map(Self)
+    }
+
+    /// # Safety
+    /// [`Self::open`] would accept `bytes`.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub(super) unsafe fn open_unchecked(placement: P, bytes: &'a [u8]) -> Self {
+        // SAFETY: the caller makes the same promise.
+        Self(unsafe { Checked::new_unchecked(Placed::new(placement), bytes) })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn put<X: Field<S>, S>(&mut self, index: usize, value: &X) -> Result<()> {
-        let Self { layout, start, .. } = *self;
-        let place = layout.places[index];
-        let sink = Sink::of_field(layout, layout.encoding, self.buffer, start, place).unused();
-        value.write(sink).map_err(|error| layout.blame(place, error))
+    fn read<V: FromField<'a>>(&self, index: usize) -> Result<V> {
+        let layout = self.0.layout();
+        let place = layout.shown()[index];
+        let node = layout.node(place);
+        // With a constant layout this costs nothing.
+        assert!(
+            (!layout.stores(place) || V::accepts(node))
+                && (V::EXPECTED.may_be_null || !node.nullable || node.null_is_empty),
+            "the getter's type is not that of its field"
+        );
+        self.0.read_at(
+            index,
+            #[inline(always)]
+            |cell| V::read(cell.or_empty()),
+        )
+    }
+
+    #[inline(always)]
+    pub fn get<X: Field<S>, S>(&self, index: usize) -> Output<'a, X, S, P> {
+        <X::View<'a, P>>::outcome(self.read(index))
+    }
+
+    #[inline(always)]
+    pub fn decode_field<X: Decode<'a, S>, S>(&self, index: usize) -> Result<X> {
+        self.read(index).and_then(X::decode::<P>).map_err(|error| match error.field() {
+            Some(_) => error,
+            None => error.in_field(&T::LAYOUTS.row.nodes()[index].name),
+        })
+    }
+
+    #[inline]
+    pub fn decode(self) -> Result<T>
+    where
+        T: DecodeRecord<'a, F>,
+    {
+        T::decode_fields(self).map_err(|error| self.with_whole_path(error))
+    }
+
+    /// A nested view knows only the last step of its path, while a walk from here knows them all.
+    #[cold]
+    fn with_whole_path(self, error: Error) -> Error {
+        self.verify().err().unwrap_or(error)
+    }
+
+    pub fn verify(&self) -> Result<()> {
+        self.0.verify()
+    }
+
+    #[inline]
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.0.bytes()
+    }
+
+    /// Not for callers: a constant layout has no schema to give them.
+    fn untyped(&self) -> StructView<'a> {
+        View(self.0.with_source(|layout| Borrowed::new(layout, self.0.base())))
     }
 }
 
-/// Appends `value` to `buffer`, which is unchanged after an error.
-#[inline(always)]
-pub(super) fn append<T: Record<F>, F>(
-    value: &T,
-    layout: &'static Layout,
-    buffer: &mut Vec<u8>,
-) -> Result<()> {
-    // The compiler can keep a local in registers. It must assume that any store changes `buffer`.
-    let (start, mut local) = (buffer.len(), mem::take(buffer));
-    let written = value.write_fields(RecordWriter::start(layout, &mut local));
-    mem::forget(mem::replace(buffer, local));
-    written.inspect_err(|_| buffer.truncate(start))
+impl<T, F, P: Placement> Clone for Fields<'_, T, F, P> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
-macro_rules! nestable {
-    ([$($generics:tt)*] $style:ty, $format:ty) => {
-        #[diagnostic::do_not_recommend]
-        impl<T: Record<$format>, $($generics)*> Field<$style> for T {
-            const NODE: Node = Node::constant(Shape::Struct(Hold::Constant(&T::LAYOUTS.fory)));
+impl<T, F, P: Placement> Copy for Fields<'_, T, F, P> {}
 
-            type View<'a, P: Placement> = T::View<'a, P::Inner<'a>>;
-
-            #[inline(always)]
-            fn write(&self, sink: Sink<'_>) -> Result<()> {
-                sink.appended_by(
-                    #[inline(always)]
-                    |buffer| self.write_fields(RecordWriter::start(&T::LAYOUTS.fory, buffer)),
-                )
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<'a, T: DecodeRecord<'a, $format>, $($generics)*> Decode<'a, $style> for T {
-            #[inline]
-            fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
-                T::decode_fields(view.into_inner())
-            }
-        }
-
-        ordinary!([T: Record<$format>, $($generics)*] T, $style);
-    };
+impl<T: Record<F>, F, P: Placement> fmt::Debug for Fields<'_, T, F, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.untyped().fmt(f)
+    }
 }
 
-nestable!([const B: bool, const N: bool] Rows<B, N>, RowFormat);
-nestable!([D] Tuples<D>, TupleFormat);
+impl<'a, T: Record<F>, F, P: Nests<'a>> ColumnType for Fields<'a, T, F, P> {
+    #[inline(always)]
+    fn accepts(node: &Node) -> bool {
+        matches!(&node.shape, Shape::Struct(stored) if P::accepts(stored, T::LAYOUTS))
+    }
+}
+
+impl<'a, T: Record<F>, F, P: Nests<'a>> FromField<'a> for Fields<'a, T, F, P> {
+    outcome!(fallible);
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(cell: CheckedCell<'a>) -> Result<Self> {
+        let node = cell.node();
+        let Shape::Struct(stored) = &node.shape else {
+            unreachable!("only a struct field is accepted")
+        };
+        let (bytes, base) = cell.nested();
+        Self::open(P::nested(stored, base), bytes).map_err(|error| error.located(&node.path, base))
+    }
+}
+
+/// Only [`Fields`] has it, so a wrapper reads a struct and nothing else.
+pub trait ChecksItself {}
+
+impl<T, F, P: Placement> ChecksItself for Fields<'_, T, F, P> {}
+
+/// A derived view: a name and getters around [`Fields`]. It can be read from any struct field.
+pub trait Wrapper {
+    type Inner: ChecksItself;
+
+    fn wrap(inner: Self::Inner) -> Self;
+
+    fn into_inner(self) -> Self::Inner;
+}
+
+#[diagnostic::do_not_recommend]
+impl<V: Wrapper<Inner: ColumnType>> ColumnType for V {
+    #[inline(always)]
+    fn accepts(node: &Node) -> bool {
+        V::Inner::accepts(node)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, V: Wrapper<Inner: FromField<'a>>> FromField<'a> for V {
+    outcome!(fallible);
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(cell: CheckedCell<'a>) -> Result<Self> {
+        V::Inner::read(cell).map(V::wrap)
+    }
+}

@@ -2,14 +2,15 @@
 
 use alloc::vec::Vec;
 
-use super::fields::{Fields, Wrapper};
+use super::encode::append;
 use super::placement::Fixed;
-use super::record::{DecodeRecord, Record, append};
+use super::record::{DecodeRecord, Fields, Record, Wrapper};
 use crate::error::Result;
+use crate::format::RowFormat;
+use crate::format::fory::{LIST_ID, MAP_ID, STRUCT_ID, type_id};
 use crate::fory::frame::{open_frame, write_frame};
 use crate::fory::hash::{HASH_SEED, hash_step};
-use crate::fory::type_id::{LIST_ID, MAP_ID, STRUCT_ID, type_id};
-use crate::layout::{Layout, Node, RowFormat, Shape};
+use crate::layout::{Layout, Node, Shape};
 use crate::schema::{DataType, Field, FieldType, Schema};
 
 /// A struct that is written and read as a Fory row, with a layout fixed at compile time. Derive it.
@@ -77,14 +78,14 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 )]
 pub trait Row: Record<RowFormat> {
     /// Fory's [hash](crate::fory::schema_hash) of [`row_schema`](Self::row_schema).
-    const ROW_HASH: i64 = hash_nodes(HASH_SEED, Self::LAYOUTS.fory.nodes.held());
+    const ROW_HASH: i64 = hash_nodes(HASH_SEED, Self::LAYOUTS.row.nodes());
 
     /// The schema that Go and Java infer for this struct, built anew on each call.
     ///
     /// # Panics
     /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
     fn row_schema() -> Schema {
-        inferred_schema(&Self::LAYOUTS.fory)
+        inferred_schema(&Self::LAYOUTS.row)
     }
 
     /// Appends the row to `buffer`, allocating only to grow it or to sort a `HashMap`.
@@ -93,7 +94,7 @@ pub trait Row: Record<RowFormat> {
     /// A time does not fit its stored type, or the row passes 2 GiB. `buffer` is then unchanged.
     #[inline]
     fn write_row(&self, buffer: &mut Vec<u8>) -> Result<()> {
-        append(self, &Self::LAYOUTS.fory, buffer)
+        append(self, &Self::LAYOUTS.row, buffer)
     }
 
     /// The row in a new buffer.
@@ -112,6 +113,19 @@ pub trait Row: Record<RowFormat> {
     #[inline(always)]
     fn view_row(bytes: &[u8]) -> Result<RowViewOf<'_, Self>> {
         Fields::open(Fixed::outermost(), bytes).map(Wrapper::wrap)
+    }
+
+    /// The derived view of bytes that are known to be valid, in O(1), as
+    /// [`RowView::new_unchecked`](crate::View::new_unchecked) gives. A debug build still checks them.
+    ///
+    /// # Safety
+    /// [`view_row`](Self::view_row) would accept `bytes`, as it does those that
+    /// [`write_row`](Self::write_row) gave for this derived type.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    unsafe fn view_row_unchecked(bytes: &[u8]) -> RowViewOf<'_, Self> {
+        // SAFETY: the caller makes the same promise.
+        Wrapper::wrap(unsafe { Fields::open_unchecked(Fixed::outermost(), bytes) })
     }
 
     /// Validates and decodes a row at all levels, in linear time. Borrowed fields point into `bytes`.
@@ -189,7 +203,7 @@ const fn hash_nodes(mut hash: i64, mut nodes: &[Node]) -> i64 {
             Shape::Scalar(scalar) => (type_id(scalar).expect("a Row holds only Fory's types"), &[]),
             Shape::List(item) => (LIST_ID, core::slice::from_ref(item.held())),
             Shape::Map(entry) => (MAP_ID, entry.held()),
-            Shape::Struct(layout) => (STRUCT_ID, layout.held().nodes.held()),
+            Shape::Struct(layout) => (STRUCT_ID, layout.held().nodes()),
         };
         (hash, nodes) = (hash_nodes(hash_step(hash, id), children), rest);
     }
@@ -197,7 +211,7 @@ const fn hash_nodes(mut hash: i64, mut nodes: &[Node]) -> i64 {
 }
 
 fn inferred_schema(layout: &Layout) -> Schema {
-    Schema::new(layout.nodes.iter().map(|node| Field::new(&*node.name, inferred_type(node))))
+    Schema::new(layout.nodes().iter().map(|node| Field::new(&*node.name, inferred_type(node))))
         .expect("a derived type has distinct names and lies within the limits")
 }
 

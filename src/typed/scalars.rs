@@ -8,14 +8,16 @@ use alloc::vec::Vec;
 use bytes::Bytes;
 use zerocopy::FromBytes;
 
-use super::field::{Decode, Digits, Field, Key, Present, Rows, Style, Tuples, container, ordinary};
 use super::placement::Placement;
+use super::storable::{
+    Decode, Digits, Field, Key, Present, Rows, Style, Tuples, container, ordinary,
+};
+use crate::build::{Sink, ToField};
 use crate::error::{Error, Result};
 use crate::layout::{Hold, Node, Shape};
 use crate::scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
 use crate::schema::DataType;
-use crate::value::ListView;
-use crate::write::{Sink, ToField};
+use crate::view::ListView;
 
 /// Calls `$each!` with the generics and the name of each style that may hold a type, and makes the
 /// type a map key where it may be one.
@@ -143,13 +145,15 @@ impl<const DIGITS: u8, const SCALE: u8> Field<Tuples<Digits<DIGITS, SCALE>>> for
 
     type View<'a, P: Placement> = Self;
 
+    #[inline(always)]
     fn write(&self, sink: Sink<'_>) -> Result<()> {
-        self.write_to(sink)
+        sink.decimal(*self)
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<const DIGITS: u8, const SCALE: u8> Decode<'_, Tuples<Digits<DIGITS, SCALE>>> for Decimal {
+    #[inline(always)]
     fn decode<P: Placement>(view: Self) -> Result<Self> {
         Ok(view)
     }

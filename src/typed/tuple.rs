@@ -2,11 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::fields::{Fields, Wrapper};
+use super::encode::append;
 use super::placement::Fixed;
-use super::record::{DecodeRecord, Record, append};
+use super::record::{DecodeRecord, Fields, Record, Wrapper};
 use crate::error::Result;
-use crate::layout::TupleFormat;
+use crate::format::TupleFormat;
 use crate::schema::Schema;
 
 /// A struct that is written and read as a tuple, with a layout fixed at compile time. Derive it.
@@ -63,7 +63,7 @@ pub trait Tuple: Record<TupleFormat> {
     /// # Panics
     /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
     fn tuple_schema() -> Schema {
-        Self::LAYOUTS.contract.to_schema()
+        Self::LAYOUTS.tuple.to_schema()
     }
 
     /// Appends the tuple to `buffer`, allocating only to grow it or to sort a `HashMap`.
@@ -73,7 +73,7 @@ pub trait Tuple: Record<TupleFormat> {
     /// `buffer` is then unchanged.
     #[inline]
     fn write_tuple(&self, buffer: &mut Vec<u8>) -> Result<()> {
-        append(self, &Self::LAYOUTS.contract, buffer)
+        append(self, &Self::LAYOUTS.tuple, buffer)
     }
 
     /// The tuple in a new buffer.
@@ -92,6 +92,19 @@ pub trait Tuple: Record<TupleFormat> {
     #[inline(always)]
     fn view_tuple(bytes: &[u8]) -> Result<TupleViewOf<'_, Self>> {
         Fields::open(Fixed::outermost(), bytes).map(Wrapper::wrap)
+    }
+
+    /// The derived view of bytes that are known to be valid, in O(1), as
+    /// [`TupleView::new_unchecked`](crate::View::new_unchecked) gives. A debug build still checks them.
+    ///
+    /// # Safety
+    /// [`view_tuple`](Self::view_tuple) would accept `bytes`, as it does those that
+    /// [`write_tuple`](Self::write_tuple) gave for this derived type.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    unsafe fn view_tuple_unchecked(bytes: &[u8]) -> TupleViewOf<'_, Self> {
+        // SAFETY: the caller makes the same promise.
+        Wrapper::wrap(unsafe { Fields::open_unchecked(Fixed::outermost(), bytes) })
     }
 
     /// Validates and decodes a tuple at all levels, in linear time. Borrowed fields point into `bytes`.

@@ -11,6 +11,7 @@ mod golden;
 mod in_place;
 mod limits;
 mod nested;
+mod peek;
 mod properties;
 mod scalar;
 mod schema_text;

@@ -1,32 +1,20 @@
 //! A hand-written impl that lies about its fields cannot get at unchecked bytes.
 
-use tupleview::typed::Placement;
+use tupleview::file::WriteOptions;
 use tupleview::typed::derived::{
     Field, Fields, Layouts, Node, Plan, Record, RecordWriter, Tuples, Wrapper, node,
 };
-use tupleview::{ErrorKind, Result, Sink, StructView, Tuple, TupleFormat};
+use tupleview::typed::{Placement, TypedFile};
+use tupleview::{ErrorKind, Result, Sink, StructView, Tuple, TupleDesc, TupleFormat};
 
 /// Its layout has binary, a nullable text and a list of binary. None of them is checked as text.
 struct Liar;
 
-struct LiarView<'a, P: Placement>(Fields<'a, Liar, TupleFormat, P>);
+#[derive(Clone, Copy, Debug)]
+struct AnyView<F>(F);
 
-impl<P: Placement> Clone for LiarView<'_, P> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<P: Placement> std::fmt::Debug for LiarView<'_, P> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl<P: Placement> Copy for LiarView<'_, P> {}
-
-impl<'a, P: Placement> Wrapper for LiarView<'a, P> {
-    type Inner = Fields<'a, Liar, TupleFormat, P>;
+impl<'a, T, P: Placement> Wrapper for AnyView<Fields<'a, T, TupleFormat, P>> {
+    type Inner = Fields<'a, T, TupleFormat, P>;
 
     fn wrap(inner: Self::Inner) -> Self {
         Self(inner)
@@ -53,7 +41,7 @@ impl Record<TupleFormat> for Liar {
 
     type Identity = Self;
 
-    type View<'a, P: Placement + 'a> = LiarView<'a, P>;
+    type View<'a, P: Placement + 'a> = AnyView<Fields<'a, Self, TupleFormat, P>>;
 
     fn write_fields(&self, mut writer: RecordWriter<'_>) -> Result<()> {
         writer.put::<Vec<u8>, Tuples>(0, &vec![0xff])?;
@@ -65,7 +53,7 @@ impl Record<TupleFormat> for Liar {
 #[test]
 fn a_getter_of_the_wrong_type_panics() -> Result<()> {
     let bytes = Liar.to_tuple()?;
-    let LiarView(fields) = Liar::view_tuple(&bytes)?;
+    let AnyView(fields) = Liar::view_tuple(&bytes)?;
     assert_eq!(fields.get::<Vec<u8>, Tuples>(0), [0xff]);
     let lies: [&dyn Fn(); 3] =
         [&|| _ = fields.get::<String, Tuples>(0), &|| _ = fields.get::<String, Tuples>(1), &|| {
@@ -100,4 +88,46 @@ fn a_constant_layout_makes_no_handles() {
 
     let error = Host { spy: Spy }.to_tuple().unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::InvalidInput(_)), "{error}");
+}
+
+/// A typed file holds no checked bytes and is covariant, so it can turn into one of another type.
+#[test]
+#[allow(coherence_leak_check)]
+fn a_typed_file_that_changes_its_type_gives_no_unchecked_text() -> Result<()> {
+    #[derive(Tuple)]
+    struct Raw {
+        a: Vec<u8>,
+    }
+    #[derive(Tuple)]
+    struct Text {
+        a: String,
+    }
+    struct Either<T>(T);
+    type AsRaw = Either<for<'x> fn(&'x u8)>;
+    type AsText = Either<fn(&'static u8)>;
+    macro_rules! borrow_layout {
+        ($type:ty, $from:ty) => {
+            impl Record<TupleFormat> for $type {
+                const LAYOUTS: &'static Layouts = <$from as Record<TupleFormat>>::LAYOUTS;
+                type Identity = ();
+                type View<'a, P: Placement + 'a> = AnyView<Fields<'a, Self, TupleFormat, P>>;
+
+                fn write_fields(&self, _: RecordWriter<'_>) -> Result<()> {
+                    Ok(())
+                }
+            }
+        };
+    }
+    borrow_layout!(AsRaw, Raw);
+    borrow_layout!(AsText, Text);
+
+    let mut writer =
+        WriteOptions::new().stream(Vec::new(), &TupleDesc::new(&Raw::tuple_schema())?)?;
+    writer.push_bytes(&Raw { a: vec![0xff] }.to_tuple()?)?;
+    let raw = TypedFile::<AsRaw>::from_bytes(writer.into_inner()?)?;
+    let text: TypedFile<AsText> = raw;
+    let AnyView(fields) = text.get(0)?;
+    let read = std::panic::AssertUnwindSafe(|| fields.get::<String, Tuples>(0).len());
+    assert!(std::panic::catch_unwind(read).is_err());
+    Ok(())
 }

@@ -11,6 +11,7 @@ mod sample;
 mod types;
 
 /// The compiler's wording changes between releases, so the expected messages are those of one.
+/// `.ci/run compile_fail` runs this with that one, whatever the default is.
 #[rustversion::attr(not(stable(1.95)), ignore = "the expected messages are those of Rust 1.95")]
 #[test]
 fn misuse_is_a_compile_error_that_says_what_to_do() {

@@ -64,3 +64,20 @@ impl NestedValue {
 pub fn get_integer(views: &[NarrowValueTupleView; ROWS], order: &[u32]) -> u64 {
     sum_over(views, order, |view| view.id().digest())
 }
+
+macro_rules! read_unchecked {
+    ($shape:ident { $($field:ident: $type:ty,)* }) => {
+        /// # Safety
+        /// `rows` are from the [`pack`](Codec::pack) of a [`NarrowDerived`].
+        #[inline(never)]
+        pub unsafe fn read_narrow_unchecked(rows: &Rows, order: &[u32]) -> u64 {
+            sum_over(rows, order, |bytes| {
+                // SAFETY: the caller promises bytes that this type wrote.
+                let view = unsafe { NarrowValue::view_tuple_unchecked(bytes) };
+                digest_all!($(view.$field()),*)
+            })
+        }
+    };
+}
+
+narrow!(read_unchecked!);

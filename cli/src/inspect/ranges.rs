@@ -1,16 +1,17 @@
 //! What each range of a row's bytes is for. It takes any bytes, as it is most needed for bad ones.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use tupleview::{Field, FieldDesc, Schema, Value};
+use tupleview::FieldDesc;
 
-use crate::codec::{Codec, RowFormat, TupleArgs};
+use crate::codec::{Codec, RowFormat};
 use crate::console::{count, escaped};
 use crate::print::{cut, preview};
 
 const SLOT_BYTES: usize = 8;
 const MEANING_WIDTH: usize = 44;
-/// A value is copied to be read on its own, so a larger one is only measured.
+/// A larger value is only measured.
 const LARGEST_READ: usize = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,24 +53,29 @@ pub fn label<'a>(codec: &'a Codec, row: &[u8]) -> Vec<Labelled<'a>> {
         };
         add(0..layout.null_bitmap_size(), Part::Bitmap, "", cut(&escaped(&meaning), MEANING_WIDTH));
     }
+    // The fields that a cut row still has are read as if it went on with zeros.
+    let mut whole = Cow::Borrowed(row);
+    if row.len() < layout.min_size() {
+        whole.to_mut().resize(layout.min_size(), 0);
+    }
     // Slots that share bytes must not multiply the work.
     let mut budget = 2 * row.len();
     let mut read = |field: &FieldDesc<'_>, range: Range<usize>| {
         let bytes = row.get(range).filter(|bytes| bytes.len() <= LARGEST_READ.min(budget))?;
         budget -= bytes.len();
-        read_alone(field, format, bytes)
+        Some(read_alone(codec, &whole, field))
     };
     for field in layout.fields() {
         let (slot, name) = (field.slot(), field.name());
         let part = if field.is_fixed_len() { Part::Field } else { Part::Slot };
-        match row.get(slot.clone()) {
+        match field.claimed_range(row) {
             None => add(slot, part, name, "past the end".into()),
             Some(_) if is_null(&field) => add(slot, part, name, "NULL".into()),
             Some(_) if field.is_fixed_len() => {
                 add(slot.clone(), part, name, read(&field, slot).unwrap_or_default())
             }
-            Some(bytes) => {
-                let value = decode_slot(format, bytes);
+            Some(Range { start, end }) => {
+                let value = start as usize..usize::try_from(end).unwrap_or(usize::MAX);
                 add(
                     slot,
                     part,
@@ -117,41 +123,12 @@ fn with_gaps(
     all
 }
 
-fn decode_slot(format: RowFormat, slot: &[u8]) -> Range<usize> {
-    let [first, second] = [0, 1].map(|half| slot.as_chunks::<4>().0[half]);
-    let [offset, len] = match format {
-        RowFormat::Tuple => [first, second].map(u32::from_le_bytes),
-        RowFormat::Mududb => [first, second].map(u32::from_be_bytes),
-        RowFormat::Fory | RowFormat::ForyFramed => [second, first].map(u32::from_le_bytes),
-    };
-    offset as usize..(offset as usize).saturating_add(len as usize)
-}
-
-fn encode_slot(format: RowFormat, offset: u32, len: u32) -> [[u8; 4]; 2] {
-    match format {
-        RowFormat::Tuple => [offset, len].map(u32::to_le_bytes),
-        RowFormat::Mududb => [offset, len].map(u32::to_be_bytes),
-        RowFormat::Fory | RowFormat::ForyFramed => [len, offset].map(u32::to_le_bytes),
-    }
-}
-
-/// Reads one value as the only field of a row, so that a fault elsewhere does not hide it.
-fn read_alone(field: &FieldDesc<'_>, format: RowFormat, value: &[u8]) -> Option<String> {
-    let schema = Schema::new([Field::new("value", field.data_type().clone())]).ok()?;
-    let codec = Codec::new(&schema, format, &TupleArgs::default()).ok()?;
-    let (slot, mut row) =
-        (codec.layout().fields().next()?.slot(), vec![0; codec.layout().min_size()]);
-    if field.is_fixed_len() {
-        row[slot].copy_from_slice(value);
-    } else {
-        let pointer = encode_slot(format, row.len() as u32, value.len() as u32);
-        row[slot].copy_from_slice(pointer.as_flattened());
-        row.extend(value);
-    }
-    Some(match codec.view(&row).and_then(|view| view.try_get::<Value<'_>>(0)) {
+/// Reads one value alone, so that a fault elsewhere does not hide it.
+fn read_alone(codec: &Codec, row: &[u8], field: &FieldDesc<'_>) -> String {
+    match codec.peek(row, field.name()) {
         Ok(value) => preview(value, MEANING_WIDTH),
         Err(_) => {
             format!("not a valid {}", cut(&escaped(&field.data_type().to_string()), MEANING_WIDTH))
         }
-    })
+    }
 }

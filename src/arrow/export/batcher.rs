@@ -9,7 +9,7 @@ use arrow_schema::SchemaRef;
 use super::column::{Column, GROUP, finish_all};
 use crate::arrow::{row_limit, too_large};
 use crate::error::{Error, Result};
-use crate::layout::Place;
+use crate::layout::{Cell, Place};
 use crate::limits::ARROW_ROW_ALLOWANCE;
 use crate::{Field, Layout, Schema, StructView};
 
@@ -65,7 +65,7 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
     pub fn new(schema: &Schema, layouts: [&'a Layout; PARTS], rows: R) -> Self {
         let source = |field: &Field| {
             let find = |part: usize| {
-                Some((part, layouts[part].shown[layouts[part].schema().index_of(field.name())?]))
+                Some((part, layouts[part].shown()[layouts[part].schema().index_of(field.name())?]))
             };
             (0..PARTS).find_map(find).expect("every column lies in one of the records")
         };
@@ -73,7 +73,7 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
         let columns: Vec<_> =
             sources.iter().map(|&(part, place)| Column::new(layouts[part].node(place))).collect();
         let is_nested = schema.fields().iter().any(|field| field.data_type().is_nested());
-        let stored_count: usize = layouts.iter().map(|layout| layout.nodes.len()).sum();
+        let stored_count: usize = layouts.iter().map(|layout| layout.nodes().len()).sum();
         let takes_all = !is_nested && schema.len() == stored_count;
         Self {
             fixed_bytes: takes_all.then(|| layouts.iter().map(|layout| layout.min_size()).sum()),
@@ -116,9 +116,11 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
         let mut size = self.base_size;
         for &index in &self.growing {
             let (part, place) = self.sources[index];
-            size += self.columns[index].extra_size(row[part].cell(place));
+            let layout = self.layouts[part];
+            let cell = Cell::of_field(layout, layout.rules(), row[part].as_bytes(), place);
+            size += self.columns[index].extra_size(cell);
             if size > limit {
-                return Err(self.layouts[part].blame(place, too_large(limit)));
+                return Err(layout.blame(place, too_large(limit)));
             }
         }
         Ok(size)

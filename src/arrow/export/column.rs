@@ -17,8 +17,9 @@ use arrow_schema::{ArrowError, DataType as ArrowType, Fields};
 
 use crate::arrow::schema::WIDEST_FIXED_BINARY;
 use crate::check::{Array, open_map};
+use crate::format::{Dialects, Scalar, TupleFormat, Unscaled};
 use crate::kernel;
-use crate::layout::{Cell, Encoding, Layout, Node, PREFIX, Place, Shape, Stored, Unscaled};
+use crate::layout::{Cell, Layout, Node, Place, Shape};
 use crate::{DataType, Date, Duration, Time, Timestamp, TimestampTz};
 
 /// Records that each column goes over in turn, while they are in the cache.
@@ -52,9 +53,9 @@ impl<'a> Column<'a> {
             Shape::Scalar(_) => Vec::new(),
             Shape::List(item) => vec![Self::new(item)],
             Shape::Map(entry) => entry.iter().map(Self::new).collect(),
-            Shape::Struct(layout) => layout.nodes.iter().map(Self::new).collect(),
+            Shape::Struct(layout) => layout.nodes().iter().map(Self::new).collect(),
         };
-        let (size, grows) = match (&node.shape, node.size()) {
+        let (size, grows) = match (&node.shape, node.kind().size()) {
             (Shape::Struct(_), _) => (
                 children.iter().map(|child| child.base_size).sum(),
                 children.iter().any(|child| child.grows),
@@ -92,8 +93,8 @@ impl<'a> Column<'a> {
 
     fn nested_size(&self, cell: Cell<'a>) -> u64 {
         if let Shape::Struct(layout) = &self.node.shape {
-            let field = |place| Cell::of_field(layout, layout.encoding, cell.nested().0, place);
-            let fields = self.children.iter().zip(layout.places.iter());
+            let field = |place| Cell::of_field(layout, layout.rules(), cell.nested().0, place);
+            let fields = self.children.iter().zip(layout.places().iter());
             return fields.map(|(child, &place)| child.extra_size(field(place))).sum();
         }
         let sizes = self.children.iter().zip(arrays(cell)).map(|(child, array)| {
@@ -105,15 +106,15 @@ impl<'a> Column<'a> {
 
     /// Appends one field of each record. `None` is a NULL struct, which has no fields.
     pub fn append_field(&mut self, layout: &'a Layout, place: Place, records: &[Option<&'a [u8]>]) {
-        let cell = move |encoding, record: &Option<_>| {
-            Some(Cell::of_field(layout, encoding, (*record)?, place))
-        };
-        // The loops for the usual encoding are compiled on their own.
-        match layout.encoding {
-            Encoding::Contract => {
-                self.append(records.iter().map(move |r| cell(Encoding::Contract, r)))
+        let cell =
+            move |rules, record: &Option<_>| Some(Cell::of_field(layout, rules, (*record)?, place));
+        // The loops for the most common rules are compiled on their own.
+        let common = || TupleFormat::DIALECTS[0];
+        match layout.rules() {
+            rules if rules.is(common()) => {
+                self.append(records.iter().map(move |r| cell(common(), r)))
             }
-            other => self.append(records.iter().map(move |r| cell(other, r))),
+            rules => self.append(records.iter().map(move |r| cell(rules, r))),
         }
     }
 
@@ -155,7 +156,7 @@ impl<'a> Column<'a> {
         while cells.len() > 0 {
             let records = &mut group[..cells.len().min(GROUP)];
             records.fill_with(|| present(cells.next().flatten()).map(|cell| cell.nested().0));
-            for (child, &place) in self.children.iter_mut().zip(layout.places.iter()) {
+            for (child, &place) in self.children.iter_mut().zip(layout.places().iter()) {
                 child.append_field(layout, place, records);
             }
         }
@@ -190,7 +191,7 @@ impl<'a> Column<'a> {
             &DataType::FixedBinary(len @ ..=WIDEST_FIXED_BINARY) => {
                 cells.for_each(|cell| match present(cell) {
                     Some(cell) => self.bytes.extend_from_slice(content(cell)),
-                    None => kernel::append_zeros(&mut self.bytes, len as usize),
+                    None => kernel::append_zeros(&mut self.bytes, len as usize, false),
                 })
             }
             DataType::Text | DataType::Binary | DataType::FixedBinary(_) => {
@@ -209,7 +210,7 @@ impl<'a> Column<'a> {
         self.offsets.resize(start + cells.len(), 0);
         for (offset, cell) in self.offsets[start..].iter_mut().zip(cells) {
             if let Some(cell) = cell {
-                kernel::append(&mut bytes, content(cell), false);
+                kernel::append(&mut bytes, &[], content(cell), false);
             }
             *offset = bytes.len() as i32;
         }
@@ -217,7 +218,7 @@ impl<'a> Column<'a> {
     }
 
     #[inline(never)]
-    fn append_natives<T: Stored, N: ArrowNativeType>(
+    fn append_natives<T: Scalar, N: ArrowNativeType>(
         &mut self,
         cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>,
         native: impl Fn(T) -> N,
@@ -234,7 +235,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    fn append_digits<T: Stored + Default + std::fmt::Display>(
+    fn append_digits<T: Scalar + Default + std::fmt::Display>(
         &mut self,
         cells: impl Iterator<Item = Option<Cell<'a>>>,
     ) {
@@ -328,7 +329,7 @@ pub(super) fn finish_all(
 /// The bytes of a text or a binary, or none for a NULL, with no branch on which it is.
 #[inline(always)]
 fn content(cell: Cell<'_>) -> &[u8] {
-    let prefix = if cell.width == 0 && cell.encoding.is_mududb() { PREFIX } else { 0 };
+    let prefix = if cell.width == 0 { cell.rules.prefix_size() } else { 0 };
     let (range, keep) = (cell.range(), usize::from(cell.is_null()).wrapping_sub(1));
     &cell.container[range.start.wrapping_add(prefix) & keep..range.end & keep]
 }
@@ -343,10 +344,10 @@ fn arrays(cell: Cell<'_>) -> impl Iterator<Item = Array<'_>> {
     let (bytes, _) = cell.nested();
     let (first, second) = match &cell.node().shape {
         Shape::List(item) => {
-            (Array::open(item, cell.encoding.of_list(), bytes).expect(VERIFIED), None)
+            (Array::open(item, cell.rules.nested(), bytes, 0).expect(VERIFIED), None)
         }
         Shape::Map(entry) => {
-            let [(keys, _), (values, _)] = open_map(entry, bytes).expect(VERIFIED);
+            let [keys, values] = open_map(entry, cell.rules.nested(), bytes, 0).expect(VERIFIED);
             (keys, Some(values))
         }
         _ => unreachable!("only lists and maps hold arrays"),

@@ -15,7 +15,8 @@ use super::{number, time};
 use crate::DataType;
 use crate::arrow::schema::describe;
 use crate::error::{Error, ErrorKind, Result};
-use crate::layout::{Encoding, Layout, Node, Shape, WORD};
+use crate::format::{WORD, fory};
+use crate::layout::{Layout, Node, Shape};
 
 /// One source for each stored field of `layout`, found by name.
 pub(super) fn fields<'a>(
@@ -24,7 +25,7 @@ pub(super) fn fields<'a>(
     columns: &'a [ArrayRef],
 ) -> Result<Vec<Box<dyn Source + 'a>>> {
     let mismatch = |why: &'static str| Error::from(ErrorKind::SchemaMismatch(why.into()));
-    let mut matched = vec![None; layout.nodes.len()];
+    let mut matched = vec![None; layout.nodes().len()];
     for (field, column) in names.iter().zip(columns) {
         let error = match layout.stored_schema().index_of(field.name()) {
             Some(index) if matched[index].replace(column).is_none() => continue,
@@ -33,7 +34,7 @@ pub(super) fn fields<'a>(
         };
         return Err(error.in_field(field.name()));
     }
-    let sources = layout.nodes.iter().zip(matched).map(|(node, column)| {
+    let sources = layout.nodes().iter().zip(matched).map(|(node, column)| {
         match column {
             Some(column) => bind(column.as_ref(), node),
             None if node.nullable => Ok(only_nulls()),
@@ -139,8 +140,7 @@ fn view_list<'a, O: OffsetSizeTrait>(
 fn items<'a>(values: &'a ArrayRef, item: &Node) -> Result<(Box<dyn Source + 'a>, usize)> {
     let values =
         bind(values.as_ref(), item).map_err(|error| error.in_field(&item.name).in_field("[]"))?;
-    let width = item.width(Encoding::Fory) as usize;
-    Ok((values, if width == 0 { WORD } else { width }))
+    Ok((values, fory::RULES.least_item_size(fory::RULES.item_width(item.kind()))))
 }
 
 fn list<'a>(

@@ -18,7 +18,6 @@ use arrow_array::RecordBatch;
 use self::source::{Block, Room, Source};
 use crate::error::{ErrorKind, Result};
 use crate::file::FileWriter;
-use crate::layout::Encoding;
 use crate::{Desc, Format, Sink};
 
 /// A block stays in the first-level cache while every column goes over it.
@@ -71,7 +70,7 @@ impl<'a, F: Format> BatchRows<'a, F> {
     /// does not convert to its field's. The error names the field. The descriptor of a struct
     /// nested in MuduDB's dialect is refused too.
     pub fn new(desc: &Desc<F>, batch: &'a RecordBatch) -> Result<Self> {
-        if desc.encoding == Encoding::MuduStruct {
+        if desc.rules().starts_with_size() {
             return Err(ErrorKind::Unsupported("MuduDB's struct as a row of its own".into()).into());
         }
         let sources = bind::fields(desc, batch.schema_ref().fields(), batch.columns())?;
@@ -111,7 +110,7 @@ impl<'a, F: Format> BatchRows<'a, F> {
     fn fill_block(&mut self, start: usize) {
         let count = (BLOCK_BYTES / self.desc.min_size().max(1)).clamp(1, MAX_BLOCK_ROWS);
         self.block.reset(&self.desc, start..start + count.min(self.rest.end - start));
-        for (source, &place) in self.sources.iter().zip(self.desc.places.iter()) {
+        for (source, &place) in self.sources.iter().zip(self.desc.places().iter()) {
             if place.width != 0 {
                 source.write_column(&self.desc, place, &mut self.block);
             }
@@ -121,14 +120,14 @@ impl<'a, F: Format> BatchRows<'a, F> {
     fn complete(&mut self, index: usize) -> Result<&[u8]> {
         let desc = &self.desc;
         let fixed_area = self.block.take(desc, index)?;
-        if desc.pointers.is_empty() {
+        if desc.pointers().is_empty() {
             return Ok(fixed_area);
         }
         self.row.clear();
         self.row.extend_from_slice(fixed_area);
         let room = Room::new(self.row_limit);
-        for &place in desc.pointers.iter() {
-            let sink = Sink::of_field(desc, desc.encoding, &mut self.row, 0, place);
+        for &place in desc.pointers() {
+            let sink = Sink::of_field(desc, desc.rules(), &mut self.row, 0, place);
             let written = self.sources[place.index as usize].write(index, sink, &room);
             written.map_err(|error| desc.blame(place, error))?;
         }

@@ -10,7 +10,8 @@ use arrow_schema::DataType as ArrowType;
 
 use super::source::{Source, scalars};
 use crate::error::{Error, Result};
-use crate::layout::{Stored, Unscaled};
+use crate::format::{Scalar, Unscaled};
+use crate::scalar::Number;
 use crate::{DataType, Decimal};
 
 /// Reads a column in a wide type, or gives `None` for a value that the type cannot hold exactly.
@@ -39,14 +40,9 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
         (_, DataType::U16) => integer::<u16>(array, target)?,
         (_, DataType::U32) => integer::<u32>(array, target)?,
         (_, DataType::U64) => integer::<u64>(array, target)?,
-        (_, DataType::U128) => narrowed(array, target, whole_numbers(array)?, |n| {
-            let (low, high) = n.to_parts();
-            (high == 0).then_some(low)
-        }),
-        (_, DataType::F32) => narrowed(array, target, reals(array)?, |x| {
-            (f64::from(x as f32) == x || x.is_nan()).then_some(x as f32)
-        }),
-        (_, DataType::F64) => narrowed(array, target, reals(array)?, Some),
+        (_, DataType::U128) => integer::<u128>(array, target)?,
+        (_, DataType::F32) => narrowed(array, target, reals(array)?, Number::to_f32),
+        (_, DataType::F64) => narrowed(array, target, reals(array)?, Number::to_f64),
         (_, &DataType::Decimal { precision, scale }) => {
             narrowed(array, target, digits(array, scale)?, move |n| {
                 n.to_i128().filter(|&n| Decimal::has_digits(n, precision)).map(Unscaled)
@@ -56,12 +52,12 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
     })
 }
 
-fn same<T: ArrowPrimitiveType<Native: Stored>>(array: &dyn Array) -> Box<dyn Source + '_> {
+fn same<T: ArrowPrimitiveType<Native: Scalar>>(array: &dyn Array) -> Box<dyn Source + '_> {
     let values: &[T::Native] = array.as_primitive::<T>().values();
     scalars(array, |row| Ok(values[row]))
 }
 
-fn narrowed<'a, W: 'a, T: Stored>(
+fn narrowed<'a, W: 'a, T: Scalar>(
     array: &'a dyn Array,
     target: &DataType,
     read: Reader<'a, W>,
@@ -73,11 +69,11 @@ fn narrowed<'a, W: 'a, T: Stored>(
     })
 }
 
-fn integer<'a, T: Stored + TryFrom<i128>>(
+fn integer<'a, T: Scalar + TryFrom<i128> + TryFrom<u128> + 'a>(
     array: &'a dyn Array,
     target: &DataType,
 ) -> Option<Box<dyn Source + 'a>> {
-    Some(narrowed(array, target, whole_numbers(array)?, |n| T::try_from(n.to_i128()?).ok()))
+    Some(narrowed(array, target, numbers(array)?, Number::to_integer::<T>))
 }
 
 fn reader<'a, T: ArrowPrimitiveType, W>(
@@ -120,38 +116,26 @@ fn digits(array: &dyn Array, places: u8) -> Option<Reader<'_, i256>> {
     })
 }
 
-fn floats(array: &dyn Array) -> Option<Reader<'_, f64>> {
+/// A column of floats, or of numbers that are whole. Floats go in integer fields too, since pandas
+/// stores integers with gaps as floats.
+fn numbers(array: &dyn Array) -> Option<Reader<'_, Number>> {
     Some(match array.data_type() {
-        ArrowType::Float16 => reader::<Float16Type, _>(array, f64::from),
-        ArrowType::Float32 => reader::<Float32Type, _>(array, f64::from),
-        ArrowType::Float64 => reader::<Float64Type, _>(array, f64::from),
-        _ => return None,
+        ArrowType::Float16 => reader::<Float16Type, _>(array, |x| Number::Float(x.into())),
+        ArrowType::Float32 => reader::<Float32Type, _>(array, |x| Number::Float(x.into())),
+        ArrowType::Float64 => reader::<Float64Type, _>(array, Number::Float),
+        _ => {
+            let read = digits(array, 0)?;
+            Box::new(move |row| match read(row)? {
+                n if n.to_parts().1 == 0 => Some(Number::Unsigned(n.to_parts().0)),
+                n => n.to_i128().map(Number::Signed),
+            })
+        }
     })
 }
 
-/// Floats count too, since pandas stores integers with gaps as floats.
-fn whole_numbers(array: &dyn Array) -> Option<Reader<'_, i256>> {
-    match floats(array) {
-        Some(read) => Some(Box::new(move |row| whole(read(row)?).map(i256::from_i128))),
-        None => digits(array, 0),
-    }
-}
-
 /// A decimal column is refused whole, as most of its fractions have no binary form.
-fn reals(array: &dyn Array) -> Option<Reader<'_, f64>> {
-    if !array.data_type().is_integer() {
-        return floats(array);
-    }
-    let read = digits(array, 0)?;
-    Some(Box::new(move |row| {
-        let n = read(row)?.to_i128()?;
-        (whole(n as f64) == Some(n)).then_some(n as f64)
-    }))
-}
-
-fn whole(x: f64) -> Option<i128> {
-    // The cast saturates, and `i128::MAX` rounds up to 2^127.
-    (x.fract() == 0.0 && (i128::MIN as f64..i128::MAX as f64).contains(&x)).then_some(x as i128)
+fn reals(array: &dyn Array) -> Option<Reader<'_, Number>> {
+    numbers(array).filter(|_| array.data_type().is_integer() || array.data_type().is_floating())
 }
 
 /// Takes only the text that the integer would print as, so `007` does not lose its zeros.

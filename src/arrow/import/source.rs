@@ -7,7 +7,8 @@ use arrow_array::Array;
 use arrow_buffer::NullBuffer;
 
 use crate::error::{Error, Result};
-use crate::layout::{Layout, Place, Stored};
+use crate::format::Scalar;
+use crate::layout::{Layout, Place};
 use crate::{ListBuilder, Sink, ToField};
 
 /// The values for one field. The loops are compiled for each conversion, with it inlined.
@@ -20,7 +21,7 @@ pub(super) trait Source: Send {
         let room = Room::new(u64::MAX);
         for (position, fault) in block.faults.iter_mut().enumerate() {
             let start = position * layout.min_size();
-            let sink = Sink::of_field(layout, layout.encoding, &mut block.bytes, start, place);
+            let sink = Sink::of_field(layout, layout.rules(), &mut block.bytes, start, place);
             if let Err(error) = self.write(block.start + position, sink, &room) {
                 fault.get_or_insert_with(|| layout.blame(place, error));
             }
@@ -60,7 +61,7 @@ pub(super) fn source<'a>(
 }
 
 /// A source for a field whose type is exactly `T`.
-pub(super) fn scalars<'a, T: Stored>(
+pub(super) fn scalars<'a, T: Scalar>(
     array: &'a dyn Array,
     value: impl Fn(usize) -> Result<T> + Send + 'a,
 ) -> Box<dyn Source + 'a> {

@@ -12,6 +12,7 @@ pub fn agree<'a, F: Format>(
     desc: &'a Desc<F>,
     bytes: &'a [u8],
 ) -> Option<View<'a, F>> {
+    peeks_agree(subject, shown, desc, bytes);
     match (View::new(desc, bytes), decode::record(subject, shown, bytes)) {
         (Ok(view), Some(values)) => {
             assert!(
@@ -27,6 +28,30 @@ pub fn agree<'a, F: Format>(
             None
         }
         (found, expected) => panic!("{found:?} against {expected:?}: {subject:?} {bytes:02x?}"),
+    }
+}
+
+/// A peek gives the model's value wherever a view of that field alone would, and never a bad value.
+fn peeks_agree<F: Format>(subject: &Subject, shown: &[usize], desc: &Desc<F>, bytes: &[u8]) {
+    // The model takes a pass over the record for each, so a few must do.
+    for (index, &stored) in shown.iter().enumerate().step_by(1 + shown.len() / 4) {
+        macro_rules! peek {
+            ($type:ty, $variant:ident) => {
+                desc.peek(bytes, desc.column::<Option<$type>>(index).unwrap()).map(Value::from)
+            };
+        }
+        let data_type = desc.schema().fields()[index].data_type();
+        let found = match data_type.is_nested() {
+            true => desc.peek(bytes, desc.column::<Value<'_>>(index).unwrap()),
+            false => with_rust_type!(data_type, peek),
+        };
+        match (decode::record(subject, &[stored], bytes), found) {
+            (Some(alone), found) => {
+                assert!(value_is(found, data_type, &alone[0]), "{subject:?} {bytes:02x?}")
+            }
+            (None, Ok(Value::Text(text))) => assert!(std::str::from_utf8(text.as_bytes()).is_ok()),
+            (None, _) => {}
+        }
     }
 }
 

@@ -129,6 +129,9 @@ pub const GROUPS: &[Group] = groups! {
         build_payments: rows::payments, BUILD;
         build_payments_derive >= 1.0: rows::payments, BUILD.by(Api::Derive);
     }
+    "Read every field of a trusted row" against "unchecked rkyv" {
+        read_narrow_unchecked >= 0.9: rows::narrow_unchecked;
+    }
     "Read one field of an open row" against "rkyv" {
         get_derive >= 0.9: getters::against_rkyv, Getter::DerivedInteger;
         get_handle >= 0.45: getters::against_rkyv, Getter::Integer;
@@ -145,6 +148,7 @@ pub const GROUPS: &[Group] = groups! {
     }
     "Fory's row format" against "the fory crate" {
         fory_open_wide: rows::fory_wide, OPEN;
+        fory_peek_wide >= 1.0: rows::fory_peek_wide;
         fory_read_wide >= 3.0: rows::fory_wide, READ;
         fory_read_nested >= 3.0: rows::fory_nested, READ;
         fory_read_nested_cjk >= 1.1: rows::fory_nested, READ.cjk();

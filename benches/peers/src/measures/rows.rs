@@ -254,6 +254,34 @@ pub fn fory_wide(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
     lineup.race(settings)
 }
 
+pub fn fory_peek_wide(settings: &Settings) -> Outcome<Vec<Timing>> {
+    let values = Wide::values(Script::Ascii);
+    let (mut ours, mut theirs) = (WideRow::new(&values, RowDesc::new), WideFory::new(&values));
+    // The same bytes, for both.
+    let (packed, id) = (ours.pack(), ours.desc.column("id")?);
+    let rows = packed.rows();
+    let contenders = vec![
+        Contender::new("tupleview", Role::Ours, |order| peek_integer(&ours.desc, id, &rows, order)),
+        Contender::new("fory", Role::Rival, |order| theirs.open(&rows, order)),
+    ];
+    race_over(settings, false, &table(values.iter().map(|row| row.id.digest())), contenders)
+}
+
+pub fn narrow_unchecked(settings: &Settings) -> Outcome<Vec<Timing>> {
+    let values = Narrow::values(Script::Ascii);
+    let (tuples, archives) = (NarrowDerived::new(&values).pack(), NarrowRkyv::new(&values).pack());
+    let (tuples, archives) = (tuples.rows(), archives.rows());
+    // SAFETY: each reads the rows that its own codec packed.
+    let ours = |order: &[u32]| unsafe { read_narrow_unchecked(&tuples, order) };
+    // SAFETY: as above.
+    let theirs = |order: &[u32]| unsafe { NarrowRkyv::read_unchecked(&archives, order) };
+    let contenders = vec![
+        Contender::new("tupleview, unchecked", Role::Ours, ours),
+        Contender::new("rkyv, unchecked", Role::Rival, theirs),
+    ];
+    race_over(settings, false, &table(values.iter().map(Narrow::digest)), contenders)
+}
+
 pub fn fory_nested(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
     let mut lineup = Lineup::<Nested>::new(task);
     match task.api {

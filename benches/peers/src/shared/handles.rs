@@ -91,6 +91,11 @@ pub fn get_text(views: &[TupleView; ROWS], column: Column<&'static str>, order: 
     sum_over(views, order, |view| view.get(column).digest())
 }
 
+#[inline(never)]
+pub fn peek_integer(desc: &RowDesc, column: Column<i64>, rows: &Rows, order: &[u32]) -> u64 {
+    sum_over(rows, order, |bytes| desc.peek(bytes, column).unwrap().digest())
+}
+
 struct NestedColumns {
     id: Column<i64>,
     username: Column<&'static str>,

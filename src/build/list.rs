@@ -1,0 +1,198 @@
+//! The builder of a list, in Fory's layout or MuduDB's.
+
+use core::{fmt, slice};
+
+use zerocopy::IntoBytes;
+
+use super::pending::Pending;
+use super::sink::{Sink, Target};
+use super::to_field::ToField;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{LIST_HEADER, Lists, Scalar};
+use crate::kernel;
+use crate::layout::{Node, Shape};
+use crate::view::{ListView, Value};
+
+impl<'w> Sink<'w> {
+    /// Starts a list of exactly `len` items.
+    ///
+    /// # Errors
+    /// The place is no list, or that many items are more than the offsets can hold.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn list(self, len: usize) -> Result<ListBuilder<'w>> {
+        match &self.node().shape {
+            Shape::List(item) => ListBuilder::start(self, item, len),
+            _ => Err(self.refuse("a list")),
+        }
+    }
+}
+
+/// Writes the items of a list in order. Dropping it unfinished leaves nothing behind.
+///
+/// A slice or `Vec` can simply be `set`; this is for items that are made one at a time.
+///
+/// ```
+/// use tupleview::{RowBuilder, RowDesc, RowView};
+///
+/// let desc = RowDesc::new(&"tags:list<text?>".parse()?)?;
+/// let mut row = RowBuilder::new(&desc);
+/// let mut tags = row.list("tags", 2)?;
+/// tags.push("go")?.push_null()?;
+/// tags.finish()?;
+/// assert_eq!(format!("{:?}", RowView::new(&desc, row.finish()?)?), r#"{"tags": ["go", NULL]}"#);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[must_use = "the list is discarded unless it is finished"]
+pub struct ListBuilder<'w> {
+    pending: Pending<'w>,
+    item: &'w Node,
+    len: usize,
+    written: usize,
+    width: u32,
+    items_at: usize,
+}
+
+impl<'w> ListBuilder<'w> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn start(sink: Sink<'w>, item: &'w Node, len: usize) -> Result<Self> {
+        let rules = sink.target.rules.nested();
+        let width = rules.item_width(item.kind());
+        let pending = Pending::new(sink);
+        // So many items pass every limit, and no more keep the sums below from overflowing.
+        let count = (len as u64).min(u32::MAX.into());
+        let header = match rules.lists {
+            Lists::Slotted => count.to_le_bytes(),
+            // The size, in the upper half, is filled in at the end.
+            Lists::Packed => count.to_be_bytes(),
+        };
+        let items_offset = rules.items_at(count as usize);
+        let least_size =
+            items_offset as u64 + rules.slots.padded(count * rules.least_item_size(width) as u64);
+        pending.sink.check_room(least_size).map_err(|error| pending.locate(error))?;
+        let fixed_size =
+            if rules.packs_lists() && width == 0 { LIST_HEADER as u64 } else { least_size };
+        let start = pending.start;
+        kernel::append_zeros(pending.sink.buffer, fixed_size as usize, false);
+        pending.sink.buffer[start..start + LIST_HEADER].copy_from_slice(&header);
+        Ok(Self { pending, item, len, written: 0, width, items_at: start + items_offset })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn next_sink(&mut self, names_itself: bool) -> Result<Sink<'_>> {
+        let index = self.written;
+        if index == self.len {
+            return Err(self.pending.locate(Error::count_mismatch(self.len, index + 1)));
+        }
+        let rules = self.pending.sink.target.rules.nested();
+        let target = Target {
+            rules,
+            container_at: self.pending.start,
+            at: self.items_at + index * rules.least_item_size(self.width),
+            width: self.width,
+            has_slot: !rules.packs_lists(),
+            null_byte: self.pending.start + LIST_HEADER + index / 8,
+            null_mask: u8::from(self.item.nullable) << (index % 8),
+            is_used: false,
+            nullable: self.item.nullable,
+            kind: self.item.kind(),
+        };
+        let names_itself = names_itself && self.pending.sink.names_itself;
+        let (buffer, nodes) = (&mut *self.pending.sink.buffer, slice::from_ref(self.item));
+        Ok(Sink { buffer, target, nodes, index: 0, tally: Some(&mut self.written), names_itself })
+    }
+
+    /// Writes the next item.
+    ///
+    /// # Errors
+    /// The list is full, or the value does not suit the items. The builder stays usable.
+    #[inline(always)]
+    pub fn push(&mut self, value: impl ToField) -> Result<&mut Self> {
+        let index = self.written;
+        self.push_with(
+            #[inline(always)]
+            |sink| value.write_to(sink),
+        )?;
+        if self.written == index {
+            return Err(self.blame(ErrorKind::MissingValue.into()));
+        }
+        Ok(self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_with(
+        &mut self,
+        write: impl FnOnce(Sink<'_>) -> Result<()>,
+    ) -> Result<&mut Self> {
+        match write(self.next_sink(false)?) {
+            Ok(()) => Ok(self),
+            Err(error) => Err(self.blame(error)),
+        }
+    }
+
+    #[inline(always)]
+    fn blame(&self, error: Error) -> Error {
+        self.pending.locate(error.in_field(&self.item.name).in_item(self.written))
+    }
+
+    /// Writes NULL as the next item.
+    ///
+    /// # Errors
+    /// The list is full, or its items are not nullable.
+    pub fn push_null(&mut self) -> Result<&mut Self> {
+        self.push(Value::Null)
+    }
+
+    /// Starts the next item, a list of exactly `len` items.
+    ///
+    /// # Errors
+    /// The list is full, or its items are no lists.
+    pub fn list(&mut self, len: usize) -> Result<ListBuilder<'_>> {
+        self.next_sink(true)?.list(len)
+    }
+
+    /// Hands the list to its container.
+    ///
+    /// # Errors
+    /// Fewer items were written than announced, or the container's offsets cannot hold the list.
+    #[inline(always)]
+    pub fn finish(self) -> Result<()> {
+        if self.written != self.len {
+            return Err(self.pending.locate(Error::count_mismatch(self.len, self.written)));
+        }
+        self.pending.finish()
+    }
+
+    /// Writes all `len` items at once. They have exactly the type of the list's items.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn finish_with<T: Scalar>(mut self, items: &[T]) -> Result<()> {
+        if self.width == 0 {
+            items
+                .iter()
+                .try_for_each(|&item| self.push_with(|sink| sink.stored(item)).map(drop))?;
+            return self.finish();
+        }
+        let coding = self.pending.sink.target.rules.nested().coding;
+        let places =
+            self.pending.sink.buffer[self.items_at..].chunks_exact_mut(size_of::<T::Bytes>());
+        places
+            .zip(items)
+            .for_each(|(place, item)| place.copy_from_slice(item.encode(coding).as_bytes()));
+        self.pending.finish()
+    }
+
+    pub(super) fn finish_with_copy(mut self, items: ListView<'_>) -> Result<()> {
+        for item in items.iter()? {
+            self.push(item?)?;
+        }
+        self.finish()
+    }
+}
+
+impl fmt::Debug for ListBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ListBuilder")
+            .field("written", &self.written)
+            .field("len", &self.len)
+            .finish()
+    }
+}

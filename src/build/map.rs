@@ -1,0 +1,176 @@
+//! The builder of a map: its keys as one list, then its values as another.
+
+use core::fmt;
+
+use super::list::ListBuilder;
+use super::pending::Pending;
+use super::sink::{Sink, Target};
+use super::to_field::ToField;
+use crate::error::{Error, Result};
+use crate::format::WORD;
+use crate::kernel;
+use crate::layout::{Node, Shape};
+
+const KEYS: usize = 0;
+const VALUES: usize = 1;
+const DONE: usize = 2;
+
+impl<'w> Sink<'w> {
+    /// Starts a map of exactly `len` entries.
+    ///
+    /// # Errors
+    /// The place is no map.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn map(self, len: usize) -> Result<MapBuilder<'w>> {
+        match &self.node().shape {
+            Shape::Map(entry) => Ok(MapBuilder::start(self, entry, len)),
+            _ => Err(self.refuse("a map")),
+        }
+    }
+}
+
+impl ListBuilder<'_> {
+    /// Starts the next item, a map of exactly `len` entries.
+    ///
+    /// # Errors
+    /// The list is full, or its items are no maps.
+    pub fn map(&mut self, len: usize) -> Result<MapBuilder<'_>> {
+        self.next_sink(true)?.map(len)
+    }
+}
+
+/// Writes all the keys of a map, then all its values. Dropping it unfinished leaves nothing behind.
+///
+/// A `BTreeMap` or `HashMap` can simply be `set`; this is for entries in an order of your own.
+///
+/// ```
+/// use tupleview::{RowBuilder, RowDesc, RowView};
+///
+/// let desc = RowDesc::new(&"stock:map<text,i64>".parse()?)?;
+/// let mut row = RowBuilder::new(&desc);
+/// row.map("stock", 2)?.finish_with([("nut", 25), ("bolt", 40)])?;
+/// assert_eq!(format!("{:?}", RowView::new(&desc, row.finish()?)?), r#"{"stock": {"nut": 25, "bolt": 40}}"#);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[must_use = "the map is discarded unless it is finished"]
+pub struct MapBuilder<'w> {
+    pending: Pending<'w>,
+    entry: &'w [Node; 2],
+    len: usize,
+    /// Finished halves, which is also the index in `entry` of the next one.
+    stage: usize,
+}
+
+impl<'w> MapBuilder<'w> {
+    #[inline(always)]
+    fn start(sink: Sink<'w>, entry: &'w [Node; 2], len: usize) -> Self {
+        let pending = Pending::new(sink);
+        kernel::append(pending.sink.buffer, &[], &[0; WORD], false);
+        Self { pending, entry, len, stage: KEYS }
+    }
+
+    /// Starts the keys.
+    ///
+    /// # Errors
+    /// The keys are already finished, or are more than the offsets can hold.
+    #[inline(always)]
+    pub fn keys(&mut self) -> Result<ListBuilder<'_>> {
+        self.require(KEYS)?;
+        self.half(KEYS)
+    }
+
+    /// Starts the values, in the order of their keys.
+    ///
+    /// # Errors
+    /// The keys are not finished, the values already are, or they are more than the offsets can hold.
+    #[inline(always)]
+    pub fn values(&mut self) -> Result<ListBuilder<'_>> {
+        self.require(VALUES)?;
+        let (start, buffer) = (self.pending.start, &mut *self.pending.sink.buffer);
+        let keys_size = (buffer.len() - start - WORD) as u64;
+        buffer[start..start + WORD].copy_from_slice(&keys_size.to_le_bytes());
+        self.half(VALUES)
+    }
+
+    /// Hands the map to its container.
+    ///
+    /// # Errors
+    /// The values are not finished, or the container's offsets cannot hold the map.
+    #[inline(always)]
+    pub fn finish(self) -> Result<()> {
+        self.require(DONE)?;
+        self.pending.finish()
+    }
+
+    /// Writes the keys and values of `entries`, going over them twice, and finishes.
+    ///
+    /// # Errors
+    /// Their number is not the announced one, or one does not suit its type.
+    #[inline(always)]
+    pub fn finish_with<K: ToField, V: ToField>(
+        self,
+        entries: impl IntoIterator<Item = (K, V), IntoIter: Clone>,
+    ) -> Result<()> {
+        self.finish_by(
+            entries.into_iter(),
+            #[inline(always)]
+            |key, sink| key.write_to(sink),
+            #[inline(always)]
+            |value, sink| value.write_to(sink),
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish_by<K, V>(
+        mut self,
+        entries: impl Iterator<Item = (K, V)> + Clone,
+        write_key: impl Fn(K, Sink<'_>) -> Result<()>,
+        write_value: impl Fn(V, Sink<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut keys = self.keys()?;
+        for (key, _) in entries.clone() {
+            keys.push_with(
+                #[inline(always)]
+                |sink| write_key(key, sink),
+            )?;
+        }
+        keys.finish()?;
+        let mut values = self.values()?;
+        for (_, value) in entries {
+            values.push_with(
+                #[inline(always)]
+                |sink| write_value(value, sink),
+            )?;
+        }
+        values.finish()?;
+        self.finish()
+    }
+
+    #[inline(always)]
+    fn require(&self, stage: usize) -> Result<()> {
+        if self.stage == stage {
+            return Ok(());
+        }
+        Err(self.pending.locate(Error::invalid_input(
+            "a map needs its keys finished, then its values, once each",
+        )))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn half(&mut self, stage: usize) -> Result<ListBuilder<'_>> {
+        let Sink { ref mut buffer, nodes, index, names_itself, .. } = self.pending.sink;
+        let target = Target::appended(self.pending.sink.target.rules.nested(), self.pending.start);
+        let sink =
+            Sink { buffer, target, nodes, index, tally: Some(&mut self.stage), names_itself };
+        ListBuilder::start(sink, &self.entry[stage], self.len)
+    }
+}
+
+impl fmt::Debug for MapBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MapBuilder")
+            .field("len", &self.len)
+            .field("finished_halves", &self.stage)
+            .finish()
+    }
+}

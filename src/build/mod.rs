@@ -1,0 +1,26 @@
+//! Writing: builders of records, lists and maps, and the values they take.
+//!
+//! Everything is written straight into one buffer, through a [`Sink`]. A write that fails, or a
+//! nested builder that is dropped unfinished, leaves the buffer as it was.
+
+mod draft;
+mod key;
+mod list;
+mod map;
+mod pending;
+mod progress;
+mod record;
+mod scalar;
+mod sink;
+mod structure;
+mod to_field;
+mod values;
+
+pub use key::{Fits, SetKey};
+pub use list::ListBuilder;
+pub use map::MapBuilder;
+pub use record::Builder;
+pub(crate) use scalar::with_fixed_bytes;
+pub use sink::Sink;
+pub use structure::StructBuilder;
+pub use to_field::ToField;

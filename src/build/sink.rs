@@ -1,0 +1,302 @@
+//! The place for one value in a container that is being written.
+
+use alloc::vec::Vec;
+use core::{fmt, slice};
+
+use zerocopy::{FromZeros, IntoBytes};
+
+use super::scalar::with_fixed_bytes;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{Kind, PREFIX, Rules, Scalar, Unscaled, WORD};
+use crate::kernel::{self, Span};
+use crate::layout::{Layout, Node, Place};
+use crate::scalar::{Decimal, Number};
+use crate::view::Value;
+
+/// Takes the value of one field, item, key or map value, for an implementation of
+/// [`ToField`](crate::ToField).
+pub struct Sink<'w> {
+    pub(super) buffer: &'w mut Vec<u8>,
+    pub(super) target: Target,
+    /// The node is looked up on demand, as writing by handle never needs it.
+    pub(super) nodes: &'w [Node],
+    pub(super) index: usize,
+    /// The holder's count of items, raised when the value is whole.
+    pub(super) tally: Option<&'w mut usize>,
+    /// Whether a builder opened here must put the way to itself in its errors. If not, it runs
+    /// inside a `set` or `push`, which adds that on the way out.
+    pub(super) names_itself: bool,
+}
+
+/// Positions in the buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    /// Of the container.
+    pub rules: &'static Rules,
+    pub container_at: usize,
+    /// Of the value if `width` is not 0, else of its slot.
+    pub at: usize,
+    pub width: u32,
+    /// False at the root, for the two halves of a map, and in a packed list.
+    pub has_slot: bool,
+    pub null_byte: usize,
+    pub null_mask: u8,
+    /// Whether the null bit or the value may be left from before. If not, both are zero.
+    pub is_used: bool,
+    pub nullable: bool,
+    pub kind: Kind,
+}
+
+impl Target {
+    /// For a nested value that is only appended, as part of what starts at `container_at`.
+    #[inline(always)]
+    pub fn appended(rules: &'static Rules, container_at: usize) -> Self {
+        Self {
+            rules,
+            container_at,
+            at: 0,
+            width: 0,
+            has_slot: false,
+            null_byte: 0,
+            null_mask: 0,
+            is_used: false,
+            nullable: false,
+            kind: Kind::Nested,
+        }
+    }
+}
+
+impl<'w> Sink<'w> {
+    /// For a whole list or map at the end of `buffer`.
+    pub(crate) fn of_root(node: &'w Node, rules: &'static Rules, buffer: &'w mut Vec<u8>) -> Self {
+        let target = Target::appended(rules, buffer.len());
+        Self {
+            buffer,
+            target,
+            nodes: slice::from_ref(node),
+            index: 0,
+            tally: None,
+            names_itself: true,
+        }
+    }
+
+    /// For a field of the record that starts at `start`.
+    #[inline(always)]
+    pub(crate) fn of_field(
+        layout: &'w Layout,
+        rules: &'static Rules,
+        buffer: &'w mut Vec<u8>,
+        start: usize,
+        place: Place,
+    ) -> Self {
+        let target = Target {
+            rules,
+            container_at: start,
+            at: start + place.offset as usize,
+            width: place.width,
+            has_slot: true,
+            null_byte: start + usize::from(place.null_byte),
+            null_mask: place.null_mask,
+            is_used: true,
+            nullable: place.nullable,
+            kind: place.kind,
+        };
+        Self {
+            buffer,
+            target,
+            nodes: layout.nodes(),
+            index: place.index as usize,
+            tally: None,
+            names_itself: false,
+        }
+    }
+
+    /// For a place that is all zeros, and is written once.
+    #[inline(always)]
+    pub(crate) fn unused(self) -> Self {
+        Self { target: Target { is_used: false, ..self.target }, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn node(&self) -> &'w Node {
+        &self.nodes[self.index]
+    }
+
+    /// Writes NULL.
+    ///
+    /// # Errors
+    /// The place is not nullable.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn null(mut self) -> Result<()> {
+        if !self.target.nullable {
+            return Err(ErrorKind::UnexpectedNull.into());
+        }
+        let Target { at, width, null_byte, null_mask, .. } = self.target;
+        match width as usize {
+            _ if !self.target.is_used => {}
+            0 | WORD => self.buffer[at..at + WORD].fill(0),
+            width => self.buffer[at..at + width].fill(0),
+        }
+        self.buffer[null_byte] |= null_mask;
+        self.count();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn refuse(&self, used_as: &'static str) -> Error {
+        let node = self.node();
+        node.wrong_type(used_as).in_field(if self.names_itself { &node.path } else { "" })
+    }
+
+    /// Writes a scalar of exactly the place's type.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn stored<T: Scalar>(self, value: T) -> Result<()> {
+        let bytes = value.encode(self.target.rules.coding);
+        if self.may_have_slot::<T>() {
+            self.encoded(bytes.as_bytes())
+        } else {
+            self.inline(bytes.as_bytes())
+        }
+    }
+
+    /// Writes such a scalar or NULL, with no branch on which it is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn stored_or_null<T: Scalar>(mut self, value: Option<T>) -> Result<()> {
+        if self.may_have_slot::<T>() || !self.target.nullable {
+            return match value {
+                Some(value) => self.stored(value),
+                None => self.null(),
+            };
+        }
+        let Target { rules, at, null_byte, null_mask, .. } = self.target;
+        let bytes = value.map_or(T::Bytes::new_zeroed(), |value| value.encode(rules.coding));
+        let buffer = self.buffer.as_mut_slice();
+        buffer[at..at + size_of_val(&bytes)].copy_from_slice(bytes.as_bytes());
+        let others = buffer[null_byte] & if self.target.is_used { !null_mask } else { u8::MAX };
+        buffer[null_byte] = others | (null_mask & u8::from(value.is_none()).wrapping_neg());
+        self.count();
+        Ok(())
+    }
+
+    /// As in `Cell::scalar`, a constant for most types and formats.
+    #[inline(always)]
+    fn may_have_slot<T: Scalar>(&self) -> bool {
+        self.target.rules.field_width(T::KIND) == 0
+    }
+
+    /// Writes a value that is already in its stored form.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn encoded(self, bytes: &[u8]) -> Result<()> {
+        if self.target.width == 0 { self.append(false, bytes) } else { self.inline(bytes) }
+    }
+
+    #[inline(always)]
+    fn inline(mut self, bytes: &[u8]) -> Result<()> {
+        self.buffer[self.target.at..self.target.at + bytes.len()].copy_from_slice(bytes);
+        self.mark_present();
+        Ok(())
+    }
+
+    /// Writes to a place that is known to be text.
+    #[inline(always)]
+    pub(crate) fn text(self, text: &str) -> Result<()> {
+        Self { target: Target { kind: Kind::Text, ..self.target }, ..self }
+            .append(true, text.as_bytes())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn binary(self, bytes: &[u8]) -> Result<()> {
+        match self.target.kind {
+            Kind::Binary => self.append(true, bytes),
+            Kind::FixedBinary(len) if len as usize == bytes.len() => self.encoded(bytes),
+            _ => self.converted(Value::Binary(bytes)),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn decimal(self, value: Decimal) -> Result<()> {
+        let unscaled = match self.target.kind {
+            Kind::Decimal { precision, scale }
+                if scale == value.scale() && Decimal::has_digits(value.unscaled(), precision) =>
+            {
+                value.unscaled()
+            }
+            _ => rescaled(self.node(), value)?,
+        };
+        self.stored(Unscaled(unscaled))
+    }
+
+    /// Writes a scalar whose type may differ from the place's.
+    #[inline(never)]
+    pub(crate) fn converted(self, value: Value<'_>) -> Result<()> {
+        with_fixed_bytes(self.node(), value, self.target.rules.coding, |bytes| self.encoded(bytes))
+    }
+
+    /// Appends a value. If it `is_bare`, it gets a prefix where the rules want one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn append(mut self, is_bare: bool, bytes: &[u8]) -> Result<()> {
+        let (Target { rules, kind, .. }, start) = (self.target, self.buffer.len());
+        let len = bytes.len() + if is_bare { rules.prefix_size() } else { 0 };
+        self.check_room(len as u64)?;
+        let prefix: [u8; PREFIX] = (len as u32).wrapping_sub(rules.uncounted(kind)).to_be_bytes();
+        kernel::append(self.buffer, &prefix[..len - bytes.len()], bytes, rules.slots.alignment > 1);
+        self.attach(start, len);
+        Ok(())
+    }
+
+    /// Refuses `more` bytes, of at most `isize::MAX`, if the container's offsets could not hold them.
+    #[inline(always)]
+    pub(super) fn check_room(&self, more: u64) -> Result<()> {
+        let Target { rules, container_at, .. } = self.target;
+        let most = rules.max_size - (rules.slots.alignment as usize - 1);
+        if (self.buffer.len() - container_at) as u64 + more > most as u64 {
+            return Err(Error::limit("bytes in one tuple or row", rules.max_size));
+        }
+        Ok(())
+    }
+
+    /// Points the slot at a value in the buffer.
+    #[inline(always)]
+    pub(super) fn attach(&mut self, start: usize, len: usize) {
+        let Target { rules, container_at, at, has_slot, .. } = self.target;
+        if has_slot {
+            let slot =
+                rules.slots.slot(Span { offset: (start - container_at) as u32, len: len as u32 });
+            self.buffer[at..at + WORD].copy_from_slice(&slot);
+        }
+        self.mark_present();
+    }
+
+    #[inline(always)]
+    fn mark_present(&mut self) {
+        if self.target.is_used && self.target.null_mask != 0 {
+            self.buffer[self.target.null_byte] &= !self.target.null_mask;
+        }
+        self.count();
+    }
+
+    #[inline(always)]
+    fn count(&mut self) {
+        if let Some(tally) = &mut self.tally {
+            **tally += 1;
+        }
+    }
+}
+
+impl fmt::Debug for Sink<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Sink({})", self.node().field_type())
+    }
+}
+
+/// The digits of `value` at the scale of `node`. It takes no sink, which can then stay in registers.
+#[cold]
+fn rescaled(node: &Node, value: Decimal) -> Result<i128> {
+    match node.kind() {
+        Kind::Decimal { precision, scale } => {
+            let fitted = Number::Decimal(value).to_decimal(precision, scale);
+            fitted.map(Decimal::unscaled).ok_or_else(|| node.cannot_hold())
+        }
+        _ => Err(node.wrong_type("decimal")),
+    }
+}

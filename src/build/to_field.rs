@@ -1,0 +1,70 @@
+//! What a value does to be written.
+
+use super::sink::Sink;
+use crate::error::{ErrorKind, Result};
+
+/// A value that a builder can write.
+///
+/// | Value | Goes in |
+/// |---|---|
+/// | an integer | any integer field that holds it |
+/// | a float or [`Decimal`](crate::Decimal) | a field of its family that holds it exactly |
+/// | `bool`, dates and times | the field of its type |
+/// | `str`, `String` | `text` |
+/// | a slice, array or `Vec` | `list`; bytes also go in `binary` and `binary(n)` |
+/// | `BTreeMap`, `HashMap` | `map`, in order of key |
+/// | `None` | any nullable field |
+/// | a [`Value`](crate::Value) or a view | a field of its kind, copied deeply; a struct's fields go by name |
+///
+/// Implement it for a type of your own by passing the sink on:
+///
+/// ```
+/// use tupleview::{Result, Sink, ToField};
+///
+/// struct Point(f64, f64);
+///
+/// impl ToField for Point {
+///     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+///         let mut point = sink.structure()?;
+///         point.set("x", self.0)?.set("y", self.1)?;
+///         point.finish()
+///     }
+/// }
+/// ```
+pub trait ToField {
+    /// Writes `self`. The value stands once the sink, or the builder that it gave, has finished, so
+    /// do all that can fail before that.
+    ///
+    /// # Errors
+    /// The value does not suit the sink's type.
+    fn write_to(&self, sink: Sink<'_>) -> Result<()>;
+
+    /// Writes a sequence of `Self`. Numbers do it in bulk.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn write_slice_to(items: &[Self], sink: Sink<'_>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        write_items(items, sink)
+    }
+}
+
+#[inline(always)]
+pub(super) fn write_items<T: ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {
+    let mut list = sink.list(items.len())?;
+    for item in items {
+        list.push(item)?;
+    }
+    list.finish()
+}
+
+impl Sink<'_> {
+    /// Has `value` write a field. An impl that returns `Ok` with nothing finished is an error.
+    #[inline(always)]
+    pub(crate) fn filled_by(self, value: &(impl ToField + ?Sized)) -> Result<()> {
+        let mut written = 0;
+        value.write_to(Sink { tally: Some(&mut written), ..self })?;
+        if written == 0 { Err(ErrorKind::MissingValue.into()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,176 @@
+//! The Rust types that can be written to fields.
+
+use alloc::borrow::{Cow, ToOwned};
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::sink::Sink;
+use super::to_field::{ToField, write_items};
+use crate::error::Result;
+use crate::format::{Format, Scalar, for_scalar_types};
+use crate::layout::Shape;
+use crate::scalar::Decimal;
+use crate::schema::DataType;
+use crate::view::{ListView, MapView, Value, View};
+
+#[inline(always)]
+fn write_numbers<T: Scalar + ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {
+    match &sink.node().shape {
+        Shape::List(item) if item.scalar().is_some_and(T::is) => {
+            sink.list(items.len())?.finish_with(items)
+        }
+        _ => write_items(items, sink),
+    }
+}
+
+macro_rules! writable_as_stored {
+    ($($type:ty: $variant:ident),*) => {$(
+        impl ToField for $type {
+            #[inline(always)]
+            fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+                if sink.node().scalar().is_some_and(Self::is) { sink.stored(*self) } else { sink.converted((*self).into()) }
+            }
+
+            #[inline(always)]
+            fn write_slice_to(items: &[Self], sink: Sink<'_>) -> Result<()> {
+                writable_as_stored!(@$variant items, sink)
+            }
+        }
+    )*};
+    (@U8 $bytes:ident, $sink:ident) => {
+        match $sink.node().scalar() {
+            Some(DataType::Binary | DataType::FixedBinary(_)) => $sink.binary($bytes),
+            _ => write_numbers($bytes, $sink),
+        }
+    };
+    (@$other:ident $items:ident, $sink:ident) => {
+        write_numbers($items, $sink)
+    };
+}
+
+for_scalar_types!(writable_as_stored);
+
+macro_rules! writable_as_widest {
+    ($($type:ty: $widest:ty),*) => {$(
+        impl ToField for $type {
+            #[inline]
+            fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+                (*self as $widest).write_to(sink)
+            }
+        }
+    )*};
+}
+
+writable_as_widest!(usize: u64, isize: i64);
+
+impl ToField for Decimal {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        sink.decimal(*self)
+    }
+}
+
+impl ToField for str {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        if sink.target.kind.is_text() {
+            sink.text(self)
+        } else {
+            Err(sink.node().wrong_type("text"))
+        }
+    }
+}
+
+impl<T: ToField> ToField for [T] {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        T::write_slice_to(self, sink)
+    }
+}
+
+macro_rules! writable_as_target {
+    ($([$($generics:tt)*] $type:ty => $target:ty;)*) => {$(
+        impl<$($generics)*> ToField for $type {
+            #[inline(always)]
+            fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+                <$target>::write_to(self, sink)
+            }
+        }
+    )*};
+}
+
+writable_as_target! {
+    [] String => str;
+    [T: ToField] Vec<T> => [T];
+    [T: ToField, const N: usize] [T; N] => [T];
+    [] bytes::Bytes => [u8];
+    [T: ToField + ?Sized] &T => T;
+    [T: ToField + ?Sized] Box<T> => T;
+    [T: ToField + ToOwned + ?Sized] Cow<'_, T> => T;
+}
+
+impl<T: ToField> ToField for Option<T> {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        match self {
+            Some(value) => value.write_to(sink),
+            None => sink.null(),
+        }
+    }
+}
+
+impl<K: ToField, V: ToField> ToField for BTreeMap<K, V> {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        sink.map(self.len())?.finish_with(self.iter())
+    }
+}
+
+/// Written in order of key, so that equal maps give equal bytes. Sorting allocates.
+#[cfg(feature = "std")]
+impl<K: ToField + Ord, V: ToField, S> ToField for std::collections::HashMap<K, V, S> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        self.iter().collect::<BTreeMap<_, _>>().write_to(sink)
+    }
+}
+
+impl ToField for Value<'_> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        match self {
+            Self::Null => sink.null(),
+            Self::Text(text) => text.write_to(sink),
+            Self::Binary(bytes) => sink.binary(bytes),
+            Self::List(list) => list.write_to(sink),
+            Self::Map(map) => map.write_to(sink),
+            Self::Struct(fields) => fields.write_to(sink),
+            scalar => sink.converted(*scalar),
+        }
+    }
+}
+
+impl<T> ToField for ListView<'_, T> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        sink.list(self.len())?.finish_with_copy(self.erased())
+    }
+}
+
+impl<K, V> ToField for MapView<'_, K, V> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        let mut map = sink.map(self.len())?;
+        map.keys()?.finish_with_copy(self.keys().erased())?;
+        map.values()?.finish_with_copy(self.values().erased())?;
+        map.finish()
+    }
+}
+
+impl<F: Format> ToField for View<'_, F> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        let mut record = sink.structure()?;
+        for (name, value) in self.fields() {
+            record.set(name, value?)?;
+        }
+        record.finish()
+    }
+}

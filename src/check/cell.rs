@@ -1,0 +1,68 @@
+//! A value that has passed its checks. It is the one place where bytes become a `&str` unchecked.
+
+#![allow(unsafe_code)]
+
+use core::ops::Deref;
+
+use crate::format::fory;
+use crate::layout::{Cell, Shape};
+
+/// A [`Cell`] that is NULL, or lies in bounds and holds a value of its kind. What is nested in the
+/// value has not been checked.
+#[derive(Clone, Copy)]
+pub struct CheckedCell<'a>(Cell<'a>);
+
+impl<'a> CheckedCell<'a> {
+    /// # Safety
+    /// `cell` is NULL, or `exact::content` would accept it.
+    #[inline(always)]
+    pub(super) unsafe fn new(cell: Cell<'a>) -> Self {
+        Self(cell)
+    }
+
+    /// Panics unless this is a text, and not NULL. Where the types tell, that costs nothing.
+    #[inline(always)]
+    pub(crate) fn text(self) -> &'a str {
+        assert!(self.kind.is_text() && !self.is_null(), "the value is not a text");
+        let bytes = self.content();
+        debug_assert!(core::str::from_utf8(bytes).is_ok());
+        // SAFETY: the content of a checked text that is not NULL is UTF-8, and the shared borrow
+        // of the container has kept it so.
+        unsafe { core::str::from_utf8_unchecked(bytes) }
+    }
+
+    /// An empty value in place of a NULL, if the node asks for that.
+    #[inline(always)]
+    pub(crate) fn or_empty(self) -> Self {
+        if self.width != 0 || !self.node().null_is_empty || !self.is_null() {
+            return self;
+        }
+        let container = match self.node().shape {
+            Shape::Map(_) => fory::EMPTY_MAP,
+            Shape::List(_) => fory::EMPTY_LIST,
+            _ => fory::EMPTY_BYTES,
+        };
+        // It is no text to `text` unless the node says so too, and then it has no bytes.
+        let (container, kind) = (container.as_flattened(), self.node().kind());
+        let (rules, lacks_slot) = (fory::RULES, false);
+        Self(Cell {
+            container,
+            rules,
+            kind,
+            lacks_slot,
+            at: 0,
+            null_byte: 0,
+            null_mask: 0,
+            ..self.0
+        })
+    }
+}
+
+impl<'a> Deref for CheckedCell<'a> {
+    type Target = Cell<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Cell<'a> {
+        &self.0
+    }
+}

@@ -1,0 +1,146 @@
+//! A field that was looked up once, and is then reached by one comparison.
+
+use crate::format::{Format, Kind, Rules, in_dialect};
+use crate::layout::{Layout, Place};
+
+/// What a getter's type says about its field, which the compiler can then take for granted.
+#[derive(Clone, Copy)]
+pub struct Expected {
+    /// If the type alone tells. A decimal may have any digits.
+    kind: Option<Kind>,
+    pub(crate) may_be_null: bool,
+}
+
+impl Expected {
+    /// Of any kind, but not NULL.
+    pub(crate) const PRESENT: Self = Self { kind: None, may_be_null: false };
+
+    pub(crate) const fn of(kind: Kind) -> Self {
+        assert!(!matches!(kind, Kind::FixedBinary(_) | Kind::Binary | Kind::Nested));
+        Self { kind: Some(kind), may_be_null: false }
+    }
+
+    pub(crate) const fn or_null(self) -> Self {
+        Self { may_be_null: true, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn kind(self) -> Option<Kind> {
+        self.kind
+    }
+
+    #[inline(always)]
+    pub(super) fn admits(self, kind: Kind) -> bool {
+        self.kind.is_none_or(|expected| class(expected) == class(kind))
+    }
+
+    /// `kind`, which this admits, as a constant where it can be one.
+    #[inline(always)]
+    pub(super) fn refine_kind(self, kind: Kind) -> Kind {
+        match (self.kind, kind) {
+            (Some(Kind::Decimal { .. }), Kind::Decimal { .. }) => kind,
+            (expected, _) => expected.unwrap_or(kind),
+        }
+    }
+
+    /// `place`, for which this holds under `rules`, with constants where there are any.
+    #[inline(always)]
+    pub(crate) fn refine(self, place: Place, rules: &Rules) -> Place {
+        Place {
+            width: self.kind.map_or(place.width, |kind| rules.field_width(kind)),
+            kind: self.refine_kind(place.kind),
+            nullable: self.may_be_null && place.nullable,
+            ..place
+        }
+    }
+
+    /// Differs for any other layout, rules or expectation.
+    #[inline(always)]
+    fn key(self, layout: &Layout, rules: &Rules) -> u64 {
+        const { assert!(Rules::MAX_COUNT << 10 < Layout::ID_STEP) };
+        let class = self.kind.map_or(0, class);
+        layout.id() + (u64::from(rules.id) << 10 | class << 1 | u64::from(self.may_be_null))
+    }
+}
+
+/// From 1 to 511, and the same only for kinds that are placed and checked alike.
+#[inline(always)]
+fn class(kind: Kind) -> u64 {
+    match kind {
+        Kind::Bool => 1,
+        Kind::Time => 2,
+        Kind::Decimal { .. } => 3,
+        Kind::Text => 4,
+        Kind::Number(size) => 256 + u64::from(size),
+        // No getter's type tells these apart, so none is ever expected.
+        Kind::FixedBinary(_) | Kind::Binary | Kind::Nested => 5,
+    }
+}
+
+/// A shown field of one layout.
+#[derive(Clone, Copy)]
+pub(crate) struct Handle {
+    /// Proof of the layout, of its rules, and that an expectation holds for the field.
+    key: u64,
+    place: Place,
+    /// Among the shown fields.
+    index: u32,
+}
+
+impl Handle {
+    /// `None` for a layout whose fields only the derives reach.
+    pub fn new(layout: &Layout, index: usize, expected: Expected) -> Option<Self> {
+        // All derived types share this id, so a handle could pass from one to another.
+        if layout.id() == Layout::CONSTANT_ID || layout.is_matched() {
+            return None;
+        }
+        let place = layout.shown()[index];
+        // No getter asks for this key, so such a handle proves only its layout.
+        let unproven = layout.id() + Layout::ID_STEP - 1;
+        let holds = expected.admits(place.kind) && (expected.may_be_null || !place.nullable);
+        let key = if holds { expected.key(layout, layout.rules()) } else { unproven };
+        Some(Self { key, place, index: index as u32 })
+    }
+
+    #[inline(always)]
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    /// The field's position among those that `layout` shows. Panics for another layout.
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_in(&self, layout: &Layout) -> usize {
+        if self.key.wrapping_sub(layout.id()) >= Layout::ID_STEP {
+            foreign_handle();
+        }
+        self.index as usize
+    }
+
+    /// Calls `then` with the rules of `layout` and a place that it shows, refined by `expected`.
+    /// Without proof of all that, it calls `otherwise`.
+    #[inline(always)]
+    pub(super) fn unlock<F: Format, T, R>(
+        &self,
+        layout: &Layout,
+        expected: Expected,
+        state: T,
+        then: impl FnOnce(T, &'static Rules, Place) -> R,
+        otherwise: impl FnOnce(T) -> R,
+    ) -> R {
+        in_dialect::<F, _, _, _>(
+            state,
+            #[inline(always)]
+            |rules| (self.key == expected.key(layout, rules)).then_some(()),
+            #[inline(always)]
+            |state, rules, ()| then(state, rules, expected.refine(self.place, rules)),
+            otherwise,
+        )
+    }
+}
+
+#[cold]
+#[track_caller]
+pub(super) fn foreign_handle() -> ! {
+    panic!("this column handle was made by another descriptor; a projection has handles of its own")
+}

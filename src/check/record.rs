@@ -1,0 +1,175 @@
+//! A record that has passed validation, and the ways to its fields.
+
+#![allow(unsafe_code)]
+
+use super::cell::CheckedCell;
+use super::handle::{Expected, Handle, foreign_handle};
+use super::source::LayoutSource;
+use super::{exact, quick};
+use crate::error::Result;
+use crate::format::{Dialects, Format, Rules, with_rules};
+use crate::layout::{Cell, Layout, Place};
+
+/// Bytes that the exact pass accepts under the layout of `S`. Every view is one of these.
+#[derive(Clone, Copy)]
+pub(crate) struct Checked<'a, S> {
+    source: S,
+    bytes: &'a [u8],
+}
+
+impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn new(source: S, bytes: &'a [u8]) -> Result<Self> {
+        if !quick::record(source, bytes) {
+            exact::record(source.layout(), bytes)?;
+        }
+        Ok(Self { source, bytes })
+    }
+
+    /// # Safety
+    /// [`Self::new`] would accept `bytes`.
+    #[inline(always)]
+    pub unsafe fn new_unchecked(source: S, bytes: &'a [u8]) -> Self {
+        debug_assert!(exact::record(source.layout(), bytes).is_ok(), "the bytes are not valid");
+        Self { source, bytes }
+    }
+
+    /// The same record by way of another source. Panics if that has another layout.
+    #[inline(always)]
+    pub fn with_source<T: LayoutSource<'a>>(
+        self,
+        source: impl FnOnce(&'a Layout) -> T,
+    ) -> Checked<'a, T> {
+        let layout = self.layout();
+        let source = source(layout);
+        assert!(core::ptr::eq(source.layout(), layout));
+        Checked { source, bytes: self.bytes }
+    }
+
+    #[inline(always)]
+    pub fn layout(self) -> &'a Layout {
+        self.source.layout()
+    }
+
+    #[inline(always)]
+    pub fn base(self) -> usize {
+        self.source.base()
+    }
+
+    #[inline(always)]
+    pub fn bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Gives `read` the shown field at `index`. Panics if there is none.
+    #[inline(always)]
+    pub fn read_at<R>(self, index: usize, read: impl FnOnce(CheckedCell<'a>) -> R) -> R {
+        let layout = self.layout();
+        let place = layout.shown()[index];
+        with_rules::<S::Format, _>(
+            layout.rules(),
+            #[inline(always)]
+            |rules| {
+                read(if layout.stores(place) {
+                    // SAFETY: the layout shows and stores the place, and these are its rules.
+                    unsafe { self.cell(rules, place, place.nullable) }
+                } else {
+                    let place = Place { null_mask: 1, ..place };
+                    // SAFETY: it is NULL, as an absent field's place has its null bit in byte 0.
+                    unsafe { CheckedCell::new(Cell::of_field(layout, rules, &[1], place)) }
+                })
+            },
+        )
+    }
+
+    /// Gives `read` the field of `handle`. Panics if that is of another layout.
+    #[inline(always)]
+    #[track_caller]
+    pub fn read_by<R>(
+        self,
+        handle: &Handle,
+        expected: Expected,
+        read: impl FnOnce(CheckedCell<'a>) -> R,
+    ) -> R {
+        let found = handle.unlock::<S::Format, _, _>(
+            self.layout(),
+            expected,
+            read,
+            // SAFETY: `unlock` gives the layout's rules and a place that it shows. No layout that
+            // has handles shows a field that it does not store.
+            #[inline(always)]
+            |read, rules, place| Ok(read(unsafe { self.cell(rules, place, expected.may_be_null) })),
+            Err,
+        );
+        match found {
+            Ok(value) => value,
+            Err(read) if S::Format::IS_OPEN => self.read_at(handle.index_in(self.layout()), read),
+            Err(_) => foreign_handle(),
+        }
+    }
+
+    /// # Safety
+    /// The layout has these rules, and shows and stores `place`, which is required unless `may_be_null`.
+    #[inline(always)]
+    unsafe fn cell(
+        self,
+        rules: &'static Rules,
+        place: Place,
+        may_be_null: bool,
+    ) -> CheckedCell<'a> {
+        // Validation has found a required field's bit to be clear.
+        let place = Place { null_mask: if may_be_null { place.null_mask } else { 0 }, ..place };
+        // SAFETY: valid bytes hold the whole fixed area.
+        let cell = unsafe { quick::fixed_cell(self.layout(), rules, self.bytes, place) };
+        // SAFETY: the exact pass checks the content of every shown field.
+        unsafe { CheckedCell::new(Cell { base: self.base(), ..cell }) }
+    }
+}
+
+impl Handle {
+    /// Checks this one field of `bytes`, and gives it to `read`. Panics for another layout.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn peek<'a, F: Format, R>(
+        &self,
+        layout: &'a Layout,
+        bytes: &'a [u8],
+        expected: Expected,
+        read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
+    ) -> Result<R> {
+        let check = {
+            #[inline(always)]
+            |read: _, rules, place| peek_at(layout, rules, bytes, place, read)
+        };
+        let found = self.unlock::<F, _, _>(
+            layout,
+            expected,
+            read,
+            #[inline(always)]
+            |read, rules, place| Ok(check(read, rules, place)),
+            Err,
+        );
+        match found {
+            Ok(value) => value,
+            Err(read) if F::IS_OPEN => {
+                check(read, layout.rules(), layout.shown()[self.index_in(layout)])
+            }
+            Err(_) => foreign_handle(),
+        }
+    }
+}
+
+#[inline(always)]
+fn peek_at<'a, R>(
+    layout: &'a Layout,
+    rules: &'static Rules,
+    bytes: &'a [u8],
+    place: Place,
+    read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
+) -> Result<R> {
+    let cell = Cell::of_field(layout, rules, bytes, place);
+    exact::lone_field(cell, layout.min_size(), !place.nullable)
+        .map_err(|error| layout.blame(place, error))?;
+    // SAFETY: `lone_field` has checked its content.
+    read(unsafe { CheckedCell::new(cell) })
+}

@@ -1,0 +1,97 @@
+//! The bytes of each fixed-size scalar.
+
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use super::kind::Kind;
+use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
+use crate::schema::DataType;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coding {
+    LittleEndian,
+    /// Decimals, dates, times and timestamps have their sign bit flipped. Other numbers do not.
+    BigEndianSignFlipped,
+}
+
+/// A Rust type that stands for exactly one fixed-size [`DataType`].
+pub trait Scalar: Copy {
+    type Bytes: FromBytes + IntoBytes + Immutable;
+
+    const KIND: Kind;
+
+    fn is(data_type: &DataType) -> bool;
+
+    /// For bytes that validation has held to the type's range.
+    fn decode(bytes: Self::Bytes, coding: Coding) -> Self;
+
+    fn encode(self, coding: Coding) -> Self::Bytes;
+}
+
+/// Calls `$each!` with every [`Scalar`] type and the variant of `DataType` and `Value` for it.
+macro_rules! for_scalar_types {
+    ($each:ident) => {
+        $each! {
+            bool: Bool, i8: I8, i16: I16, i32: I32, i64: I64, i128: I128,
+            u8: U8, u16: U16, u32: U32, u64: U64, u128: U128, f32: F32, f64: F64,
+            $crate::scalar::Date: Date, $crate::scalar::Time: Time, $crate::scalar::Timestamp: Timestamp,
+            $crate::scalar::TimestampTz: TimestampTz, $crate::scalar::Duration: Duration
+        }
+    };
+}
+pub(crate) use for_scalar_types;
+
+/// A decimal's digits, which have a byte form of their own.
+#[derive(Clone, Copy)]
+pub(crate) struct Unscaled(pub i128);
+
+macro_rules! scalars {
+    ($($type:ty: $variant:ident $({ $($digits:tt)* })? as $raw:ty, flip $flip:expr, $wrap:expr, $unwrap:expr;)*) => {$(
+        impl Scalar for $type {
+            type Bytes = [u8; size_of::<$raw>()];
+
+            const KIND: Kind = Kind::of(const { &DataType::$variant $({ $($digits)* })? });
+
+            #[inline(always)]
+            fn is(data_type: &DataType) -> bool {
+                matches!(data_type, DataType::$variant { .. })
+            }
+
+            #[inline(always)]
+            fn decode(bytes: Self::Bytes, coding: Coding) -> Self {
+                $wrap(match coding {
+                    Coding::LittleEndian => <$raw>::from_le_bytes(bytes),
+                    Coding::BigEndianSignFlipped => <$raw>::from_be_bytes(bytes) ^ $flip,
+                })
+            }
+
+            #[inline(always)]
+            fn encode(self, coding: Coding) -> Self::Bytes {
+                let raw: $raw = $unwrap(self);
+                match coding {
+                    Coding::LittleEndian => raw.to_le_bytes(),
+                    Coding::BigEndianSignFlipped => (raw ^ $flip).to_be_bytes(),
+                }
+            }
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($type:ty: $variant:ident),*) => {
+        scalars! { $($type: $variant as $type, flip 0, core::convert::identity, core::convert::identity;)* }
+    };
+}
+
+integers!(i8: I8, i16: I16, i32: I32, i64: I64, i128: I128, u8: U8, u16: U16, u32: U32, u64: U64, u128: U128);
+
+scalars! {
+    bool: Bool as u8, flip 0, |byte| byte != 0, u8::from;
+    f32: F32 as u32, flip 0, f32::from_bits, f32::to_bits;
+    f64: F64 as u64, flip 0, f64::from_bits, f64::to_bits;
+    Unscaled: Decimal { precision: 38, scale: 0 } as i128, flip i128::MIN, Unscaled, |Unscaled(digits)| digits;
+    Date: Date as i32, flip i32::MIN, Date::from_days, Date::days;
+    Time: Time as i64, flip i64::MIN, Time::from_checked, Time::micros;
+    Timestamp: Timestamp as i64, flip i64::MIN, Timestamp::from_micros, Timestamp::micros;
+    TimestampTz: TimestampTz as i64, flip i64::MIN, TimestampTz::from_micros, TimestampTz::micros;
+    Duration: Duration as i64, flip 0, Duration::from_micros, Duration::micros;
+}

@@ -1,0 +1,55 @@
+//! What placing and checking a value need to know of its type.
+
+use crate::schema::DataType;
+
+/// A [`DataType`] without what only its reader cares about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A scalar of this many bytes, all of whose bit patterns are values.
+    Number(u8),
+    Bool,
+    Time,
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    FixedBinary(u32),
+    Text,
+    Binary,
+    /// A list, map or struct.
+    Nested,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub const fn of(data_type: &DataType) -> Self {
+        match (data_type, data_type.size()) {
+            (DataType::Bool, _) => Self::Bool,
+            (DataType::Time, _) => Self::Time,
+            (&DataType::Decimal { precision, scale }, _) => Self::Decimal { precision, scale },
+            (&DataType::FixedBinary(len), _) => Self::FixedBinary(len),
+            (DataType::Text, _) => Self::Text,
+            (DataType::Binary, _) => Self::Binary,
+            (_, Some(size)) => Self::Number(size as u8),
+            (_, None) => Self::Nested,
+        }
+    }
+
+    /// The bytes that every value takes, if they are all alike.
+    #[inline(always)]
+    pub const fn size(self) -> Option<u32> {
+        match self {
+            Self::Number(size) => Some(size as u32),
+            Self::Bool => Some(1),
+            Self::Time => Some(8),
+            Self::Decimal { .. } => Some(16),
+            Self::FixedBinary(len) => Some(len),
+            Self::Text | Self::Binary | Self::Nested => None,
+        }
+    }
+
+    #[inline(always)]
+    pub const fn is_text(self) -> bool {
+        matches!(self, Self::Text)
+    }
+}

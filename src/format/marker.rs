@@ -1,0 +1,90 @@
+//! The types that stand for a format, and how they turn its rules into constants.
+
+use core::fmt;
+
+use super::rules::Rules;
+use super::{contract, fory, mududb};
+use crate::kernel;
+
+/// The format of a descriptor, view or builder. It is sealed.
+pub trait Format: Dialects + Copy + fmt::Debug + Send + Sync + 'static {}
+
+pub trait Dialects {
+    /// The rules that code is compiled for, the most common first. There are one or two.
+    const DIALECTS: &[&Rules];
+    /// Whether a record can have other rules too.
+    const IS_OPEN: bool = false;
+}
+
+macro_rules! formats {
+    ($($(#[$doc:meta])* $format:ident: [$($dialect:expr),*] $(or any $is_open:literal)?;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $format {}
+
+        impl Format for $format {}
+
+        impl Dialects for $format {
+            const DIALECTS: &[&Rules] = &[$($dialect),*];
+            $(const IS_OPEN: bool = $is_open;)?
+        }
+    )*};
+}
+
+formats! {
+    /// MuduDB's tuple format, in either dialect.
+    TupleFormat: [contract::RULES, mududb::RULES];
+    /// Apache Fory's Standard Row Format.
+    RowFormat: [fory::RULES];
+    /// A format that is known only at run time, as that of a nested struct is.
+    AnyFormat: [fory::RULES] or any true;
+}
+
+/// Calls `then` with the first dialect of `F` for which `find` gives something, as a constant, or
+/// else `otherwise`. Either takes over `state`.
+#[inline(always)]
+pub(crate) fn in_dialect<F: Format, S, T, R>(
+    state: S,
+    find: impl Fn(&'static Rules) -> Option<T>,
+    then: impl FnOnce(S, &'static Rules, T) -> R,
+    otherwise: impl FnOnce(S) -> R,
+) -> R {
+    let (first, last) = const { (F::DIALECTS[0], F::DIALECTS[F::DIALECTS.len() - 1]) };
+    if let Some(found) = find(first) {
+        return then(state, first, found);
+    }
+    kernel::rarely();
+    if const { F::DIALECTS.len() > 1 }
+        && let Some(found) = find(last)
+    {
+        return then(state, last, found);
+    }
+    otherwise(state)
+}
+
+/// Calls `run` with `rules`, which are those of a record of format `F`, as a constant if it can.
+#[inline(always)]
+pub(crate) fn with_rules<F: Format, R>(
+    rules: &'static Rules,
+    run: impl FnOnce(&'static Rules) -> R,
+) -> R {
+    in_dialect::<F, _, _, _>(
+        run,
+        #[inline(always)]
+        |dialect| rules.is(dialect).then_some(()),
+        #[inline(always)]
+        |run, dialect, ()| run(dialect),
+        #[inline(always)]
+        |run| if F::IS_OPEN { run(rules) } else { unreachable!("a format lists its dialects") },
+    )
+}
+
+// A handle's key tells rules apart by their ids, and the compiler must be sure of it.
+const _: () = {
+    let all = [contract::RULES, fory::RULES, mududb::RULES, mududb::RULES.nested()];
+    let mut index = 0;
+    while index < all.len() {
+        assert!(all[index].id as usize == index && (index as u64) < Rules::MAX_COUNT);
+        index += 1;
+    }
+};

@@ -1,0 +1,165 @@
+//! The questions that a format answers, and what follows from the answers.
+
+use super::coding::Coding;
+use super::kind::Kind;
+use crate::kernel::SlotForm;
+use crate::schema::DataType;
+
+/// Bytes in a slot and in a word of a bitmap.
+pub(crate) const WORD: usize = 8;
+
+/// Bytes in the big-endian size that starts a [prefixed](Rules::prefixed) value.
+pub(crate) const PREFIX: usize = 4;
+
+/// Bytes before a list's bitmap or items.
+pub(crate) const LIST_HEADER: usize = 8;
+
+/// How a container stores the values directly inside it. A container is a record or a list.
+pub struct Rules {
+    /// Below [`Self::MAX_COUNT`], and that of no other rules.
+    pub(crate) id: u8,
+    /// For the message about a type that it cannot carry.
+    pub(crate) name: &'static str,
+    /// The types of a schema, at every level, if these are the outermost rules.
+    pub(crate) carries: fn(&DataType) -> bool,
+    pub(crate) coding: Coding,
+    pub(crate) header: Header,
+    pub(crate) fixed_area: FixedArea,
+    pub(crate) lists: Lists,
+    pub(crate) slots: SlotForm,
+    /// A larger scalar lies behind a slot.
+    pub(crate) widest_inline: u32,
+    pub(crate) inlines_decimals: bool,
+    pub(crate) inlines_fixed_binary: bool,
+    /// A value whose type gives no size starts with one. It counts itself in every type but text.
+    pub(crate) prefixed: bool,
+    /// The values lie in order and back to back, and the last one ends the container. If not,
+    /// they may lie anywhere in the variable area, as long as together they fit there.
+    pub(crate) contiguous: bool,
+    /// The size of the largest container that we write.
+    pub(crate) max_size: usize,
+    /// The rules of the lists, maps and structs inside, unless they are these.
+    pub(crate) nested: Option<&'static Rules>,
+}
+
+/// What starts a record. A bitmap is whole little-endian words, in which a set bit is a NULL.
+#[derive(Clone, Copy)]
+pub(crate) enum Header {
+    /// A bitmap with a bit for each nullable field. Its spare bits are 0.
+    BitPerNullable,
+    /// A bitmap with a bit for each field. Its spare bits mean nothing.
+    BitPerField,
+    /// The record's whole size, as a prefix. Nothing can be NULL.
+    Size,
+}
+
+/// What follows a record's header, up to its variable area.
+#[derive(Clone, Copy)]
+pub(crate) enum FixedArea {
+    /// The slots, then the inline values, packed.
+    SlotsThenValues,
+    /// A word for each field, which holds its slot or its value.
+    WordPerField,
+    /// A slot for each field, whatever its type.
+    SlotPerField,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Lists {
+    /// A little-endian count of 8 bytes, a bit for each item, each item or its slot, the values.
+    Slotted,
+    /// The whole size and the count, as prefixes, then the items back to back, with no slots.
+    Packed,
+}
+
+impl Rules {
+    pub(crate) const MAX_COUNT: u64 = 8;
+
+    #[inline(always)]
+    pub(crate) const fn is(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+
+    #[inline(always)]
+    pub(crate) const fn nested(&'static self) -> &'static Self {
+        match self.nested {
+            Some(nested) => nested,
+            None => self,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn starts_with_size(&self) -> bool {
+        matches!(self.header, Header::Size)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn has_bit_per_field(&self) -> bool {
+        matches!(self.header, Header::BitPerField)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn packs_lists(&self) -> bool {
+        matches!(self.lists, Lists::Packed)
+    }
+
+    /// The bytes that a list's item takes inline, or 0 if it has a slot or a prefix.
+    #[inline(always)]
+    pub(crate) const fn item_width(&self, kind: Kind) -> u32 {
+        match (kind, kind.size()) {
+            (Kind::Decimal { .. }, _) if !self.inlines_decimals => 0,
+            (Kind::FixedBinary(_), _) if !self.inlines_fixed_binary => 0,
+            (_, Some(size)) if size <= self.widest_inline => size,
+            _ => 0,
+        }
+    }
+
+    /// The bytes that a record's field takes inline, or 0 if it has a slot.
+    #[inline(always)]
+    pub(crate) const fn field_width(&self, kind: Kind) -> u32 {
+        if matches!(self.fixed_area, FixedArea::SlotPerField) { 0 } else { self.item_width(kind) }
+    }
+
+    /// Where the items of a list, or their slots, start.
+    #[inline(always)]
+    pub(crate) const fn items_at(&self, count: usize) -> usize {
+        LIST_HEADER + if self.packs_lists() { 0 } else { bitmap_size(count) }
+    }
+
+    /// The least bytes that an item of this [width](Self::item_width) takes.
+    #[inline(always)]
+    pub(crate) const fn least_item_size(&self, width: u32) -> usize {
+        match (width, self.lists) {
+            (0, Lists::Slotted) => WORD,
+            (0, Lists::Packed) => PREFIX,
+            _ => width as usize,
+        }
+    }
+
+    /// The bytes before the content of a text or a binary.
+    #[inline(always)]
+    pub(crate) const fn prefix_size(&self) -> usize {
+        if self.prefixed { PREFIX } else { 0 }
+    }
+
+    /// The bytes of a prefixed value that its prefix leaves out.
+    #[inline(always)]
+    pub(crate) const fn uncounted(&self, kind: Kind) -> u32 {
+        if kind.is_text() { self.prefix_size() as u32 } else { 0 }
+    }
+}
+
+/// Bytes in a null bitmap of `bits` bits, which are fewer than 2^32.
+#[inline(always)]
+pub(crate) const fn bitmap_size(bits: usize) -> usize {
+    ((bits as u64).wrapping_add(63) / 64) as usize * WORD
+}
+
+/// The `T` at `at`, for a position that is known to lie in `bytes`.
+#[inline(always)]
+pub(crate) fn load<T: zerocopy::FromBytes>(bytes: &[u8], at: usize) -> T {
+    match T::read_from_bytes(&bytes[at..at + size_of::<T>()]) {
+        Ok(value) => value,
+        Err(_) => unreachable!("the slice has the size of T"),
+    }
+}

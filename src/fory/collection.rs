@@ -1,0 +1,97 @@
+//! Fory arrays and maps that stand alone, with no row around them.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::build::{Sink, ToField};
+use crate::error::Result;
+use crate::format::fory;
+use crate::layout::Node;
+use crate::schema::{DataType, Field, Schema};
+use crate::view::{ColumnType, FromField, ListView, MapView};
+
+/// The type of a list or map that is a whole Fory message, as Java's array and map encoders write.
+///
+/// ```
+/// use tupleview::{CollectionDesc, ListView};
+///
+/// let desc = CollectionDesc::new(&"list<text>".parse()?)?;
+/// let mut bytes = Vec::new();
+/// desc.encode(["a", "b"], &mut bytes)?;
+/// assert_eq!(ListView::<&str>::new(&desc, &bytes)?.get(1)?, "b");
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct CollectionDesc(Arc<Node>);
+
+impl CollectionDesc {
+    /// Describes a `list<T>` or a `map<K,V>`.
+    ///
+    /// # Errors
+    /// The type is neither, holds a type that Fory lacks, or passes the [`limits`](crate::limits).
+    pub fn new(data_type: &DataType) -> Result<Self> {
+        let schema = Schema::new([Field::new("", data_type.clone())])?;
+        let node = Node::root(schema.fields()[0].field_type(), fory::RULES)?;
+        match data_type {
+            DataType::List(_) | DataType::Map(..) => Ok(Self(Arc::new(node))),
+            _ => Err(node.wrong_type("a list or a map")),
+        }
+    }
+
+    /// The list or map type.
+    pub fn data_type(&self) -> DataType {
+        self.0.field_type().data_type().clone()
+    }
+
+    /// Appends a slice, `Vec`, map or view to `buffer`, which is unchanged after an error.
+    ///
+    /// # Errors
+    /// The value does not suit the type.
+    pub fn encode(&self, value: impl ToField, buffer: &mut Vec<u8>) -> Result<()> {
+        self.append_to(buffer).filled_by(&value)
+    }
+
+    /// The place at the end of `buffer` to write by hand, with [`Sink::list`] or [`Sink::map`].
+    pub fn append_to<'w>(&'w self, buffer: &'w mut Vec<u8>) -> Sink<'w> {
+        Sink::of_root(&self.0, fory::RULES, buffer)
+    }
+
+    fn node_for<T: ColumnType>(&self) -> Result<&Node> {
+        if T::accepts(&self.0) { Ok(&self.0) } else { Err(self.0.not_a::<T>("")) }
+    }
+}
+
+impl PartialEq for CollectionDesc {
+    fn eq(&self, other: &Self) -> bool {
+        self.data_type() == other.data_type()
+    }
+}
+
+impl Eq for CollectionDesc {}
+
+impl fmt::Debug for CollectionDesc {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "CollectionDesc({})", self.0.field_type())
+    }
+}
+
+impl<'a, T: FromField<'a>> ListView<'a, T> {
+    /// Opens a list that stands alone, in O(1).
+    ///
+    /// # Errors
+    /// `desc` is no list of `T`, or the bytes cannot hold their count.
+    pub fn new(desc: &'a CollectionDesc, bytes: &'a [u8]) -> Result<Self> {
+        Self::open(desc.node_for::<Self>()?, fory::RULES, bytes, 0)
+    }
+}
+
+impl<'a, K: FromField<'a>, V: FromField<'a>> MapView<'a, K, V> {
+    /// Opens a map that stands alone, in O(1).
+    ///
+    /// # Errors
+    /// `desc` is no map from `K` to `V`, or the counts differ or are more than the bytes can hold.
+    pub fn new(desc: &'a CollectionDesc, bytes: &'a [u8]) -> Result<Self> {
+        Self::open(desc.node_for::<Self>()?, fory::RULES, bytes, 0)
+    }
+}

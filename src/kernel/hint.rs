@@ -1,0 +1,29 @@
+//! Hints to the compiler and the processor. None changes a result.
+
+/// Tells the compiler to lay out the code around the call as the rare case.
+#[cold]
+#[inline(always)]
+pub(crate) fn rarely() {}
+
+/// Asks for the cache line that holds `byte`.
+#[cfg(feature = "std")]
+#[inline(always)]
+pub(crate) fn prefetch(byte: &u8) {
+    let _address = core::ptr::from_ref(byte);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch cannot fault.
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
+    // The intrinsic for it is not stable, and Miri runs no assembly.
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
+    // SAFETY: every AArch64 has this instruction. It writes nothing and cannot fault.
+    unsafe {
+        core::arch::asm!(
+            "prfm pldl1keep, [{}]",
+            in(reg) _address,
+            options(nostack, readonly, preserves_flags)
+        );
+    }
+}

@@ -1,0 +1,229 @@
+//! The checks that a layout's records need, as data. `check::quick` runs any plan.
+
+use super::hold::Hold;
+use super::place::{Geometry, Place};
+use crate::format::{Coding, Header, Kind, Rules, WORD};
+use crate::kernel::{GROUP, Lanes};
+use crate::scalar::{Digits, MICROS_PER_DAY};
+
+/// The kind that a field has in a plan if a projection hides it. Its values need no check.
+pub(super) const HIDDEN: Kind = Kind::Nested;
+
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub summary: Summary,
+    /// The bitmap, the bools and the times, but for the summary's own words.
+    pub words: Hold<[Word]>,
+    /// Every slot, in order.
+    pub groups: Hold<[Group]>,
+    /// The fields whose size or range no word covers. Most are decimals.
+    pub bounded: Hold<[Bounded]>,
+    /// Where the slot of each text lies.
+    pub texts: Hold<[u32]>,
+}
+
+/// The part of a plan that has one size for all layouts.
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    /// The larger of the fixed area and a word.
+    pub least_size: usize,
+    /// The size of a record if its words are all that needs a check. If not, no slice has it.
+    pub flat_size: usize,
+    /// Most records need no more words, and so no loop. The limit of these two is 0.
+    pub first_words: [Word; 2],
+    /// Whether the first slot is that of a text.
+    pub starts_with_text: bool,
+    /// The slots are one run, and the plan has no `words` and nothing `bounded`.
+    pub is_one_run: bool,
+}
+
+/// The chosen `bits` of the little-endian word at `at` must not pass `limit`.
+///
+/// The word lies in the fixed area, unless that is shorter than a word: then `at` is 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Word {
+    pub at: u32,
+    pub bits: u64,
+    pub limit: u64,
+}
+
+/// The slots among some neighbouring words of the fixed area.
+#[derive(Clone, Copy)]
+pub(crate) struct Group {
+    pub at: u32,
+    pub lanes: Lanes,
+    /// A bit for each lane after which a run of texts starts or ends.
+    pub turns: u8,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Bounded {
+    pub place: Place,
+    /// If it is a decimal.
+    pub digits: Digits,
+}
+
+impl Word {
+    pub(super) const NONE: Self = Self { at: 0, bits: 0, limit: 0 };
+}
+
+impl Group {
+    pub(super) const NONE: Self = Self { at: 0, lanes: Lanes::NONE, turns: 0 };
+}
+
+impl Bounded {
+    pub(super) const NONE: Self = Self { place: Place::NONE, digits: Digits::up_to(0) };
+}
+
+/// Where a plan's lists are drawn: room for one item a field, and for two words.
+pub(super) struct Room<'a> {
+    pub words: List<'a, Word>,
+    pub groups: List<'a, Group>,
+    pub bounded: List<'a, Bounded>,
+    pub texts: List<'a, u32>,
+}
+
+/// A `Vec` for compile time.
+pub(super) struct List<'a, T> {
+    items: &'a mut [T],
+    pub len: usize,
+}
+
+impl<'a, T: Copy> List<'a, T> {
+    pub const fn new(items: &'a mut [T]) -> Self {
+        Self { items, len: 0 }
+    }
+
+    const fn push(&mut self, item: T) {
+        self.items[self.len] = item;
+        self.len += 1;
+    }
+
+    const fn last(&mut self) -> Option<&mut T> {
+        self.items.split_at_mut(self.len).0.last_mut()
+    }
+
+    pub fn to_owned(&self) -> Hold<[T]> {
+        Hold::own(&self.items[..self.len])
+    }
+}
+
+/// Plans the checks of the stored fields, at run time and at compile time alike.
+pub(super) const fn draw(
+    rules: &Rules,
+    geometry: Geometry,
+    places: &[Place],
+    room: &mut Room<'_>,
+) -> Summary {
+    draw_masks(rules, geometry, places, &mut room.words);
+    let mut first_words = [Word::NONE; 2];
+    let mut taken = 0;
+    while taken < first_words.len() && room.words.len > 0 {
+        room.words.len -= 1;
+        first_words[taken] = room.words.items[room.words.len];
+        taken += 1;
+    }
+    let (mut index, mut slot_count) = (0, 0);
+    while index < places.len() {
+        draw_value(rules, places[index], room);
+        slot_count += (places[index].width == 0) as usize;
+        index += 1;
+    }
+    let starts_with_text = draw_groups(places, &mut room.groups);
+    let is_flat = room.groups.len + room.bounded.len == 0 && !rules.starts_with_size();
+    let flat_size =
+        if is_flat && geometry.min_size >= WORD { geometry.min_size } else { usize::MAX };
+    let is_one_run = room.words.len + room.bounded.len == 0
+        && (room.texts.len == 0 || room.texts.len == slot_count);
+    let least_size = if geometry.min_size < WORD { WORD } else { geometry.min_size };
+    Summary { least_size, flat_size, first_words, starts_with_text, is_one_run }
+}
+
+/// The bits that must be clear: those of the bitmap that cannot be NULL, and the upper ones of bools.
+const fn draw_masks(
+    rules: &Rules,
+    geometry: Geometry,
+    places: &[Place],
+    words: &mut List<'_, Word>,
+) {
+    let last_word = geometry.min_size.saturating_sub(WORD);
+    let used_bits = geometry.nullable_count % 64;
+    if matches!(rules.header, Header::BitPerNullable) && used_bits != 0 {
+        forbid(words, geometry.bitmap_size - WORD, u64::MAX << used_bits, last_word);
+    }
+    let mut index = 0;
+    while index < places.len() {
+        let Place { nullable, null_byte, null_mask, .. } = places[index];
+        if !nullable && null_mask != 0 {
+            forbid(words, null_byte as usize, null_mask as u64, last_word);
+        }
+        index += 1;
+    }
+    index = 0;
+    while index < places.len() {
+        if matches!(places[index].kind, Kind::Bool) && places[index].width != 0 {
+            forbid(words, places[index].offset as usize, !1_u8 as u64, last_word);
+        }
+        index += 1;
+    }
+}
+
+/// Adds `bits` at byte `at`, to the last word if that reaches so far. Calls come in order of `at`.
+const fn forbid(words: &mut List<'_, Word>, at: usize, bits: u64, last_word: usize) {
+    match words.last() {
+        Some(word) if at < word.at as usize + WORD => {
+            word.bits |= bits << (8 * (at - word.at as usize))
+        }
+        _ => {
+            let start = if at < last_word { at } else { last_word };
+            words.push(Word { at: start as u32, bits: bits << (8 * (at - start)), limit: 0 });
+        }
+    }
+}
+
+const fn draw_value(rules: &Rules, place: Place, room: &mut Room<'_>) {
+    let is_inline = place.width != 0;
+    match place.kind {
+        Kind::Text => room.texts.push(place.offset),
+        // A NULL's zeros pass as midnight.
+        Kind::Time if is_inline && matches!(rules.coding, Coding::LittleEndian) => {
+            let limit = MICROS_PER_DAY as u64 - 1;
+            room.words.push(Word { at: place.offset, bits: u64::MAX, limit });
+        }
+        Kind::Decimal { precision, .. } => {
+            room.bounded.push(Bounded { place, digits: Digits::up_to(precision) });
+        }
+        Kind::Number(_) | Kind::Bool | Kind::FixedBinary(_) if is_inline => {}
+        Kind::Number(_) | Kind::Bool | Kind::FixedBinary(_) | Kind::Time => {
+            room.bounded.push(Bounded { place, ..Bounded::NONE });
+        }
+        Kind::Binary | Kind::Nested => {}
+    }
+}
+
+/// Returns whether the first slot is that of a text.
+const fn draw_groups(places: &[Place], groups: &mut List<'_, Group>) -> bool {
+    let (mut starts_with_text, mut in_text) = (false, false);
+    let mut index = 0;
+    while index < places.len() {
+        let Place { offset, width, kind, .. } = places[index];
+        index += 1;
+        if width != 0 {
+            continue;
+        }
+        match groups.last() {
+            Some(group) => {
+                group.turns |= ((kind.is_text() != in_text) as u8) << (group.lanes.len() - 1)
+            }
+            None => starts_with_text = kind.is_text(),
+        }
+        in_text = kind.is_text();
+        match groups.last() {
+            Some(group) if ((offset - group.at) as usize) < GROUP * WORD => {
+                group.lanes.add((offset - group.at) as usize / WORD);
+            }
+            _ => groups.push(Group { at: offset, lanes: Lanes::FIRST[1], turns: 0 }),
+        }
+    }
+    starts_with_text
+}

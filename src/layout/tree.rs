@@ -1,0 +1,303 @@
+//! A layout, and the nodes of its fields, which can hold layouts in turn.
+
+use alloc::borrow::Cow;
+use alloc::string::{String, ToString};
+use core::{fmt, mem};
+
+use super::hold::Hold;
+use super::place::{Geometry, Place};
+use super::plan::Plan;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{Kind, Rules};
+use crate::schema::{DataType, Field, FieldType, Schema};
+
+/// The fields of a tuple, row or struct and where each lies. Every descriptor derefs to one.
+///
+/// Two layouts are equal if they show the same fields of the same bytes. Handles are stricter: they
+/// work only with the layout that made them, and its clones.
+#[derive(Clone)]
+pub struct Layout {
+    // Validation relies on these agreeing with one another, so only this folder can change them.
+    pub(super) id: u64,
+    pub(super) rules: &'static Rules,
+    pub(super) geometry: Geometry,
+    pub(super) padded: bool,
+    /// Every stored field, in stored order, then any that are shown though they are not stored.
+    pub(super) nodes: Hold<[Node]>,
+    pub(super) places: Hold<[Place]>,
+    pub(super) shown: Hold<[Place]>,
+    pub(super) pointers: Hold<[Place]>,
+    pub(super) plan: Plan,
+    pub(super) path: Hold<str>,
+    pub(super) is_matched: bool,
+    /// Absent in the constant layout of a derived type, which only the hidden API can reach.
+    pub(super) schemas: Option<Schemas>,
+}
+
+#[derive(Clone)]
+pub(super) struct Schemas {
+    pub shown: Schema,
+    pub stored: Schema,
+}
+
+impl Layout {
+    /// The id of every constant layout. No handle has it.
+    pub(crate) const CONSTANT_ID: u64 = 0;
+
+    /// Ids lie this far apart, so that a handle can add a number for its field and its rules.
+    pub(crate) const ID_STEP: u64 = Self::FIELD_NUMBERS * Rules::MAX_COUNT;
+
+    /// One for each field, and one for the end.
+    pub(crate) const FIELD_NUMBERS: u64 =
+        (crate::limits::MAX_FIELDS as u64 + 1).next_power_of_two();
+
+    fn schemas(&self) -> &Schemas {
+        self.schemas.as_ref().expect("a layout that callers can reach was made from a schema")
+    }
+
+    /// The fields that getters reach. Indexes count in this schema.
+    pub fn schema(&self) -> &Schema {
+        &self.schemas().shown
+    }
+
+    /// All the fields in the bytes, including those that a projection hides.
+    pub fn stored_schema(&self) -> &Schema {
+        &self.schemas().stored
+    }
+
+    /// Whether some stored fields are hidden or shown in another order.
+    pub fn is_projection(&self) -> bool {
+        *self.shown != *self.places
+    }
+
+    /// Stored fields that lie in the fixed area.
+    pub fn fixed_count(&self) -> usize {
+        self.places.len() - self.var_count()
+    }
+
+    /// Stored fields that lie in the variable area, behind a slot.
+    pub fn var_count(&self) -> usize {
+        self.pointers.len()
+    }
+
+    /// Stored fields that allow NULL.
+    pub fn nullable_count(&self) -> usize {
+        self.geometry.nullable_count
+    }
+
+    /// Bytes in the null bitmap, which starts at offset 0.
+    pub fn null_bitmap_size(&self) -> usize {
+        self.geometry.bitmap_size
+    }
+
+    /// Bytes before the variable area. Nothing shorter is valid.
+    #[inline(always)]
+    pub fn min_size(&self) -> usize {
+        self.geometry.min_size
+    }
+
+    /// Handles are tied to a layout and its clones by this number, which never comes round again.
+    #[inline(always)]
+    pub(crate) fn id(&self) -> u64 {
+        self.id
+    }
+
+    #[inline(always)]
+    pub(crate) fn rules(&self) -> &'static Rules {
+        self.rules
+    }
+
+    #[inline(always)]
+    pub(crate) const fn nodes(&self) -> &[Node] {
+        self.nodes.held()
+    }
+
+    /// Every stored field, in stored order.
+    #[inline(always)]
+    pub(crate) fn places(&self) -> &[Place] {
+        &self.places
+    }
+
+    /// The fields that getters reach, and whose values are checked, in the caller's order.
+    #[inline(always)]
+    pub(crate) fn shown(&self) -> &[Place] {
+        &self.shown
+    }
+
+    /// Every stored field that has a slot.
+    #[inline(always)]
+    pub(crate) fn pointers(&self) -> &[Place] {
+        &self.pointers
+    }
+
+    #[inline(always)]
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The way here from the root, for errors.
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(crate) fn has_padding(&self) -> bool {
+        self.padded
+    }
+
+    /// Whether it was made to show the fields of another layout, by name.
+    #[inline(always)]
+    pub(crate) fn is_matched(&self) -> bool {
+        self.is_matched
+    }
+
+    /// Whether the bytes have this shown field. One that they lack is NULL.
+    #[inline(always)]
+    pub(crate) fn stores(&self, place: Place) -> bool {
+        (place.index as usize) < self.places.len()
+    }
+
+    /// Whether bytes written under either layout read the same under the other.
+    pub(crate) fn stores_like(&self, other: &Self) -> bool {
+        self.id == other.id
+            || (self.rules.is(other.rules)
+                && (self.geometry, &*self.places) == (other.geometry, &*other.places)
+                && self.stored_schema() == other.stored_schema())
+    }
+
+    #[inline(always)]
+    pub(crate) fn node(&self, place: Place) -> &Node {
+        &self.nodes[place.index as usize]
+    }
+
+    /// The position of a field among those that are shown.
+    pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
+        let found = match &self.schemas {
+            Some(schemas) => schemas.shown.index_of(name),
+            None => self.nodes.iter().position(|node| *node.name == *name),
+        };
+        found.ok_or_else(|| Error::from(ErrorKind::UnknownField).in_field(name))
+    }
+
+    /// Names the field at `place`, with the way to this record, in an error.
+    #[inline(always)]
+    pub(crate) fn blame(&self, place: Place, error: Error) -> Error {
+        self.blame_index(place.index, error)
+    }
+
+    #[cold]
+    fn blame_index(&self, index: u32, error: Error) -> Error {
+        error.in_field(&self.nodes[index as usize].name).in_field(&self.path)
+    }
+
+    /// The stored schema, which a constant layout does not keep.
+    pub(crate) fn to_schema(&self) -> Schema {
+        match &self.schemas {
+            Some(schemas) => schemas.stored.clone(),
+            None => Schema::new(
+                self.nodes.iter().map(|node| Field::new(&*node.name, node.field_type())),
+            )
+            .expect("a derived type has distinct names and lies within the limits"),
+        }
+    }
+}
+
+impl PartialEq for Layout {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id || (self.stores_like(other) && *self.shown == *other.shown)
+    }
+}
+
+impl Eq for Layout {}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Layout")
+            .field("format", &self.rules.name)
+            .field("schema", self.schema())
+            .field("min_size", &self.min_size())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A field, a list's item (with an empty name), or a map's key or value.
+#[derive(Clone)]
+pub struct Node {
+    pub(crate) name: Hold<str>,
+    /// The way here from the root, for the errors of a nested view or builder.
+    pub(crate) path: Hold<str>,
+    pub(crate) shape: Shape,
+    pub(crate) nullable: bool,
+    /// Only in a derived type: a NULL reads as the empty text, binary, list or map.
+    pub(crate) null_is_empty: bool,
+}
+
+#[derive(Clone)]
+pub enum Shape {
+    /// Any type that is not nested.
+    Scalar(DataType),
+    List(Hold<Node>),
+    Map(Hold<[Node; 2]>),
+    Struct(Hold<Layout>),
+}
+
+impl Node {
+    /// Without a name, and not nullable.
+    pub(crate) const fn constant(shape: Shape) -> Self {
+        let (name, path) = (Hold::Constant(""), Hold::Constant(""));
+        Self { name, path, shape, nullable: false, null_is_empty: false }
+    }
+
+    /// Names a constant node.
+    pub(crate) const fn named(mut self, name: &'static str) -> Self {
+        // A constant cannot run the old names' destructors, which would do nothing.
+        mem::forget(mem::replace(&mut self.name, Hold::Constant(name)));
+        mem::forget(mem::replace(&mut self.path, Hold::Constant(name)));
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) const fn scalar(&self) -> Option<&DataType> {
+        match &self.shape {
+            Shape::Scalar(data_type) => Some(data_type),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn kind(&self) -> Kind {
+        match self.scalar() {
+            Some(data_type) => Kind::of(data_type),
+            None => Kind::Nested,
+        }
+    }
+
+    pub(crate) fn field_type(&self) -> FieldType {
+        let data_type = match &self.shape {
+            Shape::Scalar(data_type) => data_type.clone(),
+            Shape::List(item) => DataType::list(item.field_type()),
+            Shape::Map(entry) => DataType::map(entry[0].field_type(), entry[1].field_type()),
+            Shape::Struct(layout) => DataType::Struct(layout.to_schema()),
+        };
+        FieldType::new(data_type, self.nullable)
+    }
+
+    #[cold]
+    pub(crate) fn wrong_type(&self, used_as: impl Into<Cow<'static, str>>) -> Error {
+        ErrorKind::WrongType { field_type: self.field_type().to_string(), used_as: used_as.into() }
+            .into()
+    }
+
+    #[cold]
+    pub(crate) fn cannot_hold(&self) -> Error {
+        Error::does_not_fit(self.field_type().data_type())
+    }
+
+    /// Names the Rust type `T` without its module paths.
+    #[cold]
+    pub(crate) fn not_a<T>(&self, advice: &str) -> Error {
+        let pieces = core::any::type_name::<T>().split_inclusive(['<', ' ', '&', '[']);
+        let names = pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece));
+        self.wrong_type(names.chain([advice]).collect::<String>())
+    }
+}

@@ -1,0 +1,366 @@
+//! Types, fields and schemas, which hold one another.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
+
+use crate::error::{Error, Result};
+use crate::limits::{MAX_DEPTH, MAX_FIELDS, MAX_NAME_BYTES};
+use crate::scalar::Decimal;
+
+/// The type of a field, list item, map key or map value.
+///
+/// `Display` and `FromStr` use the spelling given on each variant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DataType {
+    /// `bool`
+    Bool,
+    /// `i8`
+    I8,
+    /// `i16`
+    I16,
+    /// `i32`
+    I32,
+    /// `i64`
+    I64,
+    /// `i128`
+    I128,
+    /// `u8`
+    U8,
+    /// `u16`
+    U16,
+    /// `u32`
+    U32,
+    /// `u64`
+    U64,
+    /// `u128`
+    U128,
+    /// `f32`
+    F32,
+    /// `f64`
+    F64,
+    /// `decimal(p,s)`: an exact [`Decimal`](crate::Decimal).
+    Decimal {
+        /// Digits in all, from 1 to 38.
+        precision: u8,
+        /// Digits after the point, at most `precision`.
+        scale: u8,
+    },
+    /// `date`: a [`Date`](crate::Date).
+    Date,
+    /// `time`: a [`Time`](crate::Time) of day.
+    Time,
+    /// `timestamp`: a [`Timestamp`](crate::Timestamp), with no zone.
+    Timestamp,
+    /// `timestamptz`: a [`TimestampTz`](crate::TimestampTz), an instant in UTC.
+    TimestampTz,
+    /// `duration`: a [`Duration`](crate::Duration).
+    Duration,
+    /// `text`: UTF-8 of any length.
+    Text,
+    /// `binary`: bytes of any length.
+    Binary,
+    /// `binary(n)`: exactly `n` bytes, at least one.
+    FixedBinary(u32),
+    /// `list<T>`
+    List(Box<FieldType>),
+    /// `map<K,V>`: the key's type, then the value's.
+    Map(Box<FieldType>, Box<FieldType>),
+    /// `struct<a:T,b:T>`
+    Struct(Schema),
+}
+
+/// The types whose whole spelling is one word.
+pub(crate) const PLAIN_TYPES: [(&str, DataType); 20] = [
+    ("bool", DataType::Bool),
+    ("i8", DataType::I8),
+    ("i16", DataType::I16),
+    ("i32", DataType::I32),
+    ("i64", DataType::I64),
+    ("i128", DataType::I128),
+    ("u8", DataType::U8),
+    ("u16", DataType::U16),
+    ("u32", DataType::U32),
+    ("u64", DataType::U64),
+    ("u128", DataType::U128),
+    ("f32", DataType::F32),
+    ("f64", DataType::F64),
+    ("date", DataType::Date),
+    ("time", DataType::Time),
+    ("timestamp", DataType::Timestamp),
+    ("timestamptz", DataType::TimestampTz),
+    ("duration", DataType::Duration),
+    ("text", DataType::Text),
+    ("binary", DataType::Binary),
+];
+
+impl DataType {
+    /// `list<item>`. A [`DataType`] as the item is not nullable.
+    pub fn list(item: impl Into<FieldType>) -> Self {
+        Self::List(Box::new(item.into()))
+    }
+
+    /// `map<key,value>`. A [`DataType`] as either is not nullable.
+    pub fn map(key: impl Into<FieldType>, value: impl Into<FieldType>) -> Self {
+        Self::Map(Box::new(key.into()), Box::new(value.into()))
+    }
+
+    /// This type, allowing NULL.
+    pub fn nullable(self) -> FieldType {
+        FieldType::new(self, true)
+    }
+
+    /// Whether this is a list, map or struct.
+    pub const fn is_nested(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Map(..) | Self::Struct(_))
+    }
+
+    pub(crate) const fn is_integer(&self) -> bool {
+        use DataType::*;
+        matches!(self, I8 | I16 | I32 | I64 | I128 | U8 | U16 | U32 | U64 | U128)
+    }
+
+    /// The bytes that every value takes, or `None` where values differ in size.
+    pub(crate) const fn size(&self) -> Option<u32> {
+        Some(match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 | Self::Date => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+            Self::Time | Self::Timestamp | Self::TimestampTz | Self::Duration => 8,
+            Self::I128 | Self::U128 | Self::Decimal { .. } => 16,
+            Self::FixedBinary(len) => *len,
+            Self::Text | Self::Binary | Self::List(_) | Self::Map(..) | Self::Struct(_) => {
+                return None;
+            }
+        })
+    }
+}
+
+/// A [`DataType`] and whether it allows NULL, which its text marks with a final `?`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FieldType {
+    data_type: DataType,
+    nullable: bool,
+}
+
+impl FieldType {
+    /// Pairs a type with its nullability.
+    pub fn new(data_type: DataType, nullable: bool) -> Self {
+        Self { data_type, nullable }
+    }
+
+    /// The type of the values other than NULL.
+    pub fn data_type(&self) -> &DataType {
+        &self.data_type
+    }
+
+    /// Whether NULL is allowed.
+    pub fn is_nullable(&self) -> bool {
+        self.nullable
+    }
+}
+
+impl From<DataType> for FieldType {
+    fn from(data_type: DataType) -> Self {
+        Self::new(data_type, false)
+    }
+}
+
+/// A name and a type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    name: String,
+    field_type: FieldType,
+}
+
+impl Field {
+    /// A field of the given type. Pass [`DataType::nullable`] to allow NULL.
+    pub fn new(name: impl Into<String>, field_type: impl Into<FieldType>) -> Self {
+        Self { name: name.into(), field_type: field_type.into() }
+    }
+
+    /// The field's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The field's type with its nullability.
+    pub fn field_type(&self) -> &FieldType {
+        &self.field_type
+    }
+
+    /// The type of the values other than NULL.
+    pub fn data_type(&self) -> &DataType {
+        self.field_type.data_type()
+    }
+
+    /// Whether NULL is allowed.
+    pub fn is_nullable(&self) -> bool {
+        self.field_type.is_nullable()
+    }
+}
+
+/// An ordered list of fields with distinct names. Cloning is O(1).
+///
+/// Its text is `name:type` pairs with commas between. A `?` after a type, at any level, makes it
+/// nullable. Spaces are free. A name that is not a plain identifier goes in double quotes, escaped
+/// as in JSON. [`DataType`] lists the types. `Display` and `FromStr` round-trip.
+///
+/// ```
+/// use tupleview::{DataType, Field, Schema};
+///
+/// let schema: Schema = r#"id:i64, "e-mail":text?, scores:list<i32>"#.parse()?;
+/// let built = Schema::new([
+///     Field::new("id", DataType::I64),
+///     Field::new("e-mail", DataType::Text.nullable()),
+///     Field::new("scores", DataType::list(DataType::I32)),
+/// ])?;
+/// assert_eq!(schema, built);
+/// assert_eq!(schema.index_of("e-mail"), Some(1));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Schema(Arc<Inner>);
+
+#[derive(Default)]
+struct Inner {
+    fields: Box<[Field]>,
+    /// Field indexes in order of name. Unlike a hash table, no choice of names can slow it down.
+    by_name: Box<[usize]>,
+    extent: Extent,
+}
+
+impl Schema {
+    /// A schema of these fields, in O(n log n).
+    ///
+    /// # Errors
+    /// A repeated name, `binary(0)`, a decimal with a bad precision or scale, or a schema past the
+    /// [`limits`](crate::limits) on fields, depth or names.
+    pub fn new(fields: impl IntoIterator<Item = Field>) -> Result<Self> {
+        let mut extent = Extent::default();
+        let mut accepted = Vec::new();
+        for field in fields {
+            extent.name_bytes += field.name.len();
+            extent.add(field.data_type(), 0).map_err(|error| error.in_field(&field.name))?;
+            accepted.push(field);
+        }
+        let name = |index: usize| accepted[index].name();
+        let mut by_name: Box<[usize]> = (0..accepted.len()).collect();
+        by_name.sort_unstable_by_key(|&index| name(index));
+        if let Some(pair) = by_name.windows(2).find(|pair| name(pair[0]) == name(pair[1])) {
+            return Err(Error::invalid_schema("the name is repeated").in_field(name(pair[0])));
+        }
+        Ok(Self(Arc::new(Inner { fields: accepted.into(), by_name, extent })))
+    }
+
+    /// The fields, in order.
+    pub fn fields(&self) -> &[Field] {
+        &self.0.fields
+    }
+
+    /// The number of fields.
+    pub fn len(&self) -> usize {
+        self.fields().len()
+    }
+
+    /// Whether there are no fields.
+    pub fn is_empty(&self) -> bool {
+        self.fields().is_empty()
+    }
+
+    /// The index of the field with this name, in O(log n).
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        let Inner { fields, by_name, .. } = &*self.0;
+        let found = by_name.binary_search_by(|&index| fields[index].name().cmp(name));
+        found.ok().map(|position| by_name[position])
+    }
+
+    /// The field with this name, in O(log n).
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.index_of(name).map(|index| &self.fields()[index])
+    }
+}
+
+impl<'a> IntoIterator for &'a Schema {
+    type Item = &'a Field;
+    type IntoIter = core::slice::Iter<'a, Field>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.fields().iter()
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.fields() == other.fields()
+    }
+}
+
+impl Eq for Schema {}
+
+impl Hash for Schema {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fields().hash(state);
+    }
+}
+
+/// What the limits count. Each schema keeps its own, so nesting one does not walk it again.
+#[derive(Default)]
+pub(super) struct Extent {
+    fields: usize,
+    depth: usize,
+    name_bytes: usize,
+}
+
+impl Extent {
+    /// Checks and counts one field that lies inside `depth` containers.
+    pub fn add(&mut self, data_type: &DataType, depth: usize) -> Result<()> {
+        self.fields += 1;
+        self.depth = self.depth.max(depth + usize::from(data_type.is_nested()));
+        if let DataType::Struct(Schema(inner)) = data_type {
+            self.fields += inner.extent.fields;
+            self.name_bytes += inner.extent.name_bytes;
+            self.depth = self.depth.max(depth + 1 + inner.extent.depth);
+        }
+        self.check()?;
+        match data_type {
+            DataType::FixedBinary(0) => {
+                Err(Error::invalid_schema("binary(n) needs n of at least 1"))
+            }
+            &DataType::Decimal { precision, scale }
+                if !(1..=Decimal::MAX_DIGITS).contains(&precision) || scale > precision =>
+            {
+                Err(Error::invalid_schema("decimal(p,s) needs p from 1 to 38 and s from 0 to p"))
+            }
+            DataType::List(item) => self.add(item.data_type(), depth + 1),
+            DataType::Map(key, value) => {
+                self.add(key.data_type(), depth + 1)?;
+                self.add(value.data_type(), depth + 1)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        check_growth(self.fields, self.depth)?;
+        if self.name_bytes > MAX_NAME_BYTES {
+            return Err(Error::limit("bytes of field names", MAX_NAME_BYTES));
+        }
+        Ok(())
+    }
+}
+
+/// Lets a parser stop at the limits, before it has built a schema that is past them.
+pub(crate) fn check_growth(fields: usize, depth: usize) -> Result<()> {
+    if fields > MAX_FIELDS {
+        return Err(Error::limit("fields", MAX_FIELDS));
+    }
+    if depth > MAX_DEPTH {
+        return Err(Error::limit("levels of nesting", MAX_DEPTH));
+    }
+    Ok(())
+}

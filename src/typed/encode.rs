@@ -1,0 +1,63 @@
+//! Writing a derived struct: on its own, or as a field of another.
+
+use alloc::vec::Vec;
+use core::mem;
+
+use super::placement::Placement;
+use super::record::{DecodeRecord, Record, Wrapper};
+use super::record_writer::RecordWriter;
+use super::storable::{Decode, Field, Rows, Tuples, ordinary};
+use crate::build::Sink;
+use crate::error::Result;
+use crate::format::{RowFormat, TupleFormat};
+use crate::layout::{Hold, Layout, Node, Shape};
+
+/// Appends `value` to `buffer`, which is unchanged after an error.
+#[inline(always)]
+pub(super) fn append<T: Record<F>, F>(
+    value: &T,
+    layout: &'static Layout,
+    buffer: &mut Vec<u8>,
+) -> Result<()> {
+    let start = RecordWriter::blank(layout, buffer);
+    // The compiler can keep a local in registers. It must assume that any store changes `buffer`.
+    let mut local = mem::take(buffer);
+    let written = value.write_fields(RecordWriter::new(layout, &mut local, start));
+    mem::forget(mem::replace(buffer, local));
+    written.inspect_err(|_| buffer.truncate(start))
+}
+
+macro_rules! nestable {
+    ([$($generics:tt)*] $style:ty, $format:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<T: Record<$format>, $($generics)*> Field<$style> for T {
+            const NODE: Node = Node::constant(Shape::Struct(Hold::Constant(&T::LAYOUTS.row)));
+
+            type View<'a, P: Placement> = T::View<'a, P::Inner<'a>>;
+
+            #[inline(always)]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                sink.appended_by(
+                    #[inline(always)]
+                    |buffer| {
+                        let start = RecordWriter::blank(&T::LAYOUTS.row, buffer);
+                        self.write_fields(RecordWriter::new(&T::LAYOUTS.row, buffer, start))
+                    },
+                )
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, T: DecodeRecord<'a, $format>, $($generics)*> Decode<'a, $style> for T {
+            #[inline]
+            fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
+                T::decode_fields(view.into_inner())
+            }
+        }
+
+        ordinary!([T: Record<$format>, $($generics)*] T, $style);
+    };
+}
+
+nestable!([const B: bool, const N: bool] Rows<B, N>, RowFormat);
+nestable!([D] Tuples<D>, TupleFormat);

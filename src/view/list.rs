@@ -1,0 +1,286 @@
+//! The view of a list, in Fory's layout or MuduDB's.
+
+use core::fmt;
+use core::iter::FusedIterator;
+use core::marker::PhantomData;
+
+use zerocopy::little_endian::{F32, F64, I16, I32, I64, U16, U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use super::from_field::{ColumnType, FromField, outcome};
+use super::value::{ListView, Shown};
+use crate::check::{self, Array, CheckedCell, CheckedItems};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{Coding, Rules};
+use crate::layout::{Node, Shape};
+use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
+
+impl<'a, T> ListView<'a, T> {
+    /// `T` must accept the array's items.
+    #[inline(always)]
+    pub(crate) fn of_array(owner: &'a Node, array: Array<'a>) -> Self {
+        Self { owner, array, item: PhantomData }
+    }
+
+    /// `T` must accept the items of `owner`, a list.
+    #[inline(always)]
+    pub(crate) fn open(
+        owner: &'a Node,
+        rules: &'static Rules,
+        bytes: &'a [u8],
+        base: usize,
+    ) -> Result<Self> {
+        let Shape::List(item) = &owner.shape else { unreachable!("only a list field is accepted") };
+        match Array::open(item, rules, bytes, base) {
+            Ok(array) => Ok(Self::of_array(owner, array)),
+            Err(error) => Err(error.located(&owner.path, base)),
+        }
+    }
+
+    /// The number of items.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.array.len
+    }
+
+    /// Whether there are no items.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Checks all items and everything nested in them, in linear time.
+    ///
+    /// # Errors
+    /// The first fault, with its field path and byte offset.
+    pub fn verify(&self) -> Result<()> {
+        check::verify_array(self.array).map_err(|error| self.locate(error))
+    }
+
+    /// The same list with dynamic items.
+    #[inline]
+    pub(crate) fn erased(&self) -> ListView<'a> {
+        ListView::of_array(self.owner, self.array)
+    }
+
+    #[inline(always)]
+    fn locate(&self, error: Error) -> Error {
+        error.located(&self.owner.path, self.array.base)
+    }
+}
+
+impl<'a, T: FromField<'a>> ListView<'a, T> {
+    #[inline(always)]
+    fn refuses_null(&self) -> bool {
+        let item = self.array.item;
+        !((T::EXPECTED.may_be_null && item.nullable) || item.null_is_empty)
+    }
+
+    /// Checks and reads one item: in O(1), or O(index) for MuduDB's variable-length items.
+    ///
+    /// It cannot see that two items share their bytes. To walk a whole nested value from untrusted
+    /// bytes in linear time, use [`iter`](Self::iter), or [`verify`](Self::verify) first.
+    ///
+    /// # Errors
+    /// `index` is past the end, or the item is not valid.
+    #[inline]
+    pub fn get(&self, index: usize) -> Result<T> {
+        if index >= self.len() {
+            return Err(Error::out_of_range("item", index as u64, self.len() as u64)
+                .in_field(&self.owner.path));
+        }
+        let cell = self
+            .array
+            .check_item(index, self.refuses_null())
+            .map_err(|error| self.locate(error))?;
+        T::read(cell.or_empty())
+    }
+
+    /// Checks this level once, in linear time, and then yields the items.
+    ///
+    /// As with [`View::get`](crate::View::get), scalars come plain and nested items as a `Result`.
+    ///
+    /// # Errors
+    /// The first fault of this level.
+    #[inline(always)]
+    #[allow(clippy::iter_not_returning_iterator, reason = "the check comes first, and can fail")]
+    pub fn iter(&self) -> Result<ListIter<'a, T>> {
+        let items = self.array.check(self.refuses_null(), T::EXPECTED);
+        Ok(ListIter { items: items.map_err(|error| self.locate(error))?, item: PhantomData })
+    }
+
+    /// The items as a borrowed slice of unaligned little-endian numbers.
+    ///
+    /// # Errors
+    /// An item is NULL or not valid, or the list is in MuduDB's dialect, which is big-endian.
+    #[inline(always)]
+    pub fn as_slice(&self) -> Result<&'a [T::Unaligned]>
+    where
+        T: SliceItem,
+    {
+        let Array { bytes, items_at, len, rules, .. } = self.array;
+        if rules.coding != Coding::LittleEndian {
+            return Err(self.locate(
+                ErrorKind::Unsupported("a slice of MuduDB's big-endian list; use iter".into())
+                    .into(),
+            ));
+        }
+        self.array.check(true, T::EXPECTED).map_err(|error| self.locate(error))?;
+        let items = &bytes[items_at..items_at + len * size_of::<T::Unaligned>()];
+        Ok(FromBytes::ref_from_bytes(items)
+            .unwrap_or_else(|_| unreachable!("the items are whole and unaligned")))
+    }
+}
+
+impl<'a> ListView<'a, i8> {
+    /// The items as bytes. Fory's Java and Go store a byte array as a `list<i8>`.
+    ///
+    /// # Errors
+    /// An item is NULL.
+    #[inline]
+    pub fn as_bytes(&self) -> Result<&'a [u8]> {
+        self.as_slice().map(IntoBytes::as_bytes)
+    }
+}
+
+/// An item type whose lists can be [borrowed as a slice](ListView::as_slice).
+///
+/// Dates give their days, the time types their microseconds, and `bool` a byte that is 0 or 1.
+/// It is sealed.
+pub trait SliceItem: ColumnType + Sliceable {
+    /// The item as it lies in the bytes.
+    type Unaligned: FromBytes + Immutable + KnownLayout + Unaligned;
+}
+
+pub trait Sliceable {}
+
+macro_rules! slice_items {
+    ($($type:ty: $unaligned:ty),*) => {$(
+        impl Sliceable for $type {}
+
+        impl SliceItem for $type {
+            type Unaligned = $unaligned;
+        }
+    )*};
+}
+
+slice_items! {
+    bool: u8, i8: i8, i16: I16, i32: I32, i64: I64, u8: u8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64,
+    Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64
+}
+
+impl<T: SliceItem> Sliceable for Option<T> {}
+
+impl<T: SliceItem> SliceItem for Option<T> {
+    type Unaligned = T::Unaligned;
+}
+
+impl<T: ColumnType> ColumnType for ListView<'_, T> {
+    #[inline]
+    fn accepts(node: &Node) -> bool {
+        matches!(&node.shape, Shape::List(item) if T::accepts(item))
+    }
+}
+
+impl<'a, T: FromField<'a>> FromField<'a> for ListView<'a, T> {
+    outcome!(fallible);
+
+    #[inline(always)]
+    fn read(cell: CheckedCell<'a>) -> Result<Self> {
+        let (bytes, base) = cell.nested();
+        Self::open(cell.node(), cell.rules.nested(), bytes, base)
+    }
+}
+
+impl<T> Clone for ListView<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for ListView<'_, T> {}
+
+/// Lists are equal if their items are. An invalid list equals nothing.
+impl<T, U> PartialEq<ListView<'_, U>> for ListView<'_, T> {
+    fn eq(&self, other: &ListView<'_, U>) -> bool {
+        let (Ok(ours), Ok(theirs)) = (self.erased().iter(), other.erased().iter()) else {
+            return false;
+        };
+        self.len() == other.len()
+            && ours.zip(theirs).all(|pair| matches!(pair, (Ok(ours), Ok(theirs)) if ours == theirs))
+    }
+}
+
+impl<T> fmt::Debug for ListView<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.erased().iter() {
+            Ok(items) => f.debug_list().entries(items.map(Shown)).finish(),
+            Err(error) => error.fmt(f),
+        }
+    }
+}
+
+/// `sum`, `for_each` and `collect` all run on `fold`. Inlined, it keeps the iterator in registers.
+macro_rules! inlined_fold {
+    () => {
+        #[inline(always)]
+        fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
+            for item in self {
+                state = step(state, item);
+            }
+            state
+        }
+    };
+}
+pub(super) use inlined_fold;
+
+/// The items of a checked list, from [`ListView::iter`].
+pub struct ListIter<'a, T> {
+    items: CheckedItems<'a>,
+    item: PhantomData<fn() -> T>,
+}
+
+impl<'a, T: FromField<'a>> ListIter<'a, T> {
+    /// The next item as a `Result` whatever its type, for generic code.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
+        self.items.read_next(
+            T::EXPECTED,
+            #[inline(always)]
+            |cell| T::read(cell.or_empty()),
+        )
+    }
+}
+
+impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
+    type Item = T::Outcome<T>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_result().map(T::outcome)
+    }
+
+    inlined_fold!();
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = self.items.len();
+        (left, Some(left))
+    }
+}
+
+impl<'a, T: FromField<'a>> ExactSizeIterator for ListIter<'a, T> {}
+
+impl<'a, T: FromField<'a>> FusedIterator for ListIter<'a, T> {}
+
+impl<T> Clone for ListIter<'_, T> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<T> fmt::Debug for ListIter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ListIter").field("left", &self.items.len()).finish()
+    }
+}

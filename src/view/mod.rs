@@ -1,0 +1,24 @@
+//! Reading: views of records, lists and maps, the handles into them, and the values they give.
+//!
+//! A view checks one level when it is made. After that no scalar, text or binary getter on it can
+//! fail, and stepping into a list, map or struct gives a `Result`.
+
+mod column;
+mod fields;
+mod from_field;
+mod list;
+mod map;
+mod owned;
+mod peek;
+mod record;
+mod value;
+
+pub(crate) use column::turn_of;
+pub use column::{Column, FieldKey};
+pub(crate) use from_field::outcome;
+pub use from_field::{ColumnType, FromField};
+pub use list::{ListIter, SliceItem};
+pub use map::MapIter;
+pub use owned::Owned;
+pub use record::{StructView, View};
+pub use value::{ListView, MapView, Value};

@@ -1,0 +1,206 @@
+//! The values that can hold one another: one of any type, a list and a map.
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::from_field::{ColumnType, FromField, outcome};
+use super::record::StructView;
+use crate::check::{Array, CheckedCell, Expected};
+use crate::error::Result;
+use crate::format::for_scalar_types;
+use crate::layout::{Node, Shape};
+use crate::scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
+use crate::schema::DataType;
+
+/// A value of any type. It borrows its text, bytes and nested values.
+///
+/// Builders accept it, so it also copies a field from one schema or format to another.
+#[derive(Clone, Copy, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant holds the `DataType` of the same name")]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    I8(i8),
+    I16(i16),
+    I32(i32),
+    I64(i64),
+    I128(i128),
+    U8(u8),
+    U16(u16),
+    U32(u32),
+    U64(u64),
+    U128(u128),
+    F32(f32),
+    F64(f64),
+    Decimal(Decimal),
+    Date(Date),
+    Time(Time),
+    Timestamp(Timestamp),
+    TimestampTz(TimestampTz),
+    Duration(Duration),
+    Text(&'a str),
+    /// A `binary` or a `binary(n)`.
+    Binary(&'a [u8]),
+    List(ListView<'a>),
+    Map(MapView<'a>),
+    Struct(StructView<'a>),
+}
+
+/// A list whose items are read in place as `T`.
+///
+/// Opening it holds its count to its bytes, in O(1). Items are checked as they are asked for: one
+/// by [`get`](Self::get), all by [`iter`](Self::iter). `T` need not be an `Option` where the schema
+/// allows NULL, as Python's schemas always do; a NULL is then an error.
+///
+/// ```
+/// use tupleview::{ListView, TupleBuilder, TupleDesc, TupleView};
+///
+/// let desc = TupleDesc::new(&"scores:list<i32>".parse()?)?;
+/// let scores = desc.column::<ListView<i32>>("scores")?;
+/// let mut builder = TupleBuilder::new(&desc);
+/// let bytes = builder.set(scores, [95, 87])?.finish()?;
+///
+/// let list = TupleView::new(&desc, bytes)?.get(scores)?;
+/// assert_eq!(list.get(1)?, 87);
+/// assert_eq!(list.iter()?.sum::<i32>(), 182);
+/// assert_eq!(list.as_slice()?[0].get(), 95);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+pub struct ListView<'a, T = Value<'a>> {
+    /// The list or map field that the items belong to.
+    pub(super) owner: &'a Node,
+    pub(super) array: Array<'a>,
+    pub(super) item: PhantomData<fn() -> T>,
+}
+
+/// A map whose keys are read in place as `K` and whose values as `V`.
+///
+/// Opening it checks both counts, in O(1). Entries keep their stored order; the format neither
+/// sorts keys nor forbids repeats.
+///
+/// ```
+/// use std::collections::BTreeMap;
+/// use tupleview::{MapView, RowBuilder, RowDesc, RowView};
+///
+/// let desc = RowDesc::new(&"stock:map<text,i64>".parse()?)?;
+/// let mut builder = RowBuilder::new(&desc);
+/// let bytes = builder.set("stock", BTreeMap::from([("bolt", 40), ("nut", 25)]))?.finish()?;
+///
+/// let stock: MapView<&str, i64> = RowView::new(&desc, bytes)?.try_get("stock")?;
+/// assert_eq!(stock.get("nut")?, Some(25));
+/// assert_eq!(stock.iter()?.next(), Some(("bolt", 40)));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+pub struct MapView<'a, K = Value<'a>, V = Value<'a>> {
+    pub(super) keys: ListView<'a, K>,
+    pub(super) values: ListView<'a, V>,
+}
+
+impl ColumnType for Value<'_> {
+    const EXPECTED: Expected = Expected::PRESENT.or_null();
+
+    #[inline(always)]
+    fn accepts(_: &Node) -> bool {
+        true
+    }
+}
+
+macro_rules! variants {
+    ($($type:ty: $variant:ident),*) => {
+        variants!(@all $($type: $variant,)* Decimal: Decimal, &'a str: Text, &'a [u8]: Binary);
+    };
+    (@all $($type:ty: $variant:ident),*) => {
+        impl<'a> FromField<'a> for Value<'a> {
+            outcome!(fallible);
+
+            fn read(cell: CheckedCell<'a>) -> Result<Self> {
+                if cell.is_null() {
+                    return Ok(Self::Null);
+                }
+                match &cell.node().shape {
+                    $(Shape::Scalar(DataType::$variant { .. }) => <$type>::read(cell).map(Self::$variant),)*
+                    Shape::Scalar(DataType::FixedBinary(_)) => FromField::read(cell).map(Self::Binary),
+                    Shape::List(_) => FromField::read(cell).map(Self::List),
+                    Shape::Map(_) => FromField::read(cell).map(Self::Map),
+                    Shape::Struct(_) => FromField::read(cell).map(Self::Struct),
+                    Shape::Scalar(DataType::List(_) | DataType::Map(..) | DataType::Struct(_)) => {
+                        unreachable!("nested types have shapes of their own")
+                    }
+                }
+            }
+        }
+
+        /// Shows the value bare, so that a whole row stays readable.
+        impl fmt::Debug for Value<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self {
+                    Self::Null => f.write_str("NULL"),
+                    $(Self::$variant(value) => value.fmt(f),)*
+                    Self::List(list) => list.fmt(f),
+                    Self::Map(map) => map.fmt(f),
+                    Self::Struct(fields) => fields.fmt(f),
+                }
+            }
+        }
+
+        impl Value<'_> {
+            /// The name of the variant, for messages.
+            pub(crate) fn kind_name(&self) -> &'static str {
+                match self {
+                    Self::Null => "NULL",
+                    $(Self::$variant(_) => stringify!($variant),)*
+                    Self::List(_) => "a list",
+                    Self::Map(_) => "a map",
+                    Self::Struct(_) => "a struct",
+                }
+            }
+        }
+
+        $(impl<'a> From<$type> for Value<'a> {
+            #[inline]
+            fn from(value: $type) -> Self {
+                Self::$variant(value)
+            }
+        })*
+    };
+}
+
+for_scalar_types!(variants);
+
+impl From<usize> for Value<'_> {
+    fn from(number: usize) -> Self {
+        Self::U64(number as u64)
+    }
+}
+
+impl From<isize> for Value<'_> {
+    fn from(number: isize) -> Self {
+        Self::I64(number as i64)
+    }
+}
+
+impl<'a, const N: usize> From<&'a [u8; N]> for Value<'a> {
+    fn from(bytes: &'a [u8; N]) -> Self {
+        Self::Binary(bytes)
+    }
+}
+
+impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    #[inline]
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// Shows a value, or in its place the error from reading it.
+pub(crate) struct Shown<T>(pub Result<T>);
+
+impl<T: fmt::Debug> fmt::Debug for Shown<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Ok(value) => value.fmt(f),
+            Err(error) => error.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A few small cases that pass through every `unsafe` block but the one that maps a file, which
+//! Miri cannot do. `.ci/run miri` runs them under Miri with each kernel.
+
+#![cfg(all(feature = "derive", feature = "std"))]
+#![allow(unsafe_code)]
+
+use tupleview::file::{TupleFile, WriteOptions};
+use tupleview::typed::TypedFile;
+use tupleview::{
+    Builder, Decimal, Desc, Format, ListView, Result, Row, RowDesc, Time, Tuple, TupleBuilder,
+    TupleDesc, TupleViewMut, Value, View,
+};
+
+/// Every length at which a copy or a test of text takes another way.
+const LENGTHS: [usize; 9] = [0, 1, 3, 4, 16, 17, 64, 97, 140];
+
+/// Reads all that `bytes` give. They are copied, so that Miri sees any access past their end.
+fn read_all<F: Format>(desc: &Desc<F>, bytes: &[u8]) -> Result<()> {
+    let bytes = Box::<[u8]>::from(bytes);
+    let is_sound = |value: Result<Value<'_>>| match value {
+        Ok(Value::Text(text)) => assert!(std::str::from_utf8(text.as_bytes()).is_ok()),
+        Ok(Value::List(list)) => drop(list.verify()),
+        _ => {}
+    };
+    let columns = (0..desc.schema().len()).map(|index| desc.column::<Value<'_>>(index).unwrap());
+    columns.clone().for_each(|column| is_sound(desc.peek(&bytes, column)));
+    let view = View::new(desc, &bytes)?;
+    columns.for_each(|column| is_sound(view.get(column)));
+    Ok(())
+}
+
+fn texts_of_every_length<F: Format>(desc: &Desc<F>) -> Result<()> {
+    let (mut builder, column) = (Builder::new(desc), desc.column::<&str>("text")?);
+    for text in LENGTHS.into_iter().flat_map(|len| ["a".repeat(len), "é".repeat(len / 2)]) {
+        let bytes = Box::<[u8]>::from(builder.set(column, &text)?.finish()?);
+        assert_eq!(View::new(desc, &bytes)?.get(column), text);
+        assert_eq!(desc.peek(&bytes, column)?, text);
+    }
+    Ok(())
+}
+
+#[test]
+fn texts() -> Result<()> {
+    let schema = "text:text".parse()?;
+    texts_of_every_length(&TupleDesc::new(&schema)?)?;
+    texts_of_every_length(&TupleDesc::mududb(&schema)?)?;
+    texts_of_every_length(&RowDesc::new(&schema)?)
+}
+
+fn damage<F: Format>(desc: &Desc<F>) -> Result<()> {
+    let mut builder = Builder::new(desc);
+    for field in desc.fields() {
+        match field.data_type().to_string().as_str() {
+            _ if field.is_nullable() => builder.set_null(field.name()),
+            "text" => builder.set(field.name(), "çà et là"),
+            "binary" => builder.set(field.name(), [0xff_u8; 3]),
+            "bool" => builder.set(field.name(), true),
+            "time" => builder.set(field.name(), Time::from_micros(1)?),
+            "list<text>" => builder.set(field.name(), ["é", ""]),
+            _ => builder.set(field.name(), Decimal::new(-5, 1)?),
+        }?;
+    }
+    let mut bytes = builder.finish()?.to_vec();
+    read_all(desc, &bytes)?;
+    let mut refused = 0;
+    for at in (0..bytes.len()).step_by(7) {
+        assert!(read_all(desc, &bytes[..at]).is_err() || at > desc.min_size());
+        bytes[at] ^= 0x81;
+        refused += usize::from(read_all(desc, &bytes).is_err());
+        bytes[at] ^= 0x81;
+    }
+    assert!(refused > 0);
+    Ok(())
+}
+
+#[test]
+fn damaged_records() -> Result<()> {
+    let common = "a:text, b:binary, c:text?, d:text, e:list<text>";
+    damage(&TupleDesc::new(&format!("{common}, f:decimal(3,1), g:bool, h:time").parse()?)?)?;
+    damage(&TupleDesc::mududb(&format!("{common}, f:decimal(3,1), h:time").parse()?)?)?;
+    damage(&RowDesc::new(&format!("{common}, g:bool").parse()?)?)?;
+    damage(&TupleDesc::new(&"g:bool, h:time".parse()?)?)?;
+    damage(&TupleDesc::new(&"g:bool".parse()?)?)
+}
+
+#[test]
+fn lists() -> Result<()> {
+    let desc = RowDesc::new(&"a:list<text>".parse()?)?;
+    for items in [vec![], vec!["é"], vec!["ab"; 20]] {
+        let bytes = Box::<[u8]>::from(Builder::new(&desc).set("a", &items)?.finish()?);
+        let list: ListView<&str> = View::new(&desc, &bytes)?.try_get("a")?;
+        assert_eq!(
+            (Vec::from_iter(list.iter()?), list.get(0).ok()),
+            (items.clone(), items.first().copied())
+        );
+    }
+    Ok(())
+}
+
+#[derive(Row, Tuple)]
+struct User {
+    id: i64,
+    name: String,
+    email: Option<String>,
+}
+
+#[test]
+fn views_that_rest_on_an_earlier_check() -> Result<()> {
+    let desc = TupleDesc::new(&User::tuple_schema())?;
+    let user = User { id: 7, name: "zoë".into(), email: None };
+    let (mut tuple, row) = (user.to_tuple()?, user.to_row()?);
+    assert_eq!((User::view_tuple(&tuple)?.name(), User::view_row(&row)?.email()), ("zoë", None));
+    // SAFETY: this type wrote both.
+    let trusted = unsafe { (User::view_tuple_unchecked(&tuple), User::view_row_unchecked(&row)) };
+    assert_eq!((trusted.0.name(), trusted.1.id()), ("zoë", 7));
+
+    let mut edited = TupleViewMut::new(&desc, &mut tuple)?;
+    let owned = TupleBuilder::new(&desc).copy_from(edited.set("id", 8)?.view())?.finish_owned()?;
+    assert_eq!(format!("{:?}", owned.view()), r#"{"id": 8, "name": "zoë", "email": NULL}"#);
+    Ok(())
+}
+
+#[test]
+fn files() -> Result<()> {
+    let desc = TupleDesc::new(&"name:text, id:i64".parse()?)?;
+    let (mut builder, mut writer) =
+        (TupleBuilder::new(&desc), WriteOptions::new().stream(Vec::new(), &desc)?);
+    for id in 0..34 {
+        writer.push_bytes(builder.set("name", "é")?.set("id", id)?.finish()?)?;
+    }
+    let users = TypedFile::<User>::new(TupleFile::from_bytes(writer.into_inner()?)?)?;
+    let all = users.scan().map(|user| user.map(|user| (user.id(), user.name(), user.email())));
+    assert!(all.map(Result::unwrap).eq((0..34).map(|id| (id, "é", None))));
+    assert_eq!(users.get_many([33]).next().unwrap()?.id(), 33);
+    Ok(())
+}
