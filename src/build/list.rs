@@ -95,6 +95,7 @@ impl<'w> ListBuilder<'w> {
             is_used: false,
             nullable: self.item.nullable,
             kind: self.item.kind(),
+            digits: self.item.digits(),
         };
         let names_itself = names_itself && self.pending.sink.names_itself;
         let (buffer, nodes) = (&mut *self.pending.sink.buffer, slice::from_ref(self.item));

@@ -7,7 +7,7 @@ use zerocopy::{FromZeros, IntoBytes};
 
 use super::scalar::with_fixed_bytes;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Kind, PREFIX, Rules, Scalar, Unscaled, WORD};
+use crate::format::{Digits, Kind, PREFIX, Rules, Scalar, Unscaled, WORD};
 use crate::kernel::{self, Span};
 use crate::layout::{Layout, Node, Place};
 use crate::scalar::{Decimal, Number};
@@ -45,6 +45,7 @@ pub(super) struct Target {
     pub is_used: bool,
     pub nullable: bool,
     pub kind: Kind,
+    pub digits: Digits,
 }
 
 impl Target {
@@ -62,6 +63,7 @@ impl Target {
             is_used: false,
             nullable: false,
             kind: Kind::Nested,
+            digits: Digits::NONE,
         }
     }
 }
@@ -100,6 +102,7 @@ impl<'w> Sink<'w> {
             is_used: true,
             nullable: place.nullable,
             kind: place.kind,
+            digits: place.digits,
         };
         Self {
             buffer,
@@ -152,8 +155,8 @@ impl<'w> Sink<'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn stored<T: Scalar>(self, value: T) -> Result<()> {
         let bytes = value.encode(self.target.rules.coding);
-        if self.may_have_slot::<T>() {
-            self.encoded(bytes.as_bytes())
+        if self.may_have_slot::<T>() && self.target.width == 0 {
+            self.append(bytes.as_bytes(), &[])
         } else {
             self.inline(bytes.as_bytes())
         }
@@ -187,7 +190,7 @@ impl<'w> Sink<'w> {
     /// Writes a value that is already in its stored form.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn encoded(self, bytes: &[u8]) -> Result<()> {
-        if self.target.width == 0 { self.append(false, bytes) } else { self.inline(bytes) }
+        if self.target.width == 0 { self.append(&[], bytes) } else { self.inline(bytes) }
     }
 
     #[inline(always)]
@@ -200,14 +203,13 @@ impl<'w> Sink<'w> {
     /// Writes to a place that is known to be text.
     #[inline(always)]
     pub(crate) fn text(self, text: &str) -> Result<()> {
-        Self { target: Target { kind: Kind::Text, ..self.target }, ..self }
-            .append(true, text.as_bytes())
+        self.prefixed(Kind::Text, text.as_bytes())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn binary(self, bytes: &[u8]) -> Result<()> {
         match self.target.kind {
-            Kind::Binary => self.append(true, bytes),
+            Kind::Binary => self.prefixed(Kind::Binary, bytes),
             Kind::FixedBinary(len) if len as usize == bytes.len() => self.encoded(bytes),
             _ => self.converted(Value::Binary(bytes)),
         }
@@ -215,14 +217,12 @@ impl<'w> Sink<'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn decimal(self, value: Decimal) -> Result<()> {
-        let unscaled = match self.target.kind {
-            Kind::Decimal { precision, scale }
-                if scale == value.scale() && Decimal::has_digits(value.unscaled(), precision) =>
-            {
-                value.unscaled()
-            }
-            _ => rescaled(self.node(), value)?,
-        };
+        let Digits { precision, scale } = self.target.digits;
+        let is_ready = self.target.kind == Kind::Decimal
+            && scale == value.scale()
+            && Decimal::has_digits(value.unscaled(), precision);
+        let unscaled =
+            if is_ready { value.unscaled() } else { rescaled(self.nodes, self.index, value)? };
         self.stored(Unscaled(unscaled))
     }
 
@@ -232,14 +232,21 @@ impl<'w> Sink<'w> {
         with_fixed_bytes(self.node(), value, self.target.rules.coding, |bytes| self.encoded(bytes))
     }
 
-    /// Appends a value. If it `is_bare`, it gets a prefix where the rules want one.
+    /// Appends a text or a binary, with a prefix if the rules want one.
+    #[inline(always)]
+    fn prefixed(self, kind: Kind, content: &[u8]) -> Result<()> {
+        let rules = self.target.rules;
+        // A size that this cuts is refused before it is written.
+        let size = ((PREFIX + content.len()) as u32).wrapping_sub(rules.uncounted(kind));
+        self.append(&size.to_be_bytes()[..rules.prefix_size()], content)
+    }
+
+    /// Appends a value whose `head` has a constant length.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn append(mut self, is_bare: bool, bytes: &[u8]) -> Result<()> {
-        let (Target { rules, kind, .. }, start) = (self.target, self.buffer.len());
-        let len = bytes.len() + if is_bare { rules.prefix_size() } else { 0 };
+    fn append(mut self, head: &[u8], tail: &[u8]) -> Result<()> {
+        let (start, len) = (self.buffer.len(), head.len() + tail.len());
         self.check_room(len as u64)?;
-        let prefix: [u8; PREFIX] = (len as u32).wrapping_sub(rules.uncounted(kind)).to_be_bytes();
-        kernel::append(self.buffer, &prefix[..len - bytes.len()], bytes, rules.slots.alignment > 1);
+        kernel::append(self.buffer, head, tail, self.target.rules.slots.alignment > 1);
         self.attach(start, len);
         Ok(())
     }
@@ -289,14 +296,13 @@ impl fmt::Debug for Sink<'_> {
     }
 }
 
-/// The digits of `value` at the scale of `node`. It takes no sink, which can then stay in registers.
+/// The digits of `value` at a node's scale. It takes no sink, which can then stay in registers.
 #[cold]
-fn rescaled(node: &Node, value: Decimal) -> Result<i128> {
-    match node.kind() {
-        Kind::Decimal { precision, scale } => {
-            let fitted = Number::Decimal(value).to_decimal(precision, scale);
-            fitted.map(Decimal::unscaled).ok_or_else(|| node.cannot_hold())
-        }
-        _ => Err(node.wrong_type("decimal")),
+fn rescaled(nodes: &[Node], index: usize, value: Decimal) -> Result<i128> {
+    let node = &nodes[index];
+    if node.kind() != Kind::Decimal {
+        return Err(node.wrong_type("decimal"));
     }
+    let fitted = Number::Decimal(value).to_decimal(node.digits().precision, node.digits().scale);
+    fitted.map(Decimal::unscaled).ok_or_else(|| node.cannot_hold())
 }

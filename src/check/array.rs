@@ -9,8 +9,14 @@ use super::exact::{self, Area};
 use super::handle::Expected;
 use super::quick;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{AnyFormat, Kind, LIST_HEADER, Lists, PREFIX, Rules, WORD, load, with_rules};
+use crate::format::{
+    AnyFormat, Dialects, Kind, LIST_HEADER, Lists, PREFIX, Rules, WORD, load, with_rules,
+};
+use crate::kernel::rarely;
 use crate::layout::{Cell, Node};
+
+/// Loops over items are compiled on their own for these.
+const COMMON_RULES: &Rules = AnyFormat::DIALECTS[0];
 
 /// An array whose count has been held to its bytes. Its items are not checked yet.
 #[derive(Clone, Copy)]
@@ -61,18 +67,12 @@ impl<'a> Array<'a> {
         Ok(Self { item, bytes, rules, len, items_at, base, kind, width })
     }
 
-    /// Calls `run` with this array, in which the compiler then knows what it can.
+    /// The same array, in which the compiler knows what `expected` and `rules` tell.
     #[inline(always)]
-    fn refined<R>(self, expected: Expected, run: impl FnOnce(Self) -> R) -> R {
-        assert!(expected.admits(self.kind));
-        with_rules::<AnyFormat, _>(
-            self.rules,
-            #[inline(always)]
-            |rules| {
-                let width = expected.kind().map_or(self.width, |kind| rules.item_width(kind));
-                run(Self { rules, width, kind: expected.refine_kind(self.kind), ..self })
-            },
-        )
+    fn refined(self, expected: Expected, rules: &'static Rules) -> Self {
+        debug_assert!(expected.admits(self.kind) && rules.is(self.rules));
+        let width = expected.kind().map_or(self.width, |kind| rules.item_width(kind));
+        Self { rules, width, kind: expected.kind().unwrap_or(self.kind), ..self }
     }
 
     /// Whether items can be found only by walking over those before them.
@@ -102,6 +102,7 @@ impl<'a> Array<'a> {
             width: self.width,
             lacks_slot: self.rules.packs_lists(),
             kind: self.kind,
+            digits: self.item.digits(),
             null_byte: LIST_HEADER + index / 8,
             null_mask: u8::from(!self.rules.packs_lists()) << (index % 8),
             nodes: slice::from_ref(self.item),
@@ -134,21 +135,31 @@ impl<'a> Array<'a> {
     /// Checks every item. With `required`, NULL is an error.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check(self, required: bool, expected: Expected) -> Result<CheckedItems<'a>> {
-        let is_good = self.refined(
-            expected,
+        assert!(expected.admits(self.kind));
+        let is_good = with_rules::<AnyFormat, _>(
+            self.rules,
             #[inline(always)]
-            |array| array.check_quickly(required),
+            |rules| self.refined(expected, rules).check_quickly(required),
         );
         if !is_good {
             self.check_exactly(required)?;
         }
-        Ok(CheckedItems { array: self, index: 0, packed_at: self.items_at })
+        let nulls_are_plain =
+            if expected.may_be_null { !self.item.null_is_empty } else { required };
+        const { assert!(!COMMON_RULES.packs_lists()) };
+        let is_common = self.rules.is(COMMON_RULES) && nulls_are_plain;
+        Ok(CheckedItems {
+            array: self,
+            index: 0,
+            packed_at: self.items_at,
+            proven: is_common.then_some(expected),
+        })
     }
 
     #[inline(always)]
     pub(super) fn check_quickly(&self, required: bool) -> bool {
         let needs_a_look = match self.kind {
-            Kind::Bool | Kind::Time | Kind::Decimal { .. } => true,
+            Kind::Bool | Kind::Time | Kind::Decimal => true,
             Kind::Number(_) | Kind::FixedBinary(_) => self.width == 0,
             Kind::Text | Kind::Binary | Kind::Nested => {
                 self.rules.prefixed || self.rules.contiguous
@@ -195,6 +206,8 @@ pub(crate) struct CheckedItems<'a> {
     array: Array<'a>,
     index: usize,
     packed_at: usize,
+    /// What is known of every item, if the rules are the common ones and no NULL reads as empty.
+    proven: Option<Expected>,
 }
 
 impl<'a> CheckedItems<'a> {
@@ -204,7 +217,7 @@ impl<'a> CheckedItems<'a> {
         self.array.len - self.index
     }
 
-    /// Gives the next item to `read`.
+    /// Gives the next item to `read`, [empty](CheckedCell::or_empty) in place of NULL on request.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_next<R>(
         &mut self,
@@ -214,16 +227,19 @@ impl<'a> CheckedItems<'a> {
         if self.index >= self.array.len {
             return None;
         }
-        Some(self.array.refined(
-            expected,
-            #[inline(always)]
-            |array| {
-                let cell = array.cell(self.index, self.packed_at);
-                (self.index, self.packed_at) = (self.index + 1, array.after(cell));
-                // SAFETY: `check` has passed each item of this array, at the same position.
-                read(unsafe { CheckedCell::new(cell) })
-            },
-        ))
+        let index = self.index;
+        self.index += 1;
+        if self.proven == Some(expected) {
+            let cell = self.array.refined(expected, COMMON_RULES).cell(index, 0);
+            let null_mask = if expected.may_be_null { cell.null_mask } else { 0 };
+            // SAFETY: `check` has passed each item, and has found that `expected` holds for it.
+            return Some(read(unsafe { CheckedCell::new(Cell { null_mask, ..cell }) }));
+        }
+        rarely();
+        let cell = self.array.cell(index, self.packed_at);
+        self.packed_at = self.array.after(cell);
+        // SAFETY: `check` has passed each item, at the same position.
+        Some(read(unsafe { CheckedCell::new(cell) }.or_empty()))
     }
 }
 

@@ -38,7 +38,7 @@ impl<'a, F: Format> Batch<'a, F> {
     /// Drops what is queued, and takes records from `next` until it is full or they end.
     #[inline(always)]
     pub fn refill(&mut self, next: impl FnMut() -> Option<&'a [u8]>) {
-        if self.source.layout().plan().summary.is_one_run {
+        if self.source.layout().plan().summary.is_one_run() {
             dispatch(Refill::<_, true>(next), self);
         } else {
             dispatch(Refill::<_, false>(next), self);
@@ -71,8 +71,9 @@ impl<'a, F: Format, N: FnMut() -> Option<&'a [u8]>, const ONE_RUN: bool> Job<&mu
     type Output = ();
 
     #[inline(always)]
-    fn run(mut self, kernel: impl Kernel, batch: &mut Batch<'a, F>) {
-        let source = batch.source;
+    fn run(self, kernel: impl Kernel, batch: &mut Batch<'a, F>) {
+        // In locals, which can stay in registers.
+        let (source, mut next) = (batch.source, self.0);
         // In this state, a panic in the caller's closure leaves nothing to pop.
         (batch.next, batch.end) = (0, 0);
         with_rules::<F, _>(
@@ -81,7 +82,7 @@ impl<'a, F: Format, N: FnMut() -> Option<&'a [u8]>, const ONE_RUN: bool> Job<&mu
             |rules| {
                 let (mut count, mut refused) = (0, 0);
                 while count < CAPACITY
-                    && let Some(bytes) = (self.0)()
+                    && let Some(bytes) = next()
                 {
                     batch.records[count] = bytes;
                     if !quick::run_plan::<_, ONE_RUN>(kernel, source, rules, bytes) {

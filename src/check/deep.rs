@@ -51,9 +51,10 @@ fn verify_struct(layout: &Layout, bytes: &[u8]) -> Result<()> {
 }
 
 pub(crate) fn verify_array(array: Array<'_>) -> Result<()> {
-    let mut items = array.check(!array.item.nullable, Expected::PRESENT)?;
+    let mut items = array.check(!array.item.nullable, Expected::PRESENT.or_null())?;
     if array.item.scalar().is_none() {
-        let cells = core::iter::from_fn(|| items.read_next(Expected::PRESENT, |cell| *cell));
+        let cells =
+            core::iter::from_fn(|| items.read_next(Expected::PRESENT.or_null(), |cell| *cell));
         for (index, cell) in cells.enumerate() {
             verify_cell(cell).map_err(|error| array.blame(index, error))?;
         }

@@ -182,9 +182,7 @@ pub(super) fn content(cell: Cell<'_>) -> Result<()> {
             return Err(Error::from(ErrorKind::InvalidBool).at(range.start));
         }
         Kind::Time => Time::is_valid(cell.scalar::<Time>().micros()),
-        Kind::Decimal { precision, .. } => {
-            Decimal::has_digits(cell.scalar::<Unscaled>().0, precision)
-        }
+        Kind::Decimal => Decimal::has_digits(cell.scalar::<Unscaled>().0, cell.digits.precision),
         _ => true,
     };
     if fits { Ok(()) } else { Err(cell.node().cannot_hold().at(range.start)) }

@@ -4,9 +4,9 @@ use crate::format::{Format, Kind, Rules, in_dialect};
 use crate::layout::{Layout, Place};
 
 /// What a getter's type says about its field, which the compiler can then take for granted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Expected {
-    /// If the type alone tells. A decimal may have any digits.
+    /// If the type alone tells.
     kind: Option<Kind>,
     pub(crate) may_be_null: bool,
 }
@@ -31,16 +31,7 @@ impl Expected {
 
     #[inline(always)]
     pub(super) fn admits(self, kind: Kind) -> bool {
-        self.kind.is_none_or(|expected| class(expected) == class(kind))
-    }
-
-    /// `kind`, which this admits, as a constant where it can be one.
-    #[inline(always)]
-    pub(super) fn refine_kind(self, kind: Kind) -> Kind {
-        match (self.kind, kind) {
-            (Some(Kind::Decimal { .. }), Kind::Decimal { .. }) => kind,
-            (expected, _) => expected.unwrap_or(kind),
-        }
+        self.kind.is_none_or(|expected| expected == kind)
     }
 
     /// `place`, for which this holds under `rules`, with constants where there are any.
@@ -48,28 +39,28 @@ impl Expected {
     pub(crate) fn refine(self, place: Place, rules: &Rules) -> Place {
         Place {
             width: self.kind.map_or(place.width, |kind| rules.field_width(kind)),
-            kind: self.refine_kind(place.kind),
+            kind: self.kind.unwrap_or(place.kind),
             nullable: self.may_be_null && place.nullable,
             ..place
         }
     }
 
-    /// Differs for any other layout, rules or expectation.
+    /// What a key adds to its layout's id. It differs for any other rules or expectation.
     #[inline(always)]
-    fn key(self, layout: &Layout, rules: &Rules) -> u64 {
+    fn code(self, rules: &Rules) -> u64 {
         const { assert!(Rules::MAX_COUNT << 10 < Layout::ID_STEP) };
         let class = self.kind.map_or(0, class);
-        layout.id() + (u64::from(rules.id) << 10 | class << 1 | u64::from(self.may_be_null))
+        u64::from(rules.id) << 10 | class << 1 | u64::from(self.may_be_null)
     }
 }
 
-/// From 1 to 511, and the same only for kinds that are placed and checked alike.
+/// From 1 to 511, and another for each kind that can be expected.
 #[inline(always)]
 fn class(kind: Kind) -> u64 {
     match kind {
         Kind::Bool => 1,
         Kind::Time => 2,
-        Kind::Decimal { .. } => 3,
+        Kind::Decimal => 3,
         Kind::Text => 4,
         Kind::Number(size) => 256 + u64::from(size),
         // No getter's type tells these apart, so none is ever expected.
@@ -96,9 +87,9 @@ impl Handle {
         }
         let place = layout.shown()[index];
         // No getter asks for this key, so such a handle proves only its layout.
-        let unproven = layout.id() + Layout::ID_STEP - 1;
+        let unproven = Layout::ID_STEP - 1;
         let holds = expected.admits(place.kind) && (expected.may_be_null || !place.nullable);
-        let key = if holds { expected.key(layout, layout.rules()) } else { unproven };
+        let key = layout.id() + if holds { expected.code(layout.rules()) } else { unproven };
         Some(Self { key, place, index: index as u32 })
     }
 
@@ -131,7 +122,7 @@ impl Handle {
         in_dialect::<F, _, _, _>(
             state,
             #[inline(always)]
-            |rules| (self.key == expected.key(layout, rules)).then_some(()),
+            |rules| (self.key.wrapping_sub(expected.code(rules)) == layout.id()).then_some(()),
             #[inline(always)]
             |state, rules, ()| then(state, rules, expected.refine(self.place, rules)),
             otherwise,

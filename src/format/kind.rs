@@ -9,10 +9,7 @@ pub enum Kind {
     Number(u8),
     Bool,
     Time,
-    Decimal {
-        precision: u8,
-        scale: u8,
-    },
+    Decimal,
     FixedBinary(u32),
     Text,
     Binary,
@@ -26,7 +23,7 @@ impl Kind {
         match (data_type, data_type.size()) {
             (DataType::Bool, _) => Self::Bool,
             (DataType::Time, _) => Self::Time,
-            (&DataType::Decimal { precision, scale }, _) => Self::Decimal { precision, scale },
+            (DataType::Decimal { .. }, _) => Self::Decimal,
             (&DataType::FixedBinary(len), _) => Self::FixedBinary(len),
             (DataType::Text, _) => Self::Text,
             (DataType::Binary, _) => Self::Binary,
@@ -42,7 +39,7 @@ impl Kind {
             Self::Number(size) => Some(size as u32),
             Self::Bool => Some(1),
             Self::Time => Some(8),
-            Self::Decimal { .. } => Some(16),
+            Self::Decimal => Some(16),
             Self::FixedBinary(len) => Some(len),
             Self::Text | Self::Binary | Self::Nested => None,
         }
@@ -51,5 +48,23 @@ impl Kind {
     #[inline(always)]
     pub const fn is_text(self) -> bool {
         matches!(self, Self::Text)
+    }
+}
+
+/// The digits of a decimal type. Any other type has zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Digits {
+    pub precision: u8,
+    pub scale: u8,
+}
+
+impl Digits {
+    pub const NONE: Self = Self { precision: 0, scale: 0 };
+
+    pub const fn of(data_type: &DataType) -> Self {
+        match *data_type {
+            DataType::Decimal { precision, scale } => Self { precision, scale },
+            _ => Self::NONE,
+        }
     }
 }

@@ -17,7 +17,7 @@ pub(crate) mod mududb;
 mod rules;
 
 pub(crate) use coding::{Coding, Scalar, Unscaled, for_scalar_types};
-pub(crate) use kind::Kind;
+pub(crate) use kind::{Digits, Kind};
 pub use marker::{AnyFormat, Format, RowFormat, TupleFormat};
 pub(crate) use marker::{Dialects, in_dialect, with_rules};
 pub(crate) use rules::{

@@ -107,7 +107,7 @@ impl Rules {
     #[inline(always)]
     pub(crate) const fn item_width(&self, kind: Kind) -> u32 {
         match (kind, kind.size()) {
-            (Kind::Decimal { .. }, _) if !self.inlines_decimals => 0,
+            (Kind::Decimal, _) if !self.inlines_decimals => 0,
             (Kind::FixedBinary(_), _) if !self.inlines_fixed_binary => 0,
             (_, Some(size)) if size <= self.widest_inline => size,
             _ => 0,

@@ -6,8 +6,7 @@ use simdutf8::basic::imp::ChunkedUtf8Validator;
 use simdutf8::basic::imp::x86::avx2::ChunkedUtf8ValidatorImp;
 use zerocopy::transmute;
 
-use super::hint::rarely;
-use super::portable::{Kernel, Portable, TURN, UTF8_CHUNK, Walk, is_short_ascii};
+use super::portable::{Kernel, Portable, TURN, Tally, UTF8_CHUNK, Walk, is_short_ascii};
 use super::slot::{GROUP, Lanes, SlotForm};
 
 const VECTOR: usize = 32;
@@ -33,42 +32,50 @@ impl Kernel for Avx2 {
     #[inline(always)]
     fn walk_from(self, offset: u32) -> impl Walk {
         let zero: __m256i = transmute!([0_u32; GROUP]);
-        VectorWalk { end: transmute!([offset; GROUP]), gaps: zero, high_bits: zero }
+        VectorWalk { kernel: self, end: transmute!([offset; GROUP]), gaps: zero, high_bits: zero }
+    }
+
+    #[inline(always)]
+    fn tally_in(self, start: u32, end: u32) -> impl Tally {
+        let zero: __m256i = transmute!([0_u32; GROUP]);
+        VectorTally { kernel: self, start, end, claimed: zero, outside: zero }
     }
 
     /// As the portable one, with blocks twice as long.
     #[inline(always)]
-    fn is_ascii(self, bytes: &[u8], mut start: usize) -> bool {
-        let Some(last) = bytes.len().checked_sub(VECTOR) else {
-            rarely();
+    fn is_ascii(self, bytes: &[u8], start: usize) -> bool {
+        let mut len = bytes[start..].len();
+        if bytes.len() < VECTOR {
             return is_short_ascii(bytes, start);
-        };
+        }
+        // Each distance counts back from the end, which keeps few numbers alive.
         let high_bits = {
             #[inline(always)]
-            |[a, b, c, d]: [usize; 4]| {
-                debug_assert!(a.max(b).max(c).max(d) <= last);
-                let at = |at| bytes.as_ptr().wrapping_add(at).cast();
-                // SAFETY: `self` is proof of AVX2. Both callers pass starts of at most `last`, and
-                // the loads need no alignment.
+            |distances: [usize; 4]| {
+                debug_assert!(distances.iter().all(|back| (VECTOR..=bytes.len()).contains(back)));
+                let at =
+                    |index: usize| bytes.as_ptr_range().end.wrapping_sub(distances[index]).cast();
+                // SAFETY: `self` is proof of AVX2. Both callers pass distances from `VECTOR` to the
+                // length of `bytes`, and the loads need no alignment.
                 unsafe {
                     let early =
-                        _mm256_or_si256(_mm256_loadu_si256(at(a)), _mm256_loadu_si256(at(b)));
+                        _mm256_or_si256(_mm256_loadu_si256(at(0)), _mm256_loadu_si256(at(1)));
                     let late =
-                        _mm256_or_si256(_mm256_loadu_si256(at(c)), _mm256_loadu_si256(at(d)));
+                        _mm256_or_si256(_mm256_loadu_si256(at(2)), _mm256_loadu_si256(at(3)));
                     _mm256_movemask_epi8(_mm256_or_si256(early, late)) as u32
                 }
             }
         };
-        while bytes[start..].len() > TURN {
-            if high_bits([start, start + VECTOR, start + 2 * VECTOR, start + 3 * VECTOR]) != 0 {
+        while len > TURN {
+            if high_bits([len, len - VECTOR, len - 2 * VECTOR, len - 3 * VECTOR]) != 0 {
                 return false;
             }
-            start += TURN;
+            len -= TURN;
         }
         // A text shorter than a vector has the same one four times, less the bytes before it.
-        let first = start.min(last);
-        let step = (last - first).min(VECTOR);
-        u64::from(high_bits([first, first + step, last - step, last])) >> (start - first) == 0
+        let first = len.max(VECTOR);
+        let third = first.min(2 * VECTOR);
+        u64::from(high_bits([first, first + VECTOR - third, third, VECTOR])) >> (first - len) == 0
     }
 
     #[inline(always)]
@@ -78,8 +85,79 @@ impl Kernel for Avx2 {
     }
 }
 
-/// Only an [`Avx2`] makes one.
+impl Avx2 {
+    /// The offsets and the lengths of a group's slots, with zeros for its other words. The lanes
+    /// are those of words 0, 1, 4, 5, 2, 3, 6 and 7.
+    #[inline(always)]
+    fn load(self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [__m256i; 2] {
+        let words = bytes[at..at + lanes.len() * 8].as_ptr().cast::<i64>();
+        let [low, high]: [__m256i; 2] = transmute!(*lanes.masks());
+        let swap: __m256i =
+            transmute!([[3_u8, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12]; 2]);
+        // SAFETY: `self` is proof of AVX2. The masks pick only words before `lanes.len()`, which
+        // lie in `bytes`, and the loads need no alignment.
+        unsafe {
+            let low = _mm256_castsi256_ps(_mm256_maskload_epi64(words, low));
+            let high =
+                _mm256_castsi256_ps(_mm256_maskload_epi64(words.wrapping_add(GROUP / 2), high));
+            let mut firsts = _mm256_castps_si256(_mm256_shuffle_ps::<0b10_00_10_00>(low, high));
+            let mut seconds = _mm256_castps_si256(_mm256_shuffle_ps::<0b11_01_11_01>(low, high));
+            if form.big_endian {
+                (firsts, seconds) =
+                    (_mm256_shuffle_epi8(firsts, swap), _mm256_shuffle_epi8(seconds, swap));
+            }
+            if form.length_first { [seconds, firsts] } else { [firsts, seconds] }
+        }
+    }
+}
+
+struct VectorTally {
+    kernel: Avx2,
+    start: u32,
+    end: u32,
+    claimed: __m256i,
+    /// The top bit of a lane marks a bad slot, or a number so large that a sum could wrap.
+    outside: __m256i,
+}
+
+impl Tally for VectorTally {
+    #[inline(always)]
+    fn add(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) {
+        let [offsets, lens] = self.kernel.load(bytes, at, lanes, form);
+        // SAFETY: `kernel` is proof of AVX2, and none of these touches memory.
+        unsafe {
+            let (start, end) =
+                (_mm256_set1_epi32(self.start as i32), _mm256_set1_epi32(self.end as i32));
+            let room = _mm256_sub_epi32(end, offsets);
+            let past_end = _mm256_or_si256(room, _mm256_sub_epi32(room, lens));
+            let is_filled = _mm256_sub_epi32(_mm256_setzero_si256(), lens);
+            let before_start = _mm256_and_si256(_mm256_sub_epi32(offsets, start), is_filled);
+            self.claimed = _mm256_add_epi32(self.claimed, lens);
+            let large = _mm256_or_si256(_mm256_or_si256(offsets, lens), self.claimed);
+            let faults = _mm256_or_si256(_mm256_or_si256(past_end, before_start), large);
+            self.outside = _mm256_or_si256(self.outside, faults);
+        }
+    }
+
+    #[inline(always)]
+    fn fits(self) -> bool {
+        // SAFETY: `kernel` is proof of AVX2, and none of these touches memory.
+        let (signs, [first, second]): (_, [u64; 2]) = unsafe {
+            // No lane is 2^31 or more, so two of them cannot wrap.
+            let high = _mm256_extracti128_si256::<1>(self.claimed);
+            let four = _mm_add_epi32(_mm256_castsi256_si128(self.claimed), high);
+            let two = _mm_add_epi64(
+                _mm_srli_epi64::<32>(four),
+                _mm_blend_epi32::<0b1010>(four, _mm_setzero_si128()),
+            );
+            (_mm256_movemask_ps(_mm256_castsi256_ps(self.outside)), transmute!(two))
+        };
+        signs == 0 && first + second <= u64::from(self.end - self.start)
+    }
+}
+
 struct VectorWalk {
+    kernel: Avx2,
     /// In every lane.
     end: __m256i,
     gaps: __m256i,
@@ -90,20 +168,11 @@ struct VectorWalk {
 impl Walk for VectorWalk {
     #[inline(always)]
     fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP] {
-        let words = bytes[at..at + lanes.len() * 8].as_ptr().cast::<i64>();
-        let [low, high]: [__m256i; 2] = transmute!(*lanes.masks());
-        // SAFETY: `self` is proof of AVX2. The masks pick only words before `lanes.len()`, which
-        // lie in `bytes`, and the loads need no alignment.
-        let (low, high) = unsafe {
-            let high = _mm256_maskload_epi64(words.wrapping_add(GROUP / 2), high);
-            (_mm256_castsi256_ps(_mm256_maskload_epi64(words, low)), _mm256_castsi256_ps(high))
-        };
-        // SAFETY: `self` is proof of AVX2, and none of these touches memory.
+        let [offsets, lens] = self.kernel.load(bytes, at, lanes, form);
+        // SAFETY: `kernel` is proof of AVX2, and none of these touches memory.
         unsafe {
-            let firsts = self.in_order(_mm256_shuffle_ps::<0b10_00_10_00>(low, high), form);
-            let seconds = self.in_order(_mm256_shuffle_ps::<0b11_01_11_01>(low, high), form);
-            let (offsets, lens) =
-                if form.length_first { (seconds, firsts) } else { (firsts, seconds) };
+            let offsets = _mm256_permute4x64_epi64::<0b11_01_10_00>(offsets);
+            let lens = _mm256_permute4x64_epi64::<0b11_01_10_00>(lens);
 
             // A running sum of the sizes gives where each value must end.
             let spare = _mm256_set1_epi32(form.alignment as i32 - 1);
@@ -126,27 +195,13 @@ impl Walk for VectorWalk {
 
     #[inline(always)]
     fn end(self) -> Option<usize> {
-        // SAFETY: `self` is proof of AVX2.
+        // SAFETY: `kernel` is proof of AVX2.
         let is_good = unsafe {
             let faults = _mm256_or_si256(self.gaps, _mm256_srli_epi32::<31>(self.high_bits));
             _mm256_testz_si256(faults, faults) != 0
         };
         let [end, ..]: [u32; GROUP] = transmute!(self.end);
         is_good.then_some(end as usize)
-    }
-}
-
-impl VectorWalk {
-    /// Undoes the interleaving that a shuffle of two vectors leaves, and the format's byte order.
-    #[inline(always)]
-    fn in_order(&self, halves: __m256, form: SlotForm) -> __m256i {
-        let swap: __m256i =
-            transmute!([[3_u8, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12]; 2]);
-        // SAFETY: `self` is proof of AVX2.
-        unsafe {
-            let numbers = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_castps_si256(halves));
-            if form.big_endian { _mm256_shuffle_epi8(numbers, swap) } else { numbers }
-        }
     }
 }
 

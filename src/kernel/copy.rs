@@ -5,7 +5,7 @@ use core::mem::{self, MaybeUninit};
 
 const WORD: usize = 8;
 
-/// Appends `prefix` and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
+/// Appends `prefix`, whose length should be a constant, and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
 #[inline(always)]
 pub(crate) fn append(buffer: &mut Vec<u8>, prefix: &[u8], bytes: &[u8], pad: bool) {
     let (start, len) = (buffer.len(), prefix.len() + bytes.len());
@@ -15,7 +15,7 @@ pub(crate) fn append(buffer: &mut Vec<u8>, prefix: &[u8], bytes: &[u8], pad: boo
         to[len / WORD * WORD..][..WORD].fill(MaybeUninit::new(0));
     }
     let (head, tail) = to.split_at_mut(prefix.len());
-    head.iter_mut().zip(prefix).for_each(|(to, &byte)| *to = MaybeUninit::new(byte));
+    copy_any(head, prefix);
     copy(tail, bytes);
     // SAFETY: there is room, `len` bytes have been written, and the word covers the padding.
     unsafe { buffer.set_len(start + if pad { len.next_multiple_of(WORD) } else { len }) }
@@ -83,9 +83,15 @@ fn copy_longer(to: &mut [MaybeUninit<u8>], from: &[u8]) {
             to[at] = MaybeUninit::new(from[at]);
         }
     } else {
-        // SAFETY: both slices have this length, and a `&mut` overlaps nothing.
-        unsafe { core::ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr().cast(), from.len()) }
+        copy_any(to, from);
     }
+}
+
+#[inline(always)]
+fn copy_any(to: &mut [MaybeUninit<u8>], from: &[u8]) {
+    let to = &mut to[..from.len()];
+    // SAFETY: both slices have this length, and a `&mut` overlaps nothing.
+    unsafe { core::ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr().cast(), from.len()) }
 }
 
 /// # Safety

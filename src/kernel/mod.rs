@@ -27,5 +27,5 @@ pub(crate) use dispatch::{Job, dispatch};
 #[cfg(feature = "std")]
 pub(crate) use hint::prefetch;
 pub(crate) use hint::rarely;
-pub(crate) use portable::{Kernel, Walk};
+pub(crate) use portable::{Kernel, Tally, Walk};
 pub(crate) use slot::{GROUP, Lanes, SlotForm, Span};

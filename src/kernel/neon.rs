@@ -4,8 +4,10 @@ use core::arch::aarch64::*;
 
 use zerocopy::transmute;
 
-use super::portable::{Kernel, ScalarWalk, Walk};
+use super::portable::{Kernel, ScalarTally, ScalarWalk, Tally, Walk};
 use super::slot::{GROUP, Lanes, SlotForm};
+
+type Words = [u8; GROUP * 8];
 
 #[derive(Clone, Copy)]
 pub(super) struct Neon;
@@ -13,23 +15,31 @@ pub(super) struct Neon;
 impl Kernel for Neon {
     #[inline(always)]
     fn walk_from(self, offset: u32) -> impl Walk {
-        VectorWalk(ScalarWalk { end: offset.into(), astray: 0 })
+        Vectors(ScalarWalk { end: offset.into(), astray: 0 })
+    }
+
+    #[inline(always)]
+    fn tally_in(self, start: u32, end: u32) -> impl Tally {
+        Vectors(ScalarTally::new(start, end))
     }
 }
 
-struct VectorWalk(ScalarWalk);
+/// Takes full groups in vectors, and leaves the others to the portable loop inside it.
+struct Vectors<T>(T);
 
-impl Walk for VectorWalk {
+/// NEON has no masked load, so all of a group's words must be there. A few slots are cheaper alone.
+#[inline(always)]
+fn full_group<'a>(bytes: &'a [u8], at: usize, lanes: &Lanes) -> Option<&'a Words> {
+    bytes[at..].first_chunk().filter(|_| lanes.len() > GROUP / 2)
+}
+
+impl Walk for Vectors<ScalarWalk> {
     #[inline(always)]
     fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP] {
-        // NEON has no masked load, so it takes a group only if all its words are there. That of a
-        // few slots is cheaper without it.
-        match bytes[at..].first_chunk::<{ GROUP * 8 }>() {
+        match full_group(bytes, at, lanes) {
             // SAFETY: this file is compiled only for targets that have NEON.
-            Some(words) if lanes.len() > GROUP / 2 => unsafe {
-                follow(&mut self.0, words, lanes, form)
-            },
-            _ => self.0.step(bytes, at, lanes, form),
+            Some(words) => unsafe { follow(&mut self.0, load(words, lanes, form), form.alignment) },
+            None => self.0.step(bytes, at, lanes, form),
         }
     }
 
@@ -39,26 +49,60 @@ impl Walk for VectorWalk {
     }
 }
 
-/// A running sum of the lengths gives where each value must end.
+impl Tally for Vectors<ScalarTally> {
+    #[inline(always)]
+    fn add(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) {
+        match full_group(bytes, at, lanes) {
+            // SAFETY: this file is compiled only for targets that have NEON.
+            Some(words) => unsafe { count(&mut self.0, load(words, lanes, form)) },
+            None => self.0.add(bytes, at, lanes, form),
+        }
+    }
+
+    #[inline(always)]
+    fn fits(self) -> bool {
+        self.0.fits()
+    }
+}
+
+/// The offsets and the lengths of the first four slots, and of the other four.
+type Spans = [(uint32x4_t, uint32x4_t); 2];
+
 #[inline]
 #[target_feature(enable = "neon")]
-fn follow(
-    walk: &mut ScalarWalk,
-    words: &[u8; GROUP * 8],
-    lanes: &Lanes,
-    form: SlotForm,
-) -> [u32; GROUP] {
-    let (words, masks): ([uint8x16_t; 4], [uint8x16_t; 4]) =
-        (transmute!(*words), transmute!(*lanes.masks()));
+fn load(words: &Words, lanes: &Lanes, form: SlotForm) -> Spans {
+    let words: [uint8x16_t; 4] = transmute!(*words);
+    let masks: [uint8x16_t; 4] = transmute!(*lanes.masks());
     let pair = |at: usize| {
         let slots = vandq_u8(words[at], masks[at]);
         vreinterpretq_u32_u8(if form.big_endian { vrev32q_u8(slots) } else { slots })
     };
-    let (zero, spare) = (vdupq_n_u32(0), vdupq_n_u32(form.alignment - 1));
-    let (mut start, mut astray) = (vdupq_n_u32(walk.end as u32), zero);
-    let mut four = |low, high| {
+    let four = |low, high| {
         let (firsts, seconds) = (vuzp1q_u32(low, high), vuzp2q_u32(low, high));
-        let (offsets, lens) = if form.length_first { (seconds, firsts) } else { (firsts, seconds) };
+        if form.length_first { (seconds, firsts) } else { (firsts, seconds) }
+    };
+    [four(pair(0), pair(1)), four(pair(2), pair(3))]
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn count(tally: &mut ScalarTally, spans: Spans) {
+    let (start, end) = (vdupq_n_u32(tally.start as u32), vdupq_n_u32(tally.end as u32));
+    let outside = |(offsets, lens)| {
+        let before_start = vandq_u32(vcltq_u32(offsets, start), vtstq_u32(lens, lens));
+        vorrq_u32(before_start, vcgtq_u32(vqaddq_u32(offsets, lens), end))
+    };
+    tally.outside |= u64::from(vmaxvq_u32(vorrq_u32(outside(spans[0]), outside(spans[1])))) << 32;
+    tally.claimed += vaddvq_u64(vpadalq_u32(vpaddlq_u32(spans[0].1), spans[1].1));
+}
+
+/// A running sum of the sizes gives where each value must end.
+#[inline]
+#[target_feature(enable = "neon")]
+fn follow(walk: &mut ScalarWalk, spans: Spans, alignment: u32) -> [u32; GROUP] {
+    let (zero, spare) = (vdupq_n_u32(0), vdupq_n_u32(alignment - 1));
+    let (mut start, mut astray) = (vdupq_n_u32(walk.end as u32), zero);
+    let mut four = |(offsets, lens)| {
         let sizes = vbicq_u32(vaddq_u32(lens, spare), spare);
         let sums = vaddq_u32(sizes, vextq_u32::<3>(zero, sizes));
         let ends = vaddq_u32(start, vaddq_u32(sums, vextq_u32::<2>(zero, sums)));
@@ -70,7 +114,7 @@ fn follow(
         start = vdupq_laneq_u32::<3>(ends);
         ends
     };
-    let ends: [u32; GROUP] = transmute!([four(pair(0), pair(1)), four(pair(2), pair(3))]);
+    let ends: [u32; GROUP] = transmute!([four(spans[0]), four(spans[1])]);
     walk.astray |= walk.end >> 31 | u64::from(vmaxvq_u32(astray));
     walk.end = ends[GROUP - 1].into();
     ends

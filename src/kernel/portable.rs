@@ -2,7 +2,7 @@
 
 use core::hint::select_unpredictable;
 
-use super::slot::{GROUP, Lanes, SlotForm};
+use super::slot::{GROUP, Lanes, SlotForm, Span};
 
 /// Compilers turn a block into one register of SSE2 or NEON.
 const BLOCK: usize = 16;
@@ -25,10 +25,24 @@ pub(crate) trait Walk {
     fn end(self) -> Option<usize>;
 }
 
+/// Holds slots to the variable area, in any order. It costs half of a [`Walk`], and is enough where
+/// the whole area needs one and the same check.
+pub(crate) trait Tally {
+    /// Takes the slots among the words at `at`, which must lie in `bytes`.
+    fn add(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm);
+
+    /// Whether every value lies in the area, and together they fit there. An empty one may have
+    /// any offset up to the area's end.
+    fn fits(self) -> bool;
+}
+
 /// The loops of validation. A value of such a type is proof that the processor can run them.
 pub(crate) trait Kernel: Copy {
     /// Starts a walk whose first value must lie at `offset`, which is below 2^31.
     fn walk_from(self, offset: u32) -> impl Walk;
+
+    /// Starts a tally for the area from `start` to `end`, which is no less and is below 2^31.
+    fn tally_in(self, start: u32, end: u32) -> impl Tally;
 
     /// Whether `bytes[start..]` is ASCII. There are 8 or more, and those before `start` let a short
     /// text be read in blocks.
@@ -64,6 +78,50 @@ impl Kernel for Portable {
     fn walk_from(self, offset: u32) -> impl Walk {
         ScalarWalk { end: offset.into(), astray: 0 }
     }
+
+    #[inline(always)]
+    fn tally_in(self, start: u32, end: u32) -> impl Tally {
+        ScalarTally::new(start, end)
+    }
+}
+
+/// The slots of a group, with zeros for the other words before the last of them.
+#[inline(always)]
+fn spans(bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> impl Iterator<Item = Span> {
+    let words = bytes[at..at + lanes.len() * 8].as_chunks().0.iter().zip(lanes.masks());
+    words.map(move |(&word, &mask)| form.span((i64::from_ne_bytes(word) & mask).to_ne_bytes()))
+}
+
+pub(super) struct ScalarTally {
+    pub start: u64,
+    pub end: u64,
+    pub claimed: u64,
+    /// As 64-bit numbers nothing overflows, and the top bit marks a bad slot.
+    pub outside: u64,
+}
+
+impl ScalarTally {
+    #[inline(always)]
+    pub fn new(start: u32, end: u32) -> Self {
+        Self { start: start.into(), end: end.into(), claimed: 0, outside: 0 }
+    }
+}
+
+impl Tally for ScalarTally {
+    #[inline(always)]
+    fn add(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) {
+        for span in spans(bytes, at, lanes, form) {
+            let (offset, len) = (u64::from(span.offset), u64::from(span.len));
+            let before_start = offset.wrapping_sub(self.start) & len.wrapping_neg();
+            self.outside |= self.end.wrapping_sub(offset + len) | before_start;
+            self.claimed += len;
+        }
+    }
+
+    #[inline(always)]
+    fn fits(self) -> bool {
+        self.outside >> 63 == 0 && self.claimed <= self.end - self.start
+    }
 }
 
 /// A walk of one slot at a time.
@@ -77,11 +135,9 @@ impl Walk for ScalarWalk {
     #[inline(always)]
     fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP] {
         let mut ends = [0; GROUP];
-        let words = bytes[at..at + lanes.len() * 8].as_chunks().0;
-        for ((&word, &mask), end) in words.iter().zip(lanes.masks()).zip(&mut ends) {
-            let slot = u64::from_ne_bytes(word) & mask as u64;
-            let span = form.span(slot.to_ne_bytes());
-            self.astray |= select_unpredictable(slot == 0, 0, u64::from(span.offset) ^ self.end);
+        for (span, end) in spans(bytes, at, lanes, form).zip(&mut ends) {
+            self.astray |=
+                select_unpredictable(span.end() == 0, 0, u64::from(span.offset) ^ self.end);
             self.end += form.padded(span.len.into());
             *end = self.end as u32;
         }
@@ -111,7 +167,10 @@ pub(super) fn is_short_ascii(bytes: &[u8], start: usize) -> bool {
     let last = bytes.len() - 8;
     let first = start.min(last);
     let step = (last - first).min(8);
-    let word = |at: usize| u64::from_le_bytes(*bytes[at..].first_chunk().expect("at most last"));
+    let word = {
+        #[inline(always)]
+        |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().expect("a word"))
+    };
     let seen = word(first) | word(first + step) | word(last - step) | word(last);
     // A text shorter than a word has the same one four times, less the bytes before it.
     (seen & HIGH_BITS as u64).unbounded_shr(8 * (start - first) as u32) == 0

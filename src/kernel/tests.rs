@@ -29,13 +29,11 @@ impl Job<&[(bool, Span)]> for Walking {
     #[inline(always)]
     fn run(self, kernel: impl Kernel, words: &[(bool, Span)]) -> Self::Output {
         let Self(start, form) = self;
-        let bytes: Vec<u8> = words.iter().flat_map(|&(_, span)| form.slot(span)).collect();
+        let bytes = stored(words, form);
         let (mut walk, mut all_ends) = (kernel.walk_from(start), Vec::new());
         for (index, group) in words.chunks(GROUP).enumerate() {
-            let (mut lanes, slots) = (Lanes::NONE, (0..group.len()).filter(|&lane| group[lane].0));
-            slots.clone().for_each(|lane| lanes.add(lane));
-            let ends = walk.step(&bytes, index * GROUP * 8, &lanes, form);
-            all_ends.extend(slots.map(|lane| ends[lane]));
+            let ends = walk.step(&bytes, index * GROUP * 8, &lanes_of(group), form);
+            all_ends.extend((0..group.len()).filter(|&lane| group[lane].0).map(|lane| ends[lane]));
         }
         Some((walk.end()?, all_ends))
     }
@@ -51,6 +49,40 @@ fn plain_walk(start: u32, form: SlotForm, words: &[(bool, Span)]) -> Option<(usi
         ends.push(end as u32);
     }
     (end < 1 << 31).then_some((end as usize, ends))
+}
+
+/// Tallies the same words, for an area.
+#[derive(Clone, Copy)]
+struct Tallying(u32, u32, SlotForm);
+
+impl Job<&[(bool, Span)]> for Tallying {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, kernel: impl Kernel, words: &[(bool, Span)]) -> bool {
+        let Self(start, end, form) = self;
+        let (bytes, mut tally) = (stored(words, form), kernel.tally_in(start, end));
+        for (index, group) in words.chunks(GROUP).enumerate() {
+            tally.add(&bytes, index * GROUP * 8, &lanes_of(group), form);
+        }
+        tally.fits()
+    }
+}
+
+fn plain_tally(start: u32, end: u32, words: &[(bool, Span)]) -> bool {
+    let mut spans = words.iter().filter(|(is_slot, _)| *is_slot).map(|(_, span)| span);
+    spans.clone().map(|span| u64::from(span.len)).sum::<u64>() <= u64::from(end - start)
+        && spans.all(|span| span.end() <= end.into() && (span.len == 0 || span.offset >= start))
+}
+
+fn stored(words: &[(bool, Span)], form: SlotForm) -> Vec<u8> {
+    words.iter().flat_map(|&(_, span)| form.slot(span)).collect()
+}
+
+fn lanes_of(group: &[(bool, Span)]) -> Lanes {
+    let mut lanes = Lanes::NONE;
+    (0..group.len()).filter(|&lane| group[lane].0).for_each(|lane| lanes.add(lane));
+    lanes
 }
 
 /// Whether the bytes from a position on are ASCII, and whether they are UTF-8.
@@ -70,7 +102,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn walks_agree(
+    fn walks_and_tallies_agree(
         start in 8..100_u32,
         (big_endian, length_first, padded) in any::<(bool, bool, bool)>(),
         // Lengths whose sums wrap are as likely as a plain fault.
@@ -94,6 +126,12 @@ proptest! {
             *if in_offset { &mut span.offset } else { &mut span.len } ^= 1 << (at / 64 % 32);
         }
         prop_assert_eq!(by_both(Walking(start, form), &words), plain_walk(start, form, &words));
+        for end in [end.wrapping_sub(1), end, u32::MAX].map(|end| end.clamp(start, i32::MAX as u32)) {
+            prop_assert_eq!(by_both(Tallying(start, end, form), &words), plain_tally(start, end, &words));
+            // Every value in one place, so that only their total can be too large.
+            let piled = Vec::from_iter(words.iter().map(|&(is_slot, span)| (is_slot, Span { offset: start, ..span })));
+            prop_assert_eq!(by_both(Tallying(start, end, form), &piled), plain_tally(start, end, &piled));
+        }
     }
 
     #[test]

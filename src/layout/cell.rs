@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::place::Place;
 use super::tree::{Layout, Node};
-use crate::format::{Kind, Rules, Scalar, load};
+use crate::format::{Digits, Kind, Rules, Scalar, load};
 use crate::kernel::Span;
 
 /// A field of a record or an item of a list. It promises nothing about the bytes.
@@ -24,6 +24,7 @@ pub struct Cell<'a> {
     /// Only a prefix gives the value's size, as in a packed list.
     pub(crate) lacks_slot: bool,
     pub(crate) kind: Kind,
+    pub(crate) digits: Digits,
     pub(crate) null_byte: usize,
     pub(crate) null_mask: u8,
     /// The node is looked up on demand, as only nested values and errors need it.
@@ -48,6 +49,7 @@ impl<'a> Cell<'a> {
             width: place.width,
             lacks_slot: false,
             kind: place.kind,
+            digits: place.digits,
             null_byte: place.null_byte.into(),
             null_mask: place.null_mask,
             nodes: layout.nodes(),

@@ -89,8 +89,7 @@ impl Compiler {
             self.node(field.name(), field.field_type(), rules, &join_path(path, field.name()))
         });
         let nodes = nodes.collect::<Result<Vec<_>>>()?;
-        let mut places: Vec<_> =
-            nodes.iter().map(|node| Place::unarranged(node.kind(), node.nullable)).collect();
+        let mut places: Vec<_> = nodes.iter().map(Node::unarranged).collect();
         let geometry = arrange(rules, padded, &mut places);
         if geometry.min_size > MAX_FIXED_BYTES {
             return Err(Error::limit("bytes of fixed-length fields", MAX_FIXED_BYTES));
@@ -144,13 +143,9 @@ impl Compiler {
             }
             scalar => Shape::Scalar(scalar.clone()),
         };
-        Ok(Node {
-            name: Hold::own(name),
-            path: Hold::own(path),
-            shape,
-            nullable,
-            null_is_empty: false,
-        })
+        let mut node = Node::constant(shape);
+        (node.name, node.path, node.nullable) = (Hold::own(name), Hold::own(path), nullable);
+        Ok(node)
     }
 }
 

@@ -53,7 +53,7 @@ impl<const N: usize> Arrays<N> {
     const fn new(nodes: &'static [Node; N], rules: &'static Rules) -> Self {
         let (mut places, mut index) = ([Place::NONE; N], 0);
         while index < N {
-            places[index] = Place::unarranged(nodes[index].kind(), nodes[index].nullable);
+            places[index] = nodes[index].unarranged();
             index += 1;
         }
         let geometry = arrange(rules, false, &mut places);

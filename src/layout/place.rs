@@ -1,6 +1,6 @@
 //! Works out where each field of a record lies, at run time and at compile time alike.
 
-use crate::format::{FixedArea, Kind, PREFIX, Rules, WORD, bitmap_size};
+use crate::format::{Digits, FixedArea, Kind, PREFIX, Rules, WORD, bitmap_size};
 
 /// Where one field lies in its record, and what it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,15 +15,16 @@ pub struct Place {
     pub(crate) null_mask: u8,
     pub(crate) nullable: bool,
     pub(crate) kind: Kind,
+    pub(crate) digits: Digits,
 }
 
 const _: () = assert!(crate::limits::MAX_FIELDS / 8 <= u16::MAX as usize);
 
 impl Place {
-    pub(crate) const NONE: Self = Self::unarranged(Kind::Nested, false);
+    pub(crate) const NONE: Self = Self::unarranged(Kind::Nested, Digits::NONE, false);
 
-    pub(super) const fn unarranged(kind: Kind, nullable: bool) -> Self {
-        Self { offset: 0, width: 0, index: 0, null_byte: 0, null_mask: 0, nullable, kind }
+    pub(super) const fn unarranged(kind: Kind, digits: Digits, nullable: bool) -> Self {
+        Self { offset: 0, width: 0, index: 0, null_byte: 0, null_mask: 0, nullable, kind, digits }
     }
 
     pub(super) const fn set_null_bit(&mut self, bit: usize) {

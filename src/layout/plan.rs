@@ -4,7 +4,7 @@ use super::hold::Hold;
 use super::place::{Geometry, Place};
 use crate::format::{Coding, Header, Kind, Rules, WORD};
 use crate::kernel::{GROUP, Lanes};
-use crate::scalar::{Digits, MICROS_PER_DAY};
+use crate::scalar::{DecimalRange, MICROS_PER_DAY};
 
 /// The kind that a field has in a plan if a projection hides it. Its values need no check.
 pub(super) const HIDDEN: Kind = Kind::Nested;
@@ -33,8 +33,9 @@ pub(crate) struct Summary {
     pub first_words: [Word; 2],
     /// Whether the first slot is that of a text.
     pub starts_with_text: bool,
-    /// The slots are one run, and the plan has no `words` and nothing `bounded`.
-    pub is_one_run: bool,
+    /// The id of the rules if the slots are one run, with no `words` and nothing `bounded`. If not,
+    /// no rules have it.
+    one_run_under: u8,
 }
 
 /// The chosen `bits` of the little-endian word at `at` must not pass `limit`.
@@ -60,7 +61,20 @@ pub(crate) struct Group {
 pub(crate) struct Bounded {
     pub place: Place,
     /// If it is a decimal.
-    pub digits: Digits,
+    pub range: DecimalRange,
+}
+
+impl Summary {
+    #[inline(always)]
+    pub fn is_one_run(&self) -> bool {
+        self.one_run_under != u8::MAX
+    }
+
+    /// Tests the rules too, in the same comparison.
+    #[inline(always)]
+    pub fn is_one_run_under(&self, rules: &Rules) -> bool {
+        self.one_run_under == rules.id
+    }
 }
 
 impl Word {
@@ -72,7 +86,7 @@ impl Group {
 }
 
 impl Bounded {
-    pub(super) const NONE: Self = Self { place: Place::NONE, digits: Digits::up_to(0) };
+    pub(super) const NONE: Self = Self { place: Place::NONE, range: DecimalRange::of_precision(0) };
 }
 
 /// Where a plan's lists are drawn: room for one item a field, and for two words.
@@ -136,7 +150,13 @@ pub(super) const fn draw(
     let is_one_run = room.words.len + room.bounded.len == 0
         && (room.texts.len == 0 || room.texts.len == slot_count);
     let least_size = if geometry.min_size < WORD { WORD } else { geometry.min_size };
-    Summary { least_size, flat_size, first_words, starts_with_text, is_one_run }
+    Summary {
+        least_size,
+        flat_size,
+        first_words,
+        starts_with_text,
+        one_run_under: if is_one_run { rules.id } else { u8::MAX },
+    }
 }
 
 /// The bits that must be clear: those of the bitmap that cannot be NULL, and the upper ones of bools.
@@ -190,8 +210,9 @@ const fn draw_value(rules: &Rules, place: Place, room: &mut Room<'_>) {
             let limit = MICROS_PER_DAY as u64 - 1;
             room.words.push(Word { at: place.offset, bits: u64::MAX, limit });
         }
-        Kind::Decimal { precision, .. } => {
-            room.bounded.push(Bounded { place, digits: Digits::up_to(precision) });
+        Kind::Decimal => {
+            room.bounded
+                .push(Bounded { place, range: DecimalRange::of_precision(place.digits.precision) });
         }
         Kind::Number(_) | Kind::Bool | Kind::FixedBinary(_) if is_inline => {}
         Kind::Number(_) | Kind::Bool | Kind::FixedBinary(_) | Kind::Time => {

@@ -33,7 +33,7 @@ impl Layout {
                 }
                 None => {
                     nodes.push(node.clone());
-                    Place { index: nodes.len() as u32 - 1, ..Place::unarranged(node.kind(), true) }
+                    Place { index: nodes.len() as u32 - 1, ..node.unarranged() }
                 }
             };
             fields.push(Field::new(&*node.name, nodes[place.index as usize].field_type()));

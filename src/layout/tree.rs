@@ -8,7 +8,7 @@ use super::hold::Hold;
 use super::place::{Geometry, Place};
 use super::plan::Plan;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Kind, Rules};
+use crate::format::{Digits, Kind, Rules};
 use crate::schema::{DataType, Field, FieldType, Schema};
 
 /// The fields of a tuple, row or struct and where each lies. Every descriptor derefs to one.
@@ -227,6 +227,9 @@ pub struct Node {
     /// The way here from the root, for the errors of a nested view or builder.
     pub(crate) path: Hold<str>,
     pub(crate) shape: Shape,
+    /// Both follow from the shape, and spare a list a look at it.
+    kind: Kind,
+    digits: Digits,
     pub(crate) nullable: bool,
     /// Only in a derived type: a NULL reads as the empty text, binary, list or map.
     pub(crate) null_is_empty: bool,
@@ -245,7 +248,11 @@ impl Node {
     /// Without a name, and not nullable.
     pub(crate) const fn constant(shape: Shape) -> Self {
         let (name, path) = (Hold::Constant(""), Hold::Constant(""));
-        Self { name, path, shape, nullable: false, null_is_empty: false }
+        let (kind, digits) = match &shape {
+            Shape::Scalar(data_type) => (Kind::of(data_type), Digits::of(data_type)),
+            _ => (Kind::Nested, Digits::NONE),
+        };
+        Self { name, path, shape, kind, digits, nullable: false, null_is_empty: false }
     }
 
     /// Names a constant node.
@@ -266,10 +273,17 @@ impl Node {
 
     #[inline(always)]
     pub(crate) const fn kind(&self) -> Kind {
-        match self.scalar() {
-            Some(data_type) => Kind::of(data_type),
-            None => Kind::Nested,
-        }
+        self.kind
+    }
+
+    #[inline(always)]
+    pub(crate) const fn digits(&self) -> Digits {
+        self.digits
+    }
+
+    /// Its place in a record, but for the positions.
+    pub(super) const fn unarranged(&self) -> Place {
+        Place::unarranged(self.kind, self.digits, self.nullable)
     }
 
     pub(crate) fn field_type(&self) -> FieldType {

@@ -205,14 +205,16 @@ impl<'a> RawPage<'a> {
     #[inline]
     pub(super) fn check_slots(&self) -> Result<()> {
         // One pass with no branch on the data; only a bad page is searched for its fault.
-        let (all_good, total) =
-            self.stored_slots().iter().fold((true, 0), |(all_good, total), slot| {
-                (
-                    all_good & self.holds(slot) & (slot.flags() & FRAGMENT_FLAGS == 0),
-                    total + u64::from(slot.size()),
-                )
-            });
-        if !all_good {
+        let first_free = u64::from(self.header().first_free());
+        // The top bit of `outside` marks a bad slot.
+        let (mut outside, mut flags, mut total) = (0, 0, 0);
+        for slot in self.stored_slots() {
+            let (offset, size) = (u64::from(slot.offset()), u64::from(slot.size()));
+            outside |=
+                offset.wrapping_sub(HEADER_BYTES as u64) | first_free.wrapping_sub(offset + size);
+            (flags, total) = (flags | slot.flags(), total + size);
+        }
+        if outside >> 63 != 0 || flags & FRAGMENT_FLAGS != 0 {
             let check =
                 |(index, slot)| self.check_slot(slot).map_err(|fault| self.blame(index, fault));
             self.slots().enumerate().try_for_each(check)?;

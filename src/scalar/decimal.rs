@@ -21,24 +21,34 @@ const POWERS_OF_TEN: [u128; Decimal::MAX_DIGITS as usize + 1] = {
 
 /// The unscaled values of some precision, in the form that is quickest to test.
 #[derive(Clone, Copy)]
-pub(crate) struct Digits {
+pub(crate) struct DecimalRange {
     largest: u128,
     /// From the least to the largest.
     distance: u128,
 }
 
-impl Digits {
+impl DecimalRange {
     #[inline(always)]
-    pub const fn up_to(precision: u8) -> Self {
+    pub const fn of_precision(precision: u8) -> Self {
         let largest = POWERS_OF_TEN[precision as usize] - 1;
         Self { largest, distance: 2 * largest }
     }
 
     #[inline(always)]
-    pub fn hold(&self, unscaled: i128) -> bool {
+    pub fn holds(&self, unscaled: i128) -> bool {
         (unscaled as u128).wrapping_add(self.largest) <= self.distance
     }
 }
+
+/// By precision. The length is a power of two, so that an index needs no check.
+const RANGES: &[DecimalRange; 64] = &{
+    let (mut ranges, mut precision) = ([DecimalRange::of_precision(0); 64], 1);
+    while precision <= Decimal::MAX_DIGITS {
+        ranges[precision as usize] = DecimalRange::of_precision(precision);
+        precision += 1;
+    }
+    ranges
+};
 
 /// The exact number `unscaled / 10^scale`. It compares by value, so `1.5` equals `1.50`.
 ///
@@ -81,7 +91,7 @@ impl Decimal {
     /// Whether `unscaled` has at most `precision` digits.
     #[inline(always)]
     pub(crate) fn has_digits(unscaled: i128, precision: u8) -> bool {
-        Digits::up_to(precision).hold(unscaled)
+        RANGES[usize::from(precision) % RANGES.len()].holds(unscaled)
     }
 
     /// The value times `10^scale`.

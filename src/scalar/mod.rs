@@ -7,7 +7,7 @@ mod number;
 mod time;
 
 pub use decimal::Decimal;
-pub(crate) use decimal::Digits;
+pub(crate) use decimal::DecimalRange;
 pub(crate) use number::Number;
 pub(crate) use time::MICROS_PER_DAY;
 pub use time::{Date, Duration, Time, Timestamp, TimestampTz};

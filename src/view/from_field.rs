@@ -110,9 +110,8 @@ readable!(
     |cell| if cell.width == 0 { cell.content() } else { &cell.container[cell.range()] }
 );
 
-readable!(Decimal, Expected::of(Unscaled::KIND), Unscaled::is, |cell| match cell.kind {
-    Kind::Decimal { scale, .. } => Decimal::from_checked(cell.scalar::<Unscaled>().0, scale),
-    _ => unreachable!("only a decimal field is accepted"),
+readable!(Decimal, Expected::of(Unscaled::KIND), Unscaled::is, |cell| {
+    Decimal::from_checked(cell.scalar::<Unscaled>().0, cell.digits.scale)
 });
 
 impl<T: ColumnType> ColumnType for Option<T> {

@@ -244,11 +244,7 @@ impl<'a, T: FromField<'a>> ListIter<'a, T> {
     /// The next item as a `Result` whatever its type, for generic code.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
-        self.items.read_next(
-            T::EXPECTED,
-            #[inline(always)]
-            |cell| T::read(cell.or_empty()),
-        )
+        self.items.read_next(T::EXPECTED, T::read)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The slots of a list. They need no plan, as they are one run.
 
-use super::text::{Suspects, look_closer};
+use super::text::Suspects;
 use crate::format::{AnyFormat, Rules, WORD, with_rules};
-use crate::kernel::{GROUP, Job, Kernel, Lanes, Walk, dispatch};
+use crate::kernel::{GROUP, Job, Kernel, Lanes, Tally, dispatch};
 
-/// Whether the `count` slots at `at`, whose items have no prefix, are surely in bounds and, with
+/// Whether the `count` slots at `at`, which lie in `bytes` and whose items have no prefix, are surely in bounds and, with
 /// `are_texts`, hold UTF-8.
 #[inline(always)]
 pub(in crate::check) fn items(
@@ -13,8 +13,8 @@ pub(in crate::check) fn items(
     (at, count): (usize, usize),
     are_texts: bool,
 ) -> bool {
-    let Ok(end) = i32::try_from(at + count * WORD) else { return false };
-    let slots = Slots { rules, range: (at as u64) << 32 | end as u64 };
+    // No container has 2^32 bytes.
+    let slots = Slots { rules, range: (at as u64) << 32 | (at + count * WORD) as u64 };
     if are_texts {
         dispatch(Items::<true>(slots), bytes)
     } else {
@@ -44,30 +44,36 @@ impl<const ARE_TEXTS: bool> Job<&[u8]> for Items<ARE_TEXTS> {
     #[inline(always)]
     fn run(self, kernel: impl Kernel, bytes: &[u8]) -> bool {
         let (mut at, end) = self.0.range();
-        let mut walk = kernel.walk_from(end as u32);
+        let Ok(len) = i32::try_from(bytes.len()) else { return false };
+        let mut tally = kernel.tally_in(end as u32, len as u32);
         with_rules::<AnyFormat, _>(
             self.0.rules,
             #[inline(always)]
             |rules| {
                 while end - at > GROUP * WORD {
-                    walk.step(bytes, at, &Lanes::FIRST[GROUP], rules.slots);
+                    tally.add(bytes, at, &Lanes::FIRST[GROUP], rules.slots);
                     at += GROUP * WORD;
                 }
-                walk.step(bytes, at, &Lanes::FIRST[(end - at) / WORD], rules.slots);
+                tally.add(bytes, at, &Lanes::FIRST[(end - at) / WORD], rules.slots);
             },
         );
-        if walk.end() != Some(bytes.len()) {
+        if !tally.fits() {
             return false;
         }
         let mut suspects = Suspects::NONE;
         if ARE_TEXTS {
             suspects.test_run(kernel, bytes, end);
         }
-        suspects == Suspects::NONE || look_closer(Texts(self.0), bytes)
+        suspects == Suspects::NONE || look_closer(self.0, bytes)
     }
 }
 
-/// The texts of a list that has passed the walk, but is not all ASCII.
+#[inline(never)]
+fn look_closer(slots: Slots, bytes: &[u8]) -> bool {
+    dispatch(Texts(slots), bytes)
+}
+
+/// The texts of a list that has its slots in bounds, but is not all ASCII.
 struct Texts(Slots);
 
 impl Job<&[u8]> for Texts {

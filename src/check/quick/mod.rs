@@ -1,7 +1,7 @@
 //! The quick pass. It may refuse good bytes, but never accepts bad ones.
 //!
-//! It accepts values only where writers put them, back to back and in order. That one test stands
-//! for the rules on bounds and overlap, and lets a run of neighbouring texts be checked as one piece.
+//! It checks neighbouring texts as one piece, a run. Where a record has several runs, it finds them
+//! by accepting values only where writers put them: back to back, and in order.
 //!
 //! The loops here are written out: an iterator adapter may not be inlined, and would then be
 //! compiled without the constants of a derived type or the instructions of the kernel.

@@ -4,11 +4,11 @@
 
 use core::hint::assert_unchecked;
 
-use super::text::{Suspects, look_closer};
+use super::text::Suspects;
 use super::values::{fills_its_slot, is_decimal, is_other_scalar};
 use crate::check::source::LayoutSource;
-use crate::format::{Kind, Rules, Scalar, Unscaled, WORD, load, with_rules};
-use crate::kernel::{GROUP, Job, Kernel, Walk, dispatch};
+use crate::format::{Dialects, Kind, Rules, Scalar, Unscaled, WORD, load, with_rules};
+use crate::kernel::{GROUP, Job, Kernel, SlotForm, Tally, Walk, dispatch};
 use crate::layout::{Cell, Group, Layout, Place, Plan};
 
 /// Whether `bytes` are surely valid. A record with no slots is mostly settled with no call.
@@ -19,25 +19,37 @@ pub(in crate::check) fn record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8])
         // SAFETY: that size is the fixed area's, and at least a word.
         return unsafe { words_are_good::<false>(plan, bytes) };
     }
-    if plan.summary.is_one_run {
-        dispatch(Record::<S, true>(source), bytes)
+    // Only the most common case is chosen in line, as every caller pays for the code.
+    if plan.summary.is_one_run_under(S::Format::DIALECTS[0]) {
+        dispatch(Record::<S, true, true>(source), bytes)
     } else {
-        dispatch(Record::<S, false>(source), bytes)
+        other_record(source, bytes)
     }
 }
 
-/// The routine is compiled twice. For a plan that is one run, most of its loops fall away, and with
-/// them the need to save registers.
-struct Record<S, const ONE_RUN: bool>(S);
+#[inline(never)]
+fn other_record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8]) -> bool {
+    if source.layout().plan().summary.is_one_run() {
+        dispatch(Record::<S, true, false>(source), bytes)
+    } else {
+        dispatch(Record::<S, false, false>(source), bytes)
+    }
+}
 
-impl<'a, S: LayoutSource<'a>, const ONE_RUN: bool> Job<&[u8]> for Record<S, ONE_RUN> {
+/// The routine, compiled for what is known. For a plan that is one run most of its loops fall away,
+/// and in the format's first dialect all need to save registers.
+struct Record<S, const ONE_RUN: bool, const FIRST_DIALECT: bool>(S);
+
+impl<'a, S: LayoutSource<'a>, const ONE_RUN: bool, const FIRST_DIALECT: bool> Job<&[u8]>
+    for Record<S, ONE_RUN, FIRST_DIALECT>
+{
     type Output = bool;
 
     #[inline(always)]
     fn run(self, kernel: impl Kernel, bytes: &[u8]) -> bool {
-        let layout = self.0.layout();
+        let rules = if FIRST_DIALECT { S::Format::DIALECTS[0] } else { self.0.layout().rules() };
         with_rules::<S::Format, _>(
-            layout.rules(),
+            rules,
             #[inline(always)]
             |rules| run_plan::<S, ONE_RUN>(kernel, self.0, rules, bytes),
         )
@@ -53,7 +65,7 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
     bytes: &[u8],
 ) -> bool {
     let layout = source.layout();
-    let (plan, min_size) = (layout.plan(), layout.min_size());
+    let plan = layout.plan();
     if rules.starts_with_size() {
         return false;
     }
@@ -67,52 +79,23 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
         return false;
     }
 
-    // The slots, and on the way each run of texts.
-    let (mut walk, mut suspects) = (kernel.walk_from(min_size as u32), Suspects::NONE);
-    let (mut run_start, mut in_text) = (min_size, plan.summary.starts_with_text);
-    let mut step = {
-        #[inline(always)]
-        |group: &Group| {
-            // SAFETY: a plan's groups lie in the fixed area.
-            unsafe {
-                assert_unchecked(group.at as usize + group.lanes.len() * WORD <= bytes.len())
-            };
-            walk.step(bytes, group.at as usize, &group.lanes, rules.slots)
+    // The slots, and whether the texts are ASCII.
+    // SAFETY: the record holds its fixed area.
+    let suspects = unsafe {
+        if ONE_RUN && !rules.contiguous {
+            tally_slots(kernel, layout, rules.slots, bytes)
+        } else {
+            walk_slots::<ONE_RUN>(kernel, layout, rules.slots, bytes)
         }
     };
-    let mut groups = &*plan.groups;
-    // Most records have one group, and are spared the setting up of a loop.
-    if ONE_RUN && let Some(first) = groups.split_off_first() {
-        step(first);
-    }
-    for group in groups {
-        let ends = step(group);
-        let mut turns = if ONE_RUN { 0 } else { group.turns };
-        while turns != 0 {
-            let end = ends[turns.trailing_zeros() as usize % GROUP] as usize;
-            if !(run_start..=bytes.len()).contains(&end) {
-                return false;
-            }
-            if in_text {
-                suspects.test_run(kernel, &bytes[..end], run_start);
-            }
-            (run_start, in_text, turns) = (end, !in_text, turns & (turns - 1));
-        }
-    }
-    // Bytes after the last value are valid in most formats, but so rare that the exact pass has them.
-    if walk.end() != Some(bytes.len()) {
-        return false;
-    }
-    if in_text {
-        suspects.test_run(kernel, bytes, run_start);
-    }
+    let Some(suspects) = suspects else { return false };
 
-    // Decimals and prefixes, whose slots are now known to be zero or in bounds.
+    // Decimals and prefixes, whose slots are now known to be in bounds.
     // SAFETY: the record holds its fixed area, and every place below is one of the layout's.
     let cell = |place| unsafe { fixed_cell(layout, rules, bytes, place) };
     for bounded in if ONE_RUN { &[] } else { &*plan.bounded } {
         let is_good = match bounded.place.kind {
-            Kind::Decimal { .. } => {
+            Kind::Decimal => {
                 let width = rules.field_width(Unscaled::KIND);
                 is_decimal(cell(Place { width, ..bounded.place }), bounded)
             }
@@ -130,7 +113,89 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
         }
     }
 
-    suspects == Suspects::NONE || look_closer(Texts(source, suspects), bytes)
+    suspects == Suspects::NONE
+        || look_closer::<S, ONE_RUN>(source, bytes, if ONE_RUN { Suspects::NONE } else { suspects })
+}
+
+/// For a plan that is one run: the variable area is all text, or needs no look at all.
+///
+/// # Safety
+/// `bytes` hold the fixed area of `layout`.
+#[inline(always)]
+unsafe fn tally_slots(
+    kernel: impl Kernel,
+    layout: &Layout,
+    form: SlotForm,
+    bytes: &[u8],
+) -> Option<Suspects> {
+    let (plan, start) = (layout.plan(), layout.min_size());
+    // SAFETY: that is the caller's promise.
+    unsafe { assert_unchecked(start <= bytes.len()) };
+    let mut tally = kernel.tally_in(start as u32, i32::try_from(bytes.len()).ok()? as u32);
+    let mut add = {
+        #[inline(always)]
+        // SAFETY: as above.
+        |group: &Group| tally.add(bytes, unsafe { start_of(group, bytes) }, &group.lanes, form)
+    };
+    // Most records have one group, and are spared the setting up of a loop.
+    if let Some((first, others)) = plan.groups.split_first() {
+        add(first);
+        for group in others {
+            add(group);
+        }
+    }
+    let mut suspects = tally.fits().then_some(Suspects::NONE)?;
+    if plan.summary.starts_with_text {
+        suspects.test_run(kernel, bytes, start);
+    }
+    Some(suspects)
+}
+
+/// For any plan: finds where each run lies, by holding the values to lie back to back.
+///
+/// # Safety
+/// `bytes` hold the fixed area of `layout`.
+#[inline(always)]
+unsafe fn walk_slots<const ONE_RUN: bool>(
+    kernel: impl Kernel,
+    layout: &Layout,
+    form: SlotForm,
+    bytes: &[u8],
+) -> Option<Suspects> {
+    let (plan, mut suspects) = (layout.plan(), Suspects::NONE);
+    let (mut run_start, mut in_text) = (layout.min_size(), plan.summary.starts_with_text);
+    let mut walk = kernel.walk_from(run_start as u32);
+    for group in plan.groups.iter() {
+        // SAFETY: that is the caller's promise.
+        let ends = walk.step(bytes, unsafe { start_of(group, bytes) }, &group.lanes, form);
+        let mut turns = if ONE_RUN { 0 } else { group.turns };
+        while turns != 0 {
+            let end = ends[turns.trailing_zeros() as usize % GROUP] as usize;
+            if in_text {
+                // The walk may have gone astray, which shows only at its end.
+                let run = bytes.get(..end).filter(|_| run_start.max(WORD) <= end)?;
+                suspects.test_run(kernel, run, run_start);
+            }
+            (run_start, in_text, turns) = (end, !in_text, turns & (turns - 1));
+        }
+    }
+    // Bytes after the last value are valid in most formats, but so rare that the exact pass has them.
+    if walk.end()? != bytes.len() {
+        return None;
+    }
+    if in_text {
+        suspects.test_run(kernel, bytes, run_start);
+    }
+    Some(suspects)
+}
+
+/// # Safety
+/// `bytes` hold the fixed area of the group's layout.
+#[inline(always)]
+unsafe fn start_of(group: &Group, bytes: &[u8]) -> usize {
+    // SAFETY: a plan's groups lie in the fixed area.
+    unsafe { assert_unchecked(group.at as usize + group.lanes.len() * WORD <= bytes.len()) };
+    group.at as usize
 }
 
 /// # Safety
@@ -180,6 +245,17 @@ pub(in crate::check) unsafe fn fixed_cell<'a>(
         assert_unchecked(cell.null_byte < bytes.len());
     }
     cell
+}
+
+/// Keeps the rarer work, and the registers that it needs, out of its caller. One run need not be named.
+#[inline(never)]
+fn look_closer<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
+    source: S,
+    bytes: &[u8],
+    suspects: Suspects,
+) -> bool {
+    let whole_area = Suspects::only(source.layout().min_size(), bytes.len());
+    dispatch(Texts(source, if ONE_RUN { whole_area } else { suspects }), bytes)
 }
 
 /// The texts of a record that has passed all other checks, but has some beyond ASCII.

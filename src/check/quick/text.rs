@@ -3,7 +3,7 @@
 use core::hint::select_unpredictable;
 
 use crate::format::{Rules, load};
-use crate::kernel::{Job, Kernel, dispatch};
+use crate::kernel::Kernel;
 
 /// The runs of a container's texts that are not ASCII: where the one lies, or that there are several.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,7 +13,7 @@ impl Suspects {
     pub const NONE: Self = Self(0);
     const SEVERAL: Self = Self(u64::MAX);
 
-    /// Positions past 2^31 fail the walk, and so need mean nothing.
+    /// A container of 2^31 bytes or more fails anyway, so such positions need mean nothing.
     #[inline(always)]
     pub fn only(start: usize, end: usize) -> Self {
         Self((start as u64) << 32 | end as u64)
@@ -28,7 +28,7 @@ impl Suspects {
         }
     }
 
-    /// Whether the texts, whose `slots` have passed the walk and any test of their prefixes, are UTF-8.
+    /// Whether the texts, whose `slots` are in bounds and agree with any prefixes, are UTF-8.
     #[inline(always)]
     pub fn are_utf8(
         self,
@@ -51,25 +51,18 @@ impl Suspects {
         }
         // A text inside valid UTF-8 is valid if both its ends lie between characters.
         let (start, end) = ((self.0 >> 32) as usize, self.0 as u32 as usize);
-        // Where there is no edge to look at, the run's first byte stands in for it.
-        let continues =
-            |is_edge, at| (bytes[select_unpredictable(is_edge, at, start)] as i8) < -0x40;
+        // The run's first byte stands in for an edge that is not inside it.
+        let run = &bytes[start..end];
+        let continues = |edge: u64| {
+            let at = (edge as usize).wrapping_sub(start);
+            (run[select_unpredictable(at < run.len(), at, 0)] as i8) < -0x40
+        };
         for at in slots {
-            let (span, alignment) = (rules.slots.span(load(bytes, at)), rules.slots.alignment);
-            // A text with no padding ends where the next starts, or where its run ends.
-            let has_padding = span.len & (alignment - 1) != 0;
-            if continues(span.len != 0, span.offset as usize)
-                || (alignment > 1 && continues(has_padding, span.end() as usize))
-            {
+            let span = rules.slots.span(load(bytes, at));
+            if continues(span.offset.into()) | continues(span.end()) {
                 return false;
             }
         }
         kernel.is_utf8(&bytes[..end], start)
     }
-}
-
-/// Keeps the rarer work, and the registers that it needs, out of its caller.
-#[inline(never)]
-pub(super) fn look_closer<'a>(job: impl Job<&'a [u8], Output = bool>, bytes: &'a [u8]) -> bool {
-    dispatch(job, bytes)
 }

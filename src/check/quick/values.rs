@@ -19,9 +19,9 @@ pub(super) fn is_decimal(cell: Cell<'_>, bounded: &Bounded) -> bool {
     let Unscaled(digits) = Unscaled::decode(load(stored, 0), cell.rules.coding);
     // NULLs fall at random, so only a required field may branch on the outcome.
     if bounded.place.nullable {
-        (has_size & bounded.digits.hold(digits)) | cell.is_null()
+        (has_size & bounded.range.holds(digits)) | cell.is_null()
     } else {
-        has_size && bounded.digits.hold(digits)
+        has_size && bounded.range.holds(digits)
     }
 }
 
