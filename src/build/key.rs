@@ -144,7 +144,7 @@ macro_rules! fits_as_stored {
             impl Fits<Option<$type>> for Option<$type> {
                 #[inline(always)]
                 fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
-                    sink.stored_or_null(*self)
+                    sink.stored_or_null::<_, false>(self.as_ref())
                 }
             }
         )*

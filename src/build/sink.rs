@@ -1,6 +1,7 @@
 //! The place for one value in a container that is being written.
 
 use alloc::vec::Vec;
+use core::hint::black_box;
 use core::{fmt, slice};
 
 use zerocopy::{FromZeros, IntoBytes};
@@ -162,17 +163,24 @@ impl<'w> Sink<'w> {
         }
     }
 
-    /// Writes such a scalar or NULL, with no branch on which it is.
+    /// Writes such a scalar or NULL, with no branch on which it is. `IN_MEMORY` says that
+    /// the value is a field of a struct, and not a copy in a register.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn stored_or_null<T: Scalar>(mut self, value: Option<T>) -> Result<()> {
+    pub(crate) fn stored_or_null<T: Scalar, const IN_MEMORY: bool>(
+        mut self,
+        value: Option<&T>,
+    ) -> Result<()> {
         if self.may_have_slot::<T>() || !self.target.nullable {
             return match value {
-                Some(value) => self.stored(value),
+                Some(&value) => self.stored(value),
                 None => self.null(),
             };
         }
         let Target { rules, at, null_byte, null_mask, .. } = self.target;
-        let bytes = value.map_or(T::Bytes::new_zeroed(), |value| value.encode(rules.coding));
+        let zeros = T::decode(T::Bytes::new_zeroed(), rules.coding);
+        let chosen = value.unwrap_or(&zeros);
+        // If it can see both addresses, the compiler turns the choice into a branch.
+        let bytes = if IN_MEMORY { black_box(chosen) } else { chosen }.encode(rules.coding);
         let buffer = self.buffer.as_mut_slice();
         buffer[at..at + size_of_val(&bytes)].copy_from_slice(bytes.as_bytes());
         let others = buffer[null_byte] & if self.target.is_used { !null_mask } else { u8::MAX };

@@ -18,9 +18,9 @@ pub(super) const CACHE_LINE: usize = 64;
 /// How far ahead of a page's start to prefetch. Hardware prefetch stops at every 4 KiB.
 const LOOKAHEAD: usize = 8192;
 /// What one row prefetches. Spread over the rows, the requests never fill the processor's queue.
-type Stride = [u8; 4 * CACHE_LINE];
+type Stride = [u8; 3 * CACHE_LINE];
 /// What is still prefetched on leaving a page with too few rows for it all.
-const MAX_STRIDES_LEFT: usize = 16;
+const MAX_STRIDES_LEFT: usize = 22;
 
 /// Consecutive slots of one page.
 pub(super) struct Run<'a> {
@@ -214,7 +214,9 @@ impl<'a> Scan<'a> {
             let later = store.bytes[number as usize * store.rules.page_size..]
                 .get(LOOKAHEAD..)
                 .unwrap_or_default();
-            self.ahead = later[..later.len().min(page.as_bytes().len())].as_chunks().0;
+            let strides = later.as_chunks().0;
+            let wanted = page.as_bytes().len().div_ceil(size_of::<Stride>());
+            self.ahead = &strides[..strides.len().min(wanted)];
         }))
     }
 }

@@ -1,6 +1,7 @@
 //! The kernel for x86-64 with AVX2.
 
 use core::arch::x86_64::*;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use simdutf8::basic::imp::ChunkedUtf8Validator;
 use simdutf8::basic::imp::x86::avx2::ChunkedUtf8ValidatorImp;
@@ -14,14 +15,23 @@ const VECTOR: usize = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
 
+/// Set once the processor was found to have AVX2.
+static FOUND: AtomicBool = AtomicBool::new(cfg!(target_feature = "avx2"));
+
 impl Avx2 {
+    /// Unlike [`Self::detect`] it makes no call, for which its caller would have to save registers.
     #[inline(always)]
+    pub fn already_found() -> Option<Self> {
+        FOUND.load(Relaxed).then_some(Self(()))
+    }
+
+    #[inline]
     pub fn detect() -> Option<Self> {
         #[cfg(feature = "std")]
-        let found = std::is_x86_feature_detected!("avx2");
-        #[cfg(not(feature = "std"))]
-        let found = cfg!(target_feature = "avx2");
-        found.then_some(Self(()))
+        if std::is_x86_feature_detected!("avx2") {
+            FOUND.store(true, Relaxed);
+        }
+        Self::already_found()
     }
 }
 

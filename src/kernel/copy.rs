@@ -5,20 +5,24 @@ use core::mem::{self, MaybeUninit};
 
 const WORD: usize = 8;
 
-/// Appends `prefix`, whose length should be a constant, and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
+/// Appends `prefix`, of a constant length up to 16, and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
 #[inline(always)]
 pub(crate) fn append(buffer: &mut Vec<u8>, prefix: &[u8], bytes: &[u8], pad: bool) {
+    // So no sum below can overflow.
+    assert!(prefix.len() <= 2 * WORD);
     let (start, len) = (buffer.len(), prefix.len() + bytes.len());
-    let to = spare(buffer, len.checked_add(if pad { WORD } else { 0 }).expect("no Vec is so long"));
+    let to = spare(buffer, len + if pad { WORD } else { 0 });
     if pad {
         // A whole word under the end of the value, where a loop over the padding would be mispredicted.
-        to[len / WORD * WORD..][..WORD].fill(MaybeUninit::new(0));
+        let last_word = len / WORD * WORD;
+        // SAFETY: `last_word <= len`, and `to` is a word longer than that.
+        unsafe { to.get_unchecked_mut(last_word..last_word + WORD) }.fill(MaybeUninit::new(0));
     }
     let (head, tail) = to.split_at_mut(prefix.len());
     copy_any(head, prefix);
     copy(tail, bytes);
     // SAFETY: there is room, `len` bytes have been written, and the word covers the padding.
-    unsafe { buffer.set_len(start + if pad { len.next_multiple_of(WORD) } else { len }) }
+    unsafe { buffer.set_len(start + if pad { (len + WORD - 1) & !(WORD - 1) } else { len }) }
 }
 
 /// The same as `buffer.resize(buffer.len() + len, 0)`. Unless `len` is a constant, it is faster to
@@ -82,7 +86,7 @@ fn copy_longer(to: &mut [MaybeUninit<u8>], from: &[u8]) {
         for at in [0, from.len() / 2, from.len() - 1] {
             to[at] = MaybeUninit::new(from[at]);
         }
-    } else {
+    } else if !from.is_empty() {
         copy_any(to, from);
     }
 }

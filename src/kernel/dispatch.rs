@@ -12,27 +12,39 @@ pub(crate) trait Job<Input> {
     fn run(self, kernel: impl Kernel, input: Input) -> Self::Output;
 }
 
+#[cfg(all(target_arch = "x86_64", not(tupleview_portable)))]
 #[inline(always)]
 pub(crate) fn dispatch<J: Job<I>, I>(job: J, input: I) -> J::Output {
-    #[cfg(all(target_arch = "x86_64", not(tupleview_portable)))]
-    if let Some(kernel) = super::avx2::Avx2::detect() {
+    use super::avx2::Avx2;
+
+    #[target_feature(enable = "avx2")]
+    fn run_with_avx2<J: Job<I>, I>(job: J, kernel: Avx2, input: I) -> J::Output {
+        job.run(kernel, input)
+    }
+
+    #[inline(never)]
+    fn detect_and_run<J: Job<I>, I>(job: J, input: I) -> J::Output {
+        match Avx2::detect() {
+            // SAFETY: `kernel` is proof of AVX2.
+            Some(kernel) => unsafe { run_with_avx2(job, kernel, input) },
+            None => job.run(Portable, input),
+        }
+    }
+
+    if let Some(kernel) = Avx2::already_found() {
         // SAFETY: `kernel` is proof of AVX2.
         return unsafe { run_with_avx2(job, kernel, input) };
     }
+    super::hint::rarely();
+    detect_and_run(job, input)
+}
+
+#[cfg(not(all(target_arch = "x86_64", not(tupleview_portable))))]
+#[inline(never)]
+pub(crate) fn dispatch<J: Job<I>, I>(job: J, input: I) -> J::Output {
     #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
     if cfg!(not(tupleview_portable)) {
-        return run(job, super::neon::Neon, input);
+        return job.run(super::neon::Neon, input);
     }
-    run(job, Portable, input)
-}
-
-#[inline(never)]
-fn run<J: Job<I>, I>(job: J, kernel: impl Kernel, input: I) -> J::Output {
-    job.run(kernel, input)
-}
-
-#[cfg(all(target_arch = "x86_64", not(tupleview_portable)))]
-#[target_feature(enable = "avx2")]
-fn run_with_avx2<J: Job<I>, I>(job: J, kernel: impl Kernel, input: I) -> J::Output {
-    job.run(kernel, input)
+    job.run(Portable, input)
 }

@@ -3,8 +3,9 @@
 use core::fmt::{self, Debug, Display, Formatter};
 use core::str::FromStr;
 
-use super::time::{MICROS_PER_SECOND, micros_since_epoch};
-use super::{Date, Duration, Time, Timestamp, TimestampTz};
+use super::time::{
+    Date, Duration, MICROS_PER_SECOND, Time, Timestamp, TimestampTz, micros_since_epoch,
+};
 use crate::error::{Error, Result};
 
 const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;

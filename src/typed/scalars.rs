@@ -58,7 +58,7 @@ macro_rules! stored {
 
             #[inline(always)]
             fn write_option(value: Option<&Self>, sink: Sink<'_>) -> Result<()> {
-                sink.stored_or_null(value.copied())
+                sink.stored_or_null::<_, true>(value)
             }
 
             #[inline(always)]

@@ -106,8 +106,10 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
         }
     }
     if rules.prefixed || rules.contiguous {
+        let is_all_text = ONE_RUN && plan.summary.starts_with_text;
         for &place in layout.pointers() {
-            if !fills_its_slot(cell(Place { width: 0, ..place }), place.nullable) {
+            let kind = if is_all_text { Kind::Text } else { place.kind };
+            if !fills_its_slot(cell(Place { width: 0, kind, ..place }), place.nullable) {
                 return false;
             }
         }
