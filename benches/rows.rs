@@ -1,7 +1,7 @@
 //! Opening, reading and building single rows. `benches/peers` has the full comparison.
 
 #[path = "peers/src/shared/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "the scoreboard uses the rest")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "the scoreboard uses the rest")]
 mod shared;
 
 use std::time::Duration;

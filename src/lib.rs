@@ -28,6 +28,9 @@
 //! | Nested values | [`StructDesc`], [`CollectionDesc`] | [`ListView`], [`MapView`], [`StructView`] | | [`ListBuilder`], [`MapBuilder`], [`StructBuilder`] |
 //! | Structs, by derive | [`Tuple`], [`Row`] | their views | `from_tuple`, `from_row` | `to_tuple`, `to_row` |
 //!
+//! To read less, [project](Desc::project) a descriptor, [peek](Desc::peek) at one field, or
+//! [skip validation](View::new_unchecked) for bytes that you built.
+//!
 //! No input bytes cause a panic or a wrong value, and a row takes time linear in its bytes. A
 //! [`Column`] handle that is used with another descriptor is a programming error, and panics.
 

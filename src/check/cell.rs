@@ -2,10 +2,11 @@
 
 #![allow(unsafe_code)]
 
+use core::hint::assert_unchecked;
 use core::ops::Deref;
 
-use crate::format::fory;
-use crate::layout::{Cell, Shape};
+use crate::format::{Rules, fory};
+use crate::layout::{Cell, Layout, Place, Shape};
 
 /// A [`Cell`] that is NULL, or lies in bounds and holds a value of its kind. What is nested in the
 /// value has not been checked.
@@ -65,4 +66,24 @@ impl<'a> Deref for CheckedCell<'a> {
     fn deref(&self) -> &Cell<'a> {
         &self.0
     }
+}
+
+/// A cell in which the compiler needs no bounds checks for the fixed area. A debug build keeps them.
+///
+/// # Safety
+/// `bytes` hold the fixed area of `layout`, which stores `place`.
+#[inline(always)]
+pub(super) unsafe fn fixed_cell<'a>(
+    layout: &'a Layout,
+    rules: &'static Rules,
+    bytes: &'a [u8],
+    place: Place,
+) -> Cell<'a> {
+    let cell = Cell::of_field(layout, rules, bytes, place);
+    // SAFETY: the field's own part and its null bit lie in the fixed area.
+    unsafe {
+        assert_unchecked(cell.at + place.fixed_size() <= bytes.len());
+        assert_unchecked(cell.null_byte < bytes.len());
+    }
+    cell
 }

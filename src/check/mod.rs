@@ -19,6 +19,7 @@ mod cell;
 mod deep;
 mod exact;
 mod handle;
+mod peek;
 mod quick;
 mod record;
 mod source;

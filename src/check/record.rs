@@ -2,12 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use super::cell::CheckedCell;
+use super::cell::{CheckedCell, fixed_cell};
 use super::handle::{Expected, Handle, foreign_handle};
 use super::source::LayoutSource;
 use super::{exact, quick};
 use crate::error::Result;
-use crate::format::{Dialects, Format, Rules, with_rules};
+use crate::format::{Dialects, Rules, with_rules};
 use crate::layout::{Cell, Layout, Place};
 
 /// Bytes that the exact pass accepts under the layout of `S`. Every view is one of these.
@@ -120,56 +120,8 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         // Validation has found a required field's bit to be clear.
         let place = Place { null_mask: if may_be_null { place.null_mask } else { 0 }, ..place };
         // SAFETY: valid bytes hold the whole fixed area.
-        let cell = unsafe { quick::fixed_cell(self.layout(), rules, self.bytes, place) };
+        let cell = unsafe { fixed_cell(self.layout(), rules, self.bytes, place) };
         // SAFETY: the exact pass checks the content of every shown field.
         unsafe { CheckedCell::new(Cell { base: self.base(), ..cell }) }
     }
-}
-
-impl Handle {
-    /// Checks this one field of `bytes`, and gives it to `read`. Panics for another layout.
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn peek<'a, F: Format, R>(
-        &self,
-        layout: &'a Layout,
-        bytes: &'a [u8],
-        expected: Expected,
-        read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
-    ) -> Result<R> {
-        let check = {
-            #[inline(always)]
-            |read: _, rules, place| peek_at(layout, rules, bytes, place, read)
-        };
-        let found = self.unlock::<F, _, _>(
-            layout,
-            expected,
-            read,
-            #[inline(always)]
-            |read, rules, place| Ok(check(read, rules, place)),
-            Err,
-        );
-        match found {
-            Ok(value) => value,
-            Err(read) if F::IS_OPEN => {
-                check(read, layout.rules(), layout.shown()[self.index_in(layout)])
-            }
-            Err(_) => foreign_handle(),
-        }
-    }
-}
-
-#[inline(always)]
-fn peek_at<'a, R>(
-    layout: &'a Layout,
-    rules: &'static Rules,
-    bytes: &'a [u8],
-    place: Place,
-    read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
-) -> Result<R> {
-    let cell = Cell::of_field(layout, rules, bytes, place);
-    exact::lone_field(cell, layout.min_size(), !place.nullable)
-        .map_err(|error| layout.blame(place, error))?;
-    // SAFETY: `lone_field` has checked its content.
-    read(unsafe { CheckedCell::new(cell) })
 }

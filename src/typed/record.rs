@@ -36,13 +36,13 @@ pub struct Fields<'a, T, F, P: Placement + 'a>(Checked<'a, Placed<T, F, P>>);
 struct Placed<T, F, P> {
     placement: P,
     // Invariant: a subtype of either can have another `Record` impl, and so another layout.
-    record: PhantomData<fn(T, F) -> (T, F)>,
+    record: (PhantomData<fn(T) -> T>, PhantomData<fn(F) -> F>),
 }
 
 impl<T, F, P> Placed<T, F, P> {
     #[inline(always)]
     fn new(placement: P) -> Self {
-        Self { placement, record: PhantomData }
+        Self { placement, record: (PhantomData, PhantomData) }
     }
 }
 

@@ -8,10 +8,12 @@
 
 mod items;
 mod record;
+mod routine;
+mod slots;
 mod text;
 mod values;
 
 pub(super) use items::items;
+pub(super) use record::record;
 #[cfg(feature = "std")]
-pub(super) use record::run_plan;
-pub(super) use record::{fixed_cell, record};
+pub(super) use routine::run_plan;

@@ -1,0 +1,58 @@
+//! One field of bytes that have not been validated.
+
+#![allow(unsafe_code)]
+
+use super::cell::CheckedCell;
+use super::exact;
+use super::handle::{Expected, Handle, foreign_handle};
+use crate::error::Result;
+use crate::format::{Format, Rules};
+use crate::layout::{Cell, Layout, Place};
+
+impl Handle {
+    /// Checks this one field of `bytes`, and gives it to `read`. Panics for another layout.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn peek<'a, F: Format, R>(
+        &self,
+        layout: &'a Layout,
+        bytes: &'a [u8],
+        expected: Expected,
+        read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
+    ) -> Result<R> {
+        let check = {
+            #[inline(always)]
+            |read: _, rules, place| peek_at(layout, rules, bytes, place, read)
+        };
+        let found = self.unlock::<F, _, _>(
+            layout,
+            expected,
+            read,
+            #[inline(always)]
+            |read, rules, place| Ok(check(read, rules, place)),
+            Err,
+        );
+        match found {
+            Ok(value) => value,
+            Err(read) if F::IS_OPEN => {
+                check(read, layout.rules(), layout.shown()[self.index_in(layout)])
+            }
+            Err(_) => foreign_handle(),
+        }
+    }
+}
+
+#[inline(always)]
+fn peek_at<'a, R>(
+    layout: &'a Layout,
+    rules: &'static Rules,
+    bytes: &'a [u8],
+    place: Place,
+    read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
+) -> Result<R> {
+    let cell = Cell::of_field(layout, rules, bytes, place);
+    exact::lone_field(cell, layout.min_size(), !place.nullable)
+        .map_err(|error| layout.blame(place, error))?;
+    // SAFETY: `lone_field` has checked its content.
+    read(unsafe { CheckedCell::new(cell) })
+}

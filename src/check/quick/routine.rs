@@ -1,0 +1,138 @@
+//! The one routine that runs any layout's [`Plan`].
+
+#![allow(unsafe_code)]
+
+use core::hint::assert_unchecked;
+
+use super::slots::{tally_slots, walk_slots};
+use super::text::Suspects;
+use super::values::{fills_its_slot, is_decimal, is_other_scalar};
+use crate::check::cell::fixed_cell;
+use crate::check::source::LayoutSource;
+use crate::format::{Kind, Rules, Scalar, Unscaled, WORD, load, with_rules};
+use crate::kernel::{Job, Kernel, dispatch};
+use crate::layout::{Layout, Place, Plan};
+
+/// `rules` are those of the layout. `ONE_RUN` is true only if its plan is one run.
+#[inline(always)]
+pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
+    kernel: impl Kernel,
+    source: S,
+    rules: &'static Rules,
+    bytes: &[u8],
+) -> bool {
+    let layout = source.layout();
+    let plan = layout.plan();
+    // A plan has no test of a record's own size, which only MuduDB's nested structs have.
+    if rules.starts_with_size() {
+        return false;
+    }
+    if bytes.len() < plan.summary.least_size {
+        return tiny_record_is_good(layout, bytes);
+    }
+
+    // The bitmap, bools and times.
+    // SAFETY: `least_size` is the larger of the fixed area and a word.
+    if !unsafe { words_are_good::<ONE_RUN>(plan, bytes) } {
+        return false;
+    }
+
+    // The slots, and whether the texts are ASCII.
+    // SAFETY: the record holds its fixed area.
+    let suspects = unsafe {
+        if ONE_RUN && !rules.contiguous {
+            tally_slots(kernel, layout, rules.slots, bytes)
+        } else {
+            walk_slots::<ONE_RUN>(kernel, layout, rules.slots, bytes)
+        }
+    };
+    let Some(suspects) = suspects else { return false };
+
+    // Decimals and prefixes, whose slots are now known to be in bounds.
+    // SAFETY: the record holds its fixed area, and every place below is one of the layout's.
+    let cell = |place| unsafe { fixed_cell(layout, rules, bytes, place) };
+    for bounded in if ONE_RUN { &[] } else { &*plan.bounded } {
+        let is_good = match bounded.place.kind {
+            Kind::Decimal => {
+                let width = rules.field_width(Unscaled::KIND);
+                is_decimal(cell(Place { width, ..bounded.place }), bounded)
+            }
+            _ => is_other_scalar(cell(bounded.place)),
+        };
+        if !is_good {
+            return false;
+        }
+    }
+    if rules.prefixed || rules.contiguous {
+        let is_all_text = ONE_RUN && plan.summary.starts_with_text;
+        for &place in layout.pointers() {
+            let kind = if is_all_text { Kind::Text } else { place.kind };
+            if !fills_its_slot(cell(Place { width: 0, kind, ..place }), place.nullable) {
+                return false;
+            }
+        }
+    }
+
+    // Text beyond ASCII.
+    suspects == Suspects::NONE
+        || look_closer::<S, ONE_RUN>(source, bytes, if ONE_RUN { Suspects::NONE } else { suspects })
+}
+
+/// # Safety
+/// `bytes` hold the fixed area of the plan's layout, and at least a word.
+#[inline(always)]
+pub(super) unsafe fn words_are_good<const ONE_RUN: bool>(plan: &Plan, bytes: &[u8]) -> bool {
+    let word = |at: u32| {
+        // SAFETY: a plan's words lie in the fixed area, or else at 0.
+        unsafe { assert_unchecked(at as usize + WORD <= bytes.len()) };
+        u64::from_le_bytes(load(bytes, at as usize))
+    };
+    let [first, second] = &plan.summary.first_words;
+    if word(first.at) & first.bits != 0 || word(second.at) & second.bits != 0 {
+        return false;
+    }
+    for test in if ONE_RUN { &[] } else { &*plan.words } {
+        if word(test.at) & test.bits > test.limit {
+            return false;
+        }
+    }
+    true
+}
+
+/// Less than a word has no room for anything that needs a check but bools, which one word covers.
+#[cold]
+#[inline(never)]
+fn tiny_record_is_good(layout: &Layout, bytes: &[u8]) -> bool {
+    let word = || bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+    bytes.len() == layout.min_size() && word() & layout.plan().summary.first_words[0].bits == 0
+}
+
+/// Keeps the rarer work, and the registers that it needs, out of its caller. With `ONE_RUN` the
+/// suspect is the whole area, which the caller need not keep.
+#[inline(never)]
+fn look_closer<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
+    source: S,
+    bytes: &[u8],
+    suspects: Suspects,
+) -> bool {
+    let whole_area = Suspects::only(source.layout().min_size(), bytes.len());
+    dispatch(Texts(source, if ONE_RUN { whole_area } else { suspects }), bytes)
+}
+
+/// The texts of a record that has passed all other checks, but has some beyond ASCII.
+struct Texts<S>(S, Suspects);
+
+impl<'a, S: LayoutSource<'a>> Job<&[u8]> for Texts<S> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, kernel: impl Kernel, bytes: &[u8]) -> bool {
+        let (layout, suspects) = (self.0.layout(), self.1);
+        let slots = layout.plan().texts.iter().map(|&at| at as usize);
+        with_rules::<S::Format, _>(
+            layout.rules(),
+            #[inline(always)]
+            |rules| suspects.are_utf8(kernel, rules, bytes, slots),
+        )
+    }
+}
