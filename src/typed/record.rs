@@ -3,14 +3,15 @@
 use core::fmt::{self, Debug};
 use core::marker::PhantomData;
 
-use super::placement::{Matched, Nests, Placement};
+use super::placement::{Nests, Placement};
 use super::record_writer::RecordWriter;
 use super::storable::{Decode, Field, Output};
 use crate::check::{Borrowed, Checked, CheckedCell, LayoutSource};
 use crate::error::{Error, Result};
-use crate::format::Format;
 use crate::layout::{Layout, Layouts, Node, Shape};
 use crate::view::{ColumnType, FromField, StructView, View, outcome};
+#[cfg(feature = "std")]
+use {super::placement::Matched, crate::format::Format};
 
 /// A struct with a derive for format `F`.
 pub trait Record<F>: Sized {
@@ -36,13 +37,14 @@ pub struct Fields<'a, T, F, P: Placement + 'a>(Checked<'a, Placed<T, F, P>>);
 struct Placed<T, F, P> {
     placement: P,
     // Invariant: a subtype of either can have another `Record` impl, and so another layout.
-    record: (PhantomData<fn(T) -> T>, PhantomData<fn(F) -> F>),
+    record: PhantomData<fn(T) -> T>,
+    format: PhantomData<fn(F) -> F>,
 }
 
 impl<T, F, P> Placed<T, F, P> {
     #[inline(always)]
     fn new(placement: P) -> Self {
-        Self { placement, record: (PhantomData, PhantomData) }
+        Self { placement, record: PhantomData, format: PhantomData }
     }
 }
 
@@ -72,6 +74,7 @@ unsafe impl<'a, T: Record<F>, F, P: Placement + 'a> LayoutSource<'a> for Placed<
     }
 }
 
+#[cfg(feature = "std")]
 impl<'a, T: Record<F>, F: Format> Fields<'a, T, F, Matched<'a, F>> {
     /// For a view whose layout was matched to `T`.
     #[inline(always)]

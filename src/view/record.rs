@@ -64,7 +64,7 @@ impl<'a, F: Format> View<'a, F> {
     /// Reads a field by handle, in O(1).
     ///
     /// It gives a plain `T` for scalars, text and binary, and a `Result<T>` for a list, map, struct
-    /// or [`Value`], which opens a new level.
+    /// or [`Value`](crate::Value), which opens a new level.
     ///
     /// # Panics
     /// If `column` came from another descriptor.
