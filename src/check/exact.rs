@@ -2,6 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Header, Kind, PREFIX, Rules, Unscaled, WORD, load};
+use crate::kernel::utf8_fault;
 use crate::layout::{Cell, Layout};
 use crate::limits::MAX_TUPLE_BYTES;
 use crate::scalar::{Decimal, Time};
@@ -191,7 +192,8 @@ pub(super) fn content(cell: Cell<'_>) -> Result<()> {
 /// `end` is where `text` ends in its container.
 #[inline]
 fn utf8(text: &[u8], end: usize) -> Result<()> {
-    simdutf8::compat::from_utf8(text).map(drop).map_err(|fault| {
-        Error::from(ErrorKind::InvalidUtf8).at(end - text.len() + fault.valid_up_to())
-    })
+    match utf8_fault(text) {
+        Some(at) => Err(Error::from(ErrorKind::InvalidUtf8).at(end - text.len() + at)),
+        None => Ok(()),
+    }
 }

@@ -17,7 +17,9 @@ pub trait Dialects {
 }
 
 macro_rules! formats {
-    ($($(#[$doc:meta])* $format:ident: [$($dialect:expr),*] $(or any $is_open:literal)?;)*) => {$(
+    ($($(#[$doc:meta])* $format:ident: [$($dialect:expr),*] $(or any $is_open:literal)?;)*) => {
+        const _: () = check_ids(&[$($($dialect, $dialect.nested()),*),*]);
+        $(const _: () = assert!($format::DIALECTS.len() <= 2, "`in_dialect` tries only two");
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $format {}
@@ -79,12 +81,18 @@ pub(crate) fn with_rules<F: Format, R>(
     )
 }
 
-// A handle's key tells rules apart by their ids, and the compiler must be sure of it.
-const _: () = {
-    let all = [contract::RULES, fory::RULES, mududb::RULES, mududb::RULES.nested()];
-    let mut index = 0;
-    while index < all.len() {
-        assert!(all[index].id as usize == index && (index as u64) < Rules::MAX_COUNT);
-        index += 1;
+/// Checked bytes are read by the constants that their rules' id picks, so no other rules may have it.
+const fn check_ids(mut all: &[&Rules]) {
+    while let [rules, others @ ..] = all {
+        assert!((rules.id as u64) < Rules::MAX_COUNT);
+        let mut index = 0;
+        while index < others.len() {
+            let other = others[index];
+            let is_same = rules.name.eq_ignore_ascii_case(other.name)
+                && rules.starts_with_size() == other.starts_with_size();
+            assert!(rules.id != other.id || is_same, "two formats have one id");
+            index += 1;
+        }
+        all = others;
     }
-};
+}

@@ -7,7 +7,7 @@ use simdutf8::basic::imp::ChunkedUtf8Validator;
 use simdutf8::basic::imp::x86::avx2::ChunkedUtf8ValidatorImp;
 use zerocopy::transmute;
 
-use super::portable::{Kernel, Portable, TURN, Tally, UTF8_CHUNK, Walk, is_short_ascii};
+use super::portable::{Kernel, TURN, Tally, UTF8_CHUNK, Walk, is_short_ascii};
 use super::slot::{GROUP, Lanes, SlotForm};
 
 const VECTOR: usize = 32;
@@ -15,8 +15,9 @@ const VECTOR: usize = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
 
-/// Set once the processor was found to have AVX2.
-static FOUND: AtomicBool = AtomicBool::new(cfg!(target_feature = "avx2"));
+/// Set once the processor was found to have AVX2. Without `std`, only the build can tell.
+static FOUND: AtomicBool =
+    AtomicBool::new(cfg!(all(not(feature = "std"), target_feature = "avx2")));
 
 impl Avx2 {
     /// Unlike [`Self::detect`] it makes no call, for which its caller would have to save registers.
@@ -217,6 +218,9 @@ impl Walk for VectorWalk {
 
 /// Gives `simdutf8` whole chunks, which spares it a copy of the last one. The first reaches back
 /// before the text, with zeros in place of those bytes.
+///
+/// Its plain `from_utf8` is never used with AVX2: that forms a pointer past the text to prefetch,
+/// which is undefined behaviour.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn is_utf8(bytes: &[u8], start: usize) -> bool {
@@ -225,11 +229,17 @@ fn is_utf8(bytes: &[u8], start: usize) -> bool {
 
     let odd = bytes[start..].len() % UTF8_CHUNK;
     let (head, chunks) = bytes.split_at(start + odd);
-    let Some(first) = head.last_chunk::<UTF8_CHUNK>() else {
-        return Portable.is_utf8(bytes, start);
+    let first: [u8; UTF8_CHUNK] = match head.last_chunk::<UTF8_CHUNK>() {
+        Some(window) => {
+            let wanted = &LAST.as_flattened()[odd..][..UTF8_CHUNK];
+            core::array::from_fn(|at| window[at] & wanted[at])
+        }
+        None => {
+            let mut chunk = [0; UTF8_CHUNK];
+            chunk[UTF8_CHUNK - odd..].copy_from_slice(&head[start..]);
+            chunk
+        }
     };
-    let wanted = &LAST.as_flattened()[odd..][..UTF8_CHUNK];
-    let first: [u8; UTF8_CHUNK] = core::array::from_fn(|at| first[at] & wanted[at]);
     // SAFETY: these need only AVX2, which this function has.
     unsafe {
         let mut validator = ChunkedUtf8ValidatorImp::new();

@@ -19,6 +19,7 @@ mod portable;
 mod slot;
 #[cfg(test)]
 mod tests;
+mod utf8;
 
 pub(crate) use copy::{append, append_zeros};
 #[cfg(feature = "std")]
@@ -29,3 +30,4 @@ pub(crate) use hint::prefetch;
 pub(crate) use hint::rarely;
 pub(crate) use portable::{Kernel, Tally, Walk};
 pub(crate) use slot::{GROUP, Lanes, SlotForm, Span};
+pub(crate) use utf8::utf8_fault;

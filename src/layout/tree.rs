@@ -2,6 +2,7 @@
 
 use alloc::borrow::Cow;
 use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 use core::{fmt, mem};
 
 use super::hold::Hold;
@@ -189,15 +190,14 @@ impl Layout {
         error.in_field(&self.nodes[index as usize].name).in_field(&self.path)
     }
 
-    /// The stored schema, which a constant layout does not keep.
-    pub(crate) fn to_schema(&self) -> Schema {
-        match &self.schemas {
-            Some(schemas) => schemas.stored.clone(),
-            None => Schema::new(
-                self.nodes.iter().map(|node| Field::new(&*node.name, node.field_type())),
-            )
-            .expect("a derived type has distinct names and lies within the limits"),
+    /// The stored schema, which a constant layout does not keep, and which may then pass the limits.
+    pub(crate) fn to_schema(&self) -> Result<Schema> {
+        if let Some(schemas) = &self.schemas {
+            return Ok(schemas.stored.clone());
         }
+        let fields =
+            self.nodes.iter().map(|node| Ok(Field::new(&*node.name, node.to_field_type()?)));
+        Schema::new(fields.collect::<Result<Vec<_>>>()?)
     }
 }
 
@@ -287,13 +287,19 @@ impl Node {
     }
 
     pub(crate) fn field_type(&self) -> FieldType {
+        self.to_field_type().expect("a derived type lies within the limits")
+    }
+
+    fn to_field_type(&self) -> Result<FieldType> {
         let data_type = match &self.shape {
             Shape::Scalar(data_type) => data_type.clone(),
-            Shape::List(item) => DataType::list(item.field_type()),
-            Shape::Map(entry) => DataType::map(entry[0].field_type(), entry[1].field_type()),
-            Shape::Struct(layout) => DataType::Struct(layout.to_schema()),
+            Shape::List(item) => DataType::list(item.to_field_type()?),
+            Shape::Map(entry) => {
+                DataType::map(entry[0].to_field_type()?, entry[1].to_field_type()?)
+            }
+            Shape::Struct(layout) => DataType::Struct(layout.to_schema()?),
         };
-        FieldType::new(data_type, self.nullable)
+        Ok(FieldType::new(data_type, self.nullable))
     }
 
     #[cold]

@@ -80,8 +80,8 @@ impl<T: Tuple> TypedFile<T> {
     /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), listing every field that does not match.
     pub fn new(file: TupleFile) -> Result<Self> {
         let stored = file.desc().stored_schema();
-        let layout = IN_PLACE
-            .pair(stored, &T::tuple_schema(), &|name| stored.index_of(name))
+        let layout = (T::LAYOUTS.tuple.to_schema())
+            .and_then(|wanted| IN_PLACE.pair(stored, &wanted, &|name| stored.index_of(name)))
             .and_then(|pairs| file.desc().matched(&T::LAYOUTS.tuple, &pairs))
             .map_err(|error| file.blame(error))?;
         let matched = file.with_desc(&TupleDesc::from_layout(layout))?;

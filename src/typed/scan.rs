@@ -24,14 +24,16 @@ pub(super) fn typed<T: Tuple>(row: TupleView<'_>) -> FileViewOf<'_, T> {
 /// The rows of [`TypedFile::scan`](super::TypedFile::scan) or [`TypedFile::scan_range`](super::TypedFile::scan_range).
 #[must_use = "a scan reads nothing until it is iterated"]
 pub struct TypedScan<'a, T> {
-    pub(super) row: PhantomData<fn() -> T>,
+    // The reference tells callers that `T: 'a`.
+    pub(super) row: PhantomData<&'a fn() -> T>,
     pub(super) rows: Scan<'a>,
 }
 
 /// The rows of [`TypedFile::get_many`](super::TypedFile::get_many).
 #[must_use = "no row is read until this is iterated"]
 pub struct TypedGetMany<'a, T, I> {
-    pub(super) row: PhantomData<fn() -> T>,
+    // The reference tells callers that `T: 'a`.
+    pub(super) row: PhantomData<&'a fn() -> T>,
     pub(super) rows: GetMany<'a, I>,
 }
 

@@ -63,7 +63,7 @@ pub trait Tuple: Record<TupleFormat> {
     /// # Panics
     /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
     fn tuple_schema() -> Schema {
-        Self::LAYOUTS.tuple.to_schema()
+        Self::LAYOUTS.tuple.to_schema().expect("a derived type lies within the limits")
     }
 
     /// Appends the tuple to `buffer`, allocating only to grow it or to sort a `HashMap`.

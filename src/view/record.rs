@@ -52,8 +52,11 @@ impl<'a, F: Format> View<'a, F> {
     ///
     /// # Safety
     /// [`new`](Self::new) would accept `bytes` under `desc`. That holds for bytes that it has
-    /// accepted before, and for those that a [`Builder`](crate::Builder) of `desc` gave, unless a
-    /// nested builder was leaked or a projection was [copied](crate::Builder::copy_from) into it.
+    /// accepted before under this descriptor, which a projection of it is not.
+    ///
+    /// It also holds for what a [`Builder`](crate::Builder) of `desc` gave, if its values were all of
+    /// types that this crate makes [writable](crate::ToField), no nested builder was leaked, and no
+    /// view of a projection was [copied](crate::Builder::copy_from) into it.
     #[allow(unsafe_code)]
     #[inline(always)]
     pub unsafe fn new_unchecked(desc: &'a Desc<F>, bytes: &'a [u8]) -> Self {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use tupleview::FieldDesc;
+use tupleview::{FieldDesc, Value};
 
 use crate::codec::{Codec, RowFormat};
 use crate::console::{count, escaped};
@@ -125,7 +125,16 @@ fn with_gaps(
 
 /// Reads one value alone, so that a fault elsewhere does not hide it.
 fn read_alone(codec: &Codec, row: &[u8], field: &FieldDesc<'_>) -> String {
-    match codec.peek(row, field.name()) {
+    let verified = |value| {
+        match value {
+            Value::List(list) => list.verify(),
+            Value::Map(map) => map.verify(),
+            Value::Struct(fields) => fields.verify(),
+            _ => Ok(()),
+        }
+        .map(|()| value)
+    };
+    match codec.peek(row, field.name()).and_then(verified) {
         Ok(value) => preview(value, MEANING_WIDTH),
         Err(_) => {
             format!("not a valid {}", cut(&escaped(&field.data_type().to_string()), MEANING_WIDTH))

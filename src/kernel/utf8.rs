@@ -1,0 +1,24 @@
+//! The test for UTF-8 of one text on its own.
+
+use super::dispatch::{Job, dispatch};
+use super::portable::{Kernel, UTF8_CHUNK};
+
+/// Where the first fault lies, if there is one.
+#[inline]
+pub(crate) fn utf8_fault(text: &[u8]) -> Option<usize> {
+    if text.len() >= UTF8_CHUNK && dispatch(IsUtf8, text) {
+        return None;
+    }
+    core::str::from_utf8(text).err().map(|fault| fault.valid_up_to())
+}
+
+struct IsUtf8;
+
+impl Job<&[u8]> for IsUtf8 {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, kernel: impl Kernel, text: &[u8]) -> bool {
+        kernel.is_utf8(text, 0)
+    }
+}
