@@ -231,8 +231,11 @@ fn is_utf8(bytes: &[u8], start: usize) -> bool {
     let (head, chunks) = bytes.split_at(start + odd);
     let first: [u8; UTF8_CHUNK] = match head.last_chunk::<UTF8_CHUNK>() {
         Some(window) => {
-            let wanted = &LAST.as_flattened()[odd..][..UTF8_CHUNK];
-            core::array::from_fn(|at| window[at] & wanted[at])
+            let wanted =
+                LAST.as_flattened()[odd..].first_chunk::<UTF8_CHUNK>().expect("two chunks");
+            let ([a, b], [c, d]): ([__m256i; 2], [__m256i; 2]) =
+                (transmute!(*window), transmute!(*wanted));
+            transmute!([_mm256_and_si256(a, c), _mm256_and_si256(b, d)])
         }
         None => {
             let mut chunk = [0; UTF8_CHUNK];

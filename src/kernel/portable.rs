@@ -4,11 +4,12 @@ use core::hint::select_unpredictable;
 
 use super::slot::{GROUP, Lanes, SlotForm, Span};
 
-/// Compilers turn a block into one register of SSE2 or NEON.
 const BLOCK: usize = 16;
 const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; BLOCK]);
 /// Texts of any length up to this take the same branches.
 pub(super) const TURN: usize = 128;
+
+pub(super) type Blocks<'a> = [&'a [u8; BLOCK]; TURN / BLOCK];
 
 /// `simdutf8` takes so many bytes at once, and has a byte-wise check for fewer.
 pub(super) const UTF8_CHUNK: usize = 64;
@@ -48,19 +49,29 @@ pub(crate) trait Kernel: Copy {
     /// text be read in blocks.
     #[inline(always)]
     fn is_ascii(self, bytes: &[u8], start: usize) -> bool {
-        /// The block from index `n` on has the high bit in its last `n` bytes.
-        const LAST: &[[u8; BLOCK]; 2] = &[[0; BLOCK], [0x80; BLOCK]];
-
-        let len = bytes.len() - start;
         if bytes.len() < BLOCK {
             return is_short_ascii(bytes, start);
         }
-        if len > TURN {
-            return is_long_ascii(&bytes[start..]);
+        let mut len = bytes[start..].len();
+        while len > TURN {
+            if self.or_blocks(blocks(&bytes[bytes.len() - len..][..TURN])) & HIGH_BITS != 0 {
+                return false;
+            }
+            len -= TURN;
         }
-        let seen = all_bits(&bytes[bytes.len() - len.max(BLOCK)..]);
-        let wanted = &LAST.as_flattened()[len.min(BLOCK)..][..BLOCK];
-        u128::from_ne_bytes(core::array::from_fn(|at| seen[at] & wanted[at])) == 0
+        // A text shorter than a block has the same one eight times, less the bytes before it.
+        let seen = self.or_blocks(blocks(&bytes[bytes.len() - len.max(BLOCK)..]));
+        (seen & HIGH_BITS).unbounded_shr(8 * BLOCK.saturating_sub(len) as u32) == 0
+    }
+
+    /// The OR of the blocks, as a little-endian number.
+    #[inline(always)]
+    fn or_blocks(self, blocks: Blocks<'_>) -> u128 {
+        let mut seen = 0;
+        for &block in blocks {
+            seen |= u128::from_le_bytes(block);
+        }
+        seen
     }
 
     /// Whether `bytes[start..]` is UTF-8.
@@ -176,24 +187,15 @@ pub(super) fn is_short_ascii(bytes: &[u8], start: usize) -> bool {
     (seen & HIGH_BITS as u64).unbounded_shr(8 * (start - first) as u32) == 0
 }
 
-#[inline(never)]
-fn is_long_ascii(text: &[u8]) -> bool {
-    let turns = text.as_chunks::<TURN>().0.iter().chain(text.last_chunk());
-    turns.map(|turn| all_bits(turn)).all(|seen| u128::from_ne_bytes(seen) & HIGH_BITS == 0)
-}
-
-/// The OR of blocks that cover `text`, which has from [`BLOCK`] to [`TURN`] bytes. They overlap
-/// rather than leave a tail, whose length the processor would have to guess.
+/// Blocks that cover `text`, which has from [`BLOCK`] to [`TURN`] bytes. They overlap rather than
+/// leave a tail, whose length the processor would have to guess.
 #[inline(always)]
-fn all_bits(text: &[u8]) -> [u8; BLOCK] {
+fn blocks(text: &[u8]) -> Blocks<'_> {
     let last = text.len() - BLOCK;
-    let mut seen = [0; BLOCK];
-    for block in 0..TURN / BLOCK / 2 {
-        let step = last.min(block * BLOCK);
-        let (early, late) = (&text[step..][..BLOCK], &text[last - step..][..BLOCK]);
-        for at in 0..BLOCK {
-            seen[at] |= early[at] | late[at];
-        }
-    }
-    seen
+    let [a, b, c] = [last.min(BLOCK), last.min(2 * BLOCK), last.min(3 * BLOCK)];
+    let at = {
+        #[inline(always)]
+        |at: usize| text[at..at + BLOCK].try_into().expect("a block")
+    };
+    [at(0), at(a), at(b), at(c), at(last - c), at(last - b), at(last - a), at(last)]
 }

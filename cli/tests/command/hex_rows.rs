@@ -99,6 +99,16 @@ fn explain_labels_each_range_and_marks_the_fault() {
 }
 
 #[test]
+fn explain_reads_each_value_alone_and_at_every_level() {
+    let schema = "id:i32, tags:list<text>";
+    let good = convert("encode", schema, "tuple", r#"{"id":7,"tags":["x"]}"#).ok();
+    let dump = convert("decode --explain", schema, "tuple", &good.replace("78", "ff"));
+    assert_has(&dump.says(1, &["line 1"]).text(), &["id     7", "not a valid list<text>"]);
+    let cut = convert("decode --explain", "a:i8, b:i32", "tuple", "2a00");
+    assert_has(&cut.says(1, &["line 1"]).text(), &["42", "past the end"]);
+}
+
+#[test]
 fn explain_takes_any_bytes() {
     let schema = "a:i32?, t:text?, l:list<text>, d:decimal(5,1)?";
     let rows =
