@@ -82,13 +82,19 @@ fn load(words: &Words, lanes: &Lanes, form: SlotForm) -> Spans {
     unsafe {
         let words: [uint8x16_t; 4] = transmute!(*words);
         let masks: [uint8x16_t; 4] = transmute!(*lanes.masks());
-        let pair = |at: usize| {
-            let slots = vandq_u8(words[at], masks[at]);
-            vreinterpretq_u32_u8(if form.big_endian { vrev32q_u8(slots) } else { slots })
+        let pair = {
+            #[inline(always)]
+            |at: usize| {
+                let slots = vandq_u8(words[at], masks[at]);
+                vreinterpretq_u32_u8(if form.big_endian { vrev32q_u8(slots) } else { slots })
+            }
         };
-        let four = |low, high| {
-            let (firsts, seconds) = (vuzp1q_u32(low, high), vuzp2q_u32(low, high));
-            if form.length_first { (seconds, firsts) } else { (firsts, seconds) }
+        let four = {
+            #[inline(always)]
+            |low, high| {
+                let (firsts, seconds) = (vuzp1q_u32(low, high), vuzp2q_u32(low, high));
+                if form.length_first { (seconds, firsts) } else { (firsts, seconds) }
+            }
         };
         [four(pair(0), pair(1)), four(pair(2), pair(3))]
     }
@@ -99,9 +105,12 @@ fn count(tally: &mut ScalarTally, spans: Spans) {
     // SAFETY: the target has NEON, and none of these touches memory.
     unsafe {
         let (start, end) = (vdupq_n_u32(tally.start as u32), vdupq_n_u32(tally.end as u32));
-        let outside = |(offsets, lens)| {
-            let before_start = vandq_u32(vcltq_u32(offsets, start), vtstq_u32(lens, lens));
-            vorrq_u32(before_start, vcgtq_u32(vqaddq_u32(offsets, lens), end))
+        let outside = {
+            #[inline(always)]
+            |(offsets, lens)| {
+                let before_start = vandq_u32(vcltq_u32(offsets, start), vtstq_u32(lens, lens));
+                vorrq_u32(before_start, vcgtq_u32(vqaddq_u32(offsets, lens), end))
+            }
         };
         tally.outside |=
             u64::from(vmaxvq_u32(vorrq_u32(outside(spans[0]), outside(spans[1])))) << 32;
@@ -116,17 +125,21 @@ fn follow(walk: &mut ScalarWalk, spans: Spans, alignment: u32) -> [u32; GROUP] {
     unsafe {
         let (zero, spare) = (vdupq_n_u32(0), vdupq_n_u32(alignment - 1));
         let (mut start, mut astray) = (vdupq_n_u32(walk.end as u32), zero);
-        let mut four = |(offsets, lens)| {
-            let sizes = vbicq_u32(vaddq_u32(lens, spare), spare);
-            let sums = vaddq_u32(sizes, vextq_u32::<3>(zero, sizes));
-            let ends = vaddq_u32(start, vaddq_u32(sums, vextq_u32::<2>(zero, sums)));
+        let mut four = {
+            #[inline(always)]
+            |(offsets, lens)| {
+                let sizes = vbicq_u32(vaddq_u32(lens, spare), spare);
+                let sums = vaddq_u32(sizes, vextq_u32::<3>(zero, sizes));
+                let ends = vaddq_u32(start, vaddq_u32(sums, vextq_u32::<2>(zero, sums)));
 
-            let is_blank = vceqzq_u32(vorrq_u32(offsets, lens));
-            let gaps = vbicq_u32(veorq_u32(vaddq_u32(offsets, sizes), ends), is_blank);
-            // While every length and every sum stays below 2^31, no sum has wrapped.
-            astray = vorrq_u32(astray, vorrq_u32(gaps, vshrq_n_u32::<31>(vorrq_u32(lens, ends))));
-            start = vdupq_laneq_u32::<3>(ends);
-            ends
+                let is_blank = vceqzq_u32(vorrq_u32(offsets, lens));
+                let gaps = vbicq_u32(veorq_u32(vaddq_u32(offsets, sizes), ends), is_blank);
+                // While every length and every sum stays below 2^31, no sum has wrapped.
+                astray =
+                    vorrq_u32(astray, vorrq_u32(gaps, vshrq_n_u32::<31>(vorrq_u32(lens, ends))));
+                start = vdupq_laneq_u32::<3>(ends);
+                ends
+            }
         };
         let ends: [u32; GROUP] = transmute!([four(spans[0]), four(spans[1])]);
         walk.astray |= walk.end >> 31 | u64::from(vmaxvq_u32(astray));
