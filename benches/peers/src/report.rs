@@ -7,7 +7,7 @@ use crate::Outcome;
 use crate::measures::{GROUPS, Group};
 use crate::score::{Score, figure};
 
-/// The output of `--tsv`, named after its file. Of a measure that is repeated, the least times count.
+/// The output of `--tsv`, named after its file. Of a repeated measure, the quietest run counts.
 pub struct Run {
     name: String,
     scores: Vec<Score>,
@@ -20,7 +20,7 @@ impl Run {
         let scores = text.lines().zip(1..).map(|(line, number)| {
             line.parse().map_err(|error| format!("{shown}, line {number}: {error}"))
         });
-        let scores = least_times(scores.collect::<Result<_, _>>()?);
+        let scores = quietest(scores.collect::<Result<_, _>>()?);
         if scores.is_empty() {
             return Err(format!("{shown} has no results").into());
         }
@@ -42,18 +42,17 @@ impl Run {
     }
 }
 
-fn least_times(all: Vec<Score>) -> Vec<Score> {
-    let mut least: Vec<Score> = Vec::new();
+/// Keeps both times of one run, so that a ratio never compares two. Their product favours no side.
+fn quietest(all: Vec<Score>) -> Vec<Score> {
+    let mut best: Vec<Score> = Vec::new();
     for score in all {
-        match least.iter_mut().find(|kept| kept.measure.name == score.measure.name) {
-            Some(kept) => {
-                (kept.ours, kept.theirs) =
-                    (kept.ours.min(score.ours), kept.theirs.min(score.theirs))
-            }
-            None => least.push(score),
+        match best.iter_mut().find(|kept| kept.measure.name == score.measure.name) {
+            Some(kept) if score.ours * score.theirs < kept.ours * kept.theirs => *kept = score,
+            Some(_) => {}
+            None => best.push(score),
         }
     }
-    least
+    best
 }
 
 /// All of `main`, and a column of ratios for each of the `others`.
@@ -83,9 +82,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_side_of_a_repeated_measure_keeps_its_least_time() {
-        let lines = ["open_narrow\t10\t30\t3", "open_wide\t5\t5\t1", "open_narrow\t8\t40\t5"];
-        let least = least_times(lines.map(|line| line.parse().unwrap()).into());
-        assert!(least.iter().map(|score| (score.ours, score.theirs)).eq([(8.0, 30.0), (5.0, 5.0)]));
+    fn a_repeated_measure_keeps_both_times_of_its_quietest_run() {
+        let lines = ["open_narrow\t8\t40\t5", "open_wide\t5\t5\t1", "open_narrow\t10\t30\t3"];
+        let best = quietest(lines.map(|line| line.parse().unwrap()).into());
+        assert!(best.iter().map(|score| (score.ours, score.theirs)).eq([(10.0, 30.0), (5.0, 5.0)]));
     }
 }
