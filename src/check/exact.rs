@@ -159,7 +159,7 @@ fn value_size(cell: Cell<'_>) -> Result<()> {
     let Some(&prefix) = cell.container[range.clone()].first_chunk::<PREFIX>() else {
         return Err(Error::truncated(PREFIX, range.len()).at(range.start));
     };
-    match u64::from(u32::from_be_bytes(prefix)) + u64::from(cell.rules.uncounted(cell.kind)) {
+    match cell.rules.size_by_prefix(prefix, cell.kind) {
         expected if expected == range.len() as u64 => Ok(()),
         expected => Err(Error::wrong_size(expected, range.len()).at(range.start)),
     }

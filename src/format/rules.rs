@@ -147,6 +147,12 @@ impl Rules {
     pub(crate) const fn uncounted(&self, kind: Kind) -> u32 {
         if kind.is_text() { self.prefix_size() as u32 } else { 0 }
     }
+
+    /// The whole size of the value that starts with `prefix`.
+    #[inline(always)]
+    pub(crate) const fn size_by_prefix(&self, prefix: [u8; PREFIX], kind: Kind) -> u64 {
+        u32::from_be_bytes(prefix) as u64 + self.uncounted(kind) as u64
+    }
 }
 
 /// Bytes in a null bitmap of `bits` bits, which are fewer than 2^32.

@@ -4,8 +4,8 @@ use super::text::Suspects;
 use crate::format::{AnyFormat, Rules, WORD, with_rules};
 use crate::kernel::{GROUP, Job, Kernel, Lanes, Tally, dispatch};
 
-/// Whether the `count` slots at `at`, which lie in `bytes` and whose items have no prefix, are surely in bounds and, with
-/// `are_texts`, hold UTF-8.
+/// Whether the `count` slots at `at`, which lie in `bytes` and whose items have no prefix, are
+/// surely in bounds and, with `are_texts`, hold UTF-8.
 #[inline(always)]
 pub(in crate::check) fn items(
     rules: &'static Rules,

@@ -49,8 +49,7 @@ pub(super) fn fills_its_slot(cell: Cell<'_>, nullable: bool) -> bool {
     let Some(prefix) = cell.container.get(at..at + PREFIX) else {
         return len == 0 && cell.is_null();
     };
-    let size =
-        u64::from(u32::from_be_bytes(load(prefix, 0))) + u64::from(cell.rules.uncounted(cell.kind));
+    let size = cell.rules.size_by_prefix(load(prefix, 0), cell.kind);
     // It would leave no room for itself. A text's never does.
     if size < PREFIX as u64 && !cell.is_null() {
         return false;
