@@ -11,9 +11,10 @@ const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/mududb/damaged
 
 fn main() -> tupleview::Result<()> {
     let database = Database::open(env::args_os().nth(1).unwrap_or(SAMPLE.into()))?;
-    for info in database.tables() {
-        let name = info?.name();
-        let table = database.table(name)?;
+    // Damage to the catalog can hide a table.
+    database.tables().try_for_each(|info| info.map(drop))?;
+    for (info, table) in database.open_tables() {
+        let (name, table) = (info.name(), table?);
         println!("table {name:?} ({})", table.schema());
         for row in table.scan() {
             match row {
@@ -24,7 +25,7 @@ fn main() -> tupleview::Result<()> {
         }
     }
 
-    // Rows come from the pages. After a kill, the last commits may be only in the log.
+    // These name the keys whose live version is in doubt, and commits that are only in the log.
     for warning in database.verify().filter(|finding| !finding.is_fault()) {
         eprintln!("{warning}");
     }

@@ -133,11 +133,40 @@ pub enum ErrorKind {
     )]
     #[non_exhaustive]
     NotInPages { transaction: u64, table: String },
+    /// The files of a MuduDB table do not decide which version of a key is live.
+    #[cfg(feature = "mududb")]
+    #[error(
+        "the key{} is in doubt: {doubt}",
+        if *is_taken_as_deleted { " is taken as deleted, but that" } else { "'s live version" }
+    )]
+    #[non_exhaustive]
+    InDoubt { doubt: Doubt, is_taken_as_deleted: bool },
     /// The operating system refused an operation.
     #[cfg(feature = "std")]
     #[error("cannot {action}: {message}")]
     #[non_exhaustive]
     Io { action: &'static str, kind: std::io::ErrorKind, os_code: Option<i32>, message: String },
+}
+
+/// Why MuduDB's files do not decide which version of a key committed last, and the guess that is made.
+#[cfg(feature = "mududb")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// There is no transaction log. The highest timestamp is taken, which is right unless the key's
+    /// writers overlapped.
+    #[error("there is no transaction log to say which of its versions committed last")]
+    NoLog,
+    /// The log lacks some of the key's versions. The last that it has is taken, unless it has none, or
+    /// is torn or damaged and lacks one with a higher timestamp.
+    #[error("the log lacks some of its versions, so it was cut, damaged or started anew")]
+    NotInLog,
+    /// The key was written by more than one worker. The highest timestamp is taken.
+    #[error("it is in the logs of two workers, and nothing orders them")]
+    SeveralLogs,
+    /// The key's last committed write failed, or has not reached the pages. What they hold is taken.
+    #[error("the log's last write to it is not in the pages")]
+    NotInPages,
 }
 
 impl Error {

@@ -1,11 +1,20 @@
-//! The catalog: a table like any other, except that its values are MessagePack and not tuples.
+//! The catalogs: tables like any other, except that their values are MessagePack and not tuples.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::messagepack::Reader;
-use super::{ColumnDef, Table, TableDesc, VALUE};
+use super::partition::{READ, Survey};
+use super::partitioning::{Binding, Rule, decode_placement};
+use super::{ColumnDef, Partitioning, Table, TableDesc, VALUE, paths};
 use crate::error::{Error, Result};
 use crate::{DataType, Field};
+
+// The ids of the catalogs themselves.
+const TABLES: u128 = 1;
+const RULES: u128 = 2;
+const BINDINGS: u128 = 3;
+const PLACEMENTS: u128 = 4;
 
 /// What the catalog says of a table. [`Database`](super::Database) has an example.
 #[derive(Clone, Debug)]
@@ -13,6 +22,7 @@ pub struct TableInfo {
     id: u128,
     name: String,
     desc: Result<TableDesc>,
+    partitioning: Result<Option<Partitioning>>,
 }
 
 impl TableInfo {
@@ -34,14 +44,22 @@ impl TableInfo {
         self.desc.as_ref().map_err(Error::clone)
     }
 
-    fn decode(bytes: &[u8]) -> Result<Self> {
-        let mut reader = Reader(bytes);
+    /// How the table is partitioned, if it is.
+    ///
+    /// # Errors
+    /// Damage to the partition catalogs hides the answer.
+    pub fn partitioning(&self) -> Result<Option<&Partitioning>> {
+        self.partitioning.as_ref().map(Option::as_ref).map_err(Error::clone)
+    }
+
+    fn decode(reader: &mut Reader<'_>, partitions: &Partitions) -> Result<(u128, Self)> {
         reader.record("a table", 5)?;
         let (id, name) = (reader.id()?, reader.text()?.to_owned());
         let columns = reader.list(StoredColumn::decode)?;
         let (key, value) = (reader.list(Reader::number)?, reader.list(Reader::number)?);
-        reader.end()?;
-        Ok(Self { id, name, desc: describe(&columns, &key, &value) })
+        let names: Vec<_> = columns.iter().map(|column| column.name).collect();
+        let (desc, partitioning) = (describe(&columns, &key, &value), partitions.of(id, &names));
+        Ok((id, Self { id, name, desc, partitioning }))
     }
 }
 
@@ -54,15 +72,15 @@ struct StoredColumn<'a> {
 
 impl<'a> StoredColumn<'a> {
     fn decode(reader: &mut Reader<'a>) -> Result<Self> {
-        reader.record("a column", 8)?;
+        let items = reader.grown_record("a column", 6..=8)?;
         let (_id, name, kind) = (reader.id()?, reader.text()?, reader.text()?);
         reader.record("a type", 2)?;
         let (_kind_again, parameters) = (reader.text()?, reader.text()?);
         // Its positions, which the table's two lists give as well.
         reader.skip().and_then(|()| reader.skip())?;
-        let nullable = reader.bool()?;
+        let nullable = items < 7 || reader.bool()?;
         // Set for a filesystem column, which is stored as any other u128.
-        reader.skip()?;
+        (7..items).try_for_each(|_| reader.skip())?;
         Ok(Self { name, kind, parameters, nullable })
     }
 }
@@ -83,55 +101,128 @@ fn describe(columns: &[StoredColumn<'_>], key: &[u64], value: &[u64]) -> Result<
     TableDesc::new(list(key, false)?, list(value, true)?)
 }
 
+/// The live rows of one catalog, by id.
+struct Rows<T> {
+    by_id: BTreeMap<u128, T>,
+    /// Each of these may hide a row.
+    faults: Vec<Error>,
+}
+
+/// A catalog is not in the transaction log, and its timestamps come from a clock, so they decide.
+fn open(folder: &Path, id: u128) -> Result<Table> {
+    let definition = Field::new("definition", DataType::Binary.nullable());
+    let desc = TableDesc::new([Field::new("table", DataType::U128)], [definition])?;
+    let [key, value] = paths::pair(folder, id, 0);
+    Ok(Table::of_pages(&desc, Survey::open(0, &desc, [&*key, &*value], READ)?))
+}
+
+impl<T> Rows<T> {
+    /// `decode` is given a way to name the row in an error that it keeps.
+    fn read(
+        catalog: &Table,
+        what: impl Fn(&T) -> String,
+        decode: impl Fn(&mut Reader<'_>, &dyn Fn(Error) -> Error) -> Result<(u128, T)>,
+    ) -> Self {
+        let read_row = |row| {
+            let blame = |error| catalog.blame(row, VALUE, error);
+            let [key, value] = catalog.records(row)?;
+            let mut reader = Reader(value);
+            let (id, item) = decode(&mut reader, &blame).map_err(blame)?;
+            reader.end().map_err(blame)?;
+            let why = if key != id.to_be_bytes() {
+                format!("the row describes {}, other than that of its key", what(&item))
+            } else if catalog.index.entries[row].may_be_deleted {
+                format!("a lost page may have dropped {}", what(&item))
+            } else {
+                return Ok((id, item));
+            };
+            Err(blame(Error::corrupt(why)))
+        };
+        let mut rows = Self { by_id: BTreeMap::new(), faults: catalog.index.damage.clone() };
+        for row in 0..catalog.index.entries.len() {
+            match read_row(row) {
+                Ok((id, item)) => drop(rows.by_id.insert(id, item)),
+                Err(fault) => rows.faults.push(fault),
+            }
+        }
+        rows
+    }
+
+    /// For a catalog that a directory need not have. One that opens is added to `opened`.
+    fn read_optional(
+        folder: &Path,
+        id: u128,
+        opened: &mut Vec<Table>,
+        decode: impl Fn(&mut Reader<'_>) -> Result<(u128, T)>,
+    ) -> Self {
+        match paths::was_made(folder, id, 0).then(|| open(folder, id)).transpose() {
+            Ok(Some(catalog)) => {
+                let rows = Self::read(&catalog, |_| "an entry".into(), |reader, _| decode(reader));
+                opened.push(catalog);
+                rows
+            }
+            other => Self { by_id: BTreeMap::new(), faults: Vec::from_iter(other.err()) },
+        }
+    }
+}
+
+struct Partitions {
+    rules: Rows<Rule>,
+    /// By table.
+    bindings: Rows<Binding>,
+}
+
+impl Partitions {
+    fn of(&self, table: u128, columns: &[&str]) -> Result<Option<Partitioning>> {
+        let Some(binding) = self.bindings.by_id.get(&table) else {
+            return self.bindings.faults.first().cloned().map_or(Ok(None), Err);
+        };
+        binding.resolve(&self.rules.by_id, columns).map(Some).ok_or_else(|| {
+            let unknown = || Error::corrupt("the table's partition rule or its columns are unknown");
+            self.rules.faults.first().cloned().unwrap_or_else(unknown)
+        })
+    }
+}
+
 pub(super) struct Catalog {
-    pub table: Table,
+    /// The catalogs themselves.
+    pub opened: Vec<Table>,
     /// Sorted by name.
     pub live: Vec<TableInfo>,
     /// Each of these may hide a table.
     pub faults: Vec<Error>,
+    pub partition_faults: Vec<Error>,
     /// Every table that any version describes, so that the log of a dropped one can be read.
     pub ever: BTreeMap<u128, TableInfo>,
 }
 
 impl Catalog {
-    pub const TABLE_ID: u128 = 1;
+    pub fn open(folder: &Path) -> Result<Self> {
+        let (tables, mut opened) = (open(folder, TABLES)?, Vec::new());
+        let workers = Rows::read_optional(folder, PLACEMENTS, &mut opened, decode_placement);
+        let rule = |reader: &mut Reader<'_>| Rule::decode(reader, &workers.by_id);
+        let partitions = Partitions {
+            rules: Rows::read_optional(folder, RULES, &mut opened, rule),
+            bindings: Rows::read_optional(folder, BINDINGS, &mut opened, Binding::decode),
+        };
 
-    /// The descriptor whose hashes the catalog's pages have.
-    pub fn desc() -> Result<TableDesc> {
-        let definition = Field::new("definition", DataType::Binary.nullable());
-        TableDesc::new([Field::new("table", DataType::U128)], [definition])
-    }
-
-    pub fn new(table: Table) -> Self {
-        let (mut live, mut faults) = (Vec::new(), table.index.damage.clone());
-        for row in 0..table.index.entries.len() {
-            match read_row(&table, row) {
-                Ok(info) => live.push(info),
-                Err(fault) => faults.push(fault),
+        let what = |info: &TableInfo| format!("the table {:?}", info.name);
+        let Rows { by_id: mut ever, faults } = Rows::read(&tables, what, |reader, blame| {
+            let (id, info) = TableInfo::decode(reader, &partitions)?;
+            Ok((id, TableInfo { desc: info.desc.map_err(blame), ..info }))
+        });
+        let mut live: Vec<_> = ever.values().cloned().collect();
+        live.sort_by(|a, b| a.name.cmp(&b.name));
+        let pages = tables.partitions().iter().flat_map(|partition| partition.value_file().pages());
+        for (_, record) in pages.flatten().flat_map(|page| page.records()) {
+            if let Ok((id, info)) = TableInfo::decode(&mut Reader(record), &partitions) {
+                ever.entry(id).or_insert(info);
             }
         }
-        live.sort_by(|a, b| a.name.cmp(&b.name));
 
-        let mut ever: BTreeMap<_, _> = live.iter().map(|info| (info.id, info.clone())).collect();
-        let pages = table.partitions().iter().flat_map(|partition| partition.value_file().pages());
-        let records = pages.flatten().flat_map(|page| page.records());
-        for info in records.flat_map(|(_, record)| TableInfo::decode(record)) {
-            ever.entry(info.id).or_insert(info);
-        }
-        Self { table, live, faults, ever }
+        opened.insert(0, tables);
+        let partition_faults =
+            [partitions.rules.faults, partitions.bindings.faults, workers.faults].concat();
+        Ok(Self { opened, live, faults, partition_faults, ever })
     }
-}
-
-fn read_row(catalog: &Table, row: usize) -> Result<TableInfo> {
-    let blame = |error| catalog.blame(row, VALUE, error);
-    let [key, value] = catalog.records(row)?;
-    let info = TableInfo::decode(value).map_err(blame)?;
-    if key != info.id.to_be_bytes() {
-        return Err(blame(Error::corrupt("the row describes a table other than that of its key")));
-    }
-    if catalog.index.entries[row].is_doubtful {
-        let why = format!("a lost page may have dropped the table {:?}", info.name);
-        return Err(blame(Error::corrupt(why)));
-    }
-    Ok(TableInfo { desc: info.desc.map_err(blame), ..info })
 }

@@ -39,7 +39,7 @@ pub(super) struct Lost {
 }
 
 impl Lost {
-    pub fn anywhere() -> Self {
+    fn anywhere() -> Self {
         Self { starts: vec![0], ends: vec![u64::MAX] }
     }
 
@@ -66,9 +66,20 @@ pub(super) struct Chain {
     /// Faults that lose none, though MuduDB would not open the file.
     pub disorder: Vec<Error>,
     pub lost: Lost,
+    /// For each page, how many come before it in the chain. Empty unless the chain is whole.
+    ranks: Vec<u32>,
 }
 
 impl Chain {
+    pub fn pages_from_head(&self, page: u32) -> Option<u32> {
+        self.ranks.get(page as usize).copied()
+    }
+
+    pub fn lose_all(&mut self, fault: Error) {
+        self.damage.push(fault);
+        self.lost = Lost::anywhere();
+    }
+
     /// Checks every page of `file`, and shows each good one to `visit` while it is in the cache.
     pub fn survey<'a>(file: &'a TupleFile, mut visit: impl FnMut(PageView<'a>)) -> Self {
         let mut chain = Self::default();
@@ -86,9 +97,12 @@ impl Chain {
         let good = || links.iter().flatten();
         if chain.damage.is_empty() {
             // Every link is answered, so the walk cannot go round.
-            let head = good().find(|link| link.newer.is_none());
-            let walk = successors(head, |link| links[link.older? as usize].as_ref());
-            if walk.count() != links.len() {
+            let head = links.iter().position(|link| link.is_some_and(|link| link.newer.is_none()));
+            let walk = || successors(head, |&page| Some(links[page]?.older? as usize));
+            if walk().count() == links.len() {
+                chain.ranks = vec![0; links.len()];
+                walk().zip(0..).for_each(|(page, rank)| chain.ranks[page] = rank);
+            } else {
                 chain.disorder.push(file.blame(Error::corrupt("the pages do not form one chain")));
             }
             return chain;

@@ -1,17 +1,18 @@
 //! A data directory: its catalog, and which files belong to which table.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, fs, io};
+use std::{fmt, fs};
 
 use super::catalog::Catalog;
-use super::table::{Opener, READ, mapping};
-use super::{KEY, Log, Partition, Table, TableInfo, VALUE};
+use super::commits::Commits;
+use super::entries::logs_in;
+use super::index::Index;
+use super::order::CommitOrder;
+use super::partition::{Opener, READ, Survey, mapping};
+use super::{KEY, Log, Table, TableInfo, paths};
 use crate::error::{Error, ErrorKind, Result};
-
-const CATALOG_FOLDER: &str = "meta/relation";
-const TABLE_FOLDER: &str = "relation";
 
 /// A MuduDB data directory with its catalog read. It is `Send` and `Sync`, and a clone is O(1).
 ///
@@ -69,14 +70,13 @@ impl Database {
     fn new(path: &Path, open: Opener) -> Result<Self> {
         fs::read_dir(path)
             .map_err(|cause| Error::io("open the directory", &cause).in_file(path))?;
-        let folder = path.join(CATALOG_FOLDER);
+        let folder = path.join(paths::CATALOGS);
         if folder.try_exists().is_ok_and(|exists| !exists) {
-            let why = format!("not a MuduDB data directory: it has no {CATALOG_FOLDER} folder");
+            let why = format!("not a MuduDB data directory: it has no {} folder", paths::CATALOGS);
             return Err(Error::invalid_input(why).in_file(path));
         }
-        let (desc, [key, value]) = (Catalog::desc()?, pair_in(&folder, Catalog::TABLE_ID, 0));
-        let catalog = Table::new(&desc, vec![Partition::open(0, &desc, [&*key, &*value], READ)?])?;
-        let pairs = list(&path.join(TABLE_FOLDER), |name| match *name {
+        let catalog = Catalog::open(&folder)?;
+        let pairs = paths::list(&path.join(paths::TABLES), |name| match *name {
             [partition, table, "0" | "1", "dat"] => table.parse().ok().zip(partition.parse().ok()),
             _ => None,
         })?;
@@ -86,7 +86,7 @@ impl Database {
         Ok(Self(Arc::new(Inner {
             path: path.into(),
             open,
-            catalog: Catalog::new(catalog),
+            catalog,
             table_bytes,
             pairs,
         })))
@@ -111,6 +111,8 @@ impl Database {
 
     /// Reads or maps a table's files and indexes its rows, anew on each call. [`Table`] has the cost.
     ///
+    /// If a key has several versions, it streams the transaction log once to learn which is live.
+    ///
     /// # Errors
     /// No table has exactly this name, the catalog's entry for it cannot be used, or one of its
     /// files is missing or cannot be read.
@@ -132,7 +134,29 @@ impl Database {
         Err(error.in_file(self.path()))
     }
 
-    pub(super) fn open_table(&self, info: &TableInfo) -> Result<Table> {
+    /// Opens each of the [`tables`](Self::tables) that can be listed, as [`table`](Self::table) does,
+    /// but with one pass over the log for them all. It holds one at a time, so it reads each twice.
+    pub fn open_tables(&self) -> impl Iterator<Item = (&TableInfo, Result<Table>)> {
+        let tables = &self.0.catalog.live;
+        let order = self.commit_order(tables, |order| {
+            // A table that cannot be read says so in its turn.
+            for info in tables {
+                order.ask(info.id(), &self.survey(info).unwrap_or_default());
+            }
+        });
+        tables.iter().map(move |info| {
+            let order = order.as_ref().map_err(Error::clone);
+            (info, order.and_then(|order| self.index(info, self.survey(info)?, order)))
+        })
+    }
+
+    fn open_table(&self, info: &TableInfo) -> Result<Table> {
+        let surveys = self.survey(info)?;
+        let order = self.commit_order([info], |order| order.ask(info.id(), &surveys))?;
+        self.index(info, surveys, &order)
+    }
+
+    fn survey(&self, info: &TableInfo) -> Result<Vec<Survey>> {
         let (desc, id) = (info.desc()?, info.id());
         let mut ids: Vec<_> = self.0.pairs.range((id, 0)..=(id, u128::MAX)).map(|p| p.1).collect();
         // Even an empty table has files, so let the attempt to read them say which is missing.
@@ -141,42 +165,74 @@ impl Database {
         }
         let open = |partition| {
             let [key, value] = self.pair(id, partition);
-            Partition::open(partition, desc, [&*key, &*value], self.0.open)
+            Survey::open(partition, desc, [&*key, &*value], self.0.open)
         };
-        Table::new(desc, ids.into_iter().map(open).collect::<Result<_>>()?)
+        ids.into_iter().map(open).collect()
+    }
+
+    /// Streams the log, if what `ask` asks or the partitions of `tables` need it.
+    fn commit_order<'a>(
+        &self,
+        tables: impl IntoIterator<Item = &'a TableInfo>,
+        ask: impl FnOnce(&mut CommitOrder),
+    ) -> Result<CommitOrder> {
+        let logs = logs_in(self.path())?;
+        let mut order = CommitOrder::of_logs(logs.len());
+        ask(&mut order);
+        let may_lack_files = |info: &TableInfo| {
+            info.partitioning().is_err() || self.partitions_without_files(info).next().is_some()
+        };
+        if order.has_questions() || tables.into_iter().any(may_lack_files) {
+            for commit in Commits::new(Log::new(logs, &self.0.catalog.ever)) {
+                match commit {
+                    Ok(commit) => commit.writes().for_each(|write| order.note(&write)),
+                    Err(_) => order.has_gaps = true,
+                }
+            }
+        }
+        Ok(order)
+    }
+
+    /// Their ids and names.
+    fn partitions_without_files<'a>(
+        &self,
+        info: &'a TableInfo,
+    ) -> impl Iterator<Item = (u128, &'a str)> {
+        let ranges = info.partitioning().ok().flatten().into_iter().flat_map(|rule| &*rule.ranges);
+        let named = ranges.map(|range| (range.id, &*range.name));
+        named.filter(|&(id, _)| !self.0.pairs.contains(&(info.id(), id)))
+    }
+
+    fn index(&self, info: &TableInfo, surveys: Vec<Survey>, order: &CommitOrder) -> Result<Table> {
+        let (table, folder) = (info.id(), self.path().join(paths::TABLES));
+        let mut index = Index::new(table, surveys, order);
+        let names: BTreeMap<_, _> = self.partitions_without_files(info).collect();
+        let made = names.keys().copied().filter(|&id| paths::was_made(&folder, table, id));
+        let written = order.written(table).filter(|&id| !self.0.pairs.contains(&(table, id)));
+        for id in made.chain(written).collect::<BTreeSet<_>>() {
+            let name = names.get(&id).map_or(id.to_string(), |name| format!("{name:?}"));
+            let why = format!("partition {name} is lost: its files were made, and are missing");
+            index.miss_rows(id, Error::corrupt(why).in_file(&self.pair(table, id)[KEY]));
+            index.lost_partitions.push(id);
+        }
+        // With neither its rule nor a log, nothing would tell of a lost partition.
+        if let Some(fault) = info.partitioning().err().filter(|_| !order.has_log()) {
+            index.miss_rows(0, fault);
+        }
+        Ok(Table::new(info.desc()?, index))
     }
 
     pub(super) fn pair(&self, table: u128, partition: u128) -> [PathBuf; 2] {
-        pair_in(&self.path().join(TABLE_FOLDER), table, partition)
+        paths::pair(&self.path().join(paths::TABLES), table, partition)
     }
 
-    /// The transaction log, one worker's after another's. It holds one chunk file at a time.
+    /// The transaction log, one worker's after another's. It holds one entry at a time.
     ///
     /// # Errors
     /// The directory cannot be listed.
     pub fn log(&self) -> Result<Log<'_>> {
-        Log::new(self)
+        Ok(Log::new(logs_in(self.path())?, &self.0.catalog.ever))
     }
-}
-
-fn pair_in(folder: &Path, table: u128, partition: u128) -> [PathBuf; 2] {
-    [KEY, VALUE].map(|part| folder.join(format!("{partition}.{table}.{part}.dat")))
-}
-
-/// The files whose names, split at their dots, `parse` accepts. A missing folder has none.
-pub(super) fn list<T>(
-    folder: &Path,
-    parse: impl Fn(&[&str]) -> Option<T>,
-) -> Result<Vec<(T, PathBuf)>> {
-    let entries = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-        other => other.map_err(|cause| Error::io("list the folder", &cause).in_file(folder))?,
-    };
-    let parsed = |entry: &fs::DirEntry| {
-        let name = entry.file_name();
-        Some((parse(&name.to_str()?.split('.').collect::<Vec<_>>())?, entry.path()))
-    };
-    Ok(entries.iter().filter_map(parsed).collect())
 }
 
 impl fmt::Debug for Database {

@@ -1,30 +1,40 @@
 //! Joining frames into entries, across the chunk files of every log in a folder.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, vec};
+use std::sync::Arc;
+use std::vec;
 
-use super::database::list;
-use super::frame::{LogFrame, holds_a_frame};
+use super::frame::{LogFrame, OVERHEAD, holds_a_frame};
+use super::paths::list;
 use crate::error::{Error, ErrorKind, Result};
 
+const BUFFER_BYTES: usize = 64 << 10;
+
 /// The joined payloads of some frames.
-#[derive(Default)]
 pub(super) struct Entry {
     pub payload: Vec<u8>,
+    /// The number of its log in the folder.
+    pub log: usize,
     /// Where its first frame starts.
-    pub path: PathBuf,
-    pub offset: usize,
+    pub path: Arc<Path>,
+    offset: usize,
 }
 
 impl Entry {
+    pub fn none() -> Self {
+        Self { payload: Vec::new(), log: 0, path: Path::new("").into(), offset: 0 }
+    }
+
     pub fn blame(&self, error: Error) -> Error {
         error.at(self.offset).in_file(&self.path)
     }
 }
 
-/// The entries of every log in `folder`, one log after another.
-pub(super) fn entries_in(folder: &Path) -> Result<impl Iterator<Item = Result<Entry>> + use<>> {
+/// Every log in `folder` that is not empty.
+pub(super) fn logs_in(folder: &Path) -> Result<Vec<Entries>> {
     let mut chunks = list(folder, |name| match *name {
         [log, sequence, "xl"] => Some((log.to_owned(), sequence.parse::<u64>().ok()?)),
         _ => None,
@@ -37,7 +47,7 @@ pub(super) fn entries_in(folder: &Path) -> Result<impl Iterator<Item = Result<En
             logs.entry(log).or_default().push(path);
         }
     }
-    Ok(logs.into_values().flat_map(Entries::new))
+    Ok(logs.into_values().enumerate().map(Entries::new).collect())
 }
 
 /// An entry of which more frames are to come.
@@ -49,10 +59,13 @@ struct Unfinished {
 }
 
 /// One log. A bad frame costs the rest of its chunk, as it does when MuduDB recovers.
-struct Entries {
+pub(super) struct Entries {
+    log: usize,
     later_chunks: vec::IntoIter<PathBuf>,
-    path: PathBuf,
-    chunk: Vec<u8>,
+    path: Arc<Path>,
+    chunk: Option<BufReader<File>>,
+    /// What has been read of the chunk from `offset` on, which is one frame unless that is bad.
+    bytes: Vec<u8>,
     offset: usize,
     /// Not known after a fault.
     next_lsn: Option<u64>,
@@ -60,11 +73,13 @@ struct Entries {
 }
 
 impl Entries {
-    fn new(chunks: Vec<PathBuf>) -> Self {
+    fn new((log, chunks): (usize, Vec<PathBuf>)) -> Self {
         Self {
+            log,
             later_chunks: chunks.into_iter(),
-            path: PathBuf::new(),
-            chunk: Vec::new(),
+            path: Path::new("").into(),
+            chunk: None,
+            bytes: Vec::new(),
             offset: 0,
             next_lsn: Some(0),
             unfinished: None,
@@ -73,30 +88,48 @@ impl Entries {
 
     fn next_entry(&mut self) -> Result<Option<Entry>> {
         loop {
-            while self.offset == self.chunk.len() {
-                (self.chunk, self.offset) = (Vec::new(), 0);
-                let Some(path) = self.later_chunks.next() else {
-                    return self.unfinished.as_ref().map_or(Ok(None), |_| Err(self.torn_tail()));
-                };
-                self.path = path;
-                let unreadable = |cause| Error::io("read the file", &cause).in_file(&self.path);
-                self.chunk = fs::read(&self.path).map_err(unreadable)?;
+            if self.bytes.is_empty() {
+                self.read(OVERHEAD as u64)?;
+                self.read(LogFrame::claimed_payload(&self.bytes).into())?;
             }
-            if let Some(entry) = self.take_frame()? {
-                return Ok(Some(entry));
+            if !self.bytes.is_empty() {
+                match self.take_frame()? {
+                    Some(entry) => return Ok(Some(entry)),
+                    None => continue,
+                }
             }
+            (self.chunk, self.offset) = (None, 0);
+            let Some(path) = self.later_chunks.next() else {
+                return self.unfinished.as_ref().map_or(Ok(None), |_| Err(self.torn_tail()));
+            };
+            self.path = path.into();
+            let file = File::open(&self.path).map_err(|cause| self.give_up_chunk(&cause))?;
+            self.chunk = Some(BufReader::with_capacity(BUFFER_BYTES, file));
         }
     }
 
+    /// Reads `len` more bytes, or all that the chunk has left.
+    fn read(&mut self, len: u64) -> Result<()> {
+        let Some(chunk) = &mut self.chunk else { return Ok(()) };
+        let read = chunk.take(len).read_to_end(&mut self.bytes);
+        read.map(drop).map_err(|cause| self.give_up_chunk(&cause))
+    }
+
+    fn give_up_chunk(&mut self, cause: &io::Error) -> Error {
+        (self.chunk, self.bytes) = (None, Vec::new());
+        Error::io("read the file", cause).in_file(&self.path)
+    }
+
     fn take_frame(&mut self) -> Result<Option<Entry>> {
-        let frame = match LogFrame::at(&self.chunk, self.offset) {
+        let frame = match LogFrame::new(&self.bytes, self.offset) {
             Ok(frame) => frame,
             Err(fault) => {
+                self.read(u64::MAX)?;
                 let is_torn = self.later_chunks.len() == 0
                     && !matches!(fault.kind(), ErrorKind::UnsupportedFormatVersion { .. })
-                    && !holds_a_frame(&self.chunk[self.offset + 1..]);
+                    && !holds_a_frame(&self.bytes[1..]);
                 let fault = if is_torn { self.torn_tail() } else { fault.in_file(&self.path) };
-                self.offset = self.chunk.len();
+                self.bytes = Vec::new();
                 return Err(fault);
             }
         };
@@ -112,23 +145,25 @@ impl Entries {
         let (mut entry, stored_before) = match so_far {
             Some(so_far) => (so_far.entry, so_far.stored_bytes),
             None => {
-                (Entry { payload: Vec::new(), path: self.path.clone(), offset: frame.offset }, 0)
+                let (path, offset) = (Arc::clone(&self.path), frame.offset);
+                (Entry { payload: Vec::new(), log: self.log, path, offset }, 0)
             }
         };
         entry.payload.extend_from_slice(frame.payload);
         (self.offset, self.next_lsn) = (frame.end(), frame.lsn.checked_add(1));
-        if frame.frames_to_come == 0 {
+        let (frames_to_come, stored_bytes) =
+            (frame.frames_to_come, stored_before + self.bytes.len() as u64);
+        self.bytes.clear();
+        if frames_to_come == 0 {
             return Ok(Some(entry));
         }
-        let stored_bytes = stored_before + (frame.end() - frame.offset) as u64;
-        self.unfinished =
-            Some(Unfinished { entry, frames_to_come: frame.frames_to_come, stored_bytes });
+        self.unfinished = Some(Unfinished { entry, frames_to_come, stored_bytes });
         Ok(None)
     }
 
     /// For all that follows the last whole entry.
     fn torn_tail(&self) -> Error {
-        let bytes = (self.chunk.len() - self.offset) as u64;
+        let bytes = self.bytes.len() as u64;
         match &self.unfinished {
             Some(Unfinished { entry, stored_bytes, .. }) => {
                 entry.blame(ErrorKind::TornLog { bytes: bytes + stored_bytes }.into())

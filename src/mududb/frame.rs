@@ -29,7 +29,7 @@ struct Tailer {
     checksum: U32,
 }
 
-const OVERHEAD: usize = size_of::<Header>() + size_of::<Tailer>();
+pub(super) const OVERHEAD: usize = size_of::<Header>() + size_of::<Tailer>();
 
 /// One checked frame, from [`log_frames`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,13 +59,19 @@ pub struct LogFrame<'a> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn log_frames(chunk: &[u8]) -> impl Iterator<Item = Result<LogFrame<'_>>> + Clone {
-    let at = move |offset| (offset < chunk.len()).then(|| LogFrame::at(chunk, offset));
+    let at = move |offset| (offset < chunk.len()).then(|| LogFrame::new(&chunk[offset..], offset));
     successors(at(0), move |frame| at(frame.as_ref().ok()?.end()))
 }
 
 impl<'a> LogFrame<'a> {
-    pub(super) fn at(chunk: &'a [u8], offset: usize) -> Result<Self> {
-        Self::check(&chunk[offset..], offset).map_err(|error| error.at(offset))
+    /// The frame that starts `bytes`, which are at `offset` in their chunk.
+    pub(super) fn new(bytes: &'a [u8], offset: usize) -> Result<Self> {
+        Self::check(bytes, offset).map_err(|error| error.at(offset))
+    }
+
+    /// The size of the payload, if `bytes` start with a header.
+    pub(super) fn claimed_payload(bytes: &[u8]) -> u32 {
+        Header::ref_from_prefix(bytes).map_or(0, |(header, _)| header.payload_len.get())
     }
 
     fn check(bytes: &'a [u8], offset: usize) -> Result<Self> {

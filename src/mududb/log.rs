@@ -1,15 +1,16 @@
 //! The transaction log, decoded one operation at a time.
 
-use std::fmt;
-use std::iter::FusedIterator;
+use std::collections::BTreeMap;
+use std::iter::{Flatten, FusedIterator};
+use std::{fmt, vec};
 
-use super::entries::{Entry, entries_in};
+use super::entries::{Entries, Entry};
 use super::messagepack::Reader;
-use super::{Database, KEY, TableInfo, VALUE};
+use super::{KEY, TableInfo, VALUE};
 use crate::TupleView;
 use crate::error::{Error, ErrorKind, Result};
 
-/// The operations in a directory's transaction logs, from [`Database::log`].
+/// The operations in a directory's transaction logs, from [`Database::log`](super::Database::log).
 ///
 /// Each fault is one error item, and reading goes on with whatever comes after it:
 ///
@@ -35,8 +36,8 @@ use crate::error::{Error, ErrorKind, Result};
 /// ```
 #[must_use = "a log reads nothing until it is iterated"]
 pub struct Log<'a> {
-    database: &'a Database,
-    entries: Box<dyn Iterator<Item = Result<Entry>> + Send + Sync>,
+    tables: &'a BTreeMap<u128, TableInfo>,
+    entries: Flatten<vec::IntoIter<Entries>>,
     pub(super) entry: Entry,
     /// `None` between entries.
     progress: Option<Progress>,
@@ -75,9 +76,12 @@ pub enum Operation<'a> {
     Commit,
     /// They do not.
     Abort,
+    /// Numbers in a row are changed at commit, by a [delta](LoggedWrite::delta_bytes) from a
+    /// procedure. The write has no value: the pages get the whole new tuple.
+    Update(LoggedWrite<'a>),
 }
 
-/// The row of an insert or a delete. It owns its bytes, as the log does not store them as a tuple does.
+/// The row of a write. It owns its bytes, as the log does not store them as a tuple does.
 #[derive(Clone, Debug)]
 pub struct LoggedWrite<'a> {
     table: Option<&'a TableInfo>,
@@ -85,6 +89,7 @@ pub struct LoggedWrite<'a> {
     partition: u128,
     key: Vec<u8>,
     value: Option<Vec<u8>>,
+    delta: Option<Vec<u8>>,
 }
 
 impl<'a> LoggedWrite<'a> {
@@ -108,9 +113,14 @@ impl<'a> LoggedWrite<'a> {
         &self.key
     }
 
-    /// The value as logged, which is not validated. A delete has none.
+    /// The value as logged, which is not validated. Only an insert has one.
     pub fn value_bytes(&self) -> Option<&[u8]> {
         self.value.as_deref()
+    }
+
+    /// For an update, MessagePack of `[[column position, operation, operand], ...]`, as logged.
+    pub fn delta_bytes(&self) -> Option<&[u8]> {
+        self.delta.as_deref()
     }
 
     /// Validates the key, in time linear in its bytes.
@@ -121,7 +131,7 @@ impl<'a> LoggedWrite<'a> {
         self.view(KEY, &self.key)
     }
 
-    /// Validates the value, in time linear in its bytes. A delete has none.
+    /// Validates the value, in time linear in its bytes. Only an insert has one.
     ///
     /// # Errors
     /// The table's layout is not known, or the tuple is broken. The error then has the row's key.
@@ -142,9 +152,8 @@ impl<'a> LoggedWrite<'a> {
 }
 
 impl<'a> Log<'a> {
-    pub(super) fn new(database: &'a Database) -> Result<Self> {
-        let entries = Box::new(entries_in(database.path())?);
-        Ok(Self { database, entries, entry: Entry::default(), progress: None })
+    pub(super) fn new(logs: Vec<Entries>, tables: &'a BTreeMap<u128, TableInfo>) -> Self {
+        Self { tables, entries: logs.into_iter().flatten(), entry: Entry::none(), progress: None }
     }
 
     /// The entry's next record. An outer error ends the entry, and an inner one does not.
@@ -182,6 +191,11 @@ impl<'a> Log<'a> {
             ("Write", true) => match reader.variant()? {
                 ("Insert", true) => return self.write(reader, true).map(Operation::Insert),
                 ("Delete", true) => return self.write(reader, false).map(Operation::Delete),
+                ("Update", true) => {
+                    let mut write = self.write(reader, true)?;
+                    write.delta = write.value.take();
+                    return Ok(Operation::Update(write));
+                }
                 (name, _) => name,
             },
             (name, _) => name,
@@ -194,8 +208,8 @@ impl<'a> Log<'a> {
         reader.record("a write", 4 + u32::from(has_value))?;
         let (table_id, partition, _tuple_id) = (reader.id()?, reader.id()?, reader.number()?);
         let (key, value) = (reader.bytes()?, has_value.then(|| reader.bytes()).transpose()?);
-        let table = self.database.0.catalog.ever.get(&table_id);
-        Ok(LoggedWrite { table, table_id, partition, key, value })
+        let table = self.tables.get(&table_id);
+        Ok(LoggedWrite { table, table_id, partition, key, value, delta: None })
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! No length is trusted: whatever is read or kept has first been found in the input.
 
+use std::ops::RangeInclusive;
+
 use rmp::{Marker, decode};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -32,6 +34,12 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// As [`record`](Self::record), for a struct that releases have added to. Gives its length.
+    pub fn grown_record(&mut self, what: &str, lens: RangeInclusive<u32>) -> Result<u32> {
+        let found = self.array().ok().filter(|found| lens.contains(found));
+        found.ok_or_else(|| expected(&format!("{what}, an array of {} to {}", lens.start(), lens.end())))
+    }
+
     pub fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         (0..self.array()?).map(|_| item(self)).collect()
     }
@@ -46,7 +54,12 @@ impl<'a> Reader<'a> {
 
     /// An array of numbers, as a tuple is logged.
     pub fn bytes(&mut self) -> Result<Vec<u8>> {
-        self.list(|reader| decode::read_int(&mut reader.0).map_err(|_| expected("a byte")))
+        let len = self.array()? as usize;
+        let mut bytes = Vec::with_capacity(len.min(self.0.len()));
+        for _ in 0..len {
+            bytes.push(decode::read_int(&mut self.0).map_err(|_| expected("a byte"))?);
+        }
+        Ok(bytes)
     }
 
     pub fn text(&mut self) -> Result<&'a str> {

@@ -25,12 +25,14 @@
 //! | read the transaction log | [`Database::log`], [`log_frames`] |
 //! | check everything | [`Database::verify`] |
 //!
-//! Rows come from the pages alone. No content of a file causes a panic, and whatever cannot be read
-//! is an error, never a missing row.
+//! The pages hold every version of a row, and the log says which is live. Where it cannot, the key is
+//! among the table's [`doubts`](Table::doubts). No content of a file causes a panic, and whatever
+//! cannot be read is an error, never a missing row.
 
 mod catalog;
 mod chain;
 mod column;
+mod commits;
 mod database;
 mod desc;
 mod entries;
@@ -38,6 +40,10 @@ mod frame;
 mod index;
 mod log;
 mod messagepack;
+mod order;
+mod partition;
+mod partitioning;
+mod paths;
 mod row;
 mod scan;
 mod table;
@@ -48,12 +54,15 @@ pub use column::ColumnDef;
 pub use database::Database;
 pub use desc::TableDesc;
 pub use frame::{LogFrame, log_frames};
-pub use index::Partition;
+pub use partition::Partition;
+pub use partitioning::{PartitionRange, Partitioning};
 pub use log::{Log, LogRecord, LoggedWrite, Operation};
 pub use row::{RecordLocation, RowLocation, TableRow};
 pub use scan::TableScan;
 pub use table::Table;
 pub use verify::Finding;
+
+pub use crate::error::Doubt;
 
 /// Indexes into a pair of descriptors, tuples or files. They are also the numbers in file names.
 const KEY: usize = 0;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::{KEY, TableDesc, VALUE};
-use crate::error::Result;
+use crate::error::{Doubt, Result};
 use crate::{Column, FieldKey, FromField, Schema, TupleView, Value};
 
 /// A validated row of a [`Table`](super::Table). It reads as a [`TupleView`] does, with no copy.
@@ -18,6 +18,7 @@ pub struct TableRow<'a> {
     pub(super) tuples: [TupleView<'a>; 2],
     pub(super) number: u64,
     pub(super) may_be_deleted: bool,
+    pub(super) doubt: Option<Doubt>,
 }
 
 impl<'a> TableRow<'a> {
@@ -111,6 +112,11 @@ impl<'a> TableRow<'a> {
     pub fn may_be_deleted(&self) -> bool {
         self.may_be_deleted
     }
+
+    /// Why this may not be the version of its key that committed last, if the files do not decide.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.doubt
+    }
 }
 
 /// Shows the columns. An invalid nested value shows as its error.
@@ -127,7 +133,7 @@ impl fmt::Debug for TableRow<'_> {
     }
 }
 
-/// Where the newest version of a row lies, from [`Table::locate`](super::Table::locate).
+/// Where the live version of a row lies, from [`Table::locate`](super::Table::locate).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RowLocation<'a> {
@@ -137,7 +143,7 @@ pub struct RowLocation<'a> {
     pub tuple_id: u64,
     /// The number of the transaction that wrote it.
     pub timestamp: u64,
-    /// The key record; if that is lost, an older one for the same key; or none.
+    /// The key record; if that is lost, another one for the same key; or none.
     pub key: Option<RecordLocation<'a>>,
     /// The value record, unless it is lost.
     pub value: Option<RecordLocation<'a>>,

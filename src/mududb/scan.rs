@@ -19,12 +19,21 @@ pub struct TableScan<'a> {
     last_row: Option<usize>,
 }
 
-impl<'a> TableScan<'a> {
-    pub(super) fn new(table: &'a Table, rows: impl RangeBounds<u64>) -> Self {
-        let rows = resolve_rows(rows, table.row_count().ok());
-        Self { table, rows, damage: table.index.damage.iter(), last_row: None }
+impl Table {
+    /// All rows in order. A broken row or a lost page is one error item, and the scan goes on.
+    pub fn scan(&self) -> TableScan<'_> {
+        self.scan_range(..)
     }
 
+    /// As [`scan`](Self::scan), for some rows, so that threads can share a table. If `rows` reaches
+    /// past the last row, one item is an error.
+    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TableScan<'_> {
+        let rows = resolve_rows(rows, self.row_count().ok());
+        TableScan { table: self, rows, damage: self.index.damage.iter(), last_row: None }
+    }
+}
+
+impl TableScan<'_> {
     /// Adds the number, key, file, page and slot of the row that was given last to an error about it.
     #[cold]
     pub fn blame(&self, error: Error) -> Error {

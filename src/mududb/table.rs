@@ -1,19 +1,19 @@
 //! An open table, and reading single rows from it.
 
 use std::fmt;
-use std::ops::RangeBounds;
 use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::index::{Index, Partition, State};
-use super::{KEY, RecordLocation, RowLocation, TableDesc, TableRow, TableScan, VALUE};
-use crate::error::{Error, Result};
-use crate::file::{ReadOptions, TupleFile};
+use super::index::{DoubtfulDeletion, Index, State};
+use super::partition::{Partition, READ, Spot, Survey, mapping};
+use super::{KEY, RecordLocation, RowLocation, TableDesc, TableRow, VALUE};
+use crate::error::{Error, ErrorKind, Result};
+use crate::file::ReadOptions;
 use crate::{Schema, TupleView};
 
-/// The live rows of a table: the newest version of each key that is not deleted.
+/// The live rows of a table: the version of each key that committed last, unless it is a deletion.
 ///
 /// Opening checks every page and indexes the rows, in O(n log n) for n records, and keeps 12 bytes
 /// a row. It is `Send` and `Sync`, and a clone is O(1). Rows are numbered from 0, by partition and
@@ -36,44 +36,21 @@ use crate::{Schema, TupleView};
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 ///
+/// # Doubts
+///
+/// Only the transaction log says which version of a key committed last. Where it cannot, as for two
+/// files with no directory, the row is a guess: see [`doubts`](Self::doubts).
+///
 /// # Lost pages
 ///
 /// A page that is damaged, stale or cut off does not stop the table from opening, but it can leave
 /// in doubt which rows are live, and so their numbers. From the first row in doubt on,
 /// [`get`](Self::get) fails, and a scan gives an error for each such page and then all that is left.
+/// A partition whose files are lost counts as such a page.
 #[derive(Clone)]
 pub struct Table {
     pub(super) index: Arc<Index>,
     desc: TableDesc,
-}
-
-/// Reads a file, or maps it.
-pub(super) type Opener = fn(&ReadOptions, &Path) -> Result<TupleFile>;
-
-pub(super) const READ: Opener = |options, path| options.open(path);
-
-/// # Safety
-/// That of [`ReadOptions::map`], for every file that the result is used on.
-#[allow(unsafe_code)]
-pub(super) unsafe fn mapping() -> Opener {
-    // SAFETY: the caller makes the same promise.
-    |options, path| unsafe { options.map(path) }
-}
-
-impl Partition {
-    pub(super) fn open<T>(
-        id: u128,
-        desc: &TableDesc,
-        [key, value]: [T; 2],
-        open: impl Fn(&ReadOptions, T) -> Result<TupleFile>,
-    ) -> Result<Self> {
-        let options = |part: usize| -> Result<_> {
-            let options = ReadOptions::bare(&desc.tuples[part].unprojected()?);
-            Ok(desc.hashes[part].into_iter().fold(options, ReadOptions::schema_hash))
-        };
-        // Keys first: a write that lands between the two then shows as an error, not as a deletion.
-        Ok(Self { id, files: [open(&options(KEY)?, key)?, open(&options(VALUE)?, value)?] })
-    }
 }
 
 impl Table {
@@ -85,7 +62,7 @@ impl Table {
     /// # Errors
     /// A file cannot be read, or is a `.tv` file.
     pub fn open(desc: &TableDesc, key: impl AsRef<Path>, value: impl AsRef<Path>) -> Result<Self> {
-        Self::new(desc, vec![Partition::open(0, desc, [key.as_ref(), value.as_ref()], READ)?])
+        Ok(Self::of_pages(desc, Survey::open(0, desc, [key.as_ref(), value.as_ref()], READ)?))
     }
 
     /// As [`open`](Self::open), but maps the files.
@@ -103,7 +80,7 @@ impl Table {
     ) -> Result<Self> {
         // SAFETY: the caller makes the same promise.
         let map = unsafe { mapping() };
-        Self::new(desc, vec![Partition::open(0, desc, [key.as_ref(), value.as_ref()], map)?])
+        Ok(Self::of_pages(desc, Survey::open(0, desc, [key.as_ref(), value.as_ref()], map)?))
     }
 
     /// As [`open`](Self::open), for the bytes of the two files, which it does not copy.
@@ -116,11 +93,15 @@ impl Table {
         value: impl Into<Bytes>,
     ) -> Result<Self> {
         let files = [key.into(), value.into()];
-        Self::new(desc, vec![Partition::open(0, desc, files, ReadOptions::open_bytes)?])
+        Ok(Self::of_pages(desc, Survey::open(0, desc, files, ReadOptions::open_bytes)?))
     }
 
-    pub(super) fn new(desc: &TableDesc, partitions: Vec<Partition>) -> Result<Self> {
-        Ok(Self { index: Arc::new(Index::new(partitions)?), desc: desc.clone() })
+    pub(super) fn of_pages(desc: &TableDesc, survey: Survey) -> Self {
+        Self::new(desc, Index::of_pages(survey))
+    }
+
+    pub(super) fn new(desc: &TableDesc, index: Index) -> Self {
+        Self { index: Arc::new(index), desc: desc.clone() }
     }
 
     /// The descriptor that rows are read under, which makes handles.
@@ -147,6 +128,39 @@ impl Table {
         &self.index.partitions
     }
 
+    /// The ids of the partitions whose files were made and are gone. One of the table's
+    /// [ranges](super::Partitioning::ranges) that is neither here nor among the
+    /// [`partitions`](Self::partitions) was never opened, and is empty.
+    pub fn lost_partitions(&self) -> &[u128] {
+        &self.index.lost_partitions
+    }
+
+    /// An [`InDoubt`](ErrorKind::InDoubt) for each key whose live version the files do not decide, in
+    /// linear time. Those that are given as rows come first, and have a [`row`](Error::row). The
+    /// others are taken as deleted, so this is the only sign of them.
+    ///
+    /// ```
+    /// use tupleview::mududb::{Database, Doubt};
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/mududb/two_workers/data");
+    /// let table = Database::open(path)?.table("two_workers")?;
+    /// let doubt = table.doubts().next().unwrap();
+    /// assert_eq!(doubt.key(), Some(r#"{"id": 101}"#));
+    /// assert_eq!(table.get(doubt.row().unwrap())?.doubt(), Some(Doubt::SeveralLogs));
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    pub fn doubts(&self) -> impl Iterator<Item = Error> {
+        let rows = self.index.entries.iter().enumerate().filter_map(|(row, entry)| {
+            let kind = ErrorKind::InDoubt { doubt: entry.doubt()?, is_taken_as_deleted: false };
+            Some(self.blame(row, VALUE, kind.into()))
+        });
+        let deletions = self.index.doubtful_deletions.iter();
+        rows.chain(deletions.map(|&DoubtfulDeletion { partition, key, doubt }| {
+            let error = ErrorKind::InDoubt { doubt, is_taken_as_deleted: true }.into();
+            self.blame_record(&self.partitions()[partition], [Some(key), None], KEY, error)
+        }))
+    }
+
     /// The number of live rows, broken ones included, in O(1).
     ///
     /// # Errors
@@ -167,17 +181,6 @@ impl Table {
         } else {
             Err(self.no_row(row))
         }
-    }
-
-    /// All rows in order. A broken row or a lost page is one error item, and the scan goes on.
-    pub fn scan(&self) -> TableScan<'_> {
-        self.scan_range(..)
-    }
-
-    /// As [`scan`](Self::scan), for some rows, so that threads can share a table. If `rows` reaches
-    /// past the last row, one item is an error.
-    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TableScan<'_> {
-        TableScan::new(self, rows)
     }
 
     /// The files, pages, slots and bytes of a row, even a broken one or one in doubt.
@@ -206,7 +209,7 @@ impl Table {
     /// Every fault in the table: lost pages, then pages that break a lesser rule, then broken rows.
     ///
     /// It takes linear time and checks every column, whatever the projection. Versions that are no
-    /// longer live are checked as records, but not as tuples.
+    /// longer live are checked as records, but not as tuples. [`doubts`](Self::doubts) are no faults.
     pub fn verify(&self) -> impl Iterator<Item = Error> {
         let rows = (0..self.index.entries.len()).filter_map(|row| self.verify_row(row).err());
         self.index.damage.iter().cloned().chain(self.harmless_faults()).chain(rows)
@@ -241,37 +244,53 @@ impl Table {
         let key = TupleView::new(self.desc.key_desc(), key).map_err(|e| self.blame(row, KEY, e))?;
         let value =
             TupleView::new(self.desc.value_desc(), value).map_err(|e| self.blame(row, VALUE, e))?;
-        let may_be_deleted = self.index.entries[row].is_doubtful;
-        Ok(TableRow { desc: &self.desc, tuples: [key, value], number: row as u64, may_be_deleted })
+        let entry = self.index.entries[row];
+        Ok(TableRow {
+            desc: &self.desc,
+            tuples: [key, value],
+            number: row as u64,
+            may_be_deleted: entry.may_be_deleted,
+            doubt: entry.doubt(),
+        })
     }
 
     #[inline(always)]
     pub(super) fn records(&self, row: usize) -> Result<[&[u8]; 2]> {
         let (entry, partition) = (self.index.entries[row], self.index.partition_of(row));
         let (part, why) = match entry.state {
-            State::Whole => {
+            State::Whole(_) => {
                 let [key, value] = entry.spots;
                 return Ok([partition.record(KEY, key), partition.record(VALUE, value)]);
             }
-            State::NoKey => (VALUE, "the row's newest version has no record in the key file"),
+            State::NoKey => (VALUE, "the row's live version has no record in the key file"),
             State::NoValue => (KEY, "the row is either deleted or has its value in a lost page"),
-            State::Ambiguous => (VALUE, "the row's newest version is stored twice, and differs"),
+            State::Ambiguous => (VALUE, "the row's live version is stored twice, and differs"),
         };
         Err(self.blame(row, part, Error::corrupt(why)))
     }
 
     /// Names the row, its key, and its record in one of the files.
     #[cold]
-    pub(super) fn blame(&self, row: usize, part: usize, mut error: Error) -> Error {
-        let (entry, partition) = (self.index.entries[row], self.index.partition_of(row));
-        let key = entry.spot(KEY).map(|spot| partition.record(KEY, spot));
+    pub(super) fn blame(&self, row: usize, part: usize, error: Error) -> Error {
+        let spots = [KEY, VALUE].map(|part| self.index.entries[row].spot(part));
+        self.blame_record(self.index.partition_of(row), spots, part, error.in_row(row as u64))
+    }
+
+    fn blame_record(
+        &self,
+        partition: &Partition,
+        spots: [Option<Spot>; 2],
+        part: usize,
+        mut error: Error,
+    ) -> Error {
+        let key = spots[KEY].map(|spot| partition.record(KEY, spot));
         if let Some(Ok(key)) = key.map(|key| TupleView::new(self.desc.key_desc(), key)) {
             error = error.with_key(key);
         }
-        if let Some(spot) = entry.spot(part) {
+        if let Some(spot) = spots[part] {
             error = error.in_page(spot.page.into()).in_slot(spot.slot.into());
         }
-        partition.files[part].blame(error.in_row(row as u64))
+        partition.files[part].blame(error)
     }
 
     #[cold]

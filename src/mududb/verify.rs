@@ -1,15 +1,14 @@
 //! Checking a whole directory, and comparing its log with its pages.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::{fmt, fs, iter};
 
-use super::entries::entries_in;
-use super::{Database, KEY, Log, LogRecord, LoggedWrite, Operation, Table, TableInfo, VALUE};
-use crate::error::{Error, ErrorKind, Result};
-
-const PAGE_LOG_FOLDERS: [&str; 2] = ["meta/relation_wal", "relation_wal"];
+use super::commits::{Commit, Commits};
+use super::entries::logs_in;
+use super::{Database, KEY, LoggedWrite, Table, TableInfo, VALUE, paths};
+use crate::error::{Doubt, Error, ErrorKind, Result};
 
 /// MuduDB numbers its own tables from 0 and gives users' tables random 128-bit ids.
 const FIRST_USER_TABLE: u128 = 1 << 16;
@@ -23,7 +22,8 @@ pub enum Finding {
     /// The pages can be read, but are not all that was written: a log is torn
     /// ([`TornLog`](ErrorKind::TornLog)), a commit is only in the log
     /// ([`NotInPages`](ErrorKind::NotInPages)), or the log has data outside the tables. Or the log
-    /// ends before the pages do, so that it cannot vouch for them.
+    /// ends before the pages do, so that it cannot vouch for them. Or the files do not decide a
+    /// key's live version ([`InDoubt`](ErrorKind::InDoubt)).
     Warning(Error),
 }
 
@@ -54,10 +54,11 @@ impl fmt::Display for Finding {
 }
 
 impl Database {
-    /// Checks the catalog, [every live table](Table::verify), the transaction log and the frames of the
-    /// page logs, and warns of each committed write that is in the log but not in the pages.
+    /// Checks the catalogs, [every live table](Table::verify), the transaction log and the frames of the
+    /// page logs. It warns of each [doubt](Table::doubts), and of each committed write that is in the
+    /// log but not in the pages.
     ///
-    /// It holds one table at a time, and about 16 bytes for each version of a row in any table.
+    /// It holds one table at a time, and about 32 bytes for each version of a row in any table.
     ///
     /// ```
     /// use tupleview::mududb::Database;
@@ -70,38 +71,34 @@ impl Database {
     /// # Ok::<(), tupleview::Error>(())
     /// ```
     pub fn verify(&self) -> impl Iterator<Item = Finding> {
+        let catalog = &self.0.catalog;
+        let in_catalogs = (catalog.opened.iter().flat_map(Table::harmless_faults))
+            .chain(catalog.faults.iter().chain(&catalog.partition_faults).cloned())
+            .chain(self.stray_files());
         let (mut tables, mut stored, mut comparison) =
-            (self.tables(), Some(Stored::default()), None);
+            (self.open_tables(), Some(Stored::default()), None);
         let tables_then_log = iter::from_fn(move || {
-            if let Some(info) = tables.next() {
-                let stored = stored.as_mut()?;
-                let faults = info.and_then(|info| self.verify_table(info, stored));
-                let faults = faults.unwrap_or_else(|fault| vec![fault]);
-                return Some(faults.into_iter().map(Finding::Fault).collect());
+            if let Some((info, table)) = tables.next() {
+                let findings = verify_table(info, table, stored.as_mut()?);
+                return Some(findings.unwrap_or_else(|fault| vec![Finding::Fault(fault)]));
             }
             if let Some(stored) = stored.take() {
-                match self.log() {
+                match self.log().map(Commits::new) {
                     Ok(log) => comparison = Some(Comparison::new(log, stored, self.path())),
                     Err(fault) => return Some(vec![Finding::Fault(fault)]),
                 }
             }
             comparison.as_mut()?.next()
         });
-        let page_logs = PAGE_LOG_FOLDERS.into_iter().flat_map(|folder| {
-            match entries_in(&self.path().join(folder)) {
-                Ok(entries) => entries.filter_map(Result::err).collect(),
+        let page_logs = [paths::CATALOGS, paths::TABLES].into_iter().flat_map(|folder| {
+            match logs_in(&paths::page_logs(&self.path().join(folder))) {
+                Ok(logs) => logs.into_iter().flatten().filter_map(Result::err).collect(),
                 Err(fault) => vec![fault],
             }
         });
-        (self.0.catalog.table.harmless_faults().chain(self.stray_files()).map(Finding::Fault))
+        (in_catalogs.map(Finding::Fault))
             .chain(tables_then_log.flatten())
             .chain(page_logs.map(Finding::of_log))
-    }
-
-    fn verify_table(&self, info: &TableInfo, stored: &mut Stored) -> Result<Vec<Error>> {
-        let table = self.open_table(info)?;
-        stored.add(info.id(), &table);
-        Ok(table.verify().collect())
     }
 
     /// Files with rows that no table, live or dropped, accounts for.
@@ -117,48 +114,63 @@ impl Database {
     }
 }
 
-/// Every write that the pages hold, by a hash with a random key, so that no table need stay open.
+fn verify_table(
+    info: &TableInfo,
+    table: Result<Table>,
+    stored: &mut Stored,
+) -> Result<Vec<Finding>> {
+    let table = table?;
+    stored.add(info.id(), &table);
+    // The comparison with the log names every such write, not only those to contested keys.
+    let is_compared = |error: &Error| {
+        matches!(error.kind(), ErrorKind::InDoubt { doubt: Doubt::NotInPages, .. })
+    };
+    let doubts = table.doubts().filter(|doubt| !is_compared(doubt));
+    // A fault in the partition catalogs has been reported, but a rule that is missing has not.
+    let unknown_rule = info.partitioning().err().filter(|fault| fault.path().is_none());
+    let faults = table.verify().chain(unknown_rule).map(Finding::Fault);
+    Ok(faults.chain(doubts.map(Finding::Warning)).collect())
+}
+
+/// Every write that the pages hold, by hashes with a random key, so that no table need stay open.
 #[derive(Default)]
 struct Stored {
     tables: BTreeSet<u128>,
     hasher: RandomState,
-    writes: HashSet<u64>,
+    /// From a write's table, partition, transaction and key to its value.
+    writes: HashMap<u64, u64>,
     newest_transaction: Option<u64>,
 }
-
-/// Table, partition, transaction, key and value.
-type Write<'a> = (u128, u128, u64, &'a [u8], Option<&'a [u8]>);
 
 impl Stored {
     fn add(&mut self, id: u128, table: &Table) {
         self.tables.insert(id);
         for partition in table.partitions() {
-            let (keys, values) = (partition.versions(KEY).0, partition.versions(VALUE).0);
-            let mut values = values.iter().peekable();
-            for key in keys {
-                while values.next_if(|value| value.order() < key.order()).is_some() {}
-                let value = values.next_if(|value| value.order() == key.order());
-                let value = value.map(|value| partition.record(VALUE, value.spot));
-                let write: Write<'_> =
-                    (id, partition.id, key.timestamp, partition.record(KEY, key.spot), value);
-                self.writes.insert(self.hasher.hash_one(write));
-                self.newest_transaction = self.newest_transaction.max(Some(key.timestamp));
+            let survey = partition.clone().survey();
+            for history in survey.histories() {
+                for key in history.versions[KEY] {
+                    let value = history.version(VALUE, key.timestamp);
+                    let value = value.map(|value| partition.record(VALUE, value.spot));
+                    let write = (id, partition.id, key.timestamp, partition.record(KEY, key.spot));
+                    self.writes.insert(self.hasher.hash_one(write), self.hasher.hash_one(value));
+                    self.newest_transaction = self.newest_transaction.max(Some(key.timestamp));
+                }
             }
         }
     }
 
-    fn has(&self, write: Write<'_>) -> bool {
-        self.writes.contains(&self.hasher.hash_one(write))
+    fn has(&self, transaction: u64, write: &LoggedWrite<'_>) -> bool {
+        let id = (write.table_id(), write.partition(), transaction, write.key_bytes());
+        self.writes.get(&self.hasher.hash_one(id)).is_some_and(|&value| {
+            // A delta is logged without a value, and must have left one.
+            (value == self.hasher.hash_one(write.value_bytes())) != write.delta_bytes().is_some()
+        })
     }
 }
 
-/// A transaction's last write to each table, partition and key. Only that one reaches the pages.
-type Pending<'a> = BTreeMap<(u128, u128, Vec<u8>), LoggedWrite<'a>>;
-
 struct Comparison<'a> {
-    log: Log<'a>,
+    commits: Commits<'a>,
     stored: Stored,
-    open: HashMap<u64, Pending<'a>>,
     /// MuduDB's own tables that have been warned of.
     reported: BTreeSet<u128>,
     /// The newest transaction in the pages, until the log reaches it or reports a fault of its own.
@@ -167,15 +179,15 @@ struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    fn new(log: Log<'a>, stored: Stored, folder: &'a Path) -> Self {
+    fn new(commits: Commits<'a>, stored: Stored, folder: &'a Path) -> Self {
         let awaited = stored.newest_transaction;
-        Self { log, stored, open: HashMap::new(), reported: BTreeSet::new(), awaited, folder }
+        Self { commits, stored, reported: BTreeSet::new(), awaited, folder }
     }
 
-    /// What the log's next record shows.
+    /// What the log's next commit shows.
     fn next(&mut self) -> Option<Vec<Finding>> {
-        let LogRecord { transaction, operation } = match self.log.next() {
-            Some(Ok(record)) => record,
+        let Commit { transaction, writes, .. } = match self.commits.next() {
+            Some(Ok(commit)) => commit,
             Some(Err(fault)) => {
                 self.awaited = None;
                 return Some(vec![Finding::of_log(fault)]);
@@ -189,17 +201,12 @@ impl<'a> Comparison<'a> {
             }
         };
         self.awaited.take_if(|awaited| *awaited <= transaction);
-        let committed = match operation {
-            Operation::Insert(write) | Operation::Delete(write) => {
-                let row = (write.table_id(), write.partition(), write.key_bytes().to_vec());
-                self.open.entry(transaction).or_default().insert(row, write);
-                None
-            }
-            Operation::Begin | Operation::Abort => self.open.remove(&transaction).and(None),
-            Operation::Commit => self.open.remove(&transaction),
-        };
-        let writes = committed.into_iter().flat_map(Pending::into_values);
-        Some(writes.filter_map(|write| self.compare(transaction, &write)).collect())
+        // Only a transaction's last write to a key reaches the pages.
+        let mut last = BTreeMap::new();
+        for write in &writes {
+            last.insert((write.table_id(), write.partition(), write.key_bytes()), write);
+        }
+        Some(last.into_values().filter_map(|write| self.compare(transaction, write)).collect())
     }
 
     fn compare(&mut self, transaction: u64, write: &LoggedWrite<'_>) -> Option<Finding> {
@@ -211,16 +218,13 @@ impl<'a> Comparison<'a> {
                 self.reported.insert(id).then(|| ErrorKind::Unsupported(why.into()))?
             }
             None => ErrorKind::NotInPages { transaction, table: format!("table {id}") },
+            // A table that was not read is dropped, or has had a fault of its own.
+            Some(_) if !self.stored.tables.contains(&id) => return None,
+            Some(_) if self.stored.has(transaction, write) => return None,
             Some(table) => {
-                let logged =
-                    (id, write.partition(), transaction, write.key_bytes(), write.value_bytes());
-                // A table that was not read is dropped, or has had a fault of its own.
-                if !self.stored.tables.contains(&id) || self.stored.has(logged) {
-                    return None;
-                }
                 ErrorKind::NotInPages { transaction, table: format!("{:?}", table.name()) }
             }
         };
-        Some(Finding::Warning(self.log.entry.blame(write.blame(kind.into()))))
+        Some(Finding::Warning(self.commits.log.entry.blame(write.blame(kind.into()))))
     }
 }

@@ -100,6 +100,22 @@ impl<'a> RawPage<'a> {
     /// and alignment and the order of the slots. A fault hides those that depend on it: with a bad
     /// header no slot is looked at.
     pub fn faults(&self) -> Vec<Error> {
+        let faults = self.faults_of_layout();
+        let older = faults.first().and_then(|_| self.older_header());
+        older.map_or(faults, |older| vec![older])
+    }
+
+    /// For a page that has failed: the error, if its header has 32-bit ids and LSN. A link then lies
+    /// in the upper half of the page id, and the later fields lie elsewhere.
+    #[cold]
+    pub(super) fn older_header(&self) -> Option<Error> {
+        let header = self.header();
+        let why = "the older page header of MuduDB's releases of May 2026, with 32-bit ids and LSN";
+        (self.has_magic() && header.page_id() >> 32 != 0 && header.tuple_format_version() != 1)
+            .then(|| ErrorKind::Unsupported(why.into()).into())
+    }
+
+    fn faults_of_layout(&self) -> Vec<Error> {
         if let Err(fault) = self.check_version() {
             return vec![fault];
         }

@@ -38,14 +38,16 @@ impl<'a> PageView<'a> {
     #[inline]
     pub(crate) fn checked(bytes: &'a [u8], checksum: bool) -> Result<Self> {
         let page = RawPage::new(bytes)?;
-        page.check_version()?;
-        if checksum {
-            page.check_checksum()?;
-        }
-        page.check_lsn()?;
-        page.check_header()?;
-        page.check_slots()?;
-        Ok(Self(page))
+        let check = || {
+            page.check_version()?;
+            if checksum {
+                page.check_checksum()?;
+            }
+            page.check_lsn()?;
+            page.check_header()?;
+            page.check_slots()
+        };
+        check().map(|()| Self(page)).map_err(|fault| page.older_header().unwrap_or(fault))
     }
 
     /// For bytes that [`Self::checked`] has accepted.

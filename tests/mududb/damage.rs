@@ -140,7 +140,35 @@ fn a_stale_page_shows_in_the_chain() {
 }
 
 #[test]
-fn copies_of_a_version_must_agree() {
+fn of_copies_that_differ_the_one_nearest_the_head_counts() {
+    let copies = [put(1, 1, 10), put(1, 2, 20), put(1, 1, 11)];
+    assert_eq!(pair(damaged(&copies, |_| ()).get(0).unwrap()), (1, 11));
+    let reversed = damaged(&copies, |[_, value]| {
+        for (page, links) in value.chunks_mut(PAGE).zip([(None, Some(1)), (Some(0), None)]) {
+            let mut page = PageBuilder::resume(page).unwrap();
+            page.set_links(links.0, links.1);
+            page.finish();
+        }
+    });
+    assert_eq!(pair(reversed.get(0).unwrap()), (1, 10));
+}
+
+#[test]
+fn the_older_page_header_is_named() {
+    let table = damaged(&[put(1, 1, 10)], |[key, _]| {
+        // The id, both links and the LSN at half their width, and the rest moved up.
+        let narrow = [8..12, 16..20, 24..28, 32..36, 40..128].map(|range| key[range].to_vec());
+        key[8..128].fill(0);
+        key[8..112].copy_from_slice(&narrow.concat());
+    });
+    let error = table.row_count().unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Unsupported(_)));
+    assert_says(&error, "older page header");
+    assert_says(&table.partitions()[0].key_file().verify().next().unwrap(), "older page header");
+}
+
+#[test]
+fn copies_that_the_chain_does_not_order_must_agree() {
     let table = table_of(&numbers(), &[put(1, 1, 10), put(1, 1, 11), put(2, 2, 20)]);
     assert_says(&table.get(0).unwrap_err(), "stored twice");
     assert_eq!(pair(table.get(1).unwrap()), (2, 20));

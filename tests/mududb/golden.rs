@@ -24,13 +24,13 @@ fn json_file(path: &str) -> Json {
     serde_json::from_slice(&fs::read(golden(path)).unwrap()).unwrap()
 }
 
-fn json_lines(path: &str) -> Vec<Json> {
+pub fn json_lines(path: &str) -> Vec<Json> {
     let text = fs::read_to_string(golden(path)).unwrap();
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// As sorted text, since the order is not promised and JSON numbers hold 0.0 and -0.0 equal.
-fn canonical(rows: impl IntoIterator<Item = Json>) -> Vec<String> {
+pub fn canonical(rows: impl IntoIterator<Item = Json>) -> Vec<String> {
     let with_sorted_keys = |mut row: Json| {
         row.sort_all_objects();
         row.to_string()
@@ -40,7 +40,7 @@ fn canonical(rows: impl IntoIterator<Item = Json>) -> Vec<String> {
     rows
 }
 
-fn spelled(row: TableRow<'_>) -> Json {
+pub fn spelled(row: TableRow<'_>) -> Json {
     row.fields().map(|(name, value)| (name, spell(value.unwrap()).unwrap())).collect()
 }
 

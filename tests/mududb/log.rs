@@ -10,7 +10,7 @@ use crate::synthetic::Packed::{self, Array, Nil};
 use crate::synthetic::{Version, delete, frame, log_entry, logged, put, text, variant};
 use crate::{TABLE, assert_says, copy_of, directory_of, edit, errors};
 
-fn chunk(directory: &Path, sequence: u32) -> PathBuf {
+pub fn chunk(directory: &Path, sequence: u32) -> PathBuf {
     directory.join(format!("dZ5iPyGoUfdfXRnxrHvdpa.{sequence}.xl"))
 }
 
@@ -22,11 +22,11 @@ fn read(directory: &Path) -> (Vec<u64>, Vec<tupleview::Error>) {
     (commits.map(|record| record.transaction).collect(), errors(database.log().unwrap()))
 }
 
-fn committing(transaction: u64, operations: Vec<Packed>) -> Vec<u8> {
+pub fn committing(transaction: u64, operations: Vec<Packed>) -> Vec<u8> {
     log_entry(vec![(transaction, [vec![text("Begin")], operations, vec![text("Commit")]].concat())])
 }
 
-fn write_log(directory: &Path, entries: &[Vec<u8>]) {
+pub fn write_log(directory: &Path, entries: &[Vec<u8>]) {
     let frames: Vec<_> = (0..).zip(entries).map(|(lsn, entry)| frame(lsn, 0, entry)).collect();
     fs::write(chunk(directory, 0), frames.concat()).unwrap();
 }
@@ -69,7 +69,8 @@ fn a_torn_tail_is_a_warning_and_damage_before_it_a_fault() {
     let verify = |sequence, change: fn(&mut Vec<u8>)| {
         let folder = copy_of("small_log");
         edit(&chunk(folder.path(), sequence), change);
-        let findings: Vec<_> = Database::open(folder.path()).unwrap().verify().collect();
+        let mut findings: Vec<_> = Database::open(folder.path()).unwrap().verify().collect();
+        findings.retain(|finding| !matches!(finding.error().kind(), ErrorKind::InDoubt { .. }));
         assert_eq!(findings.len(), 1, "{findings:?}");
         assert_eq!(findings[0].error().path(), Some(&*chunk(folder.path(), sequence)));
         (findings[0].is_fault(), read(folder.path()).0)
@@ -135,12 +136,12 @@ fn chunks_go_by_number_and_each_worker_has_a_log() {
 #[test]
 fn an_operation_that_is_not_known_is_named_and_stepped_over() {
     let folder = directory_of(&[]);
-    let update = variant("Write", variant("Update", Array(vec![Nil; 5])));
+    let update = variant("Write", variant("Merge", Array(vec![Nil; 5])));
     let misshapen = variant("Write", variant("Insert", Nil));
     write_log(folder.path(), &[committing(1, vec![update, text("Prepare"), misshapen])]);
     let (commits, faults) = read(folder.path());
     assert_eq!((commits, faults.len()), (vec![1], 3));
-    assert_says(&faults[0], r#"not supported: the operation "Update" of transaction 1"#);
+    assert_says(&faults[0], r#"not supported: the operation "Merge" of transaction 1"#);
     assert_says(&faults[1], r#""Prepare""#);
     assert_says(&faults[2], "expected a write");
 }

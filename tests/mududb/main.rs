@@ -5,6 +5,8 @@ mod catalog;
 mod damage;
 mod golden;
 mod log;
+mod order;
+mod partitions;
 mod synthetic;
 mod table;
 #[path = "../common/vectors.rs"]

@@ -1,0 +1,98 @@
+//! The three catalogs that say how tables are partitioned: rules, bindings and placements.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::messagepack::Reader;
+use crate::error::{Error, ErrorKind, Result};
+
+/// How a table is split into ranges, from [`TableInfo::partitioning`](super::TableInfo::partitioning).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Partitioning {
+    /// The name of the rule, which tables can share.
+    pub rule: String,
+    /// The columns whose values choose a row's partition.
+    pub columns: Vec<String>,
+    /// In the rule's order.
+    pub ranges: Arc<[PartitionRange]>,
+}
+
+/// One partition of a rule. A bound has the text of an SQL literal for each column, or is open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PartitionRange {
+    /// The [id](super::Partition::id) of its files, which are made when it is first used.
+    pub id: u128,
+    /// Its name in the rule.
+    pub name: String,
+    /// The lowest key in it.
+    pub start: Option<Vec<String>>,
+    /// The lowest key above it.
+    pub end: Option<Vec<String>>,
+    /// The worker that it is placed on.
+    pub worker: Option<u128>,
+}
+
+pub(super) struct Rule {
+    name: String,
+    ranges: Arc<[PartitionRange]>,
+}
+
+impl Rule {
+    /// `workers` has the placements.
+    pub fn decode(reader: &mut Reader<'_>, workers: &BTreeMap<u128, u128>) -> Result<(u128, Self)> {
+        reader.record("a partition rule", 6)?;
+        let (id, name, kind) = (reader.id()?, reader.text()?.to_owned(), reader.text()?);
+        if kind != "Range" {
+            return Err(ErrorKind::Unsupported(format!("partitions by {kind:?}").into()).into());
+        }
+        // The columns' types, which MuduDB guesses from the literals.
+        reader.skip()?;
+        let ranges = reader.list(|reader| {
+            reader.record("a partition", 4)?;
+            let (id, name) = (reader.id()?, reader.text()?.to_owned());
+            let (start, end, worker) = (bound(reader)?, bound(reader)?, workers.get(&id).copied());
+            Ok(PartitionRange { id, name, start, end, worker })
+        })?;
+        let _version = reader.number()?;
+        Ok((id, Self { name, ranges: ranges.into() }))
+    }
+}
+
+fn bound(reader: &mut Reader<'_>) -> Result<Option<Vec<String>>> {
+    let literal = |reader: &mut Reader<'_>| Ok(String::from_utf8_lossy(&reader.bytes()?).into());
+    match reader.variant()? {
+        ("Unbounded", false) => Ok(None),
+        ("Value", true) => reader.list(literal).map(Some),
+        (other, _) => Err(Error::corrupt(format!("{other:?} is no bound of a partition"))),
+    }
+}
+
+pub(super) struct Binding {
+    rule: u128,
+    columns: Vec<u64>,
+}
+
+impl Binding {
+    /// With the id of its table.
+    pub fn decode(reader: &mut Reader<'_>) -> Result<(u128, Self)> {
+        reader.record("a table's partition rule", 3)?;
+        Ok((reader.id()?, Self { rule: reader.id()?, columns: reader.list(Reader::number)? }))
+    }
+
+    /// `columns` are the table's, in the catalog's order.
+    pub fn resolve(&self, rules: &BTreeMap<u128, Rule>, columns: &[&str]) -> Option<Partitioning> {
+        let Rule { name, ranges } = rules.get(&self.rule)?;
+        let column = |&at: &u64| Some(columns.get(usize::try_from(at).ok()?)?.to_string());
+        let named = self.columns.iter().take(columns.len() + 1).map(column);
+        let columns = named.collect::<Option<Vec<_>>>().filter(|all| all.len() <= columns.len())?;
+        Some(Partitioning { rule: name.clone(), columns, ranges: Arc::clone(ranges) })
+    }
+}
+
+/// A partition and its worker.
+pub(super) fn decode_placement(reader: &mut Reader<'_>) -> Result<(u128, u128)> {
+    reader.record("a partition's placement", 2)?;
+    Ok((reader.id()?, reader.id()?))
+}
