@@ -1,18 +1,21 @@
 //! The CPU time and memory that indexing a MuduDB table takes, as Linux accounts for them.
 //!
 //! The table has five million keys, unless `TUPLEVIEW_BENCH_ROWS` gives another number. After the
-//! inserts come updates of one random key in ten, then deletions of one in fifty.
+//! inserts come updates of one random key in ten, then deletions of one in fifty. Each write is a
+//! transaction in the log. The files go in the temporary folder, and are mapped.
 
 #[path = "../tests/mududb/synthetic.rs"]
 mod synthetic;
 
+use std::io::{BufWriter, Write};
+use std::path::Path;
 use std::{env, fs};
 
-use bytes::Bytes;
-use synthetic::PageFile;
+use synthetic::{PageFile, text};
 use tupleview::TupleBuilder;
-use tupleview::mududb::{Table, TableDesc};
+use tupleview::mududb::{Database, Table, TableDesc};
 
+const TABLE: u128 = 1 << 100;
 const ROUNDS: usize = 5;
 const DELETE_EVERY: u64 = 50;
 
@@ -24,7 +27,7 @@ fn history(keys: u64) -> impl Iterator<Item = (u64, (u64, bool))> {
     (1..).zip((1..=keys).chain(updates).map(|id| (id, true)).chain(deletions))
 }
 
-fn generate(desc: &TableDesc, keys: u64) -> [Bytes; 2] {
+fn generate(folder: &Path, desc: &TableDesc, keys: u64) {
     let mut builder = TupleBuilder::new(desc.value_desc());
     let mut value = |timestamp: u64| {
         let name = &"abcdefghijklmnopqrstuvwx"[timestamp as usize % 17..];
@@ -34,10 +37,27 @@ fn generate(desc: &TableDesc, keys: u64) -> [Bytes; 2] {
     let value_records = history(keys)
         .filter(|&(_, (_, has_value))| has_value)
         .map(|(timestamp, (id, _))| (timestamp, id, value(timestamp)));
-    [
-        PageFile::new(desc.key_hash(), usize::MAX).with(key_records).into(),
-        PageFile::new(desc.value_hash(), usize::MAX).with(value_records).into(),
-    ]
+    let files = [
+        PageFile::new(desc.key_hash(), usize::MAX).with(key_records),
+        PageFile::new(desc.value_hash(), usize::MAX).with(value_records),
+    ];
+    synthetic::write_pair(&folder.join("relation"), 0, TABLE, files);
+    let columns = [
+        synthetic::column("id", "I64", "", false),
+        synthetic::column("n", "I64", "", true),
+        synthetic::column("name", "String", "{\n  \"length\": 65536\n}", false),
+    ];
+    let entry = synthetic::catalog_entry(TABLE, "t", columns.into());
+    synthetic::write_catalog(folder, &[(TABLE, Some(entry.bytes()))]);
+
+    let mut log = BufWriter::new(fs::File::create(folder.join("worker.0.xl")).unwrap());
+    for (timestamp, (id, has_value)) in history(keys) {
+        let version = (timestamp, id, id.to_be_bytes().into(), has_value.then(|| value(timestamp)));
+        let operations = vec![text("Begin"), synthetic::logged(TABLE, &version), text("Commit")];
+        let entry = synthetic::log_entry(vec![(timestamp, operations)]);
+        log.write_all(&synthetic::frame(timestamp - 1, 0, &entry)).unwrap();
+    }
+    log.flush().unwrap();
 }
 
 /// The first number after `label` in a file of `/proc/self`.
@@ -72,18 +92,32 @@ fn main() {
     let default_keys = if cfg!(debug_assertions) { 1000 } else { 5_000_000 };
     let keys = env::var("TUPLEVIEW_BENCH_ROWS").map_or(default_keys, |rows| rows.parse().unwrap());
     let desc = synthetic::desc("id:i64, n:i64?, name:text");
-    let [key_file, value_file] = generate(&desc, keys);
-    let open = || Table::from_bytes(&desc, key_file.clone(), value_file.clone()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    generate(folder.path(), &desc, keys);
+    // SAFETY: nothing else knows of the folder.
+    #[allow(unsafe_code)]
+    let database = unsafe { Database::map(folder.path()) }.unwrap();
+    let open = || database.table("t").unwrap();
 
-    let before = accounted("status", "VmRSS:");
+    // This starts the peak anew.
+    fs::write("/proc/self/clear_refs", "5").unwrap();
+    let before = accounted("status", "VmRSS:") * 1024.0 + database.table_bytes() as f64;
     let table = open();
     let rows = table.row_count().unwrap();
-    assert_eq!(rows, keys - keys / DELETE_EVERY);
-    let per_row = |label| (accounted("status", label) - before) * 1024.0 / rows as f64;
-    println!("{rows} live rows in {} MiB of pages", (key_file.len() + value_file.len()) >> 20);
+    assert_eq!((rows, table.doubts().count()), (keys - keys / DELETE_EVERY, 0));
+    let per_row = |label| (accounted("status", label) * 1024.0 - before) / rows as f64;
+    let log_bytes = fs::metadata(folder.path().join("worker.0.xl")).unwrap().len();
+    let (pages, log) = (database.table_bytes() >> 20, log_bytes >> 20);
+    println!("{rows} live rows in {pages} MiB of pages and {log} MiB of log");
     println!("bytes a row: {:.1} kept, {:.1} at the peak", per_row("VmRSS:"), per_row("VmHWM:"));
 
-    time("check every page and index", rows, || drop(open()));
+    time("check every page, stream the log and index", rows, || drop(open()));
+    let files = &table.partitions()[0];
+    let [key, value] = [files.key_file(), files.value_file()].map(|file| file.bytes());
+    time("the same with no log", rows, || {
+        drop(Table::from_bytes(&desc, key.clone(), value.clone()))
+    });
+    let desc = table.desc();
     let id = desc.column::<i64>("id").unwrap();
     let live_ids: u64 = (1..=keys).filter(|id| !id.is_multiple_of(DELETE_EVERY)).sum();
     time("validate every row and sum a column", rows, || {

@@ -3,8 +3,13 @@
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
+
+/// A name or key can be megabytes long, and a message should not.
+const SHOWN_CHARACTERS: usize = 500;
+const PATH_CHARACTERS: usize = 1000;
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -28,7 +33,7 @@ pub struct Error(Box<Details>);
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
-    field: Option<String>,
+    field: Option<Arc<str>>,
     offset: Option<u64>,
     row: Option<u64>,
     key: Option<String>,
@@ -175,7 +180,8 @@ impl Error {
         &self.0.kind
     }
 
-    /// The path of the field at fault, such as `orders[2].note`.
+    /// The path of the field at fault, such as `orders[2].note`. A path of several parts is cut
+    /// after 1,000 characters.
     pub fn field(&self) -> Option<&str> {
         self.0.field.as_deref()
     }
@@ -228,8 +234,19 @@ impl Error {
     #[cold]
     pub(crate) fn in_field(mut self, outer: &str) -> Self {
         if !outer.is_empty() {
-            self.0.field = Some(join_path(outer, self.field().unwrap_or("")));
+            self.0.field =
+                Some(self.field().map_or(outer.into(), |at| join_path(outer, at).into()));
         }
+        self
+    }
+
+    /// As [`in_field`](Self::in_field), but the errors of many rows can share one long name.
+    #[cold]
+    pub(crate) fn in_shared_field(mut self, name: &Arc<str>) -> Self {
+        if self.0.field.is_some() || name.is_empty() {
+            return self.in_field(name);
+        }
+        self.0.field = Some(Arc::clone(name));
         self
     }
 
@@ -331,10 +348,13 @@ impl Error {
     }
 }
 
-/// Joins two parts of a field path, either of which may be empty.
+/// Joins two parts of a field path, either of which may be empty, in bounded time. A name can be
+/// megabytes long, and be in the path of every row or of every nested field.
 pub(crate) fn join_path(outer: &str, inner: &str) -> String {
     let needs_dot = !outer.is_empty() && !inner.is_empty() && !inner.starts_with('[');
-    [outer, if needs_dot { "." } else { "" }, inner].concat()
+    let [outer, inner] = [outer, inner].map(|part| shortened(part, PATH_CHARACTERS));
+    let path = [&*outer, if needs_dot { "." } else { "" }, &inner].concat();
+    if path.len() > PATH_CHARACTERS { shortened(&path, PATH_CHARACTERS).into() } else { path }
 }
 
 impl From<ErrorKind> for Error {
@@ -362,11 +382,12 @@ impl fmt::Display for Error {
         }
         let places = [
             self.row().map(|row| alloc::format!("row {row}")),
-            self.key().map(|key| alloc::format!("key {}", shortened(key))),
+            self.key().map(|key| alloc::format!("key {}", shortened(key, SHOWN_CHARACTERS))),
             self.page().map(|page| alloc::format!("page {page}")),
             self.slot().map(|slot| alloc::format!("slot {slot}")),
             // Quoted and escaped, because a name can come from a hostile file.
-            self.field().map(|field| alloc::format!("field {:?}", shortened(field))),
+            self.field()
+                .map(|field| alloc::format!("field {:?}", shortened(field, SHOWN_CHARACTERS))),
             self.offset().map(|offset| alloc::format!("byte {offset}")),
         ];
         let mut places = places.iter().flatten().peekable();
@@ -377,10 +398,8 @@ impl fmt::Display for Error {
     }
 }
 
-/// A name or key can be megabytes long, and a message should not.
-fn shortened(text: &str) -> Cow<'_, str> {
-    const SHOWN_CHARACTERS: usize = 500;
-    match text.char_indices().nth(SHOWN_CHARACTERS) {
+fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(characters) {
         Some((end, _)) => [&text[..end], "..."].concat().into(),
         None => text.into(),
     }

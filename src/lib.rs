@@ -50,6 +50,7 @@ pub mod arrow;
 mod build;
 mod check;
 mod error;
+pub mod explain;
 #[cfg(feature = "std")]
 pub mod file;
 mod format;

@@ -1,4 +1,4 @@
-//! Opening, reading and warm building allocate nothing.
+//! Opening, reading and warm building allocate nothing, and other work no more than it needs.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -13,6 +13,7 @@ use tupleview::{
 thread_local! {
     /// For each thread, because tests run side by side.
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -23,6 +24,7 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size());
         // SAFETY: the caller keeps the same contract.
         unsafe { System.alloc(layout) }
     }
@@ -316,4 +318,43 @@ macro_rules! derived {
 derived! {
     derived_tuples: write_tuple, view_tuple, from_tuple;
     derived_rows: write_row, view_row, from_row;
+}
+
+/// Checks that with ten times the size, `work` allocates about ten times the bytes.
+#[track_caller]
+fn assert_linear(work: impl Fn(usize)) {
+    let [small, large] = [1, 10].map(|size| {
+        let before = BYTES.get();
+        work(size);
+        BYTES.get() - before
+    });
+    assert!(large < 15 * small, "{small} bytes, then {large}");
+}
+
+#[test]
+fn the_faults_of_many_rows_do_not_each_copy_a_long_name() {
+    // The first has a bad bool of its own, and the second a list with a bad count.
+    for (field_type, row) in [("bool", &[2][..]), ("list<i8>", &[8, 0, 0, 0, 1, 0, 0, 0, 0])] {
+        assert_linear(|size| {
+            let schema = format!("{}:{field_type}", "n".repeat(20_000 * size));
+            let desc = TupleDesc::new(&schema.parse().unwrap()).unwrap();
+            for _ in 0..200 * size {
+                assert!(TupleView::new(&desc, row).and_then(|view| view.verify()).is_err());
+            }
+        });
+    }
+}
+
+#[cfg(feature = "std")]
+#[test]
+fn a_migration_does_not_copy_a_long_path_for_each_field() {
+    use tupleview::file::{Migration, TupleFile, WriteOptions};
+    assert_linear(|size| {
+        let fields: Vec<_> = (0..200 * size).map(|index| format!("f{index}:i8")).collect();
+        let schema = format!("{}:struct<{}>", "n".repeat(20_000 * size), fields.join(","));
+        let desc = TupleDesc::new(&schema.parse().unwrap()).unwrap();
+        let empty = WriteOptions::new().stream(Vec::new(), &desc).unwrap().into_inner().unwrap();
+        let source = TupleFile::from_bytes(empty).unwrap();
+        assert_eq!(Migration::new(&desc).stream(&source, std::io::sink(), |_| ()).unwrap(), 0);
+    });
 }

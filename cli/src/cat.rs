@@ -1,12 +1,14 @@
 //! The `cat` and `get` commands.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::console::Progress;
-use crate::failure::{Faults, Result};
+use crate::doubts;
+use crate::failure::{Failure, Faults, Result};
 use crate::output::Output;
 use crate::print::{BatchWriter, Form, Printer, TextArgs};
 use crate::source::{self, Source};
@@ -67,8 +69,8 @@ struct Selection {
 }
 
 impl Selection {
-    fn open(&self) -> Result<Source> {
-        let source = self.source.open()?;
+    fn open(&self, output: &Path) -> Result<Source> {
+        let source = self.source.open(output)?;
         if self.columns.is_empty() {
             return Ok(source);
         }
@@ -90,22 +92,25 @@ fn default_form(out: &Output) -> Form {
 }
 
 pub fn cat(args: &CatArgs) -> Result<()> {
-    let source = args.selection.open()?;
-    let mut out = match &args.output {
-        Some(path) => Output::create(path, &args.selection.source.path)?,
-        None => Output::stdout(),
-    };
+    let path = args.output.as_deref().unwrap_or(Path::new("-"));
+    let (source, out) = (args.selection.open(path)?, Output::create(path)?);
     let by_extension = args.output.as_deref().and_then(Form::of_extension);
     let form = args.to.or(by_extension).unwrap_or_else(|| default_form(&out));
     let limit = args.limit.unwrap_or(u64::MAX);
+    // A key that is taken as deleted could belong anywhere.
+    let is_shown = |doubt: &tupleview::Error| doubt.row().is_none_or(|row| row < limit);
+    let certainty = doubts::report(source.doubts().filter(is_shown));
     let progress = match out.is_terminal() {
         true => Progress::hidden(),
         false => Progress::new("writing", source.known_rows().map(|rows| rows.min(limit))),
     };
     let mut job = Job { source, form, limit, progress, faults: Faults::new(args.keep_going) };
     let written =
-        if form.is_binary() { job.batches(&mut out) } else { job.rows(&args.text, &mut out) };
-    job.faults.conclude(written.and_then(|()| out.finish()))
+        out.fill(|out| if form.is_binary() { job.batches(out) } else { job.rows(&args.text, out) });
+    match job.faults.conclude(written) {
+        Ok(()) | Err(Failure::ClosedPipe) => certainty,
+        failed => failed,
+    }
 }
 
 struct Job {
@@ -155,12 +160,16 @@ impl Job {
 }
 
 pub fn get(args: &GetArgs) -> Result<()> {
-    let source = args.selection.open()?;
+    let source = args.selection.open(Path::new("-"))?;
     let rows = args.rows.iter().map(|&number| source.get(number)).collect::<Result<Vec<_>>>()?;
-    let mut out = Output::stdout();
-    let form = args.to.unwrap_or_else(|| default_form(&out));
-    let mut printer = Printer::start(form, source.schema(), &args.text, &mut out)?;
-    rows.into_iter().try_for_each(|row| printer.row(row, &mut out))?;
-    printer.finish(&mut out)?;
-    out.finish()
+    let wanted = BTreeSet::from_iter(&args.rows);
+    let is_shown = |doubt: &tupleview::Error| doubt.row().is_some_and(|row| wanted.contains(&row));
+    let certainty = doubts::report(source.doubts().filter(is_shown));
+    let written = Output::stdout().fill(|out| {
+        let form = args.to.unwrap_or_else(|| default_form(out));
+        let mut printer = Printer::start(form, source.schema(), &args.text, out)?;
+        rows.into_iter().try_for_each(|row| printer.row(row, out))?;
+        printer.finish(out)
+    });
+    certainty.and(written)
 }

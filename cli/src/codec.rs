@@ -1,14 +1,16 @@
 //! The row formats that can be named on the command line, behind one type.
 
+use std::collections::HashMap;
+
 use clap::ValueEnum;
+use tupleview::explain::Label;
 use tupleview::fory::Framer;
 use tupleview::{
-    Dialect, Layout, RowDesc, RowView, Schema, StructView, TupleDesc, TupleOptions, TupleView,
-    Value,
+    Dialect, RowDesc, RowView, Schema, StructView, TupleDesc, TupleOptions, TupleView,
 };
 
 use crate::failure::{Failure, Result};
-use crate::schema::require_fields;
+use crate::parse::require_fields;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum RowFormat {
@@ -52,7 +54,8 @@ impl TupleArgs {
         let mut options = TupleOptions::new().dialect(dialect).padded(self.padded);
         if let Some(names) = &self.null_bits {
             require_fields(schema, names.iter().map(String::as_str))?;
-            let bit = |name| names.iter().position(|listed| listed == name).map(|bit| bit as u32);
+            let bits: HashMap<_, _> = names.iter().map(String::as_str).zip(0..).collect();
+            let bit = |name| bits.get(name).copied();
             options = options.null_bits(schema.fields().iter().map(|field| bit(field.name())));
         }
         TupleDesc::with_options(schema, &options).map_err(Failure::usage)
@@ -82,38 +85,11 @@ impl Codec {
         })
     }
 
-    /// The format of the row itself, inside any frame.
-    pub fn row_format(&self) -> RowFormat {
+    pub fn explain(&self, bytes: &[u8], visit: impl FnMut(Label<'_>)) -> tupleview::Result<()> {
         match self {
-            Self::Tuple(desc) if desc.dialect() == Dialect::MuduDb => RowFormat::Mududb,
-            Self::Tuple(_) => RowFormat::Tuple,
-            Self::Fory(_) | Self::Framed(_) => RowFormat::Fory,
-        }
-    }
-
-    pub fn layout(&self) -> &Layout {
-        match self {
-            Self::Tuple(desc) => desc,
-            Self::Fory(desc) => desc,
-            Self::Framed(framer) => framer.desc(),
-        }
-    }
-
-    /// The bytes that come before every row.
-    pub fn frame(&self) -> Vec<u8> {
-        match self {
-            Self::Framed(framer) => framer.hash().to_le_bytes().into(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// One field of a row that has no frame, checked alone.
-    pub fn peek<'a>(&'a self, row: &'a [u8], name: &str) -> tupleview::Result<Value<'a>> {
-        let column = self.layout().column(name)?;
-        match self {
-            Self::Tuple(desc) => desc.peek(row, column),
-            Self::Fory(desc) => desc.peek(row, column),
-            Self::Framed(framer) => framer.desc().peek(row, column),
+            Self::Tuple(desc) => desc.explain(bytes, visit),
+            Self::Fory(desc) => desc.explain(bytes, visit),
+            Self::Framed(framer) => framer.explain(bytes, visit),
         }
     }
 

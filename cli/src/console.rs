@@ -16,7 +16,8 @@ pub const FAULT: Style = AnsiColor::Red.on_default().bold();
 /// Starts the second line of a message.
 pub const HINT: &str = "\n  hint: ";
 
-const QUOTED_CHARS: usize = 40;
+pub const QUOTED_CHARS: usize = 40;
+const NAMES_LISTED: usize = 40;
 
 thread_local! {
     /// The bar on the screen, which a message must not run into.
@@ -25,6 +26,12 @@ thread_local! {
 
 pub fn error(message: impl Display) {
     say(FAULT, "error", message);
+}
+
+/// As [`error`], for a process that ends at any point, even while the bar is being drawn.
+pub fn last_error(message: impl Display) {
+    let start = if io::stderr().is_terminal() { "\n" } else { "" };
+    write_stderr(&format!("{start}{}", line(FAULT, "error", message)));
 }
 
 pub fn warning(message: impl Display) {
@@ -40,12 +47,20 @@ pub fn status(label: &str, message: impl Display) {
 }
 
 fn say(style: Style, label: &str, message: impl Display) {
+    let line = line(style, label, message);
+    let write = || write_stderr(&line);
+    BAR.with_borrow(|bar| bar.as_ref().map_or_else(write, |bar| bar.suspend(write)));
+}
+
+fn line(style: Style, label: &str, message: impl Display) -> String {
     let message = message.to_string();
     let parts: Vec<_> = message.split(HINT).map(escaped).collect();
-    let line = format!("{style}{label}:{style:#} {}\n", parts.join(HINT));
+    format!("{style}{label}:{style:#} {}\n", parts.join(HINT))
+}
+
+fn write_stderr(text: &str) {
     // If standard error is gone, there is nowhere to say so.
-    let write = || drop(anstream::stderr().write_all(line.as_bytes()));
-    BAR.with_borrow(|bar| bar.as_ref().map_or_else(write, |bar| bar.suspend(write)));
+    drop(anstream::stderr().write_all(text.as_bytes()));
 }
 
 /// Whether a terminal would act on `c`, or reorder the text around it.
@@ -74,6 +89,16 @@ pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(QUOTED_CHARS) {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
+    }
+}
+
+/// Names for a hint, but not thousands of them.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(NAMES_LISTED).map(quoted).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

@@ -1,21 +1,23 @@
 //! The `encode` and `decode` commands.
 
+use std::borrow::Cow;
 use std::io::{self, BufReader, Write};
 
-use tupleview::{Builder, Desc, Format, Schema, json};
+use tupleview::{Builder, Desc, Format, RowView, Schema, json};
 
 use crate::codec::{Codec, RowFormat, TupleArgs};
-use crate::failure::{Failure, Faults, Result};
+use crate::failure::{Faults, Result};
 use crate::inspect;
-use crate::limits::{MAX_HEX_LINE_BYTES, MAX_LINE_BYTES, MAX_ROW_BYTES};
+use crate::json_text::{explain_json, refuse_deep_json};
+use crate::limits::{MAX_HEX_LINE_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES, MAX_ROW_BYTES};
 use crate::lines::Lines;
 use crate::output::Output;
-use crate::pack::explain_json;
+use crate::parse::parse_hex;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Schema text, such as 'id:i64, email:text?', or @FILE
-    #[arg(long, value_parser = crate::schema::parse)]
+    #[arg(long, value_parser = crate::parse::parse_schema)]
     schema: Schema,
 
     /// The format of the rows
@@ -45,25 +47,32 @@ pub struct DecodeArgs {
 }
 
 pub fn encode(args: &Args) -> Result<()> {
-    let codec = Codec::new(&args.schema, args.format, &args.tuple)?;
-    match &codec {
-        Codec::Tuple(desc) => encode_as(desc, &[], args),
-        Codec::Fory(desc) => encode_as(desc, &[], args),
-        Codec::Framed(framer) => encode_as(framer.desc(), &codec.frame(), args),
+    match &Codec::new(&args.schema, args.format, &args.tuple)? {
+        Codec::Tuple(desc) => encode_as(desc, args, |row| Ok(row.into())),
+        Codec::Fory(desc) => encode_as(desc, args, |row| Ok(row.into())),
+        Codec::Framed(framer) => encode_as(framer.desc(), args, |row| {
+            let mut message = Vec::new();
+            framer.encode(RowView::new(framer.desc(), row)?, &mut message)?;
+            Ok(message.into())
+        }),
     }
 }
 
-fn encode_as<F: Format>(desc: &Desc<F>, frame: &[u8], args: &Args) -> Result<()> {
+fn encode_as<F: Format>(
+    desc: &Desc<F>,
+    args: &Args,
+    frame: impl Fn(&[u8]) -> Result<Cow<'_, [u8]>>,
+) -> Result<()> {
     let (mut builder, options) =
         (Builder::new(desc), json::ReadOptions::new().max_bytes(MAX_ROW_BYTES));
     convert_lines(MAX_LINE_BYTES, args.keep_going, |text, out| {
         if text.is_empty() {
             return Ok(());
         }
+        refuse_deep_json(text, MAX_JSON_DEPTH)?;
         let row =
             options.read_row(text, &mut builder).map_err(|error| explain_json(error, text))?;
-        json::write_plain(frame.into(), &mut *out)?;
-        json::write_plain(row.into(), &mut *out)?;
+        json::write_plain((&*frame(row)?).into(), &mut *out)?;
         Ok(writeln!(out)?)
     })
 }
@@ -92,9 +101,9 @@ fn convert_lines(
 ) -> Result<()> {
     let mut lines = Lines::new(BufReader::with_capacity(64 << 10, io::stdin()), limit);
     let mut faults = Faults::new(keep_going);
-    let mut work = |mut out: Output| {
+    let work = |out: &mut Output| {
         while let Some(line) = lines.next()? {
-            if let Err(fault) = line.text().and_then(|text| convert(text, &mut out)) {
+            if let Err(fault) = line.text().and_then(|text| convert(text, out)) {
                 faults.add(fault.at_line(line.number))?;
             }
             // A person or a program may wait for this answer before sending more.
@@ -102,25 +111,8 @@ fn convert_lines(
                 out.flush()?;
             }
         }
-        out.finish()
+        Ok(())
     };
-    let outcome = work(Output::stdout());
+    let outcome = Output::stdout().fill(work);
     faults.conclude(outcome)
-}
-
-/// Hex as tools print it: in either case, with spaces, and with `0x` or `\x` before any group.
-pub fn parse_hex(text: &str) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    for group in text.split_ascii_whitespace() {
-        let digits = ["0x", "0X", "\\x"].iter().find_map(|prefix| group.strip_prefix(prefix));
-        let (digits, start) = (digits.unwrap_or(group), bytes.len());
-        bytes.resize(start + digits.len() / 2, 0);
-        hex::decode_to_slice(digits, &mut bytes[start..]).map_err(|_| {
-            Failure::data(match digits.chars().find(|c| !c.is_ascii_hexdigit()) {
-                Some(c) => format!("{c:?} is not a hex digit"),
-                None => "the hex has an odd number of digits".into(),
-            })
-        })?;
-    }
-    Ok(bytes)
 }

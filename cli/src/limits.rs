@@ -1,4 +1,4 @@
-//! The command's own limits, which keep its memory under 200 MB.
+//! The command's own limits, which bound its memory.
 
 /// Bytes in a line of JSON or a record of CSV. Each is held up to three times over.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
@@ -16,3 +16,13 @@ pub const MAX_INFERRED_KEYS: usize = 4096;
 /// Bytes in a MuduDB directory's tables that are read into memory, where a running server cannot
 /// change them. Larger ones are mapped.
 pub const MAX_COPIED_TABLE_BYTES: u64 = 100 << 20;
+
+/// Arrays and objects inside one another in a line of JSON. The parser keeps a byte for each, at
+/// every level of the schema.
+pub const MAX_JSON_DEPTH: usize = 10_000;
+
+/// Mebibytes that Parquet or Arrow input may expand to in memory, unless `--max-memory` says more.
+pub const DEFAULT_MAX_MEMORY: u32 = 512;
+
+/// Bytes of memory beyond that, for each byte of the input.
+pub const MEMORY_PER_INPUT_BYTE: u64 = 4;

@@ -4,18 +4,24 @@ mod args;
 mod cat;
 mod codec;
 mod console;
+mod doubts;
 mod failure;
 mod hex_rows;
 mod inspect;
+mod interrupt;
+mod json_text;
 mod limits;
 mod lines;
+mod memory;
 mod migrate;
 mod output;
 mod pack;
+mod parse;
 mod print;
 mod schema;
 mod source;
 mod verify;
+mod width;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -46,7 +52,5 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
     // The generator panics if a write fails, so it gets no pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "tupleview", &mut script);
-    let mut out = Output::stdout();
-    out.write_all(&script)?;
-    out.finish()
+    Output::stdout().fill(|out| Ok(out.write_all(&script)?))
 }

@@ -1,16 +1,17 @@
 //! The `migrate` command.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use tupleview::file::{Migration, ReadOptions};
 use tupleview::{ErrorKind, Schema, TupleDesc, TupleOptions};
 
 use crate::codec::{TupleArgs, TupleFormat};
-use crate::console::{self, Progress, count};
+use crate::console::{self, Progress, count, listed};
 use crate::failure::{Failure, Result};
-use crate::output::refuse_same_file;
-use crate::schema::listed;
-use crate::source::{open_file, parse_page_size};
+use crate::output::{Output, is_dash, refuse_same_file};
+use crate::parse::parse_page_size;
+use crate::source::open_file;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +23,7 @@ pub struct Args {
     output: PathBuf,
 
     /// The new schema, as text or @FILE
-    #[arg(long, value_parser = crate::schema::parse)]
+    #[arg(long, value_parser = crate::parse::parse_schema)]
     schema: Schema,
 
     /// Fill the field NEW from the field OLD; may be repeated
@@ -38,12 +39,16 @@ pub struct Args {
     page_size: Option<usize>,
 
     /// Read FILE as bare pages of 4096 bytes with this schema
-    #[arg(long, value_name = "SCHEMA", value_parser = crate::schema::parse, requires = "from_format")]
+    #[arg(long, value_name = "SCHEMA", value_parser = crate::parse::parse_schema, requires = "from_format")]
     from_schema: Option<Schema>,
 
     /// The format of the tuples in those pages
     #[arg(long, value_enum, value_name = "FORMAT", requires = "from_schema")]
     from_format: Option<TupleFormat>,
+
+    /// Read FILE into memory, not through a mapping
+    #[arg(long)]
+    no_map: bool,
 }
 
 fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
@@ -51,12 +56,15 @@ fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    refuse_same_file(&args.output, &args.file)?;
+    // Here a dash is a file's name like any other.
+    let output = if is_dash(&args.output) { "./-".as_ref() } else { args.output.as_path() };
+    refuse_same_file(output, &args.file)?;
     let bare = args.from_schema.as_ref().zip(args.from_format);
     let bare = bare.map(|(schema, format)| {
         TupleArgs::default().describe(schema, format.dialect()).map(|desc| ReadOptions::bare(&desc))
     });
-    let source = open_file(&args.file, bare.transpose()?, "--from-schema and --from-format")?;
+    let source =
+        open_file(&args.file, bare.transpose()?, args.no_map, "--from-schema and --from-format")?;
 
     let old = source.desc();
     let dialect = args.format.map_or(old.dialect(), TupleFormat::dialect);
@@ -66,18 +74,21 @@ pub fn run(args: &Args) -> Result<()> {
     let migration = Migration::new(&target).page_size(args.page_size.unwrap_or(source.page_size()));
     let migration = args.rename.iter().fold(migration, |plan, (old, new)| plan.rename(old, new));
 
-    let progress = Progress::new("migrating", source.row_count().ok());
-    let rows = migration.run_with_progress(&source, &args.output, |rows| progress.show(rows));
-    drop(progress);
-    let rows = rows.map_err(|error| match error.kind() {
-        ErrorKind::SchemaMismatch(_) | ErrorKind::InvalidInput(_) if error.page().is_none() => {
-            Failure::usage(error)
-        }
-        _ => error.into(),
+    let rows = Output::create(output)?.fill(|out| {
+        out.refuse_terminal()?;
+        let progress = Progress::new("migrating", source.row_count().ok());
+        let rows = migration.stream(&source, out, |rows| progress.show(rows));
+        rows.map_err(|error| match error.kind() {
+            ErrorKind::SchemaMismatch(_) | ErrorKind::InvalidInput(_) if error.page().is_none() => {
+                Failure::usage(error)
+            }
+            _ => error.into(),
+        })
     })?;
 
-    let is_old = |name: &str| args.rename.iter().any(|(old, _)| old == name);
-    let is_new = |name: &str| args.rename.iter().any(|(_, new)| new == name);
+    let (olds, news): (BTreeSet<_>, BTreeSet<_>) =
+        args.rename.iter().map(|(old, new)| (old.as_str(), new.as_str())).unzip();
+    let (is_old, is_new) = (|name: &str| olds.contains(name), |name: &str| news.contains(name));
     let is_kept = |name: &str| !is_old(name) && !is_new(name);
     note_unmatched("dropped", old.schema(), |name| {
         is_old(name) || (is_kept(name) && args.schema.field(name).is_some())

@@ -1,13 +1,14 @@
-//! Where data goes: standard output, or a file that appears whole or not at all.
+//! Where data goes: a stream, or a file that appears whole or not at all.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use tupleview::ErrorKind;
 use tupleview::file::AtomicFile;
 
-use crate::console;
 use crate::failure::{Failure, Result};
+use crate::{console, interrupt};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -18,31 +19,46 @@ pub struct Output {
     is_terminal: bool,
 }
 
-enum Target {
-    Stdout(io::Stdout),
+struct Target {
+    sink: Sink,
+    name: String,
+    /// The writers of formats wrap this, and their callers would take it for a fault of the input.
+    failure: Option<Failure>,
+}
+
+enum Sink {
+    Stream(Box<dyn Write + Send>),
     File(AtomicFile),
 }
 
 impl Output {
     pub fn stdout() -> Self {
-        let is_terminal = io::stdout().is_terminal();
-        Self {
-            buffer: BufWriter::with_capacity(BUFFER_BYTES, Target::Stdout(io::stdout())),
-            is_terminal,
-        }
+        Self::stream(io::stdout(), "standard output".into())
     }
 
-    /// The file at `path`, which may not be `input`. A `-` is standard output.
-    pub fn create(path: &Path, input: &Path) -> Result<Self> {
+    /// The file at `path`. A `-` is standard output, and a pipe, device or descriptor is written to.
+    pub fn create(path: &Path) -> Result<Self> {
         if is_dash(path) {
             return Ok(Self::stdout());
         }
-        refuse_same_file(path, input)?;
-        let file = AtomicFile::create(path).map_err(Failure::usage)?;
-        Ok(Self {
-            buffer: BufWriter::with_capacity(BUFFER_BYTES, Target::File(file)),
-            is_terminal: false,
-        })
+        match interrupt::create(path)? {
+            Ok(file) => Ok(Self::new(Sink::File(file), path.display().to_string(), false)),
+            Err(error) if matches!(error.kind(), ErrorKind::InvalidInput(_)) => {
+                let stream = open_stream(path).map_err(|e| Failure::usage(e).at(path.display()))?;
+                Ok(Self::stream(stream.ok_or(Failure::usage(error))?, path.display().to_string()))
+            }
+            Err(error) => Err(Failure::usage(error)),
+        }
+    }
+
+    fn stream(stream: impl Write + IsTerminal + Send + 'static, name: String) -> Self {
+        let is_terminal = stream.is_terminal();
+        Self::new(Sink::Stream(Box::new(stream)), name, is_terminal)
+    }
+
+    fn new(sink: Sink, name: String, is_terminal: bool) -> Self {
+        let target = Target { sink, name, failure: None };
+        Self { buffer: BufWriter::with_capacity(BUFFER_BYTES, target), is_terminal }
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -57,13 +73,29 @@ impl Output {
         Ok(())
     }
 
-    /// Flushes, and gives a file its name. Dropping the output instead discards the file.
-    pub fn finish(mut self) -> Result<()> {
-        self.flush()?;
-        match self.buffer.into_parts().0 {
-            Target::Stdout(_) => Ok(()),
-            Target::File(file) => Ok(file.commit()?),
+    /// Where large scratch files go: beside the output, as the temporary folder may be memory.
+    pub fn scratch_folder(&self) -> PathBuf {
+        match &self.buffer.get_ref().sink {
+            Sink::File(file) => file.temporary_path().with_file_name(""),
+            Sink::Stream(_) => std::env::temp_dir(),
         }
+    }
+
+    /// Lets `write` make all of the output. Only if that succeeds does a file get its name.
+    pub fn fill<T>(mut self, write: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let written = write(&mut self);
+        // The good rows before a fault still go down a stream.
+        let flushed = self.flush();
+        let Target { sink, failure, .. } = self.buffer.into_parts().0;
+        let value = match (written, failure) {
+            (Err(own), Some(Failure::ClosedPipe)) => return Err(own),
+            (_, Some(failure)) => return Err(failure),
+            (written, None) => written.and_then(|value| Ok(flushed.map(|()| value)?))?,
+        };
+        if let Sink::File(file) = sink {
+            file.commit()?;
+        }
+        Ok(value)
     }
 
     #[cold]
@@ -76,16 +108,45 @@ impl Output {
     }
 }
 
+/// `None` for what is no stream: a folder or a disk.
+#[cfg(unix)]
+fn open_stream(path: &Path) -> io::Result<Option<File>> {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::{FileTypeExt, MetadataExt};
+
+    let found = fs::metadata(path)?;
+    if found.is_dir() || found.file_type().is_block_device() {
+        return Ok(None);
+    }
+    // The shell's own descriptor keeps its place in a file, which opening it again would not.
+    for own in [io::stdout().as_fd(), io::stderr().as_fd()] {
+        let own = File::from(own.try_clone_to_owned()?);
+        if own.metadata().is_ok_and(|own| (own.dev(), own.ino()) == (found.dev(), found.ino())) {
+            return Ok(Some(own));
+        }
+    }
+    File::options().append(true).open(path).map(Some)
+}
+
+#[cfg(not(unix))]
+fn open_stream(_: &Path) -> io::Result<Option<File>> {
+    Ok(None)
+}
+
 pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// The name by which an output's file can be looked at, even if the shell opened it.
+pub fn reached_by(output: &Path) -> &Path {
+    if is_dash(output) { Path::new("/dev/stdout") } else { output }
+}
+
 pub fn refuse_same_file(output: &Path, input: &Path) -> Result<()> {
     let input = if is_dash(input) { Path::new("/dev/stdin") } else { input };
-    match (fs::canonicalize(output), fs::canonicalize(input)) {
-        (Ok(resolved), Ok(input)) if resolved == input => {
-            Err(Failure::usage("the output is the input; give -o another name")
-                .at(output.display()))
+    match (fs::canonicalize(reached_by(output)), fs::canonicalize(input)) {
+        (Ok(resolved), Ok(input)) if resolved == input && input.is_file() => {
+            Err(Failure::usage("the output is the input; give it another name").at(input.display()))
         }
         _ => Ok(()),
     }
@@ -107,18 +168,26 @@ impl Write for Output {
     }
 }
 
+impl Target {
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
+        let outcome = match &mut self.sink {
+            Sink::Stream(stream) => work(stream),
+            Sink::File(file) => work(file),
+        };
+        outcome.inspect_err(|cause| match cause.kind() {
+            io::ErrorKind::Interrupted => {}
+            io::ErrorKind::BrokenPipe => self.failure = Some(Failure::ClosedPipe),
+            _ => self.failure = Some(Failure::data(cause).at("cannot write").at(&self.name)),
+        })
+    }
+}
+
 impl Write for Target {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self {
-            Self::Stdout(out) => out.write(bytes),
-            Self::File(out) => out.write(bytes),
-        }
+        self.attempt(|out| out.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        match self {
-            Self::Stdout(out) => out.flush(),
-            Self::File(out) => out.flush(),
-        }
+        self.attempt(|out| out.flush())
     }
 }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use tupleview::arrow::BatchReader;
 use tupleview::file::{ReadOptions, TupleFile};
-use tupleview::limits::{MAX_PAGE_BYTES, MIN_PAGE_BYTES};
 use tupleview::mududb::{Database, Table, TableRow};
 use tupleview::{ErrorKind, Schema, TupleView, Value};
 
 use crate::codec::{TupleArgs, TupleFormat};
-use crate::console::quoted;
+use crate::console::{listed, quoted};
 use crate::failure::{Failure, Result};
 use crate::limits::MAX_COPIED_TABLE_BYTES;
-use crate::schema::{listed, require_fields};
+use crate::output::{reached_by, refuse_same_file};
+use crate::parse::{parse_page_size, require_fields};
 
 #[derive(clap::Args)]
 #[group(id = "source")]
@@ -30,12 +30,12 @@ pub struct Args {
     )]
     pub table: Option<String>,
 
-    /// Read tables into memory even if they pass 100 MiB; needed while the server runs
-    #[arg(long, help_heading = "MuduDB directories")]
+    /// Read into memory, not through a mapping; needed while a file may change or a server runs
+    #[arg(long, help_heading = None)]
     no_map: bool,
 
     /// The fields in stored order, as schema text or @FILE
-    #[arg(long, value_parser = crate::schema::parse, requires = "format", help_heading = "Bare page files")]
+    #[arg(long, value_parser = crate::parse::parse_schema, requires = "format", help_heading = "Bare page files")]
     pub schema: Option<Schema>,
 
     /// The format of the tuples
@@ -48,13 +48,6 @@ pub struct Args {
 
     #[command(flatten, next_help_heading = "Bare page files")]
     tuple: TupleArgs,
-}
-
-pub fn parse_page_size(text: &str) -> Result<usize, String> {
-    let is_valid =
-        |size: &usize| size.is_multiple_of(MIN_PAGE_BYTES) && (1..=MAX_PAGE_BYTES).contains(size);
-    let size = text.parse().ok().filter(is_valid);
-    size.ok_or_else(|| format!("expected a multiple of {MIN_PAGE_BYTES}, up to {MAX_PAGE_BYTES}"))
 }
 
 impl Args {
@@ -91,7 +84,7 @@ impl Args {
             let desc = self.tuple.describe(schema, format.dialect());
             desc.map(|desc| ReadOptions::bare(&desc).page_size(self.page_size))
         });
-        open_file(&self.path, bare.transpose()?, "--schema and --format")
+        open_file(&self.path, bare.transpose()?, self.no_map, "--schema and --format")
     }
 
     /// The table that `--table` names, or the only one.
@@ -113,8 +106,14 @@ impl Args {
         Err(Failure::usage(cause).at(self.path.display()))
     }
 
-    pub fn open(&self) -> Result<Source> {
+    /// For rows that go to `output`, which may be none of the files that are read.
+    pub fn open(&self, output: &Path) -> Result<Source> {
+        refuse_same_file(output, &self.path)?;
         Ok(match self.database()? {
+            Some(database) if database.owns(reached_by(output)) => {
+                let cause = "the output is one of MuduDB's own files; give it another name";
+                return Err(Failure::usage(cause).at(output.display()));
+            }
             Some(database) => Source::Table(database.table(self.table_name(&database)?)?),
             None => Source::File(self.file()?),
         })
@@ -134,15 +133,21 @@ fn unopened(error: tupleview::Error) -> Failure {
     }
 }
 
-/// Maps a `.tv` file, or a bare one if there are options for that, which `bare_flags` give.
-pub fn open_file(path: &Path, bare: Option<ReadOptions>, bare_flags: &str) -> Result<TupleFile> {
+/// Opens a `.tv` file, or a bare one if there are options for that, which `bare_flags` give.
+pub fn open_file(
+    path: &Path,
+    bare: Option<ReadOptions>,
+    no_map: bool,
+    bare_flags: &str,
+) -> Result<TupleFile> {
     if !metadata(path)?.is_file() {
         return Err(Failure::usage("pages can only be read from a regular file").at(path.display()));
     }
     let advice = if bare.is_some() { "leave out" } else { "give" };
+    let options = bare.unwrap_or_default();
     // SAFETY: page files are replaced by renaming, never changed in place, as the manual requires.
     #[allow(unsafe_code)]
-    let file = unsafe { bare.unwrap_or_default().map(path) };
+    let file = if no_map { options.open(path) } else { unsafe { options.map(path) } };
     file.map_err(|error| match unopened(error) {
         misuse @ Failure::Usage(_) => misuse.hint(format_args!("{advice} {bare_flags}")),
         failure => failure,
@@ -184,6 +189,12 @@ impl Source {
             Self::File(file) => file.row_count().ok(),
             Self::Table(table) => table.row_count().ok(),
         }
+    }
+
+    /// The keys whose live version the files do not decide.
+    pub fn doubts(&self) -> impl Iterator<Item = tupleview::Error> {
+        let table = if let Self::Table(table) = self { Some(table) } else { None };
+        table.into_iter().flat_map(Table::doubts)
     }
 
     /// A row that is valid at all levels.

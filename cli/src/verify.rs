@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use tupleview::file::TupleFile;
-use tupleview::mududb::{Database, Finding};
+use tupleview::mududb::Finding;
 
 use crate::console::{self, Progress, count, escaped};
+use crate::doubts::doubt_of;
 use crate::failure::{Faults, Result};
 use crate::output::Output;
 use crate::source;
@@ -17,20 +18,28 @@ pub struct Args {
 }
 
 pub fn run(Args { source }: &Args) -> Result<()> {
-    let mut faults = Faults::new(true);
+    let mut found = Found { faults: Faults::new(true), warnings: 0, doubts: 0 };
     let checked = match source.database()? {
-        None => check_file(&source.file()?, &mut faults)?,
-        Some(database) if source.table.is_none() => check_database(&database, &mut faults)?,
+        None => check_file(&source.file()?, &mut found.faults)?,
+        Some(database) if source.table.is_none() => {
+            database.verify().try_for_each(|finding| found.add(finding))?;
+            let tables = count(database.tables().count() as u64, "table");
+            format!("{tables}, the catalog and the log, with {}", count(found.warnings, "warning"))
+        }
         Some(database) => {
             let table = database.table(source.table_name(&database)?)?;
-            table.verify().try_for_each(|fault| faults.add(fault))?;
+            let findings = table.verify().map(Finding::Fault);
+            findings.chain(table.doubts().map(Finding::Warning)).try_for_each(|f| found.add(f))?;
             count(table.row_count().unwrap_or(0), "row")
         }
     };
-    faults.conclude(Ok(()))?;
-    let mut out = Output::stdout();
-    writeln!(out, "{}: ok, {checked}", escaped(&source.path.to_string_lossy()))?;
-    out.finish()
+    found.faults.conclude(Ok(()))?;
+    let verdict = match found.doubts {
+        0 => "ok".into(),
+        keys => format!("no fault, but {} in doubt", count(keys, "key")),
+    };
+    let path = source.path.to_string_lossy();
+    Output::stdout().fill(|out| Ok(writeln!(out, "{}: {verdict}, {checked}", escaped(&path))?))
 }
 
 fn check_file(file: &TupleFile, faults: &mut Faults) -> Result<String> {
@@ -43,17 +52,20 @@ fn check_file(file: &TupleFile, faults: &mut Faults) -> Result<String> {
     Ok(format!("{rows} in {}", count(file.page_count(), "page")))
 }
 
-fn check_database(database: &Database, faults: &mut Faults) -> Result<String> {
-    let mut warnings = 0;
-    for finding in database.verify() {
-        match finding {
-            Finding::Fault(fault) => faults.add(fault)?,
-            warning => {
-                console::warning(warning.error());
-                warnings += 1;
-            }
+struct Found {
+    faults: Faults,
+    warnings: u64,
+    doubts: u64,
+}
+
+impl Found {
+    fn add(&mut self, finding: Finding) -> Result<()> {
+        if let Finding::Fault(fault) = finding {
+            return self.faults.add(fault);
         }
+        console::warning(finding.error());
+        self.warnings += 1;
+        self.doubts += u64::from(doubt_of(finding.error()).is_some());
+        Ok(())
     }
-    let tables = count(database.tables().count() as u64, "table");
-    Ok(format!("{tables}, the catalog and the log, with {}", count(warnings, "warning")))
 }

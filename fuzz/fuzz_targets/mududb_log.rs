@@ -57,6 +57,8 @@ impl Step {
                 write.value_tuple()?.unwrap().try_get("n")?,
             ),
             Operation::Delete(write) => Self::Delete(write.key_tuple()?.try_get("id")?),
+            // Only an insertion can spell one.
+            Operation::Update(write) => Self::Delete(write.key_tuple()?.try_get("id")?),
             other => panic!("{other:?} is new"),
         })
     }
@@ -87,7 +89,7 @@ fuzz_target!(|input: Input| {
     let folder = tempfile::tempdir().unwrap();
     let entry = synthetic::numbers_entry(TABLE, "numbers").bytes();
     synthetic::write_catalog(folder.path(), &[(TABLE, Some(entry))]);
-    let files = synthetic::table_files(&synthetic::numbers(), 1, &[synthetic::put(0, 0, 0)]);
+    let files = synthetic::table_files(&synthetic::numbers(), 1, &[0, 1].map(|n| synthetic::put(n, 0, n as i64)));
     synthetic::write_pair(&folder.path().join("relation"), 0, TABLE, files);
 
     let whole = chunks(&input);
@@ -127,4 +129,9 @@ fuzz_target!(|input: Input| {
     // A log that ends early at the end of an entry is the only loss that cannot show.
     assert!(faults > 0 || written.starts_with(&read));
     assert!(chunks != whole || (faults, &read) == (0, &written));
+
+    // The one row has two versions, and is certain only if the log commits both.
+    let table = database.table("numbers").unwrap();
+    let commits = |number| read.contains(&(number, Some(Step::Commit)));
+    assert!(table.doubts().count() == 1 || (commits(0) && commits(1)));
 });

@@ -133,7 +133,7 @@ pub(super) fn check_required(
         .zip(layout.places().iter())
         .find(|&(node, &place)| !node.nullable && !has_value(place))
     {
-        Some((node, _)) => Err(crate::Error::from(ErrorKind::MissingValue).in_field(&node.name)),
+        Some((node, _)) => Err(node.name.blame(ErrorKind::MissingValue.into())),
         None => Ok(()),
     }
 }

@@ -164,7 +164,7 @@ impl<'w> StructBuilder<'w> {
     ) -> Result<&mut Self> {
         match write(self.sink(place)) {
             Ok(()) => Ok(self),
-            Err(error) => Err(self.pending.locate(error.in_field(&self.layout.node(place).name))),
+            Err(error) => Err(self.pending.locate(self.layout.node(place).name.blame(error))),
         }
     }
 

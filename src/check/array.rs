@@ -87,7 +87,7 @@ impl<'a> Array<'a> {
     }
 
     #[inline(always)]
-    fn data_at(&self) -> usize {
+    pub fn data_at(&self) -> usize {
         self.items_at + if self.is_packed() { 0 } else { self.len * self.stride() }
     }
 

@@ -22,7 +22,7 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
 fn verify_fields(layout: &Layout, bytes: &[u8]) -> Result<()> {
     layout.shown().iter().filter(|&&place| layout.stores(place)).try_for_each(|&place| {
         verify_cell(Cell::of_field(layout, layout.rules(), bytes, place))
-            .map_err(|error| error.in_field(&layout.node(place).name))
+            .map_err(|error| layout.node(place).name.blame(error))
     })
 }
 

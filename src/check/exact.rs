@@ -21,11 +21,11 @@ pub(super) fn record(layout: &Layout, bytes: &[u8]) -> Result<()> {
     let mut area = Area::new(bytes, layout.min_size());
     for &place in layout.places() {
         let placed = area.admit(cell(place), !place.nullable);
-        placed.map_err(|error| error.in_field(&layout.node(place).name))?;
+        placed.map_err(|error| layout.node(place).name.blame(error))?;
     }
     area.finish(rules)?;
     for &place in layout.shown().iter().filter(|&&place| layout.stores(place)) {
-        content(cell(place)).map_err(|error| error.in_field(&layout.node(place).name))?;
+        content(cell(place)).map_err(|error| layout.node(place).name.blame(error))?;
     }
     Ok(())
 }

@@ -51,8 +51,16 @@ fn peek_at<'a, R>(
     read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
 ) -> Result<R> {
     let cell = Cell::of_field(layout, rules, bytes, place);
-    exact::lone_field(cell, layout.min_size(), !place.nullable)
-        .map_err(|error| layout.blame(place, error))?;
-    // SAFETY: `lone_field` has checked its content.
-    read(unsafe { CheckedCell::new(cell) })
+    let cell = CheckedCell::alone(cell, layout.min_size(), !place.nullable);
+    read(cell.map_err(|error| layout.blame(place, error))?)
+}
+
+impl<'a> CheckedCell<'a> {
+    /// Checks one value of a container whose variable area starts at `min_size`.
+    #[inline(always)]
+    pub(crate) fn alone(cell: Cell<'a>, min_size: usize, required: bool) -> Result<Self> {
+        exact::lone_field(cell, min_size, required)?;
+        // SAFETY: `lone_field` has checked its content.
+        Ok(unsafe { Self::new(cell) })
+    }
 }

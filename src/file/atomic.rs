@@ -14,8 +14,9 @@ pub(super) type Gate = fn() -> io::Result<()>;
 /// A file that takes its name, replacing any earlier one, only when it is committed.
 ///
 /// Until then it is `.tupleview-*.tmp` in the same folder. Dropping it removes that; a killed
-/// process leaves it behind. It does not buffer. It keeps the permissions of a file that it
-/// replaces, and it replaces the target of a symbolic link rather than the link.
+/// process leaves it behind. It does not buffer. It writes through a symbolic link, even one that
+/// dangles. It keeps the permissions of a file that it replaces, but not its setuid, setgid or sticky
+/// bit, and its owner and group as far as the system allows.
 ///
 /// ```
 /// use std::io::Write;
@@ -45,45 +46,50 @@ impl AtomicFile {
     /// Starts the file.
     ///
     /// # Errors
-    /// The folder cannot be written to, or `path` names something other than a regular file.
+    /// The folder cannot be written to, or `path` names something other than a regular file. An open
+    /// descriptor, such as `/dev/stdout`, counts as that even if a file is behind it.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::with_gate(path.as_ref(), || Ok(())).map_err(|error| error.in_file(path.as_ref()))
     }
 
     pub(super) fn with_gate(path: &Path, gate: Gate) -> Result<Self> {
-        let (target, earlier) =
-            attempt(gate, "look at the output's path", || match fs::metadata(path) {
-                Ok(earlier) => Ok((fs::canonicalize(path), Some(earlier))),
-                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                    Ok((std::path::absolute(path), None))
-                }
-                Err(cause) => Err(cause),
-            })?;
-        // A rename would put a plain file in the place of a device or a pipe.
-        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+        let (target, earlier) = attempt(gate, "look at the output's path", || {
+            let earlier = match fs::metadata(path) {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+                other => Some(other?),
+            };
+            Ok((follow_links(path)?, earlier))
+        })?;
+        // A rename would put a plain file in the place of a device or a pipe, or cut a log off from
+        // those who append to it.
+        let Some(target) = target.filter(|_| earlier.as_ref().is_none_or(fs::Metadata::is_file))
+        else {
             return Err(Error::invalid_input("the output exists and is not a regular file"));
-        }
-        let target = target.map_err(|cause| Error::io("resolve the output's path", &cause))?;
-        let permissions = earlier.map(|earlier| earlier.permissions());
+        };
 
         let mut builder = tempfile::Builder::new();
         builder.prefix(".tupleview-").suffix(".tmp");
-        // The umask applies to this, as it does for `File::create`.
+        // The umask applies to this, as it does for `File::create`. By default it is private.
         #[cfg(unix)]
-        builder.permissions(
-            permissions.clone().unwrap_or(std::os::unix::fs::PermissionsExt::from_mode(0o666)),
-        );
+        if earlier.is_none() {
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        }
         let temporary =
             attempt(gate, "create a temporary file", || builder.tempfile_in(folder_of(&target)))?;
-        if let Some(permissions) = permissions {
+        if let Some(earlier) = earlier {
             attempt(gate, "keep the file's permissions", || {
-                temporary.as_file().set_permissions(permissions)
+                inherit(temporary.as_file(), &earlier)
             })?;
         }
         Ok(Self { temporary, target, failed_write: None, gate })
     }
 
-    /// Syncs the file, gives it its name, and syncs the folder.
+    /// Where the file is until it is committed, so that a handler of signals can remove it.
+    pub fn temporary_path(&self) -> &Path {
+        self.temporary.path()
+    }
+
+    /// Syncs the file, gives it its name, and on Unix syncs the folder.
     ///
     /// # Errors
     /// A write has failed, or one of these steps does. Any earlier file is then as it was, unless
@@ -112,6 +118,42 @@ fn attempt<T>(
     operation: impl FnOnce() -> io::Result<T>,
 ) -> Result<T> {
     gate().and_then(|()| operation()).map_err(|cause| Error::io(action, &cause))
+}
+
+/// The name that a write to `path` would reach, or `None` if the way there is an open descriptor.
+fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
+    const MOST_LINKS: usize = 64;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let folder = fs::canonicalize(folder_of(&path))?;
+        if (folder.starts_with("/proc") && folder.ends_with("fd")) || folder == Path::new("/dev/fd")
+        {
+            return Ok(None);
+        }
+        if !path.is_symlink() {
+            return Ok(Some(path));
+        }
+        path = folder.join(fs::read_link(&path)?);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+#[cfg(unix)]
+fn inherit(file: &fs::File, earlier: &fs::Metadata) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    let mut mode = earlier.mode() & 0o777;
+    if fchown(file, None, Some(earlier.gid())).is_err() {
+        // Another group gets only what everyone had.
+        mode &= 0o707 | (mode & 0o007) << 3;
+    }
+    file.set_permissions(fs::Permissions::from_mode(mode))?;
+    // Only root may give a file away.
+    fchown(file, Some(earlier.uid()), None).or(Ok(()))
+}
+
+#[cfg(not(unix))]
+fn inherit(file: &fs::File, earlier: &fs::Metadata) -> io::Result<()> {
+    file.set_permissions(earlier.permissions())
 }
 
 fn folder_of(target: &Path) -> &Path {

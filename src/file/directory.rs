@@ -7,7 +7,8 @@ use core::ops::Range;
 
 use zerocopy::FromBytes;
 
-use super::format::{Kind, Post};
+use super::format::Post;
+use super::mark::PageKind;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::page::{HEADER_BYTES, PageView, SLOT_BYTES};
@@ -158,8 +159,9 @@ impl Directory {
     ) -> Result<&'a [Post]> {
         let len = (level.children - index * self.fanout).min(self.fanout) as usize + 1;
         let number = level.first_page + index;
-        let page = store
-            .page(number..number + 1, Kind::Directory, |page| check_node(store, page, len, link))?;
+        let page = store.page(number..number + 1, PageKind::Directory, |page| {
+            check_node(store, page, len, link)
+        })?;
         Ok(posts_in(page, len))
     }
 }

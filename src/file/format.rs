@@ -7,37 +7,11 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::error::{Error, Result};
 use crate::limits::{MAX_PAGE_BYTES, MIN_PAGE_BYTES};
-use crate::page::{RawPage, SLOT_BYTES, max_record_len};
+use crate::page::{SLOT_BYTES, max_record_len};
 use crate::{Dialect, Schema, TupleDesc, TupleOptions};
 
 /// The version of the `.tv` format that this release writes, and the only one that it reads.
 pub const FORMAT_VERSION: u32 = 1;
-
-/// The first seven bytes of every page's flags. The eighth is its [`Kind`].
-const MARK: [u8; 7] = *b"TUPVIEW";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub(super) enum Kind {
-    Data = b'D',
-    Descriptor = b'S',
-    Directory = b'I',
-    Root = b'R',
-}
-
-impl Kind {
-    #[inline]
-    pub fn flags(self) -> u64 {
-        let [a, b, c, d, e, f, g] = MARK;
-        u64::from_le_bytes([a, b, c, d, e, f, g, self as u8])
-    }
-}
-
-/// Whether the page says that it is part of a `.tv` file.
-#[inline]
-pub(super) fn is_marked(page: RawPage<'_>) -> bool {
-    page.header().page_flags().to_le_bytes().starts_with(&MARK)
-}
 
 pub(super) fn check_page_size(size: u64) -> Result<usize> {
     if size > MAX_PAGE_BYTES as u64 {

@@ -4,10 +4,11 @@ mod conversion;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use self::conversion::{Converted, LOSSLESS, paired};
-use super::{TupleFile, WriteOptions};
+use super::{FileWriter, TupleFile, WriteOptions};
 use crate::error::{Error, Result};
 use crate::schema::matching::Pairs;
 use crate::{Schema, TupleBuilder, TupleDesc, TupleView};
@@ -87,10 +88,8 @@ impl Migration {
         &self,
         source: &TupleFile,
         path: impl AsRef<Path>,
-        mut progress: impl FnMut(u64),
+        progress: impl FnMut(u64),
     ) -> Result<u64> {
-        let target = self.target.unprojected()?;
-        let pairs = self.plan(source.desc().schema(), target.schema())?;
         let resolved = |path: &Path| fs::canonicalize(path).ok();
         if source
             .path()
@@ -101,8 +100,34 @@ impl Migration {
                 .in_file(path.as_ref()));
         }
 
+        self.copy(source, |options, target| options.create(path, target), progress)?.finish()
+    }
+
+    /// As [`run_with_progress`](Self::run_with_progress), but to `out`, which is flushed.
+    ///
+    /// # Errors
+    /// Those of [`run`](Self::run). What has been written by then is no whole file.
+    pub fn stream(
+        &self,
+        source: &TupleFile,
+        out: impl Write,
+        progress: impl FnMut(u64),
+    ) -> Result<u64> {
+        let writer = self.copy(source, |options, target| options.stream(out, target), progress)?;
+        let rows = writer.row_count();
+        writer.into_inner().map(|_| rows)
+    }
+
+    fn copy<W: Write>(
+        &self,
+        source: &TupleFile,
+        start: impl FnOnce(WriteOptions, &TupleDesc) -> Result<FileWriter<W>>,
+        mut progress: impl FnMut(u64),
+    ) -> Result<FileWriter<W>> {
+        let target = self.target.unprojected()?;
+        let pairs = self.plan(source.desc().schema(), target.schema())?;
         let options = WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size()));
-        let mut writer = options.create(path, &target)?;
+        let mut writer = start(options, &target)?;
         let mut builder = TupleBuilder::new(&target);
         let mut scan = source.scan();
         while let Some(row) = scan.next() {
@@ -113,7 +138,7 @@ impl Migration {
             }
         }
         progress(writer.row_count());
-        writer.finish()
+        Ok(writer)
     }
 
     fn plan(&self, from: &Schema, to: &Schema) -> Result<Pairs> {

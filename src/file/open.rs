@@ -10,7 +10,8 @@ use memmap2::Mmap;
 use zerocopy::FromBytes;
 
 use super::directory::Directory;
-use super::format::{self, FORMAT_VERSION, Kind, Post, Root};
+use super::format::{self, FORMAT_VERSION, Post, Root};
+use super::mark::{PageKind, is_marked};
 use super::reader::{Shared, TupleFile};
 use super::store::{Rules, Store};
 use crate::TupleDesc;
@@ -137,7 +138,7 @@ impl ReadOptions {
 
     fn open_bare(&self, bytes: Bytes, desc: &TupleDesc) -> Result<Shared> {
         let page_size = format::check_page_size(self.page_size.unwrap_or(MIN_PAGE_BYTES) as u64)?;
-        if first_page(&bytes).is_some_and(format::is_marked) {
+        if first_page(&bytes).is_some_and(is_marked) {
             return Err(Error::invalid_input(
                 "this is a .tv file, or part of one, and not a bare page file",
             ));
@@ -186,13 +187,13 @@ fn find_root(bytes: &[u8]) -> Option<RawPage<'_>> {
     let page_size =
         format::check_page_size(Tailer::ref_from_suffix(bytes).ok()?.1.lsn.get()).ok()?;
     let root = RawPage::new(&bytes[bytes.len().checked_sub(page_size)?..]).ok()?;
-    (bytes.len().is_multiple_of(page_size) && root.header().page_flags() == Kind::Root.flags())
+    (bytes.len().is_multiple_of(page_size) && root.header().page_flags() == PageKind::Root.flags())
         .then_some(root)
 }
 
 fn no_root(bytes: &[u8]) -> Error {
     match first_page(bytes) {
-        Some(page) if format::is_marked(page) => {
+        Some(page) if is_marked(page) => {
             Error::corrupt("the .tv file is cut short, or its last page is damaged")
         }
         Some(page) if page.has_magic() => {
@@ -229,7 +230,7 @@ fn read_root(store: &Store, number: u64) -> Result<(Directory, Range<u64>)> {
         }
         .into());
     }
-    store.check_belongs(*page, number, Kind::Root)?;
+    store.check_belongs(*page, number, PageKind::Root)?;
 
     let page_size = store.rules.page_size;
     let root = Root::ref_from_bytes(record).map_err(|_| malformed())?;
@@ -257,7 +258,7 @@ fn read_root(store: &Store, number: u64) -> Result<(Directory, Range<u64>)> {
 pub(super) fn read_descriptor(store: &Store, pages: Range<u64>) -> Result<Vec<u8>> {
     let mut encoded = Vec::new();
     for number in pages.clone() {
-        let page = store.page(number..number + 1, Kind::Descriptor, |_| Ok(()))?;
+        let page = store.page(number..number + 1, PageKind::Descriptor, |_| Ok(()))?;
         page.records().for_each(|(_, part)| encoded.extend_from_slice(part));
     }
     if let Some(hash) = store.rules.schema_hash.filter(|_| store.rules.checksums) {

@@ -5,7 +5,8 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytes::Bytes;
 
-use super::format::{Kind, Post, is_marked};
+use super::format::Post;
+use super::mark::{PageKind, is_marked};
 use crate::error::{Error, ErrorKind, Result};
 use crate::page::{PageView, RawPage, compare_checksums};
 
@@ -51,7 +52,7 @@ impl Store {
     pub fn page<'a>(
         &'a self,
         pages: Range<u64>,
-        kind: Kind,
+        kind: PageKind,
         more: impl FnOnce(PageView<'a>) -> Result<()>,
     ) -> Result<PageView<'a>> {
         let (number, bytes) = (pages.start, self.slice(pages)?);
@@ -68,16 +69,18 @@ impl Store {
     /// The data page between two posts of the directory.
     #[inline(always)]
     pub fn data_page(&self, span: &[Post; 2]) -> Result<PageView<'_>> {
-        self.page(span[0].page()..span[1].page(), Kind::Data, |page| self.check_listed(*page, span))
+        self.page(span[0].page()..span[1].page(), PageKind::Data, |page| {
+            self.check_listed(*page, span)
+        })
     }
 
     /// A page of a bare file.
     pub fn bare_page(&self, number: u64) -> Result<PageView<'_>> {
-        self.page(number..number + 1, Kind::Data, |_| Ok(()))
+        self.page(number..number + 1, PageKind::Data, |_| Ok(()))
     }
 
     #[inline(never)]
-    fn check<'a>(&self, bytes: &'a [u8], number: u64, kind: Kind) -> Result<PageView<'a>> {
+    fn check<'a>(&self, bytes: &'a [u8], number: u64, kind: PageKind) -> Result<PageView<'a>> {
         let page = PageView::checked(bytes, self.rules.checksums)?;
         self.check_belongs(*page, number, kind)?;
         Ok(page)
@@ -85,7 +88,7 @@ impl Store {
 
     /// Checks that a page which is good in itself is the one that this file needs at `number`.
     #[inline]
-    pub fn check_belongs(&self, page: RawPage<'_>, number: u64, kind: Kind) -> Result<()> {
+    pub fn check_belongs(&self, page: RawPage<'_>, number: u64, kind: PageKind) -> Result<()> {
         let header = page.header();
         if header.page_id() != number {
             return Err(Error::corrupt(format!(

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::TupleFile;
-use super::format::{Kind, Post};
+use super::format::Post;
+use super::mark::PageKind;
 use super::open::read_descriptor;
 use super::reader::{Position, Shared, check_starts_page};
 use super::store::{Rules, Store};
@@ -108,12 +109,12 @@ impl<'a> Verifier<'a> {
         Self { shared, store, next_page: 0, next_row: rules.bare.then_some(0), deferred }
     }
 
-    fn kind_of(&self, number: u64) -> Kind {
+    fn kind_of(&self, number: u64) -> PageKind {
         match number {
-            _ if number < self.shared.data_end() => Kind::Data,
-            _ if self.shared.descriptor_pages.contains(&number) => Kind::Descriptor,
-            _ if number + 1 < self.store.page_count() => Kind::Directory,
-            _ => Kind::Root,
+            _ if number < self.shared.data_end() => PageKind::Data,
+            _ if self.shared.descriptor_pages.contains(&number) => PageKind::Descriptor,
+            _ if number + 1 < self.store.page_count() => PageKind::Directory,
+            _ => PageKind::Root,
         }
     }
 
@@ -131,7 +132,7 @@ impl<'a> Verifier<'a> {
             (Err(fault), _) if faults.iter().all(|fault| fault.slot().is_some()) => {
                 faults.push(fault)
             }
-            (Ok(()), Ok(page)) if kind == Kind::Data => {
+            (Ok(()), Ok(page)) if kind == PageKind::Data => {
                 self.next_row =
                     counted_row.filter(|_| faults.is_empty()).map(|row| row + page.len() as u64);
                 let first_row = span.map(|[start, _]| start.row()).or(counted_row);

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use zerocopy::IntoBytes;
 
 use super::AtomicFile;
-use super::format::{self, FORMAT_VERSION, Kind, Post, Root};
+use super::format::{self, FORMAT_VERSION, Post, Root};
+use super::mark::PageKind;
 use super::open::check_same_tuples;
 use crate::error::{Error, Result};
 use crate::limits::MIN_PAGE_BYTES;
@@ -177,13 +178,13 @@ impl<W: Write> FileWriter<W> {
             descriptor_len: (self.descriptor.len() as u64).into(),
         };
         for part in self.descriptor.chunks(max_record_len(self.pages.page_size)) {
-            self.pages.put(Kind::Descriptor, &[part])?;
+            self.pages.put(PageKind::Descriptor, &[part])?;
         }
         let mut posts = self.posts;
         while posts.len() - 1 > self.fanout {
             posts = self.pages.put_level(&posts, self.fanout)?;
         }
-        self.pages.put(Kind::Root, &[root.as_bytes(), posts.as_bytes()])?;
+        self.pages.put(PageKind::Root, &[root.as_bytes(), posts.as_bytes()])?;
         self.pages.write(self.pages.buffer.len())?;
         Ok(self.pages.out)
     }
@@ -221,7 +222,7 @@ impl<W: Write> FileWriter<W> {
         }
         self.end_data_page()?;
         self.pages.start(
-            Kind::Data,
+            PageKind::Data,
             (HEADER_BYTES + tuple_len + SLOT_BYTES + TAILER_BYTES).div_ceil(page_size),
         )
     }
@@ -265,7 +266,7 @@ impl<W: Write> Pages<W> {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    fn start(&mut self, kind: Kind, positions: usize) -> Result<PageBuilder<'_>> {
+    fn start(&mut self, kind: PageKind, positions: usize) -> Result<PageBuilder<'_>> {
         let (at, len) = (self.buffer.len(), positions * self.page_size);
         self.buffer.resize(at + len, 0);
         let mut page = PageBuilder::new(&mut self.buffer[at..], self.next)?;
@@ -291,7 +292,7 @@ impl<W: Write> Pages<W> {
     }
 
     /// Adds a whole metadata page and returns its checksum.
-    fn put(&mut self, kind: Kind, records: &[&[u8]]) -> Result<u32> {
+    fn put(&mut self, kind: PageKind, records: &[&[u8]]) -> Result<u32> {
         let mut page = self.start(kind, 1)?;
         for (index, record) in (0..).zip(records) {
             page.push(0, index, record)?;
@@ -304,8 +305,8 @@ impl<W: Write> Pages<W> {
         let last = posts.len() - 1;
         let mut above = Vec::new();
         for start in (0..last).step_by(fanout) {
-            let checksum =
-                self.put(Kind::Directory, &[posts[start..=last.min(start + fanout)].as_bytes()])?;
+            let checksum = self
+                .put(PageKind::Directory, &[posts[start..=last.min(start + fanout)].as_bytes()])?;
             above.push(Post::new(posts[start].row(), posts[start].page(), checksum));
         }
         above.push(posts[last]);

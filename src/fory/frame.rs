@@ -1,7 +1,10 @@
 //! Framed messages: the schema hash, then a row.
 
 use alloc::format;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 
@@ -11,7 +14,7 @@ use super::row::{OwnedRow, RowDesc, RowView};
 use crate::build::StructBuilder;
 use crate::error::{Error, Result};
 
-const HASH_BYTES: usize = size_of::<i64>();
+pub(crate) const HASH_BYTES: usize = size_of::<i64>();
 
 /// Appends `hash`, then whatever `write_row` appends. After an error `buffer` is as it was.
 #[inline]
@@ -63,17 +66,27 @@ fn wrong_hash(expected: i64, found: i64) -> Error {
 /// assert!(other.view(&message).is_err());
 /// # Ok::<(), tupleview::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Framer {
     desc: RowDesc,
     hash: i64,
+    /// The [class](crate::Schema::class) of the last schema that `encode` took, or 0.
+    accepted: Arc<AtomicUsize>,
 }
+
+impl PartialEq for Framer {
+    fn eq(&self, other: &Self) -> bool {
+        self.desc == other.desc
+    }
+}
+
+impl Eq for Framer {}
 
 impl Framer {
     /// Hashes the schema, in time linear in its fields. A projection has the hash of the whole row.
     pub fn new(desc: &RowDesc) -> Self {
         let hash = schema_hash(desc.stored_schema()).expect("a row holds only Fory's types");
-        Self { desc: desc.clone(), hash }
+        Self { desc: desc.clone(), hash, accepted: Arc::default() }
     }
 
     /// The descriptor of the rows.
@@ -111,9 +124,10 @@ impl Framer {
     /// # Errors
     /// The row has other fields, whatever their nullability. `buffer` is then unchanged.
     pub fn encode(&self, row: RowView<'_>, buffer: &mut Vec<u8>) -> Result<()> {
-        if !row.layout().stores_like(&self.desc) {
-            let (ours, theirs) = (self.desc.stored_schema(), row.layout().stored_schema());
+        let (ours, theirs) = (self.desc.stored_schema(), row.layout().stored_schema());
+        if theirs.class() != Some(self.accepted.load(Relaxed)) && ours != theirs {
             compare_schemas(ours, theirs, Compare::IgnoreNullability)?;
+            self.accepted.store(theirs.class().unwrap_or(0), Relaxed);
         }
         write_frame(self.hash, buffer, |buffer| {
             buffer.extend_from_slice(row.as_bytes());

@@ -112,7 +112,7 @@ impl ReadOptions {
     }
 
     /// A value as [`write_plain`](super::write_plain) spells it, such as a cell of CSV, for a builder's
-    /// `set` or `push`. It is never NULL. A bool may also be `1`, `0` or in upper case.
+    /// `set` or `push`. It is never NULL. A bool may also be `t`, `f`, `1`, `0` or in upper case.
     pub fn plain<'a>(&'a self, text: &'a str) -> impl ToField + use<'a> {
         Deferred(move |sink: Sink<'_>| Reader::new(self).plain(text, sink))
     }

@@ -41,9 +41,10 @@ pub(super) fn write_scalar(text: &str, data_type: &DataType, sink: Sink<'_>) -> 
 }
 
 fn boolean(text: &str) -> Result<bool> {
+    let is_one_of = |words: [&str; 3]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
     match text {
-        _ if text == "1" || text.eq_ignore_ascii_case("true") => Ok(true),
-        _ if text == "0" || text.eq_ignore_ascii_case("false") => Ok(false),
+        _ if is_one_of(["true", "t", "1"]) => Ok(true),
+        _ if is_one_of(["false", "f", "0"]) => Ok(false),
         _ => Err(Error::invalid_input("expected true or false")),
     }
 }

@@ -5,7 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use super::hold::Hold;
+use super::hold::{Hold, Name};
 use super::place::{Geometry, Place, arrange, list_pointers};
 use super::plan::{Bounded, Group, HIDDEN, List, Plan, Room, Word, draw};
 use super::tree::{Layout, Node, Schemas, Shape};
@@ -144,7 +144,8 @@ impl Compiler {
             scalar => Shape::Scalar(scalar.clone()),
         };
         let mut node = Node::constant(shape);
-        (node.name, node.path, node.nullable) = (Hold::own(name), Hold::own(path), nullable);
+        (node.name, node.path, node.nullable) =
+            (Name::Shared(name.into()), Hold::own(path), nullable);
         Ok(node)
     }
 }

@@ -1,7 +1,10 @@
 //! One type for the tables of a derived layout and for those of a run-time one.
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 use core::ops::Deref;
+
+use crate::error::Error;
 
 /// Data that is either a constant or owned.
 pub enum Hold<T: ?Sized + 'static> {
@@ -40,6 +43,36 @@ where
         match self {
             Self::Constant(constant) => Self::Constant(constant),
             Self::Owned(owned) => Self::Owned(owned.clone()),
+        }
+    }
+}
+
+/// A field's name. Errors share one that was given at run time, as it can be long.
+#[derive(Clone)]
+pub enum Name {
+    Constant(&'static str),
+    Shared(Arc<str>),
+}
+
+impl Name {
+    /// Puts the name in front of an error's field path.
+    #[cold]
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        match self {
+            Self::Constant(name) => error.in_field(name),
+            Self::Shared(name) => error.in_shared_field(name),
+        }
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        match self {
+            Self::Constant(name) => name,
+            Self::Shared(name) => name,
         }
     }
 }

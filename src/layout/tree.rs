@@ -5,7 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::{fmt, mem};
 
-use super::hold::Hold;
+use super::hold::{Hold, Name};
 use super::place::{Geometry, Place};
 use super::plan::Plan;
 use crate::error::{Error, ErrorKind, Result};
@@ -187,7 +187,7 @@ impl Layout {
 
     #[cold]
     fn blame_index(&self, index: u32, error: Error) -> Error {
-        error.in_field(&self.nodes[index as usize].name).in_field(&self.path)
+        self.nodes[index as usize].name.blame(error).in_field(&self.path)
     }
 
     /// The stored schema, which a constant layout does not keep, and which may then pass the limits.
@@ -223,7 +223,7 @@ impl fmt::Debug for Layout {
 /// A field, a list's item (with an empty name), or a map's key or value.
 #[derive(Clone)]
 pub struct Node {
-    pub(crate) name: Hold<str>,
+    pub(crate) name: Name,
     /// The way here from the root, for the errors of a nested view or builder.
     pub(crate) path: Hold<str>,
     pub(crate) shape: Shape,
@@ -247,7 +247,7 @@ pub enum Shape {
 impl Node {
     /// Without a name, and not nullable.
     pub(crate) const fn constant(shape: Shape) -> Self {
-        let (name, path) = (Hold::Constant(""), Hold::Constant(""));
+        let (name, path) = (Name::Constant(""), Hold::Constant(""));
         let (kind, digits) = match &shape {
             Shape::Scalar(data_type) => (Kind::of(data_type), Digits::of(data_type)),
             _ => (Kind::Nested, Digits::NONE),
@@ -258,7 +258,7 @@ impl Node {
     /// Names a constant node.
     pub(crate) const fn named(mut self, name: &'static str) -> Self {
         // A constant cannot run the old names' destructors, which would do nothing.
-        mem::forget(mem::replace(&mut self.name, Hold::Constant(name)));
+        mem::forget(mem::replace(&mut self.name, Name::Constant(name)));
         mem::forget(mem::replace(&mut self.path, Hold::Constant(name)));
         self
     }

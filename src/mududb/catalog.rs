@@ -178,7 +178,8 @@ impl Partitions {
             return self.bindings.faults.first().cloned().map_or(Ok(None), Err);
         };
         binding.resolve(&self.rules.by_id, columns).map(Some).ok_or_else(|| {
-            let unknown = || Error::corrupt("the table's partition rule or its columns are unknown");
+            let unknown =
+                || Error::corrupt("the table's partition rule or its columns are unknown");
             self.rules.faults.first().cloned().unwrap_or_else(unknown)
         })
     }

@@ -83,18 +83,18 @@ impl Database {
         let sizes = pairs.iter().filter_map(|(_, file)| fs::metadata(file).ok());
         let table_bytes = sizes.map(|file| file.len()).fold(0, u64::saturating_add);
         let pairs = pairs.into_iter().map(|(pair, _)| pair).collect();
-        Ok(Self(Arc::new(Inner {
-            path: path.into(),
-            open,
-            catalog,
-            table_bytes,
-            pairs,
-        })))
+        Ok(Self(Arc::new(Inner { path: path.into(), open, catalog, table_bytes, pairs })))
     }
 
     /// The path that the directory was opened by.
     pub fn path(&self) -> &Path {
         &self.0.path
+    }
+
+    /// Whether `path` is one of MuduDB's files in this directory, or would be taken for one, by
+    /// whatever links either is reached. A tool that writes can ask this first.
+    pub fn owns(&self, path: impl AsRef<Path>) -> bool {
+        paths::is_owned(self.path(), path.as_ref())
     }
 
     /// The size of all the tables' files when the directory was opened, to decide whether to map.

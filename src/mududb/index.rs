@@ -160,7 +160,8 @@ impl Index {
     pub fn prefetch_after(&self, row: usize) {
         const ROWS_AHEAD: usize = 16;
         let whole = |row: usize| {
-            let entry = self.entries.get(row).filter(|entry| matches!(entry.state, State::Whole(_)))?;
+            let entry =
+                self.entries.get(row).filter(|entry| matches!(entry.state, State::Whole(_)))?;
             Some((entry.spots, self.partition_of(row)))
         };
         for part in [KEY, VALUE] {

@@ -37,7 +37,9 @@ impl<'a> Reader<'a> {
     /// As [`record`](Self::record), for a struct that releases have added to. Gives its length.
     pub fn grown_record(&mut self, what: &str, lens: RangeInclusive<u32>) -> Result<u32> {
         let found = self.array().ok().filter(|found| lens.contains(found));
-        found.ok_or_else(|| expected(&format!("{what}, an array of {} to {}", lens.start(), lens.end())))
+        found.ok_or_else(|| {
+            expected(&format!("{what}, an array of {} to {}", lens.start(), lens.end()))
+        })
     }
 
     pub fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {

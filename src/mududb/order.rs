@@ -93,12 +93,14 @@ impl CommitOrder {
         let pair = pairs.entry(write.partition).or_default();
         pair.is_written = true;
         if self.logs > 1 {
-            let log = pair.writers.entry(self.hasher.hash_one(write.key)).or_insert(Some(write.log));
+            let log =
+                pair.writers.entry(self.hasher.hash_one(write.key)).or_insert(Some(write.log));
             log.take_if(|log| *log != write.log);
         }
         let Some(contest) = pair.contests.get_mut(write.key) else { return };
         let timestamps = &mut pair.timestamps[contest.timestamps.clone()];
-        let found = timestamps.binary_search_by_key(&write.transaction, |&(timestamp, _)| timestamp);
+        let found =
+            timestamps.binary_search_by_key(&write.transaction, |&(timestamp, _)| timestamp);
         contest.is_overtaken = found.is_err();
         if let Ok(index) = found {
             timestamps[index].1 = true;

@@ -92,7 +92,8 @@ impl Partition {
         });
         let order = |version: &Version| (version.tuple_id, !version.timestamp);
         let rank = |version: &Version| chain.pages_from_head(version.spot.page);
-        versions.sort_unstable_by(|a, b| order(a).cmp(&order(b)).then_with(|| rank(a).cmp(&rank(b))));
+        versions
+            .sort_unstable_by(|a, b| order(a).cmp(&order(b)).then_with(|| rank(a).cmp(&rank(b))));
         // A restart stores versions again, and the copy nearest the chain's head counts.
         versions.dedup_by(|copy, kept| {
             let is_copy = order(copy) == order(kept);

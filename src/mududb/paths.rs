@@ -30,6 +30,23 @@ pub(super) fn was_made(folder: &Path, table: u128, partition: u128) -> bool {
     traces.any(|path| path.try_exists().unwrap_or(true))
 }
 
+pub(super) fn is_owned(directory: &Path, path: &Path) -> bool {
+    let has_own_name = |path: &Path| {
+        ["dat", "xl", "wid", "pid"].iter().any(|own| path.extension() == Some(own.as_ref()))
+    };
+    let resolved = |path: &Path| fs::canonicalize(path).ok();
+    let parent = std::path::absolute(path).ok().and_then(|path| resolved(path.parent()?));
+    let (target, [catalogs, tables]) =
+        (resolved(path), [CATALOGS, TABLES].map(|f| directory.join(f)));
+    let folders = [page_logs(&catalogs), page_logs(&tables), catalogs, tables, directory.into()];
+    folders.iter().any(|folder| {
+        let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+        let mut own = files.filter(|file| has_own_name(file));
+        (parent.is_some() && parent == resolved(folder) && has_own_name(path))
+            || (target.is_some() && own.any(|file| resolved(&file) == target))
+    })
+}
+
 fn log_name(id: u128) -> String {
     const DIGITS: &[u8; 58] = b"123456789abcdefghijkmnopqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ";
     (0..22).rev().map(|place| char::from(DIGITS[(id / 58_u128.pow(place) % 58) as usize])).collect()

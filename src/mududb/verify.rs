@@ -90,12 +90,13 @@ impl Database {
             }
             comparison.as_mut()?.next()
         });
-        let page_logs = [paths::CATALOGS, paths::TABLES].into_iter().flat_map(|folder| {
-            match logs_in(&paths::page_logs(&self.path().join(folder))) {
-                Ok(logs) => logs.into_iter().flatten().filter_map(Result::err).collect(),
-                Err(fault) => vec![fault],
-            }
-        });
+        let page_logs =
+            [paths::CATALOGS, paths::TABLES].into_iter().flat_map(|folder| {
+                match logs_in(&paths::page_logs(&self.path().join(folder))) {
+                    Ok(logs) => logs.into_iter().flatten().filter_map(Result::err).collect(),
+                    Err(fault) => vec![fault],
+                }
+            });
         (in_catalogs.map(Finding::Fault))
             .chain(tables_then_log.flatten())
             .chain(page_logs.map(Finding::of_log))
@@ -122,9 +123,8 @@ fn verify_table(
     let table = table?;
     stored.add(info.id(), &table);
     // The comparison with the log names every such write, not only those to contested keys.
-    let is_compared = |error: &Error| {
-        matches!(error.kind(), ErrorKind::InDoubt { doubt: Doubt::NotInPages, .. })
-    };
+    let is_compared =
+        |error: &Error| matches!(error.kind(), ErrorKind::InDoubt { doubt: Doubt::NotInPages, .. });
     let doubts = table.doubts().filter(|doubt| !is_compared(doubt));
     // A fault in the partition catalogs has been reported, but a rule that is missing has not.
     let unknown_rule = info.partitioning().err().filter(|fault| fault.path().is_none());

@@ -26,7 +26,7 @@ mod view;
 
 pub use builder::PageBuilder;
 pub use layout::{HEADER_BYTES, PageHeader, PageSlot, SLOT_BYTES, TAILER_BYTES, max_record_len};
-pub use raw::RawPage;
+pub use raw::{RawPage, Region};
 pub use view::PageView;
 
 pub(crate) use layout::{Tailer, compare_checksums, slot_at};

@@ -2,6 +2,7 @@
 
 use core::fmt;
 use core::mem::offset_of;
+use core::ops::Range;
 
 use zerocopy::FromBytes;
 
@@ -11,6 +12,17 @@ use super::layout::{
     slot_at,
 };
 use crate::error::{Error, ErrorKind, Result};
+
+/// A part of a page, from [`RawPage::regions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the module's page names them")]
+pub enum Region {
+    Header,
+    /// That of the slot with this number.
+    Record(usize),
+    Slots,
+    Tailer,
+}
 
 /// Bytes of a page's length, unchecked: every number that it gives may be wrong.
 ///
@@ -75,6 +87,26 @@ impl<'a> RawPage<'a> {
         let mut slots = self.stored_slots().iter();
         let len = slots.len() as u64;
         slots.nth_back(index).ok_or_else(|| Error::out_of_range("slot", index as u64, len))
+    }
+
+    /// The bytes that a slot points at, unless they reach past the page.
+    pub fn claimed_record(&self, slot: &PageSlot) -> Option<&'a [u8]> {
+        self.bytes.get(slot.offset() as usize..)?.get(..slot.size() as usize)
+    }
+
+    /// Where each part claims to lie, cut to the page: each record, then the slots, the header
+    /// and the tailer. What none covers is free or padding.
+    pub fn regions(&self) -> impl Iterator<Item = (Region, Range<usize>)> + use<'a> {
+        let (len, tailer) = (self.bytes.len(), self.bytes.len() - TAILER_BYTES);
+        let records = self.slots().enumerate().map(move |(index, slot)| {
+            let start = len.min(slot.offset() as usize);
+            (Region::Record(index), start..start + (len - start).min(slot.size() as usize))
+        });
+        records.chain([
+            (Region::Slots, tailer - size_of_val(self.stored_slots())..tailer),
+            (Region::Header, 0..HEADER_BYTES),
+            (Region::Tailer, tailer..len),
+        ])
     }
 
     /// The tailer's copy of the header's [`lsn`](PageHeader::lsn). They differ after a torn write.
@@ -160,8 +192,9 @@ impl<'a> RawPage<'a> {
             .1
     }
 
+    /// Whether it starts as every page does.
     #[inline]
-    pub(crate) fn has_magic(&self) -> bool {
+    pub fn has_magic(&self) -> bool {
         self.header().magic == MAGIC
     }
 

@@ -5,6 +5,8 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::hash::{Hash, Hasher};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::error::{Error, Result};
 use crate::limits::{MAX_DEPTH, MAX_FIELDS, MAX_NAME_BYTES};
@@ -232,6 +234,9 @@ struct Inner {
     /// Field indexes in order of name. Unlike a hash table, no choice of names can slow it down.
     by_name: Box<[usize]>,
     extent: Extent,
+    /// Schemas with the same number are equal, unless it is 0. They take it on being compared, so
+    /// that rows of an equal descriptor do not each pay for all its names.
+    class: AtomicUsize,
 }
 
 impl Schema {
@@ -254,7 +259,12 @@ impl Schema {
         if let Some(pair) = by_name.windows(2).find(|pair| name(pair[0]) == name(pair[1])) {
             return Err(Error::invalid_schema("the name is repeated").in_field(name(pair[0])));
         }
-        Ok(Self(Arc::new(Inner { fields: accepted.into(), by_name, extent })))
+        Ok(Self(Arc::new(Inner {
+            fields: accepted.into(),
+            by_name,
+            extent,
+            class: new_class().into(),
+        })))
     }
 
     /// The fields, in order.
@@ -283,6 +293,17 @@ impl Schema {
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.index_of(name).map(|index| &self.fields()[index])
     }
+
+    /// The fields at every level, as the limits count them.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn total_fields(&self) -> usize {
+        self.0.extent.fields
+    }
+
+    /// A number that only equal schemas can share.
+    pub(crate) fn class(&self) -> Option<usize> {
+        Some(self.0.class.load(Relaxed)).filter(|&class| class != 0)
+    }
 }
 
 impl<'a> IntoIterator for &'a Schema {
@@ -296,8 +317,22 @@ impl<'a> IntoIterator for &'a Schema {
 
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.fields() == other.fields()
+        let [ours, theirs] = [self, other].map(Self::class);
+        if Arc::ptr_eq(&self.0, &other.0) || (ours.is_some() && ours == theirs) {
+            return true;
+        }
+        let is_equal = self.fields() == other.fields();
+        if let Some(class) = ours.min(theirs).filter(|_| is_equal) {
+            [self, other].iter().for_each(|schema| schema.0.class.store(class, Relaxed));
+        }
+        is_equal
     }
+}
+
+/// 0 once the numbers are used up.
+fn new_class() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    NEXT.fetch_update(Relaxed, Relaxed, |next| next.checked_add(1)).unwrap_or(0)
 }
 
 impl Eq for Schema {}
@@ -363,4 +398,17 @@ pub(crate) fn check_growth(fields: usize, depth: usize) -> Result<()> {
         return Err(Error::limit("levels of nesting", MAX_DEPTH));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Schema;
+
+    #[test]
+    fn only_equal_schemas_come_to_share_a_class() {
+        let [a, b, other] = ["n:i8", "n:i8", "n:i8?"].map(|text| text.parse::<Schema>().unwrap());
+        assert_ne!(a.class(), b.class());
+        assert!(a == b && a != other && other != Schema::default());
+        assert!(a.class() == b.class() && a.class() != other.class());
+    }
 }

@@ -48,6 +48,34 @@ fn null_structs_count_towards_a_batch() {
 }
 
 #[test]
+fn runs_of_null_structs_come_back_around_the_others() {
+    let inner =
+        "a:i8, b:bool?, c:text, d:i128, e:binary(2), f:list<i8>?, g:struct<h:decimal(3,1)>?";
+    let desc = desc(&format!("x:struct<{inner}>?"));
+    let mut builder = TupleBuilder::new(&desc);
+    let null = builder.finish().unwrap().to_vec();
+    let mut full = builder.structure("x").unwrap();
+    full.set("a", 1).unwrap().set("c", "c").unwrap().set("d", 4).unwrap().set("e", b"ee").unwrap();
+    full.finish().unwrap();
+    let mut rows = vec![null; 400];
+    rows[200] = builder.finish().unwrap().to_vec();
+    let batch = reader_of(&desc, &rows).next().unwrap().unwrap();
+    batch.column(0).to_data().validate_full().unwrap();
+    assert_eq!(to_rows(&desc, &batch).into_iter().flatten().collect::<Vec<_>>(), rows);
+}
+
+#[test]
+fn the_batches_of_a_wide_struct_do_not_shrink_as_it_widens() {
+    let [narrower, wider] = [20_000, 80_000].map(|width| {
+        let fields: Vec<_> = (0..width).map(|index| format!("f{index}:i64")).collect();
+        let desc = desc(&format!("x:struct<{}>?", fields.join(",")));
+        let rows = vec![TupleBuilder::new(&desc).finish().unwrap().to_vec(); 200];
+        reader_of(&desc, &rows).next().unwrap().unwrap().num_rows()
+    });
+    assert!(narrower == wider && wider > 100, "{narrower} rows, then {wider}");
+}
+
+#[test]
 fn a_row_that_would_swell_is_refused_alone() {
     let desc = desc(&format!("x:list<{}>, pad:binary", wide_struct()));
     let rows = [1, 100_000, 2].map(|count| row_of_nulls(&desc, count, 0));

@@ -7,6 +7,7 @@ mod vectors;
 
 mod builder;
 mod descriptor;
+mod explain;
 mod golden;
 mod in_place;
 mod limits;

@@ -156,7 +156,8 @@ fn a_lost_deletion_with_a_low_timestamp_is_not_passed_over() {
     let folder = directory(&history, &history);
     edit(&folder.path().join(format!("relation/0.{TABLE}.0.dat")), |keys| keys[PAGE / 2] ^= 1);
     let table = open(folder.path());
-    let found: Vec<_> = table.scan().flatten().map(|row| (pair(row), row.may_be_deleted())).collect();
+    let found: Vec<_> =
+        table.scan().flatten().map(|row| (pair(row), row.may_be_deleted())).collect();
     assert_eq!(found, [((1, 10), true), ((3, 30), false)]);
 }
 

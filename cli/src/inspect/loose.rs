@@ -5,10 +5,12 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use indicatif::HumanBytes;
-use tupleview::limits::{MAX_PAGE_BYTES, MIN_PAGE_BYTES};
+use tupleview::file::PageMark;
+use tupleview::limits::MIN_PAGE_BYTES;
 use tupleview::page::RawPage;
 
-use super::{Screen, fact, heading, page};
+use super::page;
+use super::screen::{Screen, fact, heading};
 use crate::console::{self, count};
 use crate::failure::{Failure, Result};
 
@@ -26,8 +28,8 @@ impl<'a> LoosePages<'a> {
         let len = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
         let (mut file, mut first) = (File::open(path).ok()?, [0; MIN_PAGE_BYTES]);
         file.read_exact(&mut first).ok()?;
-        let first = RawPage::new(&first).ok().filter(|page| page.header().magic() == *b"EGAP")?;
-        let is_bare = page::kind_mark(first).is_none();
+        let first = RawPage::new(&first).ok().filter(RawPage::has_magic)?;
+        let is_bare = PageMark::of(first).is_none();
         Some(Self {
             path,
             file,
@@ -86,8 +88,6 @@ impl<'a> LoosePages<'a> {
     }
 }
 
-/// A page of a `.tv` file has its size in the place of a log sequence number.
 fn own_size(page: RawPage<'_>) -> Option<usize> {
-    let size = page::kind_mark(page).and(usize::try_from(page.header().lsn()).ok());
-    size.filter(|size| size.is_multiple_of(MIN_PAGE_BYTES) && (1..=MAX_PAGE_BYTES).contains(size))
+    PageMark::of(page)?.size
 }

@@ -3,23 +3,23 @@
 mod dump;
 mod loose;
 mod page;
-mod ranges;
+mod screen;
 mod summary;
 
-use std::fmt::Display;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::Write;
 
 use clap::ValueEnum;
-use tupleview::file::TupleFile;
-use tupleview::mududb::Table;
+use tupleview::file::{PageKind, PageMark, TupleFile};
+use tupleview::mududb::{Table, TableInfo};
 
 pub use self::dump::dump_row;
 use self::loose::LoosePages;
+pub use self::screen::screen;
+use self::screen::{Screen, heading, name_of};
 use crate::codec::Codec;
-use crate::console::{BOLD, FAULT, count, escaped};
+use crate::console::count;
 use crate::failure::{Failure, Result};
-use crate::source;
+use crate::{doubts, source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,13 +57,6 @@ enum Half {
     Value,
 }
 
-/// Standard output, which drops colours unless it is a terminal. All stored text must be escaped.
-pub type Screen = anstream::AutoStream<io::StdoutLock<'static>>;
-
-pub fn screen() -> Screen {
-    anstream::stdout().lock()
-}
-
 pub fn run(args: &Args) -> Result<()> {
     let (out, source) = (&mut screen(), &args.source);
     if let Some(database) = source.database()? {
@@ -72,7 +65,9 @@ pub fn run(args: &Args) -> Result<()> {
             return summary::database(out, &database);
         }
         let name = source.table_name(&database)?;
-        return inspect_table(out, name, &database.table(name)?, args);
+        let info = database.tables().flatten().find(|info| info.name() == name);
+        let info = info.expect("the name is that of a table");
+        return inspect_table(out, info, &database.table(name)?, args);
     }
     let file = match source.file() {
         Ok(file) => file,
@@ -95,7 +90,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
 }
 
-fn inspect_table(out: &mut Screen, name: &str, table: &Table, args: &Args) -> Result<()> {
+fn inspect_table(out: &mut Screen, info: &TableInfo, table: &Table, args: &Args) -> Result<()> {
     let partition = |id: Option<u128>| {
         let found =
             table.partitions().iter().find(|partition| id.is_none_or(|id| id == partition.id()));
@@ -108,12 +103,12 @@ fn inspect_table(out: &mut Screen, name: &str, table: &Table, args: &Args) -> Re
         };
         return inspect_page(out, file, page, args);
     }
-    let Some(row) = args.row else { return summary::table(out, name, table) };
+    let Some(row) = args.row else { return summary::table(out, info, table) };
     let found = table.locate(row)?;
     let partition = partition(Some(found.partition))?;
     heading(
         out,
-        format_args!("row {row} of table {name}"),
+        format_args!("row {row} of table {}", info.name()),
         format_args!("tuple id {}, timestamp {}", found.tuple_id, found.timestamp),
     )?;
     let mut outcome = Ok(());
@@ -127,7 +122,7 @@ fn inspect_table(out: &mut Screen, name: &str, table: &Table, args: &Args) -> Re
         }
     }
     table.get(row)?;
-    outcome
+    outcome.and(doubts::report(table.doubts().filter(|doubt| doubt.row() == Some(row))))
 }
 
 fn inspect_page(out: &mut Screen, file: &TupleFile, number: u64, args: &Args) -> Result<()> {
@@ -136,7 +131,7 @@ fn inspect_page(out: &mut Screen, file: &TupleFile, number: u64, args: &Args) ->
     }
     let page = file.raw_page(number)?;
     let mut faults = page.faults();
-    let holds_rows = page::holds_rows(page);
+    let holds_rows = PageMark::of(page).is_none_or(|mark| mark.kind == Some(PageKind::Data));
     // A page that is sound in itself can still be stale, or belong elsewhere.
     if faults.is_empty() && holds_rows {
         faults.extend(file.page(number).err());
@@ -167,7 +162,7 @@ fn inspect_record(
     }
     let record = page.slot(slot).map_err(|missing| page_fault.clone().unwrap_or(missing))?;
     let place = format!("page {number}, slot {slot} of {}", name_of(file.path()));
-    let Some(bytes) = page::record_bytes(page, record) else {
+    let Some(bytes) = page.claimed_record(record) else {
         return Err(Failure::data("the slot points outside its page").at(place));
     };
     let start = number * file.page_size() as u64 + u64::from(record.offset());
@@ -182,41 +177,4 @@ fn inspect_record(
     page_fault.map_or(Ok(()), |fault| {
         Err(Failure::from(fault).hint("the row is well formed, but its values may be wrong"))
     })
-}
-
-fn name_of(path: Option<&Path>) -> String {
-    path.map(|path| path.display().to_string()).unwrap_or_default()
-}
-
-fn heading(out: &mut Screen, title: impl Display, detail: impl Display) -> io::Result<()> {
-    writeln!(out, "{BOLD}{}{BOLD:#}: {}", escaped(&title.to_string()), escaped(&detail.to_string()))
-}
-
-fn fact(out: &mut Screen, name: &str, value: impl Display) -> io::Result<()> {
-    writeln!(out, "  {name:<14}{}", escaped(&value.to_string()))
-}
-
-fn fault(out: &mut Screen, message: impl Display) -> io::Result<()> {
-    writeln!(out, "  {FAULT}fault: {}{FAULT:#}", escaped(&message.to_string()))
-}
-
-/// Writes cells in aligned columns under a header. One that starts with `>` is aligned right.
-fn grid(out: &mut Screen, header: &[&str], rows: &[Vec<String>]) -> io::Result<()> {
-    use unicode_width::UnicodeWidthStr;
-    let titles: Vec<String> =
-        header.iter().map(|title| title.trim_start_matches('>').into()).collect();
-    let lines = || std::iter::once(&titles).chain(rows);
-    let widths: Vec<_> = (0..header.len())
-        .map(|column| lines().map(|line| line[column].width()).max().unwrap_or(0))
-        .collect();
-    for (index, cells) in lines().enumerate() {
-        let mut line = Vec::new();
-        for ((cell, &width), title) in cells.iter().zip(&widths).zip(header) {
-            line.extend(b"  ");
-            crate::print::pad(&mut line, cell, width, title.starts_with('>'))?;
-        }
-        let style = if index == 0 { crate::console::DIM } else { anstyle::Style::new() };
-        writeln!(out, "{style}{}{style:#}", String::from_utf8_lossy(&line).trim_end())?;
-    }
-    Ok(())
 }

@@ -5,14 +5,15 @@ use std::io::Write;
 use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
-use tupleview::page::{HEADER_BYTES, PageSlot, RawPage, SLOT_BYTES, TAILER_BYTES};
+use tupleview::file::{PageKind, PageMark};
+use tupleview::page::{RawPage, Region};
 use tupleview::{Error, Value};
 
-use super::{Screen, fact, fault, heading};
+use super::screen::{Screen, fact, fault, heading};
 use crate::codec::Codec;
 use crate::console::{DIM, FAULT, count, escaped};
 use crate::failure::{Failure, Result};
-use crate::print::preview;
+use crate::width::preview;
 
 const MAP_COLUMNS: usize = 64;
 const MAP_CELLS: usize = 4 * MAP_COLUMNS;
@@ -29,23 +30,6 @@ const SLOTS: Glyph = ('S', AnsiColor::Cyan.on_default());
 const TAILER: Glyph = ('T', AnsiColor::Magenta.on_default());
 const BAD: Glyph = ('X', FAULT);
 
-/// The letter for its kind, if the page is of a `.tv` file.
-pub fn kind_mark(page: RawPage<'_>) -> Option<u8> {
-    page.header().page_flags().to_le_bytes().strip_prefix(b"TUPVIEW").map(|kind| kind[0])
-}
-
-pub fn holds_rows(page: RawPage<'_>) -> bool {
-    matches!(kind_mark(page), None | Some(b'D'))
-}
-
-fn span(slot: &PageSlot) -> Range<usize> {
-    slot.offset() as usize..(slot.offset() as usize).saturating_add(slot.size() as usize)
-}
-
-pub fn record_bytes<'a>(page: RawPage<'a>, slot: &PageSlot) -> Option<&'a [u8]> {
-    page.as_bytes().get(span(slot))
-}
-
 /// Fails if the page has `faults`, or a record that `codec` refuses.
 pub fn draw(
     out: &mut Screen,
@@ -54,20 +38,21 @@ pub fn draw(
     faults: &[Error],
     codec: Option<&Codec>,
 ) -> Result<()> {
-    let kind = match kind_mark(page) {
-        Some(b'S') => "a descriptor page",
-        Some(b'I') => "a directory page",
-        Some(b'R') => "the root page",
+    let kind = PageMark::of(page).and_then(|mark| mark.kind);
+    let name = match kind {
+        Some(PageKind::Descriptor) => "a descriptor page",
+        Some(PageKind::Directory) => "a directory page",
+        Some(PageKind::Root) => "the root page",
         _ => "a data page",
     };
-    heading(out, title, format_args!("{kind} of {} bytes", page.as_bytes().len()))?;
+    heading(out, title, format_args!("{name} of {} bytes", page.as_bytes().len()))?;
     facts(out, page)?;
 
     let views = || {
         // Slots that share bytes must not multiply the work.
         let mut budget = page.as_bytes().len();
         page.slots().map(move |slot| {
-            let bytes = record_bytes(page, slot)?;
+            let bytes = page.claimed_record(slot)?;
             budget = budget.checked_sub(bytes.len())?;
             Some(codec?.view(bytes))
         })
@@ -81,7 +66,7 @@ pub fn draw(
     writeln!(out)?;
     map(out, page, faults, &(&invalid | &damaged))?;
 
-    let id = if kind_mark(page) == Some(b'D') { "row" } else { "tuple id" };
+    let id = if kind == Some(PageKind::Data) { "row" } else { "tuple id" };
     writeln!(
         out,
         "\n{DIM}  {:>5}  {:>7}  {:>6}  {id:>9}  {:>9}  content{DIM:#}",
@@ -93,7 +78,7 @@ pub fn draw(
             Some(Ok(row)) => (Style::new(), preview(Value::Struct(row), PREVIEW_WIDTH)),
             None => (
                 Style::new(),
-                preview(record_bytes(page, slot).unwrap_or_default().into(), PREVIEW_WIDTH)
+                preview(page.claimed_record(slot).unwrap_or_default().into(), PREVIEW_WIDTH)
                     .replace('"', ""),
             ),
         };
@@ -140,7 +125,7 @@ fn facts(out: &mut Screen, page: RawPage<'_>) -> Result<()> {
             header.first_free()
         ),
     )?;
-    if kind_mark(page).is_none() {
+    if PageMark::of(page).is_none() {
         let [previous, next] = [header.previous(), header.next()]
             .map(|page| page.map_or("none".into(), |page| page.to_string()));
         fact(out, "chain", format_args!("previous {previous}, next {next}"))?;
@@ -162,21 +147,25 @@ fn map(
     bad_slots: &BTreeSet<usize>,
 ) -> Result<()> {
     let len = page.as_bytes().len();
-    let (cell_bytes, tailer) = (len.div_ceil(MAP_CELLS), len - TAILER_BYTES);
+    let cell_bytes = len.div_ceil(MAP_CELLS);
     let mut cells = [FREE; MAP_CELLS];
     let mut paint = |bytes: Range<usize>, glyph| {
         let cells =
             cells.get_mut(bytes.start / cell_bytes..bytes.end.min(len).div_ceil(cell_bytes));
         cells.unwrap_or_default().fill(glyph);
     };
-    for (index, slot) in page.slots().enumerate() {
-        paint(span(slot), RECORDS[index % 2]);
+    for (region, bytes) in page.regions() {
+        match region {
+            Region::Header => paint(bytes, HEADER),
+            Region::Record(slot) => paint(bytes, RECORDS[slot % 2]),
+            Region::Slots => paint(bytes, SLOTS),
+            Region::Tailer => paint(bytes, TAILER),
+        }
     }
-    paint(tailer - page.slots().len() * SLOT_BYTES..tailer, SLOTS);
-    paint(0..HEADER_BYTES, HEADER);
-    paint(tailer..len, TAILER);
-    for slot in bad_slots.iter().filter_map(|&index| page.slot(index).ok()) {
-        paint(span(slot), BAD);
+    for (region, bytes) in page.regions() {
+        if matches!(region, Region::Record(slot) if bad_slots.contains(&slot)) {
+            paint(bytes, BAD);
+        }
     }
     for offset in faults.iter().filter_map(Error::offset) {
         paint(offset as usize..offset as usize + 1, BAD);

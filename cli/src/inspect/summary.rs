@@ -4,13 +4,13 @@ use std::io::Write;
 
 use indicatif::{HumanBytes, HumanCount};
 use tupleview::file::TupleFile;
-use tupleview::mududb::{Database, Table};
+use tupleview::mududb::{Database, Partitioning, Table, TableInfo};
 use tupleview::{Dialect, Field, TupleDesc};
 
-use super::{Screen, fact, fault, grid, heading, name_of};
+use super::screen::{Screen, fact, fault, grid, heading, name_of};
 use crate::console::{count, escaped};
 use crate::failure::Result;
-use crate::print::cut;
+use crate::width::cut;
 
 const NAME_WIDTH: usize = 60;
 
@@ -37,10 +37,13 @@ pub fn file(out: &mut Screen, file: &TupleFile) -> Result<()> {
     Ok(rows.map(drop)?)
 }
 
-pub fn table(out: &mut Screen, name: &str, table: &Table) -> Result<()> {
+pub fn table(out: &mut Screen, info: &TableInfo, table: &Table) -> Result<()> {
     let (desc, rows) = (table.desc(), table.row_count());
-    heading(out, name, "a MuduDB table")?;
+    heading(out, info.name(), "a MuduDB table")?;
     fact(out, "live rows", shown_count(&rows))?;
+    if let Some(doubts) = doubts(table) {
+        fact(out, "in doubt", format_args!("{doubts}, which `verify` names"))?;
+    }
     fact(
         out,
         "primary key",
@@ -58,6 +61,10 @@ pub fn table(out: &mut Screen, name: &str, table: &Table) -> Result<()> {
             )?;
         }
     }
+    if let Ok(Some(partitioning)) = info.partitioning() {
+        writeln!(out)?;
+        partitions(out, partitioning, table)?;
+    }
     for (title, tuple) in [("key tuple", desc.key_desc()), ("value tuple", desc.value_desc())] {
         writeln!(out)?;
         heading(
@@ -67,7 +74,37 @@ pub fn table(out: &mut Screen, name: &str, table: &Table) -> Result<()> {
         )?;
         layout(out, tuple)?;
     }
-    Ok(rows.map(drop)?)
+    Ok(rows.and(info.partitioning()).map(drop)?)
+}
+
+fn partitions(out: &mut Screen, partitioning: &Partitioning, table: &Table) -> Result<()> {
+    let Partitioning { rule, columns, ranges, .. } = partitioning;
+    heading(out, "partitions", format_args!("by the rule {rule}, on {}", columns.join(", ")))?;
+    let bound = |literals: &Option<Vec<String>>, open: &str| {
+        literals.as_ref().map_or(open.into(), |literals| shown(&literals.join(", ")))
+    };
+    let lines = ranges.iter().map(|range| {
+        let opened = table.partitions().binary_search_by_key(&range.id, |partition| partition.id());
+        let files = match opened.map(|index| table.partitions()[index].key_file().page_count()) {
+            Ok(0) => "empty",
+            Ok(_) => "written",
+            Err(_) if table.lost_partitions().binary_search(&range.id).is_ok() => "LOST",
+            Err(_) => "never opened",
+        };
+        vec![
+            shown(&range.name),
+            bound(&range.start, "MINVALUE"),
+            bound(&range.end, "MAXVALUE"),
+            files.into(),
+            range.id.to_string(),
+            range.worker.map(|worker| worker.to_string()).unwrap_or_default(),
+        ]
+    });
+    Ok(grid(out, &["name", "from", "below", "files", "id", "worker"], &lines.collect::<Vec<_>>())?)
+}
+
+fn doubts(table: &Table) -> Option<String> {
+    Some(table.doubts().count() as u64).filter(|&keys| keys > 0).map(|keys| count(keys, "key"))
 }
 
 pub fn database(out: &mut Screen, database: &Database) -> Result<()> {
@@ -75,14 +112,19 @@ pub fn database(out: &mut Screen, database: &Database) -> Result<()> {
     heading(out, database.path().display(), format_args!("a MuduDB data directory with {tables}"))?;
     let (mut lines, mut faults) =
         (Vec::new(), Vec::from_iter(database.tables().filter_map(Result::err)));
-    for info in database.tables().flatten() {
-        let rows = database.table(info.name()).and_then(|table| table.row_count());
+    for (info, table) in database.open_tables() {
+        let doubts = table.as_ref().ok().and_then(doubts).unwrap_or_default();
+        let rows = table.and_then(|table| table.row_count());
         let schema = info.desc().map(|desc| desc.schema().to_string()).unwrap_or_default();
-        lines.push(vec![shown(info.name()), shown_count(&rows), shown(&schema)]);
-        faults.extend(rows.err());
+        let rule = info.partitioning().ok().flatten().map(|partitioning| {
+            shown(&format!("{} by {}", partitioning.ranges.len(), partitioning.rule))
+        });
+        let rule = rule.unwrap_or_default();
+        lines.push(vec![shown(info.name()), shown_count(&rows), doubts, rule, shown(&schema)]);
+        faults.extend(rows.and(info.partitioning()).err());
     }
     writeln!(out)?;
-    grid(out, &["table", ">live rows", "schema"], &lines)?;
+    grid(out, &["table", ">live rows", ">in doubt", "partitions", "schema"], &lines)?;
     let last = faults.pop();
     faults.iter().try_for_each(|error| fault(out, error))?;
     last.map_or(Ok(()), |error| Err(error.into()))

@@ -256,6 +256,12 @@ impl Tally {
         self.fitting += 1;
     }
 
+    /// Whether all are numbers so far, and not all plain integers, which have only one spelling.
+    pub fn has_fractions_or_signs(&self) -> bool {
+        self.misfits == 0
+            && matches!(self.guess, Guess::Number(numbers) if numbers.has_fraction || numbers.has_plus)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fitting + self.misfits == 0
     }

@@ -5,10 +5,12 @@ use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use flate2::read::MultiGzDecoder;
 
 use crate::console::Progress;
 use crate::failure::{Failure, Result};
 use crate::lines::BYTE_ORDER_MARK;
+use crate::memory;
 use crate::output::is_dash;
 
 const HEAD_BYTES: usize = 256 << 10;
@@ -25,7 +27,7 @@ pub struct Input {
     path: PathBuf,
     head: Vec<u8>,
     body: Body,
-    /// Where a copy of a pipe goes: beside the output, as the temporary folder may be memory.
+    /// Where a copy of a pipe goes.
     scratch: PathBuf,
 }
 
@@ -36,27 +38,24 @@ enum Body {
 }
 
 impl Input {
-    pub fn open(path: &Path, output: &Path) -> Result<Self> {
+    pub fn open(path: &Path, scratch: PathBuf) -> Result<Self> {
         let open = || {
-            let mut body = if is_dash(path) {
-                Body::Pipe(Box::new(io::stdin()), None)
+            if is_dash(path) {
+                return io::Result::Ok(Body::Pipe(Box::new(io::stdin()), None));
+            }
+            let file = File::open(path)?;
+            Ok(if is_gzip(path) {
+                Body::Pipe(Box::new(MultiGzDecoder::new(file)), None)
+            } else if file.metadata()?.is_file() {
+                Body::File(file)
             } else {
-                let file = File::open(path)?;
-                if file.metadata()?.is_file() {
-                    Body::File(file)
-                } else {
-                    Body::Pipe(Box::new(file), None)
-                }
-            };
-            let mut head = Vec::new();
-            (&mut body).take(HEAD_BYTES as u64).read_to_end(&mut head)?;
-            io::Result::Ok((head, body))
+                Body::Pipe(Box::new(file), None)
+            })
         };
-        let (head, body) = open().map_err(|cause| Failure::usage(cause).at(path.display()))?;
-        let scratch = match std::path::absolute(output)?.parent() {
-            Some(folder) if !is_dash(output) => folder.into(),
-            _ => std::env::temp_dir(),
-        };
+        let mut body = open().map_err(|cause| Failure::usage(cause).at(path.display()))?;
+        let mut head = Vec::new();
+        let read = (&mut body).take(HEAD_BYTES as u64).read_to_end(&mut head);
+        read.map_err(|cause| Failure::data(cause).at(path.display()))?;
         Ok(Self { path: path.into(), head, body, scratch })
     }
 
@@ -70,7 +69,8 @@ impl Input {
     }
 
     pub fn kind(&self) -> Kind {
-        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
+        let name = if is_gzip(&self.path) { &self.path.with_extension("") } else { &self.path };
+        let extension = name.extension().unwrap_or_default().to_ascii_lowercase();
         let mut marks = self.head().iter().filter(|byte| !byte.is_ascii_whitespace());
         match extension.to_str().unwrap_or_default() {
             "csv" | "tsv" => Kind::Csv,
@@ -84,6 +84,11 @@ impl Input {
                 _ => Kind::Csv,
             },
         }
+    }
+
+    /// As opposed to JSON Lines.
+    pub fn is_json_array(&self) -> bool {
+        self.head().trim_ascii_start().starts_with(b"[")
     }
 
     /// As opposed to an Arrow stream.
@@ -114,16 +119,19 @@ impl Input {
 
     fn keep_copy(&mut self) -> Result<()> {
         if let Body::Pipe(_, copy) = &mut self.body {
-            copy.insert(tempfile::tempfile_in(&self.scratch)?).write_all(&self.head)?;
+            let file = tempfile::tempfile_in(&self.scratch).map_err(copy_failed)?;
+            copy.insert(file).write_all(&self.head).map_err(copy_failed)?;
         }
         Ok(())
     }
 
     fn switch_to_copy(&mut self) -> Result<()> {
-        if let Body::Pipe(rest, copy) = &mut self.body
-            && let Some(mut copy) = copy.take()
+        if matches!(self.body, Body::Pipe(_, Some(_))) {
+            io::copy(&mut self.body, &mut io::sink())?;
+        }
+        if let Body::Pipe(_, copy) = &mut self.body
+            && let Some(copy) = copy.take()
         {
-            io::copy(rest, &mut copy)?;
             self.body = Body::File(copy);
         }
         Ok(())
@@ -144,6 +152,16 @@ impl Input {
     }
 }
 
+/// By its name. Spark names Parquet with gzip inside it `.gz.parquet`, which is not this.
+fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// A full disk is no fault of the input.
+fn copy_failed(cause: io::Error) -> io::Error {
+    io::Error::other(format!("cannot write a temporary copy of it: {cause}"))
+}
+
 impl Read for Body {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
@@ -154,7 +172,9 @@ impl Read for Body {
                     // A terminal would wait for a second end of input.
                     *pipe = Box::new(io::empty());
                 }
-                copy.as_mut().map_or(Ok(()), |copy| copy.write_all(&buffer[..len]))?;
+                copy.as_mut()
+                    .map_or(Ok(()), |copy| copy.write_all(&buffer[..len]))
+                    .map_err(copy_failed)?;
                 Ok(len)
             }
         }
@@ -172,6 +192,7 @@ impl<R: Read> Read for Watched<R> {
         let len = self.input.read(buffer)?;
         self.done += len as u64;
         self.progress.show(self.done);
+        memory::allow_for(len as u64);
         Ok(len)
     }
 }

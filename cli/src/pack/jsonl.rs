@@ -1,20 +1,20 @@
-//! JSON Lines in.
+//! JSON in: its schema, and its rows.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::io::BufRead;
 
 use tupleview::json::for_each_member;
 use tupleview::limits::{MAX_DEPTH, MAX_NAME_BYTES};
-use tupleview::{DataType, Error, ErrorKind, Field, FieldType, Schema, TupleBuilder};
+use tupleview::{DataType, ErrorKind, Field, FieldType, Schema, TupleBuilder};
 
 use super::guess::{Guess, Tally};
 use super::input::Input;
-use super::{Args, DROP_HINT};
-use crate::console::{self, quoted};
+use super::json_rows::for_each_row;
+use super::options::{Args, DROP_HINT};
+use crate::console::{self, QUOTED_CHARS, quoted};
 use crate::failure::{Failure, Result};
-use crate::limits::{MAX_INFERRED_KEYS, MAX_LINE_BYTES};
-use crate::lines::Lines;
+use crate::json_text::{explain_json, past_limit, refuse_deep_json};
+use crate::limits::{MAX_INFERRED_KEYS, MAX_JSON_DEPTH};
 use crate::output::Output;
 
 pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
@@ -25,7 +25,9 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     let options = args.json_options().nulls(&args.null);
     args.write(&schema, out, |writer| {
         let mut builder = TupleBuilder::new(writer.desc());
-        for_each_line(input.last_pass()?, |_, text| {
+        let is_array = input.is_json_array();
+        for_each_row(input.last_pass()?, is_array, |_, text| {
+            refuse_deep_json(text, MAX_JSON_DEPTH)?;
             let row = options.read_row(text, &mut builder).map_err(|error| match error.kind() {
                 ErrorKind::UnknownField => Failure::from(error).hint(DROP_HINT),
                 _ => explain_json(error, text),
@@ -35,44 +37,12 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     })
 }
 
-fn for_each_line(
-    input: impl BufRead,
-    mut visit: impl FnMut(u64, &str) -> Result<()>,
-) -> Result<()> {
-    let mut lines = Lines::new(input, MAX_LINE_BYTES);
-    while let Some(line) = lines.next()? {
-        let visit = |text: &str| if text.is_empty() { Ok(()) } else { visit(line.number, text) };
-        line.text().and_then(visit).map_err(|failure| failure.at_line(line.number))?;
-    }
-    Ok(())
-}
-
-/// Adds the way out for JSON that is not one object a line.
-pub fn explain_json(error: impl Into<Failure>, line: &str) -> Failure {
-    let failure = error.into();
-    let is_malformed = || for_each_member(line, |_, _| Ok::<(), Error>(())).is_err();
-    let has_bare = |word| [": ", ":"].iter().any(|colon| line.contains(&format!("{colon}{word}")));
-    match line.as_bytes() {
-        [b'{', ..] if line.contains("}\r{") => {
-            failure.hint("lines must end in LF or CRLF; `tr '\\r' '\\n'` converts them")
-        }
-        [b'{', ..]
-            if ["NaN", "Infinity", "-Infinity"].into_iter().any(has_bare) && is_malformed() =>
-        {
-            failure.hint(r#"JSON has no bare NaN or Infinity; write "NaN", "inf" or "-inf""#)
-        }
-        [b'[', ..] => failure.hint("each line must be one object; `jq -c '.[]'` splits an array"),
-        [b'{', .., b'}'] => failure,
-        [b'{', ..] => failure
-            .hint("each line must be one whole object; `jq -c .` joins those that span lines"),
-        _ => failure,
-    }
-}
-
 fn infer(input: &mut Input, args: &Args) -> Result<Schema> {
     let (mut rows, mut walk) = (Object::default(), Walk { args, line: 0, keys: 0, name_bytes: 0 });
-    for_each_line(input.first_pass()?, |number, text| {
+    let is_array = input.is_json_array();
+    for_each_row(input.first_pass()?, is_array, |number, text| {
         walk.line = number;
+        refuse_deep_json(text, MAX_JSON_DEPTH)?;
         let seen = match text.starts_with('{') {
             true => walk.object(&mut rows, text, 0),
             false => Err(Failure::data("expected a JSON object")),
@@ -131,6 +101,9 @@ impl Walk<'_> {
             if depth == 0 && self.args.typed(key).is_some() {
                 return Ok(());
             }
+            if depth == 0 && value.starts_with(['[', '{']) {
+                refuse_deep_json(value, MAX_DEPTH)?;
+            }
             self.value(&mut object.members[index].1, value, depth)
         })
     }
@@ -165,9 +138,6 @@ impl Walk<'_> {
         }
         place.values += 1;
         match json.as_bytes()[0] {
-            b'[' | b'{' if depth == MAX_DEPTH => {
-                return Err(past_limit("levels of nesting", MAX_DEPTH));
-            }
             b'{' => return self.object(place.object.get_or_insert_default(), json, depth + 1),
             b'[' => {
                 let array = place.array.get_or_insert_default();
@@ -184,12 +154,10 @@ impl Walk<'_> {
     }
 }
 
-fn past_limit(what: &'static str, limit: usize) -> Failure {
-    Error::from(ErrorKind::LimitExceeded { what, limit: limit as u64 }).into()
-}
-
 impl Object {
     fn fields(&self, prefix: &str) -> Result<Vec<Field>> {
+        // A note shows only the start of a path, which every field below would otherwise copy whole.
+        let prefix: String = prefix.chars().take(2 * QUOTED_CHARS).collect();
         let field = |(name, place): &(String, Place)| {
             Ok(Field::new(name, place.field_type(self.count, &format!("{prefix}{name}"))?))
         };

@@ -4,77 +4,20 @@ mod batches;
 mod csv;
 mod guess;
 mod input;
+mod json_rows;
 mod jsonl;
+mod options;
 
-use std::path::PathBuf;
-
-use tupleview::file::{FileWriter, WriteOptions};
-use tupleview::{Field, Schema, TupleDesc, json};
-
+use self::csv::options::CsvArgs;
 use self::input::{Input, Kind};
-pub use self::jsonl::explain_json;
-use crate::console::{self, count, quoted};
+pub use self::options::Args;
+use crate::console::{self, count};
 use crate::failure::{Failure, Result};
-use crate::limits::MAX_ROW_BYTES;
-use crate::output::Output;
-use crate::schema::{listed, require_fields};
-use crate::source::parse_page_size;
-
-const DROP_HINT: &str = "add it to --schema, or leave it out with --drop-extra";
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// The file to read, or - for standard input
-    input: PathBuf,
-
-    /// The .tv file to write
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
-
-    /// The kind of input [default: by its extension or first bytes]
-    #[arg(long, value_enum, value_name = "KIND")]
-    from: Option<Kind>,
-
-    /// The whole schema, as text or @FILE; columns are matched by name
-    #[arg(long, value_parser = crate::schema::parse)]
-    schema: Option<Schema>,
-
-    /// The type of a column, while the others are inferred; may be repeated
-    #[arg(long = "type", value_name = "NAME:TYPE", value_parser = crate::schema::parse, conflicts_with = "schema")]
-    types: Vec<Schema>,
-
-    /// Leave out the columns that --schema lacks
-    #[arg(long, requires = "schema")]
-    drop_extra: bool,
-
-    /// Text that means NULL in every column; may be repeated
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    null: Vec<String>,
-
-    /// Bytes in each page, a multiple of 4096
-    #[arg(long, value_name = "BYTES", default_value = "4096", value_parser = parse_page_size)]
-    page_size: usize,
-
-    #[command(flatten)]
-    csv: csv::Args,
-}
+use crate::output::{Output, is_dash, refuse_same_file};
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut input = Input::open(&args.input, &args.output)?;
-    let mut out = Output::create(&args.output, &args.input)?;
-    out.refuse_terminal()?;
-    let kind = args.from.unwrap_or_else(|| input.kind());
-    if kind != Kind::Csv && args.csv != csv::Args::default() {
-        let failure = Failure::usage("an option for CSV was given, but the input is not CSV");
-        return Err(failure.hint("if it is, say so with --from csv"));
-    }
-    let rows = match kind {
-        Kind::Csv => csv::pack(&mut input, args, &mut out),
-        Kind::Jsonl => jsonl::pack(&mut input, args, &mut out),
-        Kind::Parquet | Kind::Arrow => batches::pack(&mut input, kind, args, &mut out),
-    };
-    let rows = rows.map_err(|failure| failure.at(input.name()))?;
-    out.finish()?;
+    let is_folder = !is_dash(&args.input) && args.input.is_dir();
+    let rows = if is_folder { pack_folder(args) } else { pack_file(args) }?;
     console::status(
         "packed",
         format_args!("{} into {}", count(rows, "row"), args.output.display()),
@@ -82,68 +25,40 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-impl Args {
-    /// The field that `--type` gives for a column.
-    fn typed(&self, name: &str) -> Option<&Field> {
-        self.types.iter().rev().find_map(|types| types.field(name))
-    }
+fn pack_file(args: &Args) -> Result<u64> {
+    refuse_same_file(&args.output, &args.input)?;
+    Output::create(&args.output)?.fill(|out| {
+        out.refuse_terminal()?;
+        let mut input = Input::open(&args.input, out.scratch_folder())?;
+        let kind = args.from.unwrap_or_else(|| input.kind());
+        check_csv_options(kind, args)?;
+        let rows = match kind {
+            Kind::Csv => csv::pack(&mut input, args, out),
+            Kind::Jsonl => jsonl::pack(&mut input, args, out),
+            Kind::Parquet | Kind::Arrow => batches::pack(&mut input, kind, args, out),
+        };
+        rows.map_err(|failure| failure.at(input.name()))
+    })
+}
 
-    /// Puts the types of `--type` over the fields that were inferred, and prints the result.
-    fn settle(&self, inferred: impl IntoIterator<Item = Field>) -> Result<Schema> {
-        let fields =
-            inferred.into_iter().map(|field| self.typed(field.name()).cloned().unwrap_or(field));
-        let schema = Schema::new(fields)?;
-        require_fields(&schema, self.types.iter().flat_map(Schema::fields).map(Field::name))?;
-        console::status("schema", &schema);
-        Ok(schema)
+fn pack_folder(args: &Args) -> Result<u64> {
+    let folder = &args.input;
+    if args.from.is_some_and(|kind| kind != Kind::Parquet) {
+        return Err(Failure::usage("only Parquet can be read from a folder").at(folder.display()));
     }
+    check_csv_options(Kind::Parquet, args)?;
+    let parts = batches::list_parts(folder).map_err(|failure| failure.at(folder.display()))?;
+    parts.iter().try_for_each(|part| refuse_same_file(&args.output, part))?;
+    Output::create(&args.output)?.fill(|out| {
+        out.refuse_terminal()?;
+        batches::pack_folder(folder, &parts, args, out)
+    })
+}
 
-    /// The field of `schema` for each of the input's columns, unless the column is left out.
-    fn match_columns(&self, schema: &Schema, names: &[&str]) -> Result<Vec<Option<usize>>> {
-        let fields: Vec<_> = names.iter().map(|name| schema.index_of(name)).collect();
-        let mut is_filled = vec![false; schema.len()];
-        fields.iter().flatten().for_each(|&index| is_filled[index] = true);
-        let unfilled = schema.fields().iter().zip(&is_filled).filter(|(_, is_filled)| !**is_filled);
-        let unfilled: Vec<_> = unfilled.map(|(field, _)| field).collect();
-        if let Some(field) = unfilled.iter().find(|field| !field.is_nullable()) {
-            let failure =
-                Failure::data(format_args!("there is no column {}", quoted(field.name())));
-            return Err(
-                failure.hint(format_args!("the columns are {}", listed(names.iter().copied())))
-            );
-        }
-        if let Some(extra) = fields.iter().position(Option::is_none).filter(|_| !self.drop_extra) {
-            let name = quoted(names[extra]);
-            return Err(
-                Failure::data(format_args!("column {name} is not in the schema")).hint(DROP_HINT)
-            );
-        }
-        if !unfilled.is_empty() {
-            let names = listed(unfilled.into_iter().map(Field::name));
-            console::note(format_args!("not in the input, and so NULL in every row: {names}"));
-        }
-        Ok(fields)
+fn check_csv_options(kind: Kind, args: &Args) -> Result<()> {
+    if kind != Kind::Csv && args.csv != CsvArgs::default() {
+        let failure = Failure::usage("an option for CSV was given, but the input is not CSV");
+        return Err(failure.hint("if it is, say so with --from csv"));
     }
-
-    fn json_options(&self) -> json::ReadOptions {
-        json::ReadOptions::new()
-            .any_as_text(true)
-            .ignore_unknown(self.drop_extra)
-            .max_bytes(MAX_ROW_BYTES)
-    }
-
-    /// Writes a file whose rows `fill` pushes, and returns their number.
-    fn write(
-        &self,
-        schema: &Schema,
-        out: &mut Output,
-        fill: impl FnOnce(&mut FileWriter<&mut Output>) -> Result<()>,
-    ) -> Result<u64> {
-        let desc = TupleDesc::new(schema).map_err(Failure::usage)?;
-        let mut writer = WriteOptions::new().page_size(self.page_size).stream(out, &desc)?;
-        fill(&mut writer)?;
-        let rows = writer.row_count();
-        writer.into_inner()?;
-        Ok(rows)
-    }
+    Ok(())
 }

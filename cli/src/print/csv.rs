@@ -3,12 +3,16 @@
 //! Quoting is decided for each cell and cells are streamed, which CSV libraries do not offer.
 
 use std::io::{self, Write};
+use std::mem;
 
+use tupleview::DataType::{Binary, Text};
 use tupleview::{Schema, Value, json};
 
-use super::TextArgs;
+use super::formula;
+use super::options::TextArgs;
 use crate::console;
 use crate::failure::Result;
+use crate::lines::BYTE_ORDER_MARK;
 use crate::output::Output;
 use crate::source::Row;
 
@@ -16,73 +20,138 @@ pub struct Csv {
     null: String,
     verbatim: bool,
     has_guarded: bool,
+    /// Whether a spreadsheet that splits elsewhere still sees the quotes of this cell. It does for
+    /// the first of a line, unless an earlier cell has left it inside quotes.
+    quotes_hold: bool,
+    quotes_may_be_open: bool,
+    /// Whether a NULL would look like the empty text of the only column, and that is yet to be said.
+    confuses_null: bool,
+    /// A value that has to be looked at before it is written.
+    spelled: Vec<u8>,
 }
 
 impl Csv {
     pub fn start(schema: &Schema, args: &TextArgs, out: &mut Output) -> Result<Self> {
         let null = args.null.clone().unwrap_or_default();
-        let mut csv = Self { null, verbatim: args.verbatim, has_guarded: false };
-        csv.line(schema.fields().iter().map(|field| Ok(field.name().into())), out)?;
+        let confuses_null = null.is_empty()
+            && matches!(schema.fields(), [only] if matches!(only.data_type(), Text | Binary));
+        let mut csv = Self {
+            null,
+            verbatim: args.verbatim,
+            has_guarded: false,
+            quotes_hold: true,
+            quotes_may_be_open: false,
+            confuses_null,
+            spelled: Vec::new(),
+        };
+        for (index, name) in schema.fields().iter().map(|field| field.name()).enumerate() {
+            csv.start_cell(index, out)?;
+            let is_directive = index == 0 && formula::names_delimiter(name);
+            let must_quote = is_directive || name.starts_with(BYTE_ORDER_MARK);
+            csv.text(name, must_quote, is_directive, out)?;
+        }
+        out.write_all(b"\n")?;
         Ok(csv)
     }
 
     pub fn row(&mut self, row: Row<'_>, out: &mut Output) -> Result<()> {
-        self.line(row.values(), out)
-    }
-
-    fn line<'a>(
-        &mut self,
-        cells: impl ExactSizeIterator<Item = tupleview::Result<Value<'a>>>,
-        out: &mut Output,
-    ) -> Result<()> {
-        let is_alone = cells.len() == 1;
-        for (index, cell) in cells.enumerate() {
-            if index > 0 {
-                out.write_all(b",")?;
-            }
+        let is_alone = row.values().len() == 1;
+        for (index, cell) in row.values().enumerate() {
+            self.start_cell(index, out)?;
             match cell? {
-                // Readers skip a blank line, so an only cell is never bare and empty.
-                Value::Null => write_cell("", &self.null, is_alone && self.null.is_empty(), out)?,
-                Value::Text(text) => {
-                    let looks_null = text.is_empty() || text == self.null;
-                    write_cell(self.guard(text), text, looks_null, out)?;
-                }
+                Value::Null => self.null(is_alone, out)?,
+                Value::Text(text) => self.text(text, false, false, out)?,
                 Value::Binary([]) => out.write_all(b"\"\"")?,
                 nested @ (Value::List(_) | Value::Map(_) | Value::Struct(_)) => {
-                    out.write_all(b"\"")?;
-                    json::write_value(nested, DoubledQuotes(out))?;
-                    out.write_all(b"\"")?;
+                    self.nested(nested, out)?
                 }
-                scalar => json::write_plain(scalar, &mut *out)?,
+                scalar if self.null.is_empty() => json::write_plain(scalar, &mut *out)?,
+                scalar => {
+                    self.spelled.clear();
+                    json::write_plain(scalar, &mut self.spelled)?;
+                    let looks_null = self.spelled == self.null.as_bytes();
+                    in_quotes(looks_null, out, |out| out.write_all(&self.spelled))?;
+                }
             }
         }
         Ok(out.write_all(b"\n")?)
     }
 
-    /// What must go before `text` for it to stay text.
-    fn guard(&mut self, text: &str) -> &'static str {
-        let is_formula =
-            text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-        if self.verbatim || !is_formula {
-            return "";
+    fn start_cell(&mut self, index: usize, out: &mut Output) -> io::Result<()> {
+        self.quotes_hold = index == 0 && !self.quotes_may_be_open;
+        if index > 0 { out.write_all(b",") } else { Ok(()) }
+    }
+
+    fn null(&mut self, is_alone: bool, out: &mut Output) -> io::Result<()> {
+        if mem::take(&mut self.confuses_null) {
+            console::warning(
+                r#"with one column, NULL and empty text are both ""; --null TEXT keeps them apart"#,
+            );
         }
-        if !std::mem::replace(&mut self.has_guarded, true) {
+        // Readers skip a blank line, so an only cell is never bare and empty.
+        let must_quote = (is_alone && self.null.is_empty()) || needs_quotes(&self.null);
+        in_quotes(must_quote, out, |out| out.write_all(self.null.as_bytes()))
+    }
+
+    fn text(&mut self, text: &str, quote: bool, guard: bool, out: &mut Output) -> io::Result<()> {
+        let has_specials = needs_quotes(text);
+        in_quotes(quote || has_specials || text.is_empty() || text == self.null, out, |out| {
+            if !self.verbatim && (guard || formula::starts(text)) {
+                self.guard(out)?;
+            }
+            if self.verbatim || self.quotes_hold || !has_specials {
+                return out.write_all(text.as_bytes());
+            }
+            self.quotes_may_be_open |= formula::opens_quotes(text);
+            formula::split(text).enumerate().try_for_each(|(index, piece)| {
+                if index > 0 {
+                    self.guard(out)?;
+                }
+                out.write_all(piece.as_bytes())
+            })
+        })
+    }
+
+    fn nested(&mut self, value: Value<'_>, out: &mut Output) -> Result<()> {
+        self.spelled.clear();
+        json::write_value(value, &mut self.spelled)?;
+        let json = String::from_utf8_lossy(&self.spelled);
+        Ok(in_quotes(true, out, |out| {
+            if self.verbatim || self.quotes_hold {
+                return out.write_all(&self.spelled);
+            }
+            self.quotes_may_be_open |= formula::opens_quotes(&json);
+            // Only a semicolon in a string can end a piece, and JSON has another spelling for it.
+            formula::split(&json).try_for_each(|piece| match piece.strip_suffix(';') {
+                Some(start) => write!(out, "{start}\\u003b"),
+                None => out.write_all(piece.as_bytes()),
+            })
+        })?)
+    }
+
+    fn guard(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if !mem::replace(&mut self.has_guarded, true) {
             console::note(
-                "text that a spreadsheet would run as a formula has a leading apostrophe; \
+                "text that a spreadsheet would run as a formula has an apostrophe before it; \
                  --verbatim turns that off",
             );
         }
-        "'"
+        out.write_all(b"'")
     }
 }
 
-fn write_cell(prefix: &str, text: &str, must_quote: bool, out: &mut Output) -> io::Result<()> {
-    // Some spreadsheets split at semicolons or tabs, after which a formula could start.
-    let is_special = |byte| matches!(byte, b'"' | b',' | b';' | b'\t' | b'\r' | b'\n');
-    let quote = if must_quote || text.bytes().any(is_special) { "\"" } else { "" };
+fn needs_quotes(text: &str) -> bool {
+    text.bytes().any(|byte| matches!(byte, b'"' | b',' | b';' | b'\t' | b'\r' | b'\n'))
+}
+
+fn in_quotes(
+    is_quoted: bool,
+    out: &mut Output,
+    write: impl FnOnce(&mut DoubledQuotes<'_>) -> io::Result<()>,
+) -> io::Result<()> {
+    let quote = if is_quoted { "\"" } else { "" };
     out.write_all(quote.as_bytes())?;
-    out.write_all(prefix.as_bytes())?;
-    DoubledQuotes(out).write_all(text.as_bytes())?;
+    write(&mut DoubledQuotes(out))?;
     out.write_all(quote.as_bytes())
 }
 

@@ -5,11 +5,12 @@ use std::io::Write;
 use tupleview::{DataType, Schema, Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::{TextArgs, cut, first_columns, pad};
+use super::options::TextArgs;
 use crate::console::{self, escaped};
 use crate::failure::Result;
 use crate::output::Output;
 use crate::source::Row;
+use crate::width::{cut, first_columns, pad, preview};
 
 const GAP: &str = "  ";
 const BLOCK_ROWS: usize = 1000;
@@ -113,7 +114,7 @@ impl Table {
             Text(text)
                 if text == self.null || text.is_empty() || text.trim_matches(' ') != text =>
             {
-                return super::preview(value, self.max_width);
+                return preview(value, self.max_width);
             }
             Text(_) | Binary(_) | List(_) | Map(_) | Struct(_) => self.max_width,
             _ => SCALAR_WIDTH,

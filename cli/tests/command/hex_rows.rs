@@ -103,9 +103,21 @@ fn explain_reads_each_value_alone_and_at_every_level() {
     let schema = "id:i32, tags:list<text>";
     let good = convert("encode", schema, "tuple", r#"{"id":7,"tags":["x"]}"#).ok();
     let dump = convert("decode --explain", schema, "tuple", &good.replace("78", "ff"));
-    assert_has(&dump.says(1, &["line 1"]).text(), &["id     7", "not a valid list<text>"]);
+    assert_has(&dump.says(1, &["line 1"]).text(), &["id       7", "tags[0]  not a valid text"]);
     let cut = convert("decode --explain", "a:i8, b:i32", "tuple", "2a00");
     assert_has(&cut.says(1, &["line 1"]).text(), &["42", "past the end"]);
+}
+
+#[test]
+fn explain_passes_over_most_of_a_long_list_but_not_its_fault() {
+    let schema = "flags:list<bool>, last:text";
+    let row = format!(r#"{{"flags":[{}true],"last":"z"}}"#, "false,".repeat(199));
+    let good = convert("encode", schema, "fory", &row).ok();
+    let dump = convert("decode --explain", schema, "fory", &good.replace("00017a", "00027a"));
+    let text = dump.says(1, &["flags[199]"]).text();
+    assert_has(&text, &["200 items", "bytes more", "flags[199]  not a valid bool", "\"z\""]);
+    assert!(!text.contains("flags[100]"));
+    assert_has(&convert("decode --explain --full", schema, "fory", &good).ok(), &["flags[100]"]);
 }
 
 #[test]

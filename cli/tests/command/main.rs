@@ -2,12 +2,16 @@
 
 mod batches;
 mod csv_in;
+mod csv_out;
 mod damage;
 mod hex_rows;
 mod jsonl_in;
 mod mududb;
+mod other_tools;
 mod output;
 mod reading;
+#[cfg(unix)]
+mod shell;
 
 use std::fs;
 use std::io::Write;

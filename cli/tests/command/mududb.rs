@@ -22,14 +22,23 @@ fn expected(name: &str) -> Vec<String> {
 
 #[test]
 fn tables_give_their_live_rows_also_through_parquet() {
-    for name in
-        ["all_types", "composite_key", "key_only", "large_values", "small_log", "wide_nulls"]
-    {
+    for name in [
+        "all_types",
+        "composite_key",
+        "key_only",
+        "large_values",
+        "small_log",
+        "wide_nulls",
+        "overlapping",
+        "partitioned",
+        "deltas",
+        "release_catalog",
+    ] {
         let rows = run("cat", name, &["--table", name]).ok();
         assert_eq!(sorted(&rows), expected(name), "{name}");
         assert_eq!(
-            run("get", name, &["5", "--table", name, "--no-map"]).ok().lines().next(),
-            rows.lines().nth(5)
+            run("get", name, &["4", "--table", name, "--no-map"]).ok().lines().next(),
+            rows.lines().nth(4)
         );
         let parquet = run("cat", name, &["--table", name, "--to", "parquet"]).stdout;
         assert_eq!(Folder::packed(parquet, &[]).rows(), rows, "{name}");
@@ -75,4 +84,42 @@ fn a_bare_file_is_read_with_a_schema() {
     let from = "--from-schema n:i64?,msg:text? --from-format mududb";
     folder.run(&format!("migrate pages.dat -o t.tv --schema n:i64?,msg:text? {from}")).ok();
     assert_eq!(folder.rows(), rows);
+}
+
+#[test]
+fn keys_that_the_logs_do_not_decide_are_named_and_fail_the_command() {
+    let named = ["{\"id\": 101}", "{\"id\": 102}", "two workers"];
+    for form in ["jsonl", "parquet"] {
+        run("cat", "two_workers", &["--to", form]).says(1, &named).says(1, &["2 keys"]);
+    }
+    let rows = run("cat", "two_workers", &[]).text();
+    let row_of = |id| rows.lines().position(|row| row.contains(id)).unwrap().to_string();
+    assert_eq!(rows.lines().count(), 10);
+    run("get", "two_workers", &[&row_of(":101,")]).says(1, &named[..1]);
+    assert_eq!(run("get", "two_workers", &[&row_of(":104,")]).says(0, &[]).stderr, "");
+    for options in [&[][..], &["--table", "two_workers"]] {
+        let verdict = run("verify", "two_workers", options).says(0, &named).text();
+        assert!(verdict.contains("2 keys in doubt") && !verdict.contains(": ok"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn inspect_tells_partitions_apart_and_a_missing_log_is_a_warning() {
+    let whole = run("inspect", "partitioned", &[]).ok();
+    let line = |text: &str, name| {
+        let line = text.lines().find(|line| line.trim_start().starts_with(name)).unwrap();
+        line.split_whitespace().map(String::from).collect::<Vec<_>>()
+    };
+    assert_has(&whole, &["by_region, on region"]);
+    assert_eq!(line(&whole, "low")[1..4], ["MINVALUE", "10", "written"]);
+    assert_eq!([&line(&whole, "only_read")[3], &line(&whole, "untouched")[3]], ["empty", "never"]);
+
+    let (folder, mid) = (Folder::new(), &line(&whole, "mid")[4]);
+    let copy = format!("cp -R '{}' data; rm data/*.xl", golden("mududb/partitioned/data"));
+    crate::shell::shell(&folder, &copy).ok();
+    folder.run("cat data").says(0, &["warning", "no transaction log"]);
+    crate::shell::shell(&folder, &format!("rm data/relation/{mid}.*")).ok();
+    folder.run("cat data").says(1, &["partition \"mid\" is lost"]);
+    assert_eq!(line(&folder.run("inspect data").says(1, &["lost"]).text(), "mid")[3], "LOST");
 }

@@ -63,3 +63,18 @@ fn decode_answers_each_line_before_the_next_comes() {
     assert_eq!(answer, r#"{"a":7}"#);
     Outcome::of(child).ok();
 }
+
+#[test]
+fn an_arrow_stream_that_fails_cannot_be_read_as_whole() {
+    let folder = Folder::packed(numbered_csv(500), &[]);
+    let good = folder.read("t.tv");
+    for page in [0, 3] {
+        let mut bytes = good.clone();
+        bytes[page * 4096 + 200] ^= 1;
+        folder.write("t.tv", bytes);
+        let outcome = folder.run("cat t.tv --to arrow-stream");
+        let stream =
+            arrow_ipc::reader::StreamReader::try_new(&outcome.says(1, &[]).stdout[..], None);
+        assert!(stream.unwrap().any(|batch| batch.is_err()), "page {page}");
+    }
+}

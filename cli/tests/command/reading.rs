@@ -52,17 +52,6 @@ fn stored_text_cannot_drive_a_terminal() {
 }
 
 #[test]
-fn csv_text_cannot_be_run_by_a_spreadsheet() {
-    let csv = "@t,n\n=1+1,-1\n-x,-2\n\"a;=b\",3\n";
-    let folder = Folder::packed(csv, &[]);
-    let guarded = folder.run("cat t.tv --to csv");
-    assert_eq!(guarded.ok(), "'@t,n\n'=1+1,-1\n'-x,-2\n\"a;=b\",3\n");
-    assert_eq!(guarded.stderr.matches("--verbatim").count(), 1);
-    let verbatim = folder.run("cat t.tv --to csv --verbatim");
-    assert_eq!((verbatim.ok().as_str(), verbatim.stderr.as_str()), (csv, ""));
-}
-
-#[test]
 fn migrate_renames_widens_and_says_what_it_drops() {
     let folder = Folder::packed("id,login,old\n300,ann,x\n", &[]);
     let migrate = |schema| {

@@ -43,6 +43,8 @@ pub(super) struct Column<'a> {
     /// Numbers need Arrow's alignment. Texts and binaries go in `bytes`.
     numbers: MutableBuffer,
     bytes: Vec<u8>,
+    /// NULL structs at the end, which its fields have not been given yet.
+    nulls_owed: usize,
     /// A list's item, a map's key and value, or a struct's fields.
     children: Vec<Column<'a>>,
 }
@@ -75,6 +77,7 @@ impl<'a> Column<'a> {
             offsets: vec![0],
             numbers: MutableBuffer::new(0),
             bytes: Vec::new(),
+            nulls_owed: 0,
             children,
         }
     }
@@ -156,9 +159,40 @@ impl<'a> Column<'a> {
         while cells.len() > 0 {
             let records = &mut group[..cells.len().min(GROUP)];
             records.fill_with(|| present(cells.next().flatten()).map(|cell| cell.nested().0));
+            if records.iter().all(Option::is_none) {
+                self.nulls_owed += records.len();
+                continue;
+            }
+            self.pay_nulls();
             for (child, &place) in self.children.iter_mut().zip(layout.places().iter()) {
                 child.append_field(layout, place, records);
             }
+        }
+    }
+
+    /// A run of NULL structs takes one step for each field, not one for each struct in each field.
+    fn pay_nulls(&mut self) {
+        if let count @ 1.. = mem::take(&mut self.nulls_owed) {
+            self.children.iter_mut().for_each(|child| child.append_absent(count));
+        }
+    }
+
+    fn append_absent(&mut self, count: usize) {
+        self.len += count;
+        if self.node.nullable {
+            self.validity.append_n(count, false);
+        }
+        let end = self.offsets[self.offsets.len() - 1];
+        match (&self.node.shape, self.node.kind().size().map(|size| size as usize)) {
+            (Shape::Struct(_), _) => self.nulls_owed += count,
+            _ if self.grows => self.offsets.resize(self.offsets.len() + count, end),
+            (Shape::Scalar(DataType::I128 | DataType::U128), _) => {
+                self.append_digits::<i128>(std::iter::repeat_n(None, count))
+            }
+            (Shape::Scalar(DataType::FixedBinary(_)), Some(size)) => {
+                self.bytes.resize(self.bytes.len() + count * size, 0)
+            }
+            (_, size) => self.numbers.extend_zeros(count * size.unwrap_or(0)),
         }
     }
 
@@ -248,6 +282,7 @@ impl<'a> Column<'a> {
 
     /// Hands the values over as the Arrow type of the column's field, and starts again.
     fn finish(&mut self, arrow_type: &ArrowType) -> Result<ArrayRef, ArrowError> {
+        self.pay_nulls();
         let len = mem::take(&mut self.len);
         let nulls = Some(NullBuffer::new(self.validity.finish())).filter(|n| n.null_count() > 0);
         let offsets = OffsetBuffer::new(take_leaving_room(&mut self.offsets).into());

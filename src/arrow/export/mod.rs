@@ -23,6 +23,9 @@ use crate::{Desc, Format, Schema, View};
 
 const DEFAULT_CUT: Cut = Cut { rows: 8192, bytes: 16 << 20 };
 
+/// Every batch pays for every column, so a wide one must not hold ever fewer rows.
+const DEFAULT_BYTES_PER_COLUMN: usize = 1 << 10;
+
 /// Rows as record batches: a [`RecordBatchReader`] that is `Send`, and `'static` unless it is made
 /// [from borrowed rows](Self::from_rows).
 ///
@@ -95,8 +98,9 @@ impl<'a> BatchReader<'a> {
     }
 
     fn new(schema: &Schema, batches: impl Batches + 'a) -> Self {
+        let bytes = DEFAULT_CUT.bytes.max(schema.total_fields() * DEFAULT_BYTES_PER_COLUMN);
         let schema = Arc::new(to_arrow_schema(schema));
-        Self { schema, cut: DEFAULT_CUT, batches: Box::new(batches) }
+        Self { schema, cut: Cut { bytes, ..DEFAULT_CUT }, batches: Box::new(batches) }
     }
 
     /// Sets the most rows in a batch, which is 8,192 by default. A batch has at least one.
@@ -105,8 +109,8 @@ impl<'a> BatchReader<'a> {
         self
     }
 
-    /// Sets the most bytes of Arrow data in a batch: 16 MiB by default, and never over `i32::MAX`.
-    /// A larger row gets a batch of its own. Buffers may have as much again in spare capacity.
+    /// Sets the most bytes of Arrow data in a batch: by default 16 MiB, or 1 KiB for each field at
+    /// any level if that is more, and never over `i32::MAX`. A larger row gets a batch of its own. Buffers may have as much again in spare capacity.
     pub fn max_bytes(mut self, bytes: usize) -> Self {
         self.cut.bytes = bytes.min(MAX_BATCH_BYTES);
         self

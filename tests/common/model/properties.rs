@@ -1,5 +1,6 @@
 //! Each function takes its random choices from `input`, and panics if the library and the model differ.
 
+use tupleview::explain::Part;
 use tupleview::{Desc, Format, Schema, TupleViewMut};
 
 use super::bridge::to_value;
@@ -51,6 +52,7 @@ pub fn any_bytes_get_the_models_verdict(kind: Kind, input: &[u8]) {
         let projection = desc.project(names).unwrap();
         let check = |bytes: &[u8]| {
             agree(&subject, &shown, &projection, bytes);
+            labels_cover(desc, bytes);
             let view = agree(&subject, &every_field(&subject), desc, bytes);
             view.inspect(|view| assert!(format!("{view:?}").starts_with('{'))).is_some()
         };
@@ -63,6 +65,19 @@ pub fn any_bytes_get_the_models_verdict(kind: Kind, input: &[u8]) {
         }
         check(dice.0);
     });
+}
+
+/// Every byte has a label, in order. In valid bytes no label is of a fault.
+fn labels_cover<F: Format>(desc: &Desc<F>, bytes: &[u8]) {
+    let (mut covered, mut faults, mut invalid) = (0, 0, 0);
+    let verdict = desc.explain(bytes, |label| {
+        assert!(label.range.start <= covered || covered >= bytes.len(), "a gap before {label:?}");
+        covered = covered.max(label.range.end);
+        faults += usize::from(label.fault.is_some());
+        invalid += usize::from(matches!(label.part, Part::Invalid(_) | Part::MissingSlot));
+    });
+    assert!(covered >= bytes.len() && faults <= 1);
+    assert!(verdict.is_err() || (faults, invalid, covered) == (0, 0, bytes.len()));
 }
 
 /// Any sequence of calls on a builder gives the model's canonical bytes.
@@ -98,6 +113,9 @@ pub fn every_small_damage(subject: &Subject, valid: &[u8]) -> (usize, usize) {
             for flip in 1..=u8::MAX {
                 bytes[at] = valid[at] ^ flip;
                 accepted += usize::from(agree(subject, &all, desc, &bytes).is_some());
+                if flip.is_power_of_two() {
+                    labels_cover(desc, &bytes);
+                }
             }
             bytes[at] = valid[at];
         }

@@ -1,6 +1,6 @@
 //! What separates the cells and where the header is, from the start of the input.
 
-use super::Args;
+use super::options::CsvArgs;
 use super::records::Records;
 use crate::failure::{Failure, Result};
 
@@ -29,18 +29,20 @@ struct Shape {
 }
 
 impl Dialect {
-    pub fn find(head: &[u8], args: &Args) -> Result<Self> {
+    pub fn find(head: &[u8], args: &CsvArgs) -> Result<Self> {
         // Excel names the delimiter in a line of its own.
         let declared = match head {
-            [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] if delimiter.is_ascii() => {
+            [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..]
+                if delimiter.is_ascii() && !args.verbatim =>
+            {
                 Some(*delimiter)
             }
             _ => None,
         };
         let skip = args.skip.unwrap_or(0).max(declared.is_some().into());
-        let sample = match args.delimiter.or(declared) {
-            Some(delimiter) => Sample::take(head, delimiter, skip),
-            None => Sample::best(head, skip)?,
+        let sample = match args.delimiter.or(declared).or(args.verbatim.then_some(b',')) {
+            Some(delimiter) => Sample::take(head, delimiter, skip, args),
+            None => Sample::best(head, skip, args)?,
         };
         let widest = sample.rows.iter().map(|row| row.filled).max().unwrap_or(0);
         let whole = sample.rows.iter().find(|row| row.filled == widest);
@@ -49,10 +51,10 @@ impl Dialect {
 }
 
 impl Sample {
-    fn take(head: &[u8], delimiter: u8, skip: u64) -> Self {
+    fn take(head: &[u8], delimiter: u8, skip: u64, args: &CsvArgs) -> Self {
         let mut rows = Vec::new();
         // An error only ends the sample: it may come of the wrong delimiter, or of the head's end.
-        if let Ok(mut records) = Records::new(head, delimiter, skip) {
+        if let Ok(mut records) = Records::new(head, delimiter, skip, args.backslash_escapes) {
             while let Some(record) =
                 records.next().ok().flatten().filter(|_| rows.len() < SAMPLE_ROWS)
             {
@@ -66,8 +68,9 @@ impl Sample {
         Self { delimiter, rows }
     }
 
-    fn best(head: &[u8], skip: u64) -> Result<Self> {
-        let mut samples = Vec::from(DELIMITERS.map(|delimiter| Self::take(head, delimiter, skip)));
+    fn best(head: &[u8], skip: u64, args: &CsvArgs) -> Result<Self> {
+        let mut samples =
+            Vec::from(DELIMITERS.map(|delimiter| Self::take(head, delimiter, skip, args)));
         samples.sort_by_key(|sample| std::cmp::Reverse(sample.score()));
         let score @ (splits_header, ..) = samples[0].score();
         if splits_header && score == samples[1].score() {

@@ -6,13 +6,15 @@ use std::io::BufRead;
 
 use tupleview::{DataType, Field, FieldType};
 
+use super::codes::Codes;
+use super::options::CsvArgs;
 use super::sheet::{Entry, Sheet};
 use super::spelling::Spelling::{self, *};
-use super::{Args as CsvArgs, null_word};
+use super::spelling::null_word;
 use crate::console::{self, quoted};
 use crate::failure::{Failure, Result};
-use crate::pack::Args;
 use crate::pack::guess::{Guess, Tally, Witness};
+use crate::pack::options::Args;
 
 /// A column's cells under one spelling.
 #[derive(Default)]
@@ -37,6 +39,7 @@ pub fn infer(
     mut sheet: Sheet<'_, impl BufRead>,
     delimiter: u8,
     args: &Args,
+    codes: &mut Codes,
 ) -> Result<Vec<(Field, Spelling)>> {
     let mut columns: Vec<_> = sheet.header.columns.iter().map(|_| Column::default()).collect();
     if columns.is_empty() {
@@ -47,10 +50,14 @@ pub fn infer(
     let mut first_line = None;
     sheet.for_each_row(|row| {
         first_line.get_or_insert(row.line);
-        columns
-            .iter_mut()
-            .zip(row.entries())
-            .for_each(|(column, entry)| column.add(entry, row.line));
+        for (index, (column, entry)) in columns.iter_mut().zip(row.entries()).enumerate() {
+            column.add(entry, row.line);
+            if let Entry::Text(text) = entry
+                && column.readings[Plain as usize].tally.has_fractions_or_signs()
+            {
+                codes.remember(index, text.trim_ascii());
+            }
+        }
         Ok(())
     })?;
     let header = sheet.into_header();
@@ -65,7 +72,7 @@ pub fn infer(
     let context = Context { args: &args.csv, delimiter, has_decimal_comma };
     let mut looks_like_data = false;
     let mut fields = Vec::new();
-    for (column, (_, name)) in columns.iter().zip(&header.columns) {
+    for (index, (column, (_, name))) in columns.iter().zip(&header.columns).enumerate() {
         let spelling =
             if args.typed(name).is_some() { Plain } else { column.spelling(name, &context)? };
         let data_type = column.readings[spelling as usize].tally.data_type();
@@ -81,7 +88,14 @@ pub fn infer(
                 ));
             }
         }
-        looks_like_data |= !is_text && Guess::of(name) != Guess::Text;
+        // Another spelling has had a note with the same advice.
+        if is_text || spelling != Plain || args.typed(name).is_some() {
+            codes.forget(index);
+        }
+        let is_value =
+            spelling.to_plain(name).is_some_and(|plain| Guess::of(&plain) != Guess::Text);
+        let is_code = name.starts_with('0') && name.len() > 1 && name.parse::<f64>().is_ok();
+        looks_like_data |= (!is_text && is_value) || is_code;
         let is_unseen =
             column.readings[Plain as usize].tally.is_empty() && column.null_word.is_none();
         let nullable = column.has_null || is_unseen || (column.null_word.is_some() && !is_text);

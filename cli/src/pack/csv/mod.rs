@@ -1,111 +1,26 @@
 //! CSV in, as people and their programs save it.
 
+mod codes;
 mod dialect;
 mod infer;
+pub(super) mod options;
 mod records;
 mod sheet;
 mod spelling;
 
-use clap::ValueEnum;
-use tupleview::{DataType, Field, TupleBuilder, json};
+use tupleview::{DataType, Field, FieldType, TupleBuilder, json};
 
+use self::codes::Codes;
 use self::dialect::Dialect;
 use self::sheet::{Entry, Sheet};
-use self::spelling::Spelling;
+use self::spelling::{Spelling, null_word};
 use super::input::Input;
+use super::options::Args;
 use crate::console::{self, count, quoted};
 use crate::failure::{Failure, Result};
 use crate::limits::MAX_ROW_BYTES;
 use crate::lines::too_long;
 use crate::output::Output;
-
-#[derive(clap::Args, Default, PartialEq)]
-#[group(id = "csv")]
-#[command(next_help_heading = "CSV")]
-pub struct Args {
-    /// What separates cells: a character, or tab [default: found among , ; tab |]
-    #[arg(long, value_name = "CHAR", value_parser = parse_delimiter)]
-    delimiter: Option<u8>,
-
-    /// Lines to pass over before the header, such as a title
-    #[arg(long, value_name = "LINES")]
-    skip: Option<u64>,
-
-    /// There is no header: the columns are those of --schema, or column1, column2, ...
-    #[arg(long)]
-    no_header: bool,
-
-    /// The decimal mark; the other may then separate thousands
-    #[arg(long, value_enum, value_name = "MARK")]
-    decimal: Option<Mark>,
-
-    /// The order of day, month and year in dates such as 01/02/2024
-    #[arg(long, value_enum, value_name = "ORDER")]
-    date_order: Option<Order>,
-
-    /// Take the cells that a short row lacks as empty
-    #[arg(long)]
-    pad_rows: bool,
-
-    /// Keep the spaces around text even if the header has one after each delimiter
-    #[arg(long)]
-    keep_spaces: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Mark {
-    Point,
-    Comma,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Order {
-    Dmy,
-    Mdy,
-    Ymd,
-}
-
-fn parse_delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] if !matches!(byte, b'"' | b'\r' | b'\n') => Ok(byte),
-        _ => Err("expected tab, or one ASCII character that is no quote or line break"),
-    }
-}
-
-impl Args {
-    fn decimal(&self) -> Option<Spelling> {
-        self.decimal.map(|mark| match mark {
-            Mark::Point => Spelling::DecimalPoint,
-            Mark::Comma => Spelling::DecimalComma,
-        })
-    }
-
-    fn date_order(&self) -> Option<Spelling> {
-        self.date_order.map(|order| match order {
-            Order::Dmy => Spelling::DayFirst,
-            Order::Mdy => Spelling::MonthFirst,
-            Order::Ymd => Spelling::YearFirst,
-        })
-    }
-
-    /// For a column whose type was given rather than inferred.
-    fn spelling_of(&self, data_type: &DataType) -> Spelling {
-        use DataType::*;
-        match data_type {
-            Date | Timestamp | TimestampTz => self.date_order().unwrap_or(Spelling::YearFirst),
-            Bool | Time | Text | Binary | FixedBinary(_) | List(_) | Map(..) | Struct(_) => {
-                Spelling::Plain
-            }
-            _ => self.decimal().unwrap_or(Spelling::Plain),
-        }
-    }
-}
-
-/// The trimmed cell, if it means NULL in a column that is not text.
-fn null_word(text: &str) -> Option<&'static str> {
-    ["", "NA", "N/A", "#N/A", "NULL", "null", "\\N"].into_iter().find(|&word| word == text)
-}
 
 /// Where the cells of one column go.
 struct Target<'a> {
@@ -114,15 +29,16 @@ struct Target<'a> {
     spelling: Spelling,
 }
 
-pub fn pack(input: &mut Input, args: &super::Args, out: &mut Output) -> Result<u64> {
+pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     let sample = input.head().to_vec();
     let dialect = Dialect::find(&sample, &args.csv)?;
+    let mut codes = Codes::default();
     let (schema, spellings) = match &args.schema {
         Some(schema) => (schema.clone(), Vec::new()),
         None => {
             let sheet = Sheet::open(input.first_pass()?, &sample, &dialect, args)?;
             let (fields, spellings): (Vec<_>, _) =
-                infer::infer(sheet, dialect.delimiter, args)?.into_iter().unzip();
+                infer::infer(sheet, dialect.delimiter, args, &mut codes)?.into_iter().unzip();
             (args.settle(fields)?, spellings)
         }
     };
@@ -159,14 +75,20 @@ pub fn pack(input: &mut Input, args: &super::Args, out: &mut Output) -> Result<u
         let mut builder = TupleBuilder::new(writer.desc());
         let empty_rows = sheet.for_each_row(|row| {
             for (target, entry) in targets.iter().zip(row.entries()) {
-                target
-                    .as_ref()
-                    .map_or(Ok(()), |target| target.set(entry, &options, &mut builder))?;
+                let Some(target @ &Target { index, field, .. }) = target.as_ref() else { continue };
+                target.set(entry, &options, &mut builder)?;
+                if let Entry::Text(text) = entry {
+                    let as_text = || FieldType::new(DataType::Text, field.is_nullable());
+                    codes.check(index, text.trim_ascii(), || Field::new(field.name(), as_text()));
+                }
             }
             Ok(writer.push_bytes(builder.finish()?).map(drop)?)
         })?;
         if empty_rows > 0 {
-            console::note(format_args!("skipped {}", count(empty_rows, "empty row")));
+            console::note(format_args!(
+                "skipped {}; --keep-empty-rows takes such a row as NULLs",
+                count(empty_rows, "empty row")
+            ));
         }
         Ok(())
     })

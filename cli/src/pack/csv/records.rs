@@ -9,9 +9,15 @@ use crate::failure::{Failure, Result};
 use crate::limits::MAX_LINE_BYTES;
 use crate::lines::{not_utf8, too_long};
 
+pub const BACKSLASH_HINT: &str =
+    "if a backslash stands before a quote in a cell, as Spark writes it, use --backslash-escapes";
+
 pub struct Records<R> {
     input: R,
     parser: Reader,
+    has_escapes: bool,
+    /// Whether a blank line is a record of no cells, or is passed over.
+    pub gives_blank_lines: bool,
     lines: LineCounter,
     /// The record as it was written.
     raw: Vec<u8>,
@@ -59,10 +65,15 @@ fn is_line_break(byte: u8) -> bool {
 
 impl<R: BufRead> Records<R> {
     /// The records after the first `skip` lines, which need not be CSV.
-    pub fn new(input: R, delimiter: u8, skip: u64) -> Result<Self> {
+    pub fn new(input: R, delimiter: u8, skip: u64, has_escapes: bool) -> Result<Self> {
         let mut records = Self {
             input,
-            parser: ReaderBuilder::new().delimiter(delimiter).build(),
+            parser: ReaderBuilder::new()
+                .delimiter(delimiter)
+                .escape(has_escapes.then_some(b'\\'))
+                .build(),
+            has_escapes,
+            gives_blank_lines: false,
             lines: LineCounter { line: 1, after_cr: false },
             raw: Vec::new(),
             cells: vec![0; 1024],
@@ -84,7 +95,11 @@ impl<R: BufRead> Records<R> {
     }
 
     pub fn next(&mut self) -> Result<Option<Record<'_>>> {
-        self.skip_while(|_, byte| is_line_break(byte))?;
+        let (first, one_only) = (self.lines.line, self.gives_blank_lines);
+        self.skip_while(|line, byte| is_line_break(byte) && !(one_only && line > first))?;
+        if one_only && self.lines.line > first {
+            return Ok(Some(Record { line: first, cells: "", ends: &[], quoted: &[] }));
+        }
         let start = self.lines;
         let Some(len) = self.parse().map_err(|failure| failure.at_line(start.line))? else {
             return Ok(None);
@@ -102,7 +117,7 @@ impl<R: BufRead> Records<R> {
         if self.raw.contains(&b'"') {
             self.lines.pass(&self.raw);
             let record = Record { line: start.line, cells, ends, quoted: &[] };
-            find_quotes(&self.raw, record, &mut self.quoted)?;
+            find_quotes(&self.raw, record, self.has_escapes, &mut self.quoted)?;
         } else {
             self.lines.pass(&self.raw[self.raw.len().saturating_sub(2)..]);
         }
@@ -147,18 +162,28 @@ impl<R: BufRead> Records<R> {
 
 /// Notes which cells were quoted. The parser accepts anything, even a quote that swallows the rest
 /// of the file, so each such cell must be what quoting its text would give.
-fn find_quotes(mut raw: &[u8], record: Record<'_>, quoted: &mut Vec<bool>) -> Result<()> {
+fn find_quotes(
+    mut raw: &[u8],
+    record: Record<'_>,
+    has_escapes: bool,
+    quoted: &mut Vec<bool>,
+) -> Result<()> {
     for (index, Cell { text, .. }) in record.cells().enumerate() {
         let (is_quoted, mut len) = (raw.starts_with(b"\""), text.len());
         if is_quoted {
-            let doubled = text
-                .bytes()
-                .flat_map(|byte| std::iter::repeat_n(byte, 1 + usize::from(byte == b'"')));
-            len = doubled.clone().count() + 2;
-            if !raw.iter().copied().take(len).skip(1).eq(doubled.chain(*b"\"")) {
+            let escaped = text.bytes().flat_map(|byte| match byte {
+                b'"' | b'\\' if has_escapes => [Some(b'\\'), Some(byte)],
+                _ => [(byte == b'"').then_some(byte), Some(byte)],
+            });
+            len = escaped.clone().flatten().count() + 2;
+            if !raw.iter().copied().take(len).skip(1).eq(escaped.flatten().chain(*b"\"")) {
                 let cause =
                     format!("the quote that opens cell {} does not close at its end", index + 1);
-                let hint = r#"close it there, and double any quote inside it: "a ""b"" c""#;
+                let hint = match raw.windows(2).any(|pair| pair == br#"\""#) {
+                    _ if has_escapes => r#"inside quotes, put a backslash before each " and \"#,
+                    true => BACKSLASH_HINT,
+                    false => r#"close it there, and double any quote inside it: "a ""b"" c""#,
+                };
                 return Err(Failure::data(cause).hint(hint).at_line(record.line));
             }
         }

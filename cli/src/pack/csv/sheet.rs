@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::io::BufRead;
 
 use super::dialect::Dialect;
-use super::records::{Record, Records};
+use super::records::{BACKSLASH_HINT, Record, Records};
 use crate::console::{count, quoted};
 use crate::failure::{Failure, Result};
 use crate::lines::not_utf8;
-use crate::pack::Args;
+use crate::pack::options::Args;
 
 pub struct Sheet<'a, R> {
     records: Records<R>,
@@ -46,27 +46,34 @@ pub struct Row<'a> {
     pub line: u64,
     record: Record<'a>,
     header: &'a Header,
-    nulls: &'a [String],
+    args: &'a Args,
     quotes_count: bool,
 }
 
 impl<'a, R: BufRead> Sheet<'a, R> {
     /// Reads the header. Without one, `sample` is the start of the input, to count the columns in.
     pub fn open(input: R, sample: &[u8], dialect: &'a Dialect, args: &'a Args) -> Result<Self> {
-        let mut records = Records::new(input, dialect.delimiter, dialect.skip)?;
+        let has_escapes = args.csv.backslash_escapes;
+        let mut records = Records::new(input, dialect.delimiter, dialect.skip, has_escapes)?;
+        records.gives_blank_lines = args.csv.verbatim;
         let header = match (args.csv.no_header, &args.schema) {
+            (false, _) if args.csv.verbatim => records
+                .next()?
+                .map_or(Ok(Header::default()), |record| Header::read(record, args))?,
             (false, _) => first_record(&mut records, |record| Header::read(record, args))?,
             (true, Some(schema)) => {
                 Header::given(schema.fields().iter().map(|field| field.name().into()))
             }
             (true, None) => first_record(
-                &mut Records::new(sample, dialect.delimiter, dialect.skip)?,
+                &mut Records::new(sample, dialect.delimiter, dialect.skip, has_escapes)?,
                 |record| {
                     let header = Header::given((0..record.len()).map(numbered));
                     Ok(Header { is_all_quoted: record.is_all_quoted(), ..header })
                 },
             )?,
         };
+        // With more columns, a row of NULLs has delimiters.
+        records.gives_blank_lines = header.width <= 1;
         Ok(Self { records, args, dialect, header })
     }
 
@@ -75,19 +82,20 @@ impl<'a, R: BufRead> Sheet<'a, R> {
         self.header
     }
 
-    /// Gives `visit` each row that is not empty, and returns the number of those that are.
+    /// Gives `visit` each row, and returns the number of empty ones that it skipped instead.
     pub fn for_each_row(&mut self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<u64> {
         let (header, mut empty_rows) = (&self.header, 0);
         while let Some(record) = self.records.next()? {
-            let quotes_count =
-                record.has_quotes() && !(header.is_all_quoted && record.is_all_quoted());
-            if record.is_blank() && !quotes_count {
+            let csv = &self.args.csv;
+            let quotes_count = record.has_quotes()
+                && (csv.verbatim || !(header.is_all_quoted && record.is_all_quoted()));
+            let is_empty = record.is_blank() && !quotes_count;
+            if is_empty && !(csv.keeps_empty_rows() && record.len().max(1) >= header.width) {
                 empty_rows += 1;
                 continue;
             }
-            let row =
-                Row { line: record.line, record, header, nulls: &self.args.null, quotes_count };
-            let fits = header.check(record, self.args.csv.pad_rows, self.dialect);
+            let row = Row { line: record.line, record, header, args: self.args, quotes_count };
+            let fits = header.check(record, csv.pad_rows || is_empty, self.dialect);
             fits.and_then(|()| visit(row)).map_err(|failure| failure.at_line(row.line))?;
         }
         Ok(empty_rows)
@@ -118,7 +126,7 @@ impl Header {
 
     fn read(record: Record<'_>, args: &Args) -> Result<Self> {
         let is_spaced = record.len() > 1
-            && !args.csv.keep_spaces
+            && !(args.csv.keep_spaces || args.csv.verbatim)
             && record.cells().skip(1).all(|cell| !cell.is_quoted && cell.text.starts_with(' '));
         let mut header = Self {
             line: record.line,
@@ -130,11 +138,11 @@ impl Header {
         let mut positions = HashMap::new();
         for (position, cell) in record.cells().enumerate() {
             // As in UTF-16 with no byte-order mark, which is otherwise valid UTF-8.
-            if cell.text.contains('\0') {
+            if cell.text.contains('\0') && !args.csv.verbatim {
                 return Err(not_utf8());
             }
-            let is_exact =
-                args.schema.as_ref().is_some_and(|schema| schema.field(cell.text).is_some());
+            let is_exact = args.csv.verbatim
+                || args.schema.as_ref().is_some_and(|schema| schema.field(cell.text).is_some());
             let name = match if is_exact { cell.text } else { cell.text.trim() } {
                 // Pandas and R leave the column of row labels without a name.
                 "" if position == 0 && !is_exact => numbered(position),
@@ -196,6 +204,9 @@ impl Header {
                 "if the last cells are left off on purpose, --pad-rows takes them as empty".into()
             }
             Some(position) if self.unnamed.contains(&position) => "name the column".into(),
+            Some(_) if record.cells().any(|cell| cell.is_quoted && cell.text.ends_with('\\')) => {
+                BACKSLASH_HINT.into()
+            }
             Some(_) => format!(
                 "put quotes around a cell that holds {:?}, or choose another --delimiter",
                 char::from(dialect.delimiter)
@@ -233,7 +244,8 @@ impl<'a> Row<'a> {
             let cell = self.record.cell(position);
             let is_spaced = self.header.is_spaced && !cell.is_quoted;
             match if is_spaced { cell.text.trim_ascii() } else { cell.text } {
-                text if self.nulls.iter().any(|null| null == text) => Entry::Null,
+                text if cell.is_quoted && self.args.csv.verbatim => Entry::Text(text),
+                text if self.args.null.iter().any(|null| null == text) => Entry::Null,
                 "" if !(cell.is_quoted && self.quotes_count) => Entry::Empty,
                 text => Entry::Text(text),
             }

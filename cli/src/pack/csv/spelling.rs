@@ -81,6 +81,11 @@ impl Spelling {
     }
 }
 
+/// The trimmed cell, if it means NULL in a column that is not text.
+pub fn null_word(text: &str) -> Option<&'static str> {
+    ["", "NA", "N/A", "#N/A", "NULL", "null", "\\N"].into_iter().find(|&word| word == text)
+}
+
 /// `31 Dec 2024`, `31-Dec-2024` or `December 31, 2024`, with any time after it.
 fn named_month(text: &str) -> Option<String> {
     const MONTHS: [&str; 12] = [

@@ -1,0 +1,107 @@
+//! Arrow IPC: a file, or streams one after another.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, Cursor, Read};
+use std::rc::Rc;
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::ArrowError;
+
+use super::index::RangeIndex;
+use super::part::{Part, guarded};
+use crate::failure::{Failure, Result};
+use crate::pack::input::Input;
+
+const FORMAT: &str = "Arrow";
+const CONTINUATION: [u8; 4] = [0xff; 4];
+
+pub fn open(file: File) -> Result<Part<'static>> {
+    let open = || guarded(FORMAT, || FileReader::try_new_buffered(file.try_clone()?, None));
+    let reader = open()?;
+    if !RangeIndex::is_named(&reader.schema()) {
+        return Ok(Part::new(FORMAT, reader.schema(), None, reader));
+    }
+    let (schema, rows) = (reader.schema(), count_rows(reader)?);
+    Ok(Part::new(FORMAT, schema, Some(rows), open()?))
+}
+
+fn count_rows(reader: impl Iterator<Item = Result<RecordBatch, ArrowError>>) -> Result<u64> {
+    guarded(FORMAT, || reader.map(|batch| batch.map(|batch| batch.num_rows() as u64)).sum())
+}
+
+pub struct Streams<'a> {
+    input: Rc<RefCell<Box<dyn BufRead + 'a>>>,
+    /// Those of the streams that are left, if they were counted.
+    rows: VecDeque<u64>,
+}
+
+/// The input, of which the streams take turns.
+struct Turn<'a>(Rc<RefCell<Box<dyn BufRead + 'a>>>);
+
+impl Read for Turn<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.borrow_mut().read(buffer)
+    }
+}
+
+impl<'a> Streams<'a> {
+    pub fn open(input: &'a mut Input) -> Result<Self> {
+        // Only an index needs the rows counted. A schema that is longer than the head may have one.
+        let schema =
+            guarded(FORMAT, || StreamReader::try_new(input.head(), None).map(|r| r.schema()));
+        let mut rows = VecDeque::new();
+        if schema.ok().is_none_or(|schema| RangeIndex::is_named(&schema)) {
+            let mut streams = Streams::of(input.first_pass()?, VecDeque::new());
+            while let Some(reader) = streams.next_reader()? {
+                rows.push_back(count_rows(reader)?);
+            }
+        }
+        Ok(Self::of(input.last_pass()?, rows))
+    }
+
+    fn of(input: impl BufRead + 'a, rows: VecDeque<u64>) -> Self {
+        Self { input: Rc::new(RefCell::new(Box::new(input))), rows }
+    }
+
+    /// The part before must have been read to its end.
+    pub fn next_part(&mut self) -> Result<Option<Part<'a>>> {
+        let reader = self.next_reader()?;
+        Ok(reader.map(|reader| Part::new(FORMAT, reader.schema(), self.rows.pop_front(), reader)))
+    }
+
+    fn next_reader(&mut self) -> Result<Option<impl RecordBatchReader + use<'a>>> {
+        let mut input = Turn(self.input.clone());
+        let Some(start) = guarded(FORMAT, || first_message(&mut input))? else { return Ok(None) };
+        // The reader of files checks this, but not that of streams.
+        let header = start.strip_prefix(&CONTINUATION).unwrap_or(&start);
+        let message = arrow_ipc::root_as_message(&header[size_of::<u32>()..]).ok();
+        let schema = message.and_then(|message| message.header_as_schema());
+        if schema.is_some_and(|schema| !schema.endianness().equals_to_target_endianness()) {
+            let failure = Failure::data("the Arrow stream has the other byte order (endianness)");
+            return Err(failure.hint("read it with pyarrow, which converts it, and write it again"));
+        }
+        guarded(FORMAT, || StreamReader::try_new(Cursor::new(start).chain(input), None)).map(Some)
+    }
+}
+
+/// A message's marker, length and header, after any empty ones, or `None` at the end of the input.
+fn first_message(input: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    loop {
+        let word_at = bytes.len();
+        input.take(size_of::<u32>() as u64).read_to_end(&mut bytes)?;
+        match bytes[word_at..] {
+            [] if word_at == 0 => return Ok(None),
+            [0, 0, 0, 0] => bytes.clear(),
+            [0xff, 0xff, 0xff, 0xff] if word_at == 0 => {}
+            [a, b, c, d] => {
+                input.take(u32::from_le_bytes([a, b, c, d]).into()).read_to_end(&mut bytes)?;
+                return Ok(Some(bytes));
+            }
+            _ => return Err(io::Error::other("the last bytes are no message")),
+        }
+    }
+}
