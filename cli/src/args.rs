@@ -21,14 +21,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Pack CSV, JSON Lines, Parquet or Arrow IPC into a .tv file
+    /// Pack CSV, JSON, Parquet or Arrow IPC into a .tv file
     #[command(after_help = "\
 Without --schema, the types are inferred from the whole input and printed.
 
 Examples:
   tupleview pack flights.csv -o flights.tv
   tupleview pack shops.csv -o shops.tv --type zip:text --null n/a
-  zcat events.jsonl.gz | tupleview pack - -o events.tv --schema 'id:i64, tags:list<text>?'")]
+  tupleview pack events.jsonl.gz -o events.tv --schema 'id:i64, tags:list<text>?'")]
     Pack(pack::Args),
 
     /// Print rows, or export them as JSON Lines, CSV, Arrow IPC or Parquet

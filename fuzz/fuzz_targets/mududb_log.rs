@@ -89,7 +89,11 @@ fuzz_target!(|input: Input| {
     let folder = tempfile::tempdir().unwrap();
     let entry = synthetic::numbers_entry(TABLE, "numbers").bytes();
     synthetic::write_catalog(folder.path(), &[(TABLE, Some(entry))]);
-    let files = synthetic::table_files(&synthetic::numbers(), 1, &[0, 1].map(|n| synthetic::put(n, 0, n as i64)));
+    let files = synthetic::table_files(
+        &synthetic::numbers(),
+        1,
+        &[0, 1].map(|n| synthetic::put(n, 0, n as i64)),
+    );
     synthetic::write_pair(&folder.path().join("relation"), 0, TABLE, files);
 
     let whole = chunks(&input);
