@@ -1,4 +1,6 @@
 //! Cuts length-prefixed tuples from a network buffer, without a copy, and sends them to a thread.
+//!
+//! Each is stamped, so that a sender with another `Trade` gets an error, and not wrong values.
 
 use std::sync::mpsc;
 
@@ -16,7 +18,7 @@ fn send() -> tupleview::Result<Bytes> {
     let (mut wire, mut tuple) = (Vec::new(), Vec::new());
     for (symbol, cents) in [("NUT", 1250), ("BOLT", 990)] {
         tuple.clear();
-        Trade { symbol, cents }.write_tuple(&mut tuple)?;
+        Trade { symbol, cents }.write_stamped(&mut tuple)?;
         wire.put_u32(tuple.len() as u32);
         wire.put_slice(&tuple);
     }
@@ -40,7 +42,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         if len > wire.len() {
             return Err("the last frame is cut short".into());
         }
-        sender.send(OwnedTuple::new(&desc, wire.split_to(len))?)?;
+        sender.send(OwnedTuple::from_stamped(&desc, wire.split_to(len))?)?;
     }
     drop(sender);
     worker.join().map_err(|_| "the worker panicked".into())

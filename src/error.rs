@@ -16,7 +16,8 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// What went wrong ([`kind`](Self::kind)) and where. It is one pointer wide.
 ///
-/// Messages hold names, types and positions, but no stored value other than the [`key`](Self::key).
+/// Messages hold names, types and positions, but no stored value other than the [`key`](Self::key)
+/// and an unknown discriminant.
 ///
 /// ```
 /// use tupleview::{ErrorKind, TupleDesc, TupleView};
@@ -81,6 +82,14 @@ pub enum ErrorKind {
     /// A value lies outside its type's range, or would lose precision in it.
     #[error("value does not fit {target}")]
     DoesNotFit { target: Cow<'static, str> },
+    /// A stored discriminant, or the name of a stored variant, is none of the enum's.
+    #[error("{type_name} has no variant {value}")]
+    #[non_exhaustive]
+    UnknownVariant { type_name: &'static str, value: String },
+    /// Items do not lie at an address that their Rust type allows.
+    #[error("the items do not lie at a multiple of {alignment} bytes; use as_slice or iter")]
+    #[non_exhaustive]
+    Misaligned { alignment: usize },
     /// NULL was stored in, written to or read as something that is not nullable.
     #[error("NULL where a value is required")]
     UnexpectedNull,
@@ -287,8 +296,19 @@ impl Error {
     }
 
     #[cold]
+    pub(crate) fn unknown_variant(type_name: &'static str, value: impl fmt::Debug) -> Self {
+        let value = shortened(&alloc::format!("{value:?}"), SHOWN_CHARACTERS).into();
+        ErrorKind::UnknownVariant { type_name, value }.into()
+    }
+
+    #[cold]
     pub(crate) fn limit(what: &'static str, limit: usize) -> Self {
         ErrorKind::LimitExceeded { what, limit: limit as u64 }.into()
+    }
+
+    #[cold]
+    pub(crate) fn corrupt(why: impl Into<Cow<'static, str>>) -> Self {
+        ErrorKind::Corrupt(why.into()).into()
     }
 
     #[cold]
@@ -335,17 +355,19 @@ impl Error {
         self
     }
 
-    #[cold]
-    pub(crate) fn corrupt(why: impl Into<Cow<'static, str>>) -> Self {
-        ErrorKind::Corrupt(why.into()).into()
-    }
-
     /// `action` completes the words "cannot ...".
     #[cold]
     pub(crate) fn io(action: &'static str, cause: &std::io::Error) -> Self {
         let (kind, os_code) = (cause.kind(), cause.raw_os_error());
         ErrorKind::Io { action, kind, os_code, message: cause.to_string() }.into()
     }
+}
+
+/// The name of a Rust type without its module paths.
+#[cold]
+pub(crate) fn short_type_name<T>() -> String {
+    let pieces = core::any::type_name::<T>().split_inclusive(['<', ' ', '&', '[']);
+    pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()
 }
 
 /// Joins two parts of a field path, either of which may be empty, in bounded time. A name can be

@@ -8,10 +8,11 @@
 //! let id = desc.column::<i64>("id")?; // name, type and nullability are checked here, once
 //! let email = desc.column::<Option<&str>>("email")?;
 //!
-//! let mut builder = TupleBuilder::new(&desc);
-//! builder.set(id, 7)?; // by handle,
-//! builder.set("name", "alice")?; // name or index, in any order
-//! let bytes: &[u8] = builder.finish()?; // unset nullable fields are NULL
+//! let mut builder = TupleBuilder::new(&desc); // serves any number of tuples
+//! let mut tuple = builder.start(); // abandoned if it is dropped unfinished
+//! tuple.set(id, 7)?; // by handle,
+//! tuple.set("name", "alice")?; // name or index, in any order
+//! let bytes: &[u8] = tuple.finish()?; // unset nullable fields are NULL
 //!
 //! let view = TupleView::new(&desc, bytes)?; // the one validation
 //! assert_eq!(view.get(id), 7); // O(1), cannot fail
@@ -66,6 +67,8 @@ pub mod mududb;
 pub mod page;
 mod scalar;
 mod schema;
+#[cfg(feature = "serde")]
+mod serde;
 mod tuple;
 pub mod typed;
 mod view;
@@ -73,11 +76,16 @@ mod view;
 // The crates whose types are in our API, in the versions that it takes.
 pub use {bytes, zerocopy};
 
-pub use build::{Builder, Fits, ListBuilder, MapBuilder, SetKey, Sink, StructBuilder, ToField};
+#[cfg(feature = "serde")]
+pub use self::serde::{de, ser};
+pub use build::{
+    Builder, Fits, ListBuilder, MapBuilder, Scoped, SetKey, Sink, StructBuilder, ToField,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use format::{AnyFormat, Format, RowFormat, TupleFormat};
 pub use fory::collection::CollectionDesc;
 pub use fory::row::{OwnedRow, RowBuilder, RowDesc, RowView};
+pub use layout::descriptor::split_stamp;
 pub use layout::{Desc, FieldDesc, Layout, StructDesc};
 pub use scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
 pub use schema::{DataType, Field, FieldType, Schema};
@@ -85,11 +93,11 @@ pub use tuple::{
     Dialect, OwnedTuple, TupleBuilder, TupleDesc, TupleOptions, TupleView, TupleViewMut,
 };
 #[cfg(feature = "derive")]
-pub use tupleview_derive::{Row, Tuple};
+pub use tupleview_derive::{Row, Stored, Tuple};
 pub use typed::{Row, Tuple};
 pub use view::{
-    Column, ColumnType, FieldKey, FromField, ListIter, ListView, MapIter, MapView, Owned,
-    SliceItem, StructView, Value, View,
+    Column, ColumnType, FieldKey, FromField, ListIter, ListView, MapIter, MapView, NativeItem,
+    Owned, SchemaReader, SliceItem, StructView, Value, View,
 };
 
 /// Runs the examples in the manual.
@@ -99,4 +107,5 @@ pub use view::{
 #[doc = include_str!("../docs/derive.md")]
 #[doc = include_str!("../docs/fory.md")]
 #[doc = include_str!("../docs/mududb.md")]
+#[doc = include_str!("../docs/versions.md")]
 struct Manual;

@@ -358,3 +358,29 @@ fn a_migration_does_not_copy_a_long_path_for_each_field() {
         assert_eq!(Migration::new(&desc).stream(&source, std::io::sink(), |_| ()).unwrap(), 0);
     });
 }
+
+#[path = "derive/shop.rs"]
+#[allow(dead_code)]
+mod shop;
+
+#[test]
+fn own_types_and_other_versions_are_viewed_without_allocating() -> Result<()> {
+    #[derive(Tuple)]
+    struct Later {
+        buyer: shop::Name,
+        status: shop::Status,
+        payment: shop::Payment,
+        #[tuple(default)]
+        tags: Vec<String>,
+    }
+
+    let message = shop::sale("ann", 2).to_stamped()?;
+    let any =
+        tupleview::typed::Versions::<Later>::new([&TupleDesc::new(&shop::Sale::tuple_schema())?])?;
+    let read = without_allocating(|| {
+        let view = any.view_stamped(&message)?;
+        Ok((view.buyer(), view.status()?, view.payment()?, view.tags()?.len()))
+    });
+    assert_eq!(read, ("ann", shop::Status::Lost, shop::PaymentView::Voucher("ann"), 0));
+    Ok(())
+}

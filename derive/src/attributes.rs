@@ -1,22 +1,33 @@
-//! Reads `#[row(..)]`, `#[tuple(..)]` and `#[tupleview(..)]`.
+//! Reads `#[row(..)]`, `#[tuple(..)]`, `#[stored(..)]` and `#[tupleview(..)]`.
 
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, LitInt, LitStr, Path, Result, Token};
-
-use crate::Format;
+use syn::{Attribute, LitInt, LitStr, Path, Result, Token, Type};
 
 const MAX_DECIMAL_DIGITS: u8 = 38;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
-    Struct,
+    Type,
     Field,
+    /// The one field of a newtype.
+    Inner,
+    /// Of an enum with data.
+    Variant,
+    /// The one field of a variant that is written like a newtype.
+    Payload,
+    /// A variant of an enum without data.
+    Discriminant,
 }
 
 #[derive(Default)]
 pub struct Options {
     pub skip: bool,
     pub rename: Option<LitStr>,
+    pub aliases: Vec<LitStr>,
+    /// With the function that gives it, unless that is `Default::default`.
+    pub default: Option<Option<Path>>,
+    pub with: Option<Type>,
+    pub in_place: bool,
     pub null_as_empty: bool,
     pub binary: bool,
     pub declaration_order: bool,
@@ -25,47 +36,89 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(attributes: &[Attribute], format: Format, target: Target) -> Result<Self> {
-        let own = format.name().to_lowercase();
+    /// `own` is the name of the derive's own attribute.
+    pub fn parse(attributes: &[Attribute], own: &str, target: Target) -> Result<Self> {
         let mut options = Self::default();
         for attribute in attributes {
             let Some(scope) =
-                ["tupleview", &own].into_iter().find(|name| attribute.path().is_ident(name))
+                ["tupleview", own].into_iter().find(|name| attribute.path().is_ident(name))
             else {
                 continue;
             };
-            attribute.parse_nested_meta(|meta| options.add(&meta, scope, target))?;
+            // `Stored` serves both formats, so it has no two sets of attributes to keep apart.
+            let known = known(if own == "stored" { own } else { scope }, target);
+            attribute.parse_nested_meta(|meta| options.add(&meta, scope, &known, target))?;
         }
         Ok(options)
     }
 
-    fn add(&mut self, meta: &ParseNestedMeta<'_>, scope: &str, target: Target) -> Result<()> {
-        let known: &[&str] = match (scope, target) {
-            ("row", Target::Struct) => &["declaration_order", "null_as_empty", "binary", "crate"],
-            ("row", Target::Field) => &["skip", "rename", "null_as_empty", "binary"],
-            ("tuple", Target::Field) => &["skip", "rename", "decimal"],
-            (_, Target::Struct) => &["crate"],
-            (_, Target::Field) => &["skip", "rename"],
-        };
+    pub fn library(&self) -> Path {
+        self.library.clone().unwrap_or_else(|| syn::parse_quote!(::tupleview))
+    }
+
+    fn add(
+        &mut self,
+        meta: &ParseNestedMeta<'_>,
+        scope: &str,
+        known: &[&str],
+        target: Target,
+    ) -> Result<()> {
+        let text = || meta.value()?.parse::<LitStr>();
         match known.iter().copied().find(|name| meta.path.is_ident(name)) {
             Some("skip") => self.skip = true,
             Some("null_as_empty") => self.null_as_empty = true,
             Some("binary") => self.binary = true,
+            Some("in_place") => self.in_place = true,
             Some("declaration_order") => self.declaration_order = true,
-            Some("rename") => self.rename = Some(meta.value()?.parse()?),
-            Some("crate") => self.library = Some(meta.value()?.parse::<LitStr>()?.parse()?),
+            Some("rename") => self.rename = Some(text()?),
+            Some("alias") => self.aliases.push(text()?),
+            Some("default") if meta.input.peek(Token![=]) => {
+                self.default = Some(Some(text()?.parse()?));
+            }
+            Some("default") => self.default = Some(None),
+            Some("with") => self.with = Some(text()?.parse()?),
+            Some("crate") => self.library = Some(text()?.parse()?),
             Some("decimal") => self.decimal = Some(decimal(meta)?),
+            _ if known.is_empty() => {
+                return Err(meta.error("only the discriminant is stored, so a variant can be renamed freely and takes no attribute"));
+            }
             _ => {
-                let place = if target == Target::Struct { "struct" } else { "field" };
-                let others =
-                    if scope == "tupleview" { "; `row(..)` and `tuple(..)` take more" } else { "" };
+                let place = match target {
+                    Target::Type if scope == "stored" => "type",
+                    Target::Type => "struct",
+                    Target::Variant | Target::Discriminant => "variant",
+                    Target::Field | Target::Inner | Target::Payload => "field",
+                };
+                let advice = match scope {
+                    _ if meta.path.is_ident("with") && target != Target::Type => {
+                        "; for `with`, wrap the value in a newtype that derives `Stored`"
+                    }
+                    "tupleview" => "; `row(..)` and `tuple(..)` take more",
+                    _ => "",
+                };
                 let known = known.join("`, `");
                 return Err(meta.error(format!(
-                    "unknown attribute: on a {place}, `{scope}(..)` takes `{known}`{others}"
+                    "unknown attribute: on a {place}, `{scope}(..)` takes `{known}`{advice}"
                 )));
             }
         }
         Ok(())
+    }
+}
+
+fn known(scope: &str, target: Target) -> Vec<&'static str> {
+    let field = ["skip", "rename", "alias", "default", "with"];
+    match (scope, target) {
+        ("row", Target::Type) => vec!["declaration_order", "null_as_empty", "binary", "crate"],
+        ("row", _) => [&field[..], &["null_as_empty", "binary"]].concat(),
+        (_, Target::Type) => vec!["crate"],
+        ("tuple", _) => [&field[..], &["decimal"]].concat(),
+        ("stored", Target::Field) => vec!["rename", "alias", "default", "decimal", "binary"],
+        (_, Target::Field) => field.to_vec(),
+        (_, Target::Inner) => vec!["decimal", "binary", "with", "in_place"],
+        (_, Target::Payload) => vec!["decimal", "binary"],
+        (_, Target::Variant) => vec!["rename", "alias"],
+        (_, Target::Discriminant) => vec![],
     }
 }
 

@@ -1,4 +1,4 @@
-//! The generated code.
+//! The code that `Row` and `Tuple` generate.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -6,8 +6,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Attribute, GenericParam, Generics, Ident, WherePredicate, parse_quote};
 
-use crate::Format;
-use crate::record::{Field, Record};
+use crate::field::{Field, layouts};
+use crate::record::{Format, Record};
 
 pub fn expand(record: &Record<'_>) -> TokenStream {
     let expansion = Expansion::new(record);
@@ -29,6 +29,17 @@ fn named<'a>(attributes: &'a [Attribute], name: &str) -> impl Iterator<Item = &'
 
 fn storable(style: TokenStream) -> TokenStream {
     quote!(__derived::Field<#style>)
+}
+
+/// The method of `Fields` that gives the field's own type.
+fn decode_call(index: usize, field: &Field<'_>, style: &TokenStream) -> TokenStream {
+    let stored = field.stored_type(quote!('__bytes));
+    match field.conversion() {
+        Some(conversion) => {
+            quote!(decode_by::<#stored, #style, _>(#index, #conversion::from_stored))
+        }
+        None => quote!(decode_field::<#stored, #style>(#index)),
+    }
 }
 
 struct Expansion<'a> {
@@ -82,8 +93,17 @@ impl<'a> Expansion<'a> {
     ) -> Generics {
         let mut generics = generics.clone();
         for field in self.record.stored.iter().filter(|field| wanted(field)) {
-            let (ty, bound) = (&field.ty, bound(self.style(field)));
-            generics.make_where_clause().predicates.push(parse_quote!(for<'any> #ty: #bound));
+            let (ty, style) = (&field.ty, self.style(field));
+            let predicates = &mut generics.make_where_clause().predicates;
+            predicates.extend(field.default_bound());
+            if let Some(marker) = &field.options.with {
+                let stored = field.stored_type(quote!('any));
+                predicates.push(parse_quote!(for<'any> #marker: __derived::Convert<#ty>));
+                predicates.push(parse_quote!(for<'any> #stored: __derived::Decode<'any, #style>));
+            } else {
+                let bound = bound(style);
+                predicates.push(parse_quote!(for<'any> #ty: #bound));
+            }
         }
         generics
     }
@@ -91,17 +111,20 @@ impl<'a> Expansion<'a> {
     /// Bounds all fields, so as not to repeat the errors of the `Record` impl, but for those that
     /// only borrow: bounds that differ in no more than a lifetime are ambiguous.
     fn quiet(&self, generics: &Generics, bound: impl Fn(TokenStream) -> TokenStream) -> Generics {
-        self.bounded(generics, |field| self.record.is_generic(field) || !field.borrows(), bound)
+        self.bounded(
+            generics,
+            |field| field.is_generic || !(field.borrows() || field.options.with.is_some()),
+            bound,
+        )
     }
 
     fn generic(&self, generics: &Generics) -> Generics {
-        self.bounded(generics, |field| self.record.is_generic(field), storable)
+        self.bounded(generics, |field| field.is_generic, storable)
     }
 
     fn node(&self, field: &Field<'_>, style: &TokenStream) -> TokenStream {
-        let (ty, name) = (&field.ty, &field.name);
-        let node = quote!(__derived::node::<#ty, #style>(#name));
-        if self.record.is_generic(field) || field.borrows() {
+        let (ty, node) = (&field.ty, field.node(style));
+        if field.is_generic || field.borrows() {
             return node;
         }
         // If structs hold each other, the compiler reports a cycle at this field, by this name.
@@ -117,9 +140,10 @@ impl<'a> Expansion<'a> {
         let (parameters, _, bounds) = generics.split_for_impl();
         let (_, view_arguments, _) = self.view_generics.split_for_impl();
         let nodes = self.each_field(|_, field, style| self.node(field, &style));
+        let layouts = layouts(&nodes, format);
         let puts = self.each_field(|index, field, style| {
-            let (ty, ident) = (&field.ty, field.ident);
-            quote!(writer.put::<#ty, #style>(#index, &self.#ident)?;)
+            let ident = &field.ident;
+            field.put(index, &style, quote!(&self.#ident))
         });
         let types: Vec<_> = generics.type_params().map(|parameter| &parameter.ident).collect();
         let (constants, constant_types): (Vec<_>, Vec<_>) =
@@ -132,8 +156,7 @@ impl<'a> Expansion<'a> {
 
             #[automatically_derived]
             impl #parameters __derived::Record<#format> for #this #bounds {
-                const LAYOUTS: &'static __derived::Layouts =
-                    &const { &__derived::Plan::new(const { &[#(#nodes),*] }) }.layouts();
+                #layouts
 
                 type Identity = __Identity<#(#identity_arguments),*>;
 
@@ -142,7 +165,7 @@ impl<'a> Expansion<'a> {
                 #[inline(always)]
                 #[allow(unused_mut, unused_variables)]
                 fn write_fields(&self, mut writer: __derived::RecordWriter<'_>) -> #library::Result<()> {
-                    #(#puts)*
+                    #(#puts?;)*
                     ::core::result::Result::Ok(())
                 }
             }
@@ -165,10 +188,10 @@ impl<'a> Expansion<'a> {
         generics.make_where_clause().predicates.extend(defaults);
         let (parameters, _, bounds) = generics.split_for_impl();
         let values = self.each_field(|index, field, style| {
-            let (ty, ident) = (&field.ty, field.ident);
-            quote!(#ident: fields.decode_field::<#ty, #style>(#index)?)
+            let (ident, decode) = (&field.ident, decode_call(index, field, &style));
+            quote!(#ident: fields.#decode?)
         });
-        let skipped = record.skipped.iter().map(|field| field.ident);
+        let skipped = record.skipped.iter().map(|field| &field.ident);
         quote! {
             #[automatically_derived]
             impl #parameters __derived::DecodeRecord<'__bytes, #format> for #this #bounds {
@@ -196,6 +219,11 @@ impl<'a> Expansion<'a> {
             [parse_quote!(const __BINARY: bool), parse_quote!(const __NULL_AS_EMPTY: bool)];
         generics.params.extend(flags);
         let key = quote!(__derived::Key<__derived::Rows<__BINARY, __NULL_AS_EMPTY>>);
+        let mut generics = self.bounded(
+            &generics,
+            |field| field.is_generic && field.options.with.is_some(),
+            storable,
+        );
         generics.make_where_clause().predicates.extend(self.each_field(
             |_, field, _| -> WherePredicate {
                 let ty = field.for_any_lifetime(|_| true);
@@ -238,18 +266,23 @@ impl<'a> Expansion<'a> {
         let (parameters, _, bounds) = generics.split_for_impl();
         let getters = self.each_field(|index, field, style| {
             let (ident, ty, syn::Field { attrs, vis, .. }) =
-                (field.ident, &field.ty, field.declared);
+                (&field.ident, &field.ty, field.declared);
             let docs: Vec<_> = named(attrs, "doc").collect();
             let default_doc =
                 docs.is_empty().then(|| format!("Reads `{}`.", ident.unraw())).into_iter();
-            let output =
-                quote_spanned!(ty.span()=> __derived::Output<'__bytes, #ty, #style, __Placement>);
+            let (output, call) = if field.options.with.is_some() {
+                let library = &self.record.library;
+                (quote!(#library::Result<#ty>), decode_call(index, field, &style))
+            } else {
+                let output = quote_spanned!(ty.span()=> __derived::Output<'__bytes, #ty, #style, __Placement>);
+                (output, quote!(get::<#ty, #style>(#index)))
+            };
             quote! {
                 #(#docs)*
                 #(#[doc = #default_doc])*
                 #[inline(always)]
                 #vis fn #ident(&self) -> #output {
-                    self.0.get::<#ty, #style>(#index)
+                    self.0.#call
                 }
             }
         });
@@ -315,7 +348,7 @@ impl<'a> Expansion<'a> {
             }
         };
         let as_bytes = quote! {
-            /// All of the record's bytes.
+            /// All of the record's bytes. From a reader or a typed file they are in the writer's layout.
             pub fn as_bytes(&self) -> &'__bytes [u8] {
                 self.0.as_bytes()
             }

@@ -4,6 +4,8 @@
 
 #[path = "../../tests/derive/sample.rs"]
 mod sample;
+#[path = "../../tests/derive/shop.rs"]
+mod shop;
 
 use std::sync::LazyLock;
 
@@ -39,9 +41,25 @@ fn assert_typed_file_agrees(tuple: &[u8]) {
     }
 }
 
+/// serde reads an enum where the derive does, and as the same value.
+fn assert_serde_agrees(tuple: &[u8]) {
+    static DESC: LazyLock<TupleDesc> =
+        LazyLock::new(|| TupleDesc::new(&shop::Sale::tuple_schema()).unwrap());
+    #[derive(serde::Deserialize)]
+    struct Part {
+        refunds: Vec<shop::Payment>,
+    }
+    let part = TupleView::new(&DESC, tuple).and_then(tupleview::de::from_view::<Part, _>);
+    if let Ok(sale) = shop::Sale::from_tuple(tuple) {
+        assert_eq!(part.unwrap().refunds, sale.refunds);
+    }
+}
+
 fuzz_target!(|input: (&str, u8, Vec<(u16, u8)>, &[u8])| {
     let (text, count, changes, raw) = input;
     assert_paths_agree(raw);
+
+    let sale = shop::sale(text, count);
 
     // Noise seldom gets past the first level, so also start from a valid record.
     let count = usize::from(count % 4);
@@ -65,4 +83,7 @@ fuzz_target!(|input: (&str, u8, Vec<(u16, u8)>, &[u8])| {
     assert_paths_agree(&damaged(order.to_tuple().unwrap()));
     assert_paths_agree(&damaged(order.to_row().unwrap()));
     assert_typed_file_agrees(&damaged(in_other_version(&order)));
+    shop::assert_readers_agree(&damaged(sale.to_tuple().unwrap()));
+    shop::assert_readers_agree(&damaged(sale.to_row().unwrap()));
+    assert_serde_agrees(&damaged(sale.to_tuple().unwrap()));
 });

@@ -19,7 +19,7 @@ mod values;
 pub use key::{Fits, SetKey};
 pub use list::ListBuilder;
 pub use map::MapBuilder;
-pub use record::Builder;
+pub use record::{Builder, Scoped};
 pub(crate) use scalar::with_fixed_bytes;
 pub use sink::Sink;
 pub use structure::StructBuilder;

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::ops::{Deref, DerefMut};
 use core::{fmt, mem};
 
 use bytes::BufMut;
@@ -24,7 +25,8 @@ use crate::view::{FieldKey, Owned, View};
 /// if values come out of order or twice. It is fastest by handle and in stored order.
 ///
 /// A call that fails changes nothing, unless a [`ToField`](crate::ToField) of your own fails after
-/// it has written. No byte of one record reaches the next.
+/// it has written. So the fields of a record that is never finished stay for the next, unless you
+/// build it in a [scope](Self::start). No byte of a finished record reaches the next.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -162,6 +164,56 @@ impl<F: Format> Builder<F> {
         Ok(self)
     }
 
+    /// Abandons the current record, and gives one with the fields that `view` shows, by name.
+    ///
+    /// `view` can be of any format and schema, such as one from a [`SchemaReader`](crate::SchemaReader).
+    ///
+    /// # Errors
+    /// This descriptor lacks one of its fields or requires another, or a value is not valid or does
+    /// not suit its field. The builder is left empty.
+    pub fn convert<G: Format>(&mut self, view: View<'_, G>) -> Result<&[u8]> {
+        let mut record = self.start();
+        for (name, value) in view.fields() {
+            record.set(name, value?)?;
+        }
+        record.finish()
+    }
+
+    /// Starts an empty record that is abandoned if it is dropped unfinished, as on a `?` or a
+    /// `continue`, so that none of its fields can reach the next.
+    ///
+    /// ```
+    /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
+    ///
+    /// let desc = TupleDesc::new(&"note:text?, age:u8".parse()?)?;
+    /// let mut builder = TupleBuilder::new(&desc);
+    /// for (note, age) in [(Some("a typo"), 300), (None, 30)] {
+    ///     let mut tuple = builder.start();
+    ///     if let Some(note) = note {
+    ///         tuple.set("note", note)?;
+    ///     }
+    ///     if tuple.set("age", age).is_err() {
+    ///         continue;
+    ///     }
+    ///     assert!(TupleView::new(&desc, tuple.finish()?)?.is_null("note")?);
+    /// }
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn start(&mut self) -> Scoped<'_, F> {
+        // Every setter moves the progress on, even if it fails.
+        if self.progress.has_moved() {
+            self.abandon();
+        }
+        Scoped(Some(self))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn abandon(&mut self) {
+        self.clear();
+    }
+
     /// The number of bytes that finishing now would give.
     pub fn encoded_len(&self) -> usize {
         self.draft.encoded_len(&self.desc, &self.buffer)
@@ -261,5 +313,50 @@ impl<F: Format> fmt::Debug for Builder<F> {
             .field("desc", &self.desc)
             .field("encoded_len", &self.encoded_len())
             .finish()
+    }
+}
+
+/// One record of a [`Builder`], from [`start`](Builder::start). It derefs to the builder, and
+/// clears it when it is dropped.
+#[must_use = "the record is abandoned unless it is finished"]
+#[derive(Debug)]
+pub struct Scoped<'b, F: Format>(Option<&'b mut Builder<F>>);
+
+impl<'b, F: Format> Scoped<'b, F> {
+    /// As [`Builder::finish`], but the bytes outlive the scope.
+    ///
+    /// # Errors
+    /// A required field has no value. The record is then abandoned.
+    #[inline(always)]
+    pub fn finish(mut self) -> Result<&'b [u8]> {
+        Builder::finish(&mut self)?;
+        Ok(&self.0.take().expect(HELD).finished)
+    }
+}
+
+const HELD: &str = "only finishing takes the builder";
+
+impl<F: Format> Deref for Scoped<'_, F> {
+    type Target = Builder<F>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Builder<F> {
+        self.0.as_deref().expect(HELD)
+    }
+}
+
+impl<F: Format> DerefMut for Scoped<'_, F> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Builder<F> {
+        self.0.as_deref_mut().expect(HELD)
+    }
+}
+
+impl<F: Format> Drop for Scoped<'_, F> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(builder) = &mut self.0 {
+            builder.abandon();
+        }
     }
 }

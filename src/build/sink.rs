@@ -121,6 +121,12 @@ impl<'w> Sink<'w> {
         Self { target: Target { is_used: false, ..self.target }, ..self }
     }
 
+    /// For a value that may not be NULL, whatever the place allows.
+    #[cfg(feature = "serde")]
+    pub(crate) fn required(self) -> Self {
+        Self { target: Target { nullable: false, ..self.target }, ..self }
+    }
+
     #[inline(always)]
     pub(crate) fn node(&self) -> &'w Node {
         &self.nodes[self.index]

@@ -217,6 +217,12 @@ impl<'a> CheckedItems<'a> {
         self.array.len - self.index
     }
 
+    /// That of the next item.
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
     /// Gives the next item to `read`, [empty](CheckedCell::or_empty) in place of NULL on request.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_next<R>(

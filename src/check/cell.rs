@@ -5,6 +5,8 @@
 use core::hint::assert_unchecked;
 use core::ops::Deref;
 
+use super::exact;
+use crate::error::{Error, Result};
 use crate::format::{Rules, fory};
 use crate::layout::{Cell, Layout, Place, Shape};
 
@@ -21,6 +23,20 @@ impl<'a> CheckedCell<'a> {
         Self(cell)
     }
 
+    /// Checks one value of a container whose variable area starts at `min_size`.
+    #[inline(always)]
+    pub(crate) fn alone(cell: Cell<'a>, min_size: usize, required: bool) -> Result<Self> {
+        exact::lone_field(cell, min_size, required)?;
+        Ok(Self(cell))
+    }
+
+    /// A NULL for a field that is not stored.
+    #[inline(always)]
+    pub(super) fn null(layout: &'a Layout, place: Place) -> Self {
+        let place = Place { width: 0, null_byte: 0, null_mask: 1, ..place };
+        Self(Cell::of_field(layout, layout.rules(), &[1], place))
+    }
+
     /// Panics unless this is a text, and not NULL. Where the types tell, that costs nothing.
     #[inline(always)]
     pub(crate) fn text(self) -> &'a str {
@@ -30,6 +46,12 @@ impl<'a> CheckedCell<'a> {
         // SAFETY: the content of a checked text that is not NULL is UTF-8, and the shared borrow
         // of the container has kept it so.
         unsafe { core::str::from_utf8_unchecked(bytes) }
+    }
+
+    /// Says in an error where the value lies.
+    #[cold]
+    pub(crate) fn blame(self, error: Error) -> Error {
+        error.in_field(&self.node().path).at(self.base + self.range().start)
     }
 
     /// An empty value in place of a NULL, if the node asks for that.

@@ -1,7 +1,7 @@
 //! A field that was looked up once, and is then reached by one comparison.
 
 use crate::format::{Format, Kind, Rules, in_dialect};
-use crate::layout::{Layout, Place};
+use crate::layout::{Fallback, Layout, Node, Place};
 
 /// What a getter's type says about its field, which the compiler can then take for granted.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +18,13 @@ impl Expected {
     pub(crate) const fn of(kind: Kind) -> Self {
         assert!(!matches!(kind, Kind::FixedBinary(_) | Kind::Binary | Kind::Nested));
         Self { kind: Some(kind), may_be_null: false }
+    }
+
+    /// What the plain getter of a node expects.
+    pub(crate) fn of_node(node: &Node) -> Self {
+        let is_told = !matches!(node.kind(), Kind::FixedBinary(_) | Kind::Binary | Kind::Nested);
+        let may_be_null = node.nullable && !node.null_is_empty;
+        Self { kind: is_told.then_some(node.kind()), may_be_null }
     }
 
     pub(crate) const fn or_null(self) -> Self {
@@ -69,8 +76,8 @@ fn class(kind: Kind) -> u64 {
 }
 
 /// A shown field of one layout.
-#[derive(Clone, Copy)]
-pub(crate) struct Handle {
+#[derive(Clone, Copy, Debug)]
+pub struct Handle {
     /// Proof of the layout, of its rules, and that an expectation holds for the field.
     key: u64,
     place: Place,
@@ -79,18 +86,30 @@ pub(crate) struct Handle {
 }
 
 impl Handle {
+    /// What a key adds to its layout's id for a field that the bytes lack, and that is NULL.
+    const ABSENT: u64 = Layout::ID_STEP - 2;
+
     /// `None` for a layout whose fields only the derives reach.
-    pub fn new(layout: &Layout, index: usize, expected: Expected) -> Option<Self> {
+    pub(crate) fn new(layout: &Layout, index: usize, expected: Expected) -> Option<Self> {
         // All derived types share this id, so a handle could pass from one to another.
-        if layout.id() == Layout::CONSTANT_ID || layout.is_matched() {
+        if layout.id() == Layout::CONSTANT_ID {
             return None;
         }
         let place = layout.shown()[index];
         // No getter asks for this key, so such a handle proves only its layout.
         let unproven = Layout::ID_STEP - 1;
         let holds = expected.admits(place.kind) && (expected.may_be_null || !place.nullable);
-        let key = layout.id() + if holds { expected.code(layout.rules()) } else { unproven };
-        Some(Self { key, place, index: index as u32 })
+        let code = match &layout.node(place).fallback {
+            _ if layout.stores(place) && holds => expected.code(layout.rules()),
+            Fallback::Null if !layout.stores(place) => Self::ABSENT,
+            _ => unproven,
+        };
+        Some(Self { key: layout.id() + code, place, index: index as u32 })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_absent_in(&self, layout: &Layout) -> bool {
+        self.key == layout.id() + Self::ABSENT
     }
 
     #[inline(always)]
@@ -108,7 +127,7 @@ impl Handle {
         self.index as usize
     }
 
-    /// Calls `then` with the rules of `layout` and a place that it shows, refined by `expected`.
+    /// Calls `then` with the rules of `layout` and a place that it shows and stores, refined by `expected`.
     /// Without proof of all that, it calls `otherwise`.
     #[inline(always)]
     pub(super) fn unlock<F: Format, T, R>(
@@ -133,5 +152,8 @@ impl Handle {
 #[cold]
 #[track_caller]
 pub(super) fn foreign_handle() -> ! {
-    panic!("this column handle was made by another descriptor; a projection has handles of its own")
+    panic!(
+        "this column handle was made by another descriptor: take it from the view's own, or give a \
+         file yours with `with_desc`; a projection has handles of its own"
+    )
 }

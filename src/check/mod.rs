@@ -25,6 +25,7 @@ mod record;
 mod source;
 #[cfg(all(test, feature = "std"))]
 mod tests;
+mod variant;
 
 pub(crate) use array::{Array, CheckedItems, open_map};
 #[cfg(feature = "std")]

@@ -1,9 +1,6 @@
 //! One field of bytes that have not been validated.
 
-#![allow(unsafe_code)]
-
 use super::cell::CheckedCell;
-use super::exact;
 use super::handle::{Expected, Handle, foreign_handle};
 use crate::error::Result;
 use crate::format::{Format, Rules};
@@ -53,14 +50,4 @@ fn peek_at<'a, R>(
     let cell = Cell::of_field(layout, rules, bytes, place);
     let cell = CheckedCell::alone(cell, layout.min_size(), !place.nullable);
     read(cell.map_err(|error| layout.blame(place, error))?)
-}
-
-impl<'a> CheckedCell<'a> {
-    /// Checks one value of a container whose variable area starts at `min_size`.
-    #[inline(always)]
-    pub(crate) fn alone(cell: Cell<'a>, min_size: usize, required: bool) -> Result<Self> {
-        exact::lone_field(cell, min_size, required)?;
-        // SAFETY: `lone_field` has checked its content.
-        Ok(unsafe { Self::new(cell) })
-    }
 }

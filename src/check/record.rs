@@ -8,7 +8,7 @@ use super::source::LayoutSource;
 use super::{exact, quick};
 use crate::error::Result;
 use crate::format::{Dialects, Rules, with_rules};
-use crate::layout::{Cell, Layout, Place};
+use crate::layout::{Cell, Fallback, Layout, Place};
 
 /// Bytes that the exact pass accepts under the layout of `S`. Every view is one of these.
 #[derive(Clone, Copy)]
@@ -52,6 +52,11 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     }
 
     #[inline(always)]
+    pub fn source(self) -> S {
+        self.source
+    }
+
+    #[inline(always)]
     pub fn base(self) -> usize {
         self.source.base()
     }
@@ -66,19 +71,14 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     pub fn read_at<R>(self, index: usize, read: impl FnOnce(CheckedCell<'a>) -> R) -> R {
         let layout = self.layout();
         let place = layout.shown()[index];
+        if !layout.stores(place) {
+            return read_fallback(layout, place, read);
+        }
         with_rules::<S::Format, _>(
             layout.rules(),
+            // SAFETY: the layout shows and stores the place, and these are its rules.
             #[inline(always)]
-            |rules| {
-                read(if layout.stores(place) {
-                    // SAFETY: the layout shows and stores the place, and these are its rules.
-                    unsafe { self.cell(rules, place, place.nullable) }
-                } else {
-                    let place = Place { null_mask: 1, ..place };
-                    // SAFETY: it is NULL, as an absent field's place has its null bit in byte 0.
-                    unsafe { CheckedCell::new(Cell::of_field(layout, rules, &[1], place)) }
-                })
-            },
+            |rules| read(unsafe { self.cell(rules, place, place.nullable) }),
         )
     }
 
@@ -91,21 +91,34 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         expected: Expected,
         read: impl FnOnce(CheckedCell<'a>) -> R,
     ) -> R {
-        let found = handle.unlock::<S::Format, _, _>(
-            self.layout(),
-            expected,
-            read,
-            // SAFETY: `unlock` gives the layout's rules and a place that it shows. No layout that
-            // has handles shows a field that it does not store.
-            #[inline(always)]
-            |read, rules, place| Ok(read(unsafe { self.cell(rules, place, expected.may_be_null) })),
-            Err,
-        );
-        match found {
+        match self.try_read_by(handle, expected, read) {
             Ok(value) => value,
             Err(read) if S::Format::IS_OPEN => self.read_at(handle.index_in(self.layout()), read),
             Err(_) => foreign_handle(),
         }
+    }
+
+    /// Gives `read` back unless `handle` proves that such a field is stored, or is absent and NULL.
+    #[inline(always)]
+    pub fn try_read_by<R, F: FnOnce(CheckedCell<'a>) -> R>(
+        self,
+        handle: &Handle,
+        expected: Expected,
+        read: F,
+    ) -> core::result::Result<R, F> {
+        handle.unlock::<S::Format, _, _>(
+            self.layout(),
+            expected,
+            read,
+            // SAFETY: `unlock` gives the layout's rules, and a place that it shows and stores.
+            #[inline(always)]
+            |read, rules, place| Ok(read(unsafe { self.cell(rules, place, expected.may_be_null) })),
+            #[inline(always)]
+            |read| match expected.may_be_null && handle.is_absent_in(self.layout()) {
+                true => Ok(read(CheckedCell::null(self.layout(), handle.place()))),
+                false => Err(read),
+            },
+        )
     }
 
     /// # Safety
@@ -124,4 +137,19 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         // SAFETY: the exact pass checks the content of every shown field.
         unsafe { CheckedCell::new(Cell { base: self.base(), ..cell }) }
     }
+}
+
+/// Gives `read` what stands for a shown field that the bytes lack.
+#[inline(never)]
+fn read_fallback<'a, R>(
+    layout: &'a Layout,
+    place: Place,
+    read: impl FnOnce(CheckedCell<'a>) -> R,
+) -> R {
+    let Fallback::Record(record) = &layout.node(place).fallback else {
+        return read(CheckedCell::null(layout, place));
+    };
+    let (layout, bytes) = &**record;
+    let cell = Cell::of_field(layout, layout.rules(), bytes, layout.places()[0]);
+    read(CheckedCell::alone(cell, layout.min_size(), false).expect("a written default is valid"))
 }

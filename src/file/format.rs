@@ -2,13 +2,12 @@
 
 use core::ops::Range;
 
-use zerocopy::little_endian::{U16, U32, U64};
+use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::error::{Error, Result};
 use crate::limits::{MAX_PAGE_BYTES, MIN_PAGE_BYTES};
 use crate::page::{SLOT_BYTES, max_record_len};
-use crate::{Dialect, Schema, TupleDesc, TupleOptions};
 
 /// The version of the `.tv` format that this release writes, and the only one that it reads.
 pub const FORMAT_VERSION: u32 = 1;
@@ -71,59 +70,4 @@ impl Post {
 /// The pages that a descriptor of `len` bytes takes, after `data_end`.
 pub(super) fn descriptor_pages(data_end: u64, len: u64, page_size: usize) -> Range<u64> {
     data_end..data_end.saturating_add(len.div_ceil(max_record_len(page_size) as u64))
-}
-
-/// Starts a descriptor. The null bit of each nullable field follows, and then the schema's text.
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct DescriptorHead {
-    dialect: u8,
-    padded: u8,
-    reserved: U16,
-    nullable_count: U32,
-}
-
-pub(super) fn encode_descriptor(desc: &TupleDesc) -> Vec<u8> {
-    let null_bits: Vec<U32> =
-        desc.fields().filter_map(|field| field.null_bit()).map(U32::new).collect();
-    let head = DescriptorHead {
-        dialect: match desc.dialect() {
-            Dialect::Contract => 0,
-            Dialect::MuduDb => 1,
-        },
-        padded: desc.is_padded().into(),
-        reserved: U16::ZERO,
-        nullable_count: U32::new(null_bits.len() as u32),
-    };
-    [head.as_bytes(), null_bits.as_bytes(), desc.schema().to_string().as_bytes()].concat()
-}
-
-pub(super) fn decode_descriptor(bytes: &[u8]) -> Result<TupleDesc> {
-    let malformed = || Error::corrupt("the stored descriptor is malformed");
-    let (head, rest) = DescriptorHead::ref_from_prefix(bytes).map_err(|_| malformed())?;
-    let dialect = match (head.dialect, head.padded, head.reserved.get()) {
-        (0, 0 | 1, 0) => Dialect::Contract,
-        (1, 0, 0) => Dialect::MuduDb,
-        _ => return Err(malformed()),
-    };
-    let nullable_count = head.nullable_count.get() as usize;
-    let (null_bits, text) =
-        <[U32]>::ref_from_prefix_with_elems(rest, nullable_count).map_err(|_| malformed())?;
-    let schema: Schema = str::from_utf8(text).map_err(|_| malformed())?.parse()?;
-    if schema.fields().iter().filter(|field| field.is_nullable()).count() != nullable_count {
-        return Err(malformed());
-    }
-    let mut null_bits = null_bits.iter().map(|bit| bit.get());
-    let by_field = schema
-        .fields()
-        .iter()
-        .map(|field| if field.is_nullable() { null_bits.next() } else { None });
-    let options = TupleOptions::new().dialect(dialect).padded(head.padded == 1).null_bits(by_field);
-    TupleDesc::with_options(&schema, &options)
-        .map_err(|error| Error::corrupt(format!("in the descriptor: {error}")))
-}
-
-/// The schema hash of every page of a file with this descriptor.
-pub(super) fn descriptor_hash(encoded: &[u8]) -> u64 {
-    crc_fast::checksum(crc_fast::CrcAlgorithm::Crc64Xz, encoded)
 }

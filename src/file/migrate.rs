@@ -10,8 +10,8 @@ use std::path::Path;
 use self::conversion::{Converted, LOSSLESS, paired};
 use super::{FileWriter, TupleFile, WriteOptions};
 use crate::error::{Error, Result};
-use crate::schema::matching::Pairs;
-use crate::{Schema, TupleBuilder, TupleDesc, TupleView};
+use crate::layout::matching::Pairs;
+use crate::{Layout, TupleBuilder, TupleDesc, TupleView};
 
 /// Rows between two reports of progress.
 const REPORT_EVERY: u64 = 4096;
@@ -125,7 +125,7 @@ impl Migration {
         mut progress: impl FnMut(u64),
     ) -> Result<FileWriter<W>> {
         let target = self.target.unprojected()?;
-        let pairs = self.plan(source.desc().schema(), target.schema())?;
+        let pairs = self.plan(source.desc(), &target)?;
         let options = WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size()));
         let mut writer = start(options, &target)?;
         let mut builder = TupleBuilder::new(&target);
@@ -141,7 +141,8 @@ impl Migration {
         Ok(writer)
     }
 
-    fn plan(&self, from: &Schema, to: &Schema) -> Result<Pairs> {
+    fn plan(&self, source: &Layout, target: &Layout) -> Result<Pairs> {
+        let (from, to) = (source.schema(), target.schema());
         // For each name in the target that a rename affects, its field in the source.
         let mut renamed = BTreeMap::new();
         for (old, new) in &self.renames {
@@ -157,7 +158,7 @@ impl Migration {
             renamed.entry(old).or_insert(None);
         }
         let find = |name: &str| renamed.get(name).copied().unwrap_or_else(|| from.index_of(name));
-        LOSSLESS.pair(from, to, &find)
+        LOSSLESS.pair(source, target, &find)
     }
 }
 

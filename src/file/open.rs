@@ -16,6 +16,7 @@ use super::reader::{Shared, TupleFile};
 use super::store::{Rules, Store};
 use crate::TupleDesc;
 use crate::error::{Error, ErrorKind, Result};
+use crate::layout::descriptor::{Descriptor, checksum};
 use crate::limits::MIN_PAGE_BYTES;
 use crate::page::{PageView, RawPage, Tailer, compare_checksums};
 
@@ -211,7 +212,8 @@ fn open_described(bytes: Bytes, checksums: bool) -> Result<Shared> {
     let (directory, descriptor_pages) =
         read_root(&store, last).map_err(|error| error.in_page(last))?;
     let encoded = read_descriptor(&store, descriptor_pages.clone())?;
-    let stored = format::decode_descriptor(&encoded)
+    let stored = Descriptor::read(&encoded)
+        .and_then(TupleDesc::described)
         .map_err(|error| error.in_page(descriptor_pages.start))?;
     Ok(Shared { store, directory: directory.into(), stored, descriptor_pages, path: None })
 }
@@ -262,7 +264,7 @@ pub(super) fn read_descriptor(store: &Store, pages: Range<u64>) -> Result<Vec<u8
         page.records().for_each(|(_, part)| encoded.extend_from_slice(part));
     }
     if let Some(hash) = store.rules.schema_hash.filter(|_| store.rules.checksums) {
-        compare_checksums("the descriptor's", hash, format::descriptor_hash(&encoded))
+        compare_checksums("the descriptor's", hash, checksum(&encoded))
             .map_err(|error| error.in_page(pages.start))?;
     }
     Ok(encoded)

@@ -74,8 +74,8 @@ impl WriteOptions {
     pub fn stream<W: Write>(&self, out: W, desc: &TupleDesc) -> Result<FileWriter<W>> {
         let page_size = format::check_page_size(self.page_size as u64)?;
         let desc = desc.unprojected()?;
-        let descriptor = format::encode_descriptor(&desc);
-        let schema_hash = format::descriptor_hash(&descriptor);
+        let descriptor = desc.descriptor();
+        let schema_hash = desc.fingerprint();
         let pages = Pages {
             out,
             path: None,

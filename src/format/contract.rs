@@ -15,6 +15,7 @@ use crate::limits::{MAX_ROW_BYTES, MAX_TUPLE_BYTES};
 
 pub(crate) const RULES: &Rules = &Rules {
     id: 0,
+    tag: 0,
     name: "a tuple",
     carries: |_| true,
     coding: Coding::LittleEndian,

@@ -15,6 +15,7 @@ use crate::schema::DataType;
 
 pub(crate) const RULES: &Rules = &Rules {
     id: 1,
+    tag: 2,
     name: "Fory's row format",
     carries: |data_type| type_id(data_type).is_some(),
     coding: Coding::LittleEndian,

@@ -26,6 +26,7 @@ pub(crate) const RULES: &Rules = &Rules {
 
 const NESTED: &Rules = &Rules {
     id: 3,
+    tag: 1,
     name: "MuduDB's dialect",
     carries: |data_type| {
         !matches!(

@@ -18,6 +18,8 @@ pub(crate) const LIST_HEADER: usize = 8;
 pub struct Rules {
     /// Below [`Self::MAX_COUNT`], and that of no other rules.
     pub(crate) id: u8,
+    /// The first byte of a stored descriptor.
+    pub(crate) tag: u8,
     /// For the message about a type that it cannot carry.
     pub(crate) name: &'static str,
     /// The types of a schema, at every level, if these are the outermost rules.

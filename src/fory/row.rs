@@ -44,6 +44,26 @@ impl RowDesc {
         Layout::new(schema, fory::RULES, false).map(Self::from_layout)
     }
 
+    /// As [`TupleDesc::fingerprint`](crate::TupleDesc::fingerprint). Unlike Fory's own
+    /// [hash](crate::fory::schema_hash), it covers names and nullability.
+    pub fn fingerprint(&self) -> u64 {
+        self.stored_fingerprint()
+    }
+
+    /// As [`TupleDesc::to_bytes`](crate::TupleDesc::to_bytes). Fory's languages read
+    /// [their own encoding](crate::fory::schema_to_bytes), and not this one.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.stamped_descriptor()
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) gave, in linear time.
+    ///
+    /// # Errors
+    /// The bytes are cut or damaged, describe no Fory row, or pass the [`limits`](crate::limits).
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Layout::described(bytes, fory::RULES).map(Self::from_layout)
+    }
+
     /// Starts a row at the end of your own buffer. What the buffer already holds stays as it is.
     ///
     /// ```

@@ -92,18 +92,13 @@ impl ReadOptions {
         json: &str,
         builder: &'b mut Builder<F>,
     ) -> Result<&'b [u8]> {
-        builder.clear();
+        let mut row = builder.start();
         if !json.trim_ascii_start().starts_with('{') {
             return Err(Error::invalid_input("expected a JSON object"));
         }
-        let (reader, schema) = (Reader::new(self), builder.desc().schema().clone());
-        match reader.fields(json, &schema, |index, value| builder.set(index, value).map(drop)) {
-            Ok(()) => builder.finish(),
-            Err(error) => {
-                builder.clear();
-                Err(error)
-            }
-        }
+        let (reader, schema) = (Reader::new(self), row.desc().schema().clone());
+        reader.fields(json, &schema, |index, value| row.set(index, value).map(drop))?;
+        row.finish()
     }
 
     /// One JSON value, for a builder's `set` or `push`, which reports what is wrong with it.

@@ -5,14 +5,15 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
+use super::descriptor::{Descriptor, checksum};
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place, arrange, list_pointers};
 use super::plan::{Bounded, Group, HIDDEN, List, Plan, Room, Word, draw};
 use super::tree::{Layout, Node, Schemas, Shape};
 use crate::error::{Error, ErrorKind, Result, join_path};
-use crate::format::Rules;
+use crate::format::{Rules, contract};
 use crate::limits::MAX_FIXED_BYTES;
-use crate::schema::{DataType, FieldType, Schema};
+use crate::schema::{DataType, Field, FieldType, Schema};
 
 /// Paths in messages keep this many final bytes. Whole ones could take quadratic memory.
 const PATH_BYTES: usize = 256;
@@ -20,7 +21,58 @@ const PATH_BYTES: usize = 256;
 impl Layout {
     /// Lays out a whole tuple or row.
     pub(crate) fn new(schema: &Schema, rules: &'static Rules, padded: bool) -> Result<Self> {
-        Compiler { outermost: rules }.layout(schema, rules, padded, "")
+        let layout = Compiler { outermost: rules }.layout(schema, rules, padded, "")?;
+        Ok(Self { fingerprint: checksum(&layout.descriptor()), ..layout })
+    }
+
+    /// Lays out a stamped descriptor of a format that has no options.
+    pub(crate) fn described(bytes: &[u8], rules: &'static Rules) -> Result<Self> {
+        match Descriptor::read_stamped(bytes)? {
+            Descriptor { format, padded: false, null_bits: [], schema } if format == rules.tag => {
+                Self::new(&schema, rules, false)
+            }
+            _ => Err(Error::corrupt(["the stored descriptor is not of ", rules.name].concat())),
+        }
+    }
+
+    /// For a schema that is only to be matched with a stored one.
+    pub(crate) fn of_any_types(schema: &Schema) -> Result<Self> {
+        Self::new(schema, contract::RULES, false)
+    }
+
+    /// A tuple of one field.
+    pub(super) fn of_one(node: &Node) -> Result<Self> {
+        let schema = Schema::new([Field::new(&*node.name, node.field_type())])?;
+        Self::of_nodes(vec![node.clone()], &schema, contract::RULES, false, "")
+    }
+
+    fn of_nodes(
+        nodes: Vec<Node>,
+        schema: &Schema,
+        rules: &'static Rules,
+        padded: bool,
+        path: &str,
+    ) -> Result<Self> {
+        let mut places: Vec<_> = nodes.iter().map(Node::unarranged).collect();
+        let geometry = arrange(rules, padded, &mut places);
+        if geometry.min_size > MAX_FIXED_BYTES {
+            return Err(Error::limit("bytes of fixed-length fields", MAX_FIXED_BYTES));
+        }
+        Ok(Self {
+            id: next_id()?,
+            fingerprint: 0,
+            rules,
+            geometry,
+            padded,
+            nodes: Hold::own(nodes),
+            pointers: pointers(&places),
+            plan: plan(rules, geometry, &places, &places),
+            places: Hold::own(places.clone()),
+            shown: Hold::own(places),
+            path: Hold::own(path),
+            is_matched: false,
+            schemas: Some(Schemas { shown: schema.clone(), stored: schema.clone() }),
+        })
     }
 
     /// Gives the nullable fields these bits in place of 0, 1, 2 and so on.
@@ -44,16 +96,25 @@ impl Layout {
         (self.pointers, self.places) = (pointers(&places), Hold::own(places.clone()));
         self.plan = plan(self.rules, self.geometry, &places, &places);
         self.shown = Hold::own(places);
+        self.fingerprint = checksum(&self.descriptor());
         Ok(())
     }
 
-    /// The same record showing other fields, with a plan and an id of its own.
-    pub(super) fn showing_places(&self, shown: Vec<Place>, schema: Schema) -> Result<Self> {
+    /// The same record showing other fields, with a plan and an id of its own. `places` may require
+    /// fields that have a null bit.
+    pub(super) fn showing_places(
+        &self,
+        places: Vec<Place>,
+        shown: Vec<Place>,
+        schema: Schema,
+    ) -> Result<Self> {
         Ok(Self {
             id: next_id()?,
-            plan: plan(self.rules, self.geometry, &self.places, &shown),
+            plan: plan(self.rules, self.geometry, &places, &shown),
+            pointers: pointers(&places),
+            places: Hold::own(places),
             shown: Hold::own(shown),
-            schemas: Some(Schemas { shown: schema, stored: self.stored_schema().clone() }),
+            schemas: Some(Schemas { shown: schema, stored: self.to_schema()? }),
             ..self.clone()
         })
     }
@@ -88,26 +149,7 @@ impl Compiler {
         let nodes = schema.fields().iter().map(|field| {
             self.node(field.name(), field.field_type(), rules, &join_path(path, field.name()))
         });
-        let nodes = nodes.collect::<Result<Vec<_>>>()?;
-        let mut places: Vec<_> = nodes.iter().map(Node::unarranged).collect();
-        let geometry = arrange(rules, padded, &mut places);
-        if geometry.min_size > MAX_FIXED_BYTES {
-            return Err(Error::limit("bytes of fixed-length fields", MAX_FIXED_BYTES));
-        }
-        Ok(Layout {
-            id: next_id()?,
-            rules,
-            geometry,
-            padded,
-            nodes: Hold::own(nodes),
-            pointers: pointers(&places),
-            plan: plan(rules, geometry, &places, &places),
-            places: Hold::own(places.clone()),
-            shown: Hold::own(places),
-            path: Hold::own(path),
-            is_matched: false,
-            schemas: Some(Schemas { shown: schema.clone(), stored: schema.clone() }),
-        })
+        Layout::of_nodes(nodes.collect::<Result<_>>()?, schema, rules, padded, path)
     }
 
     /// `holder` has the rules of the container that the field lies in.

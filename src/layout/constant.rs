@@ -3,7 +3,7 @@
 use super::hold::Hold;
 use super::place::{Geometry, Place, arrange, list_pointers};
 use super::plan::{Bounded, Group, List, Plan, Room, Summary, Word, draw};
-use super::tree::{Layout, Node};
+use super::tree::{Layout, Node, Shape};
 use crate::format::{Rules, contract, fory};
 use crate::limits::{MAX_FIELDS, MAX_FIXED_BYTES};
 
@@ -15,8 +15,16 @@ pub struct Layouts {
     pub(crate) row: Layout,
 }
 
+impl Layouts {
+    /// That of a field that holds such a struct, without a name.
+    pub const fn node(&'static self) -> Node {
+        Node::constant(Shape::Struct(Hold::Constant(&self.row)))
+    }
+}
+
 /// The arrays behind the two layouts of a type with `N` fields.
 pub struct Tables<const N: usize> {
+    nodes: &'static [Node],
     tuple: Arrays<N>,
     row: Arrays<N>,
 }
@@ -24,18 +32,30 @@ pub struct Tables<const N: usize> {
 impl<const N: usize> Tables<N> {
     /// Lays out the fields, which are in stored order.
     pub const fn new(nodes: &'static [Node; N]) -> Self {
-        Self { tuple: Arrays::new(nodes, contract::RULES), row: Arrays::new(nodes, fory::RULES) }
+        Self { nodes, ..Self::apart(nodes) }
+    }
+
+    /// Tables that do not point to their nodes. The compiler follows each of the many pointers into
+    /// them anew, which through nested types would take exponential time.
+    pub const fn apart(nodes: &[Node]) -> Self {
+        let (tuple, row) = (Arrays::new(nodes, contract::RULES), Arrays::new(nodes, fory::RULES));
+        Self { nodes: &[], tuple, row }
     }
 
     /// The layouts, which point into these tables.
     pub const fn layouts(&'static self) -> Layouts {
-        Layouts { tuple: self.tuple.layout(), row: self.row.layout() }
+        self.layouts_of(self.nodes)
+    }
+
+    /// With other nodes than the tables were made from, getters can panic, but no check is skipped.
+    pub const fn layouts_of(&'static self, nodes: &'static [Node]) -> Layouts {
+        assert!(nodes.len() == N);
+        Layouts { tuple: self.tuple.layout(nodes), row: self.row.layout(nodes) }
     }
 }
 
 /// A constant cannot work out the length of its own array, so each list is the start of one.
 struct Arrays<const N: usize> {
-    nodes: &'static [Node; N],
     rules: &'static Rules,
     geometry: Geometry,
     places: [Place; N],
@@ -50,7 +70,7 @@ struct Arrays<const N: usize> {
 }
 
 impl<const N: usize> Arrays<N> {
-    const fn new(nodes: &'static [Node; N], rules: &'static Rules) -> Self {
+    const fn new(nodes: &[Node], rules: &'static Rules) -> Self {
         let (mut places, mut index) = ([Place::NONE; N], 0);
         while index < N {
             places[index] = nodes[index].unarranged();
@@ -73,28 +93,17 @@ impl<const N: usize> Arrays<N> {
         };
         let summary = draw(rules, geometry, &places, &mut room);
         let lens = [room.words.len, room.groups.len, room.bounded.len, room.texts.len];
-        Self {
-            nodes,
-            rules,
-            geometry,
-            places,
-            pointers,
-            words,
-            groups,
-            bounded,
-            texts,
-            lens,
-            summary,
-        }
+        Self { rules, geometry, places, pointers, words, groups, bounded, texts, lens, summary }
     }
 
-    const fn layout(&'static self) -> Layout {
+    const fn layout(&'static self, nodes: &'static [Node]) -> Layout {
         Layout {
             id: Layout::CONSTANT_ID,
+            fingerprint: 0,
             rules: self.rules,
             geometry: self.geometry,
             padded: false,
-            nodes: Hold::Constant(self.nodes),
+            nodes: Hold::Constant(nodes),
             places: Hold::Constant(&self.places),
             shown: Hold::Constant(&self.places),
             pointers: start(&self.pointers.0, self.pointers.1),

@@ -8,7 +8,8 @@ use crate::kernel::SlotForm;
 use crate::schema::{DataType, Field};
 
 impl Layout {
-    /// Where each field of [`schema`](Self::schema) lies: the contract's `slot_all`.
+    /// Where each field of [`schema`](Self::schema) lies: the contract's `slot_all`. For one that a
+    /// [`SchemaReader`](crate::SchemaReader) shows though it is not stored, the positions mean nothing.
     pub fn fields(
         &self,
     ) -> impl ExactSizeIterator<Item = FieldDesc<'_>> + DoubleEndedIterator + Clone {

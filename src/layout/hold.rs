@@ -55,6 +55,14 @@ pub enum Name {
 }
 
 impl Name {
+    /// For the name of a derived type's field.
+    pub(crate) const fn constant(&self) -> &'static str {
+        match self {
+            Self::Constant(name) => name,
+            Self::Shared(_) => panic!("a constant cannot share a name"),
+        }
+    }
+
     /// Puts the name in front of an error's field path.
     #[cold]
     pub(crate) fn blame(&self, error: Error) -> Error {

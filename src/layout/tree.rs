@@ -1,14 +1,15 @@
 //! A layout, and the nodes of its fields, which can hold layouts in turn.
 
 use alloc::borrow::Cow;
-use alloc::string::{String, ToString};
+use alloc::boxed::Box;
+use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::{fmt, mem};
 
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place};
 use super::plan::Plan;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, short_type_name};
 use crate::format::{Digits, Kind, Rules};
 use crate::schema::{DataType, Field, FieldType, Schema};
 
@@ -20,6 +21,8 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 pub struct Layout {
     // Validation relies on these agreeing with one another, so only this folder can change them.
     pub(super) id: u64,
+    /// Of the stored fields. It is 0 in a nested or constant layout, where nobody can ask for it.
+    pub(super) fingerprint: u64,
     pub(super) rules: &'static Rules,
     pub(super) geometry: Geometry,
     pub(super) padded: bool,
@@ -82,7 +85,7 @@ impl Layout {
     }
 
     /// Stored fields that allow NULL.
-    pub fn nullable_count(&self) -> usize {
+    pub const fn nullable_count(&self) -> usize {
         self.geometry.nullable_count
     }
 
@@ -151,7 +154,7 @@ impl Layout {
         self.is_matched
     }
 
-    /// Whether the bytes have this shown field. One that they lack is NULL.
+    /// Whether the bytes have this shown field. One that they lack has its [`Fallback`].
     #[inline(always)]
     pub(crate) fn stores(&self, place: Place) -> bool {
         (place.index as usize) < self.places.len()
@@ -204,7 +207,9 @@ impl Layout {
 impl PartialEq for Layout {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.id == other.id || (self.stores_like(other) && *self.shown == *other.shown)
+        // A matched layout can differ at any level.
+        let are_plain = !self.is_matched && !other.is_matched;
+        self.id == other.id || (are_plain && self.stores_like(other) && *self.shown == *other.shown)
     }
 }
 
@@ -233,6 +238,19 @@ pub struct Node {
     pub(crate) nullable: bool,
     /// Only in a derived type: a NULL reads as the empty text, binary, list or map.
     pub(crate) null_is_empty: bool,
+    /// Only in a derived type: the names that the field once had.
+    pub(crate) aliases: &'static [&'static str],
+    pub(crate) fallback: Fallback,
+}
+
+/// What a field reads as in bytes that do not store it.
+#[derive(Clone)]
+pub(crate) enum Fallback {
+    Null,
+    /// In a derived type: writes the default as a record of the given layout, which has one field.
+    Default(fn(&Layout) -> Result<Vec<u8>>),
+    /// In a matched layout: that record.
+    Record(Box<(Layout, Vec<u8>)>),
 }
 
 #[derive(Clone)]
@@ -252,11 +270,21 @@ impl Node {
             Shape::Scalar(data_type) => (Kind::of(data_type), Digits::of(data_type)),
             _ => (Kind::Nested, Digits::NONE),
         };
-        Self { name, path, shape, kind, digits, nullable: false, null_is_empty: false }
+        Self {
+            name,
+            path,
+            shape,
+            kind,
+            digits,
+            nullable: false,
+            null_is_empty: false,
+            aliases: &[],
+            fallback: Fallback::Null,
+        }
     }
 
     /// Names a constant node.
-    pub(crate) const fn named(mut self, name: &'static str) -> Self {
+    pub const fn named(mut self, name: &'static str) -> Self {
         // A constant cannot run the old names' destructors, which would do nothing.
         mem::forget(mem::replace(&mut self.name, Name::Constant(name)));
         mem::forget(mem::replace(&mut self.path, Hold::Constant(name)));
@@ -313,11 +341,8 @@ impl Node {
         Error::does_not_fit(self.field_type().data_type())
     }
 
-    /// Names the Rust type `T` without its module paths.
     #[cold]
     pub(crate) fn not_a<T>(&self, advice: &str) -> Error {
-        let pieces = core::any::type_name::<T>().split_inclusive(['<', ' ', '&', '[']);
-        let names = pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece));
-        self.wrong_type(names.chain([advice]).collect::<String>())
+        self.wrong_type(short_type_name::<T>() + advice)
     }
 }

@@ -3,7 +3,7 @@
 use core::fmt::{self, Display, Formatter, Write};
 
 use super::parse::is_word_char;
-use super::types::{DataType, Field, FieldType, PLAIN_TYPES, Schema};
+use super::types::{DataType, Field, FieldType, Schema};
 
 impl Display for Schema {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -42,11 +42,7 @@ impl Display for DataType {
                 write_fields(f, schema, ",")?;
                 f.write_char('>')
             }
-            plain => {
-                let (word, _) =
-                    PLAIN_TYPES.into_iter().find(|(_, known)| known == plain).ok_or(fmt::Error)?;
-                f.write_str(word)
-            }
+            plain => f.write_str(plain.word()),
         }
     }
 }

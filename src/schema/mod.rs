@@ -1,10 +1,9 @@
 //! Named, typed fields, and their text form. A schema knows nothing of any byte layout.
 
 mod display;
-#[cfg(feature = "std")]
-pub(crate) mod matching;
 mod parse;
 mod types;
 
+pub(crate) use parse::is_word_char;
 pub use types::{DataType, Field, FieldType, Schema};
 pub(crate) use types::{PLAIN_TYPES, check_growth};

@@ -33,7 +33,7 @@ impl FromStr for DataType {
     }
 }
 
-pub(super) fn is_word_char(c: char) -> bool {
+pub(crate) const fn is_word_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 

@@ -75,29 +75,30 @@ pub enum DataType {
     Struct(Schema),
 }
 
-/// The types whose whole spelling is one word.
-pub(crate) const PLAIN_TYPES: [(&str, DataType); 20] = [
-    ("bool", DataType::Bool),
-    ("i8", DataType::I8),
-    ("i16", DataType::I16),
-    ("i32", DataType::I32),
-    ("i64", DataType::I64),
-    ("i128", DataType::I128),
-    ("u8", DataType::U8),
-    ("u16", DataType::U16),
-    ("u32", DataType::U32),
-    ("u64", DataType::U64),
-    ("u128", DataType::U128),
-    ("f32", DataType::F32),
-    ("f64", DataType::F64),
-    ("date", DataType::Date),
-    ("time", DataType::Time),
-    ("timestamp", DataType::Timestamp),
-    ("timestamptz", DataType::TimestampTz),
-    ("duration", DataType::Duration),
-    ("text", DataType::Text),
-    ("binary", DataType::Binary),
-];
+macro_rules! plain_types {
+    ($($word:literal: $variant:ident),*) => {
+        /// The types whose whole spelling is one word.
+        pub(crate) const PLAIN_TYPES: [(&str, DataType); [$($word),*].len()] =
+            [$(($word, DataType::$variant)),*];
+
+        impl DataType {
+            /// For one of [`PLAIN_TYPES`].
+            pub(crate) const fn word(&self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)*
+                    _ => panic!("the type has parameters"),
+                }
+            }
+        }
+    };
+}
+
+plain_types! {
+    "bool": Bool, "i8": I8, "i16": I16, "i32": I32, "i64": I64, "i128": I128,
+    "u8": U8, "u16": U16, "u32": U32, "u64": U64, "u128": U128, "f32": F32, "f64": F64,
+    "date": Date, "time": Time, "timestamp": Timestamp, "timestamptz": TimestampTz,
+    "duration": Duration, "text": Text, "binary": Binary
+}
 
 impl DataType {
     /// `list<item>`. A [`DataType`] as the item is not nullable.

@@ -1,8 +1,9 @@
-//! The field types that hold others: `Option`, lists and maps.
+//! The field types that hold others: `Option`, lists, arrays, sets and maps.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
+use super::array::ArrayView;
 use super::placement::Placement;
 use super::storable::{Decode, Field, Item, Key, Present, Style, container, ordinary};
 use crate::build::Sink;
@@ -11,11 +12,7 @@ use crate::layout::{Hold, Node, Shape};
 use crate::view::{ListView, MapView};
 
 impl<T: Present<S>, S: Style> Field<S> for Option<T> {
-    const NODE: Node = {
-        let mut node = T::NODE;
-        (node.nullable, node.null_is_empty) = (true, false);
-        node
-    };
+    const NODE: Node = T::NODE.or_null();
 
     type View<'a, P: Placement> = Option<T::View<'a, P>>;
 
@@ -68,6 +65,71 @@ fn decoded<'a, T: Decode<'a, S>, S, P: Placement>(
     let mut items = list.iter()?;
     Ok(core::iter::from_fn(move || Some(items.next_result()?.and_then(T::decode::<P>))))
 }
+
+impl<T: Item<S>, S: Style, const N: usize> Field<S> for [T; N] {
+    const NODE: Node = Node::constant(Shape::List(Hold::Constant(const { &T::NODE })));
+
+    type View<'a, P: Placement> = ArrayView<'a, T::View<'a, P>, N>;
+
+    #[inline(always)]
+    fn write(&self, sink: Sink<'_>) -> Result<()> {
+        T::write_list(self, sink)
+    }
+}
+
+impl<'a, T: Item<S> + Decode<'a, S>, S: Style, const N: usize> Decode<'a, S> for [T; N] {
+    #[inline]
+    fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
+        let mut array = [const { None }; N];
+        for (place, item) in array.iter_mut().zip(decoded::<T, S, P>(*view)?) {
+            *place = Some(item?);
+        }
+        Ok(array.map(|item| item.expect("the view has N items")))
+    }
+}
+
+ordinary!([T: Item<S>, S: Style, const N: usize] [T; N], S);
+
+macro_rules! set {
+    ($set:ty, [$($hasher:ident)?], [$($decodes:tt)*], |$this:ident| $in_order:expr) => {
+        impl<T: Field<S> + Ord, S: Style, $($hasher)?> Field<S> for $set {
+            const NODE: Node = container::<S>(Shape::List(Hold::Constant(const { &T::NODE })));
+
+            type View<'a, P: Placement> = ListView<'a, T::View<'a, P>>;
+
+            #[inline]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                let ($this, mut list) = (self, sink.list(self.len())?);
+                for item in $in_order {
+                    list.push_with(|sink| T::write(item, sink))?;
+                }
+                list.finish()
+            }
+        }
+
+        impl<'a, T, S: Style, $($hasher)?> Decode<'a, S> for $set
+        where
+            T: Decode<'a, S> + Ord,
+            $($decodes)*
+        {
+            fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
+                decoded::<T, S, P>(view)?.collect()
+            }
+        }
+
+        ordinary!([T: Field<S> + Ord, S: Style, $($hasher)?] $set, S);
+    };
+}
+
+set!(BTreeSet<T>, [], [], |set| set);
+
+#[cfg(feature = "std")]
+set!(
+    std::collections::HashSet<T, H>,
+    [H],
+    [T: core::hash::Hash, H: core::hash::BuildHasher + Default],
+    |set| set.iter().collect::<BTreeSet<_>>()
+);
 
 macro_rules! map {
     ($map:ty, [$($hasher:ident)?], [$($decodes:tt)*], |$this:ident| $in_order:expr) => {

@@ -4,13 +4,14 @@ use alloc::vec::Vec;
 use core::mem;
 
 use super::placement::Placement;
-use super::record::{DecodeRecord, Record, Wrapper};
+use super::record::{DecodeRecord, Record};
 use super::record_writer::RecordWriter;
 use super::storable::{Decode, Field, Rows, Tuples, ordinary};
+use super::wrapper::Wrapper;
 use crate::build::Sink;
 use crate::error::Result;
 use crate::format::{RowFormat, TupleFormat};
-use crate::layout::{Hold, Layout, Node, Shape};
+use crate::layout::{Layout, Node};
 
 /// Appends `value` to `buffer`, which is unchanged after an error.
 #[inline(always)]
@@ -31,18 +32,17 @@ macro_rules! nestable {
     ([$($generics:tt)*] $style:ty, $format:ty) => {
         #[diagnostic::do_not_recommend]
         impl<T: Record<$format>, $($generics)*> Field<$style> for T {
-            const NODE: Node = Node::constant(Shape::Struct(Hold::Constant(&T::LAYOUTS.row)));
+            const NODE: Node = T::LAYOUTS.node();
 
             type View<'a, P: Placement> = T::View<'a, P::Inner<'a>>;
 
             #[inline(always)]
             fn write(&self, sink: Sink<'_>) -> Result<()> {
-                sink.appended_by(
+                RecordWriter::nested(
+                    T::LAYOUTS,
+                    sink,
                     #[inline(always)]
-                    |buffer| {
-                        let start = RecordWriter::blank(&T::LAYOUTS.row, buffer);
-                        self.write_fields(RecordWriter::new(&T::LAYOUTS.row, buffer, start))
-                    },
+                    |writer| self.write_fields(writer),
                 )
             }
         }

@@ -8,29 +8,18 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::record::Wrapper;
-use super::scan::{FileViewOf, TypedGetMany, TypedScan, typed};
+use super::reader::{TupleReader, typed};
+use super::scan::{FileViewOf, TypedGetMany, TypedScan};
 use super::tuple::{FromTuple, Tuple};
+use super::wrapper::Wrapper;
 use super::writer::TypedWriter;
 use crate::error::Result;
 use crate::file::TupleFile;
-use crate::schema::matching::Terms;
-use crate::tuple::TupleDesc;
-
-/// A view reads values in place, so no type may change.
-const IN_PLACE: Terms = Terms {
-    missing: "is not stored, and is no Option",
-    nullable: Some("is stored as nullable, but is no Option"),
-    converts: |_, _| false,
-    differs: |stored, wanted| format!("is stored as {stored}, not {wanted}"),
-};
 
 /// A page file whose rows are read as a `T`, which need not be the type that wrote them.
 ///
-/// Fields are matched by name, once, at open, and in nested structs too. Their order and the
-/// dialect do not matter, stored fields that `T` lacks are ignored, and an `Option` reads a missing
-/// field as `None` and a required one as `Some`. Any other difference is an error that lists them
-/// all; a [`Migration`](crate::file::Migration) can then rewrite the file.
+/// Fields are matched at open, as a [`TupleReader`] matches them. Any other difference is an error
+/// that lists them all; a [`Migration`](crate::file::Migration) can then rewrite the file.
 ///
 /// ```
 /// use tupleview::Tuple;
@@ -57,7 +46,7 @@ pub struct TypedFile<T> {
     file: TupleFile,
     /// The same file, showing the fields of `T`.
     matched: TupleFile,
-    row: PhantomData<fn() -> T>,
+    reader: TupleReader<T>,
 }
 
 impl<T: Tuple> TypedFile<T> {
@@ -79,13 +68,8 @@ impl<T: Tuple> TypedFile<T> {
     /// # Errors
     /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), listing every field that does not match.
     pub fn new(file: TupleFile) -> Result<Self> {
-        let stored = file.desc().stored_schema();
-        let layout = (T::LAYOUTS.tuple.to_schema())
-            .and_then(|wanted| IN_PLACE.pair(stored, &wanted, &|name| stored.index_of(name)))
-            .and_then(|pairs| file.desc().matched(&T::LAYOUTS.tuple, &pairs))
-            .map_err(|error| file.blame(error))?;
-        let matched = file.with_desc(&TupleDesc::from_layout(layout))?;
-        Ok(Self { file, matched, row: PhantomData })
+        let reader = TupleReader::new(file.desc()).map_err(|error| file.blame(error))?;
+        Ok(Self { matched: file.with_desc(&reader.matched.0)?, file, reader })
     }
 
     /// Reads a whole `.tv` file into memory.
@@ -136,7 +120,7 @@ impl<T: Tuple> TypedFile<T> {
     /// Those of [`TupleFile::get`].
     #[inline]
     pub fn get(&self, row: u64) -> Result<FileViewOf<'_, T>> {
-        self.matched.get(row).map(typed::<T>)
+        self.matched.get(row).map(|row| typed::<T, _>(row, &self.reader.handles))
     }
 
     /// As [`TupleFile::get_many`]: rows by number, with their cache misses overlapped.
@@ -144,17 +128,25 @@ impl<T: Tuple> TypedFile<T> {
         &self,
         rows: I,
     ) -> TypedGetMany<'_, T, I::IntoIter> {
-        TypedGetMany { rows: self.matched.get_many(rows), row: PhantomData }
+        TypedGetMany {
+            rows: self.matched.get_many(rows),
+            handles: &self.reader.handles,
+            row: PhantomData,
+        }
     }
 
     /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
     pub fn scan(&self) -> TypedScan<'_, T> {
-        TypedScan { rows: self.matched.scan(), row: PhantomData }
+        TypedScan { rows: self.matched.scan(), handles: &self.reader.handles, row: PhantomData }
     }
 
     /// As [`TupleFile::scan_range`]: some rows, so that threads can share a file.
     pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TypedScan<'_, T> {
-        TypedScan { rows: self.matched.scan_range(rows), row: PhantomData }
+        TypedScan {
+            rows: self.matched.scan_range(rows),
+            handles: &self.reader.handles,
+            row: PhantomData,
+        }
     }
 
     /// As [`scan`](Self::scan), but decodes each row at all levels.
@@ -172,7 +164,7 @@ impl<T: Tuple> TypedFile<T> {
 
 impl<T> Clone for TypedFile<T> {
     fn clone(&self) -> Self {
-        Self { file: self.file.clone(), matched: self.matched.clone(), row: PhantomData }
+        Self { file: self.file.clone(), matched: self.matched.clone(), reader: self.reader.clone() }
     }
 }
 

@@ -4,7 +4,7 @@
 //! type with a getter for each field: `UserRowView` and `UserTupleView` for a struct `User`.
 //!
 //! A view's last type parameter is its [`Placement`]. The default is what `view_row` and
-//! `view_tuple` give, so it is named only for the views of a [`TypedFile`] and for structs nested
+//! `view_tuple` give, so it is named only for the views of a [`Reader`] or a [`TypedFile`], and for structs nested
 //! in a tuple. A function that is generic over it takes them all:
 //!
 //! ```
@@ -25,11 +25,16 @@
 
 #![allow(missing_debug_implementations, reason = "only the derives name the types that lack it")]
 
+mod array;
 mod collections;
+mod convert;
 mod encode;
 #[cfg(feature = "std")]
 mod file;
+mod fingerprint;
+mod foreign;
 mod placement;
+mod reader;
 #[doc(hidden)]
 mod record;
 #[doc(hidden)]
@@ -41,6 +46,10 @@ mod scan;
 #[doc(hidden)]
 mod storable;
 mod tuple;
+#[doc(hidden)]
+mod variants;
+#[doc(hidden)]
+mod wrapper;
 #[cfg(feature = "std")]
 mod writer;
 
@@ -50,7 +59,10 @@ pub use self::{
     scan::{FileViewOf, TypedGetMany, TypedScan},
     writer::{SameStruct, TypedWriter},
 };
+pub use array::ArrayView;
+pub use convert::Convert;
 pub use placement::{Fixed, Matched, Placement};
+pub use reader::{MatchedViewOf, Reader, RowReader, TupleReader, Versions};
 pub use row::{FromRow, Row, RowViewOf};
 pub use tuple::{FromTuple, Tuple, TupleViewOf};
 
@@ -60,8 +72,14 @@ pub use tuple::{FromTuple, Tuple, TupleViewOf};
 /// bytes: [`Fields`](record::Fields) validates with the layout that it reads by.
 #[doc(hidden)]
 pub mod derived {
-    pub use super::record::{DecodeRecord, Fields, Record, Wrapper};
+    pub use super::convert::{As, Convert, Loaded, flat, write_converted};
+    pub use super::placement::{Inner, Nests};
+    pub use super::record::{DecodeRecord, Fields, Record};
     pub use super::record_writer::RecordWriter;
-    pub use super::storable::{Decode, Digits, Field, Key, Output, Rows, Tuples, node};
+    pub use super::storable::{
+        Decode, Digits, Field, Item, Key, Output, Present, Rows, Style, Styles, Tuples, View, node,
+    };
+    pub use super::variants::{Bare, Chosen, UNIT, Variants, in_variant, unknown_discriminant};
+    pub use super::wrapper::{Plain, Wrapper};
     pub use crate::layout::{Layouts, Node, Tables as Plan};
 }

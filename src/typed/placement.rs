@@ -1,6 +1,6 @@
 //! How a derived view knows where its fields lie.
 
-use crate::check::{Borrowed, LayoutSource};
+use crate::check::{Borrowed, Handle, LayoutSource};
 use crate::format::{AnyFormat, Format, RowFormat, TupleFormat};
 use crate::layout::{Layout, Layouts, Node, Shape};
 
@@ -14,10 +14,15 @@ pub struct Fixed<F: Constant> {
     base: F::Base,
 }
 
-/// The fields were matched by name when a file was opened: those of its tuples
-/// (`Matched<'a, TupleFormat>`), or of a struct nested in them (`Matched<'a, AnyFormat>`).
+/// The fields were matched by name, by a reader or a typed file: those of a tuple
+/// (`Matched<'a, TupleFormat>`), of a Fory row (`Matched<'a, RowFormat>`), or of a struct nested in
+/// either (`Matched<'a, AnyFormat>`).
 #[derive(Clone, Copy, Debug)]
-pub struct Matched<'a, F>(pub(super) Borrowed<'a, F>);
+pub struct Matched<'a, F> {
+    pub(super) source: Borrowed<'a, F>,
+    /// One for each field, unless the struct is nested.
+    pub(super) handles: &'a [Handle],
+}
 
 impl<F: Constant> Placement for Fixed<F> {}
 impl<F: Format> Placement for Matched<'_, F> {}
@@ -35,13 +40,26 @@ pub trait Finds: Copy + Send + Sync {
 
     /// Where the record starts in the outermost tuple or row.
     fn base(self) -> usize;
+
+    /// A quicker way to the field at `index`, which a constant layout does not need.
+    #[inline(always)]
+    fn handle<'a>(self, _index: usize) -> Option<&'a Handle>
+    where
+        Self: 'a,
+    {
+        None
+    }
 }
+
+/// The placement of the structs that are nested in one of placement `P`.
+pub type Inner<'a, P> = <P as Finds>::Inner<'a>;
 
 /// The placement of a nested struct.
 pub trait Nests<'a>: Placement + 'a {
     /// Whether a struct that is stored so can be read with this placement.
     fn accepts(stored: &Layout, constant: &'static Layouts) -> bool;
 
+    /// For such a struct at `base` in the outermost tuple or row.
     fn nested(stored: &'a Layout, base: usize) -> Self;
 }
 
@@ -127,12 +145,20 @@ impl<F: Format> Finds for Matched<'_, F> {
     where
         Self: 'a,
     {
-        self.0.layout()
+        self.source.layout()
     }
 
     #[inline(always)]
     fn base(self) -> usize {
-        self.0.base()
+        self.source.base()
+    }
+
+    #[inline(always)]
+    fn handle<'a>(self, index: usize) -> Option<&'a Handle>
+    where
+        Self: 'a,
+    {
+        if F::IS_OPEN { None } else { self.handles.get(index) }
     }
 }
 
@@ -144,7 +170,7 @@ impl<'a> Nests<'a> for Matched<'a, AnyFormat> {
 
     #[inline(always)]
     fn nested(stored: &'a Layout, base: usize) -> Self {
-        Self(Borrowed::new(stored, base))
+        Self { source: Borrowed::new(stored, base), handles: &[] }
     }
 }
 

@@ -3,18 +3,21 @@
 use core::fmt::{self, Debug};
 use core::marker::PhantomData;
 
-use super::placement::{Nests, Placement};
+use super::placement::{Matched, Nests, Placement};
 use super::record_writer::RecordWriter;
 use super::storable::{Decode, Field, Output};
-use crate::check::{Borrowed, Checked, CheckedCell, LayoutSource};
+use super::wrapper::{Wrappable, Wrapper};
+use crate::check::{Borrowed, Checked, CheckedCell, Handle, LayoutSource};
 use crate::error::{Error, Result};
+use crate::format::Format;
 use crate::layout::{Layout, Layouts, Node, Shape};
 use crate::view::{ColumnType, FromField, StructView, View, outcome};
-#[cfg(feature = "std")]
-use {super::placement::Matched, crate::format::Format};
 
 /// A struct with a derive for format `F`.
 pub trait Record<F>: Sized {
+    /// What a derive works out the layouts from.
+    const NODES: &'static [Node] = &[];
+
     const LAYOUTS: &'static Layouts;
 
     /// The same for structs that differ only in their lifetimes, and for no others.
@@ -74,12 +77,14 @@ unsafe impl<'a, T: Record<F>, F, P: Placement + 'a> LayoutSource<'a> for Placed<
     }
 }
 
-#[cfg(feature = "std")]
 impl<'a, T: Record<F>, F: Format> Fields<'a, T, F, Matched<'a, F>> {
-    /// For a view whose layout was matched to `T`.
+    /// For a view whose layout was matched to `T`, with a handle for each of its fields.
     #[inline(always)]
-    pub(super) fn of_matched(view: View<'a, F>) -> Self {
-        Self(view.0.with_source(|layout| Placed::new(Matched(Borrowed::new(layout, 0)))))
+    pub(super) fn of_matched(view: View<'a, F>, handles: &'a [Handle]) -> Self {
+        // With its length a constant, no getter checks its index.
+        let handles = &handles[..T::LAYOUTS.row.nodes().len()];
+        let placed = |layout| Placed::new(Matched { source: Borrowed::new(layout, 0), handles });
+        Self(view.0.with_source(placed))
     }
 }
 
@@ -99,7 +104,25 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read<V: FromField<'a>>(&self, index: usize) -> Result<V> {
+    pub fn read<V: FromField<'a>>(&self, index: usize) -> Result<V> {
+        match self.0.source().placement.handle(index) {
+            Some(handle) => match self.0.try_read_by(handle, V::EXPECTED, V::read) {
+                Ok(value) => value,
+                Err(_) => Self::read_apart(*self, index),
+            },
+            None => self.read_by_index(index),
+        }
+    }
+
+    /// A default, or a NULL that reads as empty.
+    #[cold]
+    #[inline(never)]
+    fn read_apart<V: FromField<'a>>(self, index: usize) -> Result<V> {
+        self.read_by_index(index)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read_by_index<V: FromField<'a>>(&self, index: usize) -> Result<V> {
         let layout = self.0.layout();
         let place = layout.shown()[index];
         let node = layout.node(place);
@@ -123,10 +146,24 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
 
     #[inline(always)]
     pub fn decode_field<X: Decode<'a, S>, S>(&self, index: usize) -> Result<X> {
-        self.read(index).and_then(X::decode::<P>).map_err(|error| match error.field() {
-            Some(_) => error,
-            None => error.in_field(&T::LAYOUTS.row.nodes()[index].name),
-        })
+        self.decode_by::<X, S, X>(index, Ok)
+    }
+
+    #[inline(always)]
+    pub fn decode_by<X: Decode<'a, S>, S, Y>(
+        &self,
+        index: usize,
+        convert: impl FnOnce(X) -> Result<Y>,
+    ) -> Result<Y> {
+        let layout = self.0.layout();
+        (self.read(index).and_then(X::decode::<P>).and_then(convert))
+            .map_err(|error| under(&layout.node(layout.shown()[index]).path, error))
+    }
+
+    /// Of an enum's variants, the one that is stored.
+    #[inline(always)]
+    pub fn variant(&self, type_name: &'static str) -> Result<usize> {
+        self.0.variant(type_name)
     }
 
     #[inline]
@@ -155,6 +192,18 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
     /// Not for callers: a constant layout has no schema to give them.
     fn untyped(&self) -> StructView<'a> {
         View(self.0.with_source(|layout| Borrowed::new(layout, self.0.base())))
+    }
+}
+
+/// Puts `path` in front of an error's, unless it is there. A matched layout knows whole paths, and
+/// a constant one only their last step.
+#[cold]
+pub(super) fn under(path: &str, error: Error) -> Error {
+    let rest = error.field().and_then(|field| field.strip_prefix(path));
+    if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '['])) {
+        error
+    } else {
+        error.in_field(path)
     }
 }
 
@@ -193,34 +242,4 @@ impl<'a, T: Record<F>, F, P: Nests<'a>> FromField<'a> for Fields<'a, T, F, P> {
     }
 }
 
-/// Only [`Fields`] has it, so a wrapper reads a struct and nothing else.
-pub trait ChecksItself {}
-
-impl<T, F, P: Placement> ChecksItself for Fields<'_, T, F, P> {}
-
-/// A derived view: a name and getters around [`Fields`]. It can be read from any struct field.
-pub trait Wrapper {
-    type Inner: ChecksItself;
-
-    fn wrap(inner: Self::Inner) -> Self;
-
-    fn into_inner(self) -> Self::Inner;
-}
-
-#[diagnostic::do_not_recommend]
-impl<V: Wrapper<Inner: ColumnType>> ColumnType for V {
-    #[inline(always)]
-    fn accepts(node: &Node) -> bool {
-        V::Inner::accepts(node)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<'a, V: Wrapper<Inner: FromField<'a>>> FromField<'a> for V {
-    outcome!(fallible);
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read(cell: CheckedCell<'a>) -> Result<Self> {
-        V::Inner::read(cell).map(V::wrap)
-    }
-}
+impl<T, F, P: Placement> Wrappable for Fields<'_, T, F, P> {}

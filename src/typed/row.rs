@@ -3,13 +3,15 @@
 use alloc::vec::Vec;
 
 use super::encode::append;
-use super::placement::Fixed;
-use super::record::{DecodeRecord, Fields, Record, Wrapper};
+use super::placement::{Fixed, Placement};
+use super::record::{DecodeRecord, Fields, Record};
+use super::wrapper::Wrapper;
 use crate::error::Result;
 use crate::format::RowFormat;
 use crate::format::fory::{LIST_ID, MAP_ID, STRUCT_ID, type_id};
 use crate::fory::frame::{open_frame, write_frame};
 use crate::fory::hash::{HASH_SEED, hash_step};
+use crate::fory::row::RowDesc;
 use crate::layout::{Layout, Node, Shape};
 use crate::schema::{DataType, Field, FieldType, Schema};
 
@@ -40,11 +42,14 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 /// |---|---|---|
 /// | `bool`, `i8` to `i64`, `f32`, `f64`; `isize` | the same; `i64` | the value |
 /// | [`Date`](crate::Date), [`Timestamp`](crate::Timestamp), [`TimestampTz`](crate::TimestampTz), [`Duration`](crate::Duration), or their kin in `std::time` and jiff | date, timestamp, duration | our type |
-/// | `String`, `&str`, `Box<str>`, `Cow<str>` | text | `&str` |
+/// | `String`, `&str`, `Box<str>`, `Arc<str>`, `Cow<str>` | text | `&str` |
 /// | `Vec<u8>`, `&[u8]`, `Box<[u8]>`, `Cow<[u8]>`, `Bytes` | `list<i8>` | `Result<ListView<i8>>`, which has [`as_bytes`](crate::ListView::as_bytes) |
-/// | `Vec<T>` | list | `Result<ListView<_>>` |
+/// | `Vec<T>`; `BTreeSet<T>`, `HashSet<T>` with `T: Ord` | list; a set in order | `Result<ListView<_>>` |
+/// | `[T; N]` | list | `Result<`[`ArrayView`](super::ArrayView)`<_, N>>`, an error for another length |
 /// | `BTreeMap<K, V>`, `HashMap<K, V>` with `K: Ord` | map, in order of key | `Result<MapView<_, _>>` |
 /// | a struct `S` that derives `Row` | struct | `Result<SRowView>` |
+/// | `NonZero<_>`; `IpAddr`, `Ipv4Addr`, `Ipv6Addr`, `Uuid`; chrono's `NaiveDate`, `NaiveDateTime`, `DateTime<Utc>`, `TimeDelta` | the integer; `binary` of 4 or 16 bytes; date, timestamp, duration | a `Result` of the value |
+/// | a type that derives [`Stored`](crate::Stored) or has a [conversion](super::Convert) | see there | |
 /// | `Option<T>` | `T` or NULL | that of `T`, in an `Option` |
 ///
 /// A map key is a bool, an integer, a date, a text, or a struct of those. Times finer than a
@@ -63,8 +68,11 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 /// |---|---|---|
 /// | `skip` | field | Not stored. It is decoded as `Default::default()`. |
 /// | `rename = "i_d"` | field | The name in the schema, exactly. Go calls its `ID` so. |
+/// | `alias = "old"` | field | An earlier name, for a [reader](super::Reader). It may repeat. |
+/// | `default`, `default = "path"` | field | For a reader, the value where the field is not stored: `Default::default()`, or `path()`. |
+/// | `with = "Marker"` | field | Stored by a [conversion](super::Convert). The getter gives a `Result` of the value. |
 /// | `null_as_empty` | either | A NULL text, list or map, at any depth above the next struct, reads as an empty one. Go writes a nil slice as NULL. |
-/// | `binary` | either | Bytes are stored as `binary` and read as `&[u8]`, as by Python and the `fory` crate. |
+/// | `binary` | either | Bytes are stored as `binary` and read as `&[u8]`, as by Python and the `fory` crate. A `[u8; N]` needs it. |
 /// | `declaration_order` | struct | Fields are not sorted, as in the `fory` crate. |
 /// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
 ///
@@ -72,7 +80,8 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 ///
 /// `UserProfileRowView<'a>` is `Copy`, `Send`, `Sync` and `Debug`. It has a getter for each stored
 /// field, with that field's name and visibility. It also has `decode`, `verify` and `as_bytes`,
-/// unless a field takes the name. It can be read from a struct field of a run-time view too.
+/// unless a field takes the name. From a [reader](super::Reader), those bytes are in the writer's
+/// layout. It can be read from a struct field of a run-time view too.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` needs `#[derive(Row)]`, over fields that a row can store"
 )]
@@ -88,7 +97,8 @@ pub trait Row: Record<RowFormat> {
         inferred_schema(&Self::LAYOUTS.row)
     }
 
-    /// Appends the row to `buffer`, allocating only to grow it or to sort a `HashMap`.
+    /// Appends the row to `buffer`, allocating only to grow it, to sort a `HashMap` or `HashSet`,
+    /// or where a conversion does, as that of `IpAddr`.
     ///
     /// # Errors
     /// A time does not fit its stored type, or the row passes 2 GiB. `buffer` is then unchanged.
@@ -137,6 +147,29 @@ pub trait Row: Record<RowFormat> {
         Self: FromRow<'a>,
     {
         Self::view_row(bytes)?.into_inner().decode()
+    }
+
+    /// The row of this type for a view of any version of it, as from a
+    /// [`RowReader`](super::RowReader), whose own bytes are in the writer's layout.
+    ///
+    /// # Errors
+    /// Those of [`from_row`](Self::from_row) and [`write_row`](Self::write_row).
+    fn row_from_view<'a, P: Placement + 'a>(
+        view: impl Wrapper<Inner = Fields<'a, Self, RowFormat, P>>,
+    ) -> Result<Vec<u8>>
+    where
+        Self: FromRow<'a>,
+    {
+        view.into_inner().decode()?.to_row()
+    }
+
+    /// The [fingerprint](crate::RowDesc::fingerprint) of [`row_schema`](Self::row_schema), worked
+    /// out anew on each call.
+    ///
+    /// # Panics
+    /// As that does.
+    fn row_fingerprint() -> u64 {
+        RowDesc::new(&Self::row_schema()).expect("a Row holds only Fory's types").fingerprint()
     }
 
     /// As [`write_row`](Self::write_row), behind [`ROW_HASH`](Self::ROW_HASH): Fory's `encode`.

@@ -10,7 +10,7 @@ use zerocopy::FromBytes;
 
 use super::placement::Placement;
 use super::storable::{
-    Decode, Digits, Field, Key, Present, Rows, Style, Tuples, container, ordinary,
+    Decode, Digits, Field, Key, Present, Rows, Style, Tuples, container, ordinary, present,
 };
 use crate::build::{Sink, ToField};
 use crate::error::{Error, Result};
@@ -30,11 +30,13 @@ macro_rules! in_styles {
     (both, $each:ident, $type:ty, $($rest:tt)*) => {
         in_styles!(tuples, $each, $type, $($rest)*);
         $each!([const B: bool, const N: bool] Rows<B, N>, $type, $($rest)*);
-        ordinary!([const B: bool, const N: bool] $type, Rows<B, N>);
+        in_styles!(@ordinary $each [const B: bool, const N: bool] $type, Rows<B, N>);
     };
+    (@ordinary stored $($rest:tt)*) => { ordinary!(by_value $($rest)*); };
+    (@ordinary $other:ident $($rest:tt)*) => { ordinary!($($rest)*); };
     (tuples, $each:ident, $type:ty, $($rest:tt)*) => {
         $each!([D] Tuples<D>, $type, $($rest)*);
-        ordinary!([D] $type, Tuples<D>);
+        in_styles!(@ordinary $each [D] $type, Tuples<D>);
     };
 }
 
@@ -85,8 +87,7 @@ stored!(both: Timestamp: Timestamp, TimestampTz: TimestampTz, Duration: Duration
 stored!(tuples: i128: I128, u16: U16, u32: U32, u64: U64, u128: U128, Time: Time);
 stored!([D] Tuples<D>, u8, U8);
 
-#[diagnostic::do_not_recommend]
-impl<D> Present<Tuples<D>> for u8 {}
+present!(by_value [D] u8, Tuples<D>);
 
 /// Types that are stored, and viewed, as one of the above.
 macro_rules! converted {
@@ -159,32 +160,39 @@ impl<const DIGITS: u8, const SCALE: u8> Decode<'_, Tuples<Digits<DIGITS, SCALE>>
     }
 }
 
-ordinary!([const DIGITS: u8, const SCALE: u8] Decimal, Tuples<Digits<DIGITS, SCALE>>);
+ordinary!(by_value [const DIGITS: u8, const SCALE: u8] Decimal, Tuples<Digits<DIGITS, SCALE>>);
 
-#[diagnostic::do_not_recommend]
-impl<const LEN: usize, D> Field<Tuples<D>> for [u8; LEN] {
-    const NODE: Node = {
-        assert!(LEN > 0 && LEN <= u32::MAX as usize, "binary(n) needs n of at least 1");
-        Node::constant(Shape::Scalar(DataType::FixedBinary(LEN as u32)))
+macro_rules! fixed_bytes {
+    ([$($generics:tt)*] $style:ty, $data_type:expr, $write:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl<const LEN: usize, $($generics)*> Field<$style> for [u8; LEN] {
+            const NODE: Node = {
+                assert!(LEN > 0 && LEN <= u32::MAX as usize, "binary(n) needs n of at least 1");
+                Node::constant(Shape::Scalar($data_type))
+            };
+
+            type View<'a, P: Placement> = &'a [u8];
+
+            #[inline(always)]
+            fn write(&self, sink: Sink<'_>) -> Result<()> {
+                sink.$write(self)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<const LEN: usize, $($generics)*> Decode<'_, $style> for [u8; LEN] {
+            #[inline]
+            fn decode<P: Placement>(view: &[u8]) -> Result<Self> {
+                view.try_into().map_err(|_| Error::wrong_size(LEN as u64, view.len()))
+            }
+        }
+
+        ordinary!([const LEN: usize, $($generics)*] [u8; LEN], $style);
     };
-
-    type View<'a, P: Placement> = &'a [u8];
-
-    #[inline(always)]
-    fn write(&self, sink: Sink<'_>) -> Result<()> {
-        sink.encoded(self)
-    }
 }
 
-#[diagnostic::do_not_recommend]
-impl<const LEN: usize, D> Decode<'_, Tuples<D>> for [u8; LEN] {
-    #[inline]
-    fn decode<P: Placement>(view: &[u8]) -> Result<Self> {
-        convert(view)
-    }
-}
-
-ordinary!([const LEN: usize, D] [u8; LEN], Tuples<D>);
+fixed_bytes!([D] Tuples<D>, DataType::FixedBinary(LEN as u32), encoded);
+fixed_bytes!([const N: bool] Rows<true, N>, DataType::Binary, binary);
 
 macro_rules! text {
     ([$($generics:tt)*] $style:ty, $type:ty, $own:ty) => {

@@ -5,27 +5,23 @@ use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
 use super::placement::Matched;
-use super::record::{Fields, Record, Wrapper};
+use super::reader::typed;
+use super::record::Record;
 use super::tuple::Tuple;
+use crate::check::Handle;
 use crate::error::{Error, Result};
 use crate::file::{GetMany, Scan};
 use crate::format::TupleFormat;
-use crate::tuple::TupleView;
 
 /// The derived view of a `T` in a [`TypedFile`](super::TypedFile), such as `UserTupleView<'a, Matched<'a, TupleFormat>>`.
 pub type FileViewOf<'a, T> = <T as Record<TupleFormat>>::View<'a, Matched<'a, TupleFormat>>;
-
-/// For a row whose layout was matched to `T`.
-#[inline(always)]
-pub(super) fn typed<T: Tuple>(row: TupleView<'_>) -> FileViewOf<'_, T> {
-    Wrapper::wrap(Fields::of_matched(row))
-}
 
 /// The rows of [`TypedFile::scan`](super::TypedFile::scan) or [`TypedFile::scan_range`](super::TypedFile::scan_range).
 #[must_use = "a scan reads nothing until it is iterated"]
 pub struct TypedScan<'a, T> {
     // The reference tells callers that `T: 'a`.
     pub(super) row: PhantomData<&'a fn() -> T>,
+    pub(super) handles: &'a [Handle],
     pub(super) rows: Scan<'a>,
 }
 
@@ -34,6 +30,7 @@ pub struct TypedScan<'a, T> {
 pub struct TypedGetMany<'a, T, I> {
     // The reference tells callers that `T: 'a`.
     pub(super) row: PhantomData<&'a fn() -> T>,
+    pub(super) handles: &'a [Handle],
     pub(super) rows: GetMany<'a, I>,
 }
 
@@ -51,7 +48,7 @@ macro_rules! typed_rows {
 
             #[inline(always)]
             fn next(&mut self) -> Option<Self::Item> {
-                Some(self.rows.next()?.map(typed::<T>))
+                Some(self.rows.next()?.map(|row| typed::<T, _>(row, self.handles)))
             }
 
             fn size_hint(&self) -> (usize, Option<usize>) {
@@ -63,7 +60,7 @@ macro_rules! typed_rows {
 
         impl<T $(, $numbers: Clone)?> Clone for $name<'_, T $(, $numbers)?> {
             fn clone(&self) -> Self {
-                Self { row: PhantomData, rows: self.rows.clone() }
+                Self { rows: self.rows.clone(), ..*self }
             }
         }
 

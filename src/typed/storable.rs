@@ -1,11 +1,15 @@
 //! What a derived struct needs of the types of its fields.
 
+use alloc::vec::Vec;
 use core::marker::PhantomData;
+use core::mem;
 
 use super::placement::Placement;
+use super::wrapper::{Plain, Wrapper};
 use crate::build::Sink;
 use crate::error::Result;
-use crate::layout::{Node, Shape};
+use crate::format::{RowFormat, TupleFormat};
+use crate::layout::{Fallback, Layout, Node, Shape};
 use crate::view::FromField;
 
 /// The style of a field of a [`Row`](crate::Row), as its attributes set it.
@@ -18,14 +22,38 @@ pub struct Digits<const PRECISION: u8, const SCALE: u8>;
 
 pub trait Style {
     const NULL_AS_EMPTY: bool;
+
+    type Format: Styles;
+
+    /// In which a scalar has the same getter as in a tuple.
+    type Converted: Style;
 }
 
 impl<const B: bool, const N: bool> Style for Rows<B, N> {
     const NULL_AS_EMPTY: bool = N;
+
+    type Format = RowFormat;
+    type Converted = Rows<true, false>;
 }
 
 impl<D> Style for Tuples<D> {
     const NULL_AS_EMPTY: bool = false;
+
+    type Format = TupleFormat;
+    type Converted = Self;
+}
+
+/// The styles of a format, for a type that serves both derives.
+pub trait Styles: 'static {
+    type Style<D, const BINARY: bool>: Style;
+}
+
+impl Styles for RowFormat {
+    type Style<D, const BINARY: bool> = Rows<BINARY, false>;
+}
+
+impl Styles for TupleFormat {
+    type Style<D, const BINARY: bool> = Tuples<D>;
 }
 
 /// The node of a text, binary, list or map: of a type that has an empty value.
@@ -42,8 +70,9 @@ macro_rules! storable {
         #[diagnostic::on_unimplemented(
             message = "`{Self}` cannot be stored here",
             label = "use one of the types below, or add `#[tupleview(skip)]`",
-            note = "both derives take bool, i8 to i64, f32, f64, text, bytes, dates and times, and a Vec, BTreeMap, HashMap or single Option of those",
+            note = "both derives take bool, i8 to i64, f32, f64, text, bytes, dates and times, and a Vec, array, set, map or single Option of those",
             note = "a nested struct needs the same derive as the struct that holds it",
+            note = "your own newtype or enum needs `#[derive(Stored)]`, and another crate's type `#[tupleview(with = \"..\")]`: see `typed::Convert`",
             note = "a map key is `Ord` and no Option; in a `Row` it is a bool, integer, date, text or a struct of those",
             note = "only `Tuple` takes unsigned integers, i128, Time, [u8; N], and Decimal with `#[tuple(decimal(p, s))]`"
         )]
@@ -100,7 +129,16 @@ storable! {
 
 storable! {
     /// Any field but an `Option`, as there is only one NULL.
-    pub trait Present<S>: Field<S> {}
+    pub trait Present<S>: Field<S> {
+        /// What the getter of a newtype `N` of it gives: `N` if that costs nothing, else its own view.
+        type Outer<'a, P: Placement, N: Wrapper<Inner = Plain<Self>>>: FromField<'a>;
+
+        fn decode_outer<'a, P: Placement, N: Wrapper<Inner = Plain<Self>>>(
+            view: Self::Outer<'a, P, N>,
+        ) -> Result<N>
+        where
+            Self: Decode<'a, S>;
+    }
 }
 
 storable! {
@@ -112,19 +150,75 @@ pub const fn node<X: Field<S>, S>(name: &'static str) -> Node {
     X::NODE.named(name)
 }
 
+impl Node {
+    pub const fn or_null(mut self) -> Self {
+        (self.nullable, self.null_is_empty) = (true, false);
+        self
+    }
+
+    pub const fn with_aliases(mut self, aliases: &'static [&'static str]) -> Self {
+        self.aliases = aliases;
+        self
+    }
+
+    pub const fn with_default(mut self, write: fn(&Layout) -> Result<Vec<u8>>) -> Self {
+        // A constant cannot run the old one's destructor, which would do nothing.
+        mem::forget(mem::replace(&mut self.fallback, Fallback::Default(write)));
+        self
+    }
+}
+
 /// What the getter of a field of type `X` returns, in a view of placement `P`.
 pub type Output<'a, X, S, P> = <View<'a, X, S, P> as FromField<'a>>::Outcome<View<'a, X, S, P>>;
 
-type View<'a, X, S, P> = <X as Field<S>>::View<'a, P>;
+pub type View<'a, X, S, P> = <X as Field<S>>::View<'a, P>;
 
-/// Lets types be list items and stand in an `Option`.
-macro_rules! ordinary {
-    ([$($generics:tt)*] $type:ty, $style:ty) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> $crate::typed::storable::Item<$style> for $type {}
+/// Implements [`Present`]. A newtype is read `by_value`, or `in_place` as the type itself is.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __present {
+    ($how:ident [$($generics:tt)*] $type:ty, $style:ty $(, where $($bounds:tt)*)?) => {
+        const _: () = {
+            use $crate::typed::Placement;
+            use $crate::typed::derived::{Decode, Plain, Present, Wrapper};
 
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> $crate::typed::storable::Present<$style> for $type {}
+            #[diagnostic::do_not_recommend]
+            impl<$($generics)*> Present<$style> for $type $(where $($bounds)*)? {
+                type Outer<'__a, __P: Placement, __N: Wrapper<Inner = Plain<Self>>> =
+                    $crate::__present!(@view $how __N, $crate::typed::derived::View<'__a, Self, $style, __P>);
+
+                #[inline(always)]
+                fn decode_outer<'__a, __P: Placement, __N: Wrapper<Inner = Plain<Self>>>(
+                    view: Self::Outer<'__a, __P, __N>,
+                ) -> $crate::Result<__N>
+                where
+                    Self: Decode<'__a, $style>,
+                {
+                    $crate::__present!(@decode $how view, <Self as Decode<'__a, $style>>::decode::<__P>)
+                }
+            }
+        };
+    };
+    (@view by_value $outer:ty, $inner:ty) => { $outer };
+    (@view in_place $outer:ty, $inner:ty) => { $inner };
+    (@decode by_value $view:ident, $decode:expr) => { ::core::result::Result::Ok($view) };
+    (@decode in_place $view:ident, $decode:expr) => {
+        $decode($view).map(|inner| Wrapper::wrap(Plain(inner)))
     };
 }
-pub(super) use ordinary;
+
+/// Lets types be list items, and stand in an `Option` or a newtype.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __ordinary {
+    ([$($generics:tt)*] $($rest:tt)*) => {
+        $crate::__ordinary!(in_place [$($generics)*] $($rest)*);
+    };
+    ($how:ident [$($generics:tt)*] $type:ty, $style:ty $(, where $($bounds:tt)*)?) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::typed::derived::Item<$style> for $type $(where $($bounds)*)? {}
+
+        $crate::__present!($how [$($generics)*] $type, $style $(, where $($bounds)*)?);
+    };
+}
+pub(super) use {__ordinary as ordinary, __present as present};

@@ -3,17 +3,21 @@
 use alloc::vec::Vec;
 
 use super::encode::append;
-use super::placement::Fixed;
-use super::record::{DecodeRecord, Fields, Record, Wrapper};
+use super::fingerprint::fingerprint;
+use super::placement::{Fixed, Placement};
+use super::record::{DecodeRecord, Fields, Record};
+use super::wrapper::Wrapper;
 use crate::error::Result;
 use crate::format::TupleFormat;
+use crate::fory::frame::write_frame;
+use crate::layout::descriptor::open_stamp;
 use crate::schema::Schema;
 
 /// A struct that is written and read as a tuple, with a layout fixed at compile time. Derive it.
 ///
 /// Its bytes are those of [`TupleDesc::new`](crate::TupleDesc::new) for its
 /// [`tuple_schema`](Self::tuple_schema): the contract dialect, fields in declaration order, and
-/// only an `Option` nullable. A [`TypedFile`](super::TypedFile) reads other layouts as well.
+/// only an `Option` nullable. A [`TupleReader`](super::TupleReader) reads other layouts as well.
 ///
 /// ```
 /// use tupleview::Tuple;
@@ -37,10 +41,11 @@ use crate::schema::Schema;
 /// | Rust type | Stored as | Getter |
 /// |---|---|---|
 /// | `u8` to `u128`, `i128`; `usize` | the same; `u64` | the value |
-/// | [`Time`](crate::Time), jiff's `civil::Time` | `time` | `Time` |
-/// | [`Decimal`](crate::Decimal) | `decimal(p,s)`, from the attribute | `Decimal` |
+/// | [`Time`](crate::Time), jiff's `civil::Time`; chrono's `NaiveTime` | `time` | `Time`; `Result<NaiveTime>` |
+/// | [`Decimal`](crate::Decimal); that of `rust_decimal` | `decimal(p,s)`, from the attribute | `Decimal`; a `Result` of theirs |
 /// | `Vec<u8>`, `&[u8]` and the other bytes | `binary` | `&[u8]` |
 /// | `[u8; N]` | `binary(N)` | `&[u8]` |
+/// | `Uuid`, `Ipv4Addr`, `Ipv6Addr` | `binary(16)`, `binary(4)`, `binary(16)` | a `Result` of the value |
 ///
 /// # Attributes
 ///
@@ -50,6 +55,9 @@ use crate::schema::Schema;
 /// |---|---|---|
 /// | `skip` | field | Not stored. It is decoded as `Default::default()`. |
 /// | `rename = "e-mail"` | field | The name in the schema. |
+/// | `alias = "old"` | field | An earlier name, for a [reader](super::Reader). It may repeat. |
+/// | `default`, `default = "path"` | field | For a reader, the value where the field is not stored: `Default::default()`, or `path()`. |
+/// | `with = "Marker"` | field | Stored by a [conversion](super::Convert). The getter gives a `Result` of the value. |
 /// | `decimal(12, 2)` | field | The precision and scale of its decimals. |
 /// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
 ///
@@ -66,7 +74,7 @@ pub trait Tuple: Record<TupleFormat> {
         Self::LAYOUTS.tuple.to_schema().expect("a derived type lies within the limits")
     }
 
-    /// Appends the tuple to `buffer`, allocating only to grow it or to sort a `HashMap`.
+    /// Appends the tuple to `buffer`, allocating only as [`write_row`](crate::Row::write_row) does.
     ///
     /// # Errors
     /// A time or decimal does not fit its stored type, or the offsets cannot hold the tuple.
@@ -116,6 +124,70 @@ pub trait Tuple: Record<TupleFormat> {
         Self: FromTuple<'a>,
     {
         Self::view_tuple(bytes)?.into_inner().decode()
+    }
+
+    /// The tuple of this type for a view of any version of it, as from a
+    /// [`TupleReader`](super::TupleReader), whose own bytes are in the writer's layout.
+    ///
+    /// # Errors
+    /// Those of [`from_tuple`](Self::from_tuple) and [`write_tuple`](Self::write_tuple).
+    fn tuple_from_view<'a, P: Placement + 'a>(
+        view: impl Wrapper<Inner = Fields<'a, Self, TupleFormat, P>>,
+    ) -> Result<Vec<u8>>
+    where
+        Self: FromTuple<'a>,
+    {
+        view.into_inner().decode()?.to_tuple()
+    }
+
+    /// The [fingerprint](crate::TupleDesc::fingerprint) of this type's descriptor. It is a constant.
+    ///
+    /// It cannot see a change of meaning that keeps the schema, such as renumbered discriminants.
+    #[inline(always)]
+    fn tuple_fingerprint() -> u64 {
+        const { fingerprint(&Self::LAYOUTS.tuple) }
+    }
+
+    /// As [`write_tuple`](Self::write_tuple), behind the [fingerprint](Self::tuple_fingerprint).
+    ///
+    /// Stamp every tuple that another version of the program may read: a bare one can be valid
+    /// under another schema, and wrong.
+    ///
+    /// # Errors
+    /// Those of [`write_tuple`](Self::write_tuple).
+    #[inline]
+    fn write_stamped(&self, buffer: &mut Vec<u8>) -> Result<()> {
+        write_frame(Self::tuple_fingerprint() as i64, buffer, |buffer| self.write_tuple(buffer))
+    }
+
+    /// The stamped tuple in a new buffer.
+    ///
+    /// # Errors
+    /// Those of [`write_tuple`](Self::write_tuple).
+    fn to_stamped(&self) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        self.write_stamped(&mut buffer).map(|()| buffer)
+    }
+
+    /// Checks a stamp, with one comparison, and [views](Self::view_tuple) the tuple behind it.
+    /// [`Versions`](super::Versions) takes those of other versions too.
+    ///
+    /// # Errors
+    /// Those of [`TupleDesc::view_stamped`](crate::TupleDesc::view_stamped).
+    #[inline(always)]
+    fn view_stamped(message: &[u8]) -> Result<TupleViewOf<'_, Self>> {
+        Self::view_tuple(open_stamp(Self::tuple_fingerprint(), message)?)
+    }
+
+    /// Checks a stamp, and [decodes](Self::from_tuple) the tuple behind it.
+    ///
+    /// # Errors
+    /// Those of [`view_stamped`](Self::view_stamped) and [`from_tuple`](Self::from_tuple).
+    fn from_stamped<'a>(message: &'a [u8]) -> Result<Self>
+    where
+        Self: FromTuple<'a>,
+    {
+        Self::from_tuple(open_stamp(Self::tuple_fingerprint(), message)?)
     }
 }
 

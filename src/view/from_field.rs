@@ -15,6 +15,10 @@ pub trait ColumnType {
     #[doc(hidden)]
     const EXPECTED: Expected = Expected::PRESENT;
 
+    /// Whether it is converted from the stored value, and so must not meet the bytes of a NULL.
+    #[doc(hidden)]
+    const IS_CONVERTED: bool = false;
+
     /// Whether values of the node other than NULL can be read as `Self`.
     #[doc(hidden)]
     fn accepts(node: &Node) -> bool;
@@ -29,6 +33,7 @@ pub trait ColumnType {
 /// | `text` | `&str` |
 /// | `binary`, `binary(n)` | `&[u8]` |
 /// | `list`, `map`, `struct` | [`ListView<T>`](crate::ListView), [`MapView<K, V>`](crate::MapView), [`StructView`](crate::StructView) |
+/// | what it is stored as | a type with a [conversion](crate::typed::Convert), or a newtype of a scalar |
 /// | nullable | an `Option` of the above |
 /// | any | [`Value`](crate::Value) |
 pub trait FromField<'a>: ColumnType + Sized {
@@ -116,6 +121,7 @@ readable!(Decimal, Expected::of(Unscaled::KIND), Unscaled::is, |cell| {
 
 impl<T: ColumnType> ColumnType for Option<T> {
     const EXPECTED: Expected = T::EXPECTED.or_null();
+    const IS_CONVERTED: bool = T::IS_CONVERTED;
 
     #[inline(always)]
     fn accepts(node: &Node) -> bool {
@@ -129,7 +135,8 @@ impl<'a, T: FromField<'a>> FromField<'a> for Option<T> {
     #[inline(always)]
     fn read(cell: CheckedCell<'a>) -> Result<Self> {
         // A NULL number still has its bytes, and a choice costs less than a wrong guess.
-        if T::EXPECTED.kind().and_then(Kind::size).is_some() && cell.width != 0 {
+        if !T::IS_CONVERTED && T::EXPECTED.kind().and_then(Kind::size).is_some() && cell.width != 0
+        {
             return T::read(cell)
                 .map(|value| select_unpredictable(cell.is_null(), None, Some(value)));
         }

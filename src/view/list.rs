@@ -4,16 +4,12 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
-use zerocopy::little_endian::{F32, F64, I16, I32, I64, U16, U32, U64};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
-
 use super::from_field::{ColumnType, FromField, outcome};
 use super::value::{ListView, Shown};
 use crate::check::{self, Array, CheckedCell, CheckedItems};
-use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Coding, Rules};
+use crate::error::{Error, Result};
+use crate::format::Rules;
 use crate::layout::{Node, Shape};
-use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
 
 impl<'a, T> ListView<'a, T> {
     /// `T` must accept the array's items.
@@ -57,6 +53,11 @@ impl<'a, T> ListView<'a, T> {
         check::verify_array(self.array).map_err(|error| self.locate(error))
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn item_node(&self) -> &'a Node {
+        self.array.item
+    }
+
     /// The same list with dynamic items.
     #[inline]
     pub(crate) fn erased(&self) -> ListView<'a> {
@@ -64,7 +65,7 @@ impl<'a, T> ListView<'a, T> {
     }
 
     #[inline(always)]
-    fn locate(&self, error: Error) -> Error {
+    pub(super) fn locate(&self, error: Error) -> Error {
         error.located(&self.owner.path, self.array.base)
     }
 }
@@ -93,7 +94,7 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
             .array
             .check_item(index, self.refuses_null())
             .map_err(|error| self.locate(error))?;
-        T::read(cell.or_empty())
+        T::read(cell.or_empty()).map_err(|error| name_item(self.owner, index, error))
     }
 
     /// Checks this level once, in linear time, and then yields the items.
@@ -106,73 +107,15 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
     #[allow(clippy::iter_not_returning_iterator, reason = "the check comes first, and can fail")]
     pub fn iter(&self) -> Result<ListIter<'a, T>> {
         let items = self.array.check(self.refuses_null(), T::EXPECTED);
-        Ok(ListIter { items: items.map_err(|error| self.locate(error))?, item: PhantomData })
-    }
-
-    /// The items as a borrowed slice of unaligned little-endian numbers.
-    ///
-    /// # Errors
-    /// An item is NULL or not valid, or the list is in MuduDB's dialect, which is big-endian.
-    #[inline(always)]
-    pub fn as_slice(&self) -> Result<&'a [T::Unaligned]>
-    where
-        T: SliceItem,
-    {
-        let Array { bytes, items_at, len, rules, .. } = self.array;
-        if rules.coding != Coding::LittleEndian {
-            return Err(self.locate(
-                ErrorKind::Unsupported("a slice of MuduDB's big-endian list; use iter".into())
-                    .into(),
-            ));
-        }
-        self.array.check(true, T::EXPECTED).map_err(|error| self.locate(error))?;
-        let items = &bytes[items_at..items_at + len * size_of::<T::Unaligned>()];
-        Ok(FromBytes::ref_from_bytes(items)
-            .unwrap_or_else(|_| unreachable!("the items are whole and unaligned")))
+        let items = items.map_err(|error| self.locate(error))?;
+        Ok(ListIter { owner: self.owner, items, item: PhantomData })
     }
 }
 
-impl<'a> ListView<'a, i8> {
-    /// The items as bytes. Fory's Java and Go store a byte array as a `list<i8>`.
-    ///
-    /// # Errors
-    /// An item is NULL.
-    #[inline]
-    pub fn as_bytes(&self) -> Result<&'a [u8]> {
-        self.as_slice().map(IntoBytes::as_bytes)
-    }
-}
-
-/// An item type whose lists can be [borrowed as a slice](ListView::as_slice).
-///
-/// Dates give their days, the time types their microseconds, and `bool` a byte that is 0 or 1.
-/// It is sealed.
-pub trait SliceItem: ColumnType + Sliceable {
-    /// The item as it lies in the bytes.
-    type Unaligned: FromBytes + Immutable + KnownLayout + Unaligned;
-}
-
-pub trait Sliceable {}
-
-macro_rules! slice_items {
-    ($($type:ty: $unaligned:ty),*) => {$(
-        impl Sliceable for $type {}
-
-        impl SliceItem for $type {
-            type Unaligned = $unaligned;
-        }
-    )*};
-}
-
-slice_items! {
-    bool: u8, i8: i8, i16: I16, i32: I32, i64: I64, u8: u8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64,
-    Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64
-}
-
-impl<T: SliceItem> Sliceable for Option<T> {}
-
-impl<T: SliceItem> SliceItem for Option<T> {
-    type Unaligned = T::Unaligned;
+/// The item of a derived type's list has no path of its own.
+#[cold]
+fn name_item(owner: &Node, index: usize, error: Error) -> Error {
+    if error.field().is_some() { error } else { error.in_item(index).in_field(&owner.path) }
 }
 
 impl<T: ColumnType> ColumnType for ListView<'_, T> {
@@ -236,6 +179,7 @@ pub(super) use inlined_fold;
 
 /// The items of a checked list, from [`ListView::iter`].
 pub struct ListIter<'a, T> {
+    owner: &'a Node,
     items: CheckedItems<'a>,
     item: PhantomData<fn() -> T>,
 }
@@ -244,7 +188,9 @@ impl<'a, T: FromField<'a>> ListIter<'a, T> {
     /// The next item as a `Result` whatever its type, for generic code.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
-        self.items.read_next(T::EXPECTED, T::read)
+        let (owner, index) = (self.owner, self.items.index());
+        let item = self.items.read_next(T::EXPECTED, T::read)?;
+        Some(item.map_err(|error| name_item(owner, index, error)))
     }
 }
 

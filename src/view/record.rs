@@ -143,7 +143,8 @@ impl<'a, F: Format> View<'a, F> {
         self.0.verify()
     }
 
-    /// All of the record's bytes.
+    /// All of the record's bytes. From a [`SchemaReader`](crate::SchemaReader) they are in the
+    /// writer's layout, whatever the view shows.
     #[inline]
     pub fn as_bytes(&self) -> &'a [u8] {
         self.0.bytes()

@@ -17,6 +17,7 @@ mod properties;
 mod scalar;
 mod schema_text;
 mod validation;
+mod versions;
 mod view;
 
 use std::fmt::Debug;

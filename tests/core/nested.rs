@@ -229,3 +229,24 @@ fn a_nested_write_that_fails_names_the_place_and_keeps_the_old_value() {
         assert_eq!(builder.finish().unwrap(), expected);
     }
 }
+
+#[test]
+fn a_plain_slice_needs_alignment_and_the_machines_byte_order() -> Result<()> {
+    use tupleview::ErrorKind;
+    use tupleview::zerocopy::IntoBytes;
+
+    let desc = contract("v:list<f64?>");
+    let bytes = TupleBuilder::new(&desc).set("v", [0.5, 2.0])?.finish()?.to_vec();
+    for shift in 0..8 {
+        let mut aligned = [0_u64; 16];
+        let buffer = &mut aligned.as_mut_bytes()[shift..][..bytes.len()];
+        buffer.copy_from_slice(&bytes);
+        let list: ListView<Option<f64>> = TupleView::new(&desc, buffer)?.try_get("v")?;
+        match (cfg!(target_endian = "little"), shift % align_of::<f64>()) {
+            (true, 0) => assert_eq!(list.as_native_slice()?, [0.5, 2.0]),
+            (true, _) => assert_fails!(list.as_native_slice(), ErrorKind::Misaligned { .. }, "v"),
+            _ => assert_fails!(list.as_native_slice(), ErrorKind::Unsupported(_), "v"),
+        }
+    }
+    Ok(())
+}

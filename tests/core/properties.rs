@@ -36,6 +36,16 @@ proptest! {
     }
 
     #[test]
+    fn other_versions_of_a_schema_are_read(kind in any_kind(), input in input()) {
+        properties::other_versions_are_read(kind, &input);
+    }
+
+    #[test]
+    fn descriptors_have_the_models_bytes(kind in any_kind(), input in input()) {
+        properties::descriptors_round_trip(kind, &input);
+    }
+
+    #[test]
     fn any_calls_on_a_builder_give_canonical_bytes(kind in any_kind(), input in input()) {
         properties::builders_write_canonical_bytes(kind, &input);
     }

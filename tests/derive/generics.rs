@@ -147,3 +147,17 @@ fn a_list_that_would_outgrow_memory_is_an_error() -> Result<()> {
     assert_eq!(error.field(), Some("items"));
     Ok(())
 }
+
+/// It is the compiler that is under test: it must not take exponential time.
+#[test]
+fn structs_nest_ten_deep() -> Result<()> {
+    #[derive(Tuple, Debug, Default, PartialEq)]
+    struct In<T> {
+        inner: T,
+    }
+    type Five<T> = In<In<In<In<In<T>>>>>;
+
+    let deep = Five::<Five<String>>::default();
+    assert_eq!(Five::from_tuple(&deep.to_tuple()?).ok(), Some(deep));
+    Ok(())
+}

@@ -6,9 +6,15 @@ mod agreement;
 mod attributes;
 mod by_hand;
 mod files;
+mod foreign;
 mod generics;
+mod own_types;
 mod sample;
+#[cfg(feature = "serde")]
+mod serde;
+mod shop;
 mod types;
+mod versions;
 
 /// The compiler's wording changes between releases, so the expected messages are those of one.
 /// `.ci/run compile_fail` runs this with that one, whatever the default is.

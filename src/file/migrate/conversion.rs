@@ -1,7 +1,7 @@
 //! Which changes of type a migration makes, and making them without loss.
 
 use crate::error::Result;
-use crate::schema::matching::{Match, Pairs, Terms};
+use crate::layout::matching::{Match, Pairs, Terms};
 use crate::{DataType, ListBuilder, ListView, Sink, Time, Timestamp, ToField, Value};
 
 /// Nullability is free, and a NULL that meets a required field fails its row.

@@ -9,6 +9,7 @@ mod bridge;
 mod building;
 mod decode;
 pub mod encode;
+mod evolution;
 pub mod generate;
 mod geometry;
 pub mod properties;

@@ -1,13 +1,15 @@
 //! Each function takes its random choices from `input`, and panics if the library and the model differ.
 
 use tupleview::explain::Part;
-use tupleview::{Desc, Format, Schema, TupleViewMut};
+use tupleview::{
+    Desc, Format, RowDesc, Schema, SchemaReader, TupleBuilder, TupleDesc, TupleViewMut,
+};
 
 use super::bridge::to_value;
 use super::building::Session;
 use super::generate::Dice;
-use super::reading::agree;
-use super::{Kind, Subject, decode, encode};
+use super::reading::{agree, record_is};
+use super::{Datum, Kind, Subject, decode, encode, evolution};
 
 /// Runs `$body` with the library's descriptor for a subject, whose type depends on the format.
 macro_rules! with_desc {
@@ -78,6 +80,57 @@ fn labels_cover<F: Format>(desc: &Desc<F>, bytes: &[u8]) {
     });
     assert!(covered >= bytes.len() && faults <= 1);
     assert!(verdict.is_err() || (faults, invalid, covered) == (0, 0, bytes.len()));
+}
+
+/// Under another version of its schema, a record has the model's values, and converts to the
+/// model's bytes. With damage it is read as far as it is valid.
+pub fn other_versions_are_read(kind: Kind, input: &[u8]) {
+    let (for_changes, for_record) = input.split_at(input.len() / 3);
+    let (mut changes, mut dice) = (Dice(for_changes), Dice(for_record));
+    let old = dice.subject(kind);
+    let new = Subject::plain(Kind::Contract, evolution::other_version(&old.schema, &mut changes));
+    let mut builder = TupleBuilder::new(&new.tuple_desc());
+    let mut bytes = encode::record(&old, &dice.values(&old.schema));
+    with_desc!(old, |desc| {
+        let reader = SchemaReader::new(desc, &new.schema).unwrap();
+        assert_eq!(reader.schema(), &new.schema);
+        for _ in 0..4 {
+            let values = decode::record(&old, &every_field(&old), &bytes);
+            if let Some(values) =
+                values.filter(|values| values.iter().all(Datum::is_valid_throughout))
+            {
+                let values = evolution::values_under(&new.schema, &old.schema, &values);
+                let view = reader.view(&bytes).unwrap();
+                assert!(record_is(view, &values), "{view:?} is not {values:?}");
+                assert_eq!(builder.convert(view).unwrap(), encode::record(&new, &values));
+            } else if let Ok(view) = reader.view(&bytes) {
+                assert_eq!(builder.convert(view).is_ok(), view.verify().is_ok());
+            }
+            changes.damage(&mut bytes);
+        }
+    });
+}
+
+/// A descriptor has the model's bytes. Damaged under a right stamp, they are refused or round-trip.
+pub fn descriptors_round_trip(kind: Kind, input: &[u8]) {
+    let mut dice = Dice(input);
+    let subject = dice.subject(kind);
+    let bytes = evolution::descriptor(&subject);
+    with_desc!(subject, |desc| {
+        assert_eq!(desc.to_bytes(), bytes);
+        assert_eq!(desc.fingerprint().to_le_bytes(), bytes[..8]);
+    });
+    let mut inner = bytes[8..].to_vec();
+    for _ in 0..3 {
+        let bytes = evolution::stamped(&inner);
+        if let Ok(desc) = TupleDesc::from_bytes(&bytes) {
+            assert_eq!(TupleDesc::from_bytes(&desc.to_bytes()).unwrap(), desc);
+        }
+        if let Ok(desc) = RowDesc::from_bytes(&bytes) {
+            assert_eq!(RowDesc::from_bytes(&desc.to_bytes()).unwrap(), desc);
+        }
+        dice.damage(&mut inner);
+    }
 }
 
 /// Any sequence of calls on a builder gives the model's canonical bytes.

@@ -55,7 +55,7 @@ fn peeks_agree<F: Format>(subject: &Subject, shown: &[usize], desc: &Desc<F>, by
     }
 }
 
-fn record_is<F: Format>(view: View<'_, F>, values: &[Datum]) -> bool {
+pub fn record_is<F: Format>(view: View<'_, F>, values: &[Datum]) -> bool {
     let layout = view.layout();
     let field_is = |(index, datum): (usize, &Datum)| {
         macro_rules! get {

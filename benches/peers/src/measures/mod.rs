@@ -5,6 +5,7 @@ mod arrow;
 mod files;
 mod getters;
 mod rows;
+mod versions;
 
 use std::cell::OnceCell;
 
@@ -168,6 +169,12 @@ pub const GROUPS: &[Group] = groups! {
     "Convert a file to Arrow" against "a loop written for its schema" {
         #[cfg(feature = "arrow")]
         to_arrow >= 1.2: arrow::to_arrow;
+    }
+    "Other versions, stamps and scopes" against "tupleview without them" {
+        read_narrow_reader >= 0.8: versions::read, versions::Way::Reader;
+        read_narrow_versions: versions::read, versions::Way::Versions;
+        read_narrow_stamped: versions::read, versions::Way::Stamp;
+        build_narrow_scoped: versions::build_scoped;
     }
     "Batches, threads and sizes" against "tupleview's plain case" {
         get_many >= 3.0: files::get_many;

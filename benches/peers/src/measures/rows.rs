@@ -157,7 +157,7 @@ impl<S: Shape> Lineup<S> {
     }
 }
 
-fn building<'a>(
+pub fn building<'a>(
     name: &'static str,
     role: Role,
     packed: &'a Packed,

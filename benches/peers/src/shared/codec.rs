@@ -88,7 +88,7 @@ pub struct Packed {
 
 impl Packed {
     #[cold]
-    fn push(&mut self, row: &[u8]) {
+    pub fn push(&mut self, row: &[u8]) {
         let start = self.bytes.len().next_multiple_of(8);
         self.bytes.resize(start, 0);
         self.bytes.extend_from_slice(row);

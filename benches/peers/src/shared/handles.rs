@@ -42,6 +42,16 @@ macro_rules! by_handle {
                 let columns = $columns { $($field: desc.column(stringify!($field)).unwrap(),)* };
                 Self { builder: Builder::new(&desc), values: table(values.iter().cloned()), columns, desc }
             }
+
+            #[inline(never)]
+            #[allow(dead_code, reason = "one shape is measured so")]
+            pub fn build_scoped(&mut self, order: &[u32], mut keep: Option<&mut Packed>) -> u64 {
+                sum_over(&self.values, order, |row| {
+                    let mut scope = self.builder.start();
+                    $(scope.set(self.columns.$field, row.$field.borrowed()).unwrap();)*
+                    built(scope.finish().unwrap(), &mut keep)
+                })
+            }
         }
 
         impl Codec for $codec {

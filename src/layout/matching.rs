@@ -1,14 +1,16 @@
-//! Pairs the fields of one schema with those of another, by name and at every level.
+//! Pairs the fields of one layout with those of another, by name and at every level.
 
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::types::{DataType, FieldType, Schema};
+use super::tree::{Fallback, Layout, Node, Shape};
 use crate::error::{ErrorKind, Result, join_path};
+use crate::schema::DataType;
 
-/// For each field of the target, the source's field that fills it. Without one, it is NULL.
+/// For each field of the target, the shown field of the source that fills it. Without one, it is
+/// NULL or its default.
 pub(crate) type Pairs = Vec<Option<(usize, Match)>>;
 
 /// How the parts of a value go to those of its target.
@@ -37,8 +39,8 @@ impl Terms {
     /// One that lists every difference that these terms do not take.
     pub fn pair(
         &self,
-        from: &Schema,
-        to: &Schema,
+        from: &Layout,
+        to: &Layout,
         find: &dyn Fn(&str) -> Option<usize>,
     ) -> Result<Pairs> {
         let mut matcher = Matcher { terms: self, refusals: Vec::new() };
@@ -63,39 +65,55 @@ impl Matcher<'_> {
 
     fn fields(
         &mut self,
-        from: &Schema,
-        to: &Schema,
+        from: &Layout,
+        to: &Layout,
         find: &dyn Fn(&str) -> Option<usize>,
         path: &str,
     ) -> Pairs {
-        let pairs = to.fields().iter().map(|field| {
-            let (found, path) = (find(field.name()), join_path(path, field.name()));
-            if found.is_none() && !field.is_nullable() {
+        let pairs = to.nodes().iter().map(|node| {
+            let path = join_path(path, &node.name);
+            let found = find(&node.name).or_else(|| self.by_alias(node, find, &path));
+            if found.is_none() && !node.nullable && matches!(node.fallback, Fallback::Null) {
                 self.refuse(&path, self.terms.missing);
             }
-            let source = from.fields()[found?].field_type();
-            Some((found?, self.types(source, field.field_type(), &path)))
+            Some((found?, self.types(from.node(from.shown()[found?]), node, &path)))
         });
         pairs.collect()
     }
 
-    fn types(&mut self, from: &FieldType, to: &FieldType, path: &str) -> Match {
-        if let Some(why) = self.terms.nullable.filter(|_| from.is_nullable() && !to.is_nullable()) {
+    fn by_alias(
+        &mut self,
+        node: &Node,
+        find: &dyn Fn(&str) -> Option<usize>,
+        path: &str,
+    ) -> Option<usize> {
+        let mut found = node.aliases.iter().filter_map(|alias| Some((alias, find(alias)?)));
+        let (first, index) = found.next()?;
+        if let Some((second, _)) = found.next() {
+            self.refuse(path, &format!("could be the stored {first:?} or {second:?}"));
+        }
+        Some(index)
+    }
+
+    fn types(&mut self, from: &Node, to: &Node, path: &str) -> Match {
+        if let Some(why) = self.terms.nullable.filter(|_| from.nullable && !to.nullable) {
             self.refuse(path, why);
         }
-        match (from.data_type(), to.data_type()) {
-            (DataType::List(from), DataType::List(to)) => {
+        match (&from.shape, &to.shape) {
+            (Shape::List(from), Shape::List(to)) => {
                 Match::List(self.types(from, to, &join_path(path, "[]")).into())
             }
-            (DataType::Map(from_key, from_value), DataType::Map(to_key, to_value)) => {
-                let key = self.types(from_key, to_key, &join_path(path, "[].key"));
-                let value = self.types(from_value, to_value, &join_path(path, "[].value"));
+            (Shape::Map(from), Shape::Map(to)) => {
+                let key = self.types(&from[0], &to[0], &join_path(path, "[].key"));
+                let value = self.types(&from[1], &to[1], &join_path(path, "[].value"));
                 Match::Map([key, value].into())
             }
-            (DataType::Struct(from), DataType::Struct(to)) => {
-                Match::Struct(self.fields(from, to, &|name| from.index_of(name), path))
+            (Shape::Struct(from), Shape::Struct(to)) => {
+                Match::Struct(self.fields(from, to, &|name| from.index_of(name).ok(), path))
             }
-            (from, to) => {
+            _ => {
+                let (from, to) = (from.field_type(), to.field_type());
+                let (from, to) = (from.data_type(), to.data_type());
                 if from != to && !(self.terms.converts)(from, to) {
                     self.refuse(path, &(self.terms.differs)(from, to));
                 }

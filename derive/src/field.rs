@@ -1,0 +1,175 @@
+//! One field of a struct, a newtype or a variant: its names, its type, and the code that all derives
+//! need for it.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{DeriveInput, Error, Ident, Result};
+
+use crate::attributes::{Options, Target};
+use crate::tokens::{Use, mentions, replace};
+
+pub struct Field<'a> {
+    /// Made up if it has none.
+    pub ident: Ident,
+    pub declared: &'a syn::Field,
+    /// As declared, with the owner in place of `Self`, so that the view can name it too.
+    pub ty: TokenStream,
+    /// In the schema.
+    pub name: String,
+    pub options: Options,
+    /// Whether the type depends on a type or const parameter of the owner.
+    pub is_generic: bool,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(
+        declared: &'a syn::Field,
+        index: usize,
+        owner: &DeriveInput,
+        scope: &str,
+        target: Target,
+    ) -> Result<Self> {
+        let options = Options::parse(&declared.attrs, scope, target)?;
+        let (ident, name) = match &declared.ident {
+            Some(ident) => (ident.clone(), ident.unraw().to_string()),
+            None => (format_ident!("__{index}", span = declared.ty.span()), index.to_string()),
+        };
+        let name = renamed(name, &options)?;
+        let (generics, owner) = (&owner.generics, &owner.ident);
+        let is_owner = |name: &Ident, used| used == Use::Type && (name == "Self" || name == owner);
+        if !options.skip
+            && options.with.is_none()
+            && mentions(declared.ty.to_token_stream(), is_owner)
+        {
+            let skip = if scope == "stored" { "" } else { ", or add `#[tupleview(skip)]`" };
+            let why =
+                format!("a schema cannot hold itself: store ids in place of `{owner}`s{skip}");
+            return Err(Error::new_spanned(&declared.ty, why));
+        }
+        let (_, arguments, _) = generics.split_for_impl();
+        let ty = replace(declared.ty.to_token_stream(), &mut |name, used| match used {
+            Use::Prefix if name == "Self" => Some(quote!(<#owner #arguments>)),
+            Use::Type if name == "Self" => Some(quote!(#owner #arguments)),
+            _ => None,
+        });
+        let types = generics.type_params().map(|parameter| &parameter.ident);
+        let mut parameters = types.chain(generics.const_params().map(|parameter| &parameter.ident));
+        let is_generic = parameters.any(|parameter| {
+            mentions(ty.clone(), |name, used| used != Use::Lifetime && name == parameter)
+        });
+        Ok(Self { ident, declared, ty, name, options, is_generic })
+    }
+
+    pub fn names(&self) -> (&Ident, &str, &Options) {
+        (&self.ident, &self.name, &self.options)
+    }
+
+    /// Whether the type has a lifetime.
+    pub fn borrows(&self) -> bool {
+        mentions(self.ty.clone(), |_, used| used == Use::Lifetime)
+    }
+
+    pub fn borrows_forever(&self) -> bool {
+        mentions(self.ty.clone(), |name, used| used == Use::Lifetime && name == "static")
+    }
+
+    /// The type with `'any` for each lifetime that `chosen` picks. Two bounds that differ in no more
+    /// than a lifetime are ambiguous, and this makes them the same.
+    pub fn for_any_lifetime(&self, chosen: impl Fn(&Ident) -> bool) -> TokenStream {
+        let ty = replace(self.stored_type(quote!('any)), &mut |name, used| {
+            (used == Use::Lifetime && chosen(name)).then(|| quote!(any))
+        });
+        quote!(for<'any> #ty)
+    }
+
+    /// `<Marker as Convert<Type>>`, if the field has a conversion.
+    pub fn conversion(&self) -> Option<TokenStream> {
+        let (marker, ty) = (self.options.with.as_ref()?, &self.ty);
+        Some(quote_spanned!(marker.span()=> <#marker as __derived::Convert<#ty>>))
+    }
+
+    /// The field's type, or the one that its conversion gives with this lifetime.
+    pub fn stored_type(&self, lifetime: TokenStream) -> TokenStream {
+        self.conversion().map_or(self.ty.clone(), |conversion| quote!(#conversion::As<#lifetime>))
+    }
+
+    /// Puts `value`, a reference, with the `writer` in scope.
+    pub fn put(&self, index: usize, style: &TokenStream, value: TokenStream) -> TokenStream {
+        let ty = &self.ty;
+        match &self.options.with {
+            Some(marker) => quote! {
+                writer.put_by(#index, |sink| __derived::write_converted::<#marker, #ty, #style>(#value, sink))
+            },
+            None => quote!(writer.put::<#ty, #style>(#index, #value)),
+        }
+    }
+
+    pub fn node(&self, style: &TokenStream) -> TokenStream {
+        let (ty, stored, name) = (&self.ty, self.stored_type(quote!('static)), &self.name);
+        let aliases = &self.options.aliases;
+        let aliases = (!aliases.is_empty()).then(|| quote!(.with_aliases(&[#(#aliases),*])));
+        let default = self.options.default.as_ref().map(|path| {
+            let value = match path {
+                Some(path) => quote!(#path()),
+                None => quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default()),
+            };
+            let put = self.put(0, style, quote!(&#value));
+            quote!(.with_default(|layout| __derived::RecordWriter::alone(layout, |mut writer| #put)))
+        });
+        quote!(__derived::node::<#stored, #style>(#name) #aliases #default)
+    }
+
+    /// What a generic field needs, beside being storable, for its default.
+    pub fn default_bound(&self) -> Option<syn::WherePredicate> {
+        let ty = &self.ty;
+        (self.is_generic && matches!(self.options.default, Some(None)))
+            .then(|| syn::parse_quote!(#ty: ::core::default::Default))
+    }
+}
+
+/// The constants of a `Record` impl.
+pub fn layouts(nodes: &[TokenStream], format: &TokenStream) -> TokenStream {
+    let (count, own) = (nodes.len(), quote!(<Self as __derived::Record<#format>>::NODES));
+    quote! {
+        const NODES: &'static [__derived::Node] = &[#(#nodes),*];
+
+        const LAYOUTS: &'static __derived::Layouts =
+            &const { &__derived::Plan::<#count>::apart(#own) }.layouts_of(#own);
+    }
+}
+
+pub fn renamed(name: String, options: &Options) -> Result<String> {
+    match &options.rename {
+        Some(name) if name.value().is_empty() => {
+            Err(Error::new(name.span(), "a stored name cannot be empty"))
+        }
+        Some(name) => Ok(name.value()),
+        None => Ok(name),
+    }
+}
+
+/// No stored name may lead to two fields, or two variants.
+pub fn check_names<'a>(
+    fields: impl Iterator<Item = (&'a Ident, &'a str, &'a Options)> + Clone,
+) -> Result<()> {
+    let mut taken = HashMap::new();
+    for (ident, name, _) in fields.clone() {
+        if let Some(other) = taken.insert(name.to_owned(), ident) {
+            let why = format!("`{other}` is stored as {name:?} too: rename one of the two");
+            return Err(Error::new(ident.span(), why));
+        }
+    }
+    for (ident, _, options) in fields {
+        for alias in &options.aliases {
+            if let Some(other) = taken.insert(alias.value(), ident) {
+                let why = format!("`{other}` already reads {:?}: remove this alias", alias.value());
+                return Err(Error::new(alias.span(), why));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! Records under another version of their schema, and descriptors as bytes, against the model.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use tupleview_fuzz::{Dice, Kind, properties};
+
+fuzz_target!(|input: &[u8]| {
+    let mut dice = Dice(input);
+    let kind = dice.pick(&[Kind::Contract, Kind::MuduDb, Kind::Fory]);
+    if dice.one_in(4) {
+        properties::descriptors_round_trip(kind, dice.0);
+    } else {
+        properties::other_versions_are_read(kind, dice.0);
+    }
+});

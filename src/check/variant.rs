@@ -1,0 +1,22 @@
+//! An enum with data is stored as a struct in which one field is not NULL.
+
+use super::record::Checked;
+use super::source::LayoutSource;
+use crate::error::{Error, Result};
+use crate::layout::Cell;
+
+impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
+    /// The position of that field among those that are shown, in time linear in the variants.
+    /// Hidden ones count too: they are the variants that only the writer knows.
+    #[inline(always)]
+    pub fn variant(self, type_name: &'static str) -> Result<usize> {
+        let layout = self.layout();
+        let is_null = |place| Cell::of_field(layout, layout.rules(), self.bytes(), place).is_null();
+        let mut present = layout.places().iter().filter(|&&place| !is_null(place));
+        let (Some(&place), None) = (present.next(), present.next()) else {
+            return Err(Error::corrupt("an enum needs exactly one variant that is not NULL"));
+        };
+        let shown = layout.shown().iter().position(|shown| shown.index == place.index);
+        shown.ok_or_else(|| Error::unknown_variant(type_name, &*layout.node(place).name))
+    }
+}

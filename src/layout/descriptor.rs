@@ -1,0 +1,123 @@
+//! A descriptor as bytes, and its fingerprint, which is their checksum. Both are stored formats.
+//!
+//! ```text
+//! | format: u8 | padded: u8 | 0: u16 | count: u32 | that many null bits: u32 | the schema's text |
+//! ```
+
+use alloc::string::ToString;
+use alloc::vec::Vec;
+
+use zerocopy::little_endian::{U16, U32};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use super::tree::Layout;
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::Schema;
+
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+struct Head {
+    format: u8,
+    padded: u8,
+    reserved: U16,
+    bit_count: U32,
+}
+
+impl Layout {
+    #[inline(always)]
+    pub(crate) fn stored_fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    /// Describes the stored fields. Null bits are listed where only nullable fields have one.
+    pub(crate) fn descriptor(&self) -> Vec<u8> {
+        let listed = if self.rules.has_bit_per_field() { &[] } else { self.places() };
+        let bits: Vec<_> =
+            listed.iter().filter_map(|place| place.null_bit()).map(U32::new).collect();
+        let head = Head {
+            format: self.rules.tag,
+            padded: self.padded.into(),
+            reserved: U16::ZERO,
+            bit_count: U32::new(bits.len() as u32),
+        };
+        [head.as_bytes(), bits.as_bytes(), self.stored_schema().to_string().as_bytes()].concat()
+    }
+
+    /// The descriptor behind its fingerprint, as a cut text could otherwise pass for a whole one.
+    pub(crate) fn stamped_descriptor(&self) -> Vec<u8> {
+        [&self.fingerprint.to_le_bytes()[..], &self.descriptor()].concat()
+    }
+}
+
+/// What the bytes of a descriptor say.
+pub(crate) struct Descriptor<'a> {
+    pub format: u8,
+    pub padded: bool,
+    pub null_bits: &'a [U32],
+    pub schema: Schema,
+}
+
+impl<'a> Descriptor<'a> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self> {
+        let (head, rest) = Head::ref_from_prefix(bytes).map_err(|_| malformed())?;
+        if head.padded > 1 || head.reserved != U16::ZERO {
+            return Err(malformed());
+        }
+        let count = head.bit_count.get() as usize;
+        let (null_bits, text) =
+            <[U32]>::ref_from_prefix_with_elems(rest, count).map_err(|_| malformed())?;
+        let schema = str::from_utf8(text).map_err(|_| malformed())?.parse()?;
+        Ok(Self { format: head.format, padded: head.padded == 1, null_bits, schema })
+    }
+
+    pub fn read_stamped(bytes: &'a [u8]) -> Result<Self> {
+        let (stored, bytes) = split_stamp(bytes)?;
+        match checksum(bytes) {
+            computed if computed == stored => Self::read(bytes),
+            computed => {
+                Err(ErrorKind::ChecksumMismatch { what: "the descriptor's", stored, computed }
+                    .into())
+            }
+        }
+    }
+}
+
+pub(crate) fn malformed() -> Error {
+    Error::corrupt("the stored descriptor is malformed")
+}
+
+/// The fingerprint that a stamped tuple starts with, and the unchecked tuple behind it.
+///
+/// It is for a program that keeps many descriptors, and looks one up by its fingerprint.
+///
+/// # Errors
+/// `message` is shorter than a fingerprint.
+#[inline]
+pub fn split_stamp(message: &[u8]) -> Result<(u64, &[u8])> {
+    match message.split_first_chunk() {
+        Some((&stamp, rest)) => Ok((u64::from_le_bytes(stamp), rest)),
+        None => Err(Error::truncated(size_of::<u64>(), message.len())),
+    }
+}
+
+/// The unchecked tuple in a message that starts with `fingerprint`.
+#[inline(always)]
+pub(crate) fn open_stamp(fingerprint: u64, message: &[u8]) -> Result<&[u8]> {
+    match split_stamp(message)? {
+        (found, tuple) if found == fingerprint => Ok(tuple),
+        (found, _) => Err(wrong_stamp(fingerprint, found)),
+    }
+}
+
+#[cold]
+pub(crate) fn wrong_stamp(expected: u64, found: u64) -> Error {
+    let why = alloc::format!("expected the fingerprint {expected:#018x}, found {found:#018x}");
+    Error::from(ErrorKind::SchemaMismatch(why.into())).at(0)
+}
+
+/// CRC-64/XZ. A derived type needs it at compile time.
+pub(crate) const CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
+
+pub(crate) fn checksum(bytes: &[u8]) -> u64 {
+    CRC.checksum(bytes)
+}

@@ -1,0 +1,246 @@
+//! Any `Serialize` value into a tuple or a row.
+//!
+//! The descriptor decides how each value is stored.
+//!
+//! | Field | Takes |
+//! |---|---|
+//! | the whole record, a `struct` | a struct or a map, by name; a tuple, by position |
+//! | a `struct` of nullable fields | also an enum, as [`Stored`](crate::Stored) stores one with data |
+//! | an integer, a float, `bool` | a value of its family that it holds exactly |
+//! | `text` | a string, a `char`, or the name of a variant without data |
+//! | `decimal`, dates and times | their text, as our types, chrono and `rust_decimal` give it |
+//! | `duration` | microseconds |
+//! | `binary`, `binary(n)` | bytes, a sequence of `u8`, or a UUID |
+//! | `list`, `map` | a sequence, a map, in the order given |
+//! | anything nullable | `None`, `()`, or no value at all |
+//!
+//! A container's `serialize` is called up to three times, and must give the same members each time.
+
+use alloc::vec::Vec;
+
+use serde::Serialize;
+
+use super::events::{Event, Walk};
+use crate::build::{Builder, ListBuilder, Sink, ToField};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::Format;
+use crate::layout::{Desc, Layout, Shape};
+use crate::scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
+use crate::schema::DataType;
+use crate::view::Value;
+
+/// Writes `value` as one record, in a new buffer.
+///
+/// ```
+/// #[derive(serde::Serialize)]
+/// struct Note<'a> { id: i64, body: &'a str }
+///
+/// let desc = tupleview::TupleDesc::new(&"id:i64, body:text".parse()?)?;
+/// let bytes = tupleview::ser::to_bytes(&desc, &Note { id: 1, body: "hi" })?;
+/// assert_eq!(tupleview::TupleView::new(&desc, &bytes)?.try_get::<&str>("body")?, "hi");
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+///
+/// # Errors
+/// The descriptor lacks one of its fields or requires another, or a value does not suit its field.
+pub fn to_bytes<F: Format, T: Serialize + ?Sized>(desc: &Desc<F>, value: &T) -> Result<Vec<u8>> {
+    build(&mut Builder::new(desc), value).map(<[u8]>::to_vec)
+}
+
+/// As [`to_bytes`], with a builder that serves many records. It is left empty.
+///
+/// # Errors
+/// Those of [`to_bytes`].
+pub fn build<'b, F: Format, T: Serialize + ?Sized>(
+    builder: &'b mut Builder<F>,
+    value: &T,
+) -> Result<&'b [u8]> {
+    let mut record = builder.start();
+    let desc = record.desc().clone();
+    Source::whole(&value).fields(&desc, &mut |index, value| record.set(index, value).map(drop))?;
+    record.finish()
+}
+
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    value: &'a dyn Walk,
+    /// Whether it stands for the data of the variant that `value` is.
+    is_data: bool,
+}
+
+/// What a first walk finds.
+#[derive(Default)]
+struct Outline {
+    variant: Option<&'static str>,
+    /// Absent for a scalar, and for a variant with no more than one unnamed field.
+    has_keys: Option<bool>,
+    members: usize,
+}
+
+impl<'a> Source<'a> {
+    fn whole(value: &'a dyn Walk) -> Self {
+        Self { value, is_data: false }
+    }
+
+    /// Gives a scalar to `scalar`.
+    fn outline(
+        self,
+        as_text: bool,
+        mut scalar: impl FnMut(Value<'_>) -> Result<()>,
+    ) -> Result<Outline> {
+        let mut outline = Outline::default();
+        self.value.walk(as_text, &mut |event| {
+            match event {
+                Event::Scalar(value) => return scalar(value),
+                Event::UnitVariant(name) | Event::Variant(name) if !self.is_data => {
+                    outline.variant = Some(name);
+                }
+                Event::Start { has_keys } => outline.has_keys = Some(has_keys),
+                Event::Member(_) => outline.members += 1,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(outline)
+    }
+
+    fn each_member(
+        self,
+        as_text: bool,
+        mut visit: impl FnMut(Source<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.value.walk(as_text, &mut |event| match event {
+            Event::Member(member) => visit(Source::whole(member)),
+            _ => Ok(()),
+        })
+    }
+
+    fn fields(self, layout: &Layout, set: Set<'_>) -> Result<()> {
+        let outline = self.outline(true, |value| Err(not_a_record(value.kind_name())))?;
+        self.outlined_fields(&outline, layout, set)
+    }
+
+    fn outlined_fields(self, outline: &Outline, layout: &Layout, set: Set<'_>) -> Result<()> {
+        if let Some(name) = outline.variant {
+            let index = layout.index_of(name)?;
+            return match (outline.has_keys, outline.members) {
+                (Some(_), _) => set(index, &Self { is_data: true, ..self }),
+                (None, 0) => set(index, &true),
+                (None, _) => self.each_member(true, |data| set(index, &Required(data))),
+            };
+        }
+        let (mut index, mut seen) = (0, alloc::vec![false; layout.shown().len()]);
+        self.value.walk(true, &mut |event| match event {
+            Event::Key(key) => key.walk(true, &mut |event| match event {
+                Event::Scalar(Value::Text(name)) | Event::UnitVariant(name) => {
+                    index = layout.index_of(name)?;
+                    match core::mem::replace(&mut seen[index], true) {
+                        true => Err(Error::invalid_input("the key is repeated").in_field(name)),
+                        false => Ok(()),
+                    }
+                }
+                _ => Err(not_a_record("a map whose keys are not text")),
+            }),
+            Event::Member(member) => {
+                index += 1;
+                set(index - 1, &Source::whole(member))
+            }
+            _ => Ok(()),
+        })
+    }
+
+    fn push_all(self, mut list: ListBuilder<'_>, keys: bool) -> Result<()> {
+        self.value.walk(true, &mut |event| match (event, keys) {
+            (Event::Key(item), true) | (Event::Member(item), false) => {
+                list.push(Source::whole(item)).map(drop)
+            }
+            _ => Ok(()),
+        })?;
+        list.finish()
+    }
+
+    fn bytes(self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.each_member(false, |member| {
+            member.value.walk(false, &mut |event| {
+                let Event::Scalar(Value::U8(byte)) = event else {
+                    return Err(Error::invalid_input("binary takes a sequence only of u8"));
+                };
+                bytes.push(byte);
+                Ok(())
+            })
+        })?;
+        Ok(bytes)
+    }
+}
+
+type Set<'s> = &'s mut dyn FnMut(usize, &dyn ToField) -> Result<()>;
+
+fn not_a_record(found: &'static str) -> Error {
+    ErrorKind::WrongType { field_type: "a struct".into(), used_as: found.into() }.into()
+}
+
+impl ToField for Source<'_> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        let node = sink.node();
+        let is_binary = matches!(node.scalar(), Some(DataType::Binary | DataType::FixedBinary(_)));
+        let mut sink = Some(sink);
+        let outline = self.outline(!is_binary, |value| {
+            sink.take().map_or(Ok(()), |sink| write_scalar(value, sink))
+        })?;
+        let Some(sink) = sink else { return Ok(()) };
+        let len = outline.members;
+        match (&node.shape, outline.variant, outline.has_keys) {
+            (Shape::Struct(layout), ..) => {
+                let mut record = sink.structure()?;
+                self.outlined_fields(&outline, layout, &mut |index, value| {
+                    record.set(index, value).map(drop)
+                })?;
+                record.finish()
+            }
+            (Shape::List(_), None, Some(false)) => self.push_all(sink.list(len)?, false),
+            (Shape::Map(_), None, Some(true)) => {
+                let mut map = sink.map(len)?;
+                self.push_all(map.keys()?, true)?;
+                self.push_all(map.values()?, false)?;
+                map.finish()
+            }
+            (_, None, Some(false)) if is_binary => sink.binary(&self.bytes()?),
+            (Shape::Scalar(DataType::Text), Some(name), None) if len == 0 => sink.text(name),
+            // serde numbers variants by their position, which is not their discriminant.
+            (_, Some(_), _) => {
+                Err(node.wrong_type("an enum, which needs a struct, or text if it has no data"))
+            }
+            (_, _, Some(true)) => Err(node.wrong_type("a map or a struct")),
+            _ => Err(node.wrong_type("a sequence")),
+        }
+    }
+}
+
+/// The data of a variant, whose NULL would leave the enum with none.
+struct Required<'a>(Source<'a>);
+
+impl ToField for Required<'_> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        self.0.write_to(sink.required())
+    }
+}
+
+fn write_scalar(value: Value<'_>, sink: Sink<'_>) -> Result<()> {
+    match (value, sink.node().scalar()) {
+        (Value::Text(text), Some(DataType::Decimal { .. })) => {
+            text.parse::<Decimal>()?.write_to(sink)
+        }
+        (Value::Text(text), Some(DataType::Date)) => text.parse::<Date>()?.write_to(sink),
+        (Value::Text(text), Some(DataType::Time)) => text.parse::<Time>()?.write_to(sink),
+        (Value::Text(text), Some(DataType::Timestamp)) => text.parse::<Timestamp>()?.write_to(sink),
+        (Value::Text(text), Some(DataType::TimestampTz)) => {
+            text.parse::<TimestampTz>()?.write_to(sink)
+        }
+        (Value::I64(micros), Some(DataType::Duration)) => {
+            Duration::from_micros(micros).write_to(sink)
+        }
+        (Value::Binary(bytes), None) => bytes.write_to(sink),
+        _ => value.write_to(sink),
+    }
+}

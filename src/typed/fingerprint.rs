@@ -1,0 +1,117 @@
+//! The fingerprint of a derived tuple, at compile time.
+//!
+//! A constant cannot call `Display`, so the schema's text is spelled a second time here. The tests
+//! hold it to that of the run-time descriptor.
+
+use crate::layout::descriptor::CRC;
+use crate::layout::{Layout, Node, Shape};
+use crate::schema::{DataType, is_word_char};
+
+type Digest = crc::Digest<'static, u64>;
+
+/// For the contract dialect without padding, whose null bits are in order.
+pub(super) const fn fingerprint(layout: &Layout) -> u64 {
+    let (mut out, count) = (const { &CRC }.digest(), layout.nullable_count() as u32);
+    out.update(&[0; 4]);
+    out.update(&count.to_le_bytes());
+    let mut bit = 0_u32;
+    while bit < count {
+        out.update(&bit.to_le_bytes());
+        bit += 1;
+    }
+    fields(&mut out, layout.nodes(), b", ");
+    out.finalize()
+}
+
+const fn fields(out: &mut Digest, mut nodes: &[Node], separator: &[u8]) {
+    while let [node, rest @ ..] = nodes {
+        name(out, node.name.constant().as_bytes());
+        out.update(b":");
+        field_type(out, node);
+        out.update(if rest.is_empty() { b"" } else { separator });
+        nodes = rest;
+    }
+}
+
+const fn field_type(out: &mut Digest, node: &Node) {
+    match &node.shape {
+        &Shape::Scalar(DataType::Decimal { precision, scale }) => {
+            out.update(b"decimal(");
+            number(out, precision as u32);
+            out.update(b",");
+            number(out, scale as u32);
+            out.update(b")");
+        }
+        &Shape::Scalar(DataType::FixedBinary(len)) => {
+            out.update(b"binary(");
+            number(out, len);
+            out.update(b")");
+        }
+        Shape::Scalar(plain) => out.update(plain.word().as_bytes()),
+        Shape::List(item) => {
+            out.update(b"list<");
+            field_type(out, item.held());
+            out.update(b">");
+        }
+        Shape::Map(entry) => {
+            out.update(b"map<");
+            field_type(out, &entry.held()[0]);
+            out.update(b",");
+            field_type(out, &entry.held()[1]);
+            out.update(b">");
+        }
+        Shape::Struct(layout) => {
+            out.update(b"struct<");
+            fields(out, layout.held().nodes(), b",");
+            out.update(b">");
+        }
+    }
+    out.update(if node.nullable { b"?" } else { b"" });
+}
+
+const fn number(out: &mut Digest, number: u32) {
+    if number >= 10 {
+        self::number(out, number / 10);
+    }
+    out.update(&[b'0' + (number % 10) as u8]);
+}
+
+const fn name(out: &mut Digest, mut name: &[u8]) {
+    if is_word(name) {
+        return out.update(name);
+    }
+    out.update(b"\"");
+    while let [byte, rest @ ..] = name {
+        name = rest;
+        match (*byte, rest) {
+            (b'"' | b'\\', _) => out.update(&[b'\\', *byte]),
+            (b'\n', _) => out.update(b"\\n"),
+            (b'\r', _) => out.update(b"\\r"),
+            (b'\t', _) => out.update(b"\\t"),
+            (..0x20 | 0x7f, _) => escaped(out, *byte),
+            // U+0080 to U+009F are controls too.
+            (0xc2, [control @ 0x80..0xa0, rest @ ..]) => {
+                escaped(out, *control);
+                name = rest;
+            }
+            _ => out.update(&[*byte]),
+        }
+    }
+    out.update(b"\"");
+}
+
+const fn is_word(name: &[u8]) -> bool {
+    let mut rest = name;
+    while let [first, others @ ..] = rest
+        && is_word_char(*first as char)
+    {
+        rest = others;
+    }
+    rest.is_empty() && !matches!(name, [] | [b'0'..=b'9', ..])
+}
+
+const fn escaped(out: &mut Digest, code: u8) {
+    const HEX: &[u8; 16] = b"0123456789abcdef";
+    out.update(b"\\u00");
+    out.update(&[HEX[code as usize / 16], HEX[code as usize % 16]]);
+}

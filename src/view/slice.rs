@@ -1,0 +1,137 @@
+//! A list of numbers as a slice.
+
+use zerocopy::little_endian::{F32, F64, I16, I32, I64, U16, U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use super::from_field::{ColumnType, FromField};
+use super::value::ListView;
+use crate::check::Array;
+use crate::error::{ErrorKind, Result};
+use crate::format::Coding;
+use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
+
+impl<'a, T: FromField<'a>> ListView<'a, T> {
+    /// The items as a borrowed slice of unaligned little-endian numbers.
+    ///
+    /// # Errors
+    /// An item is NULL or not valid, or the list is in MuduDB's dialect, which is big-endian.
+    #[inline(always)]
+    pub fn as_slice(&self) -> Result<&'a [T::Unaligned]>
+    where
+        T: SliceItem,
+    {
+        let Array { bytes, items_at, len, rules, .. } = self.array;
+        if rules.coding != Coding::LittleEndian {
+            return Err(self.locate(
+                ErrorKind::Unsupported("a slice of MuduDB's big-endian list; use iter".into())
+                    .into(),
+            ));
+        }
+        self.array.check(true, T::EXPECTED).map_err(|error| self.locate(error))?;
+        let items = &bytes[items_at..items_at + len * size_of::<T::Unaligned>()];
+        Ok(FromBytes::ref_from_bytes(items)
+            .unwrap_or_else(|_| unreachable!("the items are whole and unaligned")))
+    }
+
+    /// The items as a plain slice, such as `&[f32]`, for code that needs one.
+    ///
+    /// In a Fory row that starts at a multiple of 8, every list is aligned. In a tuple that also
+    /// takes [padding](crate::TupleOptions::padded), and no text or binary before the list.
+    ///
+    /// ```
+    /// use tupleview::zerocopy::IntoBytes;
+    /// use tupleview::{ListView, RowBuilder, RowDesc, RowView};
+    ///
+    /// let desc = RowDesc::new(&"embedding:list<f32>".parse()?)?;
+    /// let mut builder = RowBuilder::new(&desc);
+    /// let mut aligned = [0_u64; 8];
+    /// builder.set("embedding", [0.5_f32, 2.0])?.finish_into(aligned.as_mut_bytes())?;
+    ///
+    /// let list: ListView<f32> = RowView::new(&desc, aligned.as_bytes())?.try_get("embedding")?;
+    /// assert_eq!(list.as_native_slice()?, [0.5, 2.0]);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`as_slice`](Self::as_slice); [`Misaligned`](ErrorKind::Misaligned) for the address;
+    /// or [`Unsupported`](ErrorKind::Unsupported) on a big-endian machine.
+    #[inline]
+    pub fn as_native_slice(&self) -> Result<&'a [T::Native]>
+    where
+        T: NativeItem,
+    {
+        let (bytes, alignment) = (self.as_slice()?.as_bytes(), align_of::<T::Native>());
+        let fault = match FromBytes::ref_from_bytes(bytes) {
+            _ if bytes.is_empty() => return Ok(&[]),
+            _ if cfg!(target_endian = "big") && size_of::<T::Native>() > 1 => {
+                ErrorKind::Unsupported("a plain slice on a big-endian machine; use as_slice".into())
+            }
+            Ok(items) => return Ok(items),
+            Err(_) => ErrorKind::Misaligned { alignment },
+        };
+        Err(self.locate(fault.into()))
+    }
+}
+
+impl<'a> ListView<'a, i8> {
+    /// The items as bytes. Fory's Java and Go store a byte array as a `list<i8>`.
+    ///
+    /// # Errors
+    /// An item is NULL.
+    #[inline]
+    pub fn as_bytes(&self) -> Result<&'a [u8]> {
+        self.as_slice().map(IntoBytes::as_bytes)
+    }
+}
+
+/// An item type whose lists can be [borrowed as a slice](ListView::as_slice).
+///
+/// Dates give their days, the time types their microseconds, and `bool` a byte that is 0 or 1.
+/// It is sealed.
+pub trait SliceItem: ColumnType + Sliceable {
+    /// The item as it lies in the bytes.
+    type Unaligned: FromBytes + IntoBytes + Immutable + KnownLayout + Unaligned + 'static;
+}
+
+pub trait Sliceable {}
+
+macro_rules! slice_items {
+    ($($type:ty: $unaligned:ty),*) => {$(
+        impl Sliceable for $type {}
+
+        impl SliceItem for $type {
+            type Unaligned = $unaligned;
+        }
+    )*};
+}
+
+slice_items! {
+    bool: u8, i8: i8, i16: I16, i32: I32, i64: I64, u8: u8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64,
+    Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64
+}
+
+impl<T: SliceItem> Sliceable for Option<T> {}
+
+impl<T: SliceItem> SliceItem for Option<T> {
+    type Unaligned = T::Unaligned;
+}
+
+/// A number whose lists can be [borrowed as a plain slice](ListView::as_native_slice). It is sealed.
+pub trait NativeItem: SliceItem {
+    /// The number, without any `Option`.
+    type Native: FromBytes + Immutable + KnownLayout;
+}
+
+macro_rules! native_items {
+    ($($type:ty),*) => {$(
+        impl NativeItem for $type {
+            type Native = Self;
+        }
+    )*};
+}
+
+native_items!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+
+impl<T: NativeItem> NativeItem for Option<T> {
+    type Native = T::Native;
+}
