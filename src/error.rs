@@ -105,6 +105,10 @@ pub enum ErrorKind {
     /// A MuduDB directory has no table of this name.
     #[error("no table is named {name:?}; the tables are {tables:?}")]
     UnknownTable { name: String, tables: Vec<String> },
+    /// A page has no record with this timestamp and tuple id.
+    #[error("no record has timestamp {timestamp} and tuple id {tuple_id}")]
+    #[non_exhaustive]
+    UnknownRecord { timestamp: u64, tuple_id: u64 },
     /// There is no field, item, slot, page or row with this number.
     #[error("no {what} {index}: there are {len}, numbered from 0")]
     OutOfRange { what: &'static str, index: u64, len: u64 },

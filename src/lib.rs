@@ -59,6 +59,7 @@ pub mod fory;
 #[cfg(feature = "json")]
 pub mod json;
 mod kernel;
+pub mod key;
 mod layout;
 pub mod limits;
 #[cfg(feature = "mududb")]
@@ -105,6 +106,7 @@ pub use view::{
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/arrow.md")]
 #[doc = include_str!("../docs/derive.md")]
+#[doc = include_str!("../docs/engines.md")]
 #[doc = include_str!("../docs/fory.md")]
 #[doc = include_str!("../docs/mududb.md")]
 #[doc = include_str!("../docs/versions.md")]

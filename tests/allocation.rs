@@ -384,3 +384,26 @@ fn own_types_and_other_versions_are_viewed_without_allocating() -> Result<()> {
     assert_eq!(read, ("ann", shop::Status::Lost, shop::PaymentView::Voucher("ann"), 0));
     Ok(())
 }
+
+#[test]
+fn keys_and_page_edits_allocate_nothing() -> Result<()> {
+    use tupleview::key::{KeyDesc, Order};
+    use tupleview::page::PageBuilder;
+
+    let desc = TupleDesc::new(&"s:text, n:i64".parse()?)?;
+    let bytes = TupleBuilder::new(&desc).set(0, "a")?.set(1, 1)?.finish()?.to_vec();
+    let key = KeyDesc::new(&desc, [(0, Order::ASCENDING), (1, Order::DESCENDING)])?;
+    let (mut out, [mut lower, mut upper]) = (Vec::with_capacity(64), [[0; 4096]; 2]);
+    without_allocating(|| {
+        let view = TupleView::new(&desc, &bytes)?;
+        key.encode(view, &mut out)?;
+        let mut page = PageBuilder::new(&mut lower, 0)?;
+        (0..4).try_for_each(|id| page.push(0, id, &bytes).map(drop))?;
+        page.edit(0, 1, &desc)?.set(0, "b")?;
+        page.replace(0, 2, b"")?;
+        page.remove(0, 0)?;
+        page.split_into(&mut PageBuilder::new(&mut upper, 1)?)?;
+        Ok((key.compare(view, view), key.hash(view), page.finish().len()))
+    });
+    Ok(())
+}

@@ -191,3 +191,42 @@ fn resuming_clears_the_free_space() {
     PageBuilder::resume(&mut page).unwrap().finish();
     assert_eq!(page, sample());
 }
+
+#[test]
+fn a_page_out_of_order_is_searched_but_not_edited() {
+    let mut bytes = forged(&[(SLOT_0 + 16, 9)]);
+    assert_eq!(PageView::new(&bytes).unwrap().find(1, 9), Some(&b"first"[..]));
+    let mut page = PageBuilder::resume(&mut bytes).unwrap();
+    assert!(matches!(page.remove(1, 2).unwrap_err().kind(), ErrorKind::Corrupt(_)));
+    page.push(1, 5, b"more").unwrap();
+    let page = page.finish();
+    assert!([2, 5, 9].into_iter().all(|id| page.find(1, id).is_some()));
+}
+
+#[test]
+fn a_record_that_another_overlaps_is_not_edited() {
+    let mut bytes = forged(&[(SLOT_0, 144)]);
+    let mut page = PageBuilder::resume(&mut bytes).unwrap();
+    for id in [1, 2] {
+        let error = page.replace(1, id, b"").unwrap_err();
+        assert_eq!(
+            (error.slot(), error.to_string().ends_with("overlaps it")),
+            (Some(id as usize - 1), true)
+        );
+    }
+}
+
+#[test]
+fn a_split_halves_the_bytes_and_keeps_equal_ids_together() {
+    let (mut lower, mut upper) = ([0; SIZE], [0; SIZE]);
+    let (mut lower, mut upper) =
+        (PageBuilder::new(&mut lower, 0).unwrap(), PageBuilder::new(&mut upper, 1).unwrap());
+    lower.set_schema_hash(5).push(0, 1, &[1; 900]).unwrap();
+    lower.push(0, 1, &[2; 900]).unwrap();
+    assert!(matches!(lower.split_into(&mut upper).unwrap_err().kind(), ErrorKind::InvalidInput(_)));
+    (2..12).for_each(|id| _ = lower.push(0, id, &[3; 100]).unwrap());
+    assert_eq!(lower.split_into(&mut upper).unwrap(), (0, 2));
+    assert!(upper.split_into(&mut lower).is_err());
+    assert_eq!(lower.view().find(0, 1), Some(&[2; 900][..]));
+    assert_eq!((upper.view().len(), upper.header().schema_hash()), (10, 5));
+}

@@ -115,6 +115,11 @@ impl<'w> Sink<'w> {
         }
     }
 
+    /// For a caller that names the field in errors.
+    pub(crate) fn unnamed(self) -> Self {
+        Self { names_itself: false, ..self }
+    }
+
     /// For a place that is all zeros, and is written once.
     #[inline(always)]
     pub(crate) fn unused(self) -> Self {

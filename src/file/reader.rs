@@ -279,13 +279,13 @@ impl TupleFile {
     pub fn page(&self, number: u64) -> Result<PageView<'_>> {
         self.shared
             .page(number)
-            .map(|(page, _)| page)
+            .map(|(page, _)| page.searchable())
             .map_err(|error| self.shared.blame(None, error))
     }
 
     /// The data pages in order; a page's header has its number. A bad page is one error item.
     pub fn pages(&self) -> impl Iterator<Item = Result<PageView<'_>>> + Clone {
-        Runs::all(&self.shared).map(|run| Ok(run?.page))
+        Runs::all(&self.shared).map(|run| Ok(run?.page.searchable()))
     }
 
     /// The size of the file in pages, metadata included. An oversized page counts as several.

@@ -13,6 +13,13 @@ pub enum Coding {
     BigEndianSignFlipped,
 }
 
+impl Coding {
+    #[inline(always)]
+    pub(crate) const fn is_big_endian(self) -> bool {
+        matches!(self, Self::BigEndianSignFlipped)
+    }
+}
+
 /// A Rust type that stands for exactly one fixed-size [`DataType`].
 pub trait Scalar: Copy {
     type Bytes: FromBytes + IntoBytes + Immutable;

@@ -41,6 +41,12 @@ impl<'a> Cell<'a> {
         container: &'a [u8],
         place: Place,
     ) -> Self {
+        Self { nodes: layout.nodes(), ..Self::without_node(rules, container, place) }
+    }
+
+    /// For a value whose place says all that is needed.
+    #[inline(always)]
+    pub(crate) fn without_node(rules: &'static Rules, container: &'a [u8], place: Place) -> Self {
         Self {
             container,
             rules,
@@ -52,7 +58,7 @@ impl<'a> Cell<'a> {
             digits: place.digits,
             null_byte: place.null_byte.into(),
             null_mask: place.null_mask,
-            nodes: layout.nodes(),
+            nodes: &[],
             index: place.index as usize,
         }
     }

@@ -2,18 +2,22 @@
 
 use core::fmt;
 
-use zerocopy::{FromBytes, IntoBytes};
+use zerocopy::{FromBytes, FromZeros, IntoBytes};
 
 use super::layout::{
     HEADER_BYTES, MAGIC, NO_PAGE, PageHeader, PageSlot, RECORD_ALIGN, SLOT_BYTES, TAILER_BYTES,
     Tailer, VERSION, check_len, page_checksum, record_checksum, slot_at,
 };
-use super::{PageView, RawPage};
+use super::raw::RawPage;
+use super::view::PageView;
 use crate::error::{ErrorKind, Result};
 
-/// Starts a page, or adds to one, with the bytes that MuduDB would write. It never allocates.
+/// Starts a page, or changes one, with the bytes that MuduDB would write. It never allocates.
 ///
-/// The page's checksum is stale until [`finish`](Self::finish).
+/// The checksums are stale until [`finish`](Self::finish). A call that fails changes nothing.
+///
+/// Records are named by timestamp and tuple id, as in [`PageView::find`]. They stay packed: removing
+/// or resizing one moves those above it, so all free space is always in one piece, and zero.
 ///
 /// ```
 /// use tupleview::page::PageBuilder;
@@ -25,12 +29,17 @@ use crate::error::{ErrorKind, Result};
 ///
 /// let mut builder = PageBuilder::resume(&mut buffer)?;
 /// builder.set_lsn(41).push(2, 1, b"second")?;
-/// assert_eq!(builder.finish().record(1)?, b"second");
+/// builder.replace(2, 1, b"a longer one")?;
+/// builder.remove(1, 1)?;
+/// assert_eq!(builder.finish().find(2, 1), Some(&b"a longer one"[..]));
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 pub struct PageBuilder<'a> {
-    // All state is in the header, so a writer can let go of the buffer between records.
-    bytes: &'a mut [u8],
+    // A push keeps all its state in the header, so a writer can let go of the buffer between records.
+    pub(super) bytes: &'a mut [u8],
+    pub(super) is_regular: bool,
+    /// The slot of a record that was lent out, and whose checksum is still to be renewed.
+    pub(super) lent: Option<usize>,
 }
 
 impl<'a> PageBuilder<'a> {
@@ -42,7 +51,7 @@ impl<'a> PageBuilder<'a> {
         check_len(buffer.len())?;
         buffer.fill(0);
         let free_bytes = buffer.len() - HEADER_BYTES - TAILER_BYTES;
-        let mut builder = Self { bytes: buffer };
+        let mut builder = Self::already_started(buffer);
         let header = builder.set_links(None, None).set_tuple_format_version(1).header_mut();
         header.magic = MAGIC;
         header.version.set(VERSION);
@@ -57,22 +66,32 @@ impl<'a> PageBuilder<'a> {
     ///
     /// # Errors
     /// Those of [`PageView::new`]. The buffer is unchanged then.
+    #[inline]
     pub fn resume(buffer: &'a mut [u8]) -> Result<Self> {
-        let header = *PageView::new(buffer)?.header();
-        buffer[header.first_free() as usize..][..header.free_bytes() as usize].fill(0);
-        Ok(Self { bytes: buffer })
+        let page = PageView::new(buffer)?;
+        let (start, len) =
+            (page.header().first_free() as usize, page.header().free_bytes() as usize);
+        let is_regular = page.is_regular;
+        buffer[start..][..len].fill(0);
+        Ok(Self { bytes: buffer, is_regular, lent: None })
     }
 
     /// For a buffer that a builder has left unfinished.
     #[inline]
     pub(crate) fn already_started(buffer: &'a mut [u8]) -> Self {
-        Self { bytes: buffer }
+        Self { bytes: buffer, is_regular: true, lent: None }
     }
 
     /// The header so far.
     #[inline]
     pub fn header(&self) -> &PageHeader {
         self.raw().header()
+    }
+
+    /// The page so far, to read and find records in. Only its checksums may be stale.
+    #[inline]
+    pub fn view(&self) -> PageView<'_> {
+        checked(self.bytes, self.is_regular)
     }
 
     /// Sets the neighbours in the table's chain of pages.
@@ -126,32 +145,63 @@ impl<'a> PageBuilder<'a> {
         if needed > available {
             return Err(ErrorKind::NoRoom { needed, available }.into());
         }
-        let offset = self.header().first_free().next_multiple_of(RECORD_ALIGN as u32);
+        self.renew_lent();
         let slot = PageSlot {
-            offset: offset.into(),
-            size: (record.len() as u32).into(),
             timestamp: timestamp.into(),
             tuple_id: tuple_id.into(),
             checksum: record_checksum(record).into(),
-            flags: 0.into(),
-            reserved: [0; 4],
+            ..PageSlot::new_zeroed()
         };
-        self.bytes[slot.range()].copy_from_slice(record);
-        let index = self.insert(&slot);
-
-        let header = self.header_mut();
-        header.record_count += 1;
-        header.last_record.set(offset);
-        header.first_free.set(slot.range().end as u32);
-        header.free_bytes.set((available - needed) as u32);
-        Ok(index)
+        Ok(self.append(slot, record))
     }
 
-    /// Writes the tailer with the page's checksum, in time linear in the page.
-    pub fn finish(self) -> PageView<'a> {
+    /// For a record that fits. It fills in the slot's offset and size.
+    #[inline]
+    pub(super) fn append(&mut self, slot: PageSlot, record: &[u8]) -> usize {
+        let offset = self.header().first_free().next_multiple_of(RECORD_ALIGN as u32);
+        let slot = PageSlot { offset: offset.into(), size: (record.len() as u32).into(), ..slot };
+        self.bytes[slot.range()].copy_from_slice(record);
+        let index = self.insert(&slot);
+        self.set_extent(
+            self.header().record_count() as usize + 1,
+            offset as usize,
+            slot.range().end,
+        );
+        index
+    }
+
+    /// Sets the number of records, and where the highest starts and ends.
+    #[inline]
+    pub(super) fn set_extent(&mut self, count: usize, last_record: usize, first_free: usize) {
+        let slots_at = self.bytes.len() - TAILER_BYTES - count * SLOT_BYTES;
+        let header = self.header_mut();
+        header.record_count.set(count as u32);
+        header.last_record.set(last_record as u32);
+        header.first_free.set(first_free as u32);
+        header.free_bytes.set((slots_at - first_free) as u32);
+    }
+
+    #[inline]
+    pub(super) fn renew_lent(&mut self) {
+        if let Some(index) = self.lent.take() {
+            let checksum = record_checksum(self.view().known_record(index));
+            self.slot_mut(index).checksum.set(checksum);
+        }
+    }
+
+    #[inline]
+    pub(super) fn slot_mut(&mut self, index: usize) -> &mut PageSlot {
+        let at = slot_at(self.bytes.len(), index);
+        PageSlot::mut_from_prefix(&mut self.bytes[at..]).expect("a slot lies before the tailer").0
+    }
+
+    /// Renews the checksums and writes the tailer, in time linear in the page.
+    #[inline]
+    pub fn finish(mut self) -> PageView<'a> {
+        self.renew_lent();
         let tailer = Tailer { lsn: self.header().lsn, checksum: page_checksum(self.bytes).into() };
         tailer.write_to_suffix(self.bytes).expect("a page is longer than its tailer");
-        PageView::already_checked(self.bytes)
+        checked(self.bytes, self.is_regular)
     }
 
     #[inline]
@@ -183,6 +233,13 @@ impl<'a> PageBuilder<'a> {
     fn header_mut(&mut self) -> &mut PageHeader {
         PageHeader::mut_from_prefix(self.bytes).expect("a page is longer than its header").0
     }
+}
+
+#[inline]
+fn checked(bytes: &[u8], is_regular: bool) -> PageView<'_> {
+    let mut page = PageView::already_checked(bytes);
+    page.is_regular = is_regular;
+    page
 }
 
 impl fmt::Debug for PageBuilder<'_> {

@@ -161,7 +161,13 @@ impl PageSlot {
         self.offset() as usize..self.offset() as usize + self.size() as usize
     }
 
+    #[inline(always)]
+    pub(super) fn id(&self) -> (u64, u64) {
+        (self.timestamp(), self.tuple_id())
+    }
+
     /// Slots ascend by this.
+    #[inline(always)]
     pub(super) fn order(&self) -> (u64, u64, u32) {
         (self.timestamp(), self.tuple_id(), self.offset())
     }

@@ -1,9 +1,9 @@
 //! One slotted page in MuduDB's layout, on any slice at any alignment.
 //!
 //! A page is a 128-byte header, records growing upward, free space, 32-byte slots growing
-//! downward, and a 12-byte tailer. [`PageBuilder`] writes one, [`PageView`] checks and reads one,
-//! and [`RawPage`] shows whatever is there, for looking into damage. None of them panics or
-//! looks inside a record.
+//! downward, and a 12-byte tailer. [`PageBuilder`] writes or edits one, [`PageView`] checks and reads one,
+//! and [`RawPage`] shows whatever is there, for looking into damage. None of them panics, and only
+//! [`PageBuilder::edit`] looks inside a record.
 //!
 //! ```
 //! use tupleview::page::{PageBuilder, PageView};
@@ -20,8 +20,10 @@
 //! ```
 
 mod builder;
+mod edit;
 mod layout;
 mod raw;
+mod split;
 mod view;
 
 pub use builder::PageBuilder;

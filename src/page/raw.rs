@@ -271,6 +271,15 @@ impl<'a> RawPage<'a> {
         self.check_total(total)
     }
 
+    /// Whether the slots are in order and the records aligned, as every builder leaves them.
+    #[inline]
+    pub(super) fn is_regular(&self) -> bool {
+        let slots = self.stored_slots();
+        let offsets = slots.iter().fold(0, |bits, slot| bits | slot.offset());
+        (offsets as usize).is_multiple_of(RECORD_ALIGN)
+            && slots.is_sorted_by(|later, earlier| later.order() >= earlier.order())
+    }
+
     #[inline(always)]
     fn holds(&self, slot: &PageSlot) -> bool {
         let end = u64::from(slot.offset()) + u64::from(slot.size());

@@ -4,15 +4,19 @@ use core::ops::Deref;
 
 use zerocopy::FromBytes;
 
-use super::RawPage;
 use super::layout::{PageSlot, slot_at};
+use super::raw::RawPage;
 use crate::error::Result;
 
 /// A page whose records can be read in O(1). The [module's page](super) has an example.
 ///
 /// It derefs to a [`RawPage`], which gives the header, the slots and the checksums.
 #[derive(Clone, Copy, Debug)]
-pub struct PageView<'a>(RawPage<'a>);
+pub struct PageView<'a> {
+    raw: RawPage<'a>,
+    /// Whether it is known to be [regular](RawPage::is_regular).
+    pub(super) is_regular: bool,
+}
 
 impl<'a> PageView<'a> {
     /// Checks all of `bytes` as one page, in linear time and with no allocation.
@@ -24,7 +28,7 @@ impl<'a> PageView<'a> {
     /// # Errors
     /// The first fault, with its slot and byte offset where it has them.
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
-        Self::checked(bytes, true)
+        Self::checked(bytes, true).map(Self::searchable)
     }
 
     /// Checks what [`new`](Self::new) does, apart from the CRC-32C, in time linear in the slots.
@@ -32,7 +36,7 @@ impl<'a> PageView<'a> {
     /// # Errors
     /// The first fault, with its slot and byte offset where it has them.
     pub fn without_checksum(bytes: &'a [u8]) -> Result<Self> {
-        Self::checked(bytes, false)
+        Self::checked(bytes, false).map(Self::searchable)
     }
 
     #[inline]
@@ -47,13 +51,21 @@ impl<'a> PageView<'a> {
             page.check_header()?;
             page.check_slots()
         };
-        check().map(|()| Self(page)).map_err(|fault| page.older_header().unwrap_or(fault))
+        check()
+            .map(|()| Self::already_checked(bytes))
+            .map_err(|fault| page.older_header().unwrap_or(fault))
     }
 
     /// For bytes that [`Self::checked`] has accepted.
     #[inline(always)]
     pub(crate) fn already_checked(bytes: &'a [u8]) -> Self {
-        Self(RawPage { bytes })
+        Self { raw: RawPage { bytes }, is_regular: false }
+    }
+
+    /// Finds out whether [`Self::find`] can search by halves, which a scan has no need of.
+    #[inline]
+    pub(crate) fn searchable(self) -> Self {
+        Self { is_regular: self.raw.is_regular(), ..self }
     }
 
     /// The number of records.
@@ -77,6 +89,28 @@ impl<'a> PageView<'a> {
         self.slot(index).map(|slot| self.record_of(slot))
     }
 
+    /// The record with this timestamp and tuple id. Of several it is the one in the last slot,
+    /// which was pushed last.
+    ///
+    /// It takes O(log n), or O(n) on a page whose slots are not in order.
+    #[inline]
+    pub fn find(&self, timestamp: u64, tuple_id: u64) -> Option<&'a [u8]> {
+        self.position(timestamp, tuple_id).map(|index| self.known_record(index))
+    }
+
+    /// The slot of the record that [`find`](Self::find) gives.
+    #[inline]
+    pub fn position(&self, timestamp: u64, tuple_id: u64) -> Option<usize> {
+        // They lie in memory with the last one first.
+        let (slots, id) = (self.stored_slots(), (timestamp, tuple_id));
+        let at = if self.is_regular {
+            slots.partition_point(|slot| slot.id() > id)
+        } else {
+            slots.iter().position(|slot| slot.id() == id)?
+        };
+        (slots.get(at)?.id() == id).then(|| slots.len() - 1 - at)
+    }
+
     /// Each slot with its record, in slot order.
     pub fn records(
         &self,
@@ -89,13 +123,13 @@ impl<'a> PageView<'a> {
     /// For one of this page's slots.
     #[inline(always)]
     pub(crate) fn record_of(&self, slot: &PageSlot) -> &'a [u8] {
-        &self.0.bytes[slot.range()]
+        &self.raw.bytes[slot.range()]
     }
 
     /// For an `index` that is known to be below [`Self::len`]. It saves the header's cache miss.
     #[inline(always)]
     pub(crate) fn known_record(&self, index: usize) -> &'a [u8] {
-        let from_slot = &self.0.bytes[slot_at(self.0.bytes.len(), index)..];
+        let from_slot = &self.raw.bytes[slot_at(self.raw.bytes.len(), index)..];
         self.record_of(
             PageSlot::ref_from_prefix(from_slot).expect("a slot lies before the tailer").0,
         )
@@ -107,6 +141,6 @@ impl<'a> Deref for PageView<'a> {
 
     #[inline(always)]
     fn deref(&self) -> &RawPage<'a> {
-        &self.0
+        &self.raw
     }
 }

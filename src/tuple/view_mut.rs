@@ -1,16 +1,21 @@
-//! Overwriting fixed-length fields in place.
+//! Overwriting fields in place.
 
+use alloc::vec::Vec;
 use core::fmt;
+use core::ops::Range;
 
 use super::desc::{TupleDesc, TupleView};
-use crate::build::{SetKey, with_fixed_bytes};
-use crate::error::{ErrorKind, Result};
-use crate::layout::Place;
+use crate::build::{SetKey, Sink, ToField, with_fixed_bytes};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::Kind;
+use crate::layout::{Cell, Place};
 use crate::view::Value;
 
-/// A validated tuple whose fixed-length fields can be overwritten. It stays valid throughout.
+/// A validated tuple whose fields can be overwritten, as long as none changes its size. It stays
+/// valid throughout.
 ///
-/// If the tuple lies in a page, the page's checksums are the caller's to renew.
+/// For a tuple in a page, take it from [`PageBuilder::edit`](crate::page::PageBuilder::edit), which
+/// renews the checksums.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleViewMut};
@@ -34,6 +39,7 @@ impl<'a> TupleViewMut<'a> {
     ///
     /// # Errors
     /// The first fault, with its field and byte offset.
+    #[inline]
     pub fn new(desc: &'a TupleDesc, bytes: &'a mut [u8]) -> Result<Self> {
         TupleView::new(desc, bytes)?;
         Ok(Self { desc, bytes })
@@ -43,25 +49,44 @@ impl<'a> TupleViewMut<'a> {
     #[allow(unsafe_code)]
     #[inline]
     pub fn view(&self) -> TupleView<'_> {
-        // SAFETY: `new` has validated the bytes, and only `overwrite` changes them, which keeps
-        // them valid.
+        // SAFETY: `new` has validated the bytes, and only `overwrite` and `behind_slot` let them
+        // change, both of which keep them valid.
         unsafe { TupleView::new_unchecked(self.desc, self.bytes) }
     }
 
-    /// Overwrites a fixed-length field, in O(1). It may be NULL before or, with `None`, after.
+    /// Overwrites a field. A fixed-length one takes O(1), and may be NULL before or, with `None`, after.
+    ///
+    /// A value behind a slot, such as a decimal or a text, can only give way to one of the same
+    /// size. That also takes a look at the other slots.
     ///
     /// # Errors
-    /// There is no such field, it is not fixed-length, or the value does not suit it. Nothing has
-    /// changed then.
+    /// There is no such field, or the value does not suit it; or [`Unsupported`](ErrorKind::Unsupported):
+    /// the size would change, or another value overlaps this one. Nothing has changed then.
     ///
     /// # Panics
     /// If `key` is a handle from another descriptor.
+    #[inline]
     pub fn set<'v, V: Into<Value<'v>>>(
         &mut self,
         key: impl SetKey<V>,
         value: V,
     ) -> Result<&mut Self> {
         self.set_at(key.shown_index(self.desc)?, value.into())
+    }
+
+    /// As [`set`](Self::set), for a list, map or struct that is given as anything that a builder takes.
+    /// It allocates, to find the size.
+    ///
+    /// # Errors
+    /// Those of [`set`](Self::set), or the field is not nested.
+    pub fn set_nested(
+        &mut self,
+        key: impl crate::FieldKey,
+        value: impl ToField,
+    ) -> Result<&mut Self> {
+        let place = self.desc.shown()[key.shown_index(self.desc)?];
+        self.overwrite_nested(place, &value).map_err(|error| self.desc.blame(place, error))?;
+        Ok(self)
     }
 
     /// Makes a fixed-length field NULL.
@@ -80,11 +105,16 @@ impl<'a> TupleViewMut<'a> {
 
     // `view` rests on this touching only the field's own bytes and bit, with a value of its type.
     fn overwrite(&mut self, place: Place, value: Value<'_>) -> Result<()> {
+        let (node, coding) = (self.desc.node(place), self.desc.rules().coding);
         if place.width == 0 {
-            let advice = "changing a variable-length field in place; use TupleBuilder::copy_from";
-            return Err(ErrorKind::Unsupported(advice.into()).into());
+            return match (place.kind, value) {
+                (_, Value::Null) => Err(resized()),
+                (Kind::Text, Value::Text(text)) => self.behind_slot(place, text.as_bytes()),
+                (Kind::Binary, Value::Binary(bytes)) => self.behind_slot(place, bytes),
+                (Kind::Nested, _) => self.overwrite_nested(place, &value),
+                _ => with_fixed_bytes(node, value, coding, |bytes| self.behind_slot(place, bytes)),
+            };
         }
-        let node = self.desc.node(place);
         let field = &mut self.bytes[place.offset as usize..][..place.width as usize];
         let null_byte = usize::from(place.null_byte);
         match value {
@@ -94,7 +124,7 @@ impl<'a> TupleViewMut<'a> {
                 self.bytes[null_byte] |= place.null_mask;
             }
             _ => {
-                with_fixed_bytes(node, value, self.desc.rules().coding, |bytes| {
+                with_fixed_bytes(node, value, coding, |bytes| {
                     field.copy_from_slice(bytes);
                     Ok(())
                 })?;
@@ -103,6 +133,47 @@ impl<'a> TupleViewMut<'a> {
         }
         Ok(())
     }
+
+    fn overwrite_nested(&mut self, place: Place, value: &dyn ToField) -> Result<()> {
+        let (node, rules) = (self.desc.node(place), self.desc.rules());
+        if place.kind != Kind::Nested {
+            return Err(node.wrong_type("a list, map or struct"));
+        }
+        let mut bytes = Vec::new();
+        Sink::of_root(node, rules, &mut bytes).unnamed().filled_by(value)?;
+        self.behind_slot(place, bytes.get(rules.prefix_size()..).ok_or_else(resized)?)
+    }
+
+    /// `content` is valid for the field. Any prefix stays, as the size does.
+    fn behind_slot(&mut self, place: Place, content: &[u8]) -> Result<()> {
+        let rules = self.desc.rules();
+        let range_of = |place| {
+            let cell = Cell::of_field(self.desc, rules, self.bytes, place);
+            (!cell.is_null()).then(|| cell.range())
+        };
+        let range =
+            range_of(place).filter(|range| range.len() == rules.prefix_size() + content.len());
+        let Range { start, end } = range.ok_or_else(resized)?;
+        // Valid values may share bytes, and a text must not change under another.
+        let others = self.desc.pointers().iter().filter(|other| other.index != place.index);
+        if others
+            .filter_map(|&other| range_of(other))
+            .any(|other| other.start.max(start) < other.end.min(end))
+        {
+            let why =
+                "changing a value in place that another overlaps; use TupleBuilder::copy_from";
+            return Err(ErrorKind::Unsupported(why.into()).into());
+        }
+        self.bytes[end - content.len()..end].copy_from_slice(content);
+        Ok(())
+    }
+}
+
+fn resized() -> Error {
+    ErrorKind::Unsupported(
+        "changing the size of a value in place; use TupleBuilder::copy_from".into(),
+    )
+    .into()
 }
 
 impl fmt::Debug for TupleViewMut<'_> {

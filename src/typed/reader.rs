@@ -84,7 +84,7 @@ impl<T: Record<F>, F: Format> Reader<T, F> {
     /// The first fault, with its field and byte offset.
     #[inline(always)]
     pub fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<MatchedViewOf<'a, T, F>> {
-        self.matched.view(bytes).map(|view| typed::<T, F>(view, &self.handles))
+        Ok(typed::<T, F>(self.matched.view(bytes)?, &self.handles))
     }
 
     /// As [`view`](Self::view), but decodes the record at all levels.
@@ -106,7 +106,7 @@ impl<T: Tuple> TupleReader<T> {
     /// Those of [`TupleDesc::view_stamped`].
     #[inline(always)]
     pub fn view_stamped<'a>(&'a self, message: &'a [u8]) -> Result<MatchedViewOf<'a, T>> {
-        self.matched.view_stamped(message).map(|view| typed::<T, _>(view, &self.handles))
+        Ok(typed::<T, _>(self.matched.view_stamped(message)?, &self.handles))
     }
 }
 

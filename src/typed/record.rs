@@ -105,13 +105,21 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read<V: FromField<'a>>(&self, index: usize) -> Result<V> {
-        match self.0.source().placement.handle(index) {
-            Some(handle) => match self.0.try_read_by(handle, V::EXPECTED, V::read) {
-                Ok(value) => value,
-                Err(_) => Self::read_apart(*self, index),
-            },
-            None => self.read_by_index(index),
-        }
+        let Some(handle) = self.0.source().placement.handle(index) else {
+            return self.read_by_index(index);
+        };
+        let read = self.0.try_read_by(
+            handle,
+            V::EXPECTED,
+            #[inline(always)]
+            |cell| V::read(cell),
+        );
+        // Taken apart, so that the quick way need not share the call's place in memory.
+        let value = match read {
+            Ok(value) => value?,
+            Err(_) => Self::read_apart(*self, index)?,
+        };
+        Ok(value)
     }
 
     /// A default, or a NULL that reads as empty.

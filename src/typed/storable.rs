@@ -74,7 +74,7 @@ macro_rules! storable {
             note = "a nested struct needs the same derive as the struct that holds it",
             note = "your own newtype or enum needs `#[derive(Stored)]`, and another crate's type `#[tupleview(with = \"..\")]`: see `typed::Convert`",
             note = "a map key is `Ord` and no Option; in a `Row` it is a bool, integer, date, text or a struct of those",
-            note = "only `Tuple` takes unsigned integers, i128, Time, [u8; N], and Decimal with `#[tuple(decimal(p, s))]`"
+            note = "only `Tuple` takes unsigned integers, i128, Time, [u8; N], Decimal with `#[tuple(decimal(p, s))]`, and your own types that are stored as those"
         )]
         pub trait $($rest)*
     };

@@ -10,6 +10,7 @@ mod descriptor;
 mod explain;
 mod golden;
 mod in_place;
+mod keys;
 mod limits;
 mod nested;
 mod peek;

@@ -46,6 +46,17 @@ proptest! {
     }
 
     #[test]
+    fn keys_are_the_models(kind in any_kind(), input in input()) {
+        properties::keys_agree(kind, &input);
+    }
+
+    #[cfg(feature = "std")]
+    #[test]
+    fn edits_of_a_page_keep_every_record(input in input()) {
+        crate::model::pages::edits_keep_every_record(&input);
+    }
+
+    #[test]
     fn any_calls_on_a_builder_give_canonical_bytes(kind in any_kind(), input in input()) {
         properties::builders_write_canonical_bytes(kind, &input);
     }

@@ -12,6 +12,9 @@ pub mod encode;
 mod evolution;
 pub mod generate;
 mod geometry;
+pub mod keys;
+#[cfg(feature = "std")]
+pub mod pages;
 pub mod properties;
 mod reading;
 

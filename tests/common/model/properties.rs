@@ -9,7 +9,7 @@ use super::bridge::to_value;
 use super::building::Session;
 use super::generate::Dice;
 use super::reading::{agree, record_is};
-use super::{Datum, Kind, Subject, decode, encode, evolution};
+use super::{Datum, Kind, Subject, decode, encode, evolution, keys};
 
 /// Runs `$body` with the library's descriptor for a subject, whose type depends on the format.
 macro_rules! with_desc {
@@ -131,6 +131,13 @@ pub fn descriptors_round_trip(kind: Kind, input: &[u8]) {
         }
         dice.damage(&mut inner);
     }
+}
+
+/// Keys compare, encode, decode and hash as the model's do.
+pub fn keys_agree(kind: Kind, input: &[u8]) {
+    let (for_checks, for_case) = input.split_at(input.len() / 16);
+    let case = keys::case(kind, &mut Dice(for_case));
+    with_desc!(case.0, |desc| keys::agree(&case, desc, &mut Dice(for_checks)));
 }
 
 /// Any sequence of calls on a builder gives the model's canonical bytes.

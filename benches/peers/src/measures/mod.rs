@@ -4,6 +4,9 @@
 mod arrow;
 mod files;
 mod getters;
+#[cfg(feature = "arrow")]
+mod keys;
+mod pages;
 mod rows;
 mod versions;
 
@@ -169,6 +172,34 @@ pub const GROUPS: &[Group] = groups! {
     "Convert a file to Arrow" against "a loop written for its schema" {
         #[cfg(feature = "arrow")]
         to_arrow >= 1.2: arrow::to_arrow;
+    }
+    "Encode a key" against "arrow-row" {
+        #[cfg(feature = "arrow")]
+        key_encode >= 1.0: keys::race::<keys::Text>, keys::Work::EncodeBesideArrow;
+        #[cfg(feature = "arrow")]
+        key_encode_numbers >= 1.0: keys::race::<keys::Numbers>, keys::Work::EncodeBesideArrow;
+    }
+    "Encode a key" against "storekey" {
+        #[cfg(feature = "arrow")]
+        key_encode_storekey >= 2.0: keys::race::<keys::Text>, keys::Work::EncodeBesideStorekey;
+        #[cfg(feature = "arrow")]
+        key_encode_numbers_storekey >= 2.0: keys::race::<keys::Numbers>, keys::Work::EncodeBesideStorekey;
+    }
+    "Encode a key" against "memcomparable" {
+        #[cfg(feature = "arrow")]
+        key_encode_memcomparable >= 2.0: keys::race::<keys::Text>, keys::Work::EncodeBesideMemcomparable;
+        #[cfg(feature = "arrow")]
+        key_encode_numbers_memcomparable >= 2.0: keys::race::<keys::Numbers>, keys::Work::EncodeBesideMemcomparable;
+    }
+    "Compare two keys" against "a derived Ord" {
+        #[cfg(feature = "arrow")]
+        key_compare >= 0.5: keys::race::<keys::Text>, keys::Work::Compare;
+        #[cfg(feature = "arrow")]
+        key_compare_numbers >= 0.5: keys::race::<keys::Numbers>, keys::Work::Compare;
+    }
+    "Open, edit and finish a page" against "its CRC alone" {
+        page_edit >= 0.33: pages::edit, false;
+        page_churn: pages::edit, true;
     }
     "Other versions, stamps and scopes" against "tupleview without them" {
         read_narrow_reader >= 0.8: versions::read, versions::Way::Reader;

@@ -1,0 +1,109 @@
+//! Keys as bytes that sort as the keys do.
+//!
+//! ```text
+//! NULL      | 0 if NULLs come first, else 2 |
+//! scalar    | 1 | big-endian, with the sign flipped, and all of a negative float |
+//! text      | 1 | each byte plus 1, which UTF-8 has room for | 0 |
+//! binary    | 1 | the bytes, with 255 after each 0 | 0 0 |
+//! binary(n) | 1 | the bytes |
+//! ```
+//!
+//! In a descending field, all that follows the 1 is inverted.
+
+use alloc::vec::Vec;
+use core::mem;
+
+use super::desc::KeyDesc;
+use super::part::{Class, PRESENT, Part};
+use crate::error::Result;
+use crate::format::{Format, Rules, WORD};
+use crate::kernel;
+use crate::view::View;
+
+impl<F: Format> KeyDesc<F> {
+    /// Appends bytes whose order under `memcmp` is that of the keys, for a store such as LMDB, redb
+    /// or RocksDB. No key's bytes are the start of another's, so more can follow them, such as a row id.
+    ///
+    /// # Errors
+    /// None so far: every key that a view can hold has an encoding.
+    ///
+    /// # Panics
+    /// If the view is of another descriptor.
+    #[inline(always)]
+    #[track_caller]
+    pub fn encode(&self, view: View<'_, F>, out: &mut Vec<u8>) -> Result<()> {
+        let record = self.bytes_of(view);
+        self.with_rules(
+            #[inline(always)]
+            |rules| encode(&self.parts, record, rules, out),
+        );
+        Ok(())
+    }
+}
+
+#[inline(always)]
+pub(super) fn encode(parts: &[Part], record: &[u8], rules: &'static Rules, buffer: &mut Vec<u8>) {
+    // The compiler can keep a local in registers. It must assume that any store changes `buffer`.
+    let mut out = mem::take(buffer);
+    for part in parts {
+        if part.is_null(record) {
+            kernel::append(&mut out, &[part.null_marker()], &[], false);
+        } else if part.class == Class::Word {
+            kernel::append(&mut out, &[PRESENT], &part.word(record, rules).to_be_bytes(), false);
+            out.truncate(out.len() + part.size as usize - WORD);
+        } else if part.class == Class::Wide {
+            kernel::append(&mut out, &[PRESENT], &part.wide(record, rules).to_be_bytes(), false);
+        } else if part.class == Class::Text {
+            text(part.bytes(record, rules), part.reverse, &mut out);
+        } else {
+            out = binary(part, part.bytes(record, rules), out);
+        }
+    }
+    mem::forget(mem::replace(buffer, out));
+}
+
+/// A word at a time. No byte of UTF-8 is 255, so adding ones carries nothing over.
+#[inline(always)]
+fn text(text: &[u8], reverse: u64, out: &mut Vec<u8>) {
+    const ONES: u64 = u64::MAX / 255;
+    let shifted = |word: u64| (word.wrapping_add(ONES) ^ reverse).to_le_bytes();
+    let (end, (words, rest)) = (out.len() + text.len() + 2, text.as_chunks());
+    kernel::append(out, &[PRESENT], &[], false);
+    for &word in words {
+        kernel::append(out, &shifted(u64::from_le_bytes(word)), &[], false);
+    }
+    // The ones above the rest turn the first of their bytes into the 0 that ends the text.
+    let last = last_bytes(text, rest.len()) | u64::MAX << (8 * rest.len());
+    kernel::append(out, &shifted(last), &[], false);
+    out.truncate(end);
+}
+
+#[inline(never)]
+fn binary(part: &Part, bytes: &[u8], mut out: Vec<u8>) -> Vec<u8> {
+    out.push(PRESENT);
+    let start = out.len();
+    if part.class == Class::FixedBinary {
+        out.extend_from_slice(bytes);
+    } else {
+        for piece in bytes.split(|&byte| byte == 0) {
+            out.extend_from_slice(piece);
+            out.extend_from_slice(&[0, u8::MAX]);
+        }
+        *out.last_mut().expect("there is at least one piece") = 0;
+    }
+    out[start..].iter_mut().for_each(|byte| *byte ^= part.reverse as u8);
+    out
+}
+
+/// The last `len` bytes, fewer than 8, as a little-endian number.
+#[inline(always)]
+fn last_bytes(bytes: &[u8], len: usize) -> u64 {
+    match (bytes.last_chunk(), bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(&word), ..) => u64::from_le_bytes(word) >> 8 >> (56 - 8 * len),
+        (None, Some(&low), Some(&high)) => {
+            u64::from(u32::from_le_bytes(low))
+                | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
+        }
+        _ => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}

@@ -1,0 +1,41 @@
+//! Keys: some fields of a row, to compare and hash in place, or to encode as bytes that sort alike.
+//!
+//! ```
+//! use tupleview::key::{KeyDesc, Order};
+//! use tupleview::{TupleBuilder, TupleDesc, TupleView};
+//!
+//! let desc = TupleDesc::new(&"city:text, score:f64?".parse()?)?;
+//! let mut builder = TupleBuilder::new(&desc);
+//! let low = builder.set("city", "Oslo")?.set("score", -1.5)?.finish()?.to_vec();
+//! let high = builder.set("city", "Oslo")?.set("score", 8.0)?.finish()?.to_vec();
+//! let (low, high) = (TupleView::new(&desc, &low)?, TupleView::new(&desc, &high)?);
+//!
+//! let key = KeyDesc::new(&desc, [("city", Order::ASCENDING), ("score", Order::DESCENDING)])?;
+//! assert!(key.compare(high, low).is_lt());
+//! assert_ne!(key.hash(low), key.hash(high));
+//!
+//! let (mut first, mut second) = (Vec::new(), Vec::new());
+//! key.encode(high, &mut first)?;
+//! key.encode(low, &mut second)?;
+//! assert!(first < second);
+//! # Ok::<(), tupleview::Error>(())
+//! ```
+//!
+//! Text and binary sort by their bytes. Floats sort as [`f64::total_cmp`] has it: `-0.0` is less than
+//! `0.0`, and NaNs lie past the infinities, by their bits. NULL equals NULL.
+//!
+//! The encoding and the hash are stored formats, which `docs/engines.md` specifies.
+
+mod compare;
+mod decode;
+mod desc;
+mod encode;
+mod hash;
+mod order;
+mod part;
+mod values;
+
+pub use compare::Join;
+pub use desc::KeyDesc;
+pub use order::Order;
+pub use values::KeyValues;

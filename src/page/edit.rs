@@ -1,0 +1,184 @@
+//! Removing, replacing and changing the records of a page.
+
+use core::ops::Range;
+
+use super::builder::PageBuilder;
+use super::layout::{HEADER_BYTES, PageSlot, RECORD_ALIGN, SLOT_BYTES, record_checksum, slot_at};
+use crate::error::{Error, ErrorKind, Result};
+use crate::tuple::{TupleDesc, TupleView, TupleViewMut};
+
+/// A record that no other overlaps.
+#[derive(Clone)]
+struct Target {
+    index: usize,
+    range: Range<usize>,
+}
+
+impl Target {
+    /// Whether the record of another slot has to move when this one changes its size. Empty ones
+    /// can share its offset, and stay.
+    #[inline(always)]
+    fn lies_below(&self, other: &PageSlot) -> bool {
+        other.range().end > self.range.start
+    }
+}
+
+impl PageBuilder<'_> {
+    /// Removes a record, in time linear in the page. Later slots are renumbered.
+    ///
+    /// # Errors
+    /// [`UnknownRecord`](ErrorKind::UnknownRecord); or [`Corrupt`](ErrorKind::Corrupt) if the slots
+    /// are out of order, a record is misaligned, or another overlaps this one.
+    pub fn remove(&mut self, timestamp: u64, tuple_id: u64) -> Result<()> {
+        let target = self.target(timestamp, tuple_id)?;
+        self.renew_lent();
+        self.resize(&target, 0);
+        let (len, count) = (self.bytes.len(), self.view().len());
+        let (lowest, at) = (slot_at(len, count - 1), slot_at(len, target.index));
+        self.bytes.copy_within(lowest..at, lowest + SLOT_BYTES);
+        self.bytes[lowest..lowest + SLOT_BYTES].fill(0);
+        self.settle(count - 1);
+        Ok(())
+    }
+
+    /// Replaces a record with one of any size, in time linear in the page. It keeps its slot.
+    ///
+    /// # Errors
+    /// Those of [`remove`](Self::remove), or [`NoRoom`](ErrorKind::NoRoom).
+    pub fn replace(&mut self, timestamp: u64, tuple_id: u64, record: &[u8]) -> Result<()> {
+        let target = self.target(timestamp, tuple_id)?;
+        let (needed, available) = (record.len() as u64, self.room_at(&target) as u64);
+        if needed > available {
+            return Err(ErrorKind::NoRoom { needed, available }.into());
+        }
+        self.renew_lent();
+        self.resize(&target, record.len());
+        self.bytes[target.range.start..][..record.len()].copy_from_slice(record);
+        self.slot_mut(target.index).checksum.set(record_checksum(record));
+        self.settle(self.view().len());
+        Ok(())
+    }
+
+    /// The size of the largest record that [`replace`](Self::replace) takes in place of this one.
+    ///
+    /// # Errors
+    /// Those of [`remove`](Self::remove).
+    pub fn room_to_replace(&self, timestamp: u64, tuple_id: u64) -> Result<usize> {
+        self.target(timestamp, tuple_id).map(|target| self.room_at(&target))
+    }
+
+    /// Validates a record as a tuple, to overwrite its fields in place. It takes time linear in the
+    /// slots and in the record.
+    ///
+    /// ```
+    /// use tupleview::page::PageBuilder;
+    /// use tupleview::{TupleDesc, TupleView};
+    ///
+    /// let (desc, mut buffer) = (TupleDesc::new(&"hits:i32".parse()?)?, [0; 4096]);
+    /// let mut page = PageBuilder::new(&mut buffer, 0)?;
+    /// page.push(1, 7, &[0; 4])?;
+    /// page.edit(1, 7, &desc)?.set("hits", 42)?;
+    /// assert_eq!(TupleView::new(&desc, page.finish().record(0)?)?.try_get::<i32>("hits")?, 42);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`remove`](Self::remove) and of [`TupleViewMut::new`].
+    #[inline]
+    pub fn edit<'e>(
+        &'e mut self,
+        timestamp: u64,
+        tuple_id: u64,
+        desc: &'e TupleDesc,
+    ) -> Result<TupleViewMut<'e>> {
+        let Target { index, range } = self.target(timestamp, tuple_id)?;
+        if self.lent.is_some() {
+            TupleView::new(desc, &self.bytes[range.clone()])
+                .map_err(|error| error.in_slot(index))?;
+            self.renew_lent();
+        }
+        let tuple = TupleViewMut::new(desc, &mut self.bytes[range])
+            .map_err(|error| error.in_slot(index))?;
+        self.lent = Some(index);
+        Ok(tuple)
+    }
+
+    pub(super) fn require_regular(&self) -> Result<()> {
+        let why =
+            "the page cannot be edited: its slots are out of order, or a record is misaligned";
+        if self.is_regular { Ok(()) } else { Err(Error::corrupt(why)) }
+    }
+
+    #[inline]
+    fn target(&self, timestamp: u64, tuple_id: u64) -> Result<Target> {
+        self.require_regular()?;
+        let page = self.view();
+        let unknown = || ErrorKind::UnknownRecord { timestamp, tuple_id };
+        let index = page.position(timestamp, tuple_id).ok_or_else(unknown)?;
+        let target = Target { index, range: page.slot(index)?.range() };
+        let Range { start, end } = target.range;
+        let overlaps =
+            |slot: &&PageSlot| target.lies_below(slot) & ((slot.offset() as usize) < end);
+        // An earlier record of the same id must not move past this one.
+        let earlier = index.checked_sub(1).and_then(|earlier| page.slot(earlier).ok());
+        if page.stored_slots().iter().filter(overlaps).count() > usize::from(start < end)
+            || earlier
+                .is_some_and(|slot| slot.id() == (timestamp, tuple_id) && target.lies_below(slot))
+        {
+            return Err(
+                Error::corrupt("the record cannot be edited: another overlaps it").in_slot(index)
+            );
+        }
+        Ok(target)
+    }
+
+    /// Where the highest of the records above the target ends, if there are any.
+    fn end_above(&self, target: &Target) -> Option<usize> {
+        let others = self.view().slots().enumerate().filter(|&(index, _)| index != target.index);
+        others.filter(|(_, slot)| target.lies_below(slot)).map(|(_, slot)| slot.range().end).max()
+    }
+
+    fn room_at(&self, target: &Target) -> usize {
+        let slots_at = slot_at(self.bytes.len(), self.view().len() - 1);
+        match self.end_above(target) {
+            Some(end) => {
+                aligned(target.range.len()) + (slots_at - end) / RECORD_ALIGN * RECORD_ALIGN
+            }
+            None => slots_at - target.range.start,
+        }
+    }
+
+    /// Makes the target `len` zeros, which fit, and moves the records above it.
+    fn resize(&mut self, target: &Target, len: usize) {
+        let (start, used) = (target.range.start, self.header().first_free() as usize);
+        if let Some(end) = self.end_above(target) {
+            let (from, to) = (aligned(target.range.end), aligned(start + len));
+            self.bytes.copy_within(from..end, to);
+            self.bytes[start..to].fill(0);
+            for index in (0..self.view().len()).filter(|&index| index != target.index) {
+                let slot = self.slot_mut(index);
+                if target.lies_below(slot) {
+                    slot.offset.set((slot.offset() as usize - from + to) as u32);
+                }
+            }
+            let moved_end = end - from + to;
+            self.bytes[moved_end..used.max(moved_end)].fill(0);
+        } else {
+            self.bytes[start..used].fill(0);
+        }
+        self.slot_mut(target.index).size.set(len as u32);
+    }
+
+    /// Works out the header's counts from the first `count` slots.
+    fn settle(&mut self, count: usize) {
+        let ranges = self.view().slots().take(count).map(PageSlot::range);
+        let (last, end) = ranges.fold((HEADER_BYTES, HEADER_BYTES), |(last, end), range| {
+            (last.max(range.start), end.max(range.end))
+        });
+        self.set_extent(count, last, end);
+    }
+}
+
+fn aligned(len: usize) -> usize {
+    len.next_multiple_of(RECORD_ALIGN)
+}
