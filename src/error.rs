@@ -105,6 +105,9 @@ pub enum ErrorKind {
     /// A MuduDB directory has no table of this name.
     #[error("no table is named {name:?}; the tables are {tables:?}")]
     UnknownTable { name: String, tables: Vec<String> },
+    /// A file has no key, or not the one that is needed, or its rows are not in the key's order.
+    #[error("{0}")]
+    NoIndex(Cow<'static, str>),
     /// A page has no record with this timestamp and tuple id.
     #[error("no record has timestamp {timestamp} and tuple id {tuple_id}")]
     #[non_exhaustive]
@@ -124,6 +127,10 @@ pub enum ErrorKind {
     /// The data is of a version that this release does not read. It was left as it is.
     #[error("unsupported {format} format version {found}; supported: {supported:?}")]
     UnsupportedFormatVersion { format: &'static str, found: u32, supported: &'static [u32] },
+    /// A `.tv` file of a later release has a section without which it cannot be read.
+    #[error("the file needs the section \"{}\", which this release does not know", tag.escape_ascii())]
+    #[non_exhaustive]
+    UnknownSection { tag: [u8; 4] },
     /// The request or the data needs something that this release does not do.
     #[error("not supported: {0}")]
     Unsupported(Cow<'static, str>),

@@ -88,7 +88,9 @@ pub use fory::collection::CollectionDesc;
 pub use fory::row::{OwnedRow, RowBuilder, RowDesc, RowView};
 pub use layout::descriptor::split_stamp;
 pub use layout::{Desc, FieldDesc, Layout, StructDesc};
-pub use scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
+pub use scalar::{
+    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 pub use schema::{DataType, Field, FieldType, Schema};
 pub use tuple::{
     Dialect, OwnedTuple, TupleBuilder, TupleDesc, TupleOptions, TupleView, TupleViewMut,

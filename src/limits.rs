@@ -31,6 +31,9 @@ pub const MIN_PAGE_BYTES: usize = 4096;
 /// Bytes in the largest page size of a file. A writer holds one page in memory.
 pub const MAX_PAGE_BYTES: usize = 64 << 20;
 
+/// Fields in the key of a file, whose root page lists them.
+pub const MAX_KEY_FIELDS: usize = 64;
+
 /// Arrays and maps inside one another in MuduDB's MessagePack. MuduDB itself needs fewer than ten.
 pub const MAX_MESSAGEPACK_DEPTH: usize = 32;
 

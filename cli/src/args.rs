@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::{cat, hex_rows, inspect, migrate, pack, schema, verify};
+use crate::{cat, hex_rows, inspect, migrate, pack, salvage, schema, verify};
 
 /// Pack, print, verify and inspect files of binary rows
 #[derive(Parser)]
@@ -28,6 +28,7 @@ Without --schema, the types are inferred from the whole input and printed.
 Examples:
   tupleview pack flights.csv -o flights.tv
   tupleview pack shops.csv -o shops.tv --type zip:text --null n/a
+  tupleview pack monday.csv --append -o days
   tupleview pack events.jsonl.gz -o events.tv --schema 'id:i64, tags:list<text>?'")]
     Pack(pack::Args),
 
@@ -44,6 +45,15 @@ Examples:
 Example:
   tupleview get flights.tv 0 250000 --columns carrier,flight")]
     Get(cat::GetArgs),
+
+    /// Print the rows that have a key, without a scan
+    #[command(after_help = "\
+Finding no row is no error. Put -- before a value that starts with a dash.
+
+Example:
+  tupleview pack flights.csv -o flights.tv --key carrier,flight
+  tupleview find flights.tv UA 1545")]
+    Find(cat::FindArgs),
 
     /// Check every checksum and every row, and list each fault
     #[command(after_help = "\
@@ -62,7 +72,7 @@ Examples:
   tupleview inspect flights.tv --row 70")]
     Inspect(inspect::Args),
 
-    /// Rewrite a file under a new schema, without changing a value
+    /// Rewrite a file, or merge a folder, under a new schema or key, without changing a value
     #[command(after_help = "\
 Fields are matched by name. One that the new schema lacks is dropped, a new nullable one is NULL,
 and a type may change if every value comes through exactly.
@@ -70,6 +80,14 @@ and a type may change if every value comes through exactly.
 Example:
   tupleview migrate v1.tv -o v2.tv --schema 'id:i64, name:text, email:text?' --rename login=name")]
     Migrate(migrate::Args),
+
+    /// Copy every row that is whole out of a damaged or cut file
+    #[command(after_help = "\
+It lists the rows that are lost, and exits with 1 if there are any. NEW is written either way.
+
+Example:
+  tupleview salvage cut.tv -o whole.tv")]
+    Salvage(salvage::Args),
 
     /// Turn one JSON object a line into one hex row a line
     #[command(after_help = r#"It reads standard input and writes standard output.
@@ -91,7 +109,8 @@ Examples:
     #[command(after_help = "\
 A schema is name:type pairs with commas between, and ? after a type allows NULL. The types:
   bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 decimal(p,s) text binary binary(n)
-  date time timestamp timestamptz duration list<T> map<K,V> struct<a:T,b:T>
+  date time timestamp timestamptz timestamp_ns timestamptz_ns duration
+  list<T> map<K,V> struct<a:T,b:T>
 
 Examples:
   tupleview schema 'id:i64, tags:list<text>?' --to fory

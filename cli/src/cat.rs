@@ -1,17 +1,19 @@
-//! The `cat` and `get` commands.
+//! The `cat`, `get` and `find` commands.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use tupleview::{Field, json};
 
-use crate::console::Progress;
+use crate::console::{Progress, count, listed};
 use crate::doubts;
 use crate::failure::{Failure, Faults, Result};
 use crate::output::Output;
+use crate::parse::column_names;
 use crate::print::{BatchWriter, Form, Printer, TextArgs};
-use crate::source::{self, Source};
+use crate::source::{self, Row, Source};
 
 const BATCH_ROWS: u64 = 8192;
 
@@ -19,6 +21,10 @@ const BATCH_ROWS: u64 = 8192;
 pub struct CatArgs {
     #[command(flatten)]
     selection: Selection,
+
+    /// Start at this row, counted from 0
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, help_heading = None)]
+    offset: u64,
 
     /// Stop after this many rows
     #[arg(long, value_name = "N", help_heading = None)]
@@ -49,6 +55,25 @@ pub struct GetArgs {
     #[arg(value_name = "ROW", required = true, help_heading = None)]
     rows: Vec<u64>,
 
+    #[command(flatten)]
+    printing: Printing,
+}
+
+#[derive(clap::Args)]
+pub struct FindArgs {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// A value for each column of the key; the text of --null is NULL
+    #[arg(value_name = "VALUE", required = true, allow_negative_numbers = true, help_heading = None)]
+    values: Vec<String>,
+
+    #[command(flatten)]
+    printing: Printing,
+}
+
+#[derive(clap::Args)]
+struct Printing {
     /// The output's form [default: a table on a terminal, else jsonl]
     #[arg(long, value_name = "FORM", help_heading = None)]
     #[arg(value_parser = PossibleValuesParser::new(["table", "jsonl", "csv"]).try_map(|name| Form::from_str(&name, false)))]
@@ -56,6 +81,21 @@ pub struct GetArgs {
 
     #[command(flatten)]
     text: TextArgs,
+}
+
+impl Printing {
+    fn print(
+        &self,
+        source: &Source,
+        rows: impl FnOnce(&mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        Output::stdout().fill(|out| {
+            let form = self.to.unwrap_or_else(|| default_form(out));
+            let mut printer = Printer::start(form, source.schema(), &self.text, out)?;
+            // A table still holds the good rows before a fault.
+            rows(&mut |row| printer.row(row, out)).and(printer.finish(out))
+        })
+    }
 }
 
 #[derive(clap::Args)]
@@ -74,16 +114,7 @@ impl Selection {
         if self.columns.is_empty() {
             return Ok(source);
         }
-        // A column's own name may hold commas or spaces.
-        let is_name = |text: &str| source.schema().field(text).is_some();
-        let mut names = Vec::new();
-        for list in &self.columns {
-            let parts = list.splitn(if is_name(list) { 1 } else { usize::MAX }, ',');
-            names.extend(
-                parts.map(|part| if is_name(part) { part } else { part.trim() }.to_owned()),
-            );
-        }
-        source.project(&names)
+        source.project(&column_names(source.schema(), &self.columns))
     }
 }
 
@@ -96,15 +127,21 @@ pub fn cat(args: &CatArgs) -> Result<()> {
     let (source, out) = (args.selection.open(path)?, Output::create(path)?);
     let by_extension = args.output.as_deref().and_then(Form::of_extension);
     let form = args.to.or(by_extension).unwrap_or_else(|| default_form(&out));
-    let limit = args.limit.unwrap_or(u64::MAX);
+    let (offset, limit) = (args.offset, args.limit.unwrap_or(u64::MAX));
     // A key that is taken as deleted could belong anywhere.
-    let is_shown = |doubt: &tupleview::Error| doubt.row().is_none_or(|row| row < limit);
+    let is_shown = |doubt: &tupleview::Error| {
+        doubt.row().is_none_or(|row| row >= offset && row - offset < limit)
+    };
     let certainty = doubts::report(source.doubts().filter(is_shown));
     let progress = match out.is_terminal() {
         true => Progress::hidden(),
-        false => Progress::new("writing", source.known_rows().map(|rows| rows.min(limit))),
+        false => Progress::new(
+            "writing",
+            source.known_rows().map(|rows| rows.saturating_sub(offset).min(limit)),
+        ),
     };
-    let mut job = Job { source, form, limit, progress, faults: Faults::new(args.keep_going) };
+    let mut job =
+        Job { source, form, offset, limit, progress, faults: Faults::new(args.keep_going) };
     let written =
         out.fill(|out| if form.is_binary() { job.batches(out) } else { job.rows(&args.text, out) });
     match job.faults.conclude(written) {
@@ -116,6 +153,7 @@ pub fn cat(args: &CatArgs) -> Result<()> {
 struct Job {
     source: Source,
     form: Form,
+    offset: u64,
     limit: u64,
     progress: Progress,
     faults: Faults,
@@ -124,24 +162,28 @@ struct Job {
 impl Job {
     fn rows(&mut self, text: &TextArgs, out: &mut Output) -> Result<()> {
         let mut printer = Printer::start(self.form, self.source.schema(), text, out)?;
-        let (mut scan, mut done, mut outcome) = (self.source.scan(), 0, Ok(()));
-        while done < self.limit && outcome.is_ok() {
-            match scan.next() {
-                Some(Ok(row)) => {
+        if self.limit == 0 {
+            return printer.finish(out);
+        }
+        let mut done = 0;
+        let outcome = self.source.scan(self.offset, |row| {
+            match row {
+                Ok(row) => {
                     printer.row(row, out)?;
                     done += 1;
                     self.progress.tick(done);
                 }
-                Some(Err(fault)) => outcome = self.faults.add(fault),
-                None => break,
+                Err(fault) => self.faults.add(fault)?,
             }
-        }
+            Ok(done < self.limit)
+        });
         // A table still holds the good rows before a fault.
         outcome.and(printer.finish(out))
     }
 
     fn batches(&mut self, out: &mut Output) -> Result<()> {
-        let mut reader = self.source.batches().max_rows(self.limit.min(BATCH_ROWS) as usize);
+        let mut reader =
+            self.source.batches(self.offset).max_rows(self.limit.min(BATCH_ROWS) as usize);
         let (mut writer, mut done) = (BatchWriter::start(self.form, reader.schema(), out)?, 0);
         while done < self.limit {
             match reader.next_batch() {
@@ -161,15 +203,42 @@ impl Job {
 
 pub fn get(args: &GetArgs) -> Result<()> {
     let source = args.selection.open(Path::new("-"))?;
-    let rows = args.rows.iter().map(|&number| source.get(number)).collect::<Result<Vec<_>>>()?;
+    // No row is printed unless all can be.
+    args.rows.iter().try_for_each(|&number| source.get(number, |_| Ok(())))?;
     let wanted = BTreeSet::from_iter(&args.rows);
     let is_shown = |doubt: &tupleview::Error| doubt.row().is_some_and(|row| wanted.contains(&row));
     let certainty = doubts::report(source.doubts().filter(is_shown));
-    let written = Output::stdout().fill(|out| {
-        let form = args.to.unwrap_or_else(|| default_form(out));
-        let mut printer = Printer::start(form, source.schema(), &args.text, out)?;
-        rows.into_iter().try_for_each(|row| printer.row(row, out))?;
-        printer.finish(out)
+    let written = args.printing.print(&source, |print| {
+        args.rows.iter().try_for_each(|&number| source.get(number, &mut *print))
     });
     certainty.and(written)
+}
+
+pub fn find(args: &FindArgs) -> Result<()> {
+    let (source, path) =
+        (args.selection.open(Path::new("-"))?, args.selection.source.path.display());
+    let keyed =
+        if let Source::Files(files) = &source { files.key().map(|key| (files, key)) } else { None };
+    let Some((files, key)) = keyed else {
+        return Err(Failure::usage("it has no key")
+            .at(path)
+            .hint("write a .tv file with `pack --key` or `migrate --key`"));
+    };
+    if args.values.len() != key.len() {
+        let (given, names) = (
+            count(args.values.len() as u64, "value"),
+            listed(key.fields().iter().map(Field::name)),
+        );
+        return Err(Failure::usage(format_args!("got {given} for the key {names}")).at(path));
+    }
+    let options = json::ReadOptions::new();
+    let value = |text| {
+        (Some(text) != args.printing.text.null.as_ref())
+            .then(|| options.plain(String::as_str(text)))
+    };
+    let rows =
+        files.find(args.values.iter().map(value).collect::<Vec<_>>()).map_err(Failure::usage)?;
+    args.printing.print(&source, |print| {
+        rows.into_iter().try_for_each(|row| print(Row::Tuple(row?.view()).verified()?))
+    })
 }

@@ -77,7 +77,7 @@ impl From<tupleview::Error> for Failure {
     fn from(error: tupleview::Error) -> Self {
         match error.kind() {
             ErrorKind::Io { kind: io::ErrorKind::BrokenPipe, .. } => Self::ClosedPipe,
-            ErrorKind::OutOfRange { .. } => Self::usage(error),
+            ErrorKind::OutOfRange { .. } | ErrorKind::NoIndex(_) => Self::usage(error),
             _ => Self::data(error),
         }
     }

@@ -1,6 +1,6 @@
 //! Removing the temporary file when the command ends with no chance to drop it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tupleview::file::AtomicFile;
@@ -10,12 +10,14 @@ use crate::failure::{Failure, Result};
 static TEMPORARY: Mutex<Option<PathBuf>> = Mutex::new(None);
 
 /// Starts a file that a signal does not leave behind.
-pub fn create(path: &Path) -> Result<tupleview::Result<AtomicFile>> {
+pub fn create(
+    start: impl FnOnce() -> tupleview::Result<AtomicFile>,
+) -> Result<tupleview::Result<AtomicFile>> {
     // A signal that comes before the path is known waits here.
     let mut temporary = lock();
     #[cfg(unix)]
     watch_signals().map_err(|cause| Failure::data(cause).at("cannot watch for signals"))?;
-    Ok(AtomicFile::create(path).inspect(|file| *temporary = Some(file.temporary_path().into())))
+    Ok(start().inspect(|file| *temporary = Some(file.temporary_path().into())))
 }
 
 /// For a caller that is about to end the process.
@@ -56,5 +58,27 @@ fn is_ignored(signal: libc::c_int) -> bool {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0
             && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Gives the signal for a mapped file that is cut, or whose disk fails, a message and a status of 1.
+pub fn explain_mapping_faults() {
+    #[cfg(unix)]
+    {
+        const MESSAGE: &[u8] = b"error: a mapped file was cut short, or its disk failed\n  hint: read it with --no-map\n";
+        #[allow(unsafe_code)]
+        // SAFETY: the handler takes no lock that it waits for, makes only system calls, and never
+        // returns. Only a path of hundreds of bytes is allocated for, and no allocator reads a mapping.
+        let registered = unsafe {
+            signal_hook::low_level::register(libc::SIGBUS, || {
+                libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+                if let Ok(Some(path)) = TEMPORARY.try_lock().as_deref() {
+                    drop(std::fs::remove_file(path));
+                }
+                libc::_exit(1);
+            })
+        };
+        // Without the handler, the signal still ends the command.
+        drop(registered);
     }
 }

@@ -18,6 +18,7 @@ mod output;
 mod pack;
 mod parse;
 mod print;
+mod salvage;
 mod schema;
 mod source;
 mod verify;
@@ -37,6 +38,8 @@ fn main() -> ExitCode {
         Command::Pack(args) => pack::run(&args),
         Command::Cat(args) => cat::cat(&args),
         Command::Get(args) => cat::get(&args),
+        Command::Find(args) => cat::find(&args),
+        Command::Salvage(args) => salvage::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Migrate(args) => migrate::run(&args),

@@ -10,21 +10,29 @@ use crate::codec::{TupleArgs, TupleFormat};
 use crate::console::{self, Progress, count, listed};
 use crate::failure::{Failure, Result};
 use crate::output::{Output, is_dash, refuse_same_file};
-use crate::parse::parse_page_size;
-use crate::source::open_file;
+use crate::parse::{key_columns, parse_page_size};
+use crate::source::{Files, refuse_own_file};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The .tv file to read, which stays as it is
+    /// The .tv file to read, or a folder of them to merge; it stays as it is
     file: PathBuf,
 
     /// The .tv file to write
     #[arg(short, long, value_name = "NEW")]
     output: PathBuf,
 
-    /// The new schema, as text or @FILE
+    /// The new schema, as text or @FILE [default: that of FILE]
     #[arg(long, value_parser = crate::parse::parse_schema)]
-    schema: Schema,
+    schema: Option<Schema>,
+
+    /// Index the new file by these columns [default: the key of FILE]
+    #[arg(long, value_name = "A,B")]
+    key: Vec<String>,
+
+    /// Give the new file no key
+    #[arg(long, conflicts_with = "key")]
+    no_key: bool,
 
     /// Fill the field NEW from the field OLD; may be repeated
     #[arg(long, value_name = "OLD=NEW", value_parser = parse_rename)]
@@ -46,7 +54,7 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "FORMAT", requires = "from_schema")]
     from_format: Option<TupleFormat>,
 
-    /// Read FILE into memory, not through a mapping
+    /// Read bare pages into memory, not through a mapping
     #[arg(long)]
     no_map: bool,
 }
@@ -64,20 +72,35 @@ pub fn run(args: &Args) -> Result<()> {
         TupleArgs::default().describe(schema, format.dialect()).map(|desc| ReadOptions::bare(&desc))
     });
     let source =
-        open_file(&args.file, bare.transpose()?, args.no_map, "--from-schema and --from-format")?;
+        Files::open(&args.file, bare.transpose()?, args.no_map, "--from-schema and --from-format")?;
+    let (old, total) = match &source {
+        Files::Described(files) => {
+            refuse_own_file(output, files).map(|()| (files.desc(), files.row_count()))?
+        }
+        Files::Bare(file) => (file.desc(), file.row_count()),
+    };
 
-    let old = source.desc();
+    let schema = args.schema.as_ref().unwrap_or(old.schema());
     let dialect = args.format.map_or(old.dialect(), TupleFormat::dialect);
     let options =
         TupleOptions::new().dialect(dialect).padded(old.is_padded() && dialect == old.dialect());
-    let target = TupleDesc::with_options(&args.schema, &options).map_err(Failure::usage)?;
-    let migration = Migration::new(&target).page_size(args.page_size.unwrap_or(source.page_size()));
+    let target = TupleDesc::with_options(schema, &options).map_err(Failure::usage)?;
+    let mut migration =
+        args.page_size.into_iter().fold(Migration::new(&target), Migration::page_size);
+    if args.no_key || !args.key.is_empty() {
+        migration = migration.key(key_columns(schema, &args.key)?);
+    }
     let migration = args.rename.iter().fold(migration, |plan, (old, new)| plan.rename(old, new));
 
     let rows = Output::create(output)?.fill(|out| {
         out.refuse_terminal()?;
-        let progress = Progress::new("migrating", source.row_count().ok());
-        let rows = migration.stream(&source, out, |rows| progress.show(rows));
+        let progress = Progress::new("migrating", total.ok());
+        let rows = match &source {
+            Files::Described(files) => {
+                migration.stream_dataset(files, out, |rows| progress.show(rows))
+            }
+            Files::Bare(file) => migration.stream(file, out, |rows| progress.show(rows)),
+        };
         rows.map_err(|error| match error.kind() {
             ErrorKind::SchemaMismatch(_) | ErrorKind::InvalidInput(_) if error.page().is_none() => {
                 Failure::usage(error)
@@ -91,9 +114,9 @@ pub fn run(args: &Args) -> Result<()> {
     let (is_old, is_new) = (|name: &str| olds.contains(name), |name: &str| news.contains(name));
     let is_kept = |name: &str| !is_old(name) && !is_new(name);
     note_unmatched("dropped", old.schema(), |name| {
-        is_old(name) || (is_kept(name) && args.schema.field(name).is_some())
+        is_old(name) || (is_kept(name) && schema.field(name).is_some())
     });
-    note_unmatched("new, and NULL in every row", &args.schema, |name| {
+    note_unmatched("new, and NULL in every row", schema, |name| {
         is_new(name) || (is_kept(name) && old.schema().field(name).is_some())
     });
     console::status(

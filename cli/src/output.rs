@@ -41,7 +41,7 @@ impl Output {
         if is_dash(path) {
             return Ok(Self::stdout());
         }
-        match interrupt::create(path)? {
+        match interrupt::create(|| AtomicFile::create(path))? {
             Ok(file) => Ok(Self::new(Sink::File(file), path.display().to_string(), false)),
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput(_)) => {
                 let stream = open_stream(path).map_err(|e| Failure::usage(e).at(path.display()))?;
@@ -49,6 +49,12 @@ impl Output {
             }
             Err(error) => Err(Failure::usage(error)),
         }
+    }
+
+    /// The next file of a folder.
+    pub fn append(folder: &Path) -> Result<Self> {
+        let file = interrupt::create(|| AtomicFile::append(folder))?.map_err(Failure::usage)?;
+        Ok(Self::new(Sink::File(file), folder.display().to_string(), false))
     }
 
     fn stream(stream: impl Write + IsTerminal + Send + 'static, name: String) -> Self {

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::io::Read;
 
-use tupleview::Schema;
+use tupleview::file::WriteOptions;
 use tupleview::limits::{MAX_PAGE_BYTES, MAX_SCHEMA_BYTES, MIN_PAGE_BYTES};
+use tupleview::{Schema, TupleDesc};
 
 use crate::console::{listed, quoted};
 use crate::failure::{Failure, Result};
@@ -26,6 +27,23 @@ pub fn require_fields<'a>(schema: &Schema, names: impl IntoIterator<Item = &'a s
     let known = listed(schema.fields().iter().map(|field| field.name()));
     Err(Failure::usage(format_args!("there is no column {}", quoted(name)))
         .hint(format_args!("the columns are {known}")))
+}
+
+/// The names in lists with commas between. A column's own name may hold commas or spaces.
+pub fn column_names(schema: &Schema, lists: &[String]) -> Vec<String> {
+    let is_name = |text: &str| schema.field(text).is_some();
+    let parts =
+        lists.iter().flat_map(|list| list.splitn(if is_name(list) { 1 } else { usize::MAX }, ','));
+    parts.map(|part| if is_name(part) { part } else { part.trim() }.to_owned()).collect()
+}
+
+/// Those of `--key`, which must be able to make a key.
+pub fn key_columns(schema: &Schema, lists: &[String]) -> Result<Vec<String>> {
+    let names = column_names(schema, lists);
+    require_fields(schema, names.iter().map(String::as_str))?;
+    let trial = TupleDesc::new(schema)
+        .and_then(|desc| WriteOptions::new().key(&names).stream(std::io::sink(), &desc));
+    trial.map(|_| names).map_err(|error| Failure::usage(error).at("--key"))
 }
 
 pub fn parse_page_size(text: &str) -> Result<usize, String> {

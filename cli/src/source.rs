@@ -1,16 +1,17 @@
-//! What a PATH argument names: a `.tv` file, a bare page file or a MuduDB data directory.
+//! What a PATH argument names: a `.tv` file or a folder of them, a bare page file or a MuduDB data directory.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use tupleview::arrow::BatchReader;
-use tupleview::file::{ReadOptions, TupleFile};
+use tupleview::file::{Dataset, ReadOptions, TupleFile};
 use tupleview::mududb::{Database, Table, TableRow};
 use tupleview::{ErrorKind, Schema, TupleView, Value};
 
 use crate::codec::{TupleArgs, TupleFormat};
 use crate::console::{listed, quoted};
 use crate::failure::{Failure, Result};
+use crate::interrupt;
 use crate::limits::MAX_COPIED_TABLE_BYTES;
 use crate::output::{reached_by, refuse_same_file};
 use crate::parse::{parse_page_size, require_fields};
@@ -18,7 +19,7 @@ use crate::parse::{parse_page_size, require_fields};
 #[derive(clap::Args)]
 #[group(id = "source")]
 pub struct Args {
-    /// A .tv file, a bare page file or a MuduDB data directory
+    /// A .tv file or a folder of them, a bare page file, or a MuduDB data directory
     pub path: PathBuf,
 
     /// The table to read, unless the directory holds only one
@@ -30,7 +31,7 @@ pub struct Args {
     )]
     pub table: Option<String>,
 
-    /// Read into memory, not through a mapping; needed while a file may change or a server runs
+    /// Map no bare file or MuduDB directory; needed while one may change, as when a server runs
     #[arg(long, help_heading = None)]
     no_map: bool,
 
@@ -51,18 +52,23 @@ pub struct Args {
 }
 
 impl Args {
-    /// `None` if the path is no directory.
+    /// `None` if the path is no MuduDB directory.
     pub fn database(&self) -> Result<Option<Database>> {
         let is_directory = metadata(&self.path)?.is_dir();
         let misuse = match is_directory {
             true if self.schema.is_some() => {
                 "--schema is for a bare page file, and this is a directory"
             }
+            true if self.table.is_some() || self.path.join("meta/relation").exists() => {
+                return self.open_database().map(Some).map_err(unopened);
+            }
+            true if !holds_tv_files(&self.path) => {
+                "not a MuduDB data directory, which has meta/relation, and it holds no .tv file"
+            }
             false if self.table.is_some() => {
                 "--table is for a MuduDB data directory, and this is a file"
             }
-            false => return Ok(None),
-            true => return self.open_database().map(Some).map_err(unopened),
+            _ => return Ok(None),
         };
         Err(Failure::usage(misuse).at(self.path.display()))
     }
@@ -72,6 +78,7 @@ impl Args {
         if self.no_map || database.table_bytes() <= MAX_COPIED_TABLE_BYTES {
             return Ok(database);
         }
+        interrupt::explain_mapping_faults();
         // SAFETY: the help and the manual say that the server of so large a directory must be stopped.
         #[allow(unsafe_code)]
         unsafe {
@@ -79,12 +86,13 @@ impl Args {
         }
     }
 
-    pub fn file(&self) -> Result<TupleFile> {
+    /// For a path that is no MuduDB directory.
+    pub fn files(&self) -> Result<Files> {
         let bare = self.schema.as_ref().zip(self.format).map(|(schema, format)| {
             let desc = self.tuple.describe(schema, format.dialect());
             desc.map(|desc| ReadOptions::bare(&desc).page_size(self.page_size))
         });
-        open_file(&self.path, bare.transpose()?, self.no_map, "--schema and --format")
+        Files::open(&self.path, bare.transpose()?, self.no_map, "--schema and --format")
     }
 
     /// The table that `--table` names, or the only one.
@@ -115,7 +123,12 @@ impl Args {
                 return Err(Failure::usage(cause).at(output.display()));
             }
             Some(database) => Source::Table(database.table(self.table_name(&database)?)?),
-            None => Source::File(self.file()?),
+            None => match self.files()? {
+                Files::Bare(file) => Source::Bare(file),
+                Files::Described(files) => {
+                    refuse_own_file(output, &files).map(|()| Source::Files(files))?
+                }
+            },
         })
     }
 }
@@ -133,29 +146,60 @@ fn unopened(error: tupleview::Error) -> Failure {
     }
 }
 
-/// Opens a `.tv` file, or a bare one if there are options for that, which `bare_flags` give.
-pub fn open_file(
-    path: &Path,
-    bare: Option<ReadOptions>,
-    no_map: bool,
-    bare_flags: &str,
-) -> Result<TupleFile> {
-    if !metadata(path)?.is_file() {
-        return Err(Failure::usage("pages can only be read from a regular file").at(path.display()));
+fn holds_tv_files(folder: &Path) -> bool {
+    let is_tv = |path: PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tv"));
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| is_tv(entry.path()))
+}
+
+pub fn refuse_own_file(output: &Path, files: &Dataset) -> Result<()> {
+    files.files().filter_map(|file| file.path()).try_for_each(|path| refuse_same_file(output, path))
+}
+
+pub enum Files {
+    /// Read by position, so that no change to a file can do harm.
+    Described(Dataset),
+    /// It has no directory to read by, so it is mapped or read whole.
+    Bare(TupleFile),
+}
+
+impl Files {
+    /// The file is bare if there are options for that, which `bare_flags` give.
+    pub fn open(
+        path: &Path,
+        bare: Option<ReadOptions>,
+        no_map: bool,
+        bare_flags: &str,
+    ) -> Result<Self> {
+        let found = metadata(path)?;
+        if !(found.is_file() || (found.is_dir() && bare.is_none())) {
+            return Err(
+                Failure::usage("pages can only be read from a regular file").at(path.display())
+            );
+        }
+        let advice = if bare.is_some() { "leave out" } else { "give" };
+        let opened = match bare {
+            None => Dataset::open(path).map(Self::Described),
+            Some(options) if no_map => options.open(path).map(Self::Bare),
+            Some(options) => {
+                interrupt::explain_mapping_faults();
+                // SAFETY: the help and the manual ask for --no-map if the file may change.
+                #[allow(unsafe_code)]
+                unsafe { options.map(path) }.map(Self::Bare)
+            }
+        };
+        opened.map_err(|error| match unopened(error) {
+            misuse @ Failure::Usage(_) if found.is_file() => {
+                misuse.hint(format_args!("{advice} {bare_flags}"))
+            }
+            failure => failure,
+        })
     }
-    let advice = if bare.is_some() { "leave out" } else { "give" };
-    let options = bare.unwrap_or_default();
-    // SAFETY: page files are replaced by renaming, never changed in place, as the manual requires.
-    #[allow(unsafe_code)]
-    let file = if no_map { options.open(path) } else { unsafe { options.map(path) } };
-    file.map_err(|error| match unopened(error) {
-        misuse @ Failure::Usage(_) => misuse.hint(format_args!("{advice} {bare_flags}")),
-        failure => failure,
-    })
 }
 
 pub enum Source {
-    File(TupleFile),
+    Files(Dataset),
+    Bare(TupleFile),
     Table(Table),
 }
 
@@ -168,7 +212,8 @@ pub enum Row<'a> {
 impl Source {
     pub fn schema(&self) -> &Schema {
         match self {
-            Self::File(file) => file.desc().schema(),
+            Self::Files(files) => files.schema(),
+            Self::Bare(file) => file.schema(),
             Self::Table(table) => table.schema(),
         }
     }
@@ -176,7 +221,8 @@ impl Source {
     pub fn project(&self, names: &[String]) -> Result<Self> {
         require_fields(self.schema(), names.iter().map(String::as_str))?;
         let projected = match self {
-            Self::File(file) => file.project(names).map(Self::File),
+            Self::Files(files) => files.project(names).map(Self::Files),
+            Self::Bare(file) => file.project(names).map(Self::Bare),
             Self::Table(table) => table.project(names).map(Self::Table),
         };
         projected.map_err(Failure::usage)
@@ -185,10 +231,17 @@ impl Source {
     /// The number of rows, if it is known without reading them.
     pub fn known_rows(&self) -> Option<u64> {
         match self {
-            Self::File(file) if file.is_bare() => None,
-            Self::File(file) => file.row_count().ok(),
+            Self::Files(files) => files.row_count().ok(),
+            Self::Bare(_) => None,
             Self::Table(table) => table.row_count().ok(),
         }
+    }
+
+    /// An offset past the last row is that of no rows.
+    fn first_row(&self, offset: u64) -> u64 {
+        let rows =
+            if let Self::Bare(file) = self { file.row_count().ok() } else { self.known_rows() };
+        offset.min(rows.unwrap_or(u64::MAX))
     }
 
     /// The keys whose live version the files do not decide.
@@ -197,43 +250,66 @@ impl Source {
         table.into_iter().flat_map(Table::doubts)
     }
 
-    /// A row that is valid at all levels.
-    pub fn get(&self, number: u64) -> Result<Row<'_>> {
+    /// Gives `visit` a row that is valid at all levels.
+    pub fn get(&self, number: u64, visit: impl FnOnce(Row<'_>) -> Result<()>) -> Result<()> {
+        let owned;
         let row = match self {
-            Self::File(file) => Row::Tuple(file.get(number)?),
+            Self::Files(files) => {
+                owned = files.get(number)?;
+                Row::Tuple(owned.view())
+            }
+            Self::Bare(file) => Row::Tuple(file.get(number)?),
             Self::Table(table) => Row::Table(table.get(number)?),
         };
-        row.verified().map_err(|error| Failure::from(error).at(format_args!("row {number}")))
+        visit(
+            row.verified()
+                .map_err(|error| Failure::from(error).at(format_args!("row {number}")))?,
+        )
     }
 
-    /// Every row that is valid at all levels, and an error for each row or page that is not.
-    pub fn scan(&self) -> Box<dyn Iterator<Item = tupleview::Result<Row<'_>>> + '_> {
+    /// Gives `visit` every row from `offset` on that is valid at all levels, and an error for each
+    /// row or page that is not, for as long as it asks for more.
+    pub fn scan(
+        &self,
+        offset: u64,
+        mut visit: impl FnMut(tupleview::Result<Row<'_>>) -> Result<bool>,
+    ) -> Result<()> {
+        macro_rules! visit_all {
+            ($scan:expr, $next:ident, $row:path) => {{
+                let (mut scan, mut wants_more) = ($scan, true);
+                while wants_more && let Some(row) = scan.$next() {
+                    wants_more = match row.map(|row| $row(row).verified()) {
+                        Ok(Ok(row)) => visit(Ok(row)),
+                        Ok(Err(nested)) => visit(Err(scan.blame(nested))),
+                        Err(fault) => visit(Err(fault)),
+                    }?;
+                }
+            }};
+        }
         match self {
-            Self::File(file) => {
-                let mut scan = file.scan();
-                Box::new(std::iter::from_fn(move || {
-                    let row = scan.next()?;
-                    Some(row.and_then(|row| {
-                        Row::Tuple(row).verified().map_err(|error| scan.blame(error))
-                    }))
-                }))
+            Self::Files(files) => {
+                visit_all!(files.scan_range(self.first_row(offset)..), next_view, Row::Tuple)
+            }
+            // It also reaches the rows past a bad page, which have no numbers.
+            Self::Bare(file) if offset == 0 => visit_all!(file.scan(), next, Row::Tuple),
+            Self::Bare(file) => {
+                visit_all!(file.scan_range(self.first_row(offset)..), next, Row::Tuple)
             }
             Self::Table(table) => {
-                let mut scan = table.scan();
-                Box::new(std::iter::from_fn(move || {
-                    let row = scan.next()?;
-                    Some(row.and_then(|row| {
-                        Row::Table(row).verified().map_err(|error| scan.blame(error))
-                    }))
-                }))
+                visit_all!(table.scan_range(self.first_row(offset)..), next, Row::Table)
             }
         }
+        Ok(())
     }
 
-    pub fn batches(&self) -> BatchReader<'static> {
+    pub fn batches(&self, offset: u64) -> BatchReader<'static> {
         match self {
-            Self::File(file) => BatchReader::from_file(file),
-            Self::Table(table) => BatchReader::from_table(table),
+            Self::Files(files) => {
+                BatchReader::from_scan(files.scan_range(self.first_row(offset)..))
+            }
+            Self::Bare(file) if offset == 0 => BatchReader::from_file(file),
+            Self::Bare(file) => BatchReader::from_file_range(file, self.first_row(offset)..),
+            Self::Table(table) => BatchReader::from_table_range(table, self.first_row(offset)..),
         }
     }
 }
@@ -250,7 +326,7 @@ impl<'a> Row<'a> {
         })
     }
 
-    fn verified(self) -> tupleview::Result<Self> {
+    pub fn verified(self) -> tupleview::Result<Self> {
         match self {
             Self::Tuple(tuple) => tuple.verify()?,
             Self::Table(row) => row.key_tuple().verify().and(row.value_tuple().verify())?,

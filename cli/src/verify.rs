@@ -2,14 +2,14 @@
 
 use std::io::Write;
 
-use tupleview::file::TupleFile;
+use tupleview::file::FileReader;
 use tupleview::mududb::Finding;
 
 use crate::console::{self, Progress, count, escaped};
 use crate::doubts::doubt_of;
 use crate::failure::{Faults, Result};
 use crate::output::Output;
-use crate::source;
+use crate::source::{self, Files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +20,7 @@ pub struct Args {
 pub fn run(Args { source }: &Args) -> Result<()> {
     let mut found = Found { faults: Faults::new(true), warnings: 0, doubts: 0 };
     let checked = match source.database()? {
-        None => check_file(&source.file()?, &mut found.faults)?,
+        None => check_files(&source.files()?, &mut found.faults)?,
         Some(database) if source.table.is_none() => {
             database.verify().try_for_each(|finding| found.add(finding))?;
             let tables = count(database.tables().count() as u64, "table");
@@ -42,14 +42,37 @@ pub fn run(Args { source }: &Args) -> Result<()> {
     Output::stdout().fill(|out| Ok(writeln!(out, "{}: {verdict}, {checked}", escaped(&path))?))
 }
 
-fn check_file(file: &TupleFile, faults: &mut Faults) -> Result<String> {
-    let mut progress = Progress::new("verifying", Some(file.page_count()));
-    for (page, found) in file.verify_pages() {
+fn check_files(files: &Files, faults: &mut Faults) -> Result<String> {
+    let (rows, pages, parts) = match files {
+        Files::Bare(file) => {
+            check_pages(file.verify_pages().map(|(_, found)| found), file.page_count(), faults)?;
+            (file.row_count(), file.page_count(), 1)
+        }
+        Files::Described(table) => {
+            let pages = table.files().map(FileReader::page_count).sum();
+            check_pages(
+                table.files().flat_map(FileReader::verify_pages).map(|(_, found)| found),
+                pages,
+                faults,
+            )?;
+            (table.row_count(), pages, table.files().len() as u64)
+        }
+    };
+    let parts = if parts > 1 { format!(" of {}", count(parts, "file")) } else { String::new() };
+    Ok(format!("{} in {}{parts}", count(rows.unwrap_or(0), "row"), count(pages, "page")))
+}
+
+fn check_pages(
+    pages: impl Iterator<Item = Vec<tupleview::Error>>,
+    total: u64,
+    faults: &mut Faults,
+) -> Result<()> {
+    let mut progress = Progress::new("verifying", Some(total));
+    for (done, found) in (0..).zip(pages) {
         found.into_iter().try_for_each(|fault| faults.add(fault))?;
-        progress.tick(page);
+        progress.tick(done);
     }
-    let rows = count(file.row_count().unwrap_or(0), "row");
-    Ok(format!("{rows} in {}", count(file.page_count(), "page")))
+    Ok(())
 }
 
 struct Found {

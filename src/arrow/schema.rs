@@ -69,6 +69,8 @@ fn to_arrow_field(name: &str, field_type: &FieldType) -> ArrowField {
         DataType::Time => ArrowType::Time64(TimeUnit::Microsecond),
         DataType::Timestamp => ArrowType::Timestamp(TimeUnit::Microsecond, None),
         DataType::TimestampTz => ArrowType::Timestamp(TimeUnit::Microsecond, Some(UTC.into())),
+        DataType::TimestampNs => ArrowType::Timestamp(TimeUnit::Nanosecond, None),
+        DataType::TimestampTzNs => ArrowType::Timestamp(TimeUnit::Nanosecond, Some(UTC.into())),
         DataType::Duration => ArrowType::Duration(TimeUnit::Microsecond),
         DataType::Text => ArrowType::Utf8,
         DataType::Binary => ArrowType::Binary,
@@ -95,9 +97,18 @@ pub fn from_arrow_schema(schema: &ArrowSchema) -> Result<Schema> {
     Inference::default().schema(schema.fields(), 0)
 }
 
+/// As [`from_arrow_schema`], but a timestamp in nanoseconds stays so. A file with one is of version 2.
+///
+/// # Errors
+/// Those of [`from_arrow_schema`].
+pub fn from_arrow_schema_with_nanos(schema: &ArrowSchema) -> Result<Schema> {
+    Inference { keeps_nanos: true, ..Inference::default() }.schema(schema.fields(), 0)
+}
+
 /// Counts as it goes, because Arrow fields can be shared: a small schema can be a huge tree.
 #[derive(Default)]
 struct Inference {
+    keeps_nanos: bool,
     fields: usize,
     name_bytes: usize,
 }
@@ -130,6 +141,7 @@ impl Inference {
 
     fn data_type(&mut self, arrow_type: &ArrowType, depth: usize) -> Result<DataType> {
         use ArrowType::*;
+        let keeps_nanos = self.keeps_nanos;
         let mut item = |field: &ArrowField, path: &str| {
             self.field_type(field, depth + 1).map_err(|error| error.in_field(path))
         };
@@ -151,6 +163,13 @@ impl Inference {
             | Decimal256(precision, scale)) => decimal(precision, scale),
             Date32 | Date64 => DataType::Date,
             Time32(_) | Time64(_) => DataType::Time,
+            Timestamp(TimeUnit::Nanosecond, zone) if keeps_nanos => {
+                if is_zoned(zone) {
+                    DataType::TimestampTzNs
+                } else {
+                    DataType::TimestampNs
+                }
+            }
             Timestamp(_, zone) if is_zoned(zone) => DataType::TimestampTz,
             Timestamp(..) => DataType::Timestamp,
             Duration(_) => DataType::Duration,

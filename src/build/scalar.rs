@@ -9,7 +9,7 @@ use crate::view::Value;
 
 /// Calls `write` with the bytes that store `value`, which is not NULL, in a field of fixed size.
 ///
-/// An integer, float or decimal goes in any field of its own family that holds it exactly.
+/// An integer, float, decimal or timestamp goes in any field of its own family that holds it exactly.
 pub(crate) fn with_fixed_bytes(
     node: &Node,
     value: Value<'_>,
@@ -24,7 +24,16 @@ pub(crate) fn with_fixed_bytes(
         Value::Decimal(_) => Unscaled::is(data_type),
         _ => data_type.is_integer(),
     };
-    let value = if converts { value.converted(node)? } else { value };
+    let value = match (value, data_type) {
+        (Value::Timestamp(time), DataType::TimestampNs) => Value::TimestampNs(time.try_into()?),
+        (Value::TimestampNs(time), DataType::Timestamp) => Value::Timestamp(time.try_into()?),
+        (Value::TimestampTz(time), DataType::TimestampTzNs) => {
+            Value::TimestampTzNs(time.try_into()?)
+        }
+        (Value::TimestampTzNs(time), DataType::TimestampTz) => Value::TimestampTz(time.try_into()?),
+        _ if converts => value.converted(node)?,
+        _ => value,
+    };
     macro_rules! write_if_same_type {
         ($($type:ty: $variant:ident),*) => {
             match (data_type, value) {

@@ -9,7 +9,7 @@ use crate::error::{ErrorKind, Result};
 /// |---|---|
 /// | an integer | any integer field that holds it |
 /// | a float or [`Decimal`](crate::Decimal) | a field of its family that holds it exactly |
-/// | `bool`, dates and times | the field of its type |
+/// | `bool`, dates and times | the field of its type; a timestamp also one of the other unit that holds it exactly |
 /// | `str`, `String` | `text` |
 /// | a slice, array or `Vec` | `list`; bytes also go in `binary` and `binary(n)` |
 /// | `BTreeMap`, `HashMap` | `map`, in order of key |

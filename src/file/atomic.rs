@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::append::admit;
+use super::folder;
 use crate::error::{Error, Result};
 
 /// Asked before each operation on the disk, so that tests can fail them one after another.
@@ -37,6 +39,8 @@ pub struct AtomicFile {
     temporary: NamedTempFile,
     /// Absolute, so that a change of the working directory does not move it.
     target: PathBuf,
+    /// Whether the name is only a stand-in, for the next one of its folder.
+    appends: bool,
     /// Kept because a `BufWriter` that is dropped swallows it.
     failed_write: Option<Error>,
     gate: Gate,
@@ -50,6 +54,27 @@ impl AtomicFile {
     /// descriptor, such as `/dev/stdout`, counts as that even if a file is behind it.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::with_gate(path.as_ref(), || Ok(())).map_err(|error| error.in_file(path.as_ref()))
+    }
+
+    /// Starts a `.tv` file that is added to a [`Dataset`](super::Dataset) when it is committed, and
+    /// named then. It creates the folder if need be. Several processes may append at once.
+    ///
+    /// # Errors
+    /// The folder cannot be created or written to.
+    pub fn append(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::append_with_gate(folder.as_ref(), || Ok(()))
+            .map_err(|error| error.in_file(folder.as_ref()))
+    }
+
+    pub(super) fn append_with_gate(folder: &Path, gate: Gate) -> Result<Self> {
+        attempt(gate, "create the folder", || {
+            let folder = std::path::absolute(folder)?;
+            let new = folder.ancestors().take_while(|path| !path.exists()).count();
+            fs::create_dir_all(&folder)?;
+            let mut parents = folder.ancestors().skip(1).take(if cfg!(unix) { new } else { 0 });
+            parents.try_for_each(|parent| fs::File::open(parent)?.sync_all())
+        })?;
+        Ok(Self { appends: true, ..Self::with_gate(&folder.join(".next.tv"), gate)? })
     }
 
     pub(super) fn with_gate(path: &Path, gate: Gate) -> Result<Self> {
@@ -81,7 +106,7 @@ impl AtomicFile {
                 inherit(temporary.as_file(), &earlier)
             })?;
         }
-        Ok(Self { temporary, target, failed_write: None, gate })
+        Ok(Self { temporary, target, appends: false, failed_write: None, gate })
     }
 
     /// Where the file is until it is committed, so that a handler of signals can remove it.
@@ -94,21 +119,29 @@ impl AtomicFile {
     /// # Errors
     /// A write has failed, or one of these steps does. Any earlier file is then as it was, unless
     /// only the folder's sync failed, as the message says: the new file is then whole and in place.
+    ///
+    /// A folder refuses a file under whose schema an older one cannot be read, or whose key differs.
     pub fn commit(self) -> Result<()> {
-        let Self { temporary, target, failed_write, gate } = self;
+        let Self { temporary, target, appends, failed_write, gate } = self;
+        let blamed = if appends { folder_of(&target) } else { &target };
         let steps = || {
             failed_write.map_or(Ok(()), Err)?;
             attempt(gate, "sync the file", || temporary.as_file().sync_all())?;
             // Only Unix can open a folder to sync it.
             let open_folder = || cfg!(unix).then(|| fs::File::open(folder_of(&target))).transpose();
             let folder = attempt(gate, "open the folder", open_folder)?;
+            let lock = appends.then(|| attempt(gate, "lock the folder", || folder::lock(blamed)));
+            let (_lock, name) = match lock.transpose()? {
+                Some(lock) => (Some(lock), admit(blamed, temporary.path())?),
+                None => (None, target.clone()),
+            };
             attempt(gate, "rename the temporary file", || {
-                temporary.persist(&target).map_err(|failure| failure.error)
+                temporary.persist(name).map_err(|failure| failure.error)
             })?;
             let action = "sync the folder (the new file is in place, but a crash may undo that)";
             attempt(gate, action, || folder.map_or(Ok(()), |folder| folder.sync_all()))
         };
-        steps().map_err(|error| error.in_file(&target))
+        steps().map_err(|error| if error.path().is_some() { error } else { error.in_file(blamed) })
     }
 }
 

@@ -9,17 +9,17 @@ use core::ops::Range;
 
 use zerocopy::IntoBytes;
 
-use super::TupleFile;
 use super::directory::span;
 use super::format::Post;
-use super::reader::Position;
+use super::outline::Position;
 use super::scan::CACHE_LINE;
+use super::tuple_file::TupleFile;
 use crate::TupleView;
 use crate::error::Result;
 use crate::kernel::prefetch;
 use crate::page::slot_at;
 
-const BATCH: usize = 32;
+pub(super) const BATCH: usize = 32;
 /// Of a longer record, the hardware fetches the rest once reading has begun.
 const LINES_PER_RECORD: usize = 4;
 
@@ -47,9 +47,18 @@ pub struct GetMany<'a, I> {
     ready: Range<usize>,
 }
 
-impl<'a, I: Iterator<Item = u64>> GetMany<'a, I> {
-    pub(super) fn new(file: &'a TupleFile, wanted: I) -> Self {
-        Self { file, wanted: wanted.fuse(), rows: [0; BATCH], records: [None; BATCH], ready: 0..0 }
+impl TupleFile {
+    /// What [`get`](Self::get) gives for each of `rows`, in their order, with no allocation.
+    ///
+    /// It takes 32 numbers at a time and overlaps their cache misses.
+    pub fn get_many<I: IntoIterator<Item = u64>>(&self, rows: I) -> GetMany<'_, I::IntoIter> {
+        GetMany {
+            file: self,
+            wanted: rows.into_iter().fuse(),
+            rows: [0; BATCH],
+            records: [None; BATCH],
+            ready: 0..0,
+        }
     }
 }
 
@@ -60,14 +69,19 @@ fn read_alone(file: &TupleFile, row: u64) -> Result<TupleView<'_>> {
 }
 
 #[inline(never)]
-fn fetch<'a>(file: &'a TupleFile, rows: &[u64], records: &mut [Option<&'a [u8]>; BATCH]) {
+pub(super) fn fetch<'a>(
+    file: &'a TupleFile,
+    rows: &[u64],
+    records: &mut [Option<&'a [u8]>; BATCH],
+) {
     let (store, directory) = (&file.shared.store, file.shared.directory());
 
     let mut leads = [None; BATCH];
     for (lead, &row) in leads.iter_mut().zip(rows) {
         *lead = directory
-            .lead_to_row(store, row)
+            .leaf_of_row(store, row)
             .ok()
+            .map(|leaf| leaf.into_lead(row))
             .inspect(|lead| prefetch_ends(lead.likely().as_bytes()));
     }
 

@@ -3,10 +3,11 @@
 //! In a `.tv` file this is a tree whose nodes are full from the left, so that a node's page follows
 //! from its place. For a bare file it is one node, made by reading every page.
 
-use core::ops::Range;
+use core::ops::{Deref, Range};
 
 use zerocopy::FromBytes;
 
+use super::fetch::{Fetch, Rules};
 use super::format::Post;
 use super::mark::PageKind;
 use super::store::Store;
@@ -46,6 +47,7 @@ impl Directory {
     /// Takes a stored top node whose other nodes must fill exactly the pages `nodes`.
     pub fn stored(
         top: &[Post],
+        data_start: u64,
         data_pages: u64,
         fanout: u64,
         nodes: Range<u64>,
@@ -62,7 +64,7 @@ impl Directory {
             return Err(Error::corrupt("the root's counts do not match the size of the file"));
         }
         let end = top[children as usize];
-        check_posts(top, &[Post::new(0, 0, 0), end])?;
+        check_posts(top, &[Post::new(0, data_start, 0), end])?;
         if data_pages > end.page() || end.row() > end.page() * (page_size / SLOT_BYTES) as u64 {
             return Err(Error::corrupt(
                 "the root claims more rows or pages than the file can hold",
@@ -89,35 +91,41 @@ impl Directory {
         }
     }
 
+    /// The position of the first data page.
+    #[inline(always)]
+    pub fn start(&self) -> u64 {
+        self.top[0].page()
+    }
+
     /// The post after the last row and data page.
     #[inline(always)]
     pub fn end(&self) -> &Post {
         &self.top[self.top.len() - 1]
     }
 
-    /// The posts from the data page that holds `row` to the end of its node: at least two.
+    /// The posts around the data page that holds `row`.
     #[inline(always)]
-    pub fn posts_from_row<'a>(&'a self, store: &'a Store, row: u64) -> Result<&'a [Post], Blocked> {
-        Ok(self.lead_to_row(store, row)?.follow(row, Post::row))
+    pub fn span_of_row(&self, pages: &impl Fetch, row: u64) -> Result<[Post; 2], Blocked> {
+        Ok(*span(self.leaf_of_row(pages, row)?.lead(row).follow(row, Post::row)))
     }
 
-    /// The leaf for `row`, which has not been read yet if it was checked before.
+    /// The leaf for `row`, which in memory has not been read yet if it was checked before.
     #[inline(always)]
-    pub fn lead_to_row<'a>(&'a self, store: &'a Store, row: u64) -> Result<Lead<'a>, Blocked> {
+    pub fn leaf_of_row<'a, F: Fetch>(
+        &'a self,
+        pages: &'a F,
+        row: u64,
+    ) -> Result<Leaf<'a, F::Bytes<'a>>, Blocked> {
         if row >= self.end().row() {
             return Err(self.past_the_end(row));
         }
-        self.descend(store, row, Post::row)
+        self.descend(pages, row, Post::row)
     }
 
-    /// The posts around the data page that takes up position `page`, which lies before the end.
+    /// The posts around the data page that takes up position `page`, which lies among them.
     #[inline]
-    pub fn span_of_page<'a>(
-        &'a self,
-        store: &'a Store,
-        page: u64,
-    ) -> Result<&'a [Post; 2], Blocked> {
-        Ok(span(self.descend(store, page, Post::page)?.follow(page, Post::page)))
+    pub fn span_of_page(&self, pages: &impl Fetch, page: u64) -> Result<[Post; 2], Blocked> {
+        Ok(*span(self.descend(pages, page, Post::page)?.lead(page).follow(page, Post::page)))
     }
 
     #[cold]
@@ -128,41 +136,56 @@ impl Directory {
     }
 
     #[inline(always)]
-    fn descend<'a>(
+    fn descend<'a, F: Fetch>(
         &'a self,
-        store: &'a Store,
+        pages: &'a F,
         target: u64,
         key: impl Fn(&Post) -> u64 + Copy,
-    ) -> Result<Lead<'a>, Blocked> {
-        let mut lead = Lead::new(&self.top, 0..key(self.end()), target);
-        let mut node = 0;
+    ) -> Result<Leaf<'a, F::Bytes<'a>>, Blocked> {
+        let keys = key(&self.top[0])..key(self.end());
+        let (mut node, mut index) = (Leaf { top: &self.top, page: None, keys }, 0);
         for level in &self.levels {
+            let lead = node.lead(target);
             let posts = lead.follow(target, key);
-            node = node * self.fanout + (lead.posts.len() - posts.len()) as u64;
+            index = index * self.fanout + (lead.posts.len() - posts.len()) as u64;
             let link = span(posts);
-            let posts = self
-                .node(store, level, node, link)
-                .map_err(|error| Blocked { error, end: link[1] })?;
-            lead = Lead::new(posts, key(&link[0])..key(&link[1]), target);
+            let len = (level.children - index * self.fanout).min(self.fanout) as usize + 1;
+            let number = level.first_page + index;
+            // Each node has one parent, so a page that has passed was checked against this very `link`.
+            let check = |page: PageView<'_>| check_node(pages.rules(), page, len, link);
+            let page = pages.page(number..number + 1, PageKind::Directory, check);
+            let page = page.map_err(|error| Blocked { error, end: link[1] })?;
+            node = Leaf {
+                top: &self.top,
+                page: Some((page, len)),
+                keys: key(&link[0])..key(&link[1]),
+            };
         }
-        Ok(lead)
+        Ok(node)
     }
+}
 
-    // Each node has one parent, so a page that has passed was checked against this very `link`.
+/// The lowest node on the way to a row or a page.
+pub(super) struct Leaf<'a, B> {
+    top: &'a [Post],
+    /// With its number of posts, unless it is the top node.
+    page: Option<(B, usize)>,
+    keys: Range<u64>,
+}
+
+impl<B: Deref<Target = [u8]>> Leaf<'_, B> {
     #[inline(always)]
-    fn node<'a>(
-        &self,
-        store: &'a Store,
-        level: &Level,
-        index: u64,
-        link: &[Post; 2],
-    ) -> Result<&'a [Post]> {
-        let len = (level.children - index * self.fanout).min(self.fanout) as usize + 1;
-        let number = level.first_page + index;
-        let page = store.page(number..number + 1, PageKind::Directory, |page| {
-            check_node(store, page, len, link)
-        })?;
-        Ok(posts_in(page, len))
+    pub fn lead(&self, target: u64) -> Lead<'_> {
+        let posts = self.page.as_ref().map_or(self.top, |(page, len)| posts_in(page, *len));
+        Lead::new(posts, self.keys.clone(), target)
+    }
+}
+
+impl<'a> Leaf<'a, &'a [u8]> {
+    /// As [`Self::lead`], for as long as the file lives.
+    #[inline(always)]
+    pub fn into_lead(self, target: u64) -> Lead<'a> {
+        Lead::new(self.page.map_or(self.top, |(page, len)| posts_in(page, len)), self.keys, target)
     }
 }
 
@@ -202,21 +225,21 @@ pub(super) fn span(posts: &[Post]) -> &[Post; 2] {
 }
 
 #[inline(always)]
-fn posts_in(page: PageView<'_>, len: usize) -> &[Post] {
-    let records = &page.as_bytes()[HEADER_BYTES..];
+fn posts_in(page: &[u8], len: usize) -> &[Post] {
+    let records = &page[HEADER_BYTES..];
     <[Post]>::ref_from_prefix_with_elems(records, len)
         .expect("the fanout was checked against the page size")
         .0
 }
 
 #[inline(never)]
-fn check_node(store: &Store, page: PageView<'_>, len: usize, link: &[Post; 2]) -> Result<()> {
-    store.check_link(*page, &link[0])?;
+fn check_node(rules: &Rules, page: PageView<'_>, len: usize, link: &[Post; 2]) -> Result<()> {
+    rules.check_link(*page, &link[0])?;
     let places = page.slots().map(|slot| (slot.offset() as usize, slot.size() as usize));
     if !places.eq([(HEADER_BYTES, len * size_of::<Post>())]) {
         return Err(Error::corrupt("the directory page does not hold one node of the right size"));
     }
-    check_posts(posts_in(page, len), link)
+    check_posts(posts_in(page.as_bytes(), len), link)
 }
 
 /// Makes the children's rows and pages disjoint, and together exactly those of `link`.

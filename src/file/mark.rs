@@ -19,6 +19,10 @@ pub enum PageKind {
     Directory = b'I',
     /// The last page, from which all others are found.
     Root = b'R',
+    /// Part of the copy of the descriptor that starts a file of version 2.
+    Head = b'H',
+    /// Part of a section, such as the index of the key.
+    Section = b'X',
 }
 
 impl PageKind {
@@ -45,7 +49,7 @@ impl PageMark {
         use PageKind::*;
         let (flags, size) = (page.header().page_flags(), page.header().lsn());
         is_marked(page).then(|| Self {
-            kind: [Data, Descriptor, Directory, Root]
+            kind: [Data, Descriptor, Directory, Root, Head, Section]
                 .into_iter()
                 .find(|kind| kind.flags() == flags),
             size: check_page_size(size).ok(),

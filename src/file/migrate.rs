@@ -1,6 +1,7 @@
 //! Rewriting a file under another descriptor.
 
 mod conversion;
+mod rows;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,10 +9,13 @@ use std::io::Write;
 use std::path::Path;
 
 use self::conversion::{Converted, LOSSLESS, paired};
-use super::{FileWriter, TupleFile, WriteOptions};
+use self::rows::Rows;
+use super::dataset::Dataset;
+use super::tuple_file::TupleFile;
+use super::writer::{FileWriter, WriteOptions};
 use crate::error::{Error, Result};
 use crate::layout::matching::Pairs;
-use crate::{Layout, TupleBuilder, TupleDesc, TupleView};
+use crate::{Field, Layout, Schema, TupleBuilder, TupleDesc, TupleView};
 
 /// Rows between two reports of progress.
 const REPORT_EVERY: u64 = 4096;
@@ -26,7 +30,8 @@ const REPORT_EVERY: u64 = 4096;
 /// |---|---|
 /// | an integer | any integer, decimal or float |
 /// | a float, a decimal | any float, any decimal |
-/// | `date` | `timestamp`, at midnight |
+/// | `date` | `timestamp` or `timestamp_ns`, at midnight |
+/// | a timestamp | the same in the other unit |
 /// | `text`, `binary`, `binary(n)` | `binary`, `binary(n)` |
 ///
 /// ```
@@ -50,12 +55,13 @@ pub struct Migration {
     target: TupleDesc,
     renames: Vec<(String, String)>,
     page_size: Option<usize>,
+    key: Option<Vec<String>>,
 }
 
 impl Migration {
-    /// A migration to all the stored fields of `target`, which keeps the source's page size.
+    /// A migration to all the stored fields of `target`, which keeps the source's page size and key.
     pub fn new(target: &TupleDesc) -> Self {
-        Self { target: target.clone(), renames: Vec::new(), page_size: None }
+        Self { target: target.clone(), renames: Vec::new(), page_size: None, key: None }
     }
 
     /// Fills the target's top-level field `new` from the source's `old`. All renames apply at once,
@@ -70,11 +76,17 @@ impl Migration {
         Self { page_size: Some(bytes), ..self }
     }
 
+    /// Sets the [key](WriteOptions::key) of the new file, by the target's names. No fields is no key.
+    pub fn key(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { key: Some(fields.into_iter().map(|name| name.as_ref().into()).collect()), ..self }
+    }
+
     /// Streams the rows of `source` to `path` and returns their number. The source is only read.
     ///
     /// # Errors
     /// Before any row: the schemas cannot be matched, in which case every mismatch is listed, a rename
-    /// is wrong, or `path` is the source. After that: a bad row or page, a value that does not fit,
+    /// is wrong, the target lacks a field of the key, or `path` is the source.
+    /// After that: a bad row or page, a value that does not fit,
     /// with its row and field, or an I/O error. No output is left, and an earlier file stays as it was.
     pub fn run(&self, source: &TupleFile, path: impl AsRef<Path>) -> Result<u64> {
         self.run_with_progress(source, path, |_| {})
@@ -90,16 +102,32 @@ impl Migration {
         path: impl AsRef<Path>,
         progress: impl FnMut(u64),
     ) -> Result<u64> {
-        let resolved = |path: &Path| fs::canonicalize(path).ok();
-        if source
-            .path()
-            .and_then(resolved)
-            .is_some_and(|source| Some(source) == resolved(path.as_ref()))
+        self.create(source, source.path(), path.as_ref(), progress)
+    }
+
+    /// As [`run`](Self::run), for all the files of a folder, which it merges into one.
+    ///
+    /// # Errors
+    /// Those of [`run`](Self::run).
+    pub fn run_dataset(&self, source: &Dataset, path: impl AsRef<Path>) -> Result<u64> {
+        self.create(source, source.files().filter_map(|file| file.path()), path.as_ref(), |_| {})
+    }
+
+    fn create<'p>(
+        &self,
+        source: &impl Rows,
+        inputs: impl IntoIterator<Item = &'p Path>,
+        path: &Path,
+        progress: impl FnMut(u64),
+    ) -> Result<u64> {
+        if let Ok(output) = fs::canonicalize(path)
+            && inputs
+                .into_iter()
+                .any(|input| fs::canonicalize(input).is_ok_and(|input| input == output))
         {
             return Err(Error::invalid_input("the output is the source; migrate to another path")
-                .in_file(path.as_ref()));
+                .in_file(path));
         }
-
         self.copy(source, |options, target| options.create(path, target), progress)?.finish()
     }
 
@@ -113,6 +141,28 @@ impl Migration {
         out: impl Write,
         progress: impl FnMut(u64),
     ) -> Result<u64> {
+        self.stream_rows(source, out, progress)
+    }
+
+    /// As [`stream`](Self::stream), for all the files of a folder.
+    ///
+    /// # Errors
+    /// Those of [`stream`](Self::stream).
+    pub fn stream_dataset(
+        &self,
+        source: &Dataset,
+        out: impl Write,
+        progress: impl FnMut(u64),
+    ) -> Result<u64> {
+        self.stream_rows(source, out, progress)
+    }
+
+    fn stream_rows(
+        &self,
+        source: &impl Rows,
+        out: impl Write,
+        progress: impl FnMut(u64),
+    ) -> Result<u64> {
         let writer = self.copy(source, |options, target| options.stream(out, target), progress)?;
         let rows = writer.row_count();
         writer.into_inner().map(|_| rows)
@@ -120,23 +170,23 @@ impl Migration {
 
     fn copy<W: Write>(
         &self,
-        source: &TupleFile,
+        source: &impl Rows,
         start: impl FnOnce(WriteOptions, &TupleDesc) -> Result<FileWriter<W>>,
         mut progress: impl FnMut(u64),
     ) -> Result<FileWriter<W>> {
-        let target = self.target.unprojected()?;
-        let pairs = self.plan(source.desc(), &target)?;
-        let options = WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size()));
-        let mut writer = start(options, &target)?;
-        let mut builder = TupleBuilder::new(&target);
-        let mut scan = source.scan();
-        while let Some(row) = scan.next() {
-            let tuple = convert(row?, &pairs, &mut builder).map_err(|error| scan.blame(error))?;
-            writer.push_bytes(tuple)?;
-            if writer.row_count().is_multiple_of(REPORT_EVERY) {
-                progress(writer.row_count());
-            }
-        }
+        let (target, (desc, key, page_size)) = (self.target.unprojected()?, source.outline());
+        let pairs = self.plan(desc, &target)?;
+        let key = self.key.clone().map_or_else(|| kept_key(key, desc, &target, &pairs), Ok)?;
+        let options = WriteOptions::new().page_size(self.page_size.unwrap_or(page_size)).key(key);
+        let (mut writer, mut builder) = (start(options, &target)?, TupleBuilder::new(&target));
+        source.each(|row| {
+            let tuple = convert(row, &pairs, &mut builder)?;
+            Ok(writer.push_bytes(tuple).map(|row| {
+                if (row + 1).is_multiple_of(REPORT_EVERY) {
+                    progress(row + 1);
+                }
+            }))
+        })?;
         progress(writer.row_count());
         Ok(writer)
     }
@@ -160,6 +210,23 @@ impl Migration {
         let find = |name: &str| renamed.get(name).copied().unwrap_or_else(|| from.index_of(name));
         LOSSLESS.pair(source, target, &find)
     }
+}
+
+/// The names that the fields of the source's key have in the target.
+fn kept_key(
+    key: Option<&Schema>,
+    source: &Layout,
+    target: &Layout,
+    pairs: &Pairs,
+) -> Result<Vec<String>> {
+    let new_name = |field: &Field| {
+        let old = source.schema().index_of(field.name());
+        let new = paired(pairs).find(|&(_, from, _)| Some(from) == old);
+        let why = "the key has this field, and the target lacks it; choose another key, or none";
+        let (new, ..) = new.ok_or_else(|| Error::invalid_input(why).in_field(field.name()))?;
+        Ok(target.schema().fields()[new].name().into())
+    };
+    key.into_iter().flatten().map(new_name).collect()
 }
 
 fn convert<'b>(

@@ -1,26 +1,31 @@
-//! Opening a file: the options, the three ways in, and the root of a `.tv` file.
+//! Opening a file: the options, and the ways in.
 
-use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::{fs, io};
 
 use bytes::Bytes;
 use memmap2::Mmap;
-use zerocopy::FromBytes;
 
-use super::directory::Directory;
-use super::format::{self, FORMAT_VERSION, Post, Root};
-use super::mark::{PageKind, is_marked};
-use super::reader::{Shared, TupleFile};
-use super::store::{Rules, Store};
+use super::cache::Cache;
+use super::dataset::Dataset;
+use super::fetch::{Fetch, Rules};
+use super::format;
+use super::mark::is_marked;
+use super::outline::{Known, Outline};
+use super::reader::FileReader;
+use super::root::find_root;
+use super::source::ReadAt;
+use super::store::Store;
+use super::tuple_file::{Shared, TupleFile};
 use crate::TupleDesc;
-use crate::error::{Error, ErrorKind, Result};
-use crate::layout::descriptor::{Descriptor, checksum};
+use crate::error::{Error, Result};
 use crate::limits::MIN_PAGE_BYTES;
-use crate::page::{PageView, RawPage, Tailer, compare_checksums};
+use crate::page::RawPage;
 
-/// How to open a [`TupleFile`]. By default it is a `.tv` file, read with checksums.
+const DEFAULT_CACHE_BYTES: usize = 64 << 20;
+
+/// How to open a [`TupleFile`], a [`FileReader`] or a [`Dataset`]. By default it is a `.tv` file, read with checksums.
 ///
 /// ```
 /// use tupleview::TupleDesc;
@@ -45,6 +50,7 @@ pub struct ReadOptions {
     skip_checksums: bool,
     page_size: Option<usize>,
     schema_hash: Option<u64>,
+    cache_bytes: Option<usize>,
 }
 
 impl ReadOptions {
@@ -67,7 +73,8 @@ impl ReadOptions {
 
     /// Whether to compare checksums, which is the default. Structure is checked either way.
     ///
-    /// Without them a damaged file is still safe to read, but can give wrong values.
+    /// Without them a damaged file is still safe to read, but can give wrong values. A [`FileReader`]
+    /// always compares them, as they are how it knows that the file has not changed.
     pub fn checksums(self, checksums: bool) -> Self {
         Self { skip_checksums: !checksums, ..self }
     }
@@ -82,6 +89,55 @@ impl ReadOptions {
         Self { schema_hash: Some(hash), ..self }
     }
 
+    /// The most bytes of pages that a [`FileReader`], or all the files of a [`Dataset`], keep: 64 MiB by default.
+    pub fn cache_bytes(self, bytes: usize) -> Self {
+        Self { cache_bytes: Some(bytes), ..self }
+    }
+
+    /// Opens a `.tv` file for positioned reads.
+    ///
+    /// # Errors
+    /// The file cannot be read, the options are for a bare file, or those of [`open_bytes`](Self::open_bytes).
+    pub fn reader(&self, path: impl AsRef<Path>) -> Result<FileReader> {
+        let path = path.as_ref();
+        let file = fs::File::open(path)
+            .map_err(|cause| Error::io("open the file", &cause).in_file(path))?;
+        self.read_from(Arc::new(file), Some(path))
+    }
+
+    /// As [`reader`](Self::reader), for a source of your own, such as an object store.
+    ///
+    /// # Errors
+    /// Those of [`reader`](Self::reader).
+    pub fn reader_from(&self, source: impl ReadAt + 'static) -> Result<FileReader> {
+        self.read_from(Arc::new(source), None)
+    }
+
+    fn read_from(&self, source: Arc<dyn ReadAt>, path: Option<&Path>) -> Result<FileReader> {
+        let reader = FileReader::over(source, path, (self.cache()?, 0), &mut Known::new())?;
+        self.desc.as_ref().map_or(Ok(reader.clone()), |desc| reader.with_desc(desc))
+    }
+
+    /// Opens a folder of `.tv` files, or one such file, as a table.
+    ///
+    /// # Errors
+    /// There is no such file in the folder, one of them does not [open](Self::reader), or one cannot
+    /// be read under the schema of the newest. The error names it.
+    pub fn dataset(&self, path: impl AsRef<Path>) -> Result<Dataset> {
+        let dataset = match path.as_ref() {
+            folder if folder.is_dir() => Dataset::of_folder(folder, &self.cache()?)?,
+            file => return self.reader(file).map(Dataset::from),
+        };
+        self.desc.as_ref().map_or(Ok(dataset.clone()), |desc| dataset.with_desc(desc))
+    }
+
+    fn cache(&self) -> Result<Cache> {
+        if self.bare {
+            return Err(Error::invalid_input("a bare page file can only be mapped or read whole"));
+        }
+        Ok(Cache::new(self.cache_bytes.unwrap_or(DEFAULT_CACHE_BYTES)))
+    }
+
     /// Reads the whole file into memory and opens that. Later changes to the file do no harm.
     ///
     /// # Errors
@@ -90,7 +146,7 @@ impl ReadOptions {
         self.opened(path.as_ref(), "read the file", fs::read(&path).map(Bytes::from))
     }
 
-    /// Maps the file and opens that, in time and memory that do not depend on its size.
+    /// Maps the file and opens that, which reads two pages or so, and takes a bit of memory for each page.
     ///
     /// # Safety
     /// No process may change or truncate the file while the result, a clone of it or any bytes from
@@ -127,145 +183,92 @@ impl ReadOptions {
     }
 
     fn build(&self, bytes: Bytes, path: Option<&Path>) -> Result<TupleFile> {
-        let mut shared = match &self.desc {
-            Some(desc) if self.bare => self.open_bare(bytes, desc)?,
-            _ => open_described(bytes, !self.skip_checksums)?,
+        let checksums = !self.skip_checksums;
+        let shared = match &self.desc {
+            Some(desc) if self.bare => {
+                let store = Store::new(bytes.clone(), self.bare_rules(&bytes)?);
+                Shared {
+                    outline: Outline::of_bare(store.page_count(), desc.unprojected()?, path),
+                    store,
+                }
+            }
+            _ => {
+                let rules = find_root(&bytes, bytes.len() as u64, checksums)?;
+                let store = Store::new(bytes, rules);
+                Shared { outline: Outline::read(&store, path, &mut Known::new())?, store }
+            }
         };
-        shared.path = path.map(Path::to_owned);
-        let desc = self.desc.as_ref().unwrap_or(&shared.stored).clone();
-        check_same_tuples(&shared.stored, &desc)?;
+        let desc = shared.accept(self.desc.as_ref().unwrap_or(&shared.stored))?;
         Ok(TupleFile { shared: Arc::new(shared), desc })
     }
 
-    fn open_bare(&self, bytes: Bytes, desc: &TupleDesc) -> Result<Shared> {
+    fn bare_rules(&self, bytes: &[u8]) -> Result<Rules> {
         let page_size = format::check_page_size(self.page_size.unwrap_or(MIN_PAGE_BYTES) as u64)?;
-        if first_page(&bytes).is_some_and(is_marked) {
+        if bytes
+            .get(..MIN_PAGE_BYTES)
+            .and_then(|first| RawPage::new(first).ok())
+            .is_some_and(is_marked)
+        {
             return Err(Error::invalid_input(
                 "this is a .tv file, or part of one, and not a bare page file",
             ));
         }
-        let rules = Rules {
+        Ok(Rules {
             page_size,
             bare: true,
             checksums: !self.skip_checksums,
             schema_hash: self.schema_hash,
-        };
-        let (store, stored) = (Store::new(bytes, rules), desc.unprojected()?);
-        Ok(Shared { store, directory: OnceLock::new(), stored, descriptor_pages: 0..0, path: None })
+        })
     }
 }
 
-/// Says where the two differ first.
-pub(super) fn check_same_tuples(stored: &TupleDesc, given: &crate::Layout) -> Result<()> {
-    if stored.stores_like(given) {
-        return Ok(());
+impl TupleFile {
+    /// Reads a whole `.tv` file into memory. [`ReadOptions`] has the other ways to open one.
+    ///
+    /// # Errors
+    /// Those of [`ReadOptions::open`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        ReadOptions::new().open(path)
     }
-    let (ours, theirs) = (stored.stored_schema().fields(), given.stored_schema().fields());
-    let why = match ours.iter().zip(theirs).find(|(ours, theirs)| ours != theirs) {
-        Some((ours, theirs)) => format!(
-            "the file has {:?} of {} where the descriptor has {:?} of {}",
-            ours.name(),
-            ours.field_type(),
-            theirs.name(),
-            theirs.field_type()
-        ),
-        None if ours.len() != theirs.len() => {
-            format!("the file has {} fields and the descriptor {}", ours.len(), theirs.len())
-        }
-        None => {
-            "the file has the descriptor's fields, but another dialect, padding or null bits".into()
-        }
-    };
-    Err(ErrorKind::SchemaMismatch(why.into()).into())
-}
 
-fn first_page(bytes: &[u8]) -> Option<RawPage<'_>> {
-    RawPage::new(bytes.get(..MIN_PAGE_BYTES)?).ok()
-}
+    /// Maps a `.tv` file.
+    ///
+    /// # Safety
+    /// The file must not change while it is mapped: see [`ReadOptions::map`].
+    ///
+    /// # Errors
+    /// Those of [`ReadOptions::map`].
+    #[allow(unsafe_code)]
+    pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { ReadOptions::new().map(path) }
+    }
 
-/// The last page, if it says that it is a root. Its tailer gives its size.
-fn find_root(bytes: &[u8]) -> Option<RawPage<'_>> {
-    let page_size =
-        format::check_page_size(Tailer::ref_from_suffix(bytes).ok()?.1.lsn.get()).ok()?;
-    let root = RawPage::new(&bytes[bytes.len().checked_sub(page_size)?..]).ok()?;
-    (bytes.len().is_multiple_of(page_size) && root.header().page_flags() == PageKind::Root.flags())
-        .then_some(root)
-}
-
-fn no_root(bytes: &[u8]) -> Error {
-    match first_page(bytes) {
-        Some(page) if is_marked(page) => {
-            Error::corrupt("the .tv file is cut short, or its last page is damaged")
-        }
-        Some(page) if page.has_magic() => {
-            Error::invalid_input("this is a bare page file, which needs a descriptor")
-        }
-        _ => Error::corrupt("not a .tv file, or one that is cut short"),
+    /// Opens the bytes of a `.tv` file without copying them.
+    ///
+    /// # Errors
+    /// Those of [`ReadOptions::open_bytes`].
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
+        ReadOptions::new().open_bytes(bytes)
     }
 }
 
-fn open_described(bytes: Bytes, checksums: bool) -> Result<Shared> {
-    let root = find_root(&bytes).ok_or_else(|| no_root(&bytes))?;
-    let (page_size, schema_hash) = (root.as_bytes().len(), Some(root.header().schema_hash()));
-    let store = Store::new(bytes, Rules { page_size, bare: false, checksums, schema_hash });
-    let last = store.page_count() - 1;
-    let (directory, descriptor_pages) =
-        read_root(&store, last).map_err(|error| error.in_page(last))?;
-    let encoded = read_descriptor(&store, descriptor_pages.clone())?;
-    let stored = Descriptor::read(&encoded)
-        .and_then(TupleDesc::described)
-        .map_err(|error| error.in_page(descriptor_pages.start))?;
-    Ok(Shared { store, directory: directory.into(), stored, descriptor_pages, path: None })
+impl FileReader {
+    /// Opens a `.tv` file with the default [`ReadOptions`].
+    ///
+    /// # Errors
+    /// Those of [`ReadOptions::reader`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        ReadOptions::new().reader(path)
+    }
 }
 
-fn read_root(store: &Store, number: u64) -> Result<(Directory, Range<u64>)> {
-    let malformed = || Error::corrupt("the root page is malformed");
-    let page = PageView::checked(store.slice(number..number + 1)?, store.rules.checksums)?;
-    let record = page.record(0).map_err(|_| malformed())?;
-    // The version comes before all that another version could change.
-    let found = u32::from_le_bytes(*record.first_chunk().ok_or_else(malformed)?);
-    if found != FORMAT_VERSION {
-        return Err(ErrorKind::UnsupportedFormatVersion {
-            format: "file",
-            found,
-            supported: &[FORMAT_VERSION],
-        }
-        .into());
+impl Dataset {
+    /// Opens a folder of `.tv` files, or one such file, with the default [`ReadOptions`].
+    ///
+    /// # Errors
+    /// Those of [`ReadOptions::dataset`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        ReadOptions::new().dataset(path)
     }
-    store.check_belongs(*page, number, PageKind::Root)?;
-
-    let page_size = store.rules.page_size;
-    let root = Root::ref_from_bytes(record).map_err(|_| malformed())?;
-    if page.len() != 2
-        || !(2..=format::max_fanout(page_size)).contains(&(root.fanout.get() as usize))
-    {
-        return Err(malformed());
-    }
-    let top = <[Post]>::ref_from_bytes(page.record(1)?).map_err(|_| malformed())?;
-    let descriptor = format::descriptor_pages(
-        top.last().ok_or_else(malformed)?.page(),
-        root.descriptor_len.get(),
-        page_size,
-    );
-    let directory = Directory::stored(
-        top,
-        root.data_pages.get(),
-        root.fanout.get().into(),
-        descriptor.end..number,
-        page_size,
-    )?;
-    Ok((directory, descriptor))
-}
-
-pub(super) fn read_descriptor(store: &Store, pages: Range<u64>) -> Result<Vec<u8>> {
-    let mut encoded = Vec::new();
-    for number in pages.clone() {
-        let page = store.page(number..number + 1, PageKind::Descriptor, |_| Ok(()))?;
-        page.records().for_each(|(_, part)| encoded.extend_from_slice(part));
-    }
-    if let Some(hash) = store.rules.schema_hash.filter(|_| store.rules.checksums) {
-        compare_checksums("the descriptor's", hash, checksum(&encoded))
-            .map_err(|error| error.in_page(pages.start))?;
-    }
-    Ok(encoded)
 }

@@ -1,163 +1,90 @@
-//! An open file, and reading single rows and pages from it.
+//! A file that is read by position: safe, at any size, whatever happens to it.
 
 use std::fmt;
+use std::iter;
 use std::ops::{Range, RangeBounds};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::directory::{Directory, span};
-use super::format::Post;
-use super::scan::Runs;
-use super::store::Store;
-use super::{GetMany, ReadOptions, Scan};
+use super::cache::{Cache, Cached};
+use super::fetch::Fetch;
+use super::outline::{Known, Outline, Position};
+use super::root::find_root;
+use super::source::{ReadAt, size_of_source};
 use crate::error::{Error, Result};
+use crate::key::KeyValues;
 use crate::page::PageView;
-use crate::{OwnedTuple, TupleDesc, TupleView};
+use crate::{OwnedTuple, Schema, TupleDesc};
 
-/// An open `.tv` or bare page file. The [module's page](super) has an example.
+/// A `.tv` file that is read a page at a time, with a [cache](super::ReadOptions::cache_bytes) of bounded size.
 ///
-/// It is `Send` and `Sync`, and a clone is O(1). Clones and projections share the bytes and the
-/// record of which pages have been checked. Errors give the path, row, page and slot, where known.
+/// Unlike a mapping it needs no promise: if the file is cut or rewritten, a read gives the row as it
+/// was or an error. Rows are copies. It is `Send` and `Sync`, and clones and projections share the cache.
 ///
-/// A bare file has no directory, so the first call that needs row numbers reads all its pages. Rows
-/// past a bad page have no known number; [`scan`](Self::scan) and [`record`](Self::record) reach them.
+/// ```
+/// use tupleview::TupleDesc;
+/// use tupleview::file::{FileReader, WriteOptions};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("numbers.tv");
+/// let mut writer = WriteOptions::new().key(["n"]).create(&path, &TupleDesc::new(&"n:i32".parse()?)?)?;
+/// writer.push_bytes(&7_i32.to_le_bytes())?;
+/// writer.finish()?;
+///
+/// let reader = FileReader::open(&path)?;
+/// assert_eq!(reader.get(0)?.view().try_get::<i32>("n")?, 7);
+/// assert_eq!(reader.find((7,))?.count(), 1);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
 #[derive(Clone)]
-pub struct TupleFile {
-    pub(super) shared: Arc<Shared>,
-    pub(super) desc: TupleDesc,
+pub struct FileReader {
+    pub(super) opened: Arc<Opened>,
+    desc: TupleDesc,
 }
 
-pub(super) struct Shared {
-    pub store: Store,
-    /// Set at the start for a `.tv` file.
-    pub directory: OnceLock<Directory>,
-    /// Shows every field.
-    pub stored: TupleDesc,
-    pub descriptor_pages: Range<u64>,
-    pub path: Option<PathBuf>,
+pub(super) struct Opened {
+    pub pages: Cached,
+    pub outline: Outline,
 }
 
-/// Where a record lies, for errors.
-#[derive(Clone, Copy)]
-pub(super) struct Position {
-    pub row: Option<u64>,
-    pub page: u64,
-    pub slot: usize,
-}
-
-impl Position {
-    /// For a `row` that lies between the posts.
-    #[inline(always)]
-    pub fn of_row(row: u64, [start, _]: &[Post; 2]) -> Self {
-        Self { row: Some(row), page: start.page(), slot: (row - start.row()) as usize }
-    }
-}
-
-impl Shared {
-    #[inline(always)]
-    pub fn directory(&self) -> &Directory {
-        self.directory.get_or_init(|| Directory::of_bare(&self.store))
-    }
-
-    /// The position after the last data page.
-    pub fn data_end(&self) -> u64 {
-        if self.store.rules.bare { self.store.page_count() } else { self.descriptor_pages.start }
-    }
-
-    #[cold]
-    pub fn blame(&self, row: Option<u64>, mut error: Error) -> Error {
-        if let Some(row) = row {
-            error = error.in_row(row);
-        }
-        match &self.path {
-            Some(path) => error.in_file(path),
-            None => error,
-        }
-    }
-
-    #[cold]
-    pub fn blame_record(&self, at: Position, error: Error) -> Error {
-        self.blame(at.row, error.in_page(at.page).in_slot(at.slot))
-    }
-
-    #[inline(always)]
-    fn span_of_row(&self, row: u64) -> Result<&[Post; 2]> {
-        let posts = self.directory().posts_from_row(&self.store, row);
-        posts.map(span).map_err(|blocked| self.blame(Some(row), blocked.error))
-    }
-
-    /// A data page, and the number of its first row if that is known without an indexing pass.
-    #[inline]
-    fn page(&self, number: u64) -> Result<(PageView<'_>, Option<u64>)> {
-        if number >= self.data_end() {
-            return Err(Error::out_of_range("data page", number, self.data_end()));
-        }
-        if self.store.rules.bare {
-            return Ok((self.store.bare_page(number)?, None));
-        }
-        let span =
-            self.directory().span_of_page(&self.store, number).map_err(|blocked| blocked.error)?;
-        check_starts_page(number, span[0].page())?;
-        Ok((self.store.data_page(span)?, Some(span[0].row())))
-    }
-}
-
-pub(super) fn check_starts_page(number: u64, start: u64) -> Result<()> {
-    if number == start {
-        return Ok(());
-    }
-    Err(Error::invalid_input(format!("page {number} is only a part of the oversized page {start}")))
-}
-
-impl TupleFile {
-    /// Reads a whole `.tv` file into memory. [`ReadOptions`] has the other ways to open one.
-    ///
-    /// # Errors
-    /// Those of [`ReadOptions::open`].
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        ReadOptions::new().open(path)
-    }
-
-    /// Maps a `.tv` file, in time and memory that do not depend on its size.
-    ///
-    /// # Safety
-    /// The file must not change while it is mapped: see [`ReadOptions::map`].
-    ///
-    /// # Errors
-    /// Those of [`ReadOptions::map`].
-    #[allow(unsafe_code)]
-    pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
-        // SAFETY: the caller makes the same promise.
-        unsafe { ReadOptions::new().map(path) }
-    }
-
-    /// Opens the bytes of a `.tv` file without copying them.
-    ///
-    /// # Errors
-    /// Those of [`ReadOptions::open_bytes`].
-    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        ReadOptions::new().open_bytes(bytes)
+impl FileReader {
+    /// The cache comes with a number that no other file in it has.
+    pub(super) fn over(
+        source: Arc<dyn ReadAt>,
+        path: Option<&Path>,
+        (cache, number): (Cache, usize),
+        known: &mut Known,
+    ) -> Result<Self> {
+        let open = || {
+            let size = size_of_source(&*source)?;
+            let pages =
+                Cached { rules: find_root(&*source, size, true)?, source, size, cache, number };
+            let outline = Outline::read(&pages, path, known)?;
+            Ok(Self { desc: outline.stored.clone(), opened: Arc::new(Opened { pages, outline }) })
+        };
+        open().map_err(|error: Error| path.into_iter().fold(error, Error::in_file))
     }
 
     /// The descriptor that rows are read under, which has the schema and makes handles.
-    #[inline]
     pub fn desc(&self) -> &TupleDesc {
         &self.desc
     }
 
     /// The fields that rows show.
-    pub fn schema(&self) -> &crate::Schema {
+    pub fn schema(&self) -> &Schema {
         self.desc.schema()
     }
 
-    /// The same file showing only these fields, as [`Desc::project`](crate::Desc::project) does.
+    /// As [`TupleFile::project`](super::TupleFile::project).
     ///
     /// # Errors
     /// A name is unknown or repeated.
     pub fn project(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        self.with_desc(&self.desc.project(names).map_err(|error| self.shared.blame(None, error))?)
+        self.with_desc(
+            &self.desc.project(names).map_err(|error| self.opened.outline.blame(None, error))?,
+        )
     }
 
     /// The same file under `desc`, so that its handles work.
@@ -165,88 +92,75 @@ impl TupleFile {
     /// # Errors
     /// `desc` is neither equal to the stored descriptor nor a projection of it.
     pub fn with_desc(&self, desc: &TupleDesc) -> Result<Self> {
-        super::open::check_same_tuples(&self.shared.stored, desc)
-            .map_err(|error| self.shared.blame(None, error))?;
-        Ok(Self { shared: Arc::clone(&self.shared), desc: desc.clone() })
+        Ok(Self { desc: self.opened.outline.accept(desc)?, opened: Arc::clone(&self.opened) })
     }
 
     /// The number of rows, in O(1).
     ///
     /// # Errors
-    /// Only for a bare file: a page is bad.
+    /// None so far. It is a `Result` as that of every table is.
     pub fn row_count(&self) -> Result<u64> {
-        let directory = self.shared.directory();
-        directory
-            .cut
-            .clone()
-            .map_or(Ok(directory.end().row()), |error| Err(self.shared.blame(None, error)))
+        Ok(self.opened.outline.listed().end().row())
     }
 
-    /// Finds and validates a row by its number, from 0. It reads one directory page for each factor
-    /// of 128 in the file's pages. [`get_many`](Self::get_many) is faster for many rows.
+    /// As [`TupleFile::get`](super::TupleFile::get).
     ///
     /// # Errors
-    /// There is no such row, or it, its page or a directory page above it is bad.
-    #[inline]
-    pub fn get(&self, row: u64) -> Result<TupleView<'_>> {
-        self.get_with(
-            row,
-            #[inline(always)]
-            |bytes| TupleView::new(&self.desc, bytes),
-        )
+    /// There is no such row, it or a page on the way to it is bad, or a read fails.
+    pub fn get(&self, row: u64) -> Result<OwnedTuple> {
+        let (page, at) = self.opened.outline.page_of_row(&self.opened.pages, row)?;
+        self.copy(&page, at)
     }
 
-    /// As [`get`](Self::get), but the row borrows nothing. It keeps the whole file's bytes alive.
+    fn copy(&self, page: &[u8], at: Position) -> Result<OwnedTuple> {
+        let bytes = Bytes::copy_from_slice(PageView::already_checked(page).known_record(at.slot));
+        OwnedTuple::new(&self.desc, bytes)
+            .map_err(|error| self.opened.outline.blame_record(at, error))
+    }
+
+    /// As [`TupleFile::find`](super::TupleFile::find).
     ///
     /// # Errors
-    /// Those of [`get`](Self::get).
-    pub fn get_owned(&self, row: u64) -> Result<OwnedTuple> {
-        self.get_with(row, |bytes| OwnedTuple::new(&self.desc, self.bytes().slice_ref(bytes)))
+    /// Those of that.
+    pub fn find<K: KeyValues>(
+        &self,
+        key: K,
+    ) -> Result<impl Iterator<Item = Result<OwnedTuple>> + use<'_, K>> {
+        self.found(&key)
     }
 
-    /// Gives a row's bytes to `open`, and says in its error where they lie.
-    #[inline(always)]
-    fn get_with<'a, T>(&'a self, row: u64, open: impl FnOnce(&'a [u8]) -> Result<T>) -> Result<T> {
-        let shared = &*self.shared;
-        let span = shared.span_of_row(row)?;
-        let page = shared.store.data_page(span).map_err(|error| shared.blame(Some(row), error))?;
-        let at = Position::of_row(row, span);
-        open(page.known_record(at.slot)).map_err(|error| shared.blame_record(at, error))
+    pub(super) fn found<K: KeyValues>(
+        &self,
+        key: &K,
+    ) -> Result<impl Iterator<Item = Result<OwnedTuple>> + use<'_, K>> {
+        let Opened { pages, outline } = &*self.opened;
+        let mut search = outline.search(key)?;
+        Ok(iter::from_fn(move || {
+            Some(
+                search
+                    .next(outline, pages)
+                    .transpose()?
+                    .and_then(|(page, at)| self.copy(&page, at)),
+            )
+        }))
     }
 
-    /// What [`get`](Self::get) gives for each of `rows`, in their order, with no allocation.
+    /// As [`TupleFile::key_range`](super::TupleFile::key_range).
     ///
-    /// It takes 32 numbers at a time and overlaps their cache misses.
-    pub fn get_many<I: IntoIterator<Item = u64>>(&self, rows: I) -> GetMany<'_, I::IntoIter> {
-        GetMany::new(self, rows.into_iter())
+    /// # Errors
+    /// Those of that.
+    pub fn key_range<K: KeyValues>(&self, keys: impl RangeBounds<K>) -> Result<Range<u64>> {
+        self.opened.outline.key_range(&self.opened.pages, keys)
     }
 
-    /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
-    pub fn scan(&self) -> Scan<'_> {
-        Scan::new(self, Runs::all(&self.shared))
+    /// The fields of the key that [`find`](Self::find) takes, if the file has one.
+    pub fn key(&self) -> Option<&Schema> {
+        self.opened.outline.key()
     }
 
-    /// As [`scan`](Self::scan), for some rows, so that threads can share a file. If `rows` reaches
-    /// past the last row, the last item is an error.
-    ///
-    /// ```
-    /// # use tupleview::file::{TupleFile, WriteOptions};
-    /// # let desc = tupleview::TupleDesc::new(&"n:i64".parse()?)?;
-    /// # let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
-    /// # (0..1000_i64).try_for_each(|n| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
-    /// # let file = TupleFile::from_bytes(writer.into_inner()?)?;
-    /// let n = file.desc().column::<i64>("n")?;
-    /// let sum = |rows| file.scan_range(rows).map(|row| Ok(row?.get(n))).sum::<tupleview::Result<i64>>();
-    /// let (low, high) = std::thread::scope(|scope| {
-    ///     let low = scope.spawn(|| sum(0..500));
-    ///     let high = sum(500..1000);
-    ///     (low.join().unwrap(), high)
-    /// });
-    /// assert_eq!(low? + high?, 499_500);
-    /// # Ok::<(), tupleview::Error>(())
-    /// ```
-    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> Scan<'_> {
-        Scan::new(self, Runs::of_rows(&self.shared, rows))
+    /// Whether it has a key and its rows are in that order, as [`key_range`](Self::key_range) needs.
+    pub fn is_in_key_order(&self) -> bool {
+        self.opened.outline.index.as_ref().is_some_and(|index| index.is_in_order)
     }
 
     /// The page and slot of a row. Neither that page nor the row is checked.
@@ -254,83 +168,52 @@ impl TupleFile {
     /// # Errors
     /// There is no such row, or a directory page above it is bad.
     pub fn locate(&self, row: u64) -> Result<(u64, usize)> {
-        let at = Position::of_row(row, self.shared.span_of_row(row)?);
+        let at = Position::of_row(row, &self.opened.outline.span_of_row(&self.opened.pages, row)?);
         Ok((at.page, at.slot))
     }
 
-    /// Validates the row in a slot of a data page.
+    /// The bytes of a checked data page, numbered as for [`TupleFile::page`](super::TupleFile::page).
     ///
     /// # Errors
-    /// Those of [`page`](Self::page), there is no such slot, or the row is bad.
-    #[inline]
-    pub fn record(&self, page: u64, slot: usize) -> Result<TupleView<'_>> {
-        let shared = &*self.shared;
-        let (view, first_row) = shared.page(page).map_err(|error| shared.blame(None, error))?;
-        let bytes = view.record(slot).map_err(|error| shared.blame(None, error.in_page(page)))?;
-        let at = Position { row: first_row.map(|row| row + slot as u64), page, slot };
-        TupleView::new(&self.desc, bytes).map_err(|error| shared.blame_record(at, error))
+    /// Those of that, or a read fails.
+    pub fn page(&self, number: u64) -> Result<Bytes> {
+        self.opened
+            .outline
+            .data_page(&self.opened.pages, number)
+            .map(|(page, _)| Bytes::from_owner(page))
     }
 
-    /// A checked data page. Its number is its offset in the file over the page size, so the numbers
-    /// after that of an oversized page are skipped.
-    ///
-    /// # Errors
-    /// There is no such data page, or it or a directory page above it is bad.
-    pub fn page(&self, number: u64) -> Result<PageView<'_>> {
-        self.shared
-            .page(number)
-            .map(|(page, _)| page.searchable())
-            .map_err(|error| self.shared.blame(None, error))
-    }
-
-    /// The data pages in order; a page's header has its number. A bad page is one error item.
-    pub fn pages(&self) -> impl Iterator<Item = Result<PageView<'_>>> + Clone {
-        Runs::all(&self.shared).map(|run| Ok(run?.page.searchable()))
+    /// The version of the file's format.
+    pub fn version(&self) -> u32 {
+        self.opened.outline.version
     }
 
     /// The size of the file in pages, metadata included. An oversized page counts as several.
     pub fn page_count(&self) -> u64 {
-        self.shared.store.page_count()
+        self.opened.pages.page_count()
     }
 
-    /// The number of items in [`pages`](Self::pages) if none is bad.
+    /// The pages that hold rows. An oversized one counts once.
     pub fn data_page_count(&self) -> u64 {
-        if self.is_bare() { self.page_count() } else { self.shared.directory().data_pages }
+        self.opened.outline.listed().data_pages
     }
 
     /// Bytes in a page that is not oversized.
     pub fn page_size(&self) -> usize {
-        self.shared.store.rules.page_size
+        self.opened.pages.rules.page_size
     }
 
-    /// Whether the file is pages only, with no descriptor or directory.
-    pub fn is_bare(&self) -> bool {
-        self.shared.store.rules.bare
-    }
-
-    /// The path that the file was opened by, unless it came from bytes.
+    /// The path that the file was opened by, if any.
     pub fn path(&self) -> Option<&Path> {
-        self.shared.path.as_deref()
-    }
-
-    /// Adds the file's path to an error.
-    pub(crate) fn blame(&self, error: Error) -> Error {
-        self.shared.blame(None, error)
-    }
-
-    /// All of the file's bytes.
-    pub fn bytes(&self) -> &Bytes {
-        &self.shared.store.bytes
+        self.opened.outline.path.as_deref()
     }
 }
 
-impl fmt::Debug for TupleFile {
+impl fmt::Debug for FileReader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TupleFile")
+        f.debug_struct("FileReader")
             .field("path", &self.path())
             .field("desc", &self.desc)
-            .field("page_size", &self.page_size())
-            .field("page_count", &self.page_count())
             .finish_non_exhaustive()
     }
 }

@@ -4,10 +4,11 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::ops::{Bound, Range, RangeBounds};
 
-use super::TupleFile;
 use super::directory::span;
+use super::fetch::Fetch;
 use super::format::Post;
-use super::reader::{Position, Shared};
+use super::outline::Position;
+use super::tuple_file::{Shared, TupleFile};
 use crate::check::Batch;
 use crate::error::{Error, Result};
 use crate::kernel::prefetch;
@@ -22,8 +23,43 @@ type Stride = [u8; 3 * CACHE_LINE];
 /// What is still prefetched on leaving a page with too few rows for it all.
 const MAX_STRIDES_LEFT: usize = 22;
 
+impl TupleFile {
+    /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
+    pub fn scan(&self) -> Scan<'_> {
+        Scan::new(self, Runs::all(&self.shared))
+    }
+
+    /// As [`scan`](Self::scan), for some rows, so that threads can share a file. If `rows` reaches
+    /// past the last row, the last item is an error.
+    ///
+    /// ```
+    /// # use tupleview::file::{TupleFile, WriteOptions};
+    /// # let desc = tupleview::TupleDesc::new(&"n:i64".parse()?)?;
+    /// # let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
+    /// # (0..1000_i64).try_for_each(|n| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
+    /// # let file = TupleFile::from_bytes(writer.into_inner()?)?;
+    /// let n = file.desc().column::<i64>("n")?;
+    /// let sum = |rows| file.scan_range(rows).map(|row| Ok(row?.get(n))).sum::<tupleview::Result<i64>>();
+    /// let (low, high) = std::thread::scope(|scope| {
+    ///     let low = scope.spawn(|| sum(0..500));
+    ///     let high = sum(500..1000);
+    ///     (low.join().unwrap(), high)
+    /// });
+    /// assert_eq!(low? + high?, 499_500);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> Scan<'_> {
+        Scan::new(self, Runs::of_rows(&self.shared, rows))
+    }
+
+    /// The data pages in order; a page's header has its number. A bad page is one error item.
+    pub fn pages(&self) -> impl Iterator<Item = Result<PageView<'_>>> + Clone {
+        Runs::all(&self.shared).map(|run| Ok(run?.page.searchable()))
+    }
+}
+
 /// Consecutive slots of one page.
-pub(super) struct Run<'a> {
+struct Run<'a> {
     pub page: PageView<'a>,
     number: u64,
     /// That of slot 0.
@@ -33,7 +69,7 @@ pub(super) struct Run<'a> {
 
 /// The pages that a scan visits.
 #[derive(Clone)]
-pub(super) struct Runs<'a> {
+struct Runs<'a> {
     shared: &'a Shared,
     route: Route<'a>,
 }
@@ -114,11 +150,12 @@ fn next_listed<'a>(
     posts: &mut &'a [Post],
 ) -> Result<Run<'a>> {
     if posts.len() < 2 {
-        *posts =
-            shared.directory().posts_from_row(&shared.store, rows.start).map_err(|blocked| {
-                rows.start = blocked.end.row();
-                blocked.error
-            })?;
+        let row = rows.start;
+        let leaf = shared.directory().leaf_of_row(&shared.store, row).map_err(|blocked| {
+            rows.start = blocked.end.row();
+            blocked.error
+        })?;
+        *posts = leaf.into_lead(row).follow(row, Post::row);
     }
     let span @ [start, end] = span(posts);
     let slots =
@@ -148,7 +185,7 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn new(file: &'a TupleFile, runs: Runs<'a>) -> Self {
+    fn new(file: &'a TupleFile, runs: Runs<'a>) -> Self {
         let end = Position { row: None, page: 0, slot: 0 };
         Self {
             batch: Batch::new(&file.desc),

@@ -106,3 +106,24 @@ fn a_write_error_that_was_ignored_still_stops_the_commit() {
     assert!(out.commit().unwrap_err().to_string().contains("cannot write the file"));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn whichever_operation_of_an_append_fails_the_folder_stays_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let desc = TupleDesc::new(&"n:u8".parse().unwrap()).unwrap();
+    let (mut rows, mut failures) = (0, 0);
+    for operations in [-1].into_iter().chain(0..12) {
+        OPERATIONS_BEFORE_FAILURE.set(operations);
+        let outcome = AtomicFile::append_with_gate(folder.path(), fail_once).and_then(|out| {
+            let mut writer = WriteOptions::new().key(["n"]).stream(out, &desc)?;
+            writer.push_bytes(&[7])?;
+            writer.finish()
+        });
+        failures += usize::from(outcome.is_err());
+        rows +=
+            usize::from(outcome.err().is_none_or(|error| error.to_string().contains("in place")));
+        assert_eq!(super::Dataset::open(&folder).unwrap().find((7,)).unwrap().count(), rows);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), rows + 1, "the files and the lock");
+    }
+    assert_eq!(failures, 9);
+}

@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::TupleFile;
+use bytes::Bytes;
+
+use super::audit::Audit;
+use super::dataset::Dataset;
+use super::fetch::Fetch;
 use super::format::Post;
 use super::mark::PageKind;
-use super::open::read_descriptor;
-use super::reader::{Position, Shared, check_starts_page};
-use super::store::{Rules, Store};
+use super::outline::{Outline, Position, check_starts_page};
+use super::reader::FileReader;
+use super::root::read_descriptor;
+use super::tuple_file::TupleFile;
 use crate::TupleView;
 use crate::error::{Error, Result};
 use crate::page::{PageView, RawPage};
@@ -16,8 +21,8 @@ use crate::page::{PageView, RawPage};
 impl TupleFile {
     /// Every fault in the file, in order of page, in linear time and little memory.
     ///
-    /// It checks all that reading does, each record's own checksum, and every level of every stored
-    /// field. It compares checksums even if the file was opened without them.
+    /// It checks all that reading does, each record's own checksum, every level of every stored
+    /// field, and the index against the rows. It compares checksums even if the file was opened without them.
     ///
     /// ```
     /// # use tupleview::file::{TupleFile, WriteOptions};
@@ -37,7 +42,7 @@ impl TupleFile {
     /// As [`verify`](Self::verify), but with an item for every page, to show progress by: its number
     /// and its faults.
     pub fn verify_pages(&self) -> impl Iterator<Item = (u64, Vec<Error>)> {
-        Verifier::new(&self.shared)
+        Verifier::new(&self.shared, &self.shared.store)
     }
 
     /// Any page, unchecked, for looking at one that [`page`](Self::page) refuses or at metadata.
@@ -45,38 +50,68 @@ impl TupleFile {
     /// # Errors
     /// There is no such page, or it is cut short.
     pub fn raw_page(&self, number: u64) -> Result<RawPage<'_>> {
-        let shared = &*self.shared;
-        let found = || {
-            if number >= self.page_count() {
-                return Err(Error::out_of_range("page", number, self.page_count()));
-            }
-            let (pages, _) = extent(shared, &shared.store, number);
-            check_starts_page(number, pages.start)?;
-            RawPage::new(shared.store.slice(pages)?)
-        };
-        found().map_err(|error| shared.blame(None, error))
+        RawPage::new(raw_page(&self.shared, &self.shared.store, number)?)
     }
+}
+
+impl FileReader {
+    /// As [`TupleFile::verify`]. It reads every page anew.
+    pub fn verify(&self) -> impl Iterator<Item = Error> {
+        self.verify_pages().flat_map(|(_, faults)| faults)
+    }
+
+    /// As [`TupleFile::verify_pages`].
+    pub fn verify_pages(&self) -> impl Iterator<Item = (u64, Vec<Error>)> {
+        Verifier::new(&self.opened.outline, &self.opened.pages)
+    }
+
+    /// The bytes of any page, unchecked, as for [`TupleFile::raw_page`].
+    ///
+    /// # Errors
+    /// There is no such page, or a read fails.
+    pub fn raw_page(&self, number: u64) -> Result<Bytes> {
+        raw_page(&self.opened.outline, &self.opened.pages, number).map(Bytes::from_owner)
+    }
+}
+
+impl Dataset {
+    /// As [`TupleFile::verify`], one file after another.
+    pub fn verify(&self) -> impl Iterator<Item = Error> {
+        self.files().flat_map(FileReader::verify)
+    }
+}
+
+fn raw_page<'a, F: Fetch>(outline: &Outline, pages: &'a F, number: u64) -> Result<F::Bytes<'a>> {
+    let found = || {
+        if number >= pages.page_count() {
+            return Err(Error::out_of_range("page", number, pages.page_count()));
+        }
+        let (extent, _) = extent(outline, pages, number);
+        check_starts_page(number, extent.start)?;
+        pages.unchecked(extent)
+    };
+    found().map_err(|error| outline.blame(None, error))
 }
 
 /// What the directory says of a data page.
 type Listing = Option<Result<[Post; 2]>>;
 
 /// The positions that the page at `number` takes up.
-fn extent(shared: &Shared, store: &Store, number: u64) -> (Range<u64>, Listing) {
-    if store.rules.bare || number >= shared.data_end() {
+fn extent(outline: &Outline, pages: &impl Fetch, number: u64) -> (Range<u64>, Listing) {
+    if pages.rules().bare || !outline.data_pages.contains(&number) {
         return (number..number + 1, None);
     }
-    match shared.directory().span_of_page(store, number) {
-        Ok(&span) => (span[0].page()..span[1].page(), Some(Ok(span))),
+    match outline.listed().span_of_page(pages, number) {
+        Ok(span) => (span[0].page()..span[1].page(), Some(Ok(span))),
         Err(blocked) => {
             // Under a bad directory page, all there is to go by is the size that the page claims.
-            let first = store
-                .slice(number..number + 1)
-                .and_then(RawPage::new)
-                .ok()
+            let bytes = pages.unchecked(number..number + 1).ok();
+            let first = bytes
+                .as_deref()
+                .and_then(|bytes| RawPage::new(bytes).ok())
                 .filter(RawPage::has_magic);
             let claimed =
-                first.map_or(1, |page| page.header().lsn() / store.rules.page_size as u64);
+                first.map_or(1, |page| page.header().lsn() / pages.rules().page_size as u64);
             let len =
                 if (1..=blocked.end.page() - number).contains(&claimed) { claimed } else { 1 };
             (number..number + len, Some(Err(blocked.error)))
@@ -84,10 +119,11 @@ fn extent(shared: &Shared, store: &Store, number: u64) -> (Range<u64>, Listing) 
     }
 }
 
-struct Verifier<'a> {
-    shared: &'a Shared,
+struct Verifier<'a, F> {
+    outline: &'a Outline,
     /// Of its own: with checksums, and taking no page on trust.
-    store: Store,
+    store: F,
+    audit: Option<Audit<'a>>,
     next_page: u64,
     /// Counted for a bare file, until a page is bad.
     next_row: Option<u64>,
@@ -95,25 +131,28 @@ struct Verifier<'a> {
     deferred: BTreeMap<Option<u64>, Error>,
 }
 
-impl<'a> Verifier<'a> {
-    fn new(shared: &'a Shared) -> Self {
-        let rules = Rules { checksums: true, ..shared.store.rules };
-        let store = Store::new(shared.store.bytes.clone(), rules);
-        let descriptor =
-            (!rules.bare).then(|| read_descriptor(&store, shared.descriptor_pages.clone()));
-        let deferred = descriptor
-            .and_then(Result::err)
-            .map(|error| (error.page(), error))
-            .into_iter()
-            .collect();
-        Self { shared, store, next_page: 0, next_row: rules.bare.then_some(0), deferred }
+impl<'a, F: Fetch> Verifier<'a, F> {
+    fn new(outline: &'a Outline, pages: &F) -> Self {
+        let (store, is_bare) = (pages.afresh(), pages.rules().bare);
+        let copies = [
+            (0..outline.data_pages.start, PageKind::Head),
+            (outline.descriptor_pages.clone(), PageKind::Descriptor),
+        ];
+        let copies = copies.into_iter().filter(|(pages, _)| !pages.is_empty());
+        let faults = copies.filter_map(|(pages, kind)| read_descriptor(&store, pages, kind).err());
+        let deferred = faults.map(|error| (error.page(), error)).collect();
+        let audit = outline.index.as_ref().map(Audit::new);
+        Self { outline, store, audit, next_page: 0, next_row: is_bare.then_some(0), deferred }
     }
 
     fn kind_of(&self, number: u64) -> PageKind {
+        let Outline { data_pages, descriptor_pages, section_pages, .. } = self.outline;
         match number {
-            _ if number < self.shared.data_end() => PageKind::Data,
-            _ if self.shared.descriptor_pages.contains(&number) => PageKind::Descriptor,
-            _ if number + 1 < self.store.page_count() => PageKind::Directory,
+            _ if number < data_pages.start => PageKind::Head,
+            _ if number < data_pages.end => PageKind::Data,
+            _ if number < descriptor_pages.end => PageKind::Descriptor,
+            _ if number < section_pages.start => PageKind::Directory,
+            _ if number < section_pages.end => PageKind::Section,
             _ => PageKind::Root,
         }
     }
@@ -121,10 +160,11 @@ impl<'a> Verifier<'a> {
     fn faults(&mut self, pages: Range<u64>, span: Option<[Post; 2]>) -> Result<Vec<Error>> {
         let (number, kind) = (pages.start, self.kind_of(pages.start));
         let (counted_row, deferred) = (self.next_row.take(), self.deferred.remove(&Some(number)));
-        let page = RawPage::new(self.store.slice(pages)?)?;
+        let (bytes, rules) = (self.store.unchecked(pages)?, self.store.rules());
+        let page = RawPage::new(&bytes)?;
         let mut faults = page.faults();
-        let belongs = self.store.check_belongs(page, number, kind).and_then(|()| match &span {
-            Some(span) => self.store.check_listed(page, span),
+        let belongs = rules.check_belongs(page, number, kind).and_then(|()| match &span {
+            Some(span) => rules.check_listed(page, span),
             None => deferred.map_or(Ok(()), Err),
         });
         match (belongs, PageView::without_checksum(page.as_bytes())) {
@@ -142,16 +182,26 @@ impl<'a> Verifier<'a> {
                     slot,
                 };
                 let invalid = page.records().enumerate().filter_map(|(slot, (_, bytes))| {
-                    let fault = TupleView::new(&self.shared.stored, bytes)
+                    let fault = TupleView::new(&self.outline.stored, bytes)
                         .and_then(|view| view.verify())
                         .err()?;
                     Some(fault.in_slot(slot))
                 });
                 let name_row = |fault: Error| match fault.slot() {
-                    Some(slot) => self.shared.blame_record(at(slot), fault),
+                    Some(slot) => self.outline.blame_record(at(slot), fault),
                     None => fault,
                 };
                 faults = faults.into_iter().chain(invalid).map(name_row).collect();
+                if let Some((audit, first_row)) =
+                    self.audit.as_mut().zip(first_row).filter(|_| faults.is_empty())
+                {
+                    audit.add_rows(page, first_row)?;
+                }
+            }
+            (Ok(()), Ok(_)) if faults.is_empty() => {
+                faults.extend(
+                    self.audit.as_mut().and_then(|audit| audit.add_page(&self.store, number).err()),
+                );
             }
             _ => {}
         }
@@ -159,14 +209,14 @@ impl<'a> Verifier<'a> {
     }
 }
 
-impl Iterator for Verifier<'_> {
+impl<F: Fetch> Iterator for Verifier<'_, F> {
     type Item = (u64, Vec<Error>);
 
     fn next(&mut self) -> Option<Self::Item> {
         if self.next_page >= self.store.page_count() {
             return None;
         }
-        let (pages, listing) = extent(self.shared, &self.store, self.next_page);
+        let (pages, listing) = extent(self.outline, &self.store, self.next_page);
         let span = listing.and_then(|listing| {
             listing.map_err(|fault| self.deferred.insert(fault.page(), fault)).ok()
         });
@@ -177,7 +227,7 @@ impl Iterator for Verifier<'_> {
             number,
             faults
                 .into_iter()
-                .map(|fault| self.shared.blame(None, fault.in_page(number)))
+                .map(|fault| self.outline.blame(None, fault.in_page(number)))
                 .collect(),
         ))
     }

@@ -1,23 +1,23 @@
 //! Writing a `.tv` file from front to back.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use zerocopy::IntoBytes;
 
-use super::AtomicFile;
+use super::atomic::AtomicFile;
+use super::dataset::Dataset;
 use super::format::{self, FORMAT_VERSION, Post, Root};
+use super::indexer::Indexer;
 use super::mark::PageKind;
-use super::open::check_same_tuples;
+use super::outline::check_same_tuples;
+use super::pages::Pages;
 use crate::error::{Error, Result};
 use crate::limits::MIN_PAGE_BYTES;
 use crate::page::{HEADER_BYTES, PageBuilder, SLOT_BYTES, TAILER_BYTES, max_record_len};
 use crate::{TupleDesc, TupleView};
-
-/// Output goes in whole multiples of this. Linux then caches it in huge pages, and the first scan of
-/// a mapping takes a fraction of the page faults.
-const WRITE_BYTES: usize = 4 << 20;
 
 /// How to write a `.tv` file, and where to.
 ///
@@ -36,16 +36,17 @@ const WRITE_BYTES: usize = 4 << 20;
 #[must_use]
 pub struct WriteOptions {
     page_size: usize,
+    key: Vec<String>,
 }
 
 impl Default for WriteOptions {
     fn default() -> Self {
-        Self { page_size: MIN_PAGE_BYTES }
+        Self { page_size: MIN_PAGE_BYTES, key: Vec::new() }
     }
 }
 
 impl WriteOptions {
-    /// Pages of 4096 bytes.
+    /// Pages of 4096 bytes, and no key.
     pub fn new() -> Self {
         Self::default()
     }
@@ -54,13 +55,41 @@ impl WriteOptions {
     ///
     /// Larger pages waste less space on large rows, but make the first read of each page dearer.
     pub fn page_size(self, bytes: usize) -> Self {
-        Self { page_size: bytes }
+        Self { page_size: bytes, ..self }
+    }
+
+    /// Indexes the rows by these fields, for [`find`](super::TupleFile::find). They may be of any
+    /// type that is not nested. Keys need not be unique, nor rows sorted; if they are sorted,
+    /// [`key_range`](super::TupleFile::key_range) works too.
+    ///
+    /// The index takes about 10.5 bytes a row in the file, and up to 24 in memory while it is
+    /// written. The file is of version 2.
+    pub fn key(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { key: fields.into_iter().map(|name| name.as_ref().into()).collect(), ..self }
+    }
+
+    /// Starts a file that [`finish`](FileWriter::finish) adds to the [`Dataset`](super::Dataset) in
+    /// `folder`, as [`AtomicFile::append`] does. Without a [key](Self::key), it takes the folder's.
+    ///
+    /// # Errors
+    /// Those of [`stream`](Self::stream) and [`AtomicFile::append`], or the folder's newest file does
+    /// not open. It is `finish` that holds the schema and the key to those of the older files.
+    pub fn append(&self, folder: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
+        let (folder, mut options) = (folder.as_ref(), self.clone());
+        if let Some(key) = Dataset::newest_in(folder)?.as_ref().and_then(|file| file.key())
+            && self.key.is_empty()
+        {
+            options = options.key(key.fields().iter().map(|field| field.name()));
+        }
+        let mut writer = options.stream(AtomicFile::append(folder)?, desc)?;
+        writer.pages.path = Some(folder.into());
+        Ok(writer)
     }
 
     /// Starts an [`AtomicFile`] at `path` for all the stored fields of `desc`.
     ///
     /// # Errors
-    /// The page size is not valid, or those of [`AtomicFile::create`].
+    /// Those of [`stream`](Self::stream) and [`AtomicFile::create`].
     pub fn create(&self, path: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
         let mut writer = self.stream(AtomicFile::create(&path)?, desc)?;
         writer.pages.path = Some(path.as_ref().into());
@@ -70,37 +99,46 @@ impl WriteOptions {
     /// Starts a file that goes to `out`, to be ended by [`FileWriter::into_inner`]. It never seeks.
     ///
     /// # Errors
-    /// The page size is not valid.
+    /// The page size is not valid, or a field of the key is unknown, repeated or nested.
     pub fn stream<W: Write>(&self, out: W, desc: &TupleDesc) -> Result<FileWriter<W>> {
         let page_size = format::check_page_size(self.page_size as u64)?;
         let desc = desc.unprojected()?;
-        let descriptor = desc.descriptor();
-        let schema_hash = desc.fingerprint();
-        let pages = Pages {
-            out,
-            path: None,
-            failure: None,
-            buffer: Vec::new(),
-            open_at: None,
-            next: 0,
-            page_size,
-            schema_hash,
-        };
+        let indexer = (!self.key.is_empty()).then(|| Indexer::new(&desc, &self.key)).transpose()?;
+        let is_plain = indexer.is_none()
+            && desc.fields().all(|field| format::is_in_version_1(field.data_type()));
+        let (version, descriptor) = (if is_plain { 1 } else { FORMAT_VERSION }, desc.descriptor());
+        let mut pages = Pages::new(out, page_size, desc.fingerprint());
+        if !is_plain {
+            pages.put_descriptor(PageKind::Head, &descriptor)?;
+        }
         let has_nested = desc.fields().any(|field| field.data_type().is_nested());
-        let (fanout, posts) = (format::max_fanout(page_size), vec![Post::new(0, 0, 0)]);
-        Ok(FileWriter { pages, desc, descriptor, has_nested, fanout, posts, rows: 0 })
+        let (fanout, posts) = (format::max_fanout(page_size), vec![Post::new(0, pages.next, 0)]);
+        Ok(FileWriter {
+            pages,
+            desc,
+            version,
+            descriptor,
+            indexer,
+            has_nested,
+            fanout,
+            posts,
+            rows: 0,
+        })
     }
 }
 
 /// Writes a `.tv` file a row at a time. The [module's page](super) has an example.
 ///
-/// It holds 4 MiB, one page, and 20 bytes for each page so far. Equal input gives equal bytes. A row
+/// It holds 4 MiB, one page, 20 bytes for each page so far, and any [index](WriteOptions::key).
+/// Equal input gives equal bytes. A row
 /// that is refused leaves the writer usable; after an I/O error every call gives that error.
 #[must_use = "the file is discarded unless it is finished"]
 pub struct FileWriter<W = AtomicFile> {
     pages: Pages<W>,
     desc: TupleDesc,
+    version: u32,
     descriptor: Vec<u8>,
+    indexer: Option<Indexer>,
     has_nested: bool,
     pub(super) fanout: usize,
     /// Those of the finished data pages, and that of the next one.
@@ -172,21 +210,24 @@ impl<W: Write> FileWriter<W> {
         self.pages.check_alive()?;
         self.end_data_page()?;
         let root = Root {
-            version: FORMAT_VERSION.into(),
+            version: self.version.into(),
             fanout: (self.fanout as u32).into(),
             data_pages: (self.posts.len() as u64 - 1).into(),
             descriptor_len: (self.descriptor.len() as u64).into(),
         };
-        for part in self.descriptor.chunks(max_record_len(self.pages.page_size)) {
-            self.pages.put(PageKind::Descriptor, &[part])?;
+        let Self { mut pages, posts, fanout, .. } = self;
+        pages.put_descriptor(PageKind::Descriptor, &self.descriptor)?;
+        let mut top = Cow::Borrowed(&posts[..]);
+        while top.len() - 1 > fanout {
+            top = pages.put_level(&top, fanout)?.into();
         }
-        let mut posts = self.posts;
-        while posts.len() - 1 > self.fanout {
-            posts = self.pages.put_level(&posts, self.fanout)?;
-        }
-        self.pages.put(PageKind::Root, &[root.as_bytes(), posts.as_bytes()])?;
-        self.pages.write(self.pages.buffer.len())?;
-        Ok(self.pages.out)
+        let index = self.indexer.map(|indexer| {
+            indexer.finish(&posts, pages.page_size, |seal, record| pages.put_section(seal, record))
+        });
+        let index = index.transpose()?;
+        let records = [root.as_bytes(), top.as_bytes()].into_iter().chain(index.as_deref());
+        pages.put(PageKind::Root, &records.collect::<Vec<_>>())?;
+        pages.finish()
     }
 
     #[inline]
@@ -207,6 +248,9 @@ impl<W: Write> FileWriter<W> {
         };
         page.push(0, row, tuple)?;
         self.rows += 1;
+        if let Some(indexer) = &mut self.indexer {
+            indexer.add(tuple)?;
+        }
         if tuple.len() > max_record_len(self.pages.page_size) {
             self.end_data_page()?;
         }
@@ -228,7 +272,7 @@ impl<W: Write> FileWriter<W> {
     }
 
     fn end_data_page(&mut self) -> Result<()> {
-        if self.pages.open_at.is_some() {
+        if self.pages.open_page().is_some() {
             let last = self.posts.len() - 1;
             self.posts[last].checksum = self.pages.seal()?.into();
             self.posts.push(Post::new(self.rows, self.pages.next, 0));
@@ -243,86 +287,5 @@ impl<W> fmt::Debug for FileWriter<W> {
             .field("desc", &self.desc)
             .field("rows", &self.rows)
             .finish_non_exhaustive()
-    }
-}
-
-/// Pages on their way to the output. They are built where they are written from.
-struct Pages<W> {
-    out: W,
-    path: Option<PathBuf>,
-    /// While this is set no page is open, so the check is off the path of most rows.
-    failure: Option<Error>,
-    buffer: Vec<u8>,
-    /// Where the unfinished page that ends `buffer` starts.
-    open_at: Option<usize>,
-    /// The number of the next page to start.
-    next: u64,
-    page_size: usize,
-    schema_hash: u64,
-}
-
-impl<W: Write> Pages<W> {
-    fn check_alive(&self) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)
-    }
-
-    fn start(&mut self, kind: PageKind, positions: usize) -> Result<PageBuilder<'_>> {
-        let (at, len) = (self.buffer.len(), positions * self.page_size);
-        self.buffer.resize(at + len, 0);
-        let mut page = PageBuilder::new(&mut self.buffer[at..], self.next)?;
-        page.set_flags(kind.flags(), 0).set_lsn(len as u64).set_schema_hash(self.schema_hash);
-        self.open_at = Some(at);
-        self.next += positions as u64;
-        Ok(page)
-    }
-
-    #[inline]
-    fn open_page(&mut self) -> Option<PageBuilder<'_>> {
-        self.open_at.map(|at| PageBuilder::already_started(&mut self.buffer[at..]))
-    }
-
-    /// Finishes the open page and returns its checksum.
-    fn seal(&mut self) -> Result<u32> {
-        let checksum = self.open_page().expect("a page was started").finish().stored_checksum();
-        self.open_at = None;
-        if self.buffer.len() >= WRITE_BYTES {
-            self.write(self.buffer.len() / WRITE_BYTES * WRITE_BYTES)?;
-        }
-        Ok(checksum)
-    }
-
-    /// Adds a whole metadata page and returns its checksum.
-    fn put(&mut self, kind: PageKind, records: &[&[u8]]) -> Result<u32> {
-        let mut page = self.start(kind, 1)?;
-        for (index, record) in (0..).zip(records) {
-            page.push(0, index, record)?;
-        }
-        self.seal()
-    }
-
-    /// Adds the nodes that hold `posts`, and returns the posts of the level above them.
-    fn put_level(&mut self, posts: &[Post], fanout: usize) -> Result<Vec<Post>> {
-        let last = posts.len() - 1;
-        let mut above = Vec::new();
-        for start in (0..last).step_by(fanout) {
-            let checksum = self
-                .put(PageKind::Directory, &[posts[start..=last.min(start + fanout)].as_bytes()])?;
-            above.push(Post::new(posts[start].row(), posts[start].page(), checksum));
-        }
-        above.push(posts[last]);
-        Ok(above)
-    }
-
-    fn write(&mut self, len: usize) -> Result<()> {
-        if let Err(cause) = self.out.write_all(&self.buffer[..len]).and_then(|()| self.out.flush())
-        {
-            let error = Error::io("write the file", &cause);
-            self.failure = Some(match &self.path {
-                Some(path) => error.in_file(path),
-                None => error,
-            });
-        }
-        self.buffer.drain(..len);
-        self.check_alive()
     }
 }

@@ -3,7 +3,7 @@
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::kind::Kind;
-use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
+use crate::scalar::{Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
 use crate::schema::DataType;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +41,8 @@ macro_rules! for_scalar_types {
             bool: Bool, i8: I8, i16: I16, i32: I32, i64: I64, i128: I128,
             u8: U8, u16: U16, u32: U32, u64: U64, u128: U128, f32: F32, f64: F64,
             $crate::scalar::Date: Date, $crate::scalar::Time: Time, $crate::scalar::Timestamp: Timestamp,
-            $crate::scalar::TimestampTz: TimestampTz, $crate::scalar::Duration: Duration
+            $crate::scalar::TimestampTz: TimestampTz, $crate::scalar::Duration: Duration,
+            $crate::scalar::TimestampNs: TimestampNs, $crate::scalar::TimestampTzNs: TimestampTzNs
         }
     };
 }
@@ -101,4 +102,6 @@ scalars! {
     Timestamp: Timestamp as i64, flip i64::MIN, Timestamp::from_micros, Timestamp::micros;
     TimestampTz: TimestampTz as i64, flip i64::MIN, TimestampTz::from_micros, TimestampTz::micros;
     Duration: Duration as i64, flip 0, Duration::from_micros, Duration::micros;
+    TimestampNs: TimestampNs as i64, flip 0, TimestampNs::from_nanos, TimestampNs::nanos;
+    TimestampTzNs: TimestampTzNs as i64, flip 0, TimestampTzNs::from_nanos, TimestampTzNs::nanos;
 }

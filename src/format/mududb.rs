@@ -31,7 +31,17 @@ const NESTED: &Rules = &Rules {
     carries: |data_type| {
         !matches!(
             data_type,
-            Bool | I8 | I16 | U8 | U16 | U32 | U64 | Duration | FixedBinary(_) | Map(..)
+            Bool | I8
+                | I16
+                | U8
+                | U16
+                | U32
+                | U64
+                | Duration
+                | FixedBinary(_)
+                | Map(..)
+                | TimestampNs
+                | TimestampTzNs
         )
     },
     coding: Coding::BigEndianSignFlipped,

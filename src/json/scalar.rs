@@ -3,7 +3,10 @@
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
-use crate::{DataType, Date, Decimal, Duration, Sink, Time, Timestamp, TimestampTz, ToField};
+use crate::{
+    DataType, Date, Decimal, Duration, Sink, Time, Timestamp, TimestampNs, TimestampTz,
+    TimestampTzNs, ToField,
+};
 
 pub(super) fn write_scalar(text: &str, data_type: &DataType, sink: Sink<'_>) -> Result<()> {
     use DataType as T;
@@ -26,6 +29,11 @@ pub(super) fn write_scalar(text: &str, data_type: &DataType, sink: Sink<'_>) -> 
         T::Time => text.parse::<Time>()?.write_to(sink),
         T::Timestamp => timestamp(text)?.write_to(sink),
         T::TimestampTz => text.parse::<TimestampTz>()?.write_to(sink),
+        T::TimestampNs => text
+            .parse()
+            .or_else(|error| timestamp(text).map_or(Err(error), TimestampNs::try_from))?
+            .write_to(sink),
+        T::TimestampTzNs => text.parse::<TimestampTzNs>()?.write_to(sink),
         T::Duration => {
             let micros = integer(text, data_type)?.try_into();
             Duration::from_micros(micros.map_err(|_| Error::does_not_fit(data_type))?)

@@ -106,6 +106,8 @@ fn plain(scalar: Value<'_>, out: &mut impl Write) -> io::Result<()> {
         Value::Time(value) => write!(out, "{value}"),
         Value::Timestamp(value) => write!(out, "{value}"),
         Value::TimestampTz(value) => write!(out, "{value}"),
+        Value::TimestampNs(value) => write!(out, "{value}"),
+        Value::TimestampTzNs(value) => write!(out, "{value}"),
         Value::Duration(value) => token(value.micros(), out),
         Value::Text(text) => out.write_all(text.as_bytes()),
         Value::Binary(bytes) => bytes.chunks(64).try_for_each(|chunk| {
@@ -122,7 +124,7 @@ fn is_quoted(scalar: Value<'_>) -> bool {
     match scalar {
         F32(x) => !x.is_finite(),
         F64(x) => !x.is_finite(),
-        I128(_) | U128(_) | Decimal(_) | Binary(_) => true,
+        I128(_) | U128(_) | Decimal(_) | Binary(_) | TimestampNs(_) | TimestampTzNs(_) => true,
         other => matches!(other, Date(_) | Time(_) | Timestamp(_) | TimestampTz(_)),
     }
 }

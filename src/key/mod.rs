@@ -38,4 +38,6 @@ mod values;
 pub use compare::Join;
 pub use desc::KeyDesc;
 pub use order::Order;
+#[cfg(feature = "std")]
+pub(crate) use values::Given;
 pub use values::KeyValues;

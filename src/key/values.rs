@@ -55,7 +55,14 @@ macro_rules! sequences {
     )*};
 }
 
-sequences!([] &[T], [] Vec<T>, [] &Vec<T>, [const N: usize] [T; N]);
+sequences!([] [T], [] Vec<T>, [const N: usize] [T; N]);
+
+impl<T: Sealed + ?Sized> Sealed for &T {
+    #[inline(always)]
+    fn each(&self, visit: impl FnMut(&dyn ToField) -> Result<()>) -> Result<()> {
+        T::each(self, visit)
+    }
+}
 
 /// The first fields of a key, written as a tuple so that they read as those of a row do.
 #[derive(Clone, Debug, Default)]

@@ -28,9 +28,9 @@ impl PageBuilder<'_> {
     ///
     /// # Errors
     /// [`UnknownRecord`](ErrorKind::UnknownRecord); or [`Corrupt`](ErrorKind::Corrupt) if the slots
-    /// are out of order, a record is misaligned, or another overlaps this one.
+    /// are out of order, a record is misaligned, or records overlap so that it would do harm.
     pub fn remove(&mut self, timestamp: u64, tuple_id: u64) -> Result<()> {
-        let target = self.target(timestamp, tuple_id)?;
+        let target = self.resizable(timestamp, tuple_id)?;
         self.renew_lent();
         self.resize(&target, 0);
         let (len, count) = (self.bytes.len(), self.view().len());
@@ -46,7 +46,7 @@ impl PageBuilder<'_> {
     /// # Errors
     /// Those of [`remove`](Self::remove), or [`NoRoom`](ErrorKind::NoRoom).
     pub fn replace(&mut self, timestamp: u64, tuple_id: u64, record: &[u8]) -> Result<()> {
-        let target = self.target(timestamp, tuple_id)?;
+        let target = self.resizable(timestamp, tuple_id)?;
         let (needed, available) = (record.len() as u64, self.room_at(&target) as u64);
         if needed > available {
             return Err(ErrorKind::NoRoom { needed, available }.into());
@@ -64,7 +64,7 @@ impl PageBuilder<'_> {
     /// # Errors
     /// Those of [`remove`](Self::remove).
     pub fn room_to_replace(&self, timestamp: u64, tuple_id: u64) -> Result<usize> {
-        self.target(timestamp, tuple_id).map(|target| self.room_at(&target))
+        self.resizable(timestamp, tuple_id).map(|target| self.room_at(&target))
     }
 
     /// Validates a record as a tuple, to overwrite its fields in place. It takes time linear in the
@@ -132,10 +132,32 @@ impl PageBuilder<'_> {
         Ok(target)
     }
 
+    /// A page opens only while its records together fit below the highest. If some overlap, taking
+    /// another's room away can end that.
+    fn resizable(&self, timestamp: u64, tuple_id: u64) -> Result<Target> {
+        let target = self.target(timestamp, tuple_id)?;
+        let freed = aligned(target.range.len());
+        let (total, end) = self.others(&target).fold((0, HEADER_BYTES), |(total, end), slot| {
+            let moved_by = if target.lies_below(slot) { freed } else { 0 };
+            (total + slot.range().len(), end.max(slot.range().end - moved_by))
+        });
+        if total > end - HEADER_BYTES {
+            return Err(Error::corrupt("the page cannot be edited: its records overlap"));
+        }
+        Ok(target)
+    }
+
+    fn others(&self, target: &Target) -> impl Iterator<Item = &PageSlot> {
+        let slots = self.view().slots().enumerate();
+        slots.filter(|&(index, _)| index != target.index).map(|(_, slot)| slot)
+    }
+
     /// Where the highest of the records above the target ends, if there are any.
     fn end_above(&self, target: &Target) -> Option<usize> {
-        let others = self.view().slots().enumerate().filter(|&(index, _)| index != target.index);
-        others.filter(|(_, slot)| target.lies_below(slot)).map(|(_, slot)| slot.range().end).max()
+        self.others(target)
+            .filter(|slot| target.lies_below(slot))
+            .map(|slot| slot.range().end)
+            .max()
     }
 
     fn room_at(&self, target: &Target) -> usize {

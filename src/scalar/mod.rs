@@ -3,11 +3,13 @@
 mod convert;
 mod decimal;
 mod iso;
+mod nanos;
 mod number;
 mod time;
 
 pub use decimal::Decimal;
 pub(crate) use decimal::DecimalRange;
+pub use nanos::{TimestampNs, TimestampTzNs};
 pub(crate) use number::Number;
 pub(crate) use time::MICROS_PER_DAY;
 pub use time::{Date, Duration, Time, Timestamp, TimestampTz};

@@ -73,6 +73,10 @@ pub enum DataType {
     Map(Box<FieldType>, Box<FieldType>),
     /// `struct<a:T,b:T>`
     Struct(Schema),
+    /// `timestamp_ns`: a [`TimestampNs`](crate::TimestampNs). Only the contract dialect has it.
+    TimestampNs,
+    /// `timestamptz_ns`: a [`TimestampTzNs`](crate::TimestampTzNs). Only the contract dialect has it.
+    TimestampTzNs,
 }
 
 macro_rules! plain_types {
@@ -97,7 +101,8 @@ plain_types! {
     "bool": Bool, "i8": I8, "i16": I16, "i32": I32, "i64": I64, "i128": I128,
     "u8": U8, "u16": U16, "u32": U32, "u64": U64, "u128": U128, "f32": F32, "f64": F64,
     "date": Date, "time": Time, "timestamp": Timestamp, "timestamptz": TimestampTz,
-    "duration": Duration, "text": Text, "binary": Binary
+    "duration": Duration, "text": Text, "binary": Binary,
+    "timestamp_ns": TimestampNs, "timestamptz_ns": TimestampTzNs
 }
 
 impl DataType {
@@ -134,6 +139,7 @@ impl DataType {
             Self::I32 | Self::U32 | Self::F32 | Self::Date => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
             Self::Time | Self::Timestamp | Self::TimestampTz | Self::Duration => 8,
+            Self::TimestampNs | Self::TimestampTzNs => 8,
             Self::I128 | Self::U128 | Self::Decimal { .. } => 16,
             Self::FixedBinary(len) => *len,
             Self::Text | Self::Binary | Self::List(_) | Self::Map(..) | Self::Struct(_) => {

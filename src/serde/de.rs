@@ -103,6 +103,8 @@ impl<'a> de::Deserializer<'a> for Reader<'a> {
             Value::Time(value) => visitor.visit_string(value.to_string()),
             Value::Timestamp(value) => visitor.visit_string(value.to_string()),
             Value::TimestampTz(value) => visitor.visit_string(value.to_string()),
+            Value::TimestampNs(value) => visitor.visit_string(value.to_string()),
+            Value::TimestampTzNs(value) => visitor.visit_string(value.to_string()),
             Value::Duration(value) => visitor.visit_i64(value.micros()),
             Value::Text(text) => visitor.visit_borrowed_str(text),
             Value::Binary(bytes) => visitor.visit_borrowed_bytes(bytes),

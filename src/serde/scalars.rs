@@ -6,7 +6,9 @@ use core::fmt::Display;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::error::Error;
-use crate::scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
+use crate::scalar::{
+    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 
 impl ser::Error for Error {
     fn custom<T: Display>(message: T) -> Self {
@@ -36,7 +38,7 @@ macro_rules! as_text {
     )*};
 }
 
-as_text!(Date, Time, Timestamp, TimestampTz, Decimal);
+as_text!(Date, Time, Timestamp, TimestampTz, TimestampNs, TimestampTzNs, Decimal);
 
 /// As its microseconds.
 impl Serialize for Duration {

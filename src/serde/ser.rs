@@ -25,7 +25,9 @@ use crate::build::{Builder, ListBuilder, Sink, ToField};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::layout::{Desc, Layout, Shape};
-use crate::scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
+use crate::scalar::{
+    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 use crate::schema::DataType;
 use crate::view::Value;
 
@@ -236,6 +238,12 @@ fn write_scalar(value: Value<'_>, sink: Sink<'_>) -> Result<()> {
         (Value::Text(text), Some(DataType::Timestamp)) => text.parse::<Timestamp>()?.write_to(sink),
         (Value::Text(text), Some(DataType::TimestampTz)) => {
             text.parse::<TimestampTz>()?.write_to(sink)
+        }
+        (Value::Text(text), Some(DataType::TimestampNs)) => {
+            text.parse::<TimestampNs>()?.write_to(sink)
+        }
+        (Value::Text(text), Some(DataType::TimestampTzNs)) => {
+            text.parse::<TimestampTzNs>()?.write_to(sink)
         }
         (Value::I64(micros), Some(DataType::Duration)) => {
             Duration::from_micros(micros).write_to(sink)

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::RangeBounds;
+use std::ops::{Range, RangeBounds};
 use std::path::Path;
 
 use bytes::Bytes;
@@ -14,7 +14,8 @@ use super::tuple::{FromTuple, Tuple};
 use super::wrapper::Wrapper;
 use super::writer::TypedWriter;
 use crate::error::Result;
-use crate::file::TupleFile;
+use crate::file::{Find, TupleFile};
+use crate::key::KeyValues;
 
 /// A page file whose rows are read as a `T`, which need not be the type that wrote them.
 ///
@@ -80,7 +81,7 @@ impl<T: Tuple> TypedFile<T> {
         Self::new(TupleFile::open(path)?)
     }
 
-    /// Maps a `.tv` file, in time and memory that do not depend on its size.
+    /// Maps a `.tv` file.
     ///
     /// # Safety
     /// The file must not change while it is mapped: see [`ReadOptions::map`](crate::file::ReadOptions::map).
@@ -133,6 +134,43 @@ impl<T: Tuple> TypedFile<T> {
             handles: &self.reader.handles,
             row: PhantomData,
         }
+    }
+
+    /// As [`TupleFile::find`]: every row with this key.
+    ///
+    /// # Errors
+    /// Those of that.
+    #[inline]
+    pub fn find<K: KeyValues>(
+        &self,
+        key: K,
+    ) -> Result<impl Iterator<Item = Result<FileViewOf<'_, T>>> + use<'_, T, K>> {
+        Ok(self.typed_rows(self.matched.find(key)?))
+    }
+
+    /// As [`TupleFile::find_many`]: the rows of each key, with their cache misses overlapped.
+    pub fn find_many<I: IntoIterator<Item: KeyValues>>(
+        &self,
+        keys: I,
+    ) -> impl Iterator<Item = Result<impl Iterator<Item = Result<FileViewOf<'_, T>>> + use<'_, T, I>>>
+    {
+        self.matched.find_many(keys).map(|rows| Ok(self.typed_rows(rows?)))
+    }
+
+    #[inline(always)]
+    fn typed_rows<'a>(
+        &'a self,
+        rows: Find<'a>,
+    ) -> impl Iterator<Item = Result<FileViewOf<'a, T>>> + use<'a, T> {
+        rows.map(|row| Ok(typed::<T, _>(row?, &self.reader.handles)))
+    }
+
+    /// As [`TupleFile::key_range`]: the rows of a range of keys, for [`scan_range`](Self::scan_range).
+    ///
+    /// # Errors
+    /// Those of that.
+    pub fn key_range<K: KeyValues>(&self, keys: impl RangeBounds<K>) -> Result<Range<u64>> {
+        self.file.key_range(keys)
     }
 
     /// All rows in order. A bad row or page is one error item, and the scan goes on after it.

@@ -43,6 +43,7 @@ use crate::schema::Schema;
 /// | `u8` to `u128`, `i128`; `usize` | the same; `u64` | the value |
 /// | [`Time`](crate::Time), jiff's `civil::Time`; chrono's `NaiveTime` | `time` | `Time`; `Result<NaiveTime>` |
 /// | [`Decimal`](crate::Decimal); that of `rust_decimal` | `decimal(p,s)`, from the attribute | `Decimal`; a `Result` of theirs |
+/// | [`TimestampNs`](crate::TimestampNs), [`TimestampTzNs`](crate::TimestampTzNs) | `timestamp_ns`, `timestamptz_ns` | the value |
 /// | `Vec<u8>`, `&[u8]` and the other bytes | `binary` | `&[u8]` |
 /// | `[u8; N]` | `binary(N)` | `&[u8]` |
 /// | `Uuid`, `Ipv4Addr`, `Ipv6Addr` | `binary(16)`, `binary(4)`, `binary(16)` | a `Result` of the value |

@@ -8,7 +8,7 @@ use super::value::ListView;
 use crate::check::Array;
 use crate::error::{ErrorKind, Result};
 use crate::format::Coding;
-use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
+use crate::scalar::{Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
 
 impl<'a, T: FromField<'a>> ListView<'a, T> {
     /// The items as a borrowed slice of unaligned little-endian numbers.
@@ -86,7 +86,7 @@ impl<'a> ListView<'a, i8> {
 
 /// An item type whose lists can be [borrowed as a slice](ListView::as_slice).
 ///
-/// Dates give their days, the time types their microseconds, and `bool` a byte that is 0 or 1.
+/// Dates give their days, the time types their micro- or nanoseconds, and `bool` a byte that is 0 or 1.
 /// It is sealed.
 pub trait SliceItem: ColumnType + Sliceable {
     /// The item as it lies in the bytes.
@@ -107,7 +107,8 @@ macro_rules! slice_items {
 
 slice_items! {
     bool: u8, i8: i8, i16: I16, i32: I32, i64: I64, u8: u8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64,
-    Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64
+    Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64,
+    TimestampNs: I64, TimestampTzNs: I64
 }
 
 impl<T: SliceItem> Sliceable for Option<T> {}

@@ -9,7 +9,9 @@ use crate::check::{Array, CheckedCell, Expected};
 use crate::error::Result;
 use crate::format::for_scalar_types;
 use crate::layout::{Node, Shape};
-use crate::scalar::{Date, Decimal, Duration, Time, Timestamp, TimestampTz};
+use crate::scalar::{
+    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 use crate::schema::DataType;
 
 /// A value of any type. It borrows its text, bytes and nested values.
@@ -45,6 +47,8 @@ pub enum Value<'a> {
     List(ListView<'a>),
     Map(MapView<'a>),
     Struct(StructView<'a>),
+    TimestampNs(TimestampNs),
+    TimestampTzNs(TimestampTzNs),
 }
 
 /// A list whose items are read in place as `T`.

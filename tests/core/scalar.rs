@@ -220,3 +220,23 @@ fn width_and_alignment_apply_to_the_whole_value() {
     assert_eq!(format!("[{at:>29}]"), "[  1970-01-02T03:04:05.000000Z]");
     assert_eq!(format!("[{:12}]", at.to_utc().date()), "[1970-01-02  ]");
 }
+
+#[test]
+fn nanoseconds_are_spelled_and_read_exactly() {
+    use tupleview::{TimestampNs, TimestampTzNs};
+
+    for nanos in [i64::MIN, -1, 0, 1_000, i64::MAX] {
+        let (local, instant) = (TimestampNs::from_nanos(nanos), TimestampTzNs::from_nanos(nanos));
+        assert_eq!(
+            (local.to_string().parse().ok(), instant.to_string().parse().ok()),
+            (Some(local), Some(instant))
+        );
+    }
+    assert_eq!(TimestampNs::from_nanos(-1).to_string(), "1969-12-31T23:59:59.999999999");
+    assert_eq!("1970-01-01 01:00:00.0000001+01".parse::<TimestampTzNs>().unwrap().nanos(), 100);
+    for text in
+        ["2263-01-01T00:00", "1970-01-01T00:00:00.0000000001", "1970-01-01T00:00:00.", "1.5"]
+    {
+        assert!(text.parse::<TimestampNs>().is_err(), "{text}");
+    }
+}

@@ -154,12 +154,16 @@ fn an_unknown_version_is_named() {
         [("page", 2, 4), ("page", 0, 4), ("tuple", 2, 72), ("tuple", 0, 72), ("file", 2, 128)]
     {
         let mut bytes = good.clone();
-        bytes[number * PAGE + at] = 2;
+        bytes[number * PAGE + at] = 3;
         reseal(&mut bytes, number);
         let error = TupleFile::from_bytes(bytes).and_then(|file| file.get_owned(0)).unwrap_err();
         assert_eq!(
             error.kind(),
-            &ErrorKind::UnsupportedFormatVersion { format, found: 2, supported: &[1] }
+            &ErrorKind::UnsupportedFormatVersion {
+                format,
+                found: 3,
+                supported: if format == "file" { &[1, 2] } else { &[1] }
+            }
         );
     }
 }

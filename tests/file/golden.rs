@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use tupleview::file::TupleFile;
+use tupleview::file::{TupleFile, WriteOptions};
 use tupleview::{
-    Date, Decimal, MapView, Result, StructView, TupleBuilder, TupleDesc, TupleOptions,
+    Date, Decimal, MapView, Result, StructView, TimestampTzNs, TupleBuilder, TupleDesc,
+    TupleOptions,
 };
 
 use crate::{PAGE, golden, write};
@@ -82,4 +83,36 @@ fn the_writer_still_gives_the_same_bytes() {
     let mut builder = TupleBuilder::new(&golden_desc());
     let tuples: Vec<_> = (0..ROWS).map(|id| tuple(&mut builder, id).unwrap()).collect();
     assert!(write(&golden_desc(), PAGE, &tuples) == fs::read(golden("files/v1.tv")).unwrap());
+}
+
+const KEYED_ROWS: i64 = 500;
+
+fn instant(id: i64) -> TimestampTzNs {
+    TimestampTzNs::from_nanos(id * 1_000_000_007 - 1)
+}
+
+fn keyed() -> Result<Vec<u8>> {
+    let desc = crate::desc("id:i64, team:text?, at:timestamptz_ns");
+    let mut writer = WriteOptions::new().key(["team", "id"]).stream(Vec::new(), &desc)?;
+    let mut builder = TupleBuilder::new(&desc);
+    for id in 0..KEYED_ROWS {
+        let team = (id >= 100).then(|| format!("t{}", id / 100));
+        writer.push_bytes(
+            builder.set("id", id / 2)?.set("team", team)?.set("at", instant(id))?.finish()?,
+        )?;
+    }
+    writer.into_inner()
+}
+
+#[test]
+fn the_file_of_version_2_reads_in_full_and_is_still_what_the_writer_gives() -> Result<()> {
+    let file = TupleFile::open(golden("files/v2.tv"))?;
+    assert!(file.bytes()[..] == keyed()? && file.verify().count() == 0);
+    for id in 0..KEYED_ROWS {
+        let team = (id >= 100).then(|| format!("t{}", id / 100));
+        let row = file.find((team, id / 2))?.nth(id as usize % 2).unwrap()?;
+        assert_eq!(row.try_get::<TimestampTzNs>("at")?, instant(id));
+    }
+    assert_eq!(file.key_range(("t2",)..("t4",))?, 200..400);
+    Ok(())
 }

@@ -3,9 +3,13 @@
 
 mod bare;
 mod damage;
+mod folders;
 mod golden;
+mod keys;
 mod migrate;
 mod read;
+mod reader;
+mod salvage;
 mod write;
 
 use std::fs;
@@ -39,6 +43,13 @@ fn write(desc: &TupleDesc, page_size: usize, tuples: &[Vec<u8>]) -> Vec<u8> {
     for (row, tuple) in (0..).zip(tuples) {
         assert_eq!(writer.push_bytes(tuple).unwrap(), row);
     }
+    writer.into_inner().unwrap()
+}
+
+/// As [`write`], with the notes as the key.
+fn write_keyed(tuples: &[Vec<u8>]) -> Vec<u8> {
+    let mut writer = WriteOptions::new().key(["note"]).stream(Vec::new(), &notes_desc()).unwrap();
+    tuples.iter().for_each(|tuple| _ = writer.push_bytes(tuple).unwrap());
     writer.into_inner().unwrap()
 }
 

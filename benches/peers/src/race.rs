@@ -30,6 +30,12 @@ impl<'a> Contender<'a> {
         Self { name, role, run: Box::new(run), expected: None }
     }
 
+    /// A run that is not timed.
+    #[cfg(feature = "lmdb")]
+    pub fn warm(&mut self, order: &[u32]) {
+        black_box((self.run)(order));
+    }
+
     /// For a loop that sums something other than the rows' values, such as the bytes it wrote.
     pub fn expecting(self, expected: impl FnMut(&[u32]) -> u64 + 'a) -> Self {
         Self { expected: Some(Box::new(expected)), ..self }

@@ -1,25 +1,30 @@
 //! The `inspect` command.
 
 mod dump;
+mod json;
 mod loose;
 mod page;
+mod paged;
 mod screen;
 mod summary;
 
 use std::io::Write;
 
 use clap::ValueEnum;
-use tupleview::file::{PageKind, PageMark, TupleFile};
+use tupleview::file::{PageKind, PageMark};
 use tupleview::mududb::{Table, TableInfo};
+use tupleview::page::RawPage;
 
 pub use self::dump::dump_row;
 use self::loose::LoosePages;
+use self::paged::Paged;
 pub use self::screen::screen;
 use self::screen::{Screen, heading, name_of};
 use crate::codec::Codec;
 use crate::console::count;
+use crate::doubts;
 use crate::failure::{Failure, Result};
-use crate::{doubts, source};
+use crate::source::{self, Files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +39,10 @@ pub struct Args {
     /// Dump this row's bytes, with each range labelled
     #[arg(long, value_name = "N")]
     row: Option<u64>,
+
+    /// The summary's form
+    #[arg(long, value_enum, value_name = "FORM", default_value_t = Form::Text, conflicts_with_all = ["page", "row"])]
+    to: Form,
 
     /// Show all the bytes of long values
     #[arg(long)]
@@ -51,6 +60,12 @@ pub struct Args {
     source: source::Args,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Form {
+    Text,
+    Json,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Half {
     Key,
@@ -61,6 +76,9 @@ pub fn run(args: &Args) -> Result<()> {
     let (out, source) = (&mut screen(), &args.source);
     if let Some(database) = source.database()? {
         let wants_table = source.table.is_some() || args.page.is_some() || args.row.is_some();
+        if !wants_table && args.to == Form::Json {
+            return json::print(&json::database(&database)?);
+        }
         if !wants_table && database.tables().flatten().count() != 1 {
             return summary::database(out, &database);
         }
@@ -69,8 +87,9 @@ pub fn run(args: &Args) -> Result<()> {
         let info = info.expect("the name is that of a table");
         return inspect_table(out, info, &database.table(name)?, args);
     }
-    let file = match source.file() {
-        Ok(file) => file,
+    let files = match source.files() {
+        Ok(files) => files,
+        Err(failure) if args.to == Form::Json => return Err(failure),
         // Pages can be looked at with no schema, and with no root.
         Err(failure) if args.row.is_none() && args.slot.is_none() && source.schema.is_none() => {
             return match LoosePages::open(&source.path, source.page_size) {
@@ -80,17 +99,37 @@ pub fn run(args: &Args) -> Result<()> {
         }
         Err(failure) => return Err(failure),
     };
-    match (args.page, args.row) {
-        (Some(page), _) => inspect_page(out, &file, page, args),
-        (_, Some(row)) => {
-            let (page, slot) = file.locate(row)?;
-            inspect_record(out, &format!("row {row}"), &file, (page, slot), args.full)
+    let (file, row) = match (&files, args.row) {
+        (Files::Bare(file), row) => (Paged::Bare(file), row),
+        (Files::Described(table), Some(row)) => {
+            table.locate(row).map(|(file, row)| (Paged::Described(file), Some(row)))?
         }
-        _ => summary::file(out, &file),
+        (Files::Described(table), None) if source.path.is_dir() => {
+            return match (args.page, args.to) {
+                (Some(_), _) => Err(Failure::usage("each file has pages of its own; name one")
+                    .at(source.path.display())),
+                (None, Form::Json) => json::print(&json::folder(&source.path, table)?),
+                (None, Form::Text) => summary::folder(out, &source.path, table),
+            };
+        }
+        (Files::Described(table), None) => {
+            (Paged::Described(table.files().next().expect("it is one file")), None)
+        }
+    };
+    match (args.page, row) {
+        (Some(page), _) => inspect_page(out, file, page, args),
+        (_, Some(row)) => {
+            inspect_record(out, &format!("row {row}"), file, file.locate(row)?, args.full)
+        }
+        _ if args.to == Form::Json => json::print(&json::file(file)?),
+        _ => summary::file(out, file),
     }
 }
 
 fn inspect_table(out: &mut Screen, info: &TableInfo, table: &Table, args: &Args) -> Result<()> {
+    if args.to == Form::Json {
+        return json::print(&json::table(info, table)?);
+    }
     let partition = |id: Option<u128>| {
         let found =
             table.partitions().iter().find(|partition| id.is_none_or(|id| id == partition.id()));
@@ -101,7 +140,7 @@ fn inspect_table(out: &mut Screen, info: &TableInfo, table: &Table, args: &Args)
             Half::Key => partition(args.partition)?.key_file(),
             Half::Value => partition(args.partition)?.value_file(),
         };
-        return inspect_page(out, file, page, args);
+        return inspect_page(out, Paged::Bare(file), page, args);
     }
     let Some(row) = args.row else { return summary::table(out, info, table) };
     let found = table.locate(row)?;
@@ -117,24 +156,30 @@ fn inspect_table(out: &mut Screen, info: &TableInfo, table: &Table, args: &Args)
     {
         if let Some(record) = record {
             writeln!(out)?;
-            outcome =
-                outcome.and(inspect_record(out, half, file, (record.page, record.slot), args.full));
+            outcome = outcome.and(inspect_record(
+                out,
+                half,
+                Paged::Bare(file),
+                (record.page, record.slot),
+                args.full,
+            ));
         }
     }
     table.get(row)?;
     outcome.and(doubts::report(table.doubts().filter(|doubt| doubt.row() == Some(row))))
 }
 
-fn inspect_page(out: &mut Screen, file: &TupleFile, number: u64, args: &Args) -> Result<()> {
+fn inspect_page(out: &mut Screen, file: Paged<'_>, number: u64, args: &Args) -> Result<()> {
     if let Some(slot) = args.slot {
         return inspect_record(out, "record", file, (number, slot), args.full);
     }
-    let page = file.raw_page(number)?;
+    let bytes = file.raw_page(number)?;
+    let page = RawPage::new(&bytes)?;
     let mut faults = page.faults();
     let holds_rows = PageMark::of(page).is_none_or(|mark| mark.kind == Some(PageKind::Data));
     // A page that is sound in itself can still be stale, or belong elsewhere.
     if faults.is_empty() && holds_rows {
-        faults.extend(file.page(number).err());
+        faults.extend(file.fault_of(number));
     }
     let codec = holds_rows.then(|| Codec::Tuple(file.desc().clone()));
     page::draw(
@@ -149,12 +194,13 @@ fn inspect_page(out: &mut Screen, file: &TupleFile, number: u64, args: &Args) ->
 fn inspect_record(
     out: &mut Screen,
     title: &str,
-    file: &TupleFile,
+    file: Paged<'_>,
     (number, slot): (u64, usize),
     full: bool,
 ) -> Result<()> {
-    let page = file.raw_page(number)?;
-    let page_fault = file.page(number).err();
+    let bytes = file.raw_page(number)?;
+    let page = RawPage::new(&bytes)?;
+    let page_fault = file.fault_of(number);
     if let Some(misuse) =
         page_fault.clone().map(Failure::from).filter(|fault| matches!(fault, Failure::Usage(_)))
     {

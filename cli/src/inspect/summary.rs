@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use indicatif::{HumanBytes, HumanCount};
-use tupleview::file::TupleFile;
+use tupleview::file::Dataset;
 use tupleview::mududb::{Database, Partitioning, Table, TableInfo};
 use tupleview::{Dialect, Field, TupleDesc};
 
+use super::paged::Paged;
 use super::screen::{Screen, fact, fault, grid, heading, name_of};
 use crate::console::{count, escaped};
 use crate::failure::Result;
@@ -14,15 +15,15 @@ use crate::width::cut;
 
 const NAME_WIDTH: usize = 60;
 
-pub fn file(out: &mut Screen, file: &TupleFile) -> Result<()> {
+pub fn file(out: &mut Screen, file: Paged<'_>) -> Result<()> {
     let (desc, rows) = (file.desc(), file.row_count());
     heading(
         out,
         name_of(file.path()),
-        if file.is_bare() { "a bare page file" } else { "a .tv file" },
+        if matches!(file, Paged::Bare(_)) { "a bare page file" } else { "a .tv file" },
     )?;
     fact(out, "rows", shown_count(&rows))?;
-    fact(out, "size", HumanBytes(file.bytes().len() as u64))?;
+    fact(out, "size", HumanBytes(file.bytes()))?;
     let (all, data) = (HumanCount(file.page_count()), HumanCount(file.data_page_count()));
     fact(out, "pages", format_args!("{all} of {} bytes, {data} with rows", file.page_size()))?;
     let format = if desc.dialect() == Dialect::MuduDb { "mududb" } else { "tuple" };
@@ -31,10 +32,46 @@ pub fn file(out: &mut Screen, file: &TupleFile) -> Result<()> {
         "format",
         format_args!("{format}{}", if desc.is_padded() { ", padded" } else { "" }),
     )?;
+    if let Paged::Described(file) = file
+        && let Some(key) = file.key()
+    {
+        let order = if file.is_in_key_order() { "; the rows are in its order" } else { "" };
+        fact(out, "key", format_args!("{}{order}", joined(key.fields())))?;
+    }
     fact(out, "schema", desc.schema())?;
     writeln!(out)?;
     layout(out, desc)?;
     Ok(rows.map(drop)?)
+}
+
+pub fn folder(out: &mut Screen, path: &std::path::Path, table: &Dataset) -> Result<()> {
+    let files = table.files().map(Paged::Described);
+    heading(
+        out,
+        path.display(),
+        format_args!("a folder of {}", count(files.len() as u64, ".tv file")),
+    )?;
+    fact(out, "rows", shown_count(&table.row_count()))?;
+    fact(out, "size", HumanBytes(files.clone().map(Paged::bytes).sum()))?;
+    table.key().map_or(Ok(()), |key| fact(out, "key", joined(key.fields())))?;
+    fact(out, "schema", table.schema())?;
+    writeln!(out)?;
+    let lines = files.map(|file| {
+        let name =
+            file.path().and_then(|path| path.file_name()).unwrap_or_default().to_string_lossy();
+        let schema = if file.desc().schema() == table.schema() { "" } else { "earlier" };
+        vec![
+            shown(&name),
+            shown_count(&file.row_count()),
+            HumanBytes(file.bytes()).to_string(),
+            schema.into(),
+        ]
+    });
+    Ok(grid(out, &["file", ">rows", ">size", "schema"], &lines.collect::<Vec<_>>())?)
+}
+
+fn joined(fields: &[Field]) -> String {
+    fields.iter().map(Field::name).collect::<Vec<_>>().join(", ")
 }
 
 pub fn table(out: &mut Screen, info: &TableInfo, table: &Table) -> Result<()> {
@@ -44,11 +81,7 @@ pub fn table(out: &mut Screen, info: &TableInfo, table: &Table) -> Result<()> {
     if let Some(doubts) = doubts(table) {
         fact(out, "in doubt", format_args!("{doubts}, which `verify` names"))?;
     }
-    fact(
-        out,
-        "primary key",
-        desc.primary_key().iter().map(Field::name).collect::<Vec<_>>().join(", "),
-    )?;
+    fact(out, "primary key", joined(desc.primary_key()))?;
     fact(out, "schema", desc.schema())?;
     for partition in table.partitions() {
         for (label, file) in

@@ -13,9 +13,14 @@ use self::input::{Input, Kind};
 pub use self::options::Args;
 use crate::console::{self, count};
 use crate::failure::{Failure, Result};
-use crate::output::{Output, is_dash, refuse_same_file};
+use crate::output::{is_dash, refuse_same_file};
 
 pub fn run(args: &Args) -> Result<()> {
+    if args.append && (is_dash(&args.output) || args.output.is_file()) {
+        return Err(Failure::usage("--append adds a file to a folder, and this is none")
+            .at(args.output.display()));
+    }
+    let args = &args.inheriting()?;
     let is_folder = !is_dash(&args.input) && args.input.is_dir();
     let rows = if is_folder { pack_folder(args) } else { pack_file(args) }?;
     console::status(
@@ -27,7 +32,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn pack_file(args: &Args) -> Result<u64> {
     refuse_same_file(&args.output, &args.input)?;
-    Output::create(&args.output)?.fill(|out| {
+    args.start_output()?.fill(|out| {
         out.refuse_terminal()?;
         let mut input = Input::open(&args.input, out.scratch_folder())?;
         let kind = args.from.unwrap_or_else(|| input.kind());
@@ -49,7 +54,7 @@ fn pack_folder(args: &Args) -> Result<u64> {
     check_csv_options(Kind::Parquet, args)?;
     let parts = batches::list_parts(folder).map_err(|failure| failure.at(folder.display()))?;
     parts.iter().try_for_each(|part| refuse_same_file(&args.output, part))?;
-    Output::create(&args.output)?.fill(|out| {
+    args.start_output()?.fill(|out| {
         out.refuse_terminal()?;
         batches::pack_folder(folder, &parts, args, out)
     })

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tupleview::file::{FileWriter, WriteOptions};
+use tupleview::file::{Dataset, FileWriter, WriteOptions};
 use tupleview::{Field, Schema, TupleDesc, json};
 
 use super::csv::options::CsvArgs;
@@ -11,18 +11,27 @@ use crate::console::{self, listed, quoted};
 use crate::failure::{Failure, Result};
 use crate::limits::{DEFAULT_MAX_MEMORY, MAX_ROW_BYTES};
 use crate::output::Output;
-use crate::parse::{parse_page_size, require_fields};
+use crate::parse::{key_columns, parse_page_size, require_fields};
 
 pub const DROP_HINT: &str = "add it to --schema, or leave it out with --drop-extra";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
+#[command(group(clap::ArgGroup::new("known").args(["schema", "append"]).multiple(true)))]
 pub struct Args {
     /// The file to read, a folder of Parquet files, or - for standard input
     pub input: PathBuf,
 
-    /// The .tv file to write
+    /// The .tv file to write or, with --append, the folder
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+
+    /// Add a file to a folder, with the schema and key of its newest
+    #[arg(long)]
+    pub append: bool,
+
+    /// Index the rows by these columns, for `find`
+    #[arg(long, value_name = "A,B")]
+    pub key: Vec<String>,
 
     /// The kind of input [default: by its extension or first bytes]
     #[arg(long, value_enum, value_name = "KIND")]
@@ -36,8 +45,8 @@ pub struct Args {
     #[arg(long = "type", value_name = "NAME:TYPE", value_parser = crate::parse::parse_schema, conflicts_with = "schema")]
     pub types: Vec<Schema>,
 
-    /// Leave out the columns that --schema lacks
-    #[arg(long, requires = "schema")]
+    /// Leave out the columns that --schema, or the folder, lacks
+    #[arg(long, requires = "known")]
     drop_extra: bool,
 
     /// Text that means NULL in every column; may be repeated
@@ -57,6 +66,34 @@ pub struct Args {
 }
 
 impl Args {
+    /// With `--append`, the folder's schema and key stand for the options that were left out.
+    pub fn inheriting(&self) -> Result<Self> {
+        let newest = if self.append { Dataset::newest_in(&self.output)? } else { None };
+        let Some(newest) = newest else { return Ok(self.clone()) };
+        let mut args = self.clone();
+        if args.schema.is_none() {
+            require_fields(
+                newest.schema(),
+                self.types.iter().flat_map(Schema::fields).map(Field::name),
+            )?;
+            let fields = newest
+                .schema()
+                .fields()
+                .iter()
+                .map(|field| self.typed(field.name()).unwrap_or(field));
+            (args.schema, args.types) = (Some(Schema::new(fields.cloned())?), Vec::new());
+        }
+        if args.key.is_empty() {
+            args.key =
+                newest.key().into_iter().flatten().map(|field| field.name().into()).collect();
+        }
+        Ok(args)
+    }
+
+    pub fn start_output(&self) -> Result<Output> {
+        if self.append { Output::append(&self.output) } else { Output::create(&self.output) }
+    }
+
     /// The field that `--type` gives for a column.
     pub fn typed(&self, name: &str) -> Option<&Field> {
         self.types.iter().rev().find_map(|types| types.field(name))
@@ -114,7 +151,10 @@ impl Args {
         fill: impl FnOnce(&mut FileWriter<&mut Output>) -> Result<()>,
     ) -> Result<u64> {
         let desc = TupleDesc::new(schema).map_err(Failure::usage)?;
-        let mut writer = WriteOptions::new().page_size(self.page_size).stream(out, &desc)?;
+        let mut writer = WriteOptions::new()
+            .page_size(self.page_size)
+            .key(key_columns(schema, &self.key)?)
+            .stream(out, &desc)?;
         fill(&mut writer)?;
         let rows = writer.row_count();
         writer.into_inner()?;

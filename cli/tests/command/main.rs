@@ -6,6 +6,7 @@ mod csv_out;
 mod damage;
 mod hex_rows;
 mod jsonl_in;
+mod keys;
 mod mududb;
 mod other_tools;
 mod output;

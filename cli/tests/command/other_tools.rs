@@ -43,10 +43,6 @@ fn each_input_gives_the_rows_that_its_writer_reads() {
             "screens.csv" => (&["--backslash-escapes"], Some((1, "--backslash-escapes"))),
             "crates.parquet" => (&[], Some((0, "row count is 0"))),
             "valves.csv" => (&["--schema", "valve:i32, open:bool?"], None),
-            "pulses.parquet" => {
-                pack(&folder, input, &[]).says(1, &["whole microseconds"]);
-                continue;
-            }
             _ => (&[], None),
         };
         if let Some((status, advice)) = without {
@@ -168,7 +164,8 @@ fn int96_is_never_rounded_or_wrapped() {
     };
     let folder = Folder::packed(file(1000, 1_721_426), &[]);
     assert_eq!(folder.rows(), "{\"at\":\"0001-01-01T00:00:00.000001\"}\n");
-    folder.pack(file(1001, 2_440_588), &[]).says(1, &["whole microseconds"]);
+    folder.pack(file(1001, 2_440_588), &[]).ok();
+    assert_eq!(folder.rows(), "{\"at\":\"1970-01-01T00:00:00.000001001\"}\n");
     folder.pack(file(1001, 1_721_426), &[]).says(1, &["INT96"]);
     folder.pack(file(0, 2_000_000_000), &[]).says(1, &["INT96"]);
 }

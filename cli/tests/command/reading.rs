@@ -68,10 +68,11 @@ fn migrate_renames_widens_and_says_what_it_drops() {
 #[test]
 fn bad_usage_exits_with_2_and_prints_no_data() {
     let folder = Folder::packed(numbered_csv(3), &[]);
+    std::fs::create_dir(folder.path("empty")).unwrap();
     for (line, word) in [
         ("cat", "PATH"),
         ("cat missing.tv", "missing.tv"),
-        ("cat .", "not a MuduDB"),
+        ("cat empty", "no .tv file"),
         ("cat t.tv --columns id,nme", "\"name\""),
         ("cat t.tv --table t", "--table"),
         ("cat t.tv --schema a:i8", "--format"),

@@ -116,15 +116,27 @@ fn a_failed_write_names_the_output() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn no_map_maps_no_file() {
+fn a_file_that_is_cut_while_it_is_read_gets_a_message() {
     use std::io::Read;
-    let folder = Folder::packed(numbered_csv(20_000), &[]);
-    for (flags, is_mapped) in [(&["cat", "t.tv"][..], true), (&["cat", "t.tv", "--no-map"], false)]
-    {
-        let mut child = folder.spawn(flags);
+    let folder = Folder::packed(numbered_csv(50_000), &[]);
+    let mut bare = vec![0; 4096 * 500];
+    for (number, page) in (0..).zip(bare.chunks_mut(4096)) {
+        let mut page = tupleview::page::PageBuilder::new(page, number).unwrap();
+        (0..90).for_each(|id| _ = page.push(0, id, &[1; 8]).unwrap());
+        page.finish();
+    }
+    for (name, flags, is_mapped, fault) in [
+        ("t.tv", "", false, Some("cut short")),
+        ("bare", "--schema n:i64 --format tuple", true, Some("--no-map")),
+        ("bare", "--schema n:i64 --format tuple --no-map", false, None),
+    ] {
+        folder.write("bare", &bare);
+        let args: Vec<_> = ["cat", name].into_iter().chain(flags.split_whitespace()).collect();
+        let mut child = folder.spawn(&args);
         child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         let maps = fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
-        assert_eq!(maps.contains("t.tv"), is_mapped);
-        Outcome::of(child).ok();
+        assert_eq!(maps.contains(folder.path(name).to_str().unwrap()), is_mapped);
+        folder.write(name, "");
+        Outcome::of(child).says(fault.is_some().into(), fault.as_slice());
     }
 }

@@ -20,7 +20,7 @@ use crate::check::{Array, open_map};
 use crate::format::{Dialects, Scalar, TupleFormat, Unscaled};
 use crate::kernel;
 use crate::layout::{Cell, Layout, Node, Place, Shape};
-use crate::{DataType, Date, Duration, Time, Timestamp, TimestampTz};
+use crate::{DataType, Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
 
 /// Records that each column goes over in turn, while they are in the cache.
 pub(super) const GROUP: usize = 64;
@@ -219,6 +219,8 @@ impl<'a> Column<'a> {
             DataType::Time => self.append_natives(cells, Time::micros),
             DataType::Timestamp => self.append_natives(cells, Timestamp::micros),
             DataType::TimestampTz => self.append_natives(cells, TimestampTz::micros),
+            DataType::TimestampNs => self.append_natives(cells, TimestampNs::nanos),
+            DataType::TimestampTzNs => self.append_natives(cells, TimestampTzNs::nanos),
             DataType::Duration => self.append_natives(cells, Duration::micros),
             DataType::I128 => self.append_digits::<i128>(cells),
             DataType::U128 => self.append_digits::<u128>(cells),

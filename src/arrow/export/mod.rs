@@ -2,6 +2,7 @@
 
 mod batcher;
 mod column;
+mod gather;
 mod origin;
 #[cfg(feature = "mududb")]
 mod table;
@@ -15,10 +16,11 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
 use self::batcher::{Batcher, Batches, Cut, MAX_BATCH_BYTES};
+use self::gather::Gatherer;
 use self::origin::{Counted, FileRows, Scanning};
 use super::to_arrow_schema;
 use crate::error::Result;
-use crate::file::TupleFile;
+use crate::file::{OwnedScan, TupleFile};
 use crate::{Desc, Format, Schema, View};
 
 const DEFAULT_CUT: Cut = Cut { rows: 8192, bytes: 16 << 20 };
@@ -64,6 +66,12 @@ impl BatchReader<'static> {
         Self::new(file.desc().schema(), Scanning::of(FileRows { file: file.clone(), range: None }))
     }
 
+    /// The rows of a [`FileReader`](crate::file::FileReader) or a [`Dataset`](crate::file::Dataset), from
+    /// its `scan` or `scan_range`. It holds a batch's rows twice: as tuples, and in Arrow.
+    pub fn from_scan(scan: OwnedScan) -> Self {
+        Self::new(&scan.desc().schema().clone(), Gatherer::new(scan))
+    }
+
     /// The rows of [`TupleFile::scan_range`], so that workers can share a file. If `rows` reaches
     /// past the last row, the last item is an error.
     pub fn from_file_range(file: &TupleFile, rows: impl RangeBounds<u64>) -> Self {
@@ -93,7 +101,7 @@ impl<'a> BatchReader<'a> {
         desc: &'a Desc<F>,
         rows: impl IntoIterator<Item = Result<View<'a, F>>, IntoIter: Send + 'a>,
     ) -> Self {
-        let rows = Counted::new(desc, rows.into_iter());
+        let rows = Counted::new(desc, rows.into_iter(), 0);
         Self::new(desc.schema(), Batcher::new(desc.schema(), [desc], rows))
     }
 

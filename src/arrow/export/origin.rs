@@ -19,8 +19,8 @@ pub(super) struct Counted<'a, I> {
 }
 
 impl<'a, I: Iterator> Counted<'a, I> {
-    pub fn new(layout: &'a Layout, rows: I) -> Self {
-        Self { layout, rows: rows.fuse(), taken: 0 }
+    pub fn new(layout: &'a Layout, rows: I, first_row: u64) -> Self {
+        Self { layout, rows: rows.fuse(), taken: first_row }
     }
 }
 

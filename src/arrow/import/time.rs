@@ -7,7 +7,7 @@ use arrow_schema::{DataType as ArrowType, TimeUnit};
 use super::source::{Source, scalars};
 use crate::arrow::schema::is_zoned;
 use crate::error::{Error, Result};
-use crate::{DataType, Date, Duration, Time, Timestamp, TimestampTz};
+use crate::{DataType, Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
 
 // Units, in nanoseconds.
 const MICROSECOND: i64 = 1_000;
@@ -23,7 +23,7 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
         TimeUnit::Microsecond => MICROSECOND,
         TimeUnit::Nanosecond => 1,
     };
-    let zoneless = matches!(target, DataType::Date | DataType::Timestamp);
+    let zoneless = matches!(target, DataType::Date | DataType::Timestamp | DataType::TimestampNs);
     match (array.data_type(), target) {
         (ArrowType::Date32, _) if zoneless => ticks::<i32>(array, DAY, target),
         (ArrowType::Date64, _) if zoneless => ticks::<i64>(array, MILLISECOND, target),
@@ -32,7 +32,9 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
         | (ArrowType::Duration(unit), DataType::Duration) => {
             ticks::<i64>(array, nanos(unit), target)
         }
-        (ArrowType::Timestamp(unit, zone), DataType::TimestampTz) if is_zoned(zone) => {
+        (ArrowType::Timestamp(unit, zone), DataType::TimestampTz | DataType::TimestampTzNs)
+            if is_zoned(zone) =>
+        {
             ticks::<i64>(array, nanos(unit), target)
         }
         (ArrowType::Timestamp(unit, zone), _) if zoneless && !is_zoned(zone) => {
@@ -50,8 +52,11 @@ fn ticks<'a, N: ArrowNativeType + Into<i64>>(
 ) -> Option<Box<dyn Source + 'a>> {
     let data = array.to_data();
     let values = ScalarBuffer::<N>::new(data.buffers()[0].clone(), data.offset(), data.len());
-    let (our_unit, our_unit_name) =
-        if *target == DataType::Date { (DAY, "days") } else { (MICROSECOND, "microseconds") };
+    let (our_unit, our_unit_name) = match target {
+        DataType::Date => (DAY, "days"),
+        DataType::TimestampNs | DataType::TimestampTzNs => (1, "nanoseconds"),
+        _ => (MICROSECOND, "microseconds"),
+    };
     // Of any two units, one is a multiple of the other.
     let (factor, divisor) = (unit / our_unit, our_unit / unit);
     let field_type = target.clone();
@@ -75,6 +80,10 @@ fn ticks<'a, N: ArrowNativeType + Into<i64>>(
         DataType::Timestamp => scalars(array, move |row| count(row).map(Timestamp::from_micros)),
         DataType::TimestampTz => {
             scalars(array, move |row| count(row).map(TimestampTz::from_micros))
+        }
+        DataType::TimestampNs => scalars(array, move |row| count(row).map(TimestampNs::from_nanos)),
+        DataType::TimestampTzNs => {
+            scalars(array, move |row| count(row).map(TimestampTzNs::from_nanos))
         }
         DataType::Duration => scalars(array, move |row| count(row).map(Duration::from_micros)),
         _ => return None,

@@ -15,7 +15,9 @@ pub(super) const LOSSLESS: Terms = Terms {
 fn converts(from: &DataType, to: &DataType) -> bool {
     use DataType::*;
     match (from, to) {
-        (F32 | F64, F32 | F64) | (Decimal { .. }, Decimal { .. }) | (Date, Timestamp) => true,
+        (F32 | F64, F32 | F64) | (Decimal { .. }, Decimal { .. }) => true,
+        (Date | Timestamp | TimestampNs, Timestamp | TimestampNs) => true,
+        (TimestampTz | TimestampTzNs, TimestampTz | TimestampTzNs) => true,
         (Text | Binary | FixedBinary(_), Binary | FixedBinary(_)) => true,
         (_, F32 | F64 | Decimal { .. }) => from.is_integer(),
         _ => from.is_integer() && to.is_integer(),
@@ -43,7 +45,7 @@ impl ToField for Converted<'_> {
                 }
                 record.finish()
             }
-            (Value::Date(date), _) if target.scalar() == Some(&DataType::Timestamp) => {
+            (Value::Date(date), _) if target.scalar() != Some(&DataType::Date) => {
                 Timestamp::new(date, Time::from_micros(0)?)?.write_to(sink)
             }
             (Value::Text(text), _) if !target.kind().is_text() => text.as_bytes().write_to(sink),

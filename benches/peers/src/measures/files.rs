@@ -1,12 +1,13 @@
-//! Races over a mapped file of narrow rows, or of line items.
+//! Races over a file of narrow rows, or of line items.
 
+use std::fs::File;
 use std::iter::repeat_with;
 use std::path::{Path, PathBuf};
 use std::thread;
 
 use fastrand::Rng;
 use tempfile::TempDir;
-use tupleview::file::{FileWriter, ReadOptions, TupleFile};
+use tupleview::file::{FileWriter, OwnedScan, ReadAt, ReadOptions, TupleFile};
 use tupleview::{Column, TupleDesc, TupleView};
 
 use super::Settings;
@@ -18,10 +19,10 @@ use crate::shared::tables::Lineitem;
 use crate::shared::workload::*;
 
 /// With the row's slot and its share of the page.
-const BYTES_PER_NARROW_ROW: u64 = 197;
+pub const BYTES_PER_NARROW_ROW: u64 = 197;
 const BYTES_PER_LINE_ITEM: u64 = 273;
 const SMALL_FILE_BYTES: u64 = 10_000_000;
-const RANDOM_READS: usize = 4 * VISITS;
+pub const RANDOM_READS: usize = 4 * VISITS;
 const OPENS: usize = 100;
 
 /// A file in a temporary folder, which goes when this is dropped.
@@ -118,7 +119,7 @@ impl Fixture {
     }
 }
 
-fn map(path: &Path, desc: &TupleDesc) -> TupleFile {
+pub fn map(path: &Path, desc: &TupleDesc) -> TupleFile {
     // SAFETY: the file is in a folder of this process's own, and is never written again.
     unsafe { ReadOptions::new().desc(desc).map(path) }.unwrap()
 }
@@ -199,6 +200,43 @@ fn scan_against_sum(
     fixture.race_scans(settings, contenders)
 }
 
+#[inline(never)]
+fn scan_lent(mut scan: OwnedScan, id: Column<i64>) -> u64 {
+    let mut sum = 0_u64;
+    while let Some(row) = scan.next_view() {
+        sum = sum.wrapping_add(row.unwrap().get(id).digest());
+    }
+    sum
+}
+
+/// In pieces of the size that the scan reads.
+#[inline(never)]
+fn sum_read(file: &File, len: usize) -> u64 {
+    let mut buffer = vec![0; 256 << 10];
+    (0..len).step_by(buffer.len()).fold(0, |sum: u64, offset| {
+        let piece = &mut buffer[..(len - offset).min(256 << 10)];
+        file.fill_at(piece, offset as u64).unwrap();
+        sum.wrapping_add(sum_bytes(piece))
+    })
+}
+
+pub fn scan_safe(settings: &Settings) -> Outcome<Vec<Timing>> {
+    let fixture @ Fixture { file, id, path, .. } = settings.fixture()?;
+    let (reader, plain) = (ReadOptions::new().desc(file.desc()).reader(path)?, File::open(path)?);
+    let (sum, len) = (add_words(file.bytes()), file.bytes().len());
+    let contenders = vec![
+        Contender::new("tupleview", Role::Ours, |_| scan_lent(reader.scan(), *id)),
+        Contender::new("tupleview, owned rows", Role::Reference, |_| {
+            reader
+                .scan()
+                .fold(0, |sum, row| sum.wrapping_add(row.unwrap().view().get(*id).digest()))
+        }),
+        Contender::new("pread and sum", Role::Rival, |_| sum_read(&plain, len))
+            .expecting(move |_| sum),
+    ];
+    fixture.race_scans(settings, contenders)
+}
+
 pub fn first_scan(settings: &Settings) -> Outcome<Vec<Timing>> {
     let fixture = settings.fixture()?;
     let contenders = vec![
@@ -241,7 +279,9 @@ pub fn get_row(settings: &Settings) -> Outcome<Vec<Timing>> {
     let packed = NarrowRkyv::new(&Narrow::values(Script::Ascii)).pack();
     let archives = packed.rows();
     let env = environment(&fixture.path.with_file_name("lmdb"))?;
-    let lmdb = Lmdb::create(&env, picks.iter().map(|&pick| archives[pick as usize]))?;
+    let rows =
+        (0_u64..).zip(picks).map(|(row, &pick)| (row.to_ne_bytes(), archives[pick as usize]));
+    let lmdb = Lmdb::<heed::IntegerComparator>::create(&env, heed::PutFlags::APPEND, rows)?;
     let transaction = env.read_txn()?;
     // Its mapping must be as warm as ours.
     lmdb.get_rows(&transaction, &Vec::from_iter(0..picks.len() as u32));

@@ -159,8 +159,12 @@ pub fn race<K: Plain>(settings: &Settings, work: Work) -> Outcome<Vec<Timing>> {
             race_over(settings, false, &[1; ROWS], vec![encoder, peer])
         }
         Work::EncodeBesideMemcomparable => {
-            let encode = |values: &K, out: &mut Vec<u8>| values.serialize(&mut memcomparable::Serializer::new(out)).unwrap();
-            let peer = Contender::new("memcomparable", Role::Rival, |order| encode_all(&plain, order, &mut theirs, encode));
+            let encode = |values: &K, out: &mut Vec<u8>| {
+                values.serialize(&mut memcomparable::Serializer::new(out)).unwrap()
+            };
+            let peer = Contender::new("memcomparable", Role::Rival, |order| {
+                encode_all(&plain, order, &mut theirs, encode)
+            });
             race_over(settings, false, &[1; ROWS], vec![encoder, peer])
         }
         Work::EncodeBesideArrow => {

@@ -4,6 +4,8 @@
 mod arrow;
 mod files;
 mod getters;
+#[cfg(feature = "lmdb")]
+mod keyed;
 #[cfg(feature = "arrow")]
 mod keys;
 mod pages;
@@ -168,6 +170,23 @@ pub const GROUPS: &[Group] = groups! {
     "Read a random row of a file" against "LMDB with checked rkyv" {
         #[cfg(feature = "lmdb")]
         get_row >= 2.5: files::get_row;
+        #[cfg(feature = "lmdb")]
+        find_row >= 2.0: keyed::find_row, false;
+        #[cfg(feature = "lmdb")]
+        find_text >= 2.0: keyed::find_text;
+        #[cfg(feature = "lmdb")]
+        find_many >= 5.0: keyed::find_row, true;
+    }
+    "Find a row without mapping" against "the faster of redb and SQLite" {
+        #[cfg(feature = "stores")]
+        find_row_safe >= 1.5: keyed::find_row_safe;
+    }
+    "Scan a file without mapping" against "reading and summing it" {
+        scan_safe >= 0.6: files::scan_safe;
+    }
+    "Write a file with a key" against "LMDB" {
+        #[cfg(feature = "lmdb")]
+        write_keyed >= 3.0: keyed::write_keyed;
     }
     "Convert a file to Arrow" against "a loop written for its schema" {
         #[cfg(feature = "arrow")]

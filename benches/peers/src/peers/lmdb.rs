@@ -1,14 +1,13 @@
-//! LMDB holding rkyv rows under native integer keys, appended in order so that its pages are full.
+//! LMDB holding rkyv rows, under native integer keys or under text.
 
 use std::fs;
 use std::path::Path;
 
-use heed::byteorder::NativeEndian;
-use heed::types::{Bytes, U64};
-use heed::{CommitOrAbort, Database, Env, EnvOpenOptions, IntegerComparator, PutFlags, RoTxn};
+use heed::types::Bytes;
+use heed::{CommitOrAbort, Comparator, Database, Env, EnvOpenOptions, PutFlags, RoTxn};
 
 use crate::Outcome;
-use crate::shared::archived::NarrowRkyv;
+use crate::shared::archived::{ArchivedNarrowValue, NarrowRkyv};
 use crate::shared::workload::Digest;
 
 /// Address space only: the file grows as it is written.
@@ -23,30 +22,43 @@ pub fn environment(folder: &Path) -> Outcome<Env> {
 
 /// rkyv needs 8-byte alignment. LMDB promises less, but keeps it while every key and value is a
 /// multiple of 8 long.
-pub struct Lmdb<'e> {
-    rows: Database<'e, U64<NativeEndian>, Bytes, IntegerComparator>,
+pub struct Lmdb<'e, Order> {
+    rows: Database<'e, Bytes, Bytes, Order>,
 }
 
-impl<'e> Lmdb<'e> {
-    pub fn create<'a>(env: &'e Env, archives: impl Iterator<Item = &'a [u8]>) -> Outcome<Self> {
+impl<'e, Order: Comparator + 'static> Lmdb<'e, Order> {
+    /// Rows that come in key order can be appended, which fills the pages.
+    pub fn create(
+        env: &'e Env,
+        flags: PutFlags,
+        archives: impl Iterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+    ) -> Outcome<Self> {
         let created =
             env.create_databases_and_commit(env.write_txn()?, |opener, transaction| {
                 let options = opener.database_options().types().key_comparator();
                 options.create(transaction).map(CommitOrAbort::<_, ()>::Commit)
             })?;
         let (lmdb, mut transaction) = (Self { rows: created.unwrap_commit() }, env.write_txn()?);
-        for (number, archive) in (0..).zip(archives) {
-            lmdb.rows.put_with_flags(&mut transaction, PutFlags::APPEND, &number, archive)?;
+        for (key, archive) in archives {
+            lmdb.rows.put_with_flags(&mut transaction, flags, key.as_ref(), archive.as_ref())?;
         }
         transaction.commit()?;
         Ok(lmdb)
     }
 
+    #[inline(always)]
+    pub fn get<'t>(&'t self, transaction: &'t RoTxn, key: &[u8]) -> &'t ArchivedNarrowValue {
+        NarrowRkyv::access(self.rows.get(transaction, key).unwrap().unwrap())
+    }
+
+    pub fn len(&self, transaction: &RoTxn) -> u64 {
+        self.rows.len(transaction).unwrap()
+    }
+
     #[inline(never)]
     pub fn get_rows(&self, transaction: &RoTxn, numbers: &[u32]) -> u64 {
         numbers.iter().fold(0, |sum, &number| {
-            let archive = self.rows.get(transaction, &number.into()).unwrap().unwrap();
-            sum.wrapping_add(NarrowRkyv::access(archive).id.digest())
+            sum.wrapping_add(self.get(transaction, &u64::from(number).to_ne_bytes()).id.digest())
         })
     }
 }

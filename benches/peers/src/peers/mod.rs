@@ -7,3 +7,5 @@ pub mod flatbuffers;
 pub mod fory;
 #[cfg(feature = "lmdb")]
 pub mod lmdb;
+#[cfg(feature = "stores")]
+pub mod stores;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use tupleview::arrow::from_arrow_schema;
 use tupleview::{Field, FieldType};
 
+use super::nanos::Nanos;
 use crate::console::quoted;
 use crate::failure::{Failure, Result};
 use crate::pack::options::Args;
@@ -56,9 +56,9 @@ struct Column {
 }
 
 impl Union {
-    pub fn add(&mut self, part: &arrow_schema::Schema, args: &Args) -> Result<()> {
+    pub fn add(&mut self, part: &arrow_schema::Schema, nanos: &Nanos, args: &Args) -> Result<()> {
         self.parts += 1;
-        for (field, theirs) in from_arrow_schema(part)?.fields().iter().zip(part.fields()) {
+        for (field, theirs) in nanos.fields(part)?.iter().zip(part.fields()) {
             let index = *self.by_name.entry(field.name().into()).or_insert_with(|| {
                 self.columns.push(Column { field: field.clone(), is_typed: false, required_in: 0 });
                 self.columns.len() - 1

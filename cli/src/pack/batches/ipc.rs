@@ -6,11 +6,11 @@ use std::fs::File;
 use std::io::{self, BufRead, Cursor, Read};
 use std::rc::Rc;
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::RecordBatchReader;
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::ArrowError;
 
 use super::index::RangeIndex;
+use super::nanos::{Nanos, candidates};
 use super::part::{Part, guarded};
 use crate::failure::{Failure, Result};
 use crate::pack::input::Input;
@@ -18,18 +18,30 @@ use crate::pack::input::Input;
 const FORMAT: &str = "Arrow";
 const CONTINUATION: [u8; 4] = [0xff; 4];
 
-pub fn open(file: File) -> Result<Part<'static>> {
+/// With `nanos`, the types are to be inferred.
+pub fn open(file: File, nanos: Option<&mut Nanos>) -> Result<Part<'static>> {
     let open = || guarded(FORMAT, || FileReader::try_new_buffered(file.try_clone()?, None));
     let reader = open()?;
-    if !RangeIndex::is_named(&reader.schema()) {
+    if !needs_survey(&reader.schema(), nanos.is_some()) {
         return Ok(Part::new(FORMAT, reader.schema(), None, reader));
     }
-    let (schema, rows) = (reader.schema(), count_rows(reader)?);
+    let (schema, rows) = (reader.schema(), survey(reader, nanos)?);
     Ok(Part::new(FORMAT, schema, Some(rows), open()?))
 }
 
-fn count_rows(reader: impl Iterator<Item = Result<RecordBatch, ArrowError>>) -> Result<u64> {
-    guarded(FORMAT, || reader.map(|batch| batch.map(|batch| batch.num_rows() as u64)).sum())
+/// Only an index needs the rows counted, and only nanoseconds need their values looked at.
+fn needs_survey(schema: &arrow_schema::Schema, infers: bool) -> bool {
+    RangeIndex::is_named(schema) || (infers && !candidates(schema).is_empty())
+}
+
+/// Counts the rows.
+fn survey(mut reader: impl RecordBatchReader, mut nanos: Option<&mut Nanos>) -> Result<u64> {
+    let mut rows = 0;
+    while let Some(batch) = guarded(FORMAT, || reader.next().transpose())? {
+        rows += batch.num_rows() as u64;
+        nanos.iter_mut().for_each(|nanos| nanos.look_at(&batch));
+    }
+    Ok(rows)
 }
 
 pub struct Streams<'a> {
@@ -48,15 +60,15 @@ impl Read for Turn<'_> {
 }
 
 impl<'a> Streams<'a> {
-    pub fn open(input: &'a mut Input) -> Result<Self> {
-        // Only an index needs the rows counted. A schema that is longer than the head may have one.
+    pub fn open(input: &'a mut Input, mut nanos: Option<&mut Nanos>) -> Result<Self> {
+        // A schema that is longer than the head may need one too.
         let schema =
             guarded(FORMAT, || StreamReader::try_new(input.head(), None).map(|r| r.schema()));
         let mut rows = VecDeque::new();
-        if schema.ok().is_none_or(|schema| RangeIndex::is_named(&schema)) {
+        if schema.ok().is_none_or(|schema| needs_survey(&schema, nanos.is_some())) {
             let mut streams = Streams::of(input.first_pass()?, VecDeque::new());
             while let Some(reader) = streams.next_reader()? {
-                rows.push_back(count_rows(reader)?);
+                rows.push_back(survey(reader, nanos.as_deref_mut())?);
             }
         }
         Ok(Self::of(input.last_pass()?, rows))

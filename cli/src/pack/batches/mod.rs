@@ -6,6 +6,7 @@ mod footer;
 mod index;
 mod int96;
 mod ipc;
+mod nanos;
 mod parquet;
 mod part;
 
@@ -13,11 +14,11 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use tupleview::Schema;
-use tupleview::arrow::from_arrow_schema;
 use tupleview::file::FileWriter;
 
 use self::folder::Union;
 pub use self::folder::list_parts;
+use self::nanos::Nanos;
 use self::part::Part;
 use super::input::{Input, Kind};
 use super::options::Args;
@@ -28,10 +29,12 @@ use crate::output::Output;
 
 pub fn pack(input: &mut Input, kind: Kind, args: &Args, out: &mut Output) -> Result<u64> {
     start(args, &input.name())?;
+    let mut nanos = Nanos::default();
+    let wanted = args.schema.is_none().then_some(&mut nanos);
     if kind == Kind::Arrow && !input.is_arrow_file() {
-        let mut streams = ipc::Streams::open(input)?;
+        let mut streams = ipc::Streams::open(input, wanted)?;
         let first = streams.next_part()?.ok_or(Failure::data("the input is empty"))?;
-        let schema = schema_of(&first, args)?;
+        let schema = schema_of(&first, &nanos, args)?;
         return args.write(&schema, out, |writer| {
             copy(first, args, writer, &Progress::hidden())?;
             for number in 2.. {
@@ -44,8 +47,13 @@ pub fn pack(input: &mut Input, kind: Kind, args: &Args, out: &mut Output) -> Res
     }
     let file = input.file()?;
     memory::allow_for(file.metadata()?.len());
-    let part = if kind == Kind::Parquet { parquet::open(file, args) } else { ipc::open(file) }?;
-    let (schema, progress) = (schema_of(&part, args)?, Progress::new("packing", part.rows));
+    let part = if kind == Kind::Parquet {
+        wanted.map_or(Ok(()), |nanos| parquet::look_for_nanos(file.try_clone()?, args, nanos))?;
+        parquet::open(file, args)?
+    } else {
+        ipc::open(file, wanted)?
+    };
+    let (schema, progress) = (schema_of(&part, &nanos, args)?, Progress::new("packing", part.rows));
     args.write(&schema, out, |writer| copy(part, args, writer, &progress))
 }
 
@@ -62,10 +70,15 @@ pub fn pack_folder(folder: &Path, parts: &[PathBuf], args: &Args, out: &mut Outp
     let schema = match &args.schema {
         Some(schema) => schema.clone(),
         None => {
-            let mut union = Union::default();
+            let (mut union, mut nanos) = (Union::default(), Nanos::default());
+            for path in parts {
+                let file = File::open(path).map_err(Failure::from);
+                file.and_then(|file| parquet::look_for_nanos(file, args, &mut nanos))
+                    .map_err(at(path))?;
+            }
             for path in parts {
                 let theirs = File::open(path).map_err(Failure::from).and_then(parquet::schema);
-                theirs.and_then(|theirs| union.add(&theirs, args)).map_err(at(path))?;
+                theirs.and_then(|theirs| union.add(&theirs, &nanos, args)).map_err(at(path))?;
             }
             args.settle(union.fields())?
         }
@@ -89,10 +102,10 @@ fn start(args: &Args, input: &str) -> Result<()> {
     Ok(())
 }
 
-fn schema_of(part: &Part<'_>, args: &Args) -> Result<Schema> {
+fn schema_of(part: &Part<'_>, nanos: &Nanos, args: &Args) -> Result<Schema> {
     match &args.schema {
         Some(schema) => Ok(schema.clone()),
-        None => args.settle(from_arrow_schema(&part.schema)?.fields().iter().cloned()),
+        None => args.settle(nanos.fields(&part.schema)?),
     }
 }
 

@@ -4,14 +4,17 @@ use std::fs::File;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
 };
 use parquet::basic::Type;
 use parquet::file::metadata::{FileMetaData, ParquetMetaData};
 
 use super::calendar::OldCalendar;
 use super::index::RangeIndex;
+use super::nanos::{Nanos, candidates};
 use super::part::{Part, guarded};
 use super::{footer, int96};
 use crate::console::{self, quoted};
@@ -24,11 +27,25 @@ const BATCH_ROWS: i64 = 4096;
 /// What a value takes once it is decoded, however few bits it was stored in.
 const VALUE_BYTES: i64 = 16;
 
-/// The schema that [`open`] gives, but for the units of times, from the footer alone.
+/// The schema that [`open`] gives, from the footer alone. INT96 is in nanoseconds.
 pub fn schema(file: File) -> Result<SchemaRef> {
     let (stored, rows) = load(&file)?;
     let index = RangeIndex::find(stored.schema(), Some(rows)).ok().flatten();
     Ok(index.map_or(stored.schema().clone(), |index| index.added_to(stored.schema())))
+}
+
+/// Reads the columns that could need nanoseconds, and no others.
+pub fn look_for_nanos(file: File, args: &Args, nanos: &mut Nanos) -> Result<()> {
+    let (stored, _) = load(&file)?;
+    let columns = candidates(stored.schema());
+    if !columns.is_empty() {
+        let mask = ProjectionMask::roots(stored.parquet_schema(), columns);
+        let (_, mut reader) = read(file, &stored, mask, args)?;
+        while let Some(batch) = guarded(FORMAT, || reader.next().transpose())? {
+            nanos.look_at(&batch);
+        }
+    }
+    Ok(())
 }
 
 pub fn open(file: File, args: &Args) -> Result<Part<'static>> {
@@ -42,6 +59,22 @@ pub fn open(file: File, args: &Args) -> Result<Part<'static>> {
         }
         console::warning(format_args!("{cause}, which are all read"));
     }
+    let (schema, reader) = read(file, &stored, ProjectionMask::all(), args)?;
+    let mut calendar = OldCalendar::of(metadata.file_metadata());
+    let batches = reader.map(move |batch| match &mut calendar {
+        Some(calendar) => calendar.rebase(batch?),
+        None => batch,
+    });
+    Ok(Part::new(FORMAT, schema, Some(rows), batches))
+}
+
+fn read(
+    file: File,
+    stored: &ArrowReaderMetadata,
+    columns: ProjectionMask,
+    args: &Args,
+) -> Result<(SchemaRef, ParquetRecordBatchReader)> {
+    let metadata = stored.metadata();
     let mut units = int96_units(&file, metadata, args)?.into_iter();
     let fields = stored.schema().fields().iter().map(|field| to_read_as(field, &mut units));
     let schema = Arc::new(Schema::new_with_metadata(
@@ -52,14 +85,9 @@ pub fn open(file: File, args: &Args) -> Result<Part<'static>> {
         let options = ArrowReaderOptions::new().with_schema(Arc::clone(&schema));
         let wanted = ArrowReaderMetadata::try_new(without_row_count(metadata).into(), options)?;
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, wanted);
-        builder.with_batch_size(batch_rows(metadata)).build()
+        builder.with_projection(columns).with_batch_size(batch_rows(metadata)).build()
     })?;
-    let mut calendar = OldCalendar::of(metadata.file_metadata());
-    let batches = reader.map(move |batch| match &mut calendar {
-        Some(calendar) => calendar.rebase(batch?),
-        None => batch,
-    });
-    Ok(Part::new(FORMAT, schema, Some(rows), batches))
+    Ok((schema, reader))
 }
 
 /// With the rows of its row groups.

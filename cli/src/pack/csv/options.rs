@@ -5,7 +5,7 @@ use tupleview::DataType;
 
 use super::spelling::Spelling;
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[group(id = "csv")]
 #[command(next_help_heading = "CSV")]
 pub struct CsvArgs {
@@ -95,7 +95,9 @@ impl CsvArgs {
     pub fn spelling_of(&self, data_type: &DataType) -> Spelling {
         use DataType::*;
         match data_type {
-            Date | Timestamp | TimestampTz => self.date_order().unwrap_or(Spelling::YearFirst),
+            Date | Timestamp | TimestampTz | TimestampNs | TimestampTzNs => {
+                self.date_order().unwrap_or(Spelling::YearFirst)
+            }
             Bool | Time | Text | Binary | FixedBinary(_) | List(_) | Map(..) | Struct(_) => {
                 Spelling::Plain
             }

@@ -1,0 +1,87 @@
+//! Folders of files as one table.
+
+use std::fs;
+use std::path::Path;
+
+use tupleview::file::{Dataset, Migration, TupleFile, WriteOptions};
+use tupleview::{ErrorKind, Result, TupleBuilder};
+
+use crate::{desc, names_in};
+
+fn append(folder: &Path, options: WriteOptions, schema: &str, ids: &[i32]) -> Result<u64> {
+    let desc = desc(schema);
+    let (mut writer, mut builder) = (options.append(folder, &desc)?, TupleBuilder::new(&desc));
+    for id in ids {
+        writer.push_bytes(builder.set("id", id)?.finish()?)?;
+    }
+    writer.finish()
+}
+
+fn ids(rows: impl Iterator<Item = Result<tupleview::OwnedTuple>>) -> Vec<i32> {
+    rows.map(|row| row.unwrap().view().try_get("id").unwrap()).collect()
+}
+
+#[test]
+fn files_of_several_schemas_read_as_the_newest() -> Result<()> {
+    let (temporary, plain) = (tempfile::tempdir().unwrap(), WriteOptions::new);
+    let folder = &temporary.path().join("new/table");
+    append(folder, plain().key(["id"]), "id:i32, gone:text?", &[1, 2])?;
+    append(folder, plain(), "id:i32", &[])?;
+    append(folder, plain(), "more:i8?, id:i32?", &[3, 1])?;
+    fs::rename(folder.join("part-00000000.tv"), folder.join("zebra.tv")).unwrap();
+    for marker in ["_SUCCESS", ".hidden.tv", "_staged.tv", "README"] {
+        fs::write(folder.join(marker), "no table").unwrap();
+    }
+
+    let table = Dataset::open(folder)?;
+    let id = table.desc().column::<Option<i32>>("id")?;
+    assert_eq!((table.row_count()?, table.get(1)?.view().get(id)), (4, Some(2)));
+    assert_eq!(format!("{:?}", table.get(0)?), r#"{"more": NULL, "id": 1}"#);
+    assert_eq!(
+        (ids(table.scan()), ids(table.project(["id"])?.scan_range(1..3))),
+        (vec![1, 2, 3, 1], vec![2, 3])
+    );
+    assert_eq!((ids(table.find((1,))?), table.find((None::<i32>,))?.count()), (vec![1, 1], 0));
+    assert!(table.get(4).is_err() && table.scan_range(3..5).last().unwrap().is_err());
+    assert_eq!(table.verify().count(), 0);
+
+    let merged = temporary.path().join("merged.tv");
+    assert_eq!(Migration::new(table.desc()).run_dataset(&table, &merged)?, 4);
+    assert_eq!(TupleFile::open(&merged)?.find((1,))?.count(), 2);
+    assert!(Migration::new(table.desc()).run_dataset(&table, folder.join("zebra.tv")).is_err());
+    Ok(())
+}
+
+#[test]
+fn an_append_that_would_hide_an_older_file_is_refused_and_names_it() -> Result<()> {
+    let (folder, plain) = (tempfile::tempdir().unwrap(), WriteOptions::new);
+    append(folder.path(), plain(), "id:i32, note:text?", &[1])?;
+    append(folder.path(), plain(), "id:i32", &[2])?;
+    let before = names_in(folder.path());
+    let error = append(folder.path(), plain(), "id:i32, note:i8?", &[3]).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::SchemaMismatch(_)));
+    assert!(error.path().unwrap().ends_with("part-00000000.tv"), "{error}");
+    let error = append(folder.path(), plain().key(["id"]), "id:i32", &[3]).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::NoIndex(_)), "{error}");
+    assert_eq!(names_in(folder.path()), before);
+
+    fs::write(folder.path().join("junk.tv"), "junk").unwrap();
+    assert!(Dataset::open(&folder).unwrap_err().path().unwrap().ends_with("junk.tv"));
+    Ok(())
+}
+
+#[test]
+fn many_files_keep_few_open_and_their_numeric_order() -> Result<()> {
+    let (folder, desc) = (tempfile::tempdir().unwrap(), desc("id:i32"));
+    for id in 0..10_000_i32 {
+        let bytes = crate::write(&desc, crate::PAGE, &[id.to_le_bytes().into()]);
+        fs::write(folder.path().join(format!("part-{id}.tv")), bytes).unwrap();
+    }
+    append(folder.path(), WriteOptions::new(), "id:i32", &[10_000])?;
+    let table = Dataset::open(&folder)?;
+    assert_eq!(ids(table.scan()), Vec::from_iter(0..=10_000));
+    if let Ok(open) = fs::read_dir("/proc/self/fd") {
+        assert!(open.count() < 200);
+    }
+    Ok(())
+}
