@@ -3,9 +3,9 @@
 
 use arbitrary::Arbitrary;
 use libfuzzer_sys::fuzz_target;
-use tupleview::file::{ReadOptions, TupleFile, WriteOptions};
+use tupleview::file::{ReadOptions, Salvage, TupleFile, WriteOptions};
 use tupleview::page::{HEADER_BYTES, TAILER_BYTES};
-use tupleview::{Result, TupleBuilder, TupleDesc, TupleView};
+use tupleview::{OwnedTuple, Result, TupleBuilder, TupleDesc, TupleView};
 
 const PAGE: usize = 4096;
 /// Where a page's header has its flags.
@@ -39,15 +39,23 @@ struct Input {
     lengths: Vec<u16>,
 }
 
+impl Input {
+    /// Ids repeat after so many rows, if the file has a key.
+    fn distinct_keys(&self) -> Option<usize> {
+        (!self.bare && self.range.1 % 2 == 1).then_some(1 + usize::from(self.range.0))
+    }
+}
+
 fn write(desc: &TupleDesc, input: &Input) -> Result<(Vec<u8>, Vec<Vec<u8>>)> {
     let lengths = input.lengths.iter().take(40).map(|len| usize::from(len % 9000));
     let (mut builder, mut tuples) = (TupleBuilder::new(desc), Vec::new());
-    let mut writer = WriteOptions::new().stream(Vec::new(), desc)?;
+    let key = input.distinct_keys().map(|_| "id");
+    let mut writer = WriteOptions::new().key(key).stream(Vec::new(), desc)?;
     for (id, len) in
         lengths.chain(std::iter::repeat_n(2000, 129 * usize::from(input.deep))).enumerate()
     {
         builder
-            .set("id", id)?
+            .set("id", id % input.distinct_keys().unwrap_or(usize::MAX))?
             .set("body", vec![id as u8; len])?
             .set("tags", (len % 2 == 1).then_some(["a", "é"]))?;
         tuples.push(builder.finish()?.to_vec());
@@ -122,6 +130,57 @@ fn read<'a>(file: &'a TupleFile, input: &Input) -> Vec<Option<&'a [u8]>> {
     rows
 }
 
+fn copy_of(row: Result<OwnedTuple>) -> Option<Vec<u8>> {
+    row.ok().map(|row| row.as_bytes().to_vec())
+}
+
+/// With checksums, the safe reader gives what the file in memory gives.
+fn read_by_position(file: &TupleFile, rows: &[Option<&[u8]>]) {
+    let reader = ReadOptions::new().cache_bytes(8 * PAGE).reader_from(file.bytes().clone()).unwrap();
+    for (number, row) in (0..).zip(rows) {
+        assert_eq!(copy_of(reader.get(number)).as_deref(), *row);
+    }
+    assert!(reader.scan().filter_map(copy_of).eq(file.scan().filter_map(bytes_of)));
+    assert_eq!(reader.verify().count() == 0, file.verify().count() == 0);
+    if let (Ok(theirs), Ok(ours)) = (reader.find((1,)), file.find((1,))) {
+        assert!(theirs.filter_map(copy_of).eq(ours.filter_map(bytes_of)));
+    }
+}
+
+/// A search with no error item is whole, unless checksums were forged or are off.
+fn find(file: &TupleFile, truth: Option<&[Vec<u8>]>) {
+    let id_of = |tuple: &[u8]| TupleView::new(file.desc(), tuple)?.try_get::<i32>("id");
+    for (id, found) in (0..).zip(file.find_many((0..4).map(|id| (id,)))) {
+        let Ok(found) = found.and_then(Iterator::collect::<Result<Vec<_>>>) else { continue };
+        let Some(truth) = truth else { continue };
+        let expected = || truth.iter().filter(|tuple| id_of(tuple).is_ok_and(|own| own == id));
+        assert!(found.iter().map(|row| row.as_bytes()).eq(expected()));
+        if let Ok(range) = file.key_range((id,)..=(id,)) {
+            assert!(truth[range.start as usize..range.end as usize].iter().eq(expected()));
+        }
+    }
+    assert!(file.key_range((3,)..(1,)).unwrap_or_default().is_empty());
+}
+
+/// With the checksums kept, it gives exactly the rows that it does not list as lost.
+fn salvage(bytes: &[u8], desc: &TupleDesc, truth: Option<&[Vec<u8>]>) -> Result<()> {
+    let path = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&path, bytes).unwrap();
+    let damaged = Salvage::open(&path)?;
+    let mut writer = damaged.write_options().stream(Vec::new(), damaged.stored_desc().unwrap_or(desc))?;
+    let losses = damaged.copy_to(&mut writer)?;
+    let saved = TupleFile::from_bytes(writer.into_inner()?).unwrap();
+    assert_eq!(saved.verify().count(), 0);
+    if let Some(truth) = truth {
+        let is_kept = |row: &u64| {
+            losses.from_row.is_none_or(|from| *row < from) && !losses.rows.iter().any(|lost| lost.contains(row))
+        };
+        let kept = (0..).zip(truth).filter(|(row, _)| is_kept(row));
+        assert!(saved.scan().filter_map(bytes_of).eq(kept.map(|(_, tuple)| tuple)));
+    }
+    Ok(())
+}
+
 fuzz_target!(|input: Input| {
     let schema = "id:i32, tags:list<text>?, body:binary".parse().unwrap();
     let desc =
@@ -138,12 +197,20 @@ fuzz_target!(|input: Input| {
         forge_checksums(&mut bytes);
     }
 
+    let truth = (input.checksums == Checksums::Kept).then_some(&tuples[..]);
+    if !input.bare {
+        assert!(salvage(&bytes, &desc, truth).is_ok() || bytes != good);
+    }
     let (intact, options) =
         (bytes == good, if input.bare { ReadOptions::bare(&desc) } else { ReadOptions::new() });
     let Ok(file) = options.checksums(input.checksums != Checksums::Off).open_bytes(bytes) else {
         return assert!(!intact);
     };
     let rows = read(&file, &input);
+    find(&file, truth);
+    if !input.bare && input.checksums != Checksums::Off {
+        read_by_position(&file, &rows);
+    }
     if !input.bare && input.checksums == Checksums::Kept {
         assert_eq!((file.verify().count() == 0, rows.len()), (intact, tuples.len()));
         assert!(rows.iter().zip(&tuples).all(|(row, tuple)| row.is_none_or(|row| row == tuple)));
