@@ -25,6 +25,7 @@
 //! |---|---|---|---|---|
 //! | MuduDB tuples | [`TupleDesc`] | [`TupleView`] | [`OwnedTuple`] | [`TupleBuilder`], [`TupleViewMut`] |
 //! | Fory rows | [`RowDesc`] | [`RowView`] | [`OwnedRow`] | [`RowBuilder`] |
+//! | Spark's rows | [`SparkDesc`] | [`SparkView`] | [`OwnedSparkRow`] | [`SparkBuilder`] |
 //! | Their shared methods | [`Desc`], [`Layout`] | [`View`] | [`Owned`] | [`Builder`] |
 //! | Nested values | [`StructDesc`], [`CollectionDesc`] | [`ListView`], [`MapView`], [`StructView`] | | [`ListBuilder`], [`MapBuilder`], [`StructBuilder`] |
 //! | Structs, by derive | [`Tuple`], [`Row`] | their views | `from_tuple`, `from_row` | `to_tuple`, `to_row` |
@@ -70,6 +71,7 @@ mod scalar;
 mod schema;
 #[cfg(feature = "serde")]
 mod serde;
+pub mod spark;
 mod tuple;
 pub mod typed;
 mod view;
@@ -83,7 +85,7 @@ pub use build::{
     Builder, Fits, ListBuilder, MapBuilder, Scoped, SetKey, Sink, StructBuilder, ToField,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use format::{AnyFormat, Format, RowFormat, TupleFormat};
+pub use format::{AnyFormat, Format, RowFormat, SparkFormat, TupleFormat};
 pub use fory::collection::CollectionDesc;
 pub use fory::row::{OwnedRow, RowBuilder, RowDesc, RowView};
 pub use layout::descriptor::split_stamp;
@@ -92,6 +94,7 @@ pub use scalar::{
     Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
 pub use schema::{DataType, Field, FieldType, Schema};
+pub use spark::{OwnedSparkRow, SparkBuilder, SparkDesc, SparkView};
 pub use tuple::{
     Dialect, OwnedTuple, TupleBuilder, TupleDesc, TupleOptions, TupleView, TupleViewMut,
 };

@@ -6,7 +6,8 @@ use clap::ValueEnum;
 use tupleview::explain::Label;
 use tupleview::fory::Framer;
 use tupleview::{
-    Dialect, RowDesc, RowView, Schema, StructView, TupleDesc, TupleOptions, TupleView,
+    Dialect, RowDesc, RowView, Schema, SparkDesc, SparkView, StructView, TupleDesc, TupleOptions,
+    TupleView,
 };
 
 use crate::failure::{Failure, Result};
@@ -22,6 +23,8 @@ pub enum RowFormat {
     Fory,
     /// A Fory row after its schema's 8-byte hash
     ForyFramed,
+    /// Spark's UnsafeRow
+    Spark,
 }
 
 /// The formats that pages hold.
@@ -67,21 +70,24 @@ pub enum Codec {
     Tuple(TupleDesc),
     Fory(RowDesc),
     Framed(Framer),
+    Spark(SparkDesc),
 }
 
 impl Codec {
     pub fn new(schema: &Schema, format: RowFormat, tuple: &TupleArgs) -> Result<Self> {
-        let fory = || match tuple {
-            TupleArgs { padded: false, null_bits: None } => {
-                RowDesc::new(schema).map_err(Failure::usage)
-            }
-            _ => Err(Failure::usage("--padded and --null-bits are for tuples, not Fory rows")),
-        };
+        let is_tuple = matches!(format, RowFormat::Tuple | RowFormat::Mududb);
+        if !is_tuple && (tuple.padded || tuple.null_bits.is_some()) {
+            return Err(Failure::usage(
+                "--padded and --null-bits are for tuples, not Fory or Spark rows",
+            ));
+        }
+        let fory = || RowDesc::new(schema).map_err(Failure::usage);
         Ok(match format {
             RowFormat::Tuple => Self::Tuple(tuple.describe(schema, Dialect::Contract)?),
             RowFormat::Mududb => Self::Tuple(tuple.describe(schema, Dialect::MuduDb)?),
             RowFormat::Fory => Self::Fory(fory()?),
             RowFormat::ForyFramed => Self::Framed(Framer::new(&fory()?)),
+            RowFormat::Spark => Self::Spark(SparkDesc::new(schema).map_err(Failure::usage)?),
         })
     }
 
@@ -89,6 +95,7 @@ impl Codec {
         match self {
             Self::Tuple(desc) => desc.explain(bytes, visit),
             Self::Fory(desc) => desc.explain(bytes, visit),
+            Self::Spark(desc) => desc.explain(bytes, visit),
             Self::Framed(framer) => framer.explain(bytes, visit),
         }
     }
@@ -98,6 +105,7 @@ impl Codec {
         let view = match self {
             Self::Tuple(desc) => TupleView::new(desc, bytes)?.as_struct(),
             Self::Fory(desc) => RowView::new(desc, bytes)?.as_struct(),
+            Self::Spark(desc) => SparkView::new(desc, bytes)?.as_struct(),
             Self::Framed(framer) => framer.view(bytes)?.as_struct(),
         };
         view.verify().map(|()| view)

@@ -50,6 +50,7 @@ pub fn encode(args: &Args) -> Result<()> {
     match &Codec::new(&args.schema, args.format, &args.tuple)? {
         Codec::Tuple(desc) => encode_as(desc, args, |row| Ok(row.into())),
         Codec::Fory(desc) => encode_as(desc, args, |row| Ok(row.into())),
+        Codec::Spark(desc) => encode_as(desc, args, |row| Ok(row.into())),
         Codec::Framed(framer) => encode_as(framer.desc(), args, |row| {
             let mut message = Vec::new();
             framer.encode(RowView::new(framer.desc(), row)?, &mut message)?;

@@ -8,9 +8,9 @@ use tupleview_fuzz::{Kind, properties};
 
 fuzz_target!(|input: &[u8]| {
     let Some((&format, input)) = input.split_first() else { return };
-    let kind = [Kind::Contract, Kind::MuduDb, Kind::Fory][usize::from(format % 3)];
+    let kind = Kind::ALL[usize::from(format) % Kind::ALL.len()];
     properties::builders_write_canonical_bytes(kind, input);
-    if kind != Kind::Fory {
+    if kind.is_tuple() {
         properties::overwriting_equals_rebuilding(kind, input);
     }
 });

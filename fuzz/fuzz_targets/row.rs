@@ -1,4 +1,4 @@
-//! Any nested schema and projection, with damaged and arbitrary Fory rows: the verdict and every
+//! Any nested schema and projection, with damaged and arbitrary Fory and Spark rows: the verdict and every
 //! value are the naive checker's.
 
 #![no_main]
@@ -39,6 +39,10 @@ fn read_as_root(bytes: &[u8]) {
 }
 
 fuzz_target!(|input: &[u8]| {
-    properties::any_bytes_get_the_models_verdict(Kind::Fory, input);
+    let kind = if input.last().is_some_and(|byte| byte % 2 == 1) { Kind::Spark } else { Kind::Fory };
+    properties::any_bytes_get_the_models_verdict(kind, input);
+    let mut stream = tupleview::spark::Messages::new(input);
+    let framed: usize = stream.by_ref().flatten().map(|row| 4 + row.len()).sum();
+    assert_eq!(framed + stream.remainder().len(), input.len());
     read_as_root(input);
 });

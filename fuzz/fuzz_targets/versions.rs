@@ -7,7 +7,7 @@ use tupleview_fuzz::{Dice, Kind, properties};
 
 fuzz_target!(|input: &[u8]| {
     let mut dice = Dice(input);
-    let kind = dice.pick(&[Kind::Contract, Kind::MuduDb, Kind::Fory]);
+    let kind = dice.pick(&Kind::ALL);
     if dice.one_in(4) {
         properties::descriptors_round_trip(kind, dice.0);
     } else {

@@ -4,13 +4,13 @@ use alloc::vec::Vec;
 
 use super::sink::Sink;
 use crate::error::{ErrorKind, Result};
-use crate::format::{Rules, WORD};
+use crate::format::{Kind, Rules, WORD};
 use crate::kernel::Span;
 use crate::layout::{Cell, Layout, Place};
 
 /// What a builder remembers of the record at the end of its buffer.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Draft {
+#[derive(Clone, Copy)]
+pub(crate) struct Draft {
     /// A variable-length field whose slot lies here or later keeps the values in order.
     next_slot: u32,
     out_of_order: bool,
@@ -19,6 +19,14 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    /// Values are appended with no room to spare, so a record that reserves some is never in order.
+    #[inline]
+    pub fn new(layout: &Layout) -> Self {
+        let out_of_order = layout.rules().reserves_decimals
+            && layout.pointers().iter().any(|&place| is_reserved(layout, place));
+        Self { next_slot: 0, out_of_order, dead: 0 }
+    }
+
     /// Appends a record in which every field that has a null bit is NULL.
     pub fn write_blank(layout: &Layout, buffer: &mut Vec<u8>) {
         let start = buffer.len();
@@ -61,7 +69,7 @@ impl Draft {
             self.put_in_order(layout, buffer, start);
         }
         self.out_of_order = true;
-        self.dead += stored_len(layout, span(layout, &buffer[start..], place));
+        self.dead += stored_len(layout, place, span(layout, &buffer[start..], place));
     }
 
     /// The length of `record` once it is in order.
@@ -69,8 +77,10 @@ impl Draft {
         if !self.out_of_order {
             return record.len();
         }
-        let values =
-            layout.pointers().iter().map(|&place| stored_len(layout, span(layout, record, place)));
+        let values = layout
+            .pointers()
+            .iter()
+            .map(|&place| stored_len(layout, place, span(layout, record, place)));
         layout.min_size() + values.sum::<usize>()
     }
 
@@ -87,13 +97,15 @@ impl Draft {
         let (data_at, copies_at) = (layout.min_size(), buffer.len());
         for &place in layout.pointers() {
             let old = span(layout, &buffer[start..], place);
-            if is_set(old) {
+            if is_set(old) || is_reserved(layout, place) {
                 let new =
                     Span { offset: (data_at + buffer.len() - copies_at) as u32, len: old.len };
                 let (slot_at, value_at) =
                     (start + place.offset as usize, start + old.offset as usize);
                 buffer[slot_at..slot_at + WORD].copy_from_slice(&layout.rules().slots.slot(new));
-                buffer.extend_from_within(value_at..value_at + stored_len(layout, old));
+                let end = buffer.len() + stored_len(layout, place, old);
+                buffer.extend_from_within(value_at..value_at + old.len as usize);
+                buffer.resize(end, 0);
             }
         }
         buffer.drain(start + data_at..copies_at);
@@ -110,8 +122,15 @@ fn is_set(span: Span) -> bool {
     span.offset != 0
 }
 
-fn stored_len(layout: &Layout, span: Span) -> usize {
-    layout.rules().slots.padded(span.len.into()) as usize
+fn is_reserved(layout: &Layout, place: Place) -> bool {
+    layout.rules().reserves_decimals && place.kind == Kind::Decimal
+}
+
+fn stored_len(layout: &Layout, place: Place, span: Span) -> usize {
+    match is_reserved(layout, place) {
+        true => size_of::<i128>(),
+        false => layout.rules().slots.padded(span.len.into()) as usize,
+    }
 }
 
 /// Finds the first required field without a value.

@@ -56,7 +56,7 @@ impl<'w> ListBuilder<'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn start(sink: Sink<'w>, item: &'w Node, len: usize) -> Result<Self> {
         let rules = sink.target.rules.nested();
-        let width = rules.item_width(item.kind());
+        let width = rules.item_width(item.kind(), item.digits());
         let pending = Pending::new(sink);
         // So many items pass every limit, and no more keep the sums below from overflowing.
         let count = (len as u64).min(u32::MAX.into());

@@ -16,6 +16,8 @@ mod structure;
 mod to_field;
 mod values;
 
+#[cfg(feature = "arrow")]
+pub(crate) use draft::Draft;
 pub use key::{Fits, SetKey};
 pub use list::ListBuilder;
 pub use map::MapBuilder;

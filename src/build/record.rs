@@ -48,6 +48,7 @@ pub struct Builder<F> {
     /// The last finished record, which the caller borrows while `buffer` is already blank.
     finished: Vec<u8>,
     blank: Box<[u8]>,
+    blank_draft: Draft,
 }
 
 impl<F: Format> Builder<F> {
@@ -61,7 +62,8 @@ impl<F: Format> Builder<F> {
         Self {
             desc: desc.clone(),
             progress: Progress::new(desc),
-            draft: Draft::default(),
+            draft: Draft::new(desc),
+            blank_draft: Draft::new(desc),
             blank: buffer.as_slice().into(),
             finished: buffer.clone(),
             buffer,
@@ -272,7 +274,7 @@ impl<F: Format> Builder<F> {
         self.buffer.truncate(self.blank.len());
         self.buffer.copy_from_slice(&self.blank);
         self.progress.clear();
-        self.draft = Draft::default();
+        self.draft = self.blank_draft;
     }
 
     #[inline(never)]

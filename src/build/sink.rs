@@ -8,7 +8,7 @@ use zerocopy::{FromZeros, IntoBytes};
 
 use super::scalar::with_fixed_bytes;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Digits, Kind, PREFIX, Rules, Scalar, Unscaled, WORD};
+use crate::format::{Digits, Kind, PREFIX, Rules, Scalar, Unscaled, WORD, decimal_size, load};
 use crate::kernel::{self, Span};
 use crate::layout::{Layout, Node, Place};
 use crate::scalar::{Decimal, Number};
@@ -167,11 +167,22 @@ impl<'w> Sink<'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn stored<T: Scalar>(self, value: T) -> Result<()> {
         let bytes = value.encode(self.target.rules.coding);
-        if self.may_have_slot::<T>() && self.target.width == 0 {
+        if self.target.rules.coding.shortens(T::KIND) {
+            self.short_decimal(bytes.as_bytes())
+        } else if self.may_have_slot::<T>() && self.target.width == 0 {
             self.append(bytes.as_bytes(), &[])
         } else {
             self.inline(bytes.as_bytes())
         }
+    }
+
+    /// `wide` are the digits as 16 little-endian bytes.
+    fn short_decimal(self, wide: &[u8]) -> Result<()> {
+        if self.target.width != 0 {
+            return self.inline(&wide[..WORD]);
+        }
+        let digits = i128::from_le_bytes(load(wide, 0));
+        self.append(&[], &digits.to_be_bytes()[wide.len() - decimal_size(digits)..])
     }
 
     /// Writes such a scalar or NULL, with no branch on which it is. `IN_MEMORY` says that
@@ -203,7 +214,7 @@ impl<'w> Sink<'w> {
     /// As in `Cell::scalar`, a constant for most types and formats.
     #[inline(always)]
     fn may_have_slot<T: Scalar>(&self) -> bool {
-        self.target.rules.field_width(T::KIND) == 0
+        self.target.rules.field_width(T::KIND, self.target.digits) == 0
     }
 
     /// Writes a value that is already in its stored form.
@@ -248,7 +259,10 @@ impl<'w> Sink<'w> {
     /// Writes a scalar whose type may differ from the place's.
     #[inline(never)]
     pub(crate) fn converted(self, value: Value<'_>) -> Result<()> {
-        with_fixed_bytes(self.node(), value, self.target.rules.coding, |bytes| self.encoded(bytes))
+        let Target { rules: &Rules { coding, .. }, kind, .. } = self.target;
+        with_fixed_bytes(self.node(), value, coding, |bytes| {
+            if coding.shortens(kind) { self.short_decimal(bytes) } else { self.encoded(bytes) }
+        })
     }
 
     /// Appends a text or a binary, with a prefix if the rules want one.

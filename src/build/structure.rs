@@ -109,7 +109,7 @@ pub struct StructBuilder<'w> {
 impl<'w> StructBuilder<'w> {
     fn start(pending: Pending<'w>, layout: &'w Layout) -> Self {
         Draft::write_blank(layout, pending.sink.buffer);
-        Self { pending, layout, draft: Draft::default() }
+        Self { pending, layout, draft: Draft::new(layout) }
     }
 
     /// For a whole row at the end of `buffer`.

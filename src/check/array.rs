@@ -43,7 +43,7 @@ impl<'a> Array<'a> {
     ) -> Result<Self> {
         exact::container_size(bytes, LIST_HEADER)?;
         let kind = item.kind();
-        let width = rules.item_width(kind);
+        let width = rules.item_width(kind, item.digits());
         let (count, count_at) = match rules.lists {
             Lists::Slotted => (u64::from_le_bytes(load(bytes, 0)), 0),
             Lists::Packed => (u32::from_be_bytes(load(bytes, PREFIX)).into(), PREFIX),
@@ -71,7 +71,8 @@ impl<'a> Array<'a> {
     #[inline(always)]
     fn refined(self, expected: Expected, rules: &'static Rules) -> Self {
         debug_assert!(expected.admits(self.kind) && rules.is(self.rules));
-        let width = expected.kind().map_or(self.width, |kind| rules.item_width(kind));
+        let width =
+            expected.kind().map_or(self.width, |kind| rules.item_width(kind, self.item.digits()));
         Self { rules, width, kind: expected.kind().unwrap_or(self.kind), ..self }
     }
 

@@ -173,7 +173,8 @@ pub(super) fn content(cell: Cell<'_>) -> Result<()> {
     }
     let range = cell.range();
     if cell.width == 0
-        && let Some(size) = cell.kind.size().filter(|&size| size as usize != range.len())
+        && let Some(size) = cell.kind.size()
+        && !cell.rules.coding.allows_size(cell.kind, range.len() as u32)
     {
         return Err(Error::wrong_size(size.into(), range.len()).at(cell.at));
     }

@@ -45,7 +45,7 @@ impl Expected {
     #[inline(always)]
     pub(crate) fn refine(self, place: Place, rules: &Rules) -> Place {
         Place {
-            width: self.kind.map_or(place.width, |kind| rules.field_width(kind)),
+            width: self.kind.map_or(place.width, |kind| rules.field_width(kind, place.digits)),
             kind: self.kind.unwrap_or(place.kind),
             nullable: self.may_be_null && place.nullable,
             ..place

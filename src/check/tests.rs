@@ -98,13 +98,14 @@ fn on_random_schemas_of_every_type() {
         }
     }
     let mut random = fastrand::Rng::with_seed(1);
-    for kind in [Kind::Contract, Kind::MuduDb, Kind::Fory].repeat(150) {
+    for kind in Kind::ALL.repeat(150) {
         let input: Vec<u8> = (0..random.usize(20..400)).map(|_| random.u8(..)).collect();
         let mut dice = Dice(&input);
         let subject = dice.subject(kind);
         let good = encode::record(&subject, &dice.values(&subject.schema));
         match kind {
             _ if good.len() > 400 => {}
+            Kind::Spark => with_projection(&subject.spark_desc(), &good, &mut random),
             Kind::Fory => with_projection(&subject.row_desc(), &good, &mut random),
             _ => with_projection(&subject.tuple_desc(), &good, &mut random),
         }

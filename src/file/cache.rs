@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use quick_cache::Weighter;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::fetch::{Fetch, Rules};
 use super::mark::PageKind;
@@ -11,6 +13,9 @@ use super::source::{ReadAt, fill};
 use crate::error::{Error, Result};
 use crate::limits::MIN_PAGE_BYTES;
 use crate::page::PageView;
+
+/// A cache of any size costs little to make.
+const MOST_PAGES_PLANNED: usize = 1 << 20;
 
 /// By the number of a file among those that share it, and of a page in that file.
 type Pages = quick_cache::sync::Cache<(usize, u64), Arc<[u8]>, ByLength>;
@@ -25,15 +30,40 @@ impl<K> Weighter<K, Arc<[u8]>> for ByLength {
 }
 
 #[derive(Clone)]
-pub(super) struct Cache(Arc<Pages>);
+pub(super) struct Cache(Arc<Shared>);
+
+struct Shared {
+    pages: Pages,
+    /// The bytes that have never been used.
+    unused: AtomicUsize,
+    /// Data pages that were lately read and not kept, each as a hash at the place that it chooses.
+    passed_over: Box<[AtomicU32]>,
+}
 
 impl Cache {
     pub fn new(bytes: usize) -> Self {
-        Self(Arc::new(Pages::with_weighter(
-            (bytes / MIN_PAGE_BYTES).max(1),
-            bytes as u64,
-            ByLength,
-        )))
+        let most = (bytes / MIN_PAGE_BYTES).clamp(1, MOST_PAGES_PLANNED);
+        Self(Arc::new(Shared {
+            pages: Pages::with_weighter(most, bytes as u64, ByLength),
+            unused: bytes.into(),
+            passed_over: (0..most.div_ceil(4)).map(|_| AtomicU32::new(0)).collect(),
+        }))
+    }
+
+    /// Once the cache is full, a data page must be read twice in a while. Most of those that random
+    /// reads touch are not, and would only push out the index and the directory.
+    fn offer(&self, key @ (file, number): (usize, u64), kind: PageKind, page: &Arc<[u8]>) {
+        let Shared { pages, unused, passed_over } = &*self.0;
+        let has_room =
+            unused.fetch_update(Relaxed, Relaxed, |bytes| bytes.checked_sub(page.len())).is_ok();
+        let is_wanted_again = || {
+            let hash = xxh3_64_with_seed(&number.to_le_bytes(), file as u64);
+            passed_over[(hash >> 32) as usize % passed_over.len()].swap(hash as u32, Relaxed)
+                == hash as u32
+        };
+        if has_room || kind != PageKind::Data || is_wanted_again() {
+            pages.insert(key, Arc::clone(page));
+        }
     }
 }
 
@@ -84,7 +114,7 @@ impl Fetch for Cached {
         more: impl FnOnce(PageView<'_>) -> Result<()>,
     ) -> Result<Arc<[u8]>> {
         let key @ (_, number) = (self.number, pages.start);
-        if let Some(bytes) = self.cache.0.get(&key) {
+        if let Some(bytes) = self.cache.0.pages.get(&key) {
             return Ok(bytes);
         }
         let bytes = self.unchecked(pages)?;
@@ -94,7 +124,7 @@ impl Fetch for Cached {
             .map_err(|error| error.in_page(number))?;
         // A descriptor is read once.
         if !matches!(kind, PageKind::Descriptor | PageKind::Head) {
-            self.cache.0.insert(key, Arc::clone(&bytes));
+            self.cache.offer(key, kind, &bytes);
         }
         Ok(bytes)
     }

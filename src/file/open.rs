@@ -131,6 +131,20 @@ impl ReadOptions {
         self.desc.as_ref().map_or(Ok(dataset.clone()), |desc| dataset.with_desc(desc))
     }
 
+    /// Opens these `.tv` files as a table, the newest last. With the paths of a dataset's
+    /// [`files`](Dataset::files), another process gets the same rows whatever was appended since.
+    ///
+    /// # Errors
+    /// There are none, or those of [`dataset`](Self::dataset).
+    pub fn dataset_of(&self, paths: &[impl AsRef<Path>]) -> Result<Dataset> {
+        let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        if paths.is_empty() {
+            return Err(Error::invalid_input("a table needs at least one file"));
+        }
+        let dataset = Dataset::of_files(&paths, &self.cache()?)?;
+        self.desc.as_ref().map_or(Ok(dataset.clone()), |desc| dataset.with_desc(desc))
+    }
+
     fn cache(&self) -> Result<Cache> {
         if self.bare {
             return Err(Error::invalid_input("a bare page file can only be mapped or read whole"));

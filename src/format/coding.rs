@@ -2,7 +2,7 @@
 
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use super::kind::Kind;
+use super::kind::{Digits, Kind};
 use crate::scalar::{Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
 use crate::schema::DataType;
 
@@ -11,12 +11,39 @@ pub enum Coding {
     LittleEndian,
     /// Decimals, dates, times and timestamps have their sign bit flipped. Other numbers do not.
     BigEndianSignFlipped,
+    /// Little-endian, but a time counts nanoseconds, and a decimal is a word or has
+    /// [its own size](decimal_size).
+    NanosAndShortDecimals,
 }
 
 impl Coding {
     #[inline(always)]
     pub(crate) const fn is_big_endian(self) -> bool {
         matches!(self, Self::BigEndianSignFlipped)
+    }
+
+    /// Whether a value of this kind is stored as another number, or in fewer bytes, than it has.
+    #[inline(always)]
+    pub(crate) const fn recodes(self, kind: Kind) -> bool {
+        matches!((self, kind), (Self::NanosAndShortDecimals, Kind::Time | Kind::Decimal))
+    }
+
+    #[inline(always)]
+    pub(crate) const fn shortens(self, kind: Kind) -> bool {
+        self.recodes(kind) && matches!(kind, Kind::Decimal)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn has_word_for(self, digits: Digits) -> bool {
+        self.shortens(Kind::Decimal) && digits.precision as u32 <= i64::MAX.ilog10()
+    }
+
+    /// Whether `len` bytes behind a slot can be a value of this kind.
+    #[inline(always)]
+    pub(crate) fn allows_size(self, kind: Kind, len: u32) -> bool {
+        kind.size().is_none_or(|size| {
+            if self.shortens(kind) { (1..=size).contains(&len) } else { len == size }
+        })
     }
 }
 
@@ -52,6 +79,29 @@ pub(crate) use for_scalar_types;
 #[derive(Clone, Copy)]
 pub(crate) struct Unscaled(pub i128);
 
+impl Unscaled {
+    /// From 1 to 16 bytes of big-endian two's complement.
+    #[inline]
+    pub fn widened(bytes: &[u8]) -> Self {
+        let sign = i128::from(bytes[0] as i8 >> 7);
+        Self(bytes.iter().fold(sign, |digits, &byte| digits << 8 | i128::from(byte)))
+    }
+}
+
+/// The fewest bytes that hold these digits and their sign.
+#[inline]
+pub(crate) fn decimal_size(digits: i128) -> usize {
+    (i128::BITS - (digits ^ digits >> 127).leading_zeros()) as usize / 8 + 1
+}
+
+const NANOS_PER_MICRO: i64 = 1000;
+
+/// Nanoseconds that no `Time` holds give one that validation refuses.
+#[inline(always)]
+fn time_from_nanos(nanos: i64) -> i64 {
+    if nanos % NANOS_PER_MICRO == 0 { nanos / NANOS_PER_MICRO } else { -1 }
+}
+
 macro_rules! scalars {
     ($($type:ty: $variant:ident $({ $($digits:tt)* })? as $raw:ty, flip $flip:expr, $wrap:expr, $unwrap:expr;)*) => {$(
         impl Scalar for $type {
@@ -67,7 +117,10 @@ macro_rules! scalars {
             #[inline(always)]
             fn decode(bytes: Self::Bytes, coding: Coding) -> Self {
                 $wrap(match coding {
-                    Coding::LittleEndian => <$raw>::from_le_bytes(bytes),
+                    _ if matches!(Self::KIND, Kind::Time) && coding.recodes(Kind::Time) => {
+                        time_from_nanos(<$raw>::from_le_bytes(bytes) as i64) as $raw
+                    }
+                    Coding::LittleEndian | Coding::NanosAndShortDecimals => <$raw>::from_le_bytes(bytes),
                     Coding::BigEndianSignFlipped => <$raw>::from_be_bytes(bytes) ^ $flip,
                 })
             }
@@ -76,7 +129,10 @@ macro_rules! scalars {
             fn encode(self, coding: Coding) -> Self::Bytes {
                 let raw: $raw = $unwrap(self);
                 match coding {
-                    Coding::LittleEndian => raw.to_le_bytes(),
+                    _ if matches!(Self::KIND, Kind::Time) && coding.recodes(Kind::Time) => {
+                        ((raw as i64 * NANOS_PER_MICRO) as $raw).to_le_bytes()
+                    }
+                    Coding::LittleEndian | Coding::NanosAndShortDecimals => raw.to_le_bytes(),
                     Coding::BigEndianSignFlipped => (raw ^ $flip).to_be_bytes(),
                 }
             }

@@ -25,6 +25,7 @@ pub(crate) const RULES: &Rules = &Rules {
     slots: SlotForm { big_endian: false, length_first: false, alignment: 1 },
     widest_inline: u32::MAX,
     inlines_decimals: false,
+    reserves_decimals: false,
     inlines_fixed_binary: true,
     prefixed: false,
     contiguous: false,

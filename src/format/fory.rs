@@ -25,6 +25,7 @@ pub(crate) const RULES: &Rules = &Rules {
     slots: SlotForm { big_endian: false, length_first: true, alignment: WORD as u32 },
     widest_inline: WORD as u32,
     inlines_decimals: false,
+    reserves_decimals: false,
     inlines_fixed_binary: false,
     prefixed: false,
     contiguous: false,

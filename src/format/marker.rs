@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::rules::Rules;
-use super::{contract, fory, mududb};
+use super::{contract, fory, mududb, spark};
 use crate::kernel;
 
 /// The format of a descriptor, view or builder. It is sealed.
@@ -38,6 +38,8 @@ formats! {
     TupleFormat: [contract::RULES, mududb::RULES];
     /// Apache Fory's Standard Row Format.
     RowFormat: [fory::RULES];
+    /// Spark's UnsafeRow.
+    SparkFormat: [spark::RULES];
     /// A format that is known only at run time, as that of a nested struct is.
     AnyFormat: [fory::RULES] or any true;
 }

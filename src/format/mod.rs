@@ -11,14 +11,16 @@
 mod coding;
 pub(crate) mod contract;
 pub(crate) mod fory;
+pub(crate) mod frames;
 mod kind;
 mod marker;
 pub(crate) mod mududb;
 mod rules;
+pub(crate) mod spark;
 
-pub(crate) use coding::{Coding, Scalar, Unscaled, for_scalar_types};
+pub(crate) use coding::{Coding, Scalar, Unscaled, decimal_size, for_scalar_types};
 pub(crate) use kind::{Digits, Kind};
-pub use marker::{AnyFormat, Format, RowFormat, TupleFormat};
+pub use marker::{AnyFormat, Format, RowFormat, SparkFormat, TupleFormat};
 pub(crate) use marker::{Dialects, in_dialect, with_rules};
 pub(crate) use rules::{
     FixedArea, Header, LIST_HEADER, Lists, PREFIX, Rules, WORD, bitmap_size, load,

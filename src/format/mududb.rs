@@ -51,6 +51,7 @@ const NESTED: &Rules = &Rules {
     slots: SlotForm { big_endian: true, length_first: false, alignment: 1 },
     widest_inline: u32::MAX,
     inlines_decimals: true,
+    reserves_decimals: false,
     inlines_fixed_binary: true,
     prefixed: true,
     contiguous: true,

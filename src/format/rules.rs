@@ -1,7 +1,7 @@
 //! The questions that a format answers, and what follows from the answers.
 
 use super::coding::Coding;
-use super::kind::Kind;
+use super::kind::{Digits, Kind};
 use crate::kernel::SlotForm;
 use crate::schema::DataType;
 
@@ -32,6 +32,8 @@ pub struct Rules {
     /// A larger scalar lies behind a slot.
     pub(crate) widest_inline: u32,
     pub(crate) inlines_decimals: bool,
+    /// In a record, a decimal behind a slot takes 16 bytes whatever its length, and so does its NULL.
+    pub(crate) reserves_decimals: bool,
     pub(crate) inlines_fixed_binary: bool,
     /// A value whose type gives no size starts with one. It counts itself in every type but text.
     pub(crate) prefixed: bool,
@@ -107,8 +109,9 @@ impl Rules {
 
     /// The bytes that a list's item takes inline, or 0 if it has a slot or a prefix.
     #[inline(always)]
-    pub(crate) const fn item_width(&self, kind: Kind) -> u32 {
+    pub(crate) const fn item_width(&self, kind: Kind, digits: Digits) -> u32 {
         match (kind, kind.size()) {
+            (Kind::Decimal, _) if self.coding.has_word_for(digits) => WORD as u32,
             (Kind::Decimal, _) if !self.inlines_decimals => 0,
             (Kind::FixedBinary(_), _) if !self.inlines_fixed_binary => 0,
             (_, Some(size)) if size <= self.widest_inline => size,
@@ -118,8 +121,12 @@ impl Rules {
 
     /// The bytes that a record's field takes inline, or 0 if it has a slot.
     #[inline(always)]
-    pub(crate) const fn field_width(&self, kind: Kind) -> u32 {
-        if matches!(self.fixed_area, FixedArea::SlotPerField) { 0 } else { self.item_width(kind) }
+    pub(crate) const fn field_width(&self, kind: Kind, digits: Digits) -> u32 {
+        if matches!(self.fixed_area, FixedArea::SlotPerField) {
+            0
+        } else {
+            self.item_width(kind, digits)
+        }
     }
 
     /// Where the items of a list, or their slots, start.

@@ -79,6 +79,11 @@ impl Part {
             node.scalar().ok_or_else(|| node.wrong_type("a scalar, which a key needs"))?;
         let size = place.kind.size().unwrap_or(0);
         let class = match place.kind {
+            kind if coding.recodes(kind) => {
+                return Err(
+                    ErrorKind::Unsupported("a key on Spark's times or decimals".into()).into()
+                );
+            }
             Kind::Text => Class::Text,
             Kind::Binary => Class::Binary,
             Kind::FixedBinary(_) => Class::FixedBinary,

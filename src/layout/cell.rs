@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::place::Place;
 use super::tree::{Layout, Node};
-use crate::format::{Digits, Kind, Rules, Scalar, load};
+use crate::format::{Digits, Kind, Rules, Scalar, Unscaled, load};
 use crate::kernel::Span;
 
 /// A field of a record or an item of a list. It promises nothing about the bytes.
@@ -106,9 +106,20 @@ impl<'a> Cell<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn scalar<T: Scalar>(self) -> T {
+        if self.rules.coding.shortens(T::KIND) {
+            return T::decode(load(&self.short_decimal().to_le_bytes(), 0), self.rules.coding);
+        }
         // The first test is a constant, and spares most types the second.
-        let has_slot = self.rules.field_width(T::KIND) == 0 && self.width == 0;
+        let has_slot = self.rules.field_width(T::KIND, self.digits) == 0 && self.width == 0;
         let at = if has_slot { self.span().offset as usize } else { self.at };
         T::decode(load(self.container, at), self.rules.coding)
+    }
+
+    #[inline]
+    fn short_decimal(self) -> i128 {
+        match self.width {
+            0 => Unscaled::widened(self.content()).0,
+            _ => i64::from_le_bytes(load(self.container, self.at)).into(),
+        }
     }
 }

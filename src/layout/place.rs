@@ -64,7 +64,7 @@ pub(super) const fn arrange(rules: &Rules, padded: bool, places: &mut [Place]) -
     let mut index = 0;
     while index < places.len() {
         let place = &mut places[index];
-        (place.index, place.width) = (index as u32, rules.field_width(place.kind));
+        (place.index, place.width) = (index as u32, rules.field_width(place.kind, place.digits));
         nullable_count += place.nullable as usize;
         word_count += (word_each || place.width == 0) as usize;
         index += 1;

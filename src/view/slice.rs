@@ -7,25 +7,25 @@ use super::from_field::{ColumnType, FromField};
 use super::value::ListView;
 use crate::check::Array;
 use crate::error::{ErrorKind, Result};
-use crate::format::Coding;
 use crate::scalar::{Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
 
 impl<'a, T: FromField<'a>> ListView<'a, T> {
     /// The items as a borrowed slice of unaligned little-endian numbers.
     ///
     /// # Errors
-    /// An item is NULL or not valid, or the list is in MuduDB's dialect, which is big-endian.
+    /// An item is NULL or not valid, or the list is big-endian, as MuduDB's, or of Spark's times.
     #[inline(always)]
     pub fn as_slice(&self) -> Result<&'a [T::Unaligned]>
     where
         T: SliceItem,
     {
-        let Array { bytes, items_at, len, rules, .. } = self.array;
-        if rules.coding != Coding::LittleEndian {
-            return Err(self.locate(
-                ErrorKind::Unsupported("a slice of MuduDB's big-endian list; use iter".into())
-                    .into(),
-            ));
+        let Array { bytes, items_at, len, rules, item, .. } = self.array;
+        if rules.coding.is_big_endian() || rules.coding.recodes(item.kind()) {
+            let what = match rules.coding.is_big_endian() {
+                true => "a slice of MuduDB's big-endian list; use iter",
+                false => "a slice of times that are stored in nanoseconds; use iter",
+            };
+            return Err(self.locate(ErrorKind::Unsupported(what.into()).into()));
         }
         self.array.check(true, T::EXPECTED).map_err(|error| self.locate(error))?;
         let items = &bytes[items_at..items_at + len * size_of::<T::Unaligned>()];

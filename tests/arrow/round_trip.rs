@@ -31,7 +31,7 @@ fn roll<T>(rng: &mut Rng, pick: impl FnOnce(&mut Dice<'_>) -> T) -> T {
 
 fn cases() -> impl Iterator<Item = Case> {
     (0..SEEDS).flat_map(|seed| {
-        [Kind::Contract, Kind::MuduDb, Kind::Fory].map(|kind| {
+        Kind::ALL.map(|kind| {
             let mut rng = Rng::with_seed(seed);
             let subject = roll(&mut rng, |dice| dice.subject(kind));
             // Now and then, more rows than the columns take at a time.
@@ -46,6 +46,7 @@ macro_rules! check_all_cases {
     ($property:ident) => {
         for case in cases() {
             match case.subject.kind {
+                Kind::Spark => $property(&case.subject.spark_desc(), case),
                 Kind::Fory => $property(&case.subject.row_desc(), case),
                 _ => $property(&case.subject.tuple_desc(), case),
             }

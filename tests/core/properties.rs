@@ -15,7 +15,7 @@ fn input() -> impl Strategy<Value = Vec<u8>> {
 }
 
 fn any_kind() -> impl Strategy<Value = Kind> {
-    prop::sample::select(&[Kind::Contract, Kind::MuduDb, Kind::Fory][..])
+    prop::sample::select(&Kind::ALL[..])
 }
 
 proptest! {
@@ -85,6 +85,7 @@ fn sweep(kind: Kind, text: &str, values: Json) {
     let valid = match kind {
         Kind::Contract => build(&TupleDesc::new(&schema).unwrap(), &values),
         Kind::MuduDb => build(&TupleDesc::mududb(&schema).unwrap(), &values),
+        Kind::Spark => build(&tupleview::SparkDesc::new(&schema).unwrap(), &values),
         Kind::Fory => build(&RowDesc::new(&schema).unwrap(), &values),
     };
     let (accepted, refused) =
@@ -113,4 +114,11 @@ fn every_small_damage_to_fory_rows() {
     sweep(Kind::Fory, "a:list<text?>", json!([["é", null]]));
     sweep(Kind::Fory, "m:map<i8,bool?>", json!([[[1, true], [2, null]]]));
     sweep(Kind::Fory, "a:list<struct<s:binary>>", json!([[["ff"]]]));
+}
+
+#[test]
+fn every_small_damage_to_spark_rows() {
+    sweep(Kind::Spark, "t:time, d:decimal(3,1)?, s:text", json!(["12:00", "-9.9", "é"]));
+    sweep(Kind::Spark, "a:decimal(19,0), b:decimal(38,2)?", json!(["-129", null]));
+    sweep(Kind::Spark, "a:list<decimal(20,0)?>, b:list<time>", json!([["128", null], ["00:01"]]));
 }

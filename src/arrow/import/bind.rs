@@ -140,7 +140,7 @@ fn view_list<'a, O: OffsetSizeTrait>(
 fn items<'a>(values: &'a ArrayRef, item: &Node) -> Result<(Box<dyn Source + 'a>, usize)> {
     let values =
         bind(values.as_ref(), item).map_err(|error| error.in_field(&item.name).in_field("[]"))?;
-    Ok((values, fory::RULES.least_item_size(fory::RULES.item_width(item.kind()))))
+    Ok((values, fory::RULES.least_item_size(fory::RULES.item_width(item.kind(), item.digits()))))
 }
 
 fn list<'a>(

@@ -16,6 +16,7 @@ use std::ops::Range;
 use arrow_array::RecordBatch;
 
 use self::source::{Block, Room, Source};
+use crate::build::Draft;
 use crate::error::{ErrorKind, Result};
 use crate::file::FileWriter;
 use crate::{Desc, Format, Sink};
@@ -131,6 +132,7 @@ impl<'a, F: Format> BatchRows<'a, F> {
             let written = self.sources[place.index as usize].write(index, sink, &room);
             written.map_err(|error| desc.blame(place, error))?;
         }
+        Draft::new(desc).tidy(desc, &mut self.row, 0);
         Ok(&self.row)
     }
 }

@@ -46,7 +46,16 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
             walk_slots::<ONE_RUN>(kernel, layout, rules.slots, bytes)
         }
     };
-    let Some(suspects) = suspects else { return false };
+    let suspects = match suspects {
+        Some(suspects) => suspects,
+        // Reserved room leaves gaps, at which a walk stops. Then nothing says where the runs lie.
+        None if !ONE_RUN && rules.reserves_decimals => {
+            // SAFETY: as above.
+            let Some(_) = (unsafe { tally_slots(kernel, layout, rules.slots, bytes) }) else { return false };
+            Suspects::SEVERAL
+        }
+        None => return false,
+    };
 
     // Decimals and prefixes, whose slots are now known to be in bounds.
     // SAFETY: the record holds its fixed area, and every place below is one of the layout's.
@@ -54,7 +63,7 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
     for bounded in if ONE_RUN { &[] } else { &*plan.bounded } {
         let is_good = match bounded.place.kind {
             Kind::Decimal => {
-                let width = rules.field_width(Unscaled::KIND);
+                let width = rules.field_width(Unscaled::KIND, bounded.place.digits);
                 is_decimal(cell(Place { width, ..bounded.place }), bounded)
             }
             _ => is_other_scalar(cell(bounded.place)),

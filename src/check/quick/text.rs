@@ -11,7 +11,7 @@ pub(super) struct Suspects(u64);
 
 impl Suspects {
     pub const NONE: Self = Self(0);
-    const SEVERAL: Self = Self(u64::MAX);
+    pub const SEVERAL: Self = Self(u64::MAX);
 
     /// A container of 2^31 bytes or more fails anyway, so such positions need mean nothing.
     #[inline(always)]

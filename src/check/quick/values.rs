@@ -10,6 +10,11 @@ use crate::scalar::Time;
 /// Whether a field is NULL, or a decimal of the right size and digits.
 #[inline(always)]
 pub(super) fn is_decimal(cell: Cell<'_>, bounded: &Bounded) -> bool {
+    if cell.rules.coding.shortens(Kind::Decimal) {
+        let has_size =
+            cell.width != 0 || cell.rules.coding.allows_size(Kind::Decimal, cell.span().len);
+        return cell.is_null() || (has_size && bounded.range.holds(cell.scalar::<Unscaled>().0));
+    }
     let (at, has_size) = match cell.width {
         0 => (cell.span().offset as usize, cell.span().len as usize == size_of::<i128>()),
         _ => (cell.at, true),

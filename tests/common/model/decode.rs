@@ -9,7 +9,7 @@ use super::{Datum, Kind, Subject};
 pub fn record(subject: &Subject, shown: &[usize], bytes: &[u8]) -> Option<Vec<Datum>> {
     let plan = Plan::of_record(subject);
     let stored = locate(&plan, bytes)?;
-    if subject.kind != Kind::Fory {
+    if subject.kind.is_tuple() {
         let nullable = subject.null_bits.iter().flatten().count();
         if (nullable..8 * bitmap_size(nullable)).any(|bit| is_set(bytes, bit)) {
             return None;
@@ -40,7 +40,7 @@ fn locate<'a>(plan: &Plan<'_>, bytes: &'a [u8]) -> Option<Vec<Option<&'a [u8]>>>
             let (first, second) = (spot.at, spot.at + 4);
             let (offset, len) = match plan.kind {
                 Kind::Contract => (le(bytes, first, 4)?, le(bytes, second, 4)?),
-                Kind::Fory => (le(bytes, second, 4)?, le(bytes, first, 4)?),
+                Kind::Fory | Kind::Spark => (le(bytes, second, 4)?, le(bytes, first, 4)?),
                 Kind::MuduDb => (be32(bytes, first)?, be32(bytes, second)?),
             };
             let value = bytes.get(offset..)?.get(..len)?;
@@ -70,7 +70,11 @@ fn mududb_size(data_type: &DataType, bytes: &[u8]) -> Option<usize> {
 fn value(holder: Kind, field_type: &FieldType, stored: Option<&[u8]>) -> Option<Datum> {
     let Some(bytes) = stored else { return Some(Datum::Null) };
     let data_type = field_type.data_type();
-    require(size(data_type).is_none_or(|size| size == bytes.len()))?;
+    if holder == Kind::Spark && matches!(data_type, DataType::Decimal { .. }) {
+        require((1..=16).contains(&bytes.len()))?;
+    } else {
+        require(size(data_type).is_none_or(|size| size == bytes.len()))?;
+    }
     let content = || if holder == Kind::MuduDb { &bytes[4..] } else { bytes };
     let nested = match data_type {
         DataType::Text => return String::from_utf8(content().to_vec()).ok().map(Datum::Text),
@@ -78,8 +82,8 @@ fn value(holder: Kind, field_type: &FieldType, stored: Option<&[u8]>) -> Option<
             return Some(Datum::Binary(content().to_vec()));
         }
         DataType::List(item) if holder == Kind::MuduDb => mududb_list(item, bytes).map(Datum::List),
-        DataType::List(item) => fory_array(item, bytes).map(Datum::List),
-        DataType::Map(key, value) => fory_map(key, value, bytes),
+        DataType::List(item) => fory_array(holder, item, bytes).map(Datum::List),
+        DataType::Map(key, value) => fory_map(holder, key, value, bytes),
         DataType::Struct(schema) => {
             container(&Plan::of_struct(holder, schema), bytes).map(Datum::Struct)
         }
@@ -94,8 +98,15 @@ fn scalar(holder: Kind, data_type: &DataType, bytes: &[u8]) -> Option<Datum> {
         bytes[0] ^= sign_flip(data_type);
         bytes.reverse();
     }
+    if holder == Kind::Spark && matches!(data_type, DataType::Decimal { precision: 19.., .. }) {
+        bytes.reverse();
+    }
     let (_, signed) = number(data_type).unwrap();
-    let n = little_endian(&bytes, signed);
+    let mut n = little_endian(&bytes, signed);
+    if holder == Kind::Spark && *data_type == DataType::Time {
+        require(n % 1000 == 0)?;
+        n /= 1000;
+    }
     require(match *data_type {
         DataType::Bool => n <= 1,
         DataType::Time => (0..MICROS_PER_DAY).contains(&n),
@@ -105,14 +116,14 @@ fn scalar(holder: Kind, data_type: &DataType, bytes: &[u8]) -> Option<Datum> {
     Some(Datum::Number(n))
 }
 
-fn fory_array(item: &FieldType, bytes: &[u8]) -> Option<Vec<Datum>> {
+fn fory_array(holder: Kind, item: &FieldType, bytes: &[u8]) -> Option<Vec<Datum>> {
     let count = le(bytes, 0, 8).filter(|&count| count <= bytes.len())?;
-    container(&Plan::of_fory_array(item, count), bytes)
+    container(&Plan::of_fory_array(holder, item, count), bytes)
 }
 
-fn fory_map(key: &FieldType, value: &FieldType, bytes: &[u8]) -> Option<Datum> {
+fn fory_map(holder: Kind, key: &FieldType, value: &FieldType, bytes: &[u8]) -> Option<Datum> {
     let (keys, values) = bytes.get(8..)?.split_at_checked(le(bytes, 0, 8)?)?;
-    let (keys, values) = (fory_array(key, keys)?, fory_array(value, values)?);
+    let (keys, values) = (fory_array(holder, key, keys)?, fory_array(holder, value, values)?);
     (keys.len() == values.len()).then_some(Datum::Map(keys, values))
 }
 

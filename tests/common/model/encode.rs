@@ -2,7 +2,7 @@
 
 use tupleview::{DataType, FieldType};
 
-use super::geometry::{Plan, sign_flip, size};
+use super::geometry::{Plan, little_endian, sign_flip, size};
 use super::{Datum, Kind, Subject};
 
 pub fn record(subject: &Subject, values: &[Datum]) -> Vec<u8> {
@@ -10,9 +10,23 @@ pub fn record(subject: &Subject, values: &[Datum]) -> Vec<u8> {
 }
 
 fn container(plan: &Plan<'_>, values: &[Datum]) -> Vec<u8> {
-    let unit = if plan.kind == Kind::Fory { 8 } else { 1 };
+    let unit = if plan.kind.is_tuple() { 1 } else { 8 };
     let mut bytes = vec![0; plan.data_at.next_multiple_of(unit)];
     for (spot, datum) in plan.spots.iter().zip(values) {
+        let is_decimal = matches!(spot.field_type.data_type(), DataType::Decimal { .. });
+        if plan.kind == Kind::Spark && is_decimal && spot.width.is_none() && !plan.is_list {
+            let mut digits = match datum {
+                Datum::Null => Vec::new(),
+                _ => value(plan.kind, spot.field_type.data_type(), datum),
+            };
+            let slot = (bytes.len() as u64) << 32 | digits.len() as u64;
+            bytes[spot.at..][..8].copy_from_slice(&slot.to_le_bytes());
+            digits.resize(16, 0);
+            bytes.extend(digits);
+            if *datum != Datum::Null {
+                continue;
+            }
+        }
         if *datum == Datum::Null {
             let bit = spot.null_bit.unwrap();
             bytes[bit / 8] |= 1 << (bit % 8);
@@ -25,7 +39,7 @@ fn container(plan: &Plan<'_>, values: &[Datum]) -> Vec<u8> {
             bytes.resize(bytes.len().next_multiple_of(unit), 0);
             in_place = match plan.kind {
                 Kind::Contract => [offset.to_le_bytes(), len.to_le_bytes()].concat(),
-                Kind::Fory => [len.to_le_bytes(), offset.to_le_bytes()].concat(),
+                Kind::Fory | Kind::Spark => [len.to_le_bytes(), offset.to_le_bytes()].concat(),
                 Kind::MuduDb => [offset.to_be_bytes(), len.to_be_bytes()].concat(),
             };
         }
@@ -38,6 +52,18 @@ fn value(holder: Kind, data_type: &DataType, datum: &Datum) -> Vec<u8> {
     let mududb = holder == Kind::MuduDb;
     let be32 = |n: usize| (n as u32).to_be_bytes().to_vec();
     match (data_type, datum) {
+        (DataType::Time, Datum::Number(n)) if holder == Kind::Spark => {
+            (n * 1000).to_le_bytes()[..8].into()
+        }
+        (&DataType::Decimal { precision, .. }, Datum::Number(n)) if holder == Kind::Spark => {
+            let bytes = n.to_le_bytes();
+            let len = (1..).find(|&len| little_endian(&bytes[..len], true) == *n).unwrap();
+            if precision <= 18 {
+                bytes[..8].into()
+            } else {
+                bytes[..len].iter().rev().copied().collect()
+            }
+        }
         (_, Datum::Number(n)) => {
             let mut bytes = n.to_le_bytes()[..size(data_type).unwrap()].to_vec();
             if mududb {
@@ -55,10 +81,11 @@ fn value(holder: Kind, data_type: &DataType, datum: &Datum) -> Vec<u8> {
                 items.iter().flat_map(|datum| value(holder, item.data_type(), datum)).collect();
             [be32(8 + body.len()), be32(items.len()), body].concat()
         }
-        (DataType::List(item), Datum::List(items)) => fory_array(item, items),
+        (DataType::List(item), Datum::List(items)) => fory_array(holder, item, items),
         (DataType::Map(key, value), Datum::Map(keys, values)) => {
-            let keys = fory_array(key, keys);
-            [(keys.len() as u64).to_le_bytes().to_vec(), keys, fory_array(value, values)].concat()
+            let keys = fory_array(holder, key, keys);
+            [(keys.len() as u64).to_le_bytes().to_vec(), keys, fory_array(holder, value, values)]
+                .concat()
         }
         (DataType::Struct(schema), Datum::Struct(values)) => {
             let bytes = container(&Plan::of_struct(holder, schema), values);
@@ -68,8 +95,8 @@ fn value(holder: Kind, data_type: &DataType, datum: &Datum) -> Vec<u8> {
     }
 }
 
-fn fory_array(item: &FieldType, items: &[Datum]) -> Vec<u8> {
-    let mut bytes = container(&Plan::of_fory_array(item, items.len()), items);
+fn fory_array(holder: Kind, item: &FieldType, items: &[Datum]) -> Vec<u8> {
+    let mut bytes = container(&Plan::of_fory_array(holder, item, items.len()), items);
     bytes[..8].copy_from_slice(&(items.len() as u64).to_le_bytes());
     bytes
 }

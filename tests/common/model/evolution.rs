@@ -63,6 +63,7 @@ pub fn descriptor(subject: &Subject) -> Vec<u8> {
         Kind::Contract => (0, &subject.null_bits[..]),
         Kind::MuduDb => (1, &subject.null_bits[..]),
         Kind::Fory => (2, &[][..]),
+        Kind::Spark => (3, &[][..]),
     };
     let mut bytes = vec![format, subject.padded.into(), 0, 0];
     bytes.extend((bits.iter().flatten().count() as u32).to_le_bytes());

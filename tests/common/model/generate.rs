@@ -84,6 +84,7 @@ impl Dice<'_> {
             0..3 => self.pick(&[Text, Text, Binary]),
             3..6 => self.pick(&[I32, I64, F32, F64, Date, Timestamp, TimestampTz]),
             6..8 if kind != Kind::MuduDb => self.pick(&[Bool, Bool, I8, I16, Duration]),
+            8 if kind == Kind::Spark => Time,
             8 if kind != Kind::Fory => self.pick(&[Time, I128, U128]),
             9 if kind != Kind::Fory => {
                 let precision = 1 + self.below(38);

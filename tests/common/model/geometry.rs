@@ -53,7 +53,10 @@ pub fn bitmap_size(bits: usize) -> usize {
 }
 
 /// The size of a value that Fory's layout holds with no pointer.
-fn fory_width(data_type: &DataType) -> Option<usize> {
+fn fory_width(kind: Kind, data_type: &DataType) -> Option<usize> {
+    if kind == Kind::Spark && matches!(data_type, DataType::Decimal { precision: ..=18, .. }) {
+        return Some(8);
+    }
     number(data_type).map(|(size, _)| size).filter(|&size| size <= 8)
 }
 
@@ -72,12 +75,13 @@ pub struct Plan<'a> {
     pub kind: Kind,
     pub spots: Vec<Spot<'a>>,
     pub data_at: usize,
+    pub is_list: bool,
 }
 
 impl<'a> Plan<'a> {
     pub fn of_record(subject: &'a Subject) -> Self {
-        if subject.kind == Kind::Fory {
-            return Self::of_struct(Kind::Fory, &subject.schema);
+        if !subject.kind.is_tuple() {
+            return Self::of_struct(subject.kind, &subject.schema);
         }
         let spot = |(field, bit): (&'a tupleview::Field, &Option<u32>)| Spot {
             field_type: field.field_type(),
@@ -98,7 +102,7 @@ impl<'a> Plan<'a> {
             }
         }
         let data_at = if subject.padded { at.next_multiple_of(8) } else { at };
-        Self { kind: subject.kind, spots, data_at }
+        Self { kind: subject.kind, spots, data_at, is_list: false }
     }
 
     /// A struct inside a container of kind `holder`.
@@ -109,21 +113,26 @@ impl<'a> Plan<'a> {
             field_type: field.field_type(),
             null_bit: fory.then_some(index),
             at: slots_at + 8 * index,
-            width: fory_width(field.data_type()).filter(|_| fory),
+            width: fory_width(holder, field.data_type()).filter(|_| fory),
         });
-        let kind = if fory { Kind::Fory } else { Kind::MuduDb };
-        Self { kind, spots: spots.collect(), data_at: slots_at + 8 * schema.len() }
+        let data_at = slots_at + 8 * schema.len();
+        Self { kind: holder.nested(), spots: spots.collect(), data_at, is_list: false }
     }
 
-    pub fn of_fory_array(item: &'a FieldType, count: usize) -> Self {
+    pub fn of_fory_array(holder: Kind, item: &'a FieldType, count: usize) -> Self {
         let (items_at, stride) =
-            (8 + bitmap_size(count), fory_width(item.data_type()).unwrap_or(8));
+            (8 + bitmap_size(count), fory_width(holder, item.data_type()).unwrap_or(8));
         let spots = (0..count).map(|index| Spot {
             field_type: item,
             null_bit: Some(64 + index),
             at: items_at + stride * index,
-            width: fory_width(item.data_type()),
+            width: fory_width(holder, item.data_type()),
         });
-        Self { kind: Kind::Fory, spots: spots.collect(), data_at: items_at + stride * count }
+        Self {
+            kind: holder.nested(),
+            spots: spots.collect(),
+            data_at: items_at + stride * count,
+            is_list: true,
+        }
     }
 }

@@ -89,7 +89,9 @@ impl KeyField {
 
 /// A table, a key of it, and two rows that agree in many fields.
 pub fn case(kind: Kind, dice: &mut Dice<'_>) -> (Subject, Vec<KeyField>, [Vec<Datum>; 2]) {
-    let subject = dice.subject(kind);
+    // Spark's own codings cannot be keys.
+    let subject =
+        Subject { kind, ..dice.subject(if kind == Kind::Spark { Kind::Fory } else { kind }) };
     let all = subject.schema.fields();
     let scalars =
         dice.shuffled(all.len()).into_iter().filter(|&at| !all[at].data_type().is_nested());

@@ -1,4 +1,4 @@
-//! A slow, plain model of all three formats, and the properties that hold the library to it.
+//! A slow, plain model of every format, and the properties that hold the library to it.
 //!
 //! The seeded property tests and the fuzz targets both run [`properties`], so each takes its random
 //! choices from a string of bytes. The model shares nothing with the library but its schema types.
@@ -18,7 +18,7 @@ pub mod pages;
 pub mod properties;
 mod reading;
 
-use tupleview::{Dialect, RowDesc, Schema, TupleDesc, TupleOptions};
+use tupleview::{Dialect, RowDesc, Schema, SparkDesc, TupleDesc, TupleOptions};
 
 /// The format of a whole record.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +26,20 @@ pub enum Kind {
     Contract,
     MuduDb,
     Fory,
+    Spark,
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Contract, Self::MuduDb, Self::Fory, Self::Spark];
+
+    pub fn is_tuple(self) -> bool {
+        matches!(self, Self::Contract | Self::MuduDb)
+    }
+
+    /// That of the lists, maps and structs inside.
+    fn nested(self) -> Self {
+        if self == Self::Contract { Self::Fory } else { self }
+    }
 }
 
 /// All that decides how a record is laid out.
@@ -55,6 +69,10 @@ impl Subject {
 
     pub fn row_desc(&self) -> RowDesc {
         RowDesc::new(&self.schema).unwrap()
+    }
+
+    pub fn spark_desc(&self) -> SparkDesc {
+        SparkDesc::new(&self.schema).unwrap()
     }
 }
 

@@ -17,6 +17,9 @@ macro_rules! with_desc {
         if $subject.kind == Kind::Fory {
             let $desc = &$subject.row_desc();
             $body
+        } else if $subject.kind == Kind::Spark {
+            let $desc = &$subject.spark_desc();
+            $body
         } else {
             let $desc = &$subject.tuple_desc();
             $body

@@ -1,0 +1,75 @@
+//! The library's errors as Python's exceptions.
+
+use std::path::Path;
+
+use pyo3::create_exception;
+use pyo3::exceptions::{
+    PyIndexError, PyKeyError, PyOSError, PyTypeError, PyUserWarning, PyValueError,
+};
+use pyo3::prelude::*;
+use tupleview::ErrorKind;
+
+create_exception!(
+    tupleview,
+    Error,
+    PyValueError,
+    "Bad data. `file`, `row`, `field` and `offset` say where, and are None where that is not known."
+);
+create_exception!(
+    tupleview,
+    DoubtWarning,
+    PyUserWarning,
+    "A MuduDB table has keys whose live version its files do not decide, so some rows are a guess."
+);
+
+pub fn raised(error: tupleview::Error) -> PyErr {
+    match error.kind() {
+        ErrorKind::OutOfRange { what: "row", .. } => PyIndexError::new_err(error.to_string()),
+        ErrorKind::UnknownField | ErrorKind::UnknownTable { .. } => {
+            PyKeyError::new_err(error.to_string())
+        }
+        ErrorKind::WrongType { .. } => PyTypeError::new_err(error.to_string()),
+        // Python picks the subclass by the number.
+        ErrorKind::Io { os_code: Some(code), action, message, .. } => {
+            let path = error.path().map(|path| path.as_os_str().to_owned());
+            PyOSError::new_err((*code, format!("cannot {action}: {message}"), path))
+        }
+        ErrorKind::Io { kind, .. } => std::io::Error::new(*kind, error.to_string()).into(),
+        _ => bad_data(&error),
+    }
+}
+
+pub fn bad_data(error: &tupleview::Error) -> PyErr {
+    located(error.to_string(), error.path(), error.row(), error.field(), error.offset())
+}
+
+pub fn located(
+    message: String,
+    file: Option<&Path>,
+    row: Option<u64>,
+    field: Option<&str>,
+    offset: Option<u64>,
+) -> PyErr {
+    let error = Error::new_err(message);
+    let described = Python::attach(|py| {
+        let value = error.value(py);
+        value.setattr("file", file.map(Path::as_os_str))?;
+        value.setattr("row", row)?;
+        value.setattr("field", field)?;
+        value.setattr("offset", offset)
+    });
+    described.err().unwrap_or(error)
+}
+
+/// Adds its row to an [`Error`] that was met inside one.
+pub fn in_row(py: Python<'_>, error: PyErr, file: Option<&Path>, row: Option<u64>) -> PyErr {
+    let value = error.value(py);
+    let with_row = || {
+        let file_part = file.map(|path| format!("{}: ", path.display())).unwrap_or_default();
+        let row_part = row.map(|row| format!("row {row}: ")).unwrap_or_default();
+        value.setattr("args", (format!("{file_part}{row_part}{value}"),))?;
+        value.setattr("file", file.map(Path::as_os_str))?;
+        value.setattr("row", row)
+    };
+    if error.is_instance_of::<Error>(py) { with_row().err().unwrap_or(error) } else { error }
+}

@@ -1,0 +1,65 @@
+"""Threads, forks and Ctrl-C."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pyarrow as pa
+import pytest
+
+import tupleview
+
+
+def total(rows):
+    return sum(row["id"] for row in rows[:])
+
+
+def test_spawned_workers_get_the_rows(users, mmap):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(total, [tupleview.open(users, mmap=mmap)]) == 499_500
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_while_another_thread_reads(users):
+    rows, done = tupleview.open(users, cache_bytes=16_384), threading.Event()
+
+    def read():
+        while not done.is_set():
+            rows.take([at * 97 % 1000 for at in range(300)])
+
+    reader = threading.Thread(target=read)
+    reader.start()
+    try:
+        for _ in range(20):
+            if (child := os.fork()) == 0:
+                signal.alarm(30)
+                os._exit(total(rows) != 499_500)
+            assert os.waitpid(child, 0)[1] == 0
+    finally:
+        done.set()
+        reader.join()
+
+
+def test_ctrl_c_stops_a_write_that_would_never_end(tmp_path):
+    batch = pa.record_batch({"id": [1]})
+    # No Python code runs for a batch, so only the writer can notice the signal.
+    endless = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        tupleview.write(tmp_path / "a.tv", endless)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_reading_needs_no_other_package(users):
+    program = f"""
+import sys, tupleview
+rows = tupleview.open({str(users)!r})
+tupleview.write({str(users)!r}, rows.take([3]))
+assert tupleview.open({str(users)!r})[0]["id"] == 3
+assert not {{"pyarrow", "numpy", "pandas"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=users.parent)
