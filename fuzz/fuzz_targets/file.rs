@@ -136,7 +136,8 @@ fn copy_of(row: Result<OwnedTuple>) -> Option<Vec<u8>> {
 
 /// With checksums, the safe reader gives what the file in memory gives.
 fn read_by_position(file: &TupleFile, rows: &[Option<&[u8]>]) {
-    let reader = ReadOptions::new().cache_bytes(8 * PAGE).reader_from(file.bytes().clone()).unwrap();
+    let reader =
+        ReadOptions::new().cache_bytes(8 * PAGE).reader_from(file.bytes().clone()).unwrap();
     for (number, row) in (0..).zip(rows) {
         assert_eq!(copy_of(reader.get(number)).as_deref(), *row);
     }
@@ -167,13 +168,15 @@ fn salvage(bytes: &[u8], desc: &TupleDesc, truth: Option<&[Vec<u8>]>) -> Result<
     let path = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&path, bytes).unwrap();
     let damaged = Salvage::open(&path)?;
-    let mut writer = damaged.write_options().stream(Vec::new(), damaged.stored_desc().unwrap_or(desc))?;
+    let mut writer =
+        damaged.write_options().stream(Vec::new(), damaged.stored_desc().unwrap_or(desc))?;
     let losses = damaged.copy_to(&mut writer)?;
     let saved = TupleFile::from_bytes(writer.into_inner()?).unwrap();
     assert_eq!(saved.verify().count(), 0);
     if let Some(truth) = truth {
         let is_kept = |row: &u64| {
-            losses.from_row.is_none_or(|from| *row < from) && !losses.rows.iter().any(|lost| lost.contains(row))
+            losses.from_row.is_none_or(|from| *row < from)
+                && !losses.rows.iter().any(|lost| lost.contains(row))
         };
         let kept = (0..).zip(truth).filter(|(row, _)| is_kept(row));
         assert!(saved.scan().filter_map(bytes_of).eq(kept.map(|(_, tuple)| tuple)));

@@ -39,7 +39,8 @@ fn read_as_root(bytes: &[u8]) {
 }
 
 fuzz_target!(|input: &[u8]| {
-    let kind = if input.last().is_some_and(|byte| byte % 2 == 1) { Kind::Spark } else { Kind::Fory };
+    let kind =
+        if input.last().is_some_and(|byte| byte % 2 == 1) { Kind::Spark } else { Kind::Fory };
     properties::any_bytes_get_the_models_verdict(kind, input);
     let mut stream = tupleview::spark::Messages::new(input);
     let framed: usize = stream.by_ref().flatten().map(|row| 4 + row.len()).sum();

@@ -85,3 +85,34 @@ fn many_files_keep_few_open_and_their_numeric_order() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn several_files_join_or_replace_a_table_all_or_none() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let staged = |schema: &str, value: u8| {
+        let path = folder.path().join(format!("_{value}.tv"));
+        let mut writer = WriteOptions::new().create(&path, &crate::desc(schema)).unwrap();
+        writer.push_bytes(&[value]).and_then(|_| writer.finish()).unwrap();
+        path
+    };
+    let values = |table: &Dataset| -> Result<Vec<u8>> {
+        table.scan().map(|row| Ok(row?.as_bytes()[0])).collect()
+    };
+    Dataset::add_files(&folder, &[staged("n:i8", 2), staged("n:i8", 1)])?;
+    let first = Dataset::open(&folder)?;
+    let paths: Vec<_> = first.files().filter_map(|file| file.path()).collect();
+
+    let good = staged("n:i8", 3);
+    assert!(Dataset::add_files(&folder, &[&good, &staged("other:i8", 4)]).is_err());
+    // The second move fails, as the file has gone.
+    assert!(Dataset::replace_files(&folder, &[&good, &good]).is_err());
+    assert_eq!(values(&Dataset::open(&folder)?)?, [2, 1]);
+
+    Dataset::add_files(&folder, &[&good])?;
+    assert_eq!(values(&Dataset::open(&folder)?)?, [2, 1, 3]);
+    assert_eq!(values(&tupleview::file::ReadOptions::new().dataset_of(&paths)?)?, [2, 1]);
+    Dataset::replace_files(&folder, &[staged("other:i8", 4)])?;
+    assert_eq!(values(&Dataset::open(&folder)?)?, [4]);
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
+    Ok(())
+}

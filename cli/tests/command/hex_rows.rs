@@ -137,3 +137,17 @@ fn explain_takes_any_bytes() {
         assert_eq!(dumps, 3 * good.len() / 2);
     }
 }
+
+#[test]
+fn spark_rows_are_encoded_decoded_and_explained() {
+    let (folder, schema) = (Folder::new(), "a:decimal(5,2), b:decimal(19,2)");
+    let (json, hex) = (
+        "{\"a\":\"-1.50\",\"b\":\"-1.50\"}\n",
+        "00000000000000006affffffffffffff0200000018000000ff6a0000000000000000000000000000\n",
+    );
+    let run = |command: &[&str], input| {
+        folder.feed(&[command, &["--schema", schema, "--format", "spark"]].concat(), input).ok()
+    };
+    assert_eq!((run(&["encode"], json), run(&["decode"], hex)), (hex.into(), json.into()));
+    assert_eq!(run(&["decode", "--explain"], hex).matches("-1.50").count(), 2);
+}

@@ -51,7 +51,9 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
         // Reserved room leaves gaps, at which a walk stops. Then nothing says where the runs lie.
         None if !ONE_RUN && rules.reserves_decimals => {
             // SAFETY: as above.
-            let Some(_) = (unsafe { tally_slots(kernel, layout, rules.slots, bytes) }) else { return false };
+            let Some(_) = (unsafe { tally_slots(kernel, layout, rules.slots, bytes) }) else {
+                return false;
+            };
             Suspects::SEVERAL
         }
         None => return false,
