@@ -30,6 +30,13 @@
 //! | Nested values | [`StructDesc`], [`CollectionDesc`] | [`ListView`], [`MapView`], [`StructView`] | | [`ListBuilder`], [`MapBuilder`], [`StructBuilder`] |
 //! | Structs, by derive | [`Tuple`], [`Row`] | their views | `from_tuple`, `from_row` | `to_tuple`, `to_row` |
 //!
+//! | For | See |
+//! |---|---|
+//! | what went wrong, and where | [`Error`], [`ErrorKind`] |
+//! | files, by row number or by key | [`file::WriteOptions`], [`file::FileReader`], [`file::TupleFile`], [`file::Dataset`] |
+//! | pages and indexes of your own | [`page::PageBuilder`], [`page::PageView`], [`key::KeyDesc`] |
+//! | bytes of an earlier schema | [`SchemaReader`], [`typed::TupleReader`] |
+//!
 //! To read less, [project](Desc::project) a descriptor, [peek](Desc::peek) at one field, or
 //! [skip validation](View::new_unchecked) for bytes that you built.
 //!
@@ -111,8 +118,8 @@ pub use view::{
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/arrow.md")]
 #[doc = include_str!("../docs/derive.md")]
-#[doc = include_str!("../docs/engines.md")]
 #[doc = include_str!("../docs/fory.md")]
+#[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/mududb.md")]
 #[doc = include_str!("../docs/versions.md")]
 struct Manual;

@@ -127,6 +127,11 @@ pub fn cat(args: &CatArgs) -> Result<()> {
     let (source, out) = (args.selection.open(path)?, Output::create(path)?);
     let by_extension = args.output.as_deref().and_then(Form::of_extension);
     let form = args.to.or(by_extension).unwrap_or_else(|| default_form(&out));
+    if args.output.as_deref().is_some_and(crate::source::is_tv) {
+        crate::console::warning(format_args!(
+            "the output is named .tv, but is no such file; `migrate` writes those"
+        ));
+    }
     let (offset, limit) = (args.offset, args.limit.unwrap_or(u64::MAX));
     // A key that is taken as deleted could belong anywhere.
     let is_shown = |doubt: &tupleview::Error| {

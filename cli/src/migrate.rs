@@ -74,9 +74,8 @@ pub fn run(args: &Args) -> Result<()> {
     let source =
         Files::open(&args.file, bare.transpose()?, args.no_map, "--from-schema and --from-format")?;
     let (old, total) = match &source {
-        Files::Described(files) => {
-            refuse_own_file(output, files).map(|()| (files.desc(), files.row_count()))?
-        }
+        Files::Described(files) => refuse_own_file(output, &args.file, files)
+            .map(|()| (files.desc(), files.row_count()))?,
         Files::Bare(file) => (file.desc(), file.row_count()),
     };
 

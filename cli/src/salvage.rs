@@ -57,6 +57,12 @@ pub fn run(args: &Args) -> Result<()> {
         "salvaged",
         format_args!("{} into {}", count(rows, "row"), args.output.display()),
     );
+    // Only the root names the key.
+    if args.key.is_empty() && options == options.clone().key([""; 0]) {
+        console::note(format_args!(
+            "the new file has no key; if the old one had, give it with --key"
+        ));
+    }
     for lost in &losses.rows {
         match lost.end - lost.start {
             1 => console::warning(format_args!("lost row {}", lost.start)),

@@ -126,7 +126,7 @@ impl Args {
             None => match self.files()? {
                 Files::Bare(file) => Source::Bare(file),
                 Files::Described(files) => {
-                    refuse_own_file(output, &files).map(|()| Source::Files(files))?
+                    refuse_own_file(output, &self.path, &files).map(|()| Source::Files(files))?
                 }
             },
         })
@@ -147,13 +147,24 @@ fn unopened(error: tupleview::Error) -> Failure {
 }
 
 fn holds_tv_files(folder: &Path) -> bool {
-    let is_tv = |path: PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tv"));
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.any(|entry| is_tv(entry.path()))
+    entries.any(|entry| is_tv(&entry.path()))
 }
 
-pub fn refuse_own_file(output: &Path, files: &Dataset) -> Result<()> {
+/// `input` is what `files` were opened by.
+pub fn refuse_own_file(output: &Path, input: &Path, files: &Dataset) -> Result<()> {
+    let folder_of = |path: &Path| fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok();
+    let is_hidden =
+        matches!(output.file_name().unwrap_or_default().as_encoded_bytes(), [b'.' | b'_', ..]);
+    if is_tv(output) && !is_hidden && folder_of(output) == fs::canonicalize(input).ok() {
+        let cause = "the output would become a part of the table that is read; put it elsewhere";
+        return Err(Failure::usage(cause).at(output.display()));
+    }
     files.files().filter_map(|file| file.path()).try_for_each(|path| refuse_same_file(output, path))
+}
+
+pub fn is_tv(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tv"))
 }
 
 pub enum Files {
@@ -188,11 +199,21 @@ impl Files {
                 unsafe { options.map(path) }.map(Self::Bare)
             }
         };
-        opened.map_err(|error| match unopened(error) {
-            misuse @ Failure::Usage(_) if found.is_file() => {
+        let is_damage = |error: &tupleview::Error| {
+            error.path().is_some_and(is_tv)
+                && matches!(
+                    error.kind(),
+                    ErrorKind::Corrupt(_) | ErrorKind::ChecksumMismatch { .. }
+                )
+        };
+        opened.map_err(|error| match (is_damage(&error), unopened(error)) {
+            (true, failure) => {
+                failure.hint("`tupleview salvage` copies what is whole out of a damaged file")
+            }
+            (_, misuse @ Failure::Usage(_)) if found.is_file() => {
                 misuse.hint(format_args!("{advice} {bare_flags}"))
             }
-            failure => failure,
+            (_, failure) => failure,
         })
     }
 }

@@ -49,6 +49,7 @@ fn check_files(files: &Files, faults: &mut Faults) -> Result<String> {
             (file.row_count(), file.page_count(), 1)
         }
         Files::Described(table) => {
+            table.check_keys().or_else(|fault| faults.add(fault))?;
             let pages = table.files().map(FileReader::page_count).sum();
             check_pages(
                 table.files().flat_map(FileReader::verify_pages).map(|(_, found)| found),

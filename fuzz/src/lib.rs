@@ -4,4 +4,4 @@
 mod model;
 
 pub use model::generate::Dice;
-pub use model::{Kind, encode, pages, properties};
+pub use model::{Kind, Subject, agree, encode, pages, properties};

@@ -90,13 +90,11 @@ impl Scan {
         Python::attach(|py| {
             step(py, read).unwrap_or_else(|signal| {
                 // Only text can cross the interface, so Ctrl-C is pressed again for the caller.
-                if signal.is_instance_of::<PyKeyboardInterrupt>(py) {
-                    drop(
-                        py.import("_thread")
-                            .and_then(|module| module.call_method0("interrupt_main")),
-                    );
+                if !signal.is_instance_of::<PyKeyboardInterrupt>(py) {
+                    return Err(signal.to_string());
                 }
-                Err(signal.to_string())
+                drop(py.import("_thread").and_then(|module| module.call_method0("interrupt_main")));
+                Err("interrupted".into())
             })
         })
     }

@@ -23,6 +23,11 @@ pub fn bytes_of<'py>(buffer: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>
     }
 }
 
+/// One name, or a sequence of them.
+pub fn names(given: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    given.extract().map(|name| vec![name]).or_else(|_| given.extract())
+}
+
 /// A value for a field of this type.
 pub struct Given<'a, 'py>(pub Bound<'py, PyAny>, pub &'a DataType);
 
@@ -107,7 +112,12 @@ impl<'py> Given<'_, 'py> {
         }
         let name =
             self.0.get_type().name().map_or("this value".into(), |name| format!("Python's {name}"));
-        ErrorKind::WrongType { field_type: target, used_as: name.into() }.into()
+        let zone = match self.0.getattr("tzinfo") {
+            Ok(zone) if zone.is_none() => " without a zone",
+            Ok(_) => " with a zone",
+            Err(_) => "",
+        };
+        ErrorKind::WrongType { field_type: target, used_as: (name + zone).into() }.into()
     }
 
     fn pairs(&self) -> PyResult<Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>> {
@@ -130,7 +140,17 @@ impl<'py> Given<'_, 'py> {
                 wide if wide.is_finite() && (wide as f32).is_infinite() => Value::F64(wide),
                 wide => Value::F32(wide as f32),
             },
-            DataType::F64 => Value::F64(object.extract()?),
+            DataType::F64 => match object.extract::<f64>()? {
+                near if object.is_instance_of::<PyInt>() && object.ne(near)? => {
+                    return Err(unfit("it would be rounded"));
+                }
+                exact => Value::F64(exact),
+            },
+            DataType::Decimal { .. }
+                if object.is_instance(decimal_type(py)?)? && !object.is_truthy()? =>
+            {
+                Value::Decimal(Decimal::new(0, 0).map_err(unfit)?)
+            }
             DataType::Decimal { .. } if object.is_instance_of::<PyInt>() => {
                 Value::Decimal(Decimal::new(object.extract()?, 0).map_err(unfit)?)
             }

@@ -15,7 +15,7 @@ use tupleview::file::ReadOptions;
 
 use crate::arrow::{Batches, Content};
 use crate::errors::{DoubtWarning, bad_data, in_row, raised};
-use crate::from_python::Given;
+use crate::from_python::{Given, names};
 use crate::schema::Schema;
 use crate::source::{Held, Pin, Source, changed};
 use crate::threads::step;
@@ -242,7 +242,9 @@ impl Rows {
         let (py, fields) = (values.py(), self.source.key().map_or(&[][..], |key| key.fields()));
         if !fields.is_empty() && values.len() != fields.len() {
             let (count, names) = (values.len(), self.key().unwrap_or_default());
-            return Err(PyTypeError::new_err(format!("got {count} values for the key {names:?}")));
+            return Err(PyTypeError::new_err(format!(
+                "find takes an argument for each of {names:?}, and got {count}"
+            )));
         }
         let key: Vec<_> = values
             .iter()
@@ -255,7 +257,9 @@ impl Rows {
                 if error.path().is_none()
                     && matches!(
                         error.kind(),
-                        ErrorKind::DoesNotFit { .. } | ErrorKind::UnexpectedNull
+                        ErrorKind::DoesNotFit { .. }
+                            | ErrorKind::WrongSize { .. }
+                            | ErrorKind::UnexpectedNull
                     ) =>
             {
                 Vec::new()
@@ -274,8 +278,12 @@ impl Rows {
     }
 
     /// The same rows with only these columns, in this order. The others are not read.
-    fn select(&self, py: Python<'_>, columns: Vec<String>) -> PyResult<Self> {
-        Self::new(py, self.source.project(&columns).map_err(raised)?, Arc::clone(&self.origin))
+    fn select(&self, py: Python<'_>, columns: &Bound<'_, PyAny>) -> PyResult<Self> {
+        Self::new(
+            py,
+            self.source.project(&names(columns)?).map_err(raised)?,
+            Arc::clone(&self.origin),
+        )
     }
 
     /// The rows with these numbers, in this order, as Arrow. They are read now.

@@ -201,7 +201,10 @@ impl Source {
     pub fn verify(&self) -> Box<dyn Iterator<Item = Vec<tupleview::Error>> + Send + '_> {
         match self {
             Self::Files { table, .. } => Box::new(
-                table.files().flat_map(|file| file.verify_pages().map(|(_, faults)| faults)),
+                table
+                    .files()
+                    .flat_map(|file| file.verify_pages().map(|(_, faults)| faults))
+                    .chain([Vec::from_iter(table.check_keys().err())]),
             ),
             Self::Mududb { table, .. } => Box::new(table.verify().map(|fault| vec![fault])),
         }

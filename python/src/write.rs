@@ -1,60 +1,59 @@
 //! Writing files from Arrow.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayReader, RecordBatch};
+use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3_arrow::PySchema;
-use pyo3_arrow::input::AnyRecordBatch;
+use pyo3_arrow::input::AnyArray;
 use tupleview::TupleDesc;
 use tupleview::arrow::from_arrow_schema_with_nanos;
 use tupleview::file::{Dataset, WriteOptions};
 
 use crate::errors::{located, raised};
-use crate::schema::Schema;
+use crate::from_python::names;
 
 /// The rows between two looks for Ctrl-C.
 const STEP: usize = 1 << 16;
 
-/// Writes `data`, which is anything with `__arrow_c_stream__`, to a `.tv` file. Returns the number of rows.
-///
-/// `key` names the columns that `find` will take. With `append=True`, `path` is a folder, and the file
-/// is added to its table, under its types and its key. `schema`, a `Schema` or its text, gives types
-/// in place of Arrow's. The file appears whole or not at all.
+/// What `tupleview.write` calls, and documents.
 #[pyfunction]
-#[pyo3(signature = (path, data, *, key = None, append = false, schema = None))]
+#[pyo3(signature = (path, data, key, append, schema))]
 pub fn write(
     path: PathBuf,
     data: &Bound<'_, PyAny>,
     key: Option<&Bound<'_, PyAny>>,
     append: bool,
-    schema: Option<&Bound<'_, PyAny>>,
+    schema: Option<&str>,
 ) -> PyResult<u64> {
     let py = data.py();
-    if !data.hasattr("__arrow_c_stream__")? && !data.hasattr("__arrow_c_array__")? {
+    let refuse = || {
         let name = data.get_type().name()?;
-        return Err(PyTypeError::new_err(format!(
-            "expected Arrow data, such as a pyarrow.Table, not {name}"
-        )));
-    }
-    let mut batches = data.extract::<AnyRecordBatch>()?.into_reader()?;
-    let desc = match schema {
-        Some(given) => match given.cast::<Schema>() {
-            Ok(schema) => TupleDesc::new(&schema.get().schema),
-            Err(_) => given.extract::<&str>()?.parse().and_then(|schema| TupleDesc::new(&schema)),
-        },
-        None => inferred(&batches.schema(), append.then_some(&path)),
+        Err(PyTypeError::new_err(format!(
+            "expected an Arrow table, such as pyarrow's or Polars', not {name}"
+        )))
     };
-    let key =
-        key.map(|key| key.extract::<String>().map(|name| vec![name]).or_else(|_| key.extract()));
-    let (desc, options) =
-        (desc.map_err(raised)?, WriteOptions::new().key(key.transpose()?.unwrap_or_default()));
+    if !data.hasattr("__arrow_c_stream__")? && !data.hasattr("__arrow_c_array__")? {
+        return refuse();
+    }
+    let mut arrays = data.extract::<AnyArray>()?.into_reader()?;
+    let DataType::Struct(columns) = arrays.field().data_type().clone() else { return refuse() };
+    let desc = match schema {
+        Some(text) => text.parse().and_then(|schema| TupleDesc::new(&schema)),
+        None => inferred(&arrow_schema::Schema::new(columns), append.then_some(&path)),
+    };
+    let options = WriteOptions::new().key(key.map(names).transpose()?.unwrap_or_default());
+    let desc = desc.map_err(raised)?;
     let writer = if append { options.append(&path, &desc) } else { options.create(&path, &desc) };
     let mut writer = writer.map_err(raised)?;
-    while let Some(batch) = py.detach(|| batches.next()) {
+    while let Some(batch) = py.detach(|| next_batch(&mut *arrays)) {
         py.check_signals()?;
-        let batch = batch.map_err(|error| {
-            located(format!("cannot read the data: {error}"), None, None, None, None)
+        let batch = batch.map_err(|why| {
+            located(format!("cannot read the data: {why}"), None, None, None, None)
         })?;
         for start in (0..batch.num_rows()).step_by(STEP) {
             let part = batch.slice(start, STEP.min(batch.num_rows() - start));
@@ -63,6 +62,20 @@ pub fn write(
         }
     }
     py.detach(|| writer.finish()).map_err(raised)
+}
+
+fn next_batch(arrays: &mut dyn ArrayReader) -> Option<Result<RecordBatch, String>> {
+    // Arrow asserts that a batch has the shape that its stream declared.
+    let Ok(next) = catch_unwind(AssertUnwindSafe(|| arrays.next())) else {
+        return Some(Err("a batch does not fit the schema of its stream".into()));
+    };
+    Some(match next? {
+        Ok(rows) if rows.null_count() > 0 => {
+            Err("a whole row is NULL, which no table can hold".into())
+        }
+        Ok(rows) => Ok(rows.as_struct().into()),
+        Err(error) => Err(error.to_string()),
+    })
 }
 
 /// A folder keeps its own types. New columns come after them.

@@ -46,12 +46,21 @@ def test_a_fork_while_another_thread_reads(users):
 
 def test_ctrl_c_stops_a_write_that_would_never_end(tmp_path):
     batch = pa.record_batch({"id": [1]})
-    # No Python code runs for a batch, so only the writer can notice the signal.
     endless = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
+    # No Python code runs for a batch, so only the writer can notice the signal.
+    bare = type("Bare", (), {"__arrow_c_stream__": lambda *_: endless.__arrow_c_stream__()})()
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        tupleview.write(tmp_path / "a.tv", endless)
+        tupleview.write(tmp_path / "a.tv", bare)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_ctrl_c_stops_a_scan(users):
+    scan = tupleview.open(users).scan(batch_size=1)
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        while True:
+            pa.table(scan)
 
 
 def test_reading_needs_no_other_package(users):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -108,12 +109,37 @@ def test_a_failed_write_leaves_the_old_file(users):
         raise RuntimeError("no more")
 
     stream = pa.RecordBatchReader.from_batches(pa.schema({"id": pa.int64()}), batches())
-    with pytest.raises(tupleview.Error, match="no more"):
+    with pytest.raises(RuntimeError, match="no more"):
         tupleview.write(users, stream)
     with pytest.raises(tupleview.Error) as caught:
         tupleview.write(users, pl.DataFrame({"id": [1, 300]}), schema="id:u8")
     assert (caught.value.row, caught.value.field) == (1, "id")
     assert len(tupleview.open(users)) == 1000 and list(users.parent.iterdir()) == [users]
+
+
+def test_nothing_is_lost_or_garbled_on_the_way_in(tmp_path):
+    def written(data):
+        tupleview.write(tmp_path / "a.tv", data)
+        return list(tupleview.open(tmp_path / "a.tv"))
+
+    def stream(second):
+        first = pa.record_batch({"a": [1]})
+        return pa.RecordBatchReader.from_batches(first.schema, [first, pa.record_batch(second)])
+
+    frame = pd.DataFrame({"id": [1, 2, 3, 4], "a": [5, 6, 7, 8]})
+    assert (
+        written(frame.set_index("id"))[0] == written(frame.iloc[[0, 1, 3]])[0] == {"id": 1, "a": 5}
+    )
+    assert written(pl.DataFrame({"n": [None], "all": [[]]})) == [{"n": None, "all": []}]
+    assert written(stream({"a": [None]})) == [{"a": 1}, {"a": None}]
+    for kind, data in [
+        (ValueError, stream({"a": [2.5]})),
+        (TypeError, stream({"b": [2]})),
+        (TypeError, pa.array([1])),
+        (tupleview.Error, pa.chunked_array([[{"x": 1}, None]])),
+    ]:
+        with pytest.raises(kind):
+            written(data)
 
 
 def test_a_folder_grows_under_its_own_types_and_key(tmp_path, mmap):

@@ -105,6 +105,7 @@ def test_any_buffer_decodes():
         ("i8", None, tupleview.Error),
         ("i8", 1.0, TypeError),
         ("i8", True, TypeError),
+        ("f64", 2**53 + 1, tupleview.Error),
         ("f32", 1e300, tupleview.Error),
         ("text", b"a", TypeError),
         ("text", "\ud800", tupleview.Error),

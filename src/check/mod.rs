@@ -18,6 +18,8 @@ mod batch;
 mod cell;
 mod deep;
 mod exact;
+#[cfg(test)]
+mod exhaustive;
 mod handle;
 mod peek;
 mod quick;

@@ -7,7 +7,8 @@ use super::cache::Cache;
 use super::dataset::Dataset;
 use super::folder;
 use super::reader::FileReader;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::{Field, Schema};
 
 impl Dataset {
     /// The newest file of a folder, whose schema and key are the table's, without opening the others.
@@ -27,7 +28,7 @@ impl Dataset {
     /// A reader sees all of them or none, and so it is after an error. A crash meanwhile can leave some.
     ///
     /// # Errors
-    /// There are none, one does not open, the table could not be read with them, or a move fails.
+    /// There are none, one does not open, the table could not be read with them or would lose a field, or a move fails.
     pub fn add_files(folder: impl AsRef<Path>, files: &[impl AsRef<Path>]) -> Result<()> {
         move_in(folder.as_ref(), files, false)
     }
@@ -51,7 +52,7 @@ fn move_in(folder: &Path, files: &[impl AsRef<Path>], replaces: bool) -> Result<
     let _lock = folder::lock(folder).map_err(failed("lock the folder"))?;
     let old = folder::list(folder)?;
     let (kept, replaced) = old.split_at(if replaces { 0 } else { old.len() });
-    check_together(kept, &new)?;
+    check_together(kept, &new, None)?;
 
     let hidden = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -82,18 +83,31 @@ fn move_in(folder: &Path, files: &[impl AsRef<Path>], replaces: bool) -> Result<
 
 /// For the holder of the folder's lock: the name for `new`, if the folder can be read with it as
 /// its newest file.
-pub(super) fn admit(folder: &Path, new: &Path) -> Result<PathBuf> {
+pub(super) fn admit(folder: &Path, new: &Path, seen: Option<&Schema>) -> Result<PathBuf> {
     let old = folder::list(folder)?;
-    check_together(&old, &[new.into()])?;
+    check_together(&old, &[new.into()], seen)?;
     folder::next_path(folder, old.last().map(PathBuf::as_path))
 }
 
-fn check_together(old: &[PathBuf], new: &[PathBuf]) -> Result<()> {
+/// `seen` is the table's schema when the writer started. Only its fields can be left out on purpose.
+fn check_together(old: &[PathBuf], new: &[PathBuf], seen: Option<&Schema>) -> Result<()> {
     let (paths, cache) = ([old, new].concat(), Cache::new(0));
     let latest = Dataset::of_files(&paths[old.len().saturating_sub(1)..], &cache)?;
     latest.check_keys()?;
     // Under the same schema, the older files read as they did.
     if latest.parts[0].upgrade.is_some() {
+        let lacks = |schema: Option<&Schema>, name| {
+            schema.is_none_or(|schema| schema.field(name).is_none())
+        };
+        let mut names = latest.parts[0].reader.schema().fields().iter().map(Field::name);
+        if let Some(name) =
+            names.find(|name| lacks(Some(latest.schema()), name) && lacks(seen, name))
+        {
+            let why = format!(
+                "the table has gained the field {name:?}, which the new rows would hide; write them again"
+            );
+            return Err(ErrorKind::SchemaMismatch(why.into()).into());
+        }
         Dataset::of_files(&paths, &cache)?;
     }
     Ok(())

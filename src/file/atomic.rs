@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::append::admit;
+use super::dataset::Dataset;
 use super::folder;
+use crate::Schema;
 use crate::error::{Error, Result};
 
 /// Asked before each operation on the disk, so that tests can fail them one after another.
@@ -41,6 +43,8 @@ pub struct AtomicFile {
     target: PathBuf,
     /// Whether the name is only a stand-in, for the next one of its folder.
     appends: bool,
+    /// That of the folder, when this was started.
+    seen: Option<Schema>,
     /// Kept because a `BufWriter` that is dropped swallows it.
     failed_write: Option<Error>,
     gate: Gate,
@@ -74,7 +78,8 @@ impl AtomicFile {
             let mut parents = folder.ancestors().skip(1).take(if cfg!(unix) { new } else { 0 });
             parents.try_for_each(|parent| fs::File::open(parent)?.sync_all())
         })?;
-        Ok(Self { appends: true, ..Self::with_gate(&folder.join(".next.tv"), gate)? })
+        let seen = Dataset::newest_in(folder)?.map(|file| file.schema().clone());
+        Ok(Self { appends: true, seen, ..Self::with_gate(&folder.join(".next.tv"), gate)? })
     }
 
     pub(super) fn with_gate(path: &Path, gate: Gate) -> Result<Self> {
@@ -106,7 +111,7 @@ impl AtomicFile {
                 inherit(temporary.as_file(), &earlier)
             })?;
         }
-        Ok(Self { temporary, target, appends: false, failed_write: None, gate })
+        Ok(Self { temporary, target, appends: false, seen: None, failed_write: None, gate })
     }
 
     /// Where the file is until it is committed, so that a handler of signals can remove it.
@@ -122,7 +127,7 @@ impl AtomicFile {
     ///
     /// A folder refuses a file under whose schema an older one cannot be read, or whose key differs.
     pub fn commit(self) -> Result<()> {
-        let Self { temporary, target, appends, failed_write, gate } = self;
+        let Self { temporary, target, appends, seen, failed_write, gate } = self;
         let blamed = if appends { folder_of(&target) } else { &target };
         let steps = || {
             failed_write.map_or(Ok(()), Err)?;
@@ -132,7 +137,7 @@ impl AtomicFile {
             let folder = attempt(gate, "open the folder", open_folder)?;
             let lock = appends.then(|| attempt(gate, "lock the folder", || folder::lock(blamed)));
             let (_lock, name) = match lock.transpose()? {
-                Some(lock) => (Some(lock), admit(blamed, temporary.path())?),
+                Some(lock) => (Some(lock), admit(blamed, temporary.path(), seen.as_ref())?),
                 None => (None, target.clone()),
             };
             attempt(gate, "rename the temporary file", || {

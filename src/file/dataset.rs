@@ -204,7 +204,11 @@ impl Dataset {
         Ok(rows.flat_map(move |(part, rows)| rows.map(move |row| self.upgraded(part, row?, None))))
     }
 
-    pub(super) fn check_keys(&self) -> Result<()> {
+    /// Checks that all files have one key, or none, as [`find`](Self::find) needs. It reads nothing.
+    ///
+    /// # Errors
+    /// [`NoIndex`](ErrorKind::NoIndex), for a file whose key is not that of the newest.
+    pub fn check_keys(&self) -> Result<()> {
         let names = |file: &FileReader| {
             file.key()
                 .map(|key| key.fields().iter().map(Field::name).collect::<Vec<_>>().join(", "))
@@ -219,7 +223,7 @@ impl Dataset {
         let [own, key] = [odd, self.newest()]
             .map(|file| names(file).map_or("no key".into(), |names| format!("the key ({names})")));
         let why = format!(
-            "it has {own}, and the newest file {key}; migrate the folder to change its key"
+            "it has {own}, and the rows after it {key}; migrate the folder to change its key"
         );
         Err(odd.opened.outline.blame(None, ErrorKind::NoIndex(why.into()).into()))
     }

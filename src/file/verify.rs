@@ -77,7 +77,7 @@ impl FileReader {
 impl Dataset {
     /// As [`TupleFile::verify`], one file after another.
     pub fn verify(&self) -> impl Iterator<Item = Error> {
-        self.files().flat_map(FileReader::verify)
+        self.check_keys().err().into_iter().chain(self.files().flat_map(FileReader::verify))
     }
 }
 

@@ -8,6 +8,8 @@
 
 #[cfg(all(target_arch = "x86_64", not(tupleview_portable)))]
 mod avx2;
+#[cfg(all(test, unix, feature = "std"))]
+mod bounds;
 mod copy;
 #[cfg(feature = "std")]
 mod crc;

@@ -14,8 +14,8 @@ use crate::schema::Schema;
 
 /// A view reads values in place, so no type may change.
 const IN_PLACE: Terms = Terms {
-    missing: "is not stored, and is no Option",
-    nullable: Some("is stored as nullable, but is no Option"),
+    missing: "is required, but is not stored",
+    nullable: Some("is required, but is stored as nullable"),
     converts: |_, _| false,
     differs: |stored, wanted| format!("is stored as {stored}, not {wanted}"),
 };

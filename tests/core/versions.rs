@@ -73,8 +73,8 @@ fn a_mismatch_lists_every_difference() {
     let error = SchemaReader::new(&stored, &schema("a:i64, b:text, c:list<struct<y:i8>>, d:bool"));
     assert_eq!(
         error.unwrap_err().to_string(),
-        "schemas differ: \"a\" is stored as i32, not i64; \"b\" is stored as nullable, but is no Option; \
-         \"c[].y\" is not stored, and is no Option; \"d\" is not stored, and is no Option"
+        "schemas differ: \"a\" is stored as i32, not i64; \"b\" is required, but is stored as nullable; \
+         \"c[].y\" is required, but is not stored; \"d\" is required, but is not stored"
     );
 }
 

@@ -96,8 +96,8 @@ fn one_error_lists_every_other_difference() -> Result<()> {
     let error = TypedFile::<Wrong>::new(old_file(0)?).unwrap_err();
     let expected = [
         r#""id" is stored as i64, not i32"#,
-        r#""fax" is stored as nullable, but is no Option"#,
-        r#""age" is not stored, and is no Option"#,
+        r#""fax" is required, but is stored as nullable"#,
+        r#""age" is required, but is not stored"#,
         r#""homes[].zip" is stored as u32, not text"#,
         r#""name" is stored as text, not binary"#,
     ];

@@ -116,3 +116,13 @@ fn several_files_join_or_replace_a_table_all_or_none() -> Result<()> {
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
     Ok(())
 }
+
+#[test]
+fn an_append_hides_no_field_that_came_after_it_started() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let early = WriteOptions::new().append(&folder, &desc("id:i32"))?;
+    append(folder.path(), WriteOptions::new(), "id:i32, more:i8?", &[1])?;
+    assert!(early.finish().unwrap_err().to_string().contains("\"more\""));
+    assert_eq!(Dataset::open(&folder)?.schema().len(), 2);
+    Ok(())
+}

@@ -15,7 +15,7 @@ const COLUMNS: [f64; 3] = [735.0, 800.0, WIDTH - MARGIN];
 const STYLE: &str = "text{font-family:Helvetica,Arial,DejaVu Sans,sans-serif;font-size:12px;fill:#1f2328}.title{font-size:16px}\
     .title,.strong{font-weight:bold}.faint{fill:#59636e}.end{text-anchor:end}\
     .middle{text-anchor:middle}.faster{fill:#2478b5}.slower{fill:#e08214}\
-    .grid{stroke:#d8dee4}.even{stroke:#59636e}.target{stroke:#1f2328;stroke-width:2}";
+    .grid{stroke:#d8dee4}.even{stroke:#59636e}";
 
 /// Spans whole powers of two.
 struct Axis {
@@ -53,9 +53,6 @@ fn bar(axis: &Axis, score: &Score, y: f64) -> String {
     svg += &format!(
         "<rect class=\"{class}\" x=\"{left:.1}\" y=\"{top}\" width=\"{width:.1}\" height=\"12\"/>\n"
     );
-    svg.extend(
-        score.measure.target.map(|target| upright("target", axis.x(target), top - 2.0, 16.0)),
-    );
     svg += &text("strong end", COLUMNS[0], y, &format!("{}×", figure(score.ratio())));
     svg += &text("faint end", COLUMNS[1], y, &figure(score.ours));
     svg + &text("faint end", COLUMNS[2], y, &figure(score.theirs))
@@ -63,9 +60,9 @@ fn bar(axis: &Axis, score: &Score, y: f64) -> String {
 
 pub fn svg(run: &Run) -> String {
     let scores = run.groups().flat_map(|(_, scores)| scores);
-    let axis = Axis::covering(scores.flat_map(|s| [s.ratio(), s.measure.target.unwrap_or(1.0)]));
+    let axis = Axis::covering(scores.flat_map(|score| [score.ratio(), 1.0]));
     let title = "The other's time over tupleview's";
-    let legend = "Right of 1×, tupleview is faster; left of it, slower. A black mark is a target.";
+    let legend = "Right of 1×, tupleview is faster; left of it, slower.";
     let mut body = text("title", MARGIN, 28.0, title) + &text("faint", MARGIN, 48.0, legend);
     for (x, heading) in COLUMNS.into_iter().zip(["ratio", "ours, ns", "other, ns"]) {
         body += &text("faint end", x, HEAD - 6.0, heading);

@@ -55,18 +55,18 @@ fn quietest(all: Vec<Score>) -> Vec<Score> {
     best
 }
 
-/// All of `main`, and a column of ratios for each of the `others`.
+/// A table for each group of `main`, with a column of ratios for each of the `others`.
 pub fn markdown(main: &Run, others: &[Run]) -> String {
-    let mut text = String::from("| Measure | tupleview, ns | Other, ns | Ratio | Target |");
-    text.extend(others.iter().map(|run| format!(" Ratio, {} |", run.name)));
-    text += &format!("\n|---|--:|--:|--:|---|{}\n", "--:|".repeat(others.len()));
+    let mut head = String::from("| Measure | tupleview, ns | Other, ns | Ratio |");
+    head.extend(others.iter().map(|run| format!(" Ratio, {} |", run.name)));
+    head += &format!("\n|---|--:|--:|--:|{}\n", "--:|".repeat(others.len()));
+    let mut text = String::new();
     for (group, scores) in main.groups() {
-        let blanks = " |".repeat(4 + others.len());
-        text += &format!("| **{}**, against {} |{blanks}\n", group.title, group.against);
+        text += &format!("\n### {}, against {}\n\n{head}", group.title, group.against);
         for score in scores {
             let name = score.measure.name;
             let [ours, theirs, ratio] = [score.ours, score.theirs, score.ratio()].map(figure);
-            text += &format!("| `{name}` | {ours} | {theirs} | {ratio} | {} |", score.verdict());
+            text += &format!("| `{name}` | {ours} | {theirs} | {ratio} |");
             for run in others {
                 let ratio = run.score(name).map(|score| figure(score.ratio()));
                 text += &format!(" {} |", ratio.unwrap_or_default());

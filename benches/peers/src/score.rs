@@ -24,7 +24,7 @@ impl Score {
     }
 
     /// Such as "4, met". It is empty if there is no target.
-    pub fn verdict(&self) -> String {
+    fn verdict(&self) -> String {
         self.measure.target.map_or(String::new(), |target| {
             format!("{target}, {}", if self.ratio() >= target { "met" } else { "missed" })
         })

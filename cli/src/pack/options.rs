@@ -83,6 +83,16 @@ impl Args {
                 .map(|field| self.typed(field.name()).unwrap_or(field));
             (args.schema, args.types) = (Some(Schema::new(fields.cloned())?), Vec::new());
         }
+        let is_hidden =
+            |name: &&str| self.schema.as_ref().is_some_and(|schema| schema.field(name).is_none());
+        let hidden: Vec<_> =
+            newest.schema().fields().iter().map(Field::name).filter(is_hidden).collect();
+        if !hidden.is_empty() {
+            let names = crate::console::listed(hidden);
+            crate::console::warning(format_args!(
+                "--schema lacks {names}, which the whole folder will then not show"
+            ));
+        }
         if args.key.is_empty() {
             args.key =
                 newest.key().into_iter().flatten().map(|field| field.name().into()).collect();

@@ -152,3 +152,18 @@ fn a_file_that_is_cut_while_it_is_read_is_an_error() {
         crate::Outcome::of(child).says(1, &["cut short"]);
     }
 }
+
+#[test]
+fn a_folder_is_not_doubled_narrowed_or_mixed_in_silence() {
+    let folder = Folder::packed(people(0..3), &["--key", "team"]);
+    folder.feed(&["pack", "-", "--append", "-o", "all", "--key", "id"], people(0..3)).ok();
+    folder.run("migrate all -o all/merged.tv").says(2, &["a part of the table"]);
+    folder.run("cat all -o all/rows.tv").says(2, &["a part of the table"]);
+    folder.run("cat all -o rows.tv").says(0, &["migrate"]);
+    let narrow = ["pack", "-", "--append", "-o", "all", "--schema", "id:i64"];
+    folder.feed(&narrow, "id\n7\n").says(0, &["\"team\", \"note\"", "not show"]);
+    fs::copy(folder.path("t.tv"), folder.path("all/other.tv")).unwrap();
+    folder.run("verify all").says(1, &["other.tv", "key (team)"]);
+    folder.write("all/other.tv", &folder.read("t.tv")[..5000]);
+    folder.run("verify all").says(1, &["other.tv", "salvage"]);
+}

@@ -5,7 +5,8 @@ import os
 from types import ModuleType
 
 from . import _native
-from ._native import Batches, DoubtWarning, Error, Rows, Schema, open, write
+from ._native import Batches, DoubtWarning, Error, Rows, Schema, open
+from ._write import write
 
 __all__ = ["Batches", "DoubtWarning", "Error", "Rows", "Schema", "open", "write"]
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, final, overload
+from typing import Any, Literal, SupportsIndex, TypeAlias, final, overload
 
 from typing_extensions import Buffer
 
@@ -23,9 +23,6 @@ __all__ = [
 _Path: TypeAlias = str | PathLike[str]
 _Row: TypeAlias = dict[str, Any]
 _Format: TypeAlias = Literal["tuple", "mududb", "fory", "spark"]
-
-class _Stream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 class Error(ValueError):
     file: str | None
@@ -70,7 +67,7 @@ class Rows:
     def __getitems__(self, indices: Iterable[SupportsIndex]) -> list[_Row]: ...
     def __iter__(self) -> Iterator[_Row]: ...
     def find(self, *values: object) -> list[_Row]: ...
-    def select(self, columns: Sequence[str]) -> Rows: ...
+    def select(self, columns: str | Sequence[str]) -> Rows: ...
     def take(self, indices: Iterable[SupportsIndex]) -> Batches: ...
     def scan(
         self, start: int | None = None, stop: int | None = None, *, batch_size: int = 8192
@@ -83,12 +80,7 @@ def open(
     path: _Path, *, table: str | None = None, mmap: bool = False, cache_bytes: int = ...
 ) -> Rows: ...
 def write(
-    path: _Path,
-    data: _Stream,
-    *,
-    key: str | Sequence[str] | None = None,
-    append: bool = False,
-    schema: Schema | str | None = None,
+    path: _Path, data: object, key: str | Sequence[str] | None, append: bool, schema: str | None
 ) -> int: ...
 def reopen(origin: dict[str, Any], columns: Sequence[str]) -> Rows: ...
 def split(rows: Rows, step: int) -> list[tuple[dict[str, Any], int, int]]: ...

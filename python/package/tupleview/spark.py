@@ -23,6 +23,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from . import _native
+from ._write import write
 
 __all__ = ["register"]
 
@@ -136,7 +137,7 @@ class _Writer(DataSourceArrowWriter):
         path = os.path.join(self.staging, f"{uuid.uuid4().hex}.tv")
         batches = (batch.cast(self.columns) for batch in iterator)
         stream = pa.RecordBatchReader.from_batches(self.columns, batches)
-        return _Written(path, _native.write(path, stream, key=self.key, schema=self.types))
+        return _Written(path, write(path, stream, key=self.key, schema=self.types))
 
     def commit(self, messages: list[WriterCommitMessage | None]) -> None:
         written = [message for message in messages if isinstance(message, _Written)]

@@ -18,6 +18,8 @@ pub mod pages;
 pub mod properties;
 mod reading;
 
+#[allow(unused_imports, reason = "only a fuzz target uses it")]
+pub use reading::agree;
 use tupleview::{Dialect, RowDesc, Schema, SparkDesc, TupleDesc, TupleOptions};
 
 /// The format of a whole record.

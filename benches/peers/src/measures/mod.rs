@@ -192,19 +192,15 @@ pub const GROUPS: &[Group] = groups! {
         #[cfg(feature = "arrow")]
         to_arrow >= 1.2: arrow::to_arrow;
     }
-    "Encode a key" against "arrow-row" {
+    "Encode a key" against "arrow-row or the crate in the name" {
         #[cfg(feature = "arrow")]
         key_encode >= 1.0: keys::race::<keys::Text>, keys::Work::EncodeBesideArrow;
         #[cfg(feature = "arrow")]
         key_encode_numbers >= 1.0: keys::race::<keys::Numbers>, keys::Work::EncodeBesideArrow;
-    }
-    "Encode a key" against "storekey" {
         #[cfg(feature = "arrow")]
         key_encode_storekey >= 2.0: keys::race::<keys::Text>, keys::Work::EncodeBesideStorekey;
         #[cfg(feature = "arrow")]
         key_encode_numbers_storekey >= 2.0: keys::race::<keys::Numbers>, keys::Work::EncodeBesideStorekey;
-    }
-    "Encode a key" against "memcomparable" {
         #[cfg(feature = "arrow")]
         key_encode_memcomparable >= 2.0: keys::race::<keys::Text>, keys::Work::EncodeBesideMemcomparable;
         #[cfg(feature = "arrow")]
