@@ -1,7 +1,7 @@
 //! Positioned reads: the answers of a file in memory, whatever happens to the source.
 
 use std::io;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use tupleview::bytes::Bytes;
@@ -13,7 +13,7 @@ use crate::{PAGE, notes, notes_desc, write, write_keyed};
 #[derive(Default)]
 struct Changing {
     bytes: Mutex<Bytes>,
-    read: AtomicU64,
+    read: AtomicUsize,
 }
 
 impl ReadAt for Changing {
@@ -22,7 +22,7 @@ impl ReadAt for Changing {
     }
 
     fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        self.read.fetch_add(buffer.len() as u64, Relaxed);
+        self.read.fetch_add(buffer.len(), Relaxed);
         self.bytes.lock().unwrap().fill_at(buffer, offset)
     }
 }
@@ -89,7 +89,7 @@ fn a_file_that_is_cut_or_rewritten_gives_old_rows_or_errors() -> Result<()> {
 fn opening_reads_three_pages_and_the_cache_keeps_its_bound() -> Result<()> {
     let source = source(write_keyed(&notes(0, (0..400).map(|_| 3000))));
     for (cache_bytes, fits) in [(16 << 20, true), (100 * PAGE, false)] {
-        let pages_read = || source.read.swap(0, Relaxed) / PAGE as u64;
+        let pages_read = || (source.read.swap(0, Relaxed) / PAGE) as u64;
         let reader = ReadOptions::new().cache_bytes(cache_bytes).reader_from(source.clone())?;
         assert_eq!(pages_read(), 3);
         let [first, second] = [(); 2].map(|()| {
