@@ -1,5 +1,6 @@
 """Threads, forks and Ctrl-C."""
 
+import contextlib
 import itertools
 import multiprocessing
 import os
@@ -55,12 +56,14 @@ def test_ctrl_c_stops_a_write_that_would_never_end(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_ctrl_c_stops_a_scan(users):
-    scan = tupleview.open(users).scan(batch_size=1)
-    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        while True:
-            pa.table(scan)
+def test_ctrl_c_stops_a_scan(tmp_path):
+    tupleview.write(tmp_path / "a.tv", pa.table({"id": range(500_000)}))
+    stream = pa.RecordBatchReader.from_stream(tupleview.open(tmp_path / "a.tv").scan(batch_size=1))
+    threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt), contextlib.suppress(Exception):
+        stream.read_all()
+    with pytest.raises(pa.ArrowInvalid, match="interrupted"):
+        stream.read_next_batch()
 
 
 def test_reading_needs_no_other_package(users):

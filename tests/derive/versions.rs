@@ -149,7 +149,10 @@ fn versions_read_each_listed_stamp_and_no_other() -> Result<()> {
     assert!(error.to_string().ends_with(&format!("{:016x}", Line::tuple_fingerprint())), "{error}");
     let error = Versions::<Old>::new([&desc::<Line>()]).unwrap_err().to_string();
     assert!(
-        error.contains(&format!("{:016x}, \"id\" is not stored", Line::tuple_fingerprint())),
+        error.contains(&format!(
+            "{:016x}, \"id\" is required, but is not stored",
+            Line::tuple_fingerprint()
+        )),
         "{error}"
     );
     Ok(())
