@@ -153,6 +153,10 @@ fn holds_tv_files(folder: &Path) -> bool {
 
 /// `input` is what `files` were opened by.
 pub fn refuse_own_file(output: &Path, input: &Path, files: &Dataset) -> Result<()> {
+    files
+        .files()
+        .filter_map(|file| file.path())
+        .try_for_each(|path| refuse_same_file(output, path))?;
     let folder_of = |path: &Path| fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok();
     let is_hidden =
         matches!(output.file_name().unwrap_or_default().as_encoded_bytes(), [b'.' | b'_', ..]);
@@ -160,7 +164,7 @@ pub fn refuse_own_file(output: &Path, input: &Path, files: &Dataset) -> Result<(
         let cause = "the output would become a part of the table that is read; put it elsewhere";
         return Err(Failure::usage(cause).at(output.display()));
     }
-    files.files().filter_map(|file| file.path()).try_for_each(|path| refuse_same_file(output, path))
+    Ok(())
 }
 
 pub fn is_tv(path: &Path) -> bool {

@@ -7,7 +7,7 @@ use tupleview::mududb::Finding;
 
 use crate::console::{self, Progress, count, escaped};
 use crate::doubts::doubt_of;
-use crate::failure::{Faults, Result};
+use crate::failure::{Failure, Faults, Result};
 use crate::output::Output;
 use crate::source::{self, Files};
 
@@ -49,7 +49,7 @@ fn check_files(files: &Files, faults: &mut Faults) -> Result<String> {
             (file.row_count(), file.page_count(), 1)
         }
         Files::Described(table) => {
-            table.check_keys().or_else(|fault| faults.add(fault))?;
+            table.check_keys().or_else(|fault| faults.add(Failure::data(fault)))?;
             let pages = table.files().map(FileReader::page_count).sum();
             check_pages(
                 table.files().flat_map(FileReader::verify_pages).map(|(_, found)| found),
