@@ -7,5 +7,5 @@ use tupleview_fuzz::{Dice, Kind, properties};
 
 fuzz_target!(|input: &[u8]| {
     let mut dice = Dice(input);
-    properties::keys_agree(dice.pick(&[Kind::Contract, Kind::MuduDb, Kind::Fory]), dice.0);
+    properties::keys_agree(dice.pick(&Kind::ALL), dice.0);
 });

@@ -215,3 +215,13 @@ fn a_page_with_fewer_rows_than_the_directory_lists_is_refused() {
         ReadOptions::new().checksums(false).open_bytes(bytes).unwrap().get_owned(1).unwrap_err();
     assert_eq!(error.kind(), &ErrorKind::CountMismatch { expected: 2, found: 1 });
 }
+
+#[test]
+fn accidents_and_forgeries_are_contained() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..1000 {
+        let mut input = [0; 200];
+        random.fill(&mut input);
+        crate::files::harm_is_contained(&input);
+    }
+}

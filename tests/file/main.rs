@@ -1,6 +1,11 @@
 //! Page files: writing, reading, damage and migration.
 #![cfg(feature = "std")]
 
+#[path = "../common/files/mod.rs"]
+mod files;
+#[path = "../common/model/mod.rs"]
+mod model;
+
 mod bare;
 mod damage;
 mod folders;
@@ -17,6 +22,8 @@ use std::path::{Path, PathBuf};
 
 use tupleview::file::WriteOptions;
 use tupleview::{Result, TupleBuilder, TupleDesc, TupleView};
+
+use crate::model::generate::Dice;
 
 const PAGE: usize = 4096;
 

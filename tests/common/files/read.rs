@@ -1,0 +1,160 @@
+//! Rows by number, by place and by scan, from memory and by position.
+
+use std::io;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytes::Bytes;
+use tupleview::file::{ReadAt, ReadOptions, TupleFile};
+use tupleview::{OwnedTuple, Result, TupleView};
+
+use super::PAGE;
+use crate::Dice;
+
+/// Each row by its number, or `None` if it cannot be read.
+pub type Rows<'a> = Vec<Option<&'a [u8]>>;
+
+pub fn bytes_of(row: Result<TupleView<'_>>) -> Option<&[u8]> {
+    row.ok().map(|row| row.as_bytes())
+}
+
+pub fn copy_of(row: Result<OwnedTuple>) -> Option<Vec<u8>> {
+    row.ok().map(|row| row.as_bytes().to_vec())
+}
+
+pub fn any_range<T: Clone>(
+    dice: &mut Dice<'_>,
+    any: impl Fn(&mut Dice<'_>) -> T,
+) -> (Bound<T>, Bound<T>) {
+    let mut bound = || {
+        let value = any(dice);
+        dice.pick(&[Bound::Included(value.clone()), Bound::Excluded(value), Bound::Unbounded])
+    };
+    (bound(), bound())
+}
+
+/// A range of row numbers, and the rows in it that can be read.
+pub fn some_of<'a>(
+    rows: &Rows<'a>,
+    dice: &mut Dice<'_>,
+) -> ((Bound<u64>, Bound<u64>), Vec<&'a [u8]>) {
+    let range = any_range(dice, |dice| dice.below(rows.len() + 3) as u64);
+    let within = (0..).zip(rows).filter(|(number, _)| range.contains(number));
+    (range, within.filter_map(|(_, row)| *row).collect())
+}
+
+pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
+    // In a damaged bare file, as far as rows have numbers.
+    let numbered = || (0..).take_while(|&row| file.locate(row).is_ok()).count() as u64;
+    let count = file.row_count().unwrap_or_else(|_| numbered());
+    assert!(count <= file.bytes().len() as u64 / 32 && file.data_page_count() <= file.page_count());
+    let rows = Vec::from_iter((0..count).map(|row| bytes_of(file.get(row))));
+    assert_eq!(file.get_many(0..count).size_hint().0, rows.len());
+    assert!(file.get_many(0..=count).map(bytes_of).eq(rows.iter().copied().chain([None])));
+    for (number, row) in (0..).zip(&rows) {
+        let placed = file.locate(number).and_then(|(page, slot)| file.record(page, slot));
+        assert_eq!((bytes_of(placed), copy_of(file.get_owned(number)).as_deref()), (*row, *row));
+    }
+    let (range, within) = some_of(&rows, dice);
+    assert!(file.scan_range(range).filter_map(bytes_of).eq(within));
+
+    let scanned = Vec::from_iter(file.scan());
+    let total: usize = scanned.iter().flatten().map(|row| row.as_bytes().len()).sum();
+    assert!(total <= file.bytes().len());
+    assert!(
+        file.pages().flatten().map(|page| page.len()).sum::<usize>()
+            >= scanned.iter().flatten().count()
+    );
+    if file.verify().count() == 0 {
+        assert!(scanned.iter().all(|row| row.as_ref().is_ok_and(|row| row.verify().is_ok())));
+        assert!(scanned.into_iter().map(bytes_of).eq(rows.iter().copied()));
+    }
+    for number in 0..=file.page_count() {
+        let len = file.page(number).map(|page| page.len());
+        assert!(file.raw_page(number).is_ok() || len.is_err());
+        assert!(file.record(number, len.unwrap_or(0)).is_err());
+    }
+    if let Ok(ids) = file.project(["id"]) {
+        assert!((0..).zip(&rows).all(|(number, row)| row.is_none() || ids.get(number).is_ok()));
+    }
+    rows
+}
+
+/// The safe reader gives what the file in memory gives.
+pub fn by_position(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
+    let options = ReadOptions::new().cache_bytes(dice.pick(&[0, 4, 1000]) * PAGE).desc(file.desc());
+    let reader = options.reader_from(file.bytes().clone()).unwrap();
+    assert_eq!(
+        (reader.row_count().unwrap(), reader.data_page_count(), reader.page_size(), reader.key()),
+        (rows.len() as u64, file.data_page_count(), file.page_size(), file.key())
+    );
+    for (number, row) in (0..).zip(rows.iter().chain([&None])) {
+        assert_eq!(copy_of(reader.get(number)).as_deref(), *row);
+        assert_eq!(reader.locate(number).ok(), file.locate(number).ok());
+    }
+    for number in 0..=reader.page_count() {
+        let page = file.page(number).map(|page| page.as_bytes());
+        assert!(reader.page(number).ok().as_deref() == page.ok());
+        assert!(
+            reader.raw_page(number).ok().as_deref()
+                == file.raw_page(number).ok().map(|page| page.as_bytes())
+        );
+    }
+    let (range, within) = some_of(rows, dice);
+    assert!(reader.scan_range(range).filter_map(copy_of).eq(within));
+    assert!(
+        reader
+            .verify()
+            .map(|fault| fault.to_string())
+            .eq(file.verify().map(|fault| fault.to_string()))
+    );
+
+    let id = dice.below(7) as i32;
+    assert_eq!(reader.key_range((id,)..).ok(), file.key_range((id,)..).ok());
+    if let (Ok(theirs), Ok(ours)) = (reader.find((id,)), file.find((id,))) {
+        assert!(theirs.filter_map(copy_of).eq(ours.filter_map(bytes_of)));
+    }
+}
+
+/// Fails for whatever lies past `end`.
+struct Failing {
+    bytes: Bytes,
+    end: AtomicU64,
+    failure: io::ErrorKind,
+}
+
+impl ReadAt for Failing {
+    fn size(&self) -> io::Result<u64> {
+        self.bytes.size()
+    }
+
+    fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        match offset + buffer.len() as u64 <= self.end.load(Relaxed) {
+            true => self.bytes.fill_at(buffer, offset),
+            false => Err(self.failure.into()),
+        }
+    }
+}
+
+/// A file that is cut, or a disk that fails, after the opening: the old rows or an error.
+pub fn while_it_fails(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
+    let failure = dice.pick(&[io::ErrorKind::UnexpectedEof, io::ErrorKind::Other]);
+    let source = Arc::new(Failing { bytes: file.bytes().clone(), end: u64::MAX.into(), failure });
+    let reader = ReadOptions::new().reader_from(Arc::clone(&source)).unwrap();
+    // The cache keeps the way to this row.
+    assert_eq!(reader.get(0).is_ok(), file.get(0).is_ok());
+    source.end.store((dice.below(file.page_count() as usize) * PAGE) as u64, Relaxed);
+
+    let given = Vec::from_iter(reader.scan().map(copy_of));
+    let mut old = rows.iter().flatten();
+    assert!(given.iter().flatten().all(|row| old.any(|old| old == row)));
+    assert!(given.contains(&None) || given.len() == rows.len());
+    assert!(
+        (0..)
+            .zip(rows)
+            .all(|(number, old)| copy_of(reader.get(number))
+                .is_none_or(|row| Some(&row[..]) == *old))
+    );
+    assert!(reader.verify().count() > 0 && ReadOptions::new().reader_from(source).is_err());
+}
