@@ -59,9 +59,8 @@ pub fn open(
             let files = ReadOptions::new().cache_bytes(cache_bytes).dataset(&path)?;
             return Source::of_files(files, mmap).map(|(source, pins)| (source, pins, None));
         }
-        let (source, name) = Source::of_mududb(&path, table, mmap)?;
-        let pins = vec![(path, source.row_count()?)];
-        Ok((source, pins, Some(name)))
+        Source::of_mududb(&path, table, mmap)
+            .map(|(source, pin, name)| (source, vec![pin], Some(name)))
     });
     let (source, pins, table) = opened.map_err(raised)?;
     if let Source::Mududb { table, .. } = &source
@@ -80,9 +79,8 @@ pub fn reopen(py: Python<'_>, origin: Origin, columns: Vec<String>) -> PyResult<
         let paths: Vec<_> = origin.pins.iter().map(|(path, _)| path.clone()).collect();
         let (source, pins) = match (&origin.table, &paths[..]) {
             (Some(name), [path]) => {
-                let (source, _) = Source::of_mududb(path, Some(name), origin.mmap)?;
-                let pins = vec![(path.clone(), source.row_count()?)];
-                (source, pins)
+                let (source, pin, _) = Source::of_mududb(path, Some(name), origin.mmap)?;
+                (source, vec![pin])
             }
             _ => Source::of_files(
                 ReadOptions::new().cache_bytes(origin.cache_bytes).dataset_of(&paths)?,

@@ -1,5 +1,6 @@
 //! Where rows come from: `.tv` files, read by position or mapped, or a MuduDB table.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -50,6 +51,17 @@ fn pin(file: &FileReader) -> Result<Pin> {
     Ok((file.path().unwrap_or(Path::new("")).into(), checksum.into()))
 }
 
+/// No one page of a MuduDB table speaks for the rest.
+fn hash_of_rows(table: &Table) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for row in table.scan() {
+        row.ok()
+            .map(|row| [row.key_tuple().as_bytes(), row.value_tuple().as_bytes()])
+            .hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
 impl Source {
     /// Files of an earlier schema are converted as they are read, so such a table is not mapped.
     pub fn of_files(table: Dataset, is_mapped: bool) -> Result<(Self, Vec<Pin>)> {
@@ -72,7 +84,11 @@ impl Source {
     }
 
     /// Gives the table's name too, which may be left out if there is only one.
-    pub fn of_mududb(path: &Path, name: Option<&str>, is_mapped: bool) -> Result<(Self, String)> {
+    pub fn of_mududb(
+        path: &Path,
+        name: Option<&str>,
+        is_mapped: bool,
+    ) -> Result<(Self, Pin, String)> {
         #[allow(unsafe_code)]
         let database = match is_mapped {
             // SAFETY: as above.
@@ -93,7 +109,9 @@ impl Source {
                 }
             }
         };
-        Ok((Self::of_table(database.table(name)?)?, name.into()))
+        let table = database.table(name)?;
+        let pin = (path.into(), hash_of_rows(&table));
+        Ok((Self::of_table(table)?, pin, name.into()))
     }
 
     fn of_table(table: Table) -> Result<Self> {

@@ -176,6 +176,15 @@ def test_a_mududb_table(mmap, tmp_path):
         tupleview.open(tmp_path / "data")
 
 
+def test_a_mududb_table_of_as_many_other_rows_is_not_unpickled(tmp_path):
+    data = shutil.copytree(ROOT / "golden/mududb/deltas/data", tmp_path / "data")
+    pickled = pickle.dumps(tupleview.open(data))
+    for log in data.glob("*.xl"):
+        log.unlink()
+    with pytest.raises(tupleview.Error, match="has changed"):
+        pickle.loads(pickled)
+
+
 def test_a_name_that_c_cannot_hold_is_an_error(tmp_path):
     path = tmp_path / "a.tv"
     tupleview.write(path, pa.table({"a": [1]}), schema='a:i8, "b\0":i8?')
