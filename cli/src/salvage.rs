@@ -74,7 +74,14 @@ pub fn run(args: &Args) -> Result<()> {
         None if losses.is_empty() => Ok(()),
         None => Err(Failure::data(format_args!("lost {known}"))),
         Some(row) => {
-            Err(Failure::data(format_args!("the end is gone: any rows from row {row} on are lost")))
+            let earlier = if losses.rows.is_empty() {
+                String::new()
+            } else {
+                format!(", and {known} before")
+            };
+            Err(Failure::data(format_args!(
+                "the end is gone: any rows from row {row} on are lost{earlier}"
+            )))
         }
     }
 }

@@ -29,7 +29,8 @@ const REPORT_EVERY: u64 = 4096;
 /// | From | To |
 /// |---|---|
 /// | an integer | any integer, decimal or float |
-/// | a float, a decimal | any float, any decimal |
+/// | a float | the other float |
+/// | a decimal | any decimal |
 /// | `date` | `timestamp` or `timestamp_ns`, at midnight |
 /// | a timestamp | the same in the other unit |
 /// | `text`, `binary`, `binary(n)` | `binary`, `binary(n)` |

@@ -90,7 +90,8 @@ impl TupleFile {
     }
 
     /// Finds and validates a row by its number, from 0. It reads one directory page for each factor
-    /// of 128 in the file's pages. [`get_many`](Self::get_many) is faster for many rows.
+    /// of 128 in the file's pages, or fewer if they are above 4 KiB. [`get_many`](Self::get_many) is
+    /// faster for many rows.
     ///
     /// # Errors
     /// There is no such row, or it, its page or a directory page above it is bad.

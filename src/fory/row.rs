@@ -38,8 +38,8 @@ impl RowDesc {
     /// Lays out `schema` as a Fory row, in time linear in its size.
     ///
     /// # Errors
-    /// Fory has no such type (unsigned and 128-bit integers, `decimal`, `time`, `binary(n)`), or a
-    /// map key is nullable. The error names the field.
+    /// Fory has no such type (unsigned and 128-bit integers, `decimal`, `time`, `binary(n)`,
+    /// nanoseconds), or a map key is nullable. The error names the field.
     pub fn new(schema: &Schema) -> Result<Self> {
         Layout::new(schema, fory::RULES, false).map(Self::from_layout)
     }

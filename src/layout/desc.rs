@@ -13,8 +13,9 @@ use crate::schema::Schema;
 
 /// A schema laid out in a format: all that is needed to read and write its bytes.
 ///
-/// Use it as [`TupleDesc`](crate::TupleDesc) or [`RowDesc`](crate::RowDesc). Make it once and
-/// share it: a clone is O(1) and accepts the same handles.
+/// Use it as [`TupleDesc`](crate::TupleDesc), [`RowDesc`](crate::RowDesc) or
+/// [`SparkDesc`](crate::SparkDesc). Make it once and share it: a clone is O(1) and accepts the same
+/// handles.
 #[derive(Clone)]
 pub struct Desc<F> {
     layout: Arc<Layout>,

@@ -1,6 +1,6 @@
 //! Where the fields of a record lie, and the plan of the checks that its bytes need.
 //!
-//! A record is a tuple of either dialect, a Fory row, or a struct nested in one of them.
+//! A record is a tuple of either dialect, a Fory or Spark row, or a struct nested in one of them.
 //! Validation, views and builders all read this one description.
 
 #![allow(

@@ -105,7 +105,7 @@ getters! {
     lsn: u64,
     /// 0 in MuduDB's pages. A `.tv` file marks its pages here.
     page_flags: u64,
-    /// 0 in MuduDB's pages and in ours.
+    /// 0 in MuduDB's pages. In a `.tv` file, the pages of the index have its seal here.
     tuple_flags: u64,
     /// The number of slots.
     record_count: u32,

@@ -40,7 +40,8 @@ pub fn draw(
 ) -> Result<()> {
     let kind = PageMark::of(page).and_then(|mark| mark.kind);
     let name = match kind {
-        Some(PageKind::Descriptor) => "a descriptor page",
+        Some(PageKind::Head | PageKind::Descriptor) => "a descriptor page",
+        Some(PageKind::Section) => "a page of the index or another section",
         Some(PageKind::Directory) => "a directory page",
         Some(PageKind::Root) => "the root page",
         _ => "a data page",

@@ -24,6 +24,10 @@ fn rows_are_found_by_their_key() {
     folder.run("find t.tv t1").says(2, &["1 value", "\"team\", \"id\""]);
     folder.run("find t.tv t1 one").says(2, &["\"id\""]);
     assert_eq!(summary(&folder, "t.tv")["key"], json!(["team", "id"]));
+    let last = summary(&folder, "t.tv")["pages"].as_u64().unwrap() - 1;
+    for (page, title) in [(0, "a descriptor page"), (last - 1, "a page of the index")] {
+        assert!(folder.run(&format!("inspect t.tv --page {page}")).ok().contains(title));
+    }
     folder.pack(people(0..1), &["--key", "name"]).says(2, &["no column \"name\""]);
 
     folder.run("migrate t.tv -o none.tv --no-key").ok();

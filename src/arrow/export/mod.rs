@@ -1,4 +1,4 @@
-//! Tuples and Fory rows to record batches.
+//! Tuples and rows to record batches.
 
 mod batcher;
 mod column;
@@ -81,7 +81,7 @@ impl BatchReader<'static> {
 }
 
 impl<'a> BatchReader<'a> {
-    /// Any tuples or Fory rows of `desc`. An error item is passed on, and a view of another layout
+    /// Any tuples or rows of `desc`. An error item is passed on, and a view of another layout
     /// becomes one. An error with no row or page of its own gets its position in `rows`.
     ///
     /// ```

@@ -1,4 +1,4 @@
-//! Record batches to tuples and Fory rows.
+//! Record batches to tuples and rows.
 //!
 //! Each column is first bound to its field, which settles types and conversions once for the batch.
 //! Fixed-width columns are then written one at a time over a block of rows. A variable-length value
@@ -25,7 +25,7 @@ use crate::{Desc, Format, Sink};
 const BLOCK_BYTES: usize = 16 << 10;
 const MAX_BLOCK_ROWS: usize = 256;
 
-/// The rows of a record batch, as tuples of either dialect or as Fory rows.
+/// The rows of a record batch, as tuples of either dialect or as Fory's or Spark's rows.
 ///
 /// Columns, and the fields of nested structs, are matched by name. A nullable field without a
 /// column is NULL. A value is converted only if nothing is lost. The bytes are those that a
