@@ -33,9 +33,13 @@ fn forged(edits: &[(usize, u32)]) -> Vec<u8> {
     for &(at, number) in edits {
         page[at..at + 4].copy_from_slice(&number.to_le_bytes());
     }
-    let checksum = RawPage::new(&page).unwrap().computed_checksum();
-    page[SIZE - 4..].copy_from_slice(&checksum.to_le_bytes());
+    reseal(&mut page);
     page
+}
+
+fn reseal(page: &mut [u8]) {
+    let checksum = RawPage::new(page).unwrap().computed_checksum();
+    page[SIZE - 4..].copy_from_slice(&checksum.to_le_bytes());
 }
 
 #[test]
@@ -138,11 +142,15 @@ fn a_flip_in_any_byte_is_refused_and_can_still_be_looked_at() {
 
 #[test]
 fn structure_is_checked_under_a_right_checksum() {
-    let cases: [(&[(usize, u32)], &str); 12] = [
+    let cases: [(&[(usize, u32)], &str); 16] = [
         (&[(0, 0)], "byte 0: not a page"),
         (&[(4, 2)], "unsupported page format version 2; supported: [1]"),
         (&[(32, 5)], "byte 4084: the LSNs"),
         (&[(56, u32::MAX)], "byte 56: 4294967295 items cannot fit"),
+        (&[(56, 124)], "byte 56: 124 items cannot fit in 3956 bytes"),
+        (&[(56, 123)], "byte 60: the free space"),
+        (&[(SLOT_0, 232)], "slot 0, byte 4052: 5 bytes at 232 lie outside"),
+        (&[(SLOT_0, 237), (SLOT_0 + 4, 0)], "slot 0, byte 4052: 0 bytes at 237 lie outside"),
         (&[(60, 127), (64, 3893)], "byte 60: the free space"),
         (&[(60, 4021)], "byte 60: the free space"),
         (&[(64, 0)], "byte 64: the count of free bytes"),
@@ -229,4 +237,78 @@ fn a_split_halves_the_bytes_and_keeps_equal_ids_together() {
     assert!(upper.split_into(&mut lower).is_err());
     assert_eq!(lower.view().find(0, 1), Some(&[2; 900][..]));
     assert_eq!((upper.view().len(), upper.header().schema_hash()), (10, 5));
+}
+
+#[test]
+fn two_faults_do_not_cancel() {
+    assert!(PageView::new(&forged(&[(SLOT_0 + 26, 1), (SLOT_1 + 26, 1)])).is_err());
+    assert!(
+        PageView::new(&forged(&[(SLOT_1, 127), (SLOT_1 + 4, 110), (SLOT_0 + 4, 0)]))
+            .unwrap_err()
+            .slot()
+            .is_some()
+    );
+    let mut misaligned = forged(&[(SLOT_0, 129), (SLOT_1, 137), (SLOT_1 + 4, 99)]);
+    let error = PageBuilder::resume(&mut misaligned).unwrap().remove(1, 1).unwrap_err();
+    assert!(error.to_string().ends_with("misaligned"), "{error}");
+}
+
+#[test]
+fn a_damaged_page_shows_what_lies_within_it() {
+    let page = forged(&[(SLOT_1 + 4, 5000)]);
+    let raw = RawPage::new(&page).unwrap();
+    assert!(raw.slots().map(|slot| raw.claimed_record(slot)).eq([Some(&b"first"[..]), None]));
+    assert_eq!((raw.regions().nth(1).unwrap().1, &raw.header().magic()), (136..SIZE, b"EGAP"));
+    assert_eq!(RawPage::new(&forged(&[(56, 200)])).unwrap().slots().len(), 123);
+}
+
+#[test]
+fn the_older_header_is_named_only_if_every_sign_of_it_is_there() {
+    let is_named =
+        |edits: &[_]| PageView::new(&forged(edits)).unwrap_err().to_string().contains("older");
+    let [any_fault, high_id, no_tuple_version, no_magic] = [(64, 0), (12, 1), (72, 0), (0, 0)];
+    assert!(is_named(&[any_fault, high_id, no_tuple_version]));
+    assert!(!is_named(&[any_fault, high_id]) && !is_named(&[any_fault, no_tuple_version]));
+    assert!(!is_named(&[no_magic, high_id, no_tuple_version]));
+}
+
+#[test]
+fn a_record_grows_into_all_the_room_there_is() {
+    let mut bytes = sample();
+    let page = PageBuilder::resume(&mut bytes).unwrap();
+    // The slots start at 4020. The first record must leave the second a place at a multiple of 8.
+    assert_eq!([1, 2].map(|id| page.room_to_replace(1, id).unwrap()), [3920 - 128, 4020 - 136]);
+}
+
+#[test]
+fn a_split_needs_an_empty_page_of_its_size_and_records_that_would_fit_one() {
+    let split = |lower: &mut [u8], upper_len: usize, record: Option<&[u8]>| {
+        let mut upper = vec![0; upper_len];
+        let mut upper = PageBuilder::new(&mut upper, 1).unwrap();
+        record.inspect(|record| _ = upper.push(0, 0, record).unwrap());
+        PageBuilder::resume(lower)
+            .unwrap()
+            .split_into(&mut upper)
+            .map_err(|error| error.to_string())
+    };
+    let filled = |page_len: usize, lens: &[usize]| {
+        let mut bytes = vec![0; page_len];
+        let mut page = PageBuilder::new(&mut bytes, 0).unwrap();
+        (0..).zip(lens).for_each(|(id, &len)| _ = page.push(0, id, &vec![1; len]).unwrap());
+        page.finish();
+        bytes
+    };
+    assert!(
+        split(&mut sample(), SIZE, Some(b"")).is_err()
+            && split(&mut filled(2 * SIZE, &[1, 1]), SIZE, None).is_err()
+    );
+    assert_eq!(split(&mut filled(SIZE, &[100; 10]), 2 * SIZE, None), Ok((0, 5)));
+
+    // As all records start at one place, their padding is not in the page.
+    let mut piled = filled(SIZE, &[1296, 1296, 1268]);
+    for (slot, len) in [SLOT_0, SLOT_1, SLOT_1 - 32].into_iter().zip([1281_u32, 1289, 1289]) {
+        piled[slot..slot + 8].copy_from_slice([128, len].map(u32::to_le_bytes).as_flattened());
+    }
+    reseal(&mut piled);
+    assert!(split(&mut piled, SIZE, None).unwrap_err().ends_with("its records overlap"));
 }

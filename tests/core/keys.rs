@@ -59,7 +59,11 @@ fn what_is_no_key_is_refused() -> Result<()> {
     let (key, mut out) = (key(&["a", "b"])?, Vec::new());
     assert_fails!(key.encode_values((300,), &mut out), ErrorKind::DoesNotFit { .. }, "a");
     assert_fails!(key.encode_values((1, None::<&str>), &mut out), ErrorKind::UnexpectedNull, "b");
-    assert_fails!(key.encode_values((1, "", 1), &mut out), ErrorKind::CountMismatch { .. });
+    assert_fails!(
+        key.encode_values((1, "", 1), &mut out),
+        ErrorKind::CountMismatch { expected: 2, found: 3 }
+    );
+    assert_fails!(key.hash_values((300, "")), ErrorKind::DoesNotFit { .. }, "a");
     assert_fails!(key.hash_values((1,)), ErrorKind::CountMismatch { expected: 2, found: 1 });
     assert_fails!(key.prefix(3), ErrorKind::CountMismatch { .. });
     assert!(out.is_empty());
@@ -113,5 +117,14 @@ fn the_order_is_that_of_arrow_row() -> Result<()> {
         }
     }
     assert!(unequal > 100);
+    Ok(())
+}
+
+#[test]
+fn negative_floats_at_the_start_of_a_key_sort_by_value() -> Result<()> {
+    let desc = contract("x:f64");
+    let (key, [low, high]) =
+        (KeyDesc::new(&desc, [(0, Order::ASCENDING)])?, [-2.0, -1.0].map(f64::to_le_bytes));
+    assert!(key.compare(TupleView::new(&desc, &low)?, TupleView::new(&desc, &high)?).is_lt());
     Ok(())
 }

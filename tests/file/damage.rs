@@ -174,7 +174,7 @@ fn forged_metadata_is_refused_with_no_help_from_checksums() {
     let (root, top, leaf, descriptor) =
         (ROOT * PAGE + 128, ROOT * PAGE + 152, LEAF * PAGE + 128, DESCRIPTOR * PAGE + 128);
     let huge = &[0xFF; 8][..];
-    let cases: [(usize, &[u8], &str); 19] = [
+    let cases: [(usize, &[u8], &str); 21] = [
         (root + 4, &[1], "root page is malformed"),
         (root + 4, &[129], "root page is malformed"),
         (root + 4, &[64], "counts do not match"),
@@ -184,6 +184,8 @@ fn forged_metadata_is_refused_with_no_help_from_checksums() {
         (top, &[1], "do not ascend"),
         (top + 20, &[130], "do not ascend"),
         (top + 40, huge, "more rows or pages"),
+        (top + 42, &[1], "more rows or pages"),
+        (leaf + 28, &[0], "do not ascend"),
         (top + 48, huge, "counts do not match"),
         (top + 20, &[129], "do not ascend"),
         (leaf + 20, &[2], "do not ascend"),
@@ -224,4 +226,18 @@ fn accidents_and_forgeries_are_contained() {
         random.fill(&mut input);
         crate::files::harm_is_contained(&input);
     }
+}
+
+#[test]
+fn a_bad_row_has_its_number_however_it_is_reached() {
+    let mut bare = crate::with_a_bad_note();
+    let file = TupleFile::from_bytes(bare.clone()).unwrap();
+    bare.truncate(2 * PAGE);
+    for number in 0..2 {
+        bare[number * PAGE + 40..][..8].fill(0);
+        reseal(&mut bare, number);
+    }
+    let bare = ReadOptions::bare(&notes_desc()).open_bytes(bare).unwrap();
+    let errors = [file.record(1, 2).err(), bare.scan().find_map(Result::err), bare.verify().next()];
+    assert_eq!(errors.map(|error| error.unwrap().row()), [Some(5); 3]);
 }

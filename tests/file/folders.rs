@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use tupleview::file::{Dataset, Migration, TupleFile, WriteOptions};
+use tupleview::file::{Dataset, Migration, ReadOptions, TupleFile, WriteOptions};
 use tupleview::{ErrorKind, Result, TupleBuilder};
 
-use crate::{desc, names_in};
+use crate::{desc, names_in, notes, notes_desc, with_a_bad_note, write_keyed};
 
 fn append(folder: &Path, options: WriteOptions, schema: &str, ids: &[i32]) -> Result<u64> {
     let desc = desc(schema);
@@ -110,7 +110,7 @@ fn several_files_join_or_replace_a_table_all_or_none() -> Result<()> {
 
     Dataset::add_files(&folder, &[&good])?;
     assert_eq!(values(&Dataset::open(&folder)?)?, [2, 1, 3]);
-    assert_eq!(values(&tupleview::file::ReadOptions::new().dataset_of(&paths)?)?, [2, 1]);
+    assert_eq!(values(&ReadOptions::new().dataset_of(&paths)?)?, [2, 1]);
     Dataset::replace_files(&folder, &[staged("other:i8", 4)])?;
     assert_eq!(values(&Dataset::open(&folder)?)?, [4]);
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
@@ -124,5 +124,61 @@ fn an_append_hides_no_field_that_came_after_it_started() -> Result<()> {
     append(folder.path(), WriteOptions::new(), "id:i32, more:i8?", &[1])?;
     assert!(early.finish().unwrap_err().to_string().contains("\"more\""));
     assert_eq!(Dataset::open(&folder)?.schema().len(), 2);
+    Ok(())
+}
+
+#[test]
+fn what_is_no_table_is_named() {
+    let (folder, none) = (tempfile::tempdir().unwrap(), [Path::new(""); 0]);
+    let refusals = [
+        (Dataset::open(&folder).map(drop), "holds no .tv file"),
+        (Dataset::open(crate::golden("mududb/deltas/data")).map(drop), "MuduDB data directory"),
+        (Dataset::add_files(&folder, &none), "no file to move in"),
+        (ReadOptions::new().dataset_of(&none).map(drop), "at least one file"),
+        (
+            ReadOptions::bare(&notes_desc()).dataset(crate::golden("files/v2.tv")).map(drop),
+            "a bare page file",
+        ),
+    ];
+    for (refusal, message) in refusals {
+        assert!(refusal.unwrap_err().to_string().contains(message), "{message}");
+    }
+}
+
+#[test]
+fn a_bad_row_is_named_by_its_file_and_its_number_there() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second] = ["a.tv", "b.tv"].map(|name| folder.path().join(name));
+    fs::write(&first, write_keyed(&notes(0, [1, 1]))).unwrap();
+    fs::write(&second, with_a_bad_note()).unwrap();
+    let table = Dataset::open(&folder)?;
+    assert_eq!(table.locate(7).map(|(file, row)| (file.path(), row))?, (Some(&*second), 5));
+    for error in [table.get(7).unwrap_err(), table.scan().find_map(Result::err).unwrap()] {
+        assert_eq!(
+            (error.path(), error.row(), error.page(), error.slot()),
+            (Some(&*second), Some(5), Some(1), Some(2))
+        );
+    }
+    assert!(table.project(["id"])?.get(7).is_ok());
+    assert!(matches!(table.find(("n",)).err().unwrap().path(), Some(path) if path == first));
+    assert_eq!(Dataset::open(&first)?.get(2).unwrap_err().path(), Some(&*first));
+    Ok(())
+}
+
+#[test]
+fn opening_waits_for_a_writer_that_moves_files_in() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    append(folder.path(), WriteOptions::new(), "id:i32", &[1])?;
+    let lock = fs::File::open(folder.path().join(".tupleview.lock")).unwrap();
+    lock.lock().unwrap();
+    let table = std::thread::scope(|scope| {
+        let opening = scope.spawn(|| Dataset::open(&folder));
+        // Gives a reader that did not wait the chance to show it.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        fs::copy(folder.path().join("part-00000000.tv"), folder.path().join("part-1.tv")).unwrap();
+        drop(lock);
+        opening.join().unwrap()
+    });
+    assert_eq!(ids(table?.scan()), [1, 1]);
     Ok(())
 }

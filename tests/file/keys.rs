@@ -187,3 +187,82 @@ fn an_unknown_section_is_ignored_unless_it_is_required() -> Result<()> {
     ));
     Ok(())
 }
+
+/// The file with one record of a page changed, under checksums that are right.
+fn with_record(
+    good: &[u8],
+    page: usize,
+    id: u64,
+    change: impl FnOnce(&mut Vec<u8>),
+) -> Result<TupleFile> {
+    let mut bytes = good.to_vec();
+    let mut page = PageBuilder::resume(&mut bytes[page * PAGE..][..PAGE])?;
+    let mut record = page.view().find(0, id).unwrap().to_vec();
+    change(&mut record);
+    page.replace(0, id, &record)?;
+    page.finish();
+    TupleFile::from_bytes(bytes)
+}
+
+#[test]
+fn a_forged_index_is_refused_where_it_is_used() -> Result<()> {
+    let good = write_keyed(&notes(0, [1, 1, 1]));
+    // Too few places for the rows, too many for the pages, no field, and no such field.
+    let changes: [fn(&mut Vec<u8>); 4] =
+        [|it| it[16] = 2, |it| it[17] = 9, |it| it.truncate(36), |it| it[36] = 2];
+    for change in changes {
+        assert!(
+            with_record(&good, 4, 2, change)
+                .unwrap_err()
+                .to_string()
+                .ends_with("the key is malformed")
+        );
+    }
+    let refusal = |file| ids(&file, 1).unwrap_err().to_string();
+    assert!(
+        refusal(with_record(&good, 3, 0, |places| places.truncate(16))?)
+            .ends_with("of the right size")
+    );
+    assert!(
+        refusal(with_record(&good, 3, 0, |places| places[16] |= 3)?)
+            .ends_with("a row that the file lacks")
+    );
+    Ok(())
+}
+
+#[test]
+fn a_key_has_at_most_64_fields() {
+    let names = Vec::from_iter((0..65).map(|index| format!("f{index}")));
+    let desc = desc(&(names.join(":u8,") + ":u8"));
+    let start = |len| WriteOptions::new().key(&names[..len]).stream(Vec::new(), &desc);
+    assert!(start(64).is_ok());
+    assert!(matches!(start(65).unwrap_err().kind(), ErrorKind::LimitExceeded { .. }));
+}
+
+#[test]
+fn a_migration_sets_a_key_and_a_reader_tells_its_order() -> Result<()> {
+    let old = ReadOptions::new().reader_from(Bytes::from(write(
+        &notes_desc(),
+        PAGE,
+        &notes(0, [2, 1]),
+    )))?;
+    assert_eq!((old.version(), old.is_in_key_order()), (1, false));
+    for (key, is_in_order) in [("id", true), ("note", false)] {
+        let mut new = Vec::new();
+        assert_eq!(
+            Migration::new(old.desc()).key([key]).stream_dataset(
+                &old.clone().into(),
+                &mut new,
+                |_| {}
+            )?,
+            2
+        );
+        let new = ReadOptions::new().reader_from(Bytes::from(new))?;
+        assert_eq!((new.version(), new.is_in_key_order()), (2, is_in_order));
+        assert!(new.key_range((true,)..).is_err());
+        assert!(
+            new.page(0).unwrap_err().to_string().ends_with("holds the descriptor, and no rows")
+        );
+    }
+    Ok(())
+}

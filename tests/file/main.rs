@@ -60,6 +60,17 @@ fn write_keyed(tuples: &[Vec<u8>]) -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
+/// Six rows in two pages. The last is not UTF-8, and the checksums that reading compares are right.
+fn with_a_bad_note() -> Vec<u8> {
+    let mut bytes = write(&notes_desc(), PAGE, &notes(0, [1200; 6]));
+    bytes[PAGE + 3000] = 0xff;
+    reseal(&mut bytes, 1);
+    // The root's second post lists the page's checksum.
+    bytes.copy_within(2 * PAGE - 4..2 * PAGE, 3 * PAGE + 152 + 36);
+    reseal(&mut bytes, 3);
+    bytes
+}
+
 fn bytes_of<'a>(rows: impl Iterator<Item = Result<TupleView<'a>>>) -> Vec<&'a [u8]> {
     rows.map(|row| row.unwrap().as_bytes()).collect()
 }

@@ -1,8 +1,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use tupleview::file::{Migration, TupleFile};
-use tupleview::{Date, Decimal, ErrorKind, Result, ToField, TupleBuilder, TupleDesc};
+use tupleview::file::{Migration, ReadOptions, TupleFile};
+use tupleview::{
+    Date, Decimal, ErrorKind, Result, TimestampTzNs, ToField, TupleBuilder, TupleDesc,
+};
 
 use crate::{PAGE, desc, names_in, notes, notes_desc, write};
 
@@ -90,6 +92,12 @@ fn a_value_changes_type_exactly_or_not_at_all() {
             Some("2024-02-29T00:00:00.000000"),
         ),
         (changed("date", Date::from_ymd(400_000, 1, 1).unwrap(), "timestamp"), None),
+        (changed("date", Date::from_days(1), "date"), Some("1970-01-02")),
+        (
+            changed("timestamptz_ns", TimestampTzNs::from_nanos(1000), "timestamptz"),
+            Some("1970-01-01T00:00:00.000001Z"),
+        ),
+        (changed("timestamptz_ns", TimestampTzNs::from_nanos(1001), "timestamptz"), None),
         (changed("text", "hi", "binary(2)"), Some("[104, 105]")),
         (changed("binary", [1_u8], "binary(2)"), None),
         (changed("i8?", None::<i8>, "f32?"), Some("NULL")),
@@ -115,6 +123,30 @@ fn a_struct_changes_as_a_row_does() {
     });
     let migration = Migration::new(&desc("at:struct<added:text?,x:f32>"));
     assert_eq!(first_row(migrated(&source, migration)), r#"{"at": {"added": NULL, "x": 3.0}}"#);
+}
+
+#[test]
+fn a_nested_value_that_does_not_fit_is_named() {
+    let source = one_row("m:map<i16,i16>, s:struct<x:i16?>", |row| {
+        row.set("m", BTreeMap::from([(-1, -1)]))?;
+        let mut inner = row.structure("s")?;
+        inner.set("x", -1)?;
+        inner.finish()
+    });
+    for target in ["m:map<u8,i16>", "m:map<i16,u8>", "s:struct<x:u8?>"] {
+        let error = migrated(&source, Migration::new(&desc(target))).unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::DoesNotFit { .. }), "{error}");
+    }
+}
+
+#[test]
+fn it_stops_at_the_row_that_cannot_be_written() {
+    let file = TupleFile::from_bytes(write(&notes_desc(), PAGE, &notes(0, [5 << 20]))).unwrap();
+    let table = ReadOptions::new().reader_from(file.bytes().clone()).unwrap().into();
+    let (migration, no_progress) =
+        (Migration::new(file.desc()), |rows| panic!("{rows} rows are reported"));
+    assert!(migration.stream(&file, &mut [][..], no_progress).is_err());
+    assert!(migration.stream_dataset(&table, &mut [][..], no_progress).is_err());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use tupleview::bytes::Bytes;
 use tupleview::file::{ReadAt, ReadOptions, TupleFile};
-use tupleview::{OwnedTuple, Result, TupleView};
+use tupleview::{ErrorKind, OwnedTuple, Result, TupleView};
 
 use crate::{PAGE, notes, notes_desc, write, write_keyed};
 
@@ -80,6 +80,8 @@ fn a_file_that_is_cut_or_rewritten_gives_old_rows_or_errors() -> Result<()> {
             reader.get(3).is_ok() && reader.get(399).is_err() && reader.verify().next().is_some()
         );
         assert!(reader.scan().any(|row| row.is_err()));
+        let is_cut = source.size().unwrap() < good.len() as u64;
+        assert_eq!(reader.get(399).unwrap_err().to_string().contains("cut short"), is_cut);
         assert!(reader.scan().flatten().zip(&tuples).all(|(row, tuple)| row.as_bytes() == tuple));
     }
     Ok(())
@@ -103,6 +105,46 @@ fn opening_reads_three_pages_and_the_cache_keeps_its_bound() -> Result<()> {
         assert!(first >= 400 && if fits { second == 0 } else { second >= 300 }, "{first} {second}");
     }
     Ok(())
+}
+
+#[test]
+fn a_full_cache_takes_a_page_that_is_asked_for_again_and_stays_in_its_bound() -> Result<()> {
+    let source = source(write(&notes_desc(), PAGE, &notes(0, [9000; 120])));
+    let reader = ReadOptions::new().cache_bytes(150 * PAGE).reader_from(source.clone())?;
+    let reads = |row| {
+        source.read.store(0, Relaxed);
+        reader.get(row).map(|_| source.read.load(Relaxed) > 0).unwrap()
+    };
+    assert!((0..100).all(reads));
+    assert_eq!([119; 3].map(reads), [true, true, false]);
+    (0..240).for_each(|turn| _ = reads(turn / 2));
+    assert!((0..120).filter(|&row| reads(row)).count() >= 70);
+    Ok(())
+}
+
+#[test]
+fn whichever_read_fails_while_opening_the_error_is_the_disks() {
+    struct FailsOnce(Bytes, AtomicUsize);
+    impl ReadAt for FailsOnce {
+        fn size(&self) -> io::Result<u64> {
+            self.0.size()
+        }
+        fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+            let fails = self.1.fetch_sub(1, Relaxed) == 0;
+            if fails { Err(io::ErrorKind::TimedOut.into()) } else { self.0.fill_at(buffer, offset) }
+        }
+    }
+    for (bytes, reads) in [(write_keyed(&[]), 4), (vec![0; PAGE], 2)] {
+        for read in 0..reads {
+            let error = ReadOptions::new()
+                .reader_from(FailsOnce(bytes.clone().into(), read.into()))
+                .unwrap_err();
+            assert!(
+                matches!(error.kind(), ErrorKind::Io { kind: io::ErrorKind::TimedOut, .. }),
+                "{error}"
+            );
+        }
+    }
 }
 
 #[cfg(feature = "arrow")]

@@ -172,3 +172,65 @@ fn permissions_and_links_are_as_after_an_ordinary_write() {
         (b"new".to_vec(), 0o660, true)
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_is_named_by_its_descriptor_is_not_replaced() {
+    use std::os::fd::AsRawFd;
+
+    let folder = tempfile::tempdir().unwrap();
+    let log = fs::File::create(folder.path().join("log")).unwrap();
+    assert!(AtomicFile::create(format!("/dev/fd/{}", log.as_raw_fd())).is_err());
+    fs::create_dir(folder.path().join("fd")).unwrap();
+    AtomicFile::create(folder.path().join("fd/1")).unwrap().commit().unwrap();
+}
+
+#[test]
+fn whichever_write_fails_it_is_the_last_and_the_call_that_made_it_says_so() {
+    // Pages so large go out one by one: descriptor, three of data, descriptor, index and root.
+    let (options, tuples) =
+        (WriteOptions::new().page_size(4 << 20).key(["id"]), notes(0, [3 << 20, 5 << 20, 1]));
+    for (fail_at, calls_that_pass) in (1..).zip([0, 2, 2, 4, 4, 4, 4]) {
+        let (mut out, mut passed) = (Recorder { sizes: vec![], fail_at }, 0);
+        let outcome = options.stream(&mut out, &notes_desc()).and_then(|mut writer| {
+            passed += 1;
+            tuples.iter().try_for_each(|tuple| writer.push_bytes(tuple).map(|_| passed += 1))?;
+            writer.into_inner().map(drop)
+        });
+        assert_eq!((outcome.is_err(), out.sizes.len(), passed), (true, fail_at, calls_that_pass));
+    }
+}
+
+#[test]
+fn a_row_takes_the_fewest_pages_that_hold_it() {
+    let note = |tuple_len: usize| tuple_len - notes(0, [0])[0].len();
+    for pages in [1, 2] {
+        for more in [0, 1] {
+            let tuples = notes(0, [note(pages * PAGE - 172 + more)]);
+            assert_eq!(write(&notes_desc(), PAGE, &tuples).len(), (pages + more + 2) * PAGE);
+        }
+    }
+    assert!(WriteOptions::new().page_size(64 << 20).stream(io::sink(), &notes_desc()).is_ok());
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+#[ignore = "needs 4 GiB of address space, though it touches almost none of it"]
+fn a_row_that_no_page_could_hold_is_refused() {
+    let mut writer = WriteOptions::new().stream(io::sink(), &desc("a:binary")).unwrap();
+    let error = writer.push_bytes(&vec![0; (4 << 30) - PAGE - 171]).unwrap_err();
+    assert!(
+        matches!(error.kind(), ErrorKind::LimitExceeded { .. }) && error.row() == Some(0),
+        "{error}"
+    );
+}
+
+#[test]
+fn nanoseconds_at_any_depth_make_a_file_of_version_2() {
+    for shape in ["T", "list<T>", "map<i8,T>", "struct<a:i8,b:T>"] {
+        for (time, version) in [("timestamp", 1), ("timestamp_ns", 2), ("timestamptz_ns", 2)] {
+            let bytes = write(&desc(&format!("at:{}", shape.replace('T', time))), PAGE, &[]);
+            assert_eq!(bytes[bytes.len() - PAGE + 128], version, "{shape} of {time}");
+        }
+    }
+}
