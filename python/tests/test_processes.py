@@ -45,21 +45,29 @@ def test_a_fork_while_another_thread_reads(users):
         reader.join()
 
 
-def test_ctrl_c_stops_a_write_that_would_never_end(tmp_path):
+@pytest.fixture
+def press_ctrl_c_after():
+    # A shell starts a background job with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda seconds: threading.Timer(seconds, os.kill, [os.getpid(), signal.SIGINT]).start()
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_a_write_that_would_never_end(tmp_path, press_ctrl_c_after):
     batch = pa.record_batch({"id": [1]})
     endless = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
     # No Python code runs for a batch, so only the writer can notice the signal.
     bare = type("Bare", (), {"__arrow_c_stream__": lambda *_: endless.__arrow_c_stream__()})()
-    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    press_ctrl_c_after(0.2)
     with pytest.raises(KeyboardInterrupt):
         tupleview.write(tmp_path / "a.tv", bare)
     assert list(tmp_path.iterdir()) == []
 
 
-def test_ctrl_c_stops_a_scan(tmp_path):
+def test_ctrl_c_stops_a_scan(tmp_path, press_ctrl_c_after):
     tupleview.write(tmp_path / "a.tv", pa.table({"id": range(500_000)}))
     stream = pa.RecordBatchReader.from_stream(tupleview.open(tmp_path / "a.tv").scan(batch_size=1))
-    threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+    press_ctrl_c_after(0.05)
     with pytest.raises(KeyboardInterrupt), contextlib.suppress(Exception):
         stream.read_all()
     with pytest.raises(pa.ArrowInvalid, match="interrupted"):

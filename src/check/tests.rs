@@ -6,7 +6,7 @@ mod model;
 use model::generate::Dice;
 use model::{Kind, encode};
 
-use super::{Array, Borrowed, exact, quick};
+use super::{Array, Borrowed, Checked, Expected, Handle, exact, quick};
 use crate::format::fory;
 use crate::layout::Shape;
 use crate::{Builder, CollectionDesc, DataType, Decimal, Desc, Format, RowDesc, Time, TupleDesc};
@@ -182,6 +182,44 @@ fn on_arrays() {
                     array.check_exactly(required).unwrap();
                 }
             });
+        }
+    }
+}
+
+#[test]
+fn a_handle_unlocks_only_what_it_was_proven_for() {
+    use crate::format::Kind::{Bool, Decimal, Number, Text, Time};
+
+    let desc =
+        TupleDesc::new(&"a:bool, b:time, c:decimal(3,1), d:text, e:u8, f:i64".parse().unwrap())
+            .unwrap();
+    let mut builder = Builder::new(&desc);
+    builder.set(0, true).unwrap().set(1, crate::Time::from_micros(0).unwrap()).unwrap();
+    let bytes = builder
+        .set(2, crate::Decimal::new(0, 1).unwrap())
+        .unwrap()
+        .set(3, "")
+        .unwrap()
+        .set(4, 0)
+        .unwrap()
+        .set(5, 0)
+        .unwrap()
+        .finish()
+        .unwrap();
+    let record = Checked::new(Borrowed::<crate::TupleFormat>::new(&desc, 0), bytes).unwrap();
+    let kinds = [Bool, Time, Decimal, Text, Number(1), Number(8)].map(Expected::of);
+    let all =
+        Vec::from_iter(kinds.iter().chain([&Expected::PRESENT]).flat_map(|&it| [it, it.or_null()]));
+    for (index, made_for) in (0..6).flat_map(|index| (0..all.len()).map(move |at| (index, at))) {
+        let handle = Handle::new(&desc, index, all[made_for]).unwrap();
+        let is_true = [index, kinds.len()].contains(&(made_for / 2));
+        for (asked_for, &expected) in all.iter().enumerate() {
+            let unlocks = record.try_read_by(&handle, expected, |_| ()).is_ok();
+            assert_eq!(
+                unlocks,
+                is_true && asked_for == made_for,
+                "{index}: {made_for} and {asked_for}"
+            );
         }
     }
 }

@@ -144,6 +144,12 @@ proptest! {
 }
 
 #[test]
+fn a_slot_that_is_astray_and_too_long_is_refused() {
+    let form = SlotForm { big_endian: false, length_first: false, alignment: 1 };
+    assert_eq!(by_both(Walking(8, form), &[(true, Span { offset: 9, len: 1 << 31 })]), None);
+}
+
+#[test]
 fn one_high_byte_is_found_at_every_position_of_every_length() {
     for len in 8..300 {
         let mut bytes = alloc::vec![0x7f; len];
@@ -153,6 +159,14 @@ fn one_high_byte_is_found_at_every_position_of_every_length() {
             let found = [0, at, at + 1].map(|start| by_both(Text(start), &bytes));
             assert_eq!(found, [(false, false), (false, false), (true, true)], "{at} of {len}");
             bytes[at] = 0x7f;
+        }
+        // Two of them must not cancel.
+        for (first, second) in (0..if len < 50 { len } else { 0 })
+            .flat_map(|at| (0..at).map(move |before| (before, at)))
+        {
+            (bytes[first], bytes[second]) = (0x80, 0x80);
+            assert_eq!(by_both(Text(0), &bytes), (false, false), "{first} and {second} of {len}");
+            (bytes[first], bytes[second]) = (0x7f, 0x7f);
         }
     }
 }

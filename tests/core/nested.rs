@@ -165,6 +165,18 @@ fn a_mududb_struct_is_filled_exactly_by_its_members() {
     assert_fails!(verify(&desc, "0000000c00000004 0000000700"), NotContiguous { .. }, "a", 24);
     let alone = unhex("00000011 0000000c00000004 00000007");
     assert_fails!(StructView::new(&desc.nested("a").unwrap(), &alone), WrongSize { .. }, "", 0);
+    let (text, alone) =
+        (mududb("a:struct<s:text>"), unhex("00000012 0000000c00000005 00000001 61"));
+    assert_fails!(StructView::new(&text.nested("a").unwrap(), &alone), WrongSize { .. }, "", 0);
+}
+
+#[test]
+fn an_item_of_a_mududb_list_is_lost_with_the_one_before_it() -> Result<()> {
+    let (desc, bytes) =
+        (mududb("a:list<text>"), unhex("00000008 00000010 00000010 00000002 00000009 00000000"));
+    let list: ListView<'_, &str> = TupleView::new(&desc, &bytes)?.try_get("a")?;
+    assert_fails!(list.get(1), SlotOutOfBounds { .. }, "a[0]");
+    Ok(())
 }
 
 #[test]

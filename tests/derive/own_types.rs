@@ -94,8 +94,8 @@ fn a_value_that_the_type_lacks_is_an_error_that_names_it() -> Result<()> {
         "status: Status has no variant 0"
     );
     assert_eq!(
-        error_after(&|it| it.set("history", [1, 9]).map(drop))?,
-        "history[1]: Status has no variant 9"
+        error_after(&|it| it.set("history", [1, 1, 9]).map(drop))?,
+        "history[2]: Status has no variant 9"
     );
     assert_eq!(
         error_after(&|it| it.set("count", 0).map(drop))?,

@@ -74,7 +74,8 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
             return false;
         }
     }
-    if rules.prefixed || rules.contiguous {
+    debug_assert!(rules.prefixed == rules.contiguous, "no plan has one without the other");
+    if rules.prefixed {
         let is_all_text = ONE_RUN && plan.summary.starts_with_text;
         for &place in layout.pointers() {
             let kind = if is_all_text { Kind::Text } else { place.kind };

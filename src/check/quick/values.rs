@@ -47,9 +47,6 @@ pub(super) fn is_other_scalar(cell: Cell<'_>) -> bool {
 #[inline(always)]
 pub(super) fn fills_its_slot(cell: Cell<'_>, nullable: bool) -> bool {
     let Span { offset, len } = cell.span();
-    if !cell.rules.prefixed {
-        return cell.is_null() == (offset == 0);
-    }
     let at = offset as usize;
     let Some(prefix) = cell.container.get(at..at + PREFIX) else {
         return len == 0 && cell.is_null();
