@@ -150,7 +150,10 @@ fn structure_is_checked_under_a_right_checksum() {
         (&[(56, 124)], "byte 56: 124 items cannot fit in 3956 bytes"),
         (&[(56, 123)], "byte 60: the free space"),
         (&[(SLOT_0, 232)], "slot 0, byte 4052: 5 bytes at 232 lie outside"),
-        (&[(SLOT_0, 237), (SLOT_0 + 4, 0)], "slot 0, byte 4052: 0 bytes at 237 lie outside"),
+        (
+            &[(SLOT_0, 237), (SLOT_0 + 4, 0), (SLOT_1 + 4, 0), (SLOT_1 + 24, 0)],
+            "slot 0, byte 4052: 0 bytes at 237 lie outside",
+        ),
         (&[(60, 127), (64, 3893)], "byte 60: the free space"),
         (&[(60, 4021)], "byte 60: the free space"),
         (&[(64, 0)], "byte 64: the count of free bytes"),

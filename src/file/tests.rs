@@ -1,9 +1,13 @@
 //! What the public API cannot set up: a deep directory in a small file, and a failing disk.
 
 use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{fs, io};
 
-use super::{AtomicFile, TupleFile, WriteOptions};
+use bytes::Bytes;
+
+use super::{AtomicFile, ReadAt, ReadOptions, TupleFile, WriteOptions};
 use crate::{ErrorKind, Result, TupleBuilder, TupleDesc};
 
 /// Writes a row for each length, with the row's number in each of its bytes.
@@ -126,4 +130,26 @@ fn whichever_operation_of_an_append_fails_the_folder_stays_whole() {
         assert_eq!(fs::read_dir(&folder).unwrap().count(), rows + 1, "the files and the lock");
     }
     assert_eq!(failures, 9);
+}
+
+#[test]
+fn pages_that_all_claim_the_rest_of_the_file_cost_linear_work() {
+    struct Counting(Bytes, AtomicUsize);
+    impl ReadAt for Counting {
+        fn size(&self) -> io::Result<u64> {
+            self.0.size()
+        }
+        fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+            self.1.fetch_add(buffer.len(), Relaxed);
+            self.0.fill_at(buffer, offset)
+        }
+    }
+    let mut bytes = write(Vec::new(), 128, &[3000; 100]).unwrap();
+    for (page, left) in bytes.chunks_mut(4096).zip((2..=100_u64).rev()) {
+        page[32..40].copy_from_slice(&(left * 4096).to_le_bytes());
+    }
+    let source = Arc::new(Counting(bytes.into(), 0.into()));
+    let reader = ReadOptions::new().reader_from(Arc::clone(&source)).unwrap();
+    super::census::Census::take(&reader.opened.pages).unwrap();
+    assert!(source.1.load(Relaxed) <= 6 * source.0.len());
 }

@@ -182,3 +182,26 @@ fn opening_waits_for_a_writer_that_moves_files_in() -> Result<()> {
     assert_eq!(ids(table?.scan()), [1, 1]);
     Ok(())
 }
+
+#[cfg(feature = "arrow")]
+#[test]
+fn a_row_that_is_too_large_for_arrow_has_its_number_in_the_table() -> Result<()> {
+    // A NULL of this type takes 8 bytes in a list, and over 25,000 in Arrow.
+    let wide = Vec::from_iter((0..100).map(|index| format!("f{index}:binary(256)"))).join(",");
+    let (folder, desc) = (tempfile::tempdir().unwrap(), desc(&format!("a:list<struct<{wide}>?>")));
+    for (name, last) in [("a.tv", 0), ("b.tv", 9000)] {
+        let nulls = |count| {
+            TupleBuilder::new(&desc).set(0, vec![None::<i8>; count])?.finish().map(Vec::from)
+        };
+        let bytes = crate::write(&desc, crate::PAGE, &[nulls(0)?, nulls(0)?, nulls(last)?]);
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let mut batches =
+        tupleview::arrow::BatchReader::from_scan(Dataset::open(&folder)?.scan_range(4..));
+    let error = std::iter::from_fn(|| batches.next_batch()).find_map(Result::err).unwrap();
+    assert!(
+        matches!(error.kind(), ErrorKind::LimitExceeded { .. }) && error.row() == Some(5),
+        "{error}"
+    );
+    Ok(())
+}

@@ -231,6 +231,16 @@ fn a_forged_index_is_refused_where_it_is_used() -> Result<()> {
 }
 
 #[test]
+fn an_index_of_several_pages_is_held_to_the_rows() -> Result<()> {
+    let good = write_keyed(&notes(0, 0..500));
+    let file = with_record(&good, good.len() / PAGE - 2, 0, |places| {
+        places.last_chunk_mut::<8>().unwrap().fill(0xff)
+    })?;
+    assert!(file.verify().any(|fault| fault.to_string().contains("does not list")));
+    Ok(())
+}
+
+#[test]
 fn a_key_has_at_most_64_fields() {
     let names = Vec::from_iter((0..65).map(|index| format!("f{index}")));
     let desc = desc(&(names.join(":u8,") + ":u8"));

@@ -210,6 +210,7 @@ fn a_row_takes_the_fewest_pages_that_hold_it() {
             assert_eq!(write(&notes_desc(), PAGE, &tuples).len(), (pages + more + 2) * PAGE);
         }
     }
+    assert_eq!(write(&notes_desc(), PAGE, &notes(0, [17 << 20])).len(), (17 << 20) + 3 * PAGE);
     assert!(WriteOptions::new().page_size(64 << 20).stream(io::sink(), &notes_desc()).is_ok());
 }
 

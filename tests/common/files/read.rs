@@ -93,7 +93,8 @@ pub fn by_position(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
         assert_eq!(copy_of(reader.get(number)).as_deref(), *row);
         assert_eq!(reader.locate(number).ok(), file.locate(number).ok());
     }
-    for number in 0..=reader.page_count() {
+    assert_eq!(reader.page_count(), file.page_count());
+    for number in 0..=file.page_count() {
         let page = file.page(number).map(|page| page.as_bytes());
         assert!(reader.page(number).ok().as_deref() == page.ok());
         assert!(
