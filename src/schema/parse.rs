@@ -94,6 +94,9 @@ impl<'a> Parser<'a> {
                 DataType::map(key, value)
             }
             "struct" => DataType::Struct(self.between('<', '>', |parser| parser.schema(depth))?),
+            "decimal" if self.peek() != Some('(') => {
+                return Err(self.expected("`(`, a precision and a scale, as in `decimal(10,2)`"));
+            }
             "decimal" => {
                 let (precision, scale) =
                     self.between('(', ')', |parser| parser.pair(Self::number))?;

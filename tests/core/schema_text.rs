@@ -79,7 +79,7 @@ fn a_mistake_is_named_with_its_field_and_offset() {
         ("a:binary(0)", "a", 2, "at least 1"),
         ("a:binary(4294967296)", "a", 9, "a number in range"),
         ("a:binary(-1)", "a", 9, "a number in range"),
-        ("a:decimal", "a", 9, "expected `(`"),
+        ("a:decimal", "a", 9, "expected `(`, a precision and a scale"),
         ("a:decimal(0,0)", "a", 2, "p from 1 to 38"),
         ("a:decimal(39,0)", "a", 2, "p from 1 to 38"),
         ("a:decimal(5,6)", "a", 2, "s from 0 to p"),

@@ -129,7 +129,7 @@ fn an_append_hides_no_field_that_came_after_it_started() -> Result<()> {
 
 #[test]
 fn what_is_no_table_is_named() {
-    let (folder, none) = (tempfile::tempdir().unwrap(), [Path::new(""); 0]);
+    let (folder, none): (_, [&Path; 0]) = (tempfile::tempdir().unwrap(), []);
     let refusals = [
         (Dataset::open(&folder).map(drop), "holds no .tv file"),
         (Dataset::open(crate::golden("mududb/deltas/data")).map(drop), "MuduDB data directory"),

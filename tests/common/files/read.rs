@@ -15,6 +15,8 @@ use crate::Dice;
 /// Each row by its number, or `None` if it cannot be read.
 pub type Rows<'a> = Vec<Option<&'a [u8]>>;
 
+pub type Bounds<T> = (Bound<T>, Bound<T>);
+
 pub fn bytes_of(row: Result<TupleView<'_>>) -> Option<&[u8]> {
     row.ok().map(|row| row.as_bytes())
 }
@@ -23,10 +25,7 @@ pub fn copy_of(row: Result<OwnedTuple>) -> Option<Vec<u8>> {
     row.ok().map(|row| row.as_bytes().to_vec())
 }
 
-pub fn any_range<T: Clone>(
-    dice: &mut Dice<'_>,
-    any: impl Fn(&mut Dice<'_>) -> T,
-) -> (Bound<T>, Bound<T>) {
+pub fn any_range<T: Clone>(dice: &mut Dice<'_>, any: impl Fn(&mut Dice<'_>) -> T) -> Bounds<T> {
     let mut bound = || {
         let value = any(dice);
         dice.pick(&[Bound::Included(value.clone()), Bound::Excluded(value), Bound::Unbounded])
@@ -35,10 +34,7 @@ pub fn any_range<T: Clone>(
 }
 
 /// A range of row numbers, and the rows in it that can be read.
-pub fn some_of<'a>(
-    rows: &Rows<'a>,
-    dice: &mut Dice<'_>,
-) -> ((Bound<u64>, Bound<u64>), Vec<&'a [u8]>) {
+pub fn some_of<'a>(rows: &Rows<'a>, dice: &mut Dice<'_>) -> (Bounds<u64>, Vec<&'a [u8]>) {
     let range = any_range(dice, |dice| dice.below(rows.len() + 3) as u64);
     let within = (0..).zip(rows).filter(|(number, _)| range.contains(number));
     (range, within.filter_map(|(_, row)| *row).collect())
