@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
 use tupleview::file::{ReadAt, ReadOptions, TupleFile};
@@ -117,7 +117,7 @@ pub fn by_position(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
 /// Fails for whatever lies past `end`.
 struct Failing {
     bytes: Bytes,
-    end: AtomicU64,
+    end: AtomicUsize,
     failure: io::ErrorKind,
 }
 
@@ -127,7 +127,7 @@ impl ReadAt for Failing {
     }
 
     fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        match offset + buffer.len() as u64 <= self.end.load(Relaxed) {
+        match offset as usize + buffer.len() <= self.end.load(Relaxed) {
             true => self.bytes.fill_at(buffer, offset),
             false => Err(self.failure.into()),
         }
@@ -137,11 +137,11 @@ impl ReadAt for Failing {
 /// A file that is cut, or a disk that fails, after the opening: the old rows or an error.
 pub fn while_it_fails(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
     let failure = dice.pick(&[io::ErrorKind::UnexpectedEof, io::ErrorKind::Other]);
-    let source = Arc::new(Failing { bytes: file.bytes().clone(), end: u64::MAX.into(), failure });
+    let source = Arc::new(Failing { bytes: file.bytes().clone(), end: usize::MAX.into(), failure });
     let reader = ReadOptions::new().reader_from(Arc::clone(&source)).unwrap();
     // The cache keeps the way to this row.
     assert_eq!(reader.get(0).is_ok(), file.get(0).is_ok());
-    source.end.store((dice.below(file.page_count() as usize) * PAGE) as u64, Relaxed);
+    source.end.store(dice.below(file.page_count() as usize) * PAGE, Relaxed);
 
     let given = Vec::from_iter(reader.scan().map(copy_of));
     let mut old = rows.iter().flatten();
