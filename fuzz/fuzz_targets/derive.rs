@@ -7,13 +7,14 @@ mod sample;
 #[path = "../../tests/derive/shop.rs"]
 mod shop;
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use sample::{Line, Order, assert_paths_agree, read_order};
 use tupleview::file::WriteOptions;
-use tupleview::typed::TypedFile;
-use tupleview::{Row, Schema, Tuple, TupleBuilder, TupleDesc, TupleView};
+use tupleview::typed::{RowReader, TypedFile};
+use tupleview::{Row, RowDesc, Schema, Tuple, TupleBuilder, TupleDesc, TupleView};
 
 /// An order as another version of the program stores it: fields in another order, and one more.
 static OTHER_VERSION: LazyLock<TupleDesc> = LazyLock::new(|| {
@@ -55,8 +56,49 @@ fn assert_serde_agrees(tuple: &[u8]) {
     }
 }
 
+/// A reader puts an empty value in place of a NULL, and a default in place of a field that is not stored.
+fn assert_stand_ins_agree(text: &str, nulls: u8, damaged: impl Fn(Vec<u8>) -> Vec<u8>) {
+    #[derive(Row)]
+    #[row(null_as_empty)]
+    struct Lenient {
+        counts: BTreeMap<String, i32>,
+        name: String,
+        tags: Vec<String>,
+        #[row(default)]
+        version: i32,
+    }
+    #[derive(Row)]
+    struct Written {
+        counts: Option<BTreeMap<String, i32>>,
+        name: Option<String>,
+        tags: Option<Vec<String>>,
+    }
+    static READER: LazyLock<RowReader<Lenient>> =
+        LazyLock::new(|| RowReader::new(&RowDesc::new(&Written::row_schema()).unwrap()).unwrap());
+    let written = Written {
+        counts: (nulls & 1 == 0).then(|| [(text.into(), 1)].into()),
+        name: (nulls & 2 == 0).then(|| text.into()),
+        tags: (nulls & 4 == 0).then(|| vec![text.into()]),
+    };
+    let row = damaged(written.to_row().unwrap());
+    let read = READER.decode(&row);
+    if let Ok(Written { counts, name, tags }) = Written::from_row(&row) {
+        let read = read.unwrap();
+        assert_eq!(
+            (read.counts, read.name, read.tags, read.version),
+            (counts.unwrap_or_default(), name.unwrap_or_default(), tags.unwrap_or_default(), 0)
+        );
+    }
+}
+
 fuzz_target!(|input: (&str, u8, Vec<(u16, u8)>, &[u8])| {
     let (text, count, changes, raw) = input;
+    let damaged = |mut bytes: Vec<u8>| {
+        let len = bytes.len();
+        changes.iter().for_each(|&(at, byte)| bytes[usize::from(at) % len] = byte);
+        bytes
+    };
+    assert_stand_ins_agree(text, count, damaged);
     assert_paths_agree(raw);
 
     let sale = shop::sale(text, count);
@@ -74,11 +116,6 @@ fuzz_target!(|input: (&str, u8, Vec<(u16, u8)>, &[u8])| {
         parent: (count > 0).then_some(line),
         stock: text.split(' ').map(|word| (word.into(), word.parse().ok())).collect(),
         tags: Some(vec![text.split(',').map(String::from).collect(); count]),
-    };
-    let damaged = |mut bytes: Vec<u8>| {
-        let len = bytes.len();
-        changes.iter().for_each(|&(at, byte)| bytes[usize::from(at) % len] = byte);
-        bytes
     };
     assert_paths_agree(&damaged(order.to_tuple().unwrap()));
     assert_paths_agree(&damaged(order.to_row().unwrap()));

@@ -1,5 +1,6 @@
 //! Makes pages whose checksums are right, and whose contents may be anything.
 
+use tupleview::limits::MAX_KEY_FIELDS;
 use tupleview::page::{HEADER_BYTES, PageBuilder, PageView, RawPage, TAILER_BYTES};
 
 use crate::Dice;
@@ -34,6 +35,8 @@ impl Page {
             1 => self.records.push(
                 [*b"NEXT", [dice.byte() % 2, 0, 0, 0], [dice.byte() % 2, 0, 0, 0], [0; 4]].concat(),
             ),
+            // In the section of an index, too many fields.
+            2 => self.records[at].extend([0; 4 * MAX_KEY_FIELDS]),
             _ => dice.damage(&mut self.records[at]),
         }
     }
@@ -105,7 +108,8 @@ impl<'a, 'd> Press<'a, 'd> {
         let bytes = &mut self.bytes[start..];
         let mut builder = PageBuilder::new(bytes, number).unwrap();
         let mark = u64::from_le_bytes(*b"TUPVIEW\0") | u64::from(page.kind) << 56;
-        builder.set_flags(if self.is_bare { 0 } else { mark }, page.seal);
+        let is_marked = !self.is_bare || forger.as_mut().is_some_and(|dice| dice.one_in(4));
+        builder.set_flags(if is_marked { mark } else { 0 }, page.seal);
         builder.set_lsn(page.len as u64).set_schema_hash(self.schema_hash);
         // A forged record may not fit.
         (page.first_id..)

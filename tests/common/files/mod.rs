@@ -19,12 +19,13 @@ fn have_accident(bytes: &mut Vec<u8>, dice: &mut Dice<'_>) {
     let Some(last) = (bytes.len() / PAGE).checked_sub(1) else { return };
     // Counted from the end, where the metadata is.
     let [page, other] = [(); 2].map(|()| (last - dice.below(last + 1)) * PAGE);
-    match dice.below(6) {
+    match dice.below(7) {
         0 => bytes[page + dice.below(160)] ^= dice.byte(),
         1 => bytes[page + PAGE - 1 - dice.below(80)] ^= dice.byte(),
         2 => bytes[page + dice.below(PAGE)] ^= dice.byte(),
         3 => bytes.copy_within(other..other + PAGE, page),
-        4 => bytes.truncate(page),
+        4 => bytes[page..page + PAGE].fill(0),
+        5 => bytes.truncate(page),
         _ => bytes.truncate(page + dice.below(PAGE)),
     }
 }

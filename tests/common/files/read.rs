@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
 use tupleview::file::{ReadAt, ReadOptions, TupleFile};
-use tupleview::{OwnedTuple, Result, TupleView};
+use tupleview::{OwnedTuple, Result, TupleDesc, TupleView};
 
 use super::PAGE;
 use crate::Dice;
@@ -71,6 +71,9 @@ pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
         assert!(file.raw_page(number).is_ok() || len.is_err());
         assert!(file.record(number, len.unwrap_or(0)).is_err());
     }
+    let other = dice.pick(&["id:i64", "id:i32?", "id:i32?, tags:list<text>?, b:binary"]);
+    let other = TupleDesc::new(&other.parse().unwrap()).unwrap();
+    assert_eq!(file.with_desc(&other).is_ok(), *file.desc() == other);
     if let Ok(ids) = file.project(["id"]) {
         assert!((0..).zip(&rows).all(|(number, row)| row.is_none() || ids.get(number).is_ok()));
     }

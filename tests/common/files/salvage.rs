@@ -1,6 +1,7 @@
 //! What is left of a file.
 
-use tupleview::file::{Salvage, TupleFile};
+use tupleview::TupleDesc;
+use tupleview::file::{Salvage, TupleFile, WriteOptions};
 
 use super::read::bytes_of;
 use super::sample::Sample;
@@ -16,6 +17,9 @@ pub fn saves_what_it_says(bytes: &[u8], sample: &Sample, truth: Option<&Sample>,
     });
     let Ok((mut writer, damaged)) = opened else { return assert!(!is_intact || sample.is_bare) };
     assert!(damaged.stored_desc().is_none_or(|stored| stored == writer.desc()));
+
+    let other = TupleDesc::new(&"other:u8".parse().unwrap()).unwrap();
+    assert!(damaged.copy_to(&mut WriteOptions::new().stream(Vec::new(), &other).unwrap()).is_err());
 
     let losses = damaged.copy_to(&mut writer).unwrap();
     let saved = TupleFile::from_bytes(writer.into_inner().unwrap()).unwrap();

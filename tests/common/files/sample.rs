@@ -26,10 +26,14 @@ impl Sample {
             (!is_bare && !dice.one_in(3), dice.pick(&[2, 3, 9, page_size / 32]));
         // So long a name gives the descriptor a second page.
         let body = "b".repeat(if dice.one_in(16) { PAGE } else { 1 });
-        let schema = format!("id:i32?, tags:list<text>?, {body}:binary").parse().unwrap();
-        let desc =
-            if dice.one_in(2) { TupleDesc::mududb(&schema) } else { TupleDesc::new(&schema) }
-                .unwrap();
+        let schema = |more| format!("id:i32?, tags:list<text>?, {body}:binary{more}").parse();
+        let desc = match dice.below(8) {
+            0..4 => TupleDesc::mududb(&schema("").unwrap()),
+            // Only version 2 has this type.
+            4 if !is_bare => TupleDesc::new(&schema(", at:timestamp_ns?").unwrap()),
+            _ => TupleDesc::new(&schema("").unwrap()),
+        };
+        let desc = desc.unwrap();
 
         // So many rows give the index a second page.
         let (count, is_sorted) =
