@@ -41,9 +41,15 @@ pub fn reads_as_its_files(
     let added = dice.pick(&[Schema::new([]), "added:bool?".parse(), "added:bool".parse()]).unwrap();
     let (has_same_key, folder) = (!dice.one_in(4), tempfile::tempdir().unwrap());
     let newer = newer_part(file, &added, file.key().is_some() == has_same_key).unwrap();
+    assert!(Dataset::open(&folder).is_err());
     for (name, bytes) in [("part-9.tv", &file.bytes()[..]), ("part-10.tv", &newer), ("_x.tv", b"")]
     {
         fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    if dice.one_in(16) {
+        // MuduDB's catalog, or a part that is no file.
+        fs::create_dir_all(folder.path().join(dice.pick(&["meta/relation", "part-1.tv"]))).unwrap();
+        return assert!(Dataset::open(&folder).is_err());
     }
     let table = match Dataset::open(&folder) {
         Ok(table) => table,

@@ -37,6 +37,10 @@ impl Page {
             ),
             // In the section of an index, too many fields.
             2 => self.records[at].extend([0; 4 * MAX_KEY_FIELDS]),
+            // In an index, the right hashes with the highest row number that a small file has bits for.
+            3 if self.kind == b'X' => {
+                self.records[at].iter_mut().step_by(8).for_each(|low| *low |= 15)
+            }
             _ => dice.damage(&mut self.records[at]),
         }
     }
