@@ -9,7 +9,7 @@
 //! let email = desc.column::<Option<&str>>("email")?;
 //!
 //! let mut builder = TupleBuilder::new(&desc); // serves any number of tuples
-//! let mut tuple = builder.start(); // abandoned if it is dropped unfinished
+//! let mut tuple = builder.start(); // given up if it is dropped unfinished
 //! tuple.set(id, 7)?; // by handle,
 //! tuple.set("name", "alice")?; // name or index, in any order
 //! let bytes: &[u8] = tuple.finish()?; // unset nullable fields are NULL
@@ -89,7 +89,7 @@ pub use {bytes, zerocopy};
 #[cfg(feature = "serde")]
 pub use self::serde::{de, ser};
 pub use build::{
-    Builder, Fits, ListBuilder, MapBuilder, Scoped, SetKey, Sink, StructBuilder, ToField,
+    Builder, Chain, Fits, ListBuilder, MapBuilder, Scoped, SetKey, Sink, StructBuilder, ToField,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use format::{AnyFormat, Format, RowFormat, SparkFormat, TupleFormat};

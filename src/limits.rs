@@ -47,3 +47,8 @@ pub const MAX_ARROW_GROWTH: usize = 64;
 
 /// Columns in a MuduDB table, whose sort is quadratic. Its catalog has room for fewer than 200.
 pub const MAX_TABLE_COLUMNS: usize = 2048;
+
+/// Other readings of one value that serde's reader tries, if the likeliest is refused. Only values
+/// that serde buffers have any, and each costs a pass over the value.
+#[cfg(feature = "serde")]
+pub(crate) const MAX_SERDE_READINGS: usize = 256;

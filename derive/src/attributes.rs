@@ -1,5 +1,7 @@
 //! Reads `#[row(..)]`, `#[tuple(..)]`, `#[stored(..)]` and `#[tupleview(..)]`.
 
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, LitInt, LitStr, Path, Result, Token, Type};
 
@@ -19,6 +21,12 @@ pub enum Target {
     Discriminant,
 }
 
+#[derive(Clone, Copy)]
+pub enum Unit {
+    Micros,
+    Nanos,
+}
+
 #[derive(Default)]
 pub struct Options {
     pub skip: bool,
@@ -32,6 +40,7 @@ pub struct Options {
     pub binary: bool,
     pub declaration_order: bool,
     pub decimal: Option<(u8, u8)>,
+    pub unit: Option<Unit>,
     pub library: Option<Path>,
 }
 
@@ -54,6 +63,19 @@ impl Options {
 
     pub fn library(&self) -> Path {
         self.library.clone().unwrap_or_else(|| syn::parse_quote!(::tupleview))
+    }
+
+    /// The types that stand for the digits of the field's decimals and the unit of its times.
+    pub fn digits_and_unit(&self) -> TokenStream {
+        let digits = match self.decimal {
+            Some((precision, scale)) => quote!(__derived::Digits<#precision, #scale>),
+            None => quote!(()),
+        };
+        match self.unit {
+            Some(Unit::Micros) => quote!(#digits, __derived::Micros),
+            Some(Unit::Nanos) => quote!(#digits, __derived::Nanos),
+            None => quote!(#digits, ()),
+        }
     }
 
     fn add(
@@ -79,6 +101,11 @@ impl Options {
             Some("with") => self.with = Some(text()?.parse()?),
             Some("crate") => self.library = Some(text()?.parse()?),
             Some("decimal") => self.decimal = Some(decimal(meta)?),
+            Some("micros" | "nanos") if self.unit.is_some() => {
+                return Err(meta.error("a field has one unit: choose `micros` or `nanos`"));
+            }
+            Some("micros") => self.unit = Some(Unit::Micros),
+            Some("nanos") => self.unit = Some(Unit::Nanos),
             _ if known.is_empty() => {
                 return Err(meta.error("only the discriminant is stored, so a variant can be renamed freely and takes no attribute"));
             }
@@ -112,11 +139,13 @@ fn known(scope: &str, target: Target) -> Vec<&'static str> {
         ("row", Target::Type) => vec!["declaration_order", "null_as_empty", "binary", "crate"],
         ("row", _) => [&field[..], &["null_as_empty", "binary"]].concat(),
         (_, Target::Type) => vec!["crate"],
-        ("tuple", _) => [&field[..], &["decimal"]].concat(),
-        ("stored", Target::Field) => vec!["rename", "alias", "default", "decimal", "binary"],
+        ("tuple", _) => [&field[..], &["decimal", "micros", "nanos"]].concat(),
+        ("stored", Target::Field) => {
+            vec!["rename", "alias", "default", "decimal", "micros", "nanos", "binary"]
+        }
         (_, Target::Field) => field.to_vec(),
-        (_, Target::Inner) => vec!["decimal", "binary", "with", "in_place"],
-        (_, Target::Payload) => vec!["decimal", "binary"],
+        (_, Target::Inner) => vec!["decimal", "micros", "nanos", "binary", "with", "in_place"],
+        (_, Target::Payload) => vec!["decimal", "micros", "nanos", "binary"],
         (_, Target::Variant) => vec!["rename", "alias"],
         (_, Target::Discriminant) => vec![],
     }

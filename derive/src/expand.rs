@@ -69,12 +69,10 @@ impl<'a> Expansion<'a> {
 
     fn style(&self, field: &Field<'_>) -> TokenStream {
         let (binary, null_as_empty) = (field.options.binary, field.options.null_as_empty);
-        match (self.record.format, field.options.decimal) {
-            (Format::Row, _) => quote!(__derived::Rows<#binary, #null_as_empty>),
-            (Format::Tuple, None) => quote!(__derived::Tuples),
-            (Format::Tuple, Some((precision, scale))) => {
-                quote!(__derived::Tuples<__derived::Digits<#precision, #scale>>)
-            }
+        let digits_and_unit = field.options.digits_and_unit();
+        match self.record.format {
+            Format::Row => quote!(__derived::Rows<#binary, #null_as_empty>),
+            Format::Tuple => quote!(__derived::Tuples<(#digits_and_unit)>),
         }
     }
 

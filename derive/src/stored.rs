@@ -42,10 +42,10 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 fn newtype(input: &DeriveInput, field: &Field<'_>, library: &Path) -> Result<TokenStream> {
     let (name, ty, options) = (&input.ident, &field.ty, &field.options);
     let member = field.declared.ident.as_ref().map_or(quote!(0), |ident| quote!(#ident));
-    let has_style = options.decimal.is_some() || options.binary;
+    let has_style = options.decimal.is_some() || options.unit.is_some() || options.binary;
     if let Some(conversion) = field.conversion() {
         if has_style || !input.generics.params.is_empty() {
-            let why = "with `with`, a newtype cannot be generic, and `decimal` or `binary` goes on the field that holds it";
+            let why = "with `with`, a newtype cannot be generic, and `decimal`, a unit or `binary` goes on the field that holds it";
             return Err(Error::new_spanned(field.declared, why));
         }
         let how = options.in_place.then(|| quote!(, in_place));

@@ -15,12 +15,8 @@ use crate::field::{Field, check_names, layouts, renamed};
 
 /// The style of a field in a type that serves both formats.
 pub fn style(field: &Field<'_>, format: TokenStream) -> TokenStream {
-    let binary = field.options.binary;
-    let digits = match field.options.decimal {
-        Some((precision, scale)) => quote!(__derived::Digits<#precision, #scale>),
-        None => quote!(()),
-    };
-    quote!(<#format as __derived::Styles>::Style<#digits, #binary>)
+    let (digits_and_unit, binary) = (field.options.digits_and_unit(), field.options.binary);
+    quote!(<#format as __derived::Styles>::Style<#digits_and_unit, #binary>)
 }
 
 /// The parameters of an impl, without their brackets, with `more` of them.

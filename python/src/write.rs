@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3_arrow::PySchema;
 use pyo3_arrow::input::AnyArray;
 use tupleview::TupleDesc;
-use tupleview::arrow::from_arrow_schema_with_nanos;
+use tupleview::arrow::from_arrow_schema;
 use tupleview::file::{Dataset, WriteOptions};
 
 use crate::errors::{located, raised};
@@ -83,7 +83,7 @@ fn inferred(
     columns: &arrow_schema::Schema,
     folder: Option<impl AsRef<Path>>,
 ) -> tupleview::Result<TupleDesc> {
-    let own = from_arrow_schema_with_nanos(columns)?;
+    let own = from_arrow_schema(columns)?;
     let Some(newest) = folder.map(Dataset::newest_in).transpose()?.flatten() else {
         return TupleDesc::new(&own);
     };

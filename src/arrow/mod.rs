@@ -36,7 +36,7 @@ pub use {arrow_array, arrow_schema};
 
 pub use export::BatchReader;
 pub use import::BatchRows;
-pub use schema::{from_arrow_schema, from_arrow_schema_with_nanos, to_arrow_schema};
+pub use schema::{from_arrow_schema, to_arrow_schema};
 
 use crate::error::{Error, ErrorKind};
 use crate::limits::{ARROW_ROW_ALLOWANCE, MAX_ARROW_GROWTH};

@@ -86,9 +86,10 @@ fn to_arrow_field(name: &str, field_type: &FieldType) -> ArrowField {
 
 /// The schema that holds batches of this Arrow schema, in O(n log n). [`to_arrow_schema`] has an example.
 ///
-/// Encodings (dictionary, run-end, large, view) and time units make no difference, any zone gives
-/// `timestamptz`, and Arrow's `Null` gives `text?`. A value that the type cannot hold, such as an
-/// odd nanosecond or a 39th digit, is refused when its row is converted.
+/// Encodings (dictionary, run-end, large, view) make no difference, any zone gives `timestamptz`,
+/// and Arrow's `Null` gives `text?`. A timestamp in nanoseconds stays so, and other times are in
+/// microseconds. A value that the type cannot hold, such as a duration's odd nanosecond or a 39th
+/// digit, is refused when its row is converted.
 ///
 /// # Errors
 /// A union or an interval, a repeated name, or a schema past the [`limits`](crate::limits). The
@@ -97,18 +98,9 @@ pub fn from_arrow_schema(schema: &ArrowSchema) -> Result<Schema> {
     Inference::default().schema(schema.fields(), 0)
 }
 
-/// As [`from_arrow_schema`], but a timestamp in nanoseconds stays so. A file with one is of version 2.
-///
-/// # Errors
-/// Those of [`from_arrow_schema`].
-pub fn from_arrow_schema_with_nanos(schema: &ArrowSchema) -> Result<Schema> {
-    Inference { keeps_nanos: true, ..Inference::default() }.schema(schema.fields(), 0)
-}
-
 /// Counts as it goes, because Arrow fields can be shared: a small schema can be a huge tree.
 #[derive(Default)]
 struct Inference {
-    keeps_nanos: bool,
     fields: usize,
     name_bytes: usize,
 }
@@ -141,7 +133,6 @@ impl Inference {
 
     fn data_type(&mut self, arrow_type: &ArrowType, depth: usize) -> Result<DataType> {
         use ArrowType::*;
-        let keeps_nanos = self.keeps_nanos;
         let mut item = |field: &ArrowField, path: &str| {
             self.field_type(field, depth + 1).map_err(|error| error.in_field(path))
         };
@@ -163,13 +154,8 @@ impl Inference {
             | Decimal256(precision, scale)) => decimal(precision, scale),
             Date32 | Date64 => DataType::Date,
             Time32(_) | Time64(_) => DataType::Time,
-            Timestamp(TimeUnit::Nanosecond, zone) if keeps_nanos => {
-                if is_zoned(zone) {
-                    DataType::TimestampTzNs
-                } else {
-                    DataType::TimestampNs
-                }
-            }
+            Timestamp(TimeUnit::Nanosecond, zone) if is_zoned(zone) => DataType::TimestampTzNs,
+            Timestamp(TimeUnit::Nanosecond, _) => DataType::TimestampNs,
             Timestamp(_, zone) if is_zoned(zone) => DataType::TimestampTz,
             Timestamp(..) => DataType::Timestamp,
             Duration(_) => DataType::Duration,

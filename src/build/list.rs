@@ -35,7 +35,8 @@ impl<'w> Sink<'w> {
 /// use tupleview::{RowBuilder, RowDesc, RowView};
 ///
 /// let desc = RowDesc::new(&"tags:list<text?>".parse()?)?;
-/// let mut row = RowBuilder::new(&desc);
+/// let mut builder = RowBuilder::new(&desc);
+/// let mut row = builder.start();
 /// let mut tags = row.list("tags", 2)?;
 /// tags.push("go")?.push_null()?;
 /// tags.finish()?;

@@ -47,7 +47,8 @@ impl ListBuilder<'_> {
 /// use tupleview::{RowBuilder, RowDesc, RowView};
 ///
 /// let desc = RowDesc::new(&"stock:map<text,i64>".parse()?)?;
-/// let mut row = RowBuilder::new(&desc);
+/// let mut builder = RowBuilder::new(&desc);
+/// let mut row = builder.start();
 /// row.map("stock", 2)?.finish_with([("nut", 25), ("bolt", 40)])?;
 /// assert_eq!(format!("{:?}", RowView::new(&desc, row.finish()?)?), r#"{"stock": {"nut": 25, "bolt": 40}}"#);
 /// # Ok::<(), tupleview::Error>(())

@@ -3,6 +3,7 @@
 //! Everything is written straight into one buffer, through a [`Sink`]. A write that fails, or a
 //! nested builder that is dropped unfinished, leaves the buffer as it was.
 
+mod builder;
 mod draft;
 mod key;
 mod list;
@@ -11,18 +12,22 @@ mod pending;
 mod progress;
 mod record;
 mod scalar;
+mod scoped;
 mod sink;
 mod structure;
 mod to_field;
 mod values;
 
+pub use builder::Builder;
 #[cfg(feature = "arrow")]
 pub(crate) use draft::Draft;
 pub use key::{Fits, SetKey};
 pub use list::ListBuilder;
 pub use map::MapBuilder;
-pub use record::{Builder, Scoped};
 pub(crate) use scalar::with_fixed_bytes;
+pub use scoped::{Chain, Scoped};
 pub use sink::Sink;
+#[cfg(feature = "std")]
+pub(crate) use sink::bytes_as;
 pub use structure::StructBuilder;
 pub use to_field::ToField;

@@ -69,11 +69,6 @@ impl Progress {
         }
     }
 
-    #[inline(always)]
-    pub fn has_moved(&self) -> bool {
-        self.position != self.first_position
-    }
-
     /// For a required field.
     pub fn is_marked(&self, index: usize) -> bool {
         index < self.next_index() && !self.passed_over[index]

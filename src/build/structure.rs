@@ -55,7 +55,7 @@ macro_rules! field_setters {
             key: impl $crate::FieldKey,
             len: usize,
         ) -> Result<$crate::ListBuilder<'_>> {
-            self.nested_sink(self.place_of(&key)?).list(len)
+            self.nested_sink(self.place_of(&key)?)?.list(len)
         }
 
         /// Starts a map of exactly `len` entries, which becomes the field's value when it is finished.
@@ -67,7 +67,7 @@ macro_rules! field_setters {
             key: impl $crate::FieldKey,
             len: usize,
         ) -> Result<$crate::MapBuilder<'_>> {
-            self.nested_sink(self.place_of(&key)?).map(len)
+            self.nested_sink(self.place_of(&key)?)?.map(len)
         }
 
         /// Starts a struct, which becomes the field's value when it is finished.
@@ -78,7 +78,7 @@ macro_rules! field_setters {
             &mut self,
             key: impl $crate::FieldKey,
         ) -> Result<$crate::StructBuilder<'_>> {
-            self.nested_sink(self.place_of(&key)?).structure()
+            self.nested_sink(self.place_of(&key)?)?.structure()
         }
     };
 }
@@ -92,7 +92,8 @@ pub(super) use field_setters;
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
 ///
 /// let desc = TupleDesc::new(&"at:struct<x:i32,label:text?>".parse()?)?;
-/// let mut tuple = TupleBuilder::new(&desc);
+/// let mut builder = TupleBuilder::new(&desc);
+/// let mut tuple = builder.start();
 /// let mut at = tuple.structure("at")?;
 /// at.set("x", 3)?;
 /// at.finish()?;
@@ -122,7 +123,7 @@ impl<'w> StructBuilder<'w> {
         self.layout
     }
 
-    /// Sets a field, as [`Builder::set`](crate::Builder::set) does.
+    /// Sets a field, as [`Scoped::set`](crate::Scoped::set) does.
     ///
     /// # Errors
     /// There is no such field, or the value does not suit it. The builder stays usable.
@@ -179,8 +180,8 @@ impl<'w> StructBuilder<'w> {
         )
     }
 
-    fn nested_sink(&mut self, place: Place) -> Sink<'_> {
-        Sink { names_itself: self.pending.sink.names_itself, ..self.sink(place) }
+    fn nested_sink(&mut self, place: Place) -> Result<Sink<'_>> {
+        Ok(Sink { names_itself: self.pending.sink.names_itself, ..self.sink(place) })
     }
 }
 

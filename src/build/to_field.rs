@@ -10,6 +10,7 @@ use crate::error::{ErrorKind, Result};
 /// | an integer | any integer field that holds it |
 /// | a float or [`Decimal`](crate::Decimal) | a field of its family that holds it exactly |
 /// | `bool`, dates and times | the field of its type; a timestamp also one of the other unit that holds it exactly |
+/// | a time of `std::time`, jiff or chrono | the field of its kind. One of nanoseconds takes every digit, and one of microseconds cuts the rest |
 /// | `str`, `String` | `text` |
 /// | a slice, array or `Vec` | `list`; bytes also go in `binary` and `binary(n)` |
 /// | `BTreeMap`, `HashMap` | `map`, in order of key |

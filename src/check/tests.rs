@@ -50,19 +50,20 @@ fn for_each_damage(good: &[u8], mut visit: impl FnMut(&[u8])) {
 
 fn assert_passes_agree<F: Format>(desc: &Desc<F>, script: &[&str]) {
     let (mut builder, mut texts) = (Builder::new(desc), script.iter().cycle());
+    let mut row = builder.start();
     for (index, field) in desc.fields().enumerate() {
         match field.data_type() {
-            _ if field.is_nullable() && index % 4 == 1 => builder.set_null(index),
-            DataType::Text => builder.set(index, texts.next()),
-            DataType::Binary => builder.set(index, [0xff_u8; 9]),
-            DataType::Bool => builder.set(index, true),
-            DataType::Time => builder.set(index, Time::from_micros(1).unwrap()),
-            DataType::Decimal { .. } => builder.set(index, Decimal::new(-999, 1).unwrap()),
-            _ => builder.set(index, -1),
+            _ if field.is_nullable() && index % 4 == 1 => row.set_null(index),
+            DataType::Text => row.set(index, texts.next()),
+            DataType::Binary => row.set(index, [0xff_u8; 9]),
+            DataType::Bool => row.set(index, true),
+            DataType::Time => row.set(index, Time::from_micros(1).unwrap()),
+            DataType::Decimal { .. } => row.set(index, Decimal::new(-999, 1).unwrap()),
+            _ => row.set(index, -1),
         }
         .unwrap();
     }
-    assert_passes_agree_around(desc, builder.finish().unwrap());
+    assert_passes_agree_around(desc, row.finish().unwrap());
 }
 
 fn is_quick<F: Format>(desc: &Desc<F>, bytes: &[u8]) -> bool {

@@ -6,6 +6,7 @@ use std::iter::{self, FusedIterator};
 use std::ops::{Range, RangeBounds};
 
 use super::batch::{BATCH, fetch};
+use super::index::Index;
 use super::search::Search;
 use super::tuple_file::TupleFile;
 use crate::error::Result;
@@ -16,6 +17,9 @@ use crate::tuple::TupleView;
 impl TupleFile {
     /// Every row whose [key](super::WriteOptions::key) has these values, in row order. Finding the
     /// first takes a page of the index beyond what [`get`](Self::get) reads.
+    ///
+    /// Floats match as in SQL: `0.0` finds `-0.0`, and a NaN finds every NaN. Looking for a NaN
+    /// reads every row.
     ///
     /// ```
     /// use tupleview::TupleDesc;
@@ -58,12 +62,10 @@ impl TupleFile {
     /// Whatever fails here fails again when the row is asked for.
     #[inline(never)]
     fn prefetch_found(&self, finds: &VecDeque<Result<Find<'_>>>) {
-        let (store, searches) =
-            (&self.shared.store, finds.iter().flatten().map(|find| &find.search));
-        searches.clone().for_each(|search| search.index.prefetch(store, search.hash));
-        let first = |search: &Search<'_, _>| {
-            search.index.probe(search.hash).next_row(search.index, store).ok()?
-        };
+        let (store, finds) = (&self.shared.store, finds.iter().flatten());
+        let searches = finds.filter_map(|find| Some((find.search.index, find.search.hash()?)));
+        searches.clone().for_each(|(index, hash)| index.prefetch(store, hash));
+        let first = |(index, hash): (&Index, u64)| index.probe(hash).next_row(index, store).ok()?;
         let mut rows = [0; BATCH];
         let len = rows
             .iter_mut()
@@ -78,9 +80,12 @@ impl TupleFile {
     /// The rows whose keys lie in a range, for [`scan_range`](Self::scan_range), in O(log n). A bound
     /// may have only the key's first fields. Keys ascend, with NULL first.
     ///
+    /// A bound need not fit its field: for a `u8`, `(-1,)..(300,)` is every key. If a bound's last
+    /// value is a zero, it stands for both `0.0` and `-0.0`.
+    ///
     /// # Errors
     /// [`NoIndex`](crate::ErrorKind::NoIndex), also if the rows were not written in key order; a
-    /// value does not suit its field; or a row on the way is bad.
+    /// value is of another type than its field; or a row on the way is bad.
     pub fn key_range<K: KeyValues>(&self, keys: impl RangeBounds<K>) -> Result<Range<u64>> {
         self.shared.key_range(&self.shared.store, keys)
     }

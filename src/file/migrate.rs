@@ -235,8 +235,9 @@ fn convert<'b>(
     pairs: &Pairs,
     builder: &'b mut TupleBuilder,
 ) -> Result<&'b [u8]> {
+    let mut tuple = builder.start();
     for (to, from, parts) in paired(pairs) {
-        builder.set(to, Converted(row.value(from)?, parts))?;
+        tuple.set(to, Converted(row.value(from)?, parts))?;
     }
-    builder.finish()
+    tuple.finish()
 }

@@ -1,6 +1,7 @@
 //! The pages of a file on their way to the output.
 
 use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use zerocopy::IntoBytes;
@@ -13,6 +14,9 @@ use crate::page::{PageBuilder, max_record_len};
 /// Output goes in whole multiples of this. Linux then caches it in huge pages, and the first scan of
 /// a mapping takes a fraction of the page faults.
 const WRITE_BYTES: usize = 4 << 20;
+
+/// A builder of the open page that is not dropped, as that would checksum the page for every row.
+pub(super) type OpenPage<'a> = ManuallyDrop<PageBuilder<'a>>;
 
 /// They are built where they are written from.
 pub(super) struct Pages<W> {
@@ -64,24 +68,26 @@ impl<W: Write> Pages<W> {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    pub fn start(&mut self, kind: PageKind, positions: usize) -> Result<PageBuilder<'_>> {
+    pub fn start(&mut self, kind: PageKind, positions: usize) -> Result<OpenPage<'_>> {
         let (at, len) = (self.buffer.len(), positions * self.page_size);
         self.buffer.resize(at + len, 0);
         let mut page = PageBuilder::new(&mut self.buffer[at..], self.next)?;
         page.set_flags(kind.flags(), 0).set_lsn(len as u64).set_schema_hash(self.schema_hash);
         self.open_at = Some(at);
         self.next += positions as u64;
-        Ok(page)
+        Ok(ManuallyDrop::new(page))
     }
 
     #[inline]
-    pub fn open_page(&mut self) -> Option<PageBuilder<'_>> {
-        self.open_at.map(|at| PageBuilder::already_started(&mut self.buffer[at..]))
+    pub fn open_page(&mut self) -> Option<OpenPage<'_>> {
+        self.open_at
+            .map(|at| ManuallyDrop::new(PageBuilder::already_started(&mut self.buffer[at..])))
     }
 
     /// Finishes the open page and returns its checksum.
     pub fn seal(&mut self) -> Result<u32> {
-        let checksum = self.open_page().expect("a page was started").finish().stored_checksum();
+        let page = ManuallyDrop::into_inner(self.open_page().expect("a page was started"));
+        let checksum = page.finish().stored_checksum();
         self.open_at = None;
         if self.buffer.len() >= WRITE_BYTES {
             self.write(self.buffer.len() / WRITE_BYTES * WRITE_BYTES)?;

@@ -194,8 +194,9 @@ impl Salvage {
                 Some(rows) => {
                     losses.add(next_row..rows.start);
                     for (row, (_, tuple)) in rows.clone().zip(page.records()) {
-                        match TupleView::new(&desc, tuple).and_then(|view| view.verify()) {
-                            Ok(()) => _ = writer.push_bytes(tuple)?,
+                        let view = desc.refuse_stamped(tuple).and(TupleView::new(&desc, tuple));
+                        match view.and_then(|view| view.verify().map(|()| view)) {
+                            Ok(view) => _ = writer.push(view)?,
                             Err(_) => losses.add(row..row + 1),
                         }
                     }

@@ -13,11 +13,12 @@ use super::format::{self, FORMAT_VERSION, Post, Root};
 use super::indexer::Indexer;
 use super::mark::PageKind;
 use super::outline::check_same_tuples;
-use super::pages::Pages;
+use super::pages::{OpenPage, Pages};
 use crate::error::{Error, Result};
+use crate::layout::Cell;
 use crate::limits::MIN_PAGE_BYTES;
-use crate::page::{HEADER_BYTES, PageBuilder, SLOT_BYTES, TAILER_BYTES, max_record_len};
-use crate::{TupleDesc, TupleView};
+use crate::page::{HEADER_BYTES, SLOT_BYTES, TAILER_BYTES, max_record_len};
+use crate::{TupleBuilder, TupleDesc, TupleView};
 
 /// How to write a `.tv` file, and where to.
 ///
@@ -177,28 +178,39 @@ impl<W: Write> FileWriter<W> {
     }
 
     /// Adds a row and returns its number. Nested values, and fields that a projection hides, are
-    /// checked first, so no invalid tuple is ever stored.
+    /// checked first, so no invalid tuple is ever stored. Bytes that trail the tuple are left out.
     ///
     /// # Errors
-    /// The row is of another descriptor, is not valid or comes within a page of 4 GiB, or a write fails.
+    /// The row is of another descriptor, is stamped, is not valid or comes within a page of 4 GiB,
+    /// or a write fails.
     #[inline]
     pub fn push(&mut self, row: TupleView<'_>) -> Result<u64> {
         let checked = if *row.layout() == *self.desc {
-            self.check_nested(row)
+            self.desc.refuse_stamped(row.as_bytes()).and_then(|()| self.check_nested(row))
         } else {
-            check_same_tuples(&self.desc, row.layout()).and_then(|()| self.check(row.as_bytes()))
+            check_same_tuples(&self.desc, row.layout())
+                .and_then(|()| self.check(row.as_bytes()).map(drop))
         };
         checked.map_err(|error| error.in_row(self.rows))?;
-        self.append(row.as_bytes())
+        if end_of_tuple(row) == row.as_bytes().len() {
+            self.append(row.as_bytes())
+        } else {
+            self.append_rebuilt(row)
+        }
     }
 
     /// Validates a tuple at all levels, adds it and returns its number.
     ///
     /// # Errors
-    /// The tuple is not valid or comes within a page of 4 GiB, or a write fails.
+    /// The bytes are a stamped tuple, or go on after the tuple's end; the tuple is not valid or
+    /// comes within a page of 4 GiB; or a write fails.
     #[inline]
     pub fn push_bytes(&mut self, tuple: &[u8]) -> Result<u64> {
-        self.check(tuple).map_err(|error| error.in_row(self.rows))?;
+        let checked = self.check(tuple).and_then(|row| match end_of_tuple(row) {
+            end if end == tuple.len() => Ok(()),
+            end => Err(trailing_bytes(end, tuple.len())),
+        });
+        checked.map_err(|error| error.in_row(self.rows))?;
         self.append(tuple)
     }
 
@@ -231,13 +243,24 @@ impl<W: Write> FileWriter<W> {
     }
 
     #[inline]
-    fn check(&self, tuple: &[u8]) -> Result<()> {
-        self.check_nested(TupleView::new(&self.desc, tuple)?)
+    fn check<'a>(&'a self, tuple: &'a [u8]) -> Result<TupleView<'a>> {
+        self.desc.refuse_stamped(tuple)?;
+        let row = TupleView::new(&self.desc, tuple)?;
+        self.check_nested(row).map(|()| row)
     }
 
     #[inline]
     fn check_nested(&self, row: TupleView<'_>) -> Result<()> {
         if self.has_nested { row.verify() } else { Ok(()) }
+    }
+
+    /// Cutting the bytes would not do, as values that share bytes can need the room behind them.
+    #[cold]
+    fn append_rebuilt(&mut self, row: TupleView<'_>) -> Result<u64> {
+        let mut builder = TupleBuilder::new(&self.desc);
+        let whole = TupleView::new(&self.desc, row.as_bytes())?;
+        let tuple = builder.copy_from(whole)?.finish()?;
+        self.append(tuple)
     }
 
     fn append(&mut self, tuple: &[u8]) -> Result<u64> {
@@ -257,7 +280,7 @@ impl<W: Write> FileWriter<W> {
         Ok(row)
     }
 
-    fn start_data_page(&mut self, tuple_len: usize) -> Result<PageBuilder<'_>> {
+    fn start_data_page(&mut self, tuple_len: usize) -> Result<OpenPage<'_>> {
         self.pages.check_alive()?;
         let page_size = self.pages.page_size;
         let largest = max_record_len(u32::MAX as usize / page_size * page_size);
@@ -279,6 +302,31 @@ impl<W: Write> FileWriter<W> {
         }
         Ok(())
     }
+}
+
+/// Where the last value ends. The search starts from the last slot, which mostly settles it.
+#[inline]
+fn end_of_tuple(row: TupleView<'_>) -> usize {
+    let (layout, bytes) = (row.layout(), row.as_bytes());
+    let mut end = layout.min_size();
+    for &place in layout.pointers().iter().rev() {
+        if end == bytes.len() {
+            break;
+        }
+        let cell = Cell::of_field(layout, layout.rules(), bytes, place);
+        if !cell.is_null() && !cell.range().is_empty() {
+            end = end.max(cell.range().end);
+        }
+    }
+    end
+}
+
+#[cold]
+fn trailing_bytes(end: usize, len: usize) -> Error {
+    let why = format!(
+        "the tuple ends after {end} of these {len} bytes, so they are stamped, of another schema, or more than one tuple"
+    );
+    Error::invalid_input(why).at(end)
 }
 
 impl<W> fmt::Debug for FileWriter<W> {

@@ -3,28 +3,29 @@
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::append::append_whole;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::MAX_ROW_BYTES;
 
 pub(crate) const LENGTH_BYTES: usize = size_of::<i32>();
 
-/// Appends a length, then whatever `write` appends. After an error the stream is as it was.
+/// Appends a length, then whatever `write` appends. After an error or a panic, the stream is as it was.
 pub(crate) fn append(
     stream: &mut Vec<u8>,
     spell: impl FnOnce(i32) -> [u8; LENGTH_BYTES],
     write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
-    let start = stream.len();
-    let message_at = start + LENGTH_BYTES;
-    stream.resize(message_at, 0);
-    let length = write(stream).and_then(|()| {
+    append_whole(stream, |stream| {
+        let (start, message_at) = (stream.len(), stream.len() + LENGTH_BYTES);
+        stream.resize(message_at, 0);
+        write(stream)?;
         let length = stream.len().checked_sub(message_at);
         let length = length.ok_or_else(|| Error::invalid_input("`write` may only append"))?;
-        i32::try_from(length).map_err(|_| Error::limit("bytes in one message", MAX_ROW_BYTES))
-    });
-    let length = length.inspect_err(|_| stream.truncate(start))?;
-    stream[start..message_at].copy_from_slice(&spell(length));
-    Ok(())
+        let length = i32::try_from(length)
+            .map_err(|_| Error::limit("bytes in one message", MAX_ROW_BYTES))?;
+        stream[start..message_at].copy_from_slice(&spell(length));
+        Ok(())
+    })
 }
 
 #[derive(Clone)]

@@ -8,6 +8,7 @@
     reason = "the types that lack it cannot be named outside the crate"
 )]
 
+mod append;
 mod coding;
 pub(crate) mod contract;
 pub(crate) mod fory;
@@ -18,6 +19,7 @@ pub(crate) mod mududb;
 mod rules;
 pub(crate) mod spark;
 
+pub(crate) use append::append_whole;
 pub(crate) use coding::{Coding, Scalar, Unscaled, decimal_size, for_scalar_types};
 pub(crate) use kind::{Digits, Kind};
 pub use marker::{AnyFormat, Format, RowFormat, SparkFormat, TupleFormat};

@@ -6,6 +6,7 @@ use core::fmt;
 
 use crate::build::{Sink, ToField};
 use crate::error::Result;
+use crate::format::append_whole;
 use crate::format::fory;
 use crate::layout::Node;
 use crate::schema::{DataType, Field, Schema};
@@ -49,7 +50,7 @@ impl CollectionDesc {
     /// # Errors
     /// The value does not suit the type.
     pub fn encode(&self, value: impl ToField, buffer: &mut Vec<u8>) -> Result<()> {
-        self.append_to(buffer).filled_by(&value)
+        append_whole(buffer, |buffer| self.append_to(buffer).filled_by(&value))
     }
 
     /// The place at the end of `buffer` to write by hand, with [`Sink::list`] or [`Sink::map`].

@@ -13,19 +13,21 @@ use super::hash::schema_hash;
 use super::row::{OwnedRow, RowDesc, RowView};
 use crate::build::StructBuilder;
 use crate::error::{Error, Result};
+use crate::format::append_whole;
 
 pub(crate) const HASH_BYTES: usize = size_of::<i64>();
 
-/// Appends `hash`, then whatever `write_row` appends. After an error `buffer` is as it was.
+/// Appends `hash`, then whatever `write_row` appends. After an error or a panic, `buffer` is as it was.
 #[inline]
 pub(crate) fn write_frame(
     hash: i64,
     buffer: &mut Vec<u8>,
     write_row: impl FnOnce(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
-    let start = buffer.len();
-    buffer.extend_from_slice(&hash.to_le_bytes());
-    write_row(buffer).inspect_err(|_| buffer.truncate(start))
+    append_whole(buffer, |buffer| {
+        buffer.extend_from_slice(&hash.to_le_bytes());
+        write_row(buffer)
+    })
 }
 
 /// The unchecked row in a message that starts with `hash`.

@@ -31,8 +31,8 @@ pub fn read_row<'b, F: Format>(json: &str, builder: &'b mut Builder<F>) -> Resul
 /// let bytes = options.read_row(r#"{"code": 1.10, "age": "?", "note": []}"#, &mut builder)?;
 /// assert_eq!(json::to_string(RowView::new(&desc, bytes)?)?, r#"{"code":"1.10","age":null}"#);
 ///
-/// builder.set("code", options.value(r#""a\tb""#))?.set("age", options.plain("42"))?;
-/// assert_eq!(RowView::new(&desc, builder.finish()?)?.try_get::<&str>("code")?, "a\tb");
+/// let bytes = builder.set("code", options.value(r#""a\tb""#))?.set("age", options.plain("42"))?.finish()?;
+/// assert_eq!(RowView::new(&desc, bytes)?.try_get::<&str>("code")?, "a\tb");
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,11 +82,11 @@ impl ReadOptions {
         Self { max_bytes, ..self }
     }
 
-    /// Clears `builder`, sets its fields from a JSON object and finishes it.
+    /// Builds a row from a JSON object.
     ///
     /// # Errors
     /// `json` is not one object, a key is unknown or repeated, a required field is missing, or a
-    /// value does not suit its field. The error has the field's path, and the builder is left empty.
+    /// value does not suit its field. The error has the field's path.
     pub fn read_row<'b, F: Format>(
         &self,
         json: &str,
@@ -96,8 +96,8 @@ impl ReadOptions {
         if !json.trim_ascii_start().starts_with('{') {
             return Err(Error::invalid_input("expected a JSON object"));
         }
-        let (reader, schema) = (Reader::new(self), row.desc().schema().clone());
-        reader.fields(json, &schema, |index, value| row.set(index, value).map(drop))?;
+        let (reader, schema) = (Reader::new(self), row.desc().schema());
+        reader.fields(json, schema, |index, value| row.set(index, value).map(drop))?;
         row.finish()
     }
 

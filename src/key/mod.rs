@@ -31,13 +31,17 @@ mod decode;
 mod desc;
 mod encode;
 mod hash;
+#[cfg(feature = "std")]
+mod nearest;
 mod order;
 mod part;
+#[cfg(feature = "std")]
+mod sought;
 mod values;
 
 pub use compare::Join;
 pub use desc::KeyDesc;
 pub use order::Order;
-#[cfg(feature = "std")]
-pub(crate) use values::Given;
 pub use values::KeyValues;
+#[cfg(feature = "std")]
+pub(crate) use {sought::Hashes, values::Given};

@@ -144,7 +144,18 @@ impl Part {
         value ^ self.flip ^ ((value as i64 >> 63) as u64 & self.flip_if_negative)
     }
 
-    /// The same for 16 bytes.
+    /// The value of a float that is not NULL.
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    pub fn float(&self, record: &[u8], rules: &'static Rules) -> Option<f64> {
+        if self.flip_if_negative == 0 || self.is_null(record) {
+            return None;
+        }
+        let cell = self.cell(record, rules);
+        Some(if self.size == 4 { cell.scalar::<f32>().into() } else { cell.scalar() })
+    }
+
+    /// The same as [`Self::word`], for 16 bytes.
     #[inline(always)]
     pub fn wide(&self, record: &[u8], rules: &'static Rules) -> u128 {
         let bytes = load(record, self.cell(record, rules).range().start);

@@ -11,6 +11,7 @@ use super::part::Part;
 use crate::build::{Sink, ToField};
 use crate::error::{Error, Result};
 use crate::format::{Format, contract};
+use crate::layout::{Layout, Place};
 use crate::view::View;
 
 /// A value for each of the first fields of a key: a tuple such as `("Oslo", 8.0)` or `(7,)`, or an
@@ -67,15 +68,28 @@ impl<T: Sealed + ?Sized> Sealed for &T {
 /// The first fields of a key, written as a tuple so that they read as those of a row do.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Given {
-    tuple: Vec<u8>,
-    len: usize,
+    pub(super) tuple: Vec<u8>,
+    pub(super) len: usize,
+}
+
+/// A field of a [`Given`], which can be written more than once.
+pub(super) struct GivenField<'a> {
+    layout: &'a Layout,
+    tuple: &'a mut Vec<u8>,
+    place: Place,
+}
+
+impl GivenField<'_> {
+    #[inline(always)]
+    pub fn sink(&mut self) -> Sink<'_> {
+        Sink::of_field(self.layout, contract::RULES, self.tuple, 0, self.place)
+    }
 }
 
 impl<F: Format> KeyDesc<F> {
     /// As [`encode`](Self::encode), for the values of the first fields, or of all.
     ///
-    /// The keys that start with those values are the ones whose bytes start with these. So they lie
-    /// from these bytes up to the same with a 255 appended.
+    /// The keys that start with those values are the ones whose bytes start with these.
     ///
     /// ```
     /// use tupleview::key::{KeyDesc, Order};
@@ -118,47 +132,62 @@ impl<F: Format> KeyDesc<F> {
     /// If the view is of another descriptor.
     pub fn compare_values(&self, view: View<'_, F>, values: impl KeyValues) -> Result<Ordering> {
         let mut given = Given::default();
-        self.give(&values, &mut given).map(|()| self.compare_given(view, &given))
+        self.give(&values, &mut given)?;
+        let mut orderings =
+            self.sides(view, &given).map(|(ours, theirs)| compare_parts(ours, theirs));
+        Ok(orderings.find(|ordering| ordering.is_ne()).unwrap_or(Ordering::Equal))
     }
 
     /// Replaces what `given` held, and keeps its room.
     #[inline]
     pub(crate) fn give(&self, values: &impl KeyValues, given: &mut Given) -> Result<()> {
-        let (desc, Given { tuple, len }) = (&self.alone, given);
-        tuple.clear();
-        tuple.reserve(desc.min_size() + 64);
-        tuple.resize(desc.min_size(), 0);
-        *len = 0;
-        values.each(|value| {
-            let too_many = || Error::count_mismatch(self.parts.len(), *len + 1);
-            let place = *desc.places().get(*len).ok_or_else(too_many)?;
-            *len += 1;
-            let sink = Sink::of_field(desc, contract::RULES, tuple, 0, place);
-            sink.filled_by(value).map_err(|error| desc.blame(place, error))
-        })
+        self.give_with(values, given, |_, value, field| field.sink().filled_by(value))
     }
 
     #[inline]
-    pub(crate) fn hash_given(&self, given: &Given) -> Result<u64> {
+    pub(super) fn give_with(
+        &self,
+        values: &impl KeyValues,
+        given: &mut Given,
+        mut write: impl FnMut(usize, &dyn ToField, &mut GivenField<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (layout, Given { tuple, len }) = (&*self.alone, given);
+        tuple.clear();
+        tuple.reserve(layout.min_size() + 64);
+        tuple.resize(layout.min_size(), 0);
+        *len = 0;
+        values.each(|value| {
+            *len += 1;
+            let Some(&place) = layout.places().get(*len - 1) else { return Ok(()) };
+            write(*len - 1, value, &mut GivenField { layout, tuple, place })
+                .map_err(|error| layout.blame(place, error))
+        })?;
+        if *len > self.parts.len() {
+            Err(Error::count_mismatch(self.parts.len(), *len))
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
+    pub(super) fn hash_given(&self, given: &Given) -> Result<u64> {
         if given.len < self.parts.len() {
             return Err(Error::count_mismatch(self.parts.len(), given.len));
         }
         Ok(hash(&self.alone_parts, &given.tuple, contract::RULES))
     }
 
+    /// Each field of the row beside the value that was given for it.
     #[inline]
-    pub(crate) fn compare_given(&self, view: View<'_, F>, given: &Given) -> Ordering {
+    pub(super) fn sides<'a>(
+        &'a self,
+        view: View<'a, F>,
+        given: &'a Given,
+    ) -> impl Iterator<Item = (Side<'a>, Side<'a>)> {
         let (record, rules) = (self.bytes_of(view), view.layout().rules());
-        let parts = self.parts.iter().zip(self.parts_of(given));
-        parts
-            .map(|(ours, theirs)| {
-                compare_parts(
-                    Side(ours, record, rules),
-                    Side(theirs, &given.tuple, contract::RULES),
-                )
-            })
-            .find(|ordering| ordering.is_ne())
-            .unwrap_or(Ordering::Equal)
+        self.parts.iter().zip(self.parts_of(given)).map(move |(ours, theirs)| {
+            (Side(ours, record, rules), Side(theirs, &given.tuple, contract::RULES))
+        })
     }
 
     fn parts_of(&self, given: &Given) -> &[Part] {

@@ -61,6 +61,7 @@ impl Layout {
         Ok(Self {
             id: next_id()?,
             fingerprint: 0,
+            mududb_hash: None,
             rules,
             geometry,
             padded,

@@ -100,6 +100,7 @@ impl<const N: usize> Arrays<N> {
         Layout {
             id: Layout::CONSTANT_ID,
             fingerprint: 0,
+            mududb_hash: None,
             rules: self.rules,
             geometry: self.geometry,
             padded: false,

@@ -79,10 +79,11 @@ impl<F: Format> Desc<F> {
     /// let x = desc.nested("at")?.column::<i32>("x")?;
     ///
     /// let mut builder = RowBuilder::new(&desc);
-    /// let mut at = builder.structure("at")?;
+    /// let mut row = builder.start();
+    /// let mut at = row.structure("at")?;
     /// at.set(x, 3)?;
     /// at.finish()?;
-    /// assert_eq!(RowView::new(&desc, builder.finish()?)?.try_get::<StructView>("at")?.get(x), 3);
+    /// assert_eq!(RowView::new(&desc, row.finish()?)?.try_get::<StructView>("at")?.get(x), 3);
     /// # Ok::<(), tupleview::Error>(())
     /// ```
     ///

@@ -29,6 +29,13 @@ impl Layout {
         self.fingerprint
     }
 
+    /// Whether this is the layout that a page means by its schema hash.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn is_named_by(&self, hash: u64) -> bool {
+        hash == self.fingerprint || Some(hash) == self.mududb_hash
+    }
+
     /// Describes the stored fields. Null bits are listed where only nullable fields have one.
     pub(crate) fn descriptor(&self) -> Vec<u8> {
         let listed = if self.rules.has_bit_per_field() { &[] } else { self.places() };

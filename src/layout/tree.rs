@@ -23,6 +23,8 @@ pub struct Layout {
     pub(super) id: u64,
     /// Of the stored fields. It is 0 in a nested or constant layout, where nobody can ask for it.
     pub(super) fingerprint: u64,
+    /// What MuduDB writes in a page in place of the fingerprint. Only a table's columns tell it.
+    pub(crate) mududb_hash: Option<u64>,
     pub(super) rules: &'static Rules,
     pub(super) geometry: Geometry,
     pub(super) padded: bool,

@@ -7,7 +7,9 @@ use super::column::{ColumnDef, stored_order};
 use super::{KEY, VALUE};
 use crate::error::{Error, Result};
 use crate::limits::MAX_TABLE_COLUMNS;
-use crate::{Column, ColumnType, Dialect, Field, FieldKey, Schema, TupleDesc, TupleOptions};
+use crate::{
+    Column, ColumnType, Dialect, Field, FieldKey, Layout, Schema, TupleDesc, TupleOptions,
+};
 
 /// A table's columns, and how they lie in its key tuple and its value tuple. A clone is O(1).
 ///
@@ -38,7 +40,6 @@ pub struct TableDesc {
     pub(super) tuples: [TupleDesc; 2],
     /// For each shown field of `columns`: its tuple, and its index there.
     pub(super) sources: Arc<[(usize, usize)]>,
-    pub(super) hashes: [Option<u64>; 2],
 }
 
 impl TableDesc {
@@ -67,18 +68,16 @@ impl TableDesc {
         }
         let fields = lists.into_iter().flatten().map(|column| column.field.clone());
         let columns = TupleDesc::mududb(&Schema::new(fields)?)?;
-        let (key, key_hash) = derive_tuple(lists[KEY], b'K')?;
-        let (value, value_hash) = derive_tuple(lists[VALUE], b'V')?;
-        Self::join(columns, [key, value], [key_hash, value_hash])
+        Self::join(columns, [derive_tuple(lists[KEY], b'K')?, derive_tuple(lists[VALUE], b'V')?])
     }
 
-    fn join(columns: TupleDesc, tuples: [TupleDesc; 2], hashes: [Option<u64>; 2]) -> Result<Self> {
+    fn join(columns: TupleDesc, tuples: [TupleDesc; 2]) -> Result<Self> {
         let source = |field: &Field| match tuples[KEY].schema().index_of(field.name()) {
             Some(index) => Ok((KEY, index)),
             None => Ok((VALUE, tuples[VALUE].index_of(field.name())?)),
         };
         let sources = columns.schema().fields().iter().map(source).collect::<Result<_>>()?;
-        Ok(Self { columns, tuples, sources, hashes })
+        Ok(Self { columns, tuples, sources })
     }
 
     /// The columns that rows show: the primary key's, then the others in declared order.
@@ -109,7 +108,7 @@ impl TableDesc {
         let columns = self.columns.project(names)?;
         let shown = columns.schema().fields().iter().map(Field::name);
         let value = self.value_desc().project(shown.filter(|name| self.part_of(name) == VALUE))?;
-        Self::join(columns, [self.key_desc().clone(), value], self.hashes)
+        Self::join(columns, [self.key_desc().clone(), value])
     }
 
     /// The descriptor of the key tuple. It is never a projection, as errors name the whole key.
@@ -124,12 +123,12 @@ impl TableDesc {
 
     /// The `tuple_schema_hash` of the key file's pages. It is not known if there is a list or a struct.
     pub fn key_hash(&self) -> Option<u64> {
-        self.hashes[KEY]
+        self.tuples[KEY].mududb_hash
     }
 
     /// As [`key_hash`](Self::key_hash), for the value file.
     pub fn value_hash(&self) -> Option<u64> {
-        self.hashes[VALUE]
+        self.tuples[VALUE].mududb_hash
     }
 
     pub(super) fn part_of(&self, name: &str) -> usize {
@@ -137,7 +136,7 @@ impl TableDesc {
     }
 }
 
-fn derive_tuple(columns: &[ColumnDef], role: u8) -> Result<(TupleDesc, Option<u64>)> {
+fn derive_tuple(columns: &[ColumnDef], role: u8) -> Result<TupleDesc> {
     // Bits are numbered before the sort.
     let mut free_bits = 0..;
     let bit_of = |column: &ColumnDef| column.field.is_nullable().then(|| free_bits.next())?;
@@ -149,8 +148,9 @@ fn derive_tuple(columns: &[ColumnDef], role: u8) -> Result<(TupleDesc, Option<u6
     let options = TupleOptions::new().dialect(Dialect::MuduDb);
     let desc =
         TupleDesc::with_options(&schema, &options.null_bits(order.iter().map(|&i| bits[i])))?;
-    let hash = schema_hash(&desc, stored(), role);
-    Ok((desc, hash))
+    let mut layout = Layout::clone(&desc);
+    layout.mududb_hash = schema_hash(&desc, stored(), role);
+    Ok(TupleDesc::from_layout(layout))
 }
 
 fn schema_hash<'a>(
@@ -180,7 +180,8 @@ fn schema_hash<'a>(
 /// Descriptors are equal if they show the same columns of the same files.
 impl PartialEq for TableDesc {
     fn eq(&self, other: &Self) -> bool {
-        (&self.columns, &self.tuples, self.hashes) == (&other.columns, &other.tuples, other.hashes)
+        (&self.columns, &self.tuples) == (&other.columns, &other.tuples)
+            && (self.key_hash(), self.value_hash()) == (other.key_hash(), other.value_hash())
     }
 }
 

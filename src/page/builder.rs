@@ -1,6 +1,6 @@
 //! Writing a page in the caller's buffer.
 
-use core::fmt;
+use core::{fmt, mem};
 
 use zerocopy::{FromBytes, FromZeros, IntoBytes};
 
@@ -14,7 +14,9 @@ use crate::error::{ErrorKind, Result};
 
 /// Starts a page, or changes one, with the bytes that MuduDB would write. It never allocates.
 ///
-/// The checksums are stale until [`finish`](Self::finish). A call that fails changes nothing.
+/// The page is whole whenever its builder is gone: [`finish`](Self::finish) renews the checksums,
+/// and so does dropping the builder, as on a `?` or a panic. A call that fails changes nothing, but
+/// the calls before it stand.
 ///
 /// Records are named by timestamp and tuple id, as in [`PageView::find`]. They stay packed: removing
 /// or resizing one moves those above it, so all free space is always in one piece, and zero.
@@ -62,7 +64,7 @@ impl<'a> PageBuilder<'a> {
         Ok(builder)
     }
 
-    /// Goes on with the finished page in `buffer`, after checking it.
+    /// Goes on with the page in `buffer`, after checking it.
     ///
     /// # Errors
     /// Those of [`PageView::new`]. The buffer is unchanged then.
@@ -76,7 +78,7 @@ impl<'a> PageBuilder<'a> {
         Ok(Self { bytes: buffer, is_regular, lent: None })
     }
 
-    /// For a buffer that a builder has left unfinished.
+    /// For a buffer whose builder was forgotten, which spares a writer the checksums between records.
     #[inline]
     pub(crate) fn already_started(buffer: &'a mut [u8]) -> Self {
         Self { bytes: buffer, is_regular: true, lent: None }
@@ -120,7 +122,8 @@ impl<'a> PageBuilder<'a> {
         self
     }
 
-    /// Sets the hash of the records' descriptor.
+    /// Names the descriptor of the records by its [fingerprint](crate::TupleDesc::fingerprint), so
+    /// that [`edit`](Self::edit) refuses any other. A new page has 0, which names none.
     pub fn set_schema_hash(&mut self, hash: u64) -> &mut Self {
         self.header_mut().schema_hash.set(hash);
         self
@@ -195,13 +198,21 @@ impl<'a> PageBuilder<'a> {
         PageSlot::mut_from_prefix(&mut self.bytes[at..]).expect("a slot lies before the tailer").0
     }
 
-    /// Renews the checksums and writes the tailer, in time linear in the page.
+    /// Renews the checksums, in time linear in the page, and gives the page to read.
     #[inline]
     pub fn finish(mut self) -> PageView<'a> {
+        self.seal();
+        let bytes: &mut [u8] = mem::take(&mut self.bytes);
+        let page = checked(bytes, self.is_regular);
+        mem::forget(self);
+        page
+    }
+
+    #[inline]
+    fn seal(&mut self) {
         self.renew_lent();
         let tailer = Tailer { lsn: self.header().lsn, checksum: page_checksum(self.bytes).into() };
         tailer.write_to_suffix(self.bytes).expect("a page is longer than its tailer");
-        checked(self.bytes, self.is_regular)
     }
 
     #[inline]
@@ -240,6 +251,12 @@ fn checked(bytes: &[u8], is_regular: bool) -> PageView<'_> {
     let mut page = PageView::already_checked(bytes);
     page.is_regular = is_regular;
     page
+}
+
+impl Drop for PageBuilder<'_> {
+    fn drop(&mut self) {
+        self.seal();
+    }
 }
 
 impl fmt::Debug for PageBuilder<'_> {

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::builder::PageBuilder;
 use super::layout::{HEADER_BYTES, PageSlot, RECORD_ALIGN, SLOT_BYTES, record_checksum, slot_at};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tuple::{TupleDesc, TupleView, TupleViewMut};
+use crate::tuple::{TupleDesc, TupleViewMut};
 
 /// A record that no other overlaps.
 #[derive(Clone)]
@@ -83,7 +83,9 @@ impl PageBuilder<'_> {
     /// ```
     ///
     /// # Errors
-    /// Those of [`remove`](Self::remove) and of [`TupleViewMut::new`].
+    /// The page [names](Self::set_schema_hash) another descriptor, the record is stamped or is not
+    /// valid, or it could not be [removed](Self::remove). A page that MuduDB wrote names the
+    /// descriptor that `mududb::TableDesc` gives for it.
     #[inline]
     pub fn edit<'e>(
         &'e mut self,
@@ -91,9 +93,13 @@ impl PageBuilder<'_> {
         tuple_id: u64,
         desc: &'e TupleDesc,
     ) -> Result<TupleViewMut<'e>> {
+        let named = self.header().schema_hash();
+        if named != 0 && !desc.is_named_by(named) {
+            return Err(another_descriptor(named, desc));
+        }
         let Target { index, range } = self.target(timestamp, tuple_id)?;
         if self.lent.is_some() {
-            TupleView::new(desc, &self.bytes[range.clone()])
+            TupleViewMut::new(desc, &mut self.bytes[range.clone()])
                 .map_err(|error| error.in_slot(index))?;
             self.renew_lent();
         }
@@ -199,6 +205,15 @@ impl PageBuilder<'_> {
         });
         self.set_extent(count, last, end);
     }
+}
+
+#[cold]
+fn another_descriptor(named: u64, desc: &TupleDesc) -> Error {
+    let given = desc.fingerprint();
+    let why = format!(
+        "the page names the descriptor {named:#018x}, but the one given has the fingerprint {given:#018x}"
+    );
+    ErrorKind::SchemaMismatch(why.into()).into()
 }
 
 fn aligned(len: usize) -> usize {

@@ -1,20 +1,31 @@
 //! Any `Deserialize` value from a view. Text and bytes can be borrowed.
 //!
 //! Each field gives what [`ser`](crate::ser) takes for it. No number is rounded or cut.
+//!
+//! A NULL is a `None` to a type that takes one. To any other it is a field that was skipped, so
+//! `#[serde(default)]` applies. Flattened fields and tagged or untagged enums do not see NULLs,
+//! unless they cannot be read without them.
 
 use alloc::string::ToString;
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::marker::PhantomData;
 
 use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 use serde::forward_to_deserialize_any;
 
+use super::failure::{Failure, Outcome};
+use super::readings::{Null, Readings, is_buffer};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::layout::{Node, Shape};
 use crate::schema::DataType;
 use crate::view::{ListView, StructView, Value, View};
 
-/// Reads the fields that `view` shows, by name, in linear time. Those that `T` lacks are ignored.
+/// Reads the fields that `view` shows, by name. Those that `T` lacks are ignored.
+///
+/// It takes linear time, but starts a struct over for each field of it that was skipped.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -32,58 +43,137 @@ use crate::view::{ListView, StructView, Value, View};
 /// # Errors
 /// A nested value is not valid, or `T` refuses a value. The error names the field.
 pub fn from_view<'a, T: Deserialize<'a>, F: Format>(view: View<'a, F>) -> Result<T> {
-    T::deserialize(Reader(Value::Struct(view.as_struct())))
+    let context = Context::default();
+    let reader = Reader::new(&context, Value::Struct(view.as_struct()), &NO_FIELD);
+    reader.settled().map_err(|failure| failure.error)
+}
+
+/// Stands for the node of the whole row, and of a field's name.
+static NO_FIELD: Node = Node::constant(Shape::Scalar(DataType::Text));
+
+#[derive(Default)]
+struct Context<'a> {
+    readings: Readings<'a>,
+    /// Whether the last key was read as the name of a field, and not as the key of a map.
+    key_was_name: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
-struct Reader<'a>(Value<'a>);
-
-/// A value, and the path of the node that it belongs to.
-type Member<'a> = (Result<Value<'a>>, &'a str);
-
-fn read<'a, R>((value, path): Member<'a>, read: impl FnOnce(Reader<'a>) -> Result<R>) -> Result<R> {
-    // The innermost value has given its whole path.
-    value.map(Reader).and_then(read).map_err(|error| match error.field() {
-        Some(_) => error,
-        None => error.in_field(path),
-    })
+struct Reader<'a, 'c> {
+    context: &'c Context<'a>,
+    value: Value<'a>,
+    node: &'a Node,
+    /// Whether a NULL is given as `None`, which a variant without data does not take.
+    null_is_none: bool,
 }
 
-fn items<'a>(list: ListView<'a>) -> Result<impl ExactSizeIterator<Item = Member<'a>>> {
-    Ok(list.iter()?.map(move |item| (item, &*list.item_node().path)))
-}
+impl<'a, 'c> Reader<'a, 'c> {
+    fn new(context: &'c Context<'a>, value: Value<'a>, node: &'a Node) -> Self {
+        Self { context, value, node, null_is_none: false }
+    }
 
-fn field<'a>(view: StructView<'a>, index: usize) -> (&'a str, Member<'a>) {
-    let node = view.layout().node(view.layout().shown()[index]);
-    (&node.name, (view.read_at(index), &node.path))
-}
+    fn member(self, value: Result<Value<'a>>, node: &'a Node) -> Outcome<Self> {
+        let value = value.map_err(|error| named(error.into(), node))?;
+        Ok(Self::new(self.context, value, node))
+    }
 
-fn fields(view: StructView<'_>) -> impl ExactSizeIterator<Item = (&str, Member<'_>)> {
-    (0..view.layout().shown().len()).map(move |index| field(view, index))
-}
+    fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
 
-impl<'a> Reader<'a> {
+    fn items(self, list: ListView<'a>) -> Outcome<impl ExactSizeIterator<Item = Outcome<Self>>> {
+        Ok(list.iter()?.map(move |item| self.member(item, list.item_node())))
+    }
+
+    fn field(self, view: StructView<'a>, index: usize) -> Outcome<Self> {
+        self.member(view.read_at(index), view.layout().node(view.layout().shown()[index]))
+    }
+
+    /// The field as it is to be shown, unless it is a NULL that is left out.
+    fn shown(self, holder: StructView<'a>, is_buffered: bool) -> Option<Self> {
+        if !self.is_null() {
+            return Some(self);
+        }
+        let null =
+            self.context.readings.null(self.node, holder.as_bytes().as_ptr().addr(), is_buffered);
+        (null != Null::Absent).then_some(Self { null_is_none: null == Null::None, ..self })
+    }
+
+    fn seeded<T: DeserializeSeed<'a>>(self, seed: T) -> Outcome<T::Value> {
+        seed.deserialize(self).map_err(|failure| named(failure, self.node))
+    }
+
+    /// A type, unlike a seed, can be read more than once. A buffer takes any reading, and it is
+    /// the holder of the buffer that finds out whether that was right.
+    fn settled<T: Deserialize<'a>>(self) -> Outcome<T> {
+        let read = || self.seeded(PhantomData);
+        if is_buffer::<T>() { read() } else { self.context.readings.settle(read) }
+    }
+
     /// serde's own visitors would round.
-    fn exactly<V: Visitor<'a>>(self, float: DataType, visitor: V) -> Result<V::Value> {
-        let value = self.0.converted(&Node::constant(Shape::Scalar(float)))?;
-        de::Deserializer::deserialize_any(Self(value), visitor)
-    }
-}
-
-impl<'a> de::Deserializer<'a> for Reader<'a> {
-    type Error = Error;
-
-    forward_to_deserialize_any! {
-        <W: Visitor<'a>> bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string bytes byte_buf
-        unit unit_struct map struct identifier
+    fn exactly<V: Visitor<'a>>(self, float: DataType, visitor: V) -> Outcome<V::Value> {
+        let value = self.value.converted(&Node::constant(Shape::Scalar(float)))?;
+        de::Deserializer::deserialize_any(Self { value, ..self }, visitor)
     }
 
-    fn is_human_readable(&self) -> bool {
-        !matches!(self.0, Value::Binary(_))
+    /// `known` are the names that the visitor has, if it tells them.
+    fn visit_fields<V: Visitor<'a>>(
+        self,
+        view: StructView<'a>,
+        known: Option<&[&str]>,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        let is_buffered = is_buffer::<V>();
+        let entries = (0..view.layout().shown().len()).filter_map(|index| {
+            let field = match self.field(view, index) {
+                Ok(field) => field,
+                Err(failure) => return Some(Err(failure)),
+            };
+            if field.is_null() && known.is_some_and(|known| !known.contains(&&*field.node.name)) {
+                return None;
+            }
+            let name = Self::new(self.context, Value::Text(&field.node.name), &NO_FIELD);
+            Some(Ok((name, field.shown(view, is_buffered)?)))
+        });
+        visitor.visit_map(Entries { entries, value: None, holder: Some(view) })
     }
 
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        match self.0 {
+    /// NULLs at the end may be fields that were skipped, or that the tuple lacks.
+    fn visit_by_position<V: Visitor<'a>>(
+        self,
+        view: StructView<'a>,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        let fields = (0..view.layout().shown().len()).map(|index| self.field(view, index));
+        let mut fields = fields.collect::<Outcome<Vec<_>>>()?;
+        while fields.pop_if(|last| last.shown(view, is_buffer::<V>()).is_none()).is_some() {}
+        let spare = fields.iter().rev().take_while(|field| field.is_null()).count();
+        visit_all(fields.into_iter().map(Ok), spare, visitor)
+    }
+
+    /// Gives a buffer the values that it could take in two forms, or not in their own.
+    fn visit_buffer<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        let is_other = |is_bool| self.context.readings.takes_other_form(self.node, is_bool);
+        let is_uuid_sized = self.node.scalar() == Some(&DataType::FixedBinary(16));
+        let is_numbered = |view: StructView<'_>| view.layout().index_of("0").is_ok();
+        match self.value {
+            Value::Bool(true) if is_other(true) => visitor.visit_unit(),
+            Value::Binary(_) if is_other(false) == is_uuid_sized => {
+                de::Deserializer::deserialize_seq(self, visitor)
+            }
+            Value::Struct(view) if is_other(false) != is_numbered(view) => {
+                self.visit_by_position(view, visitor)
+            }
+            Value::I128(wide) if i64::try_from(wide).is_ok() => visitor.visit_i64(wide as i64),
+            Value::I128(wide) if u64::try_from(wide).is_ok() => visitor.visit_u64(wide as u64),
+            Value::U128(wide) if u64::try_from(wide).is_ok() => visitor.visit_u64(wide as u64),
+            _ => self.visit(visitor),
+        }
+    }
+
+    fn visit<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        match self.value {
+            Value::Null if self.null_is_none => visitor.visit_none(),
             Value::Null => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(value),
             Value::I8(value) => visitor.visit_i8(value),
@@ -108,44 +198,92 @@ impl<'a> de::Deserializer<'a> for Reader<'a> {
             Value::Duration(value) => visitor.visit_i64(value.micros()),
             Value::Text(text) => visitor.visit_borrowed_str(text),
             Value::Binary(bytes) => visitor.visit_borrowed_bytes(bytes),
-            Value::List(list) => visit_all(items(list)?, visitor),
+            Value::List(list) => visit_all(self.items(list)?, 0, visitor),
             Value::Map(map) => {
-                visitor.visit_map(Entries(items(map.keys())?.zip(items(map.values())?), None))
+                let entries = self.items(map.keys())?.zip(self.items(map.values())?);
+                let entries = entries.map(|(key, value)| Ok((key?, value?)));
+                visitor.visit_map(Entries { entries, value: None, holder: None })
             }
-            Value::Struct(view) => {
-                let named = fields(view).map(|(name, value)| ((Ok(Value::Text(name)), ""), value));
-                visitor.visit_map(Entries(named, None))
+            Value::Struct(view) => self.visit_fields(view, None, visitor),
+        }
+    }
+}
+
+/// The innermost value gives its whole path.
+fn named(failure: Failure, node: &Node) -> Failure {
+    match failure.error.field() {
+        Some(_) => failure,
+        None => Failure { error: failure.error.in_field(&node.path), ..failure },
+    }
+}
+
+impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
+    type Error = Failure;
+
+    forward_to_deserialize_any! {
+        <W: Visitor<'a>> bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string bytes byte_buf
+        unit_struct map
+    }
+
+    fn is_human_readable(&self) -> bool {
+        !matches!(self.value, Value::Binary(_))
+    }
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        match self.value {
+            Value::Bool(_)
+            | Value::I128(_)
+            | Value::U128(_)
+            | Value::Binary(_)
+            | Value::Struct(_)
+                if is_buffer::<V>() =>
+            {
+                self.visit_buffer(visitor)
             }
+            _ => self.visit(visitor),
         }
     }
 
-    fn deserialize_f32<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        self.context.key_was_name.set(true);
+        self.visit(visitor)
+    }
+
+    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        if matches!(self.value, Value::Bool(true)) {
+            visitor.visit_unit()
+        } else {
+            self.visit(visitor)
+        }
+    }
+
+    fn deserialize_f32<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         self.exactly(DataType::F32, visitor)
     }
 
-    fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         self.exactly(DataType::F64, visitor)
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        if matches!(self.0, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        match self.0 {
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        match self.value {
             Value::Binary(bytes) => {
                 SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor)
             }
-            Value::Struct(view) => visit_all(fields(view).map(|(_, value)| value), visitor),
-            _ => self.deserialize_any(visitor),
+            Value::Struct(view) => self.visit_by_position(view, visitor),
+            _ => self.visit(visitor),
         }
     }
 
-    fn deserialize_tuple<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value> {
+    fn deserialize_tuple<V: Visitor<'a>>(self, _: usize, visitor: V) -> Outcome<V::Value> {
         self.deserialize_seq(visitor)
     }
 
@@ -154,8 +292,20 @@ impl<'a> de::Deserializer<'a> for Reader<'a> {
         _: &str,
         _: usize,
         visitor: V,
-    ) -> Result<V::Value> {
+    ) -> Outcome<V::Value> {
         self.deserialize_seq(visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &str,
+        known: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        match self.value {
+            Value::Struct(view) => self.visit_fields(view, Some(known), visitor),
+            _ => self.visit(visitor),
+        }
     }
 
     fn deserialize_enum<V: Visitor<'a>>(
@@ -163,96 +313,171 @@ impl<'a> de::Deserializer<'a> for Reader<'a> {
         name: &'static str,
         _: &[&str],
         visitor: V,
-    ) -> Result<V::Value> {
-        match self.0 {
+    ) -> Outcome<V::Value> {
+        match self.value {
             Value::Text(variant) => visitor.visit_enum(BorrowedStrDeserializer::new(variant)),
-            Value::Struct(view) => visitor.visit_enum(Variant(field(view, view.0.variant(name)?))),
-            _ => self.deserialize_any(visitor),
+            Value::Struct(view) => visitor.visit_enum(self.field(view, view.0.variant(name)?)?),
+            _ => self.visit(visitor),
         }
     }
 
-    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         visitor.visit_unit()
     }
 }
 
-/// A visitor that stops early, as that of an array does, has not read the value.
-fn visit_all<'a, V: Visitor<'a>>(
-    members: impl ExactSizeIterator<Item = Member<'a>>,
+/// A visitor that stops early, as that of an array does, has not read the value, unless it leaves
+/// only the last `spare` members.
+fn visit_all<'a: 'c, 'c, V: Visitor<'a>>(
+    members: impl ExactSizeIterator<Item = Outcome<Reader<'a, 'c>>>,
+    spare: usize,
     visitor: V,
-) -> Result<V::Value> {
-    let (len, mut items) = (members.len(), Items(members));
+) -> Outcome<V::Value> {
+    let (len, mut items) = (members.len(), Items { members, spare });
     let value = visitor.visit_seq(&mut items)?;
-    if items.0.len() == 0 {
-        Ok(value)
-    } else {
-        Err(Error::count_mismatch(len - items.0.len(), len))
+    match items.members.len() {
+        left if left <= spare => Ok(value),
+        left => Err(Error::count_mismatch(len - left, len).into()),
     }
 }
 
-struct Items<I>(I);
+struct Items<I> {
+    members: I,
+    spare: usize,
+}
 
-impl<'a, I: ExactSizeIterator<Item = Member<'a>>> de::SeqAccess<'a> for Items<I> {
-    type Error = Error;
+impl<'a: 'c, 'c, I: ExactSizeIterator<Item = Outcome<Reader<'a, 'c>>>> Items<I> {
+    fn read<R>(&mut self, read: impl FnOnce(Reader<'a, 'c>) -> Outcome<R>) -> Outcome<Option<R>> {
+        let Some(item) = self.members.next().transpose()? else { return Ok(None) };
+        let outcome = read(item);
+        if outcome.is_err() && self.members.len() < self.spare {
+            item.context.readings.leave_out(item.node);
+            self.members
+                .by_ref()
+                .flatten()
+                .for_each(|item| item.context.readings.leave_out(item.node));
+        }
+        outcome.map(Some)
+    }
+}
 
-    fn next_element_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        self.0.next().map(|item| read(item, |item| seed.deserialize(item))).transpose()
+impl<'a: 'c, 'c, I: ExactSizeIterator<Item = Outcome<Reader<'a, 'c>>>> de::SeqAccess<'a>
+    for Items<I>
+{
+    type Error = Failure;
+
+    fn next_element<T: Deserialize<'a>>(&mut self) -> Outcome<Option<T>> {
+        self.read(Reader::settled)
+    }
+
+    fn next_element_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Outcome<Option<T::Value>> {
+        self.read(|item| item.seeded(seed))
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.0.len())
+        Some(self.members.len())
     }
 }
 
-/// With the value of the key that was given last.
-struct Entries<'a, I>(I, Option<Member<'a>>);
+struct Entries<'a, 'c, I> {
+    entries: I,
+    /// That of the key that was given last.
+    value: Option<Reader<'a, 'c>>,
+    /// The struct whose fields these are, unless they are the entries of a map.
+    holder: Option<StructView<'a>>,
+}
 
-impl<'a, I: Iterator<Item = (Member<'a>, Member<'a>)>> de::MapAccess<'a> for Entries<'a, I> {
-    type Error = Error;
-
-    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        let Some((key, value)) = self.0.next() else { return Ok(None) };
-        self.1 = Some(value);
-        read(key, |key| seed.deserialize(key)).map(Some)
-    }
-
-    fn next_value_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Result<T::Value> {
+impl<'a, 'c, I> Entries<'a, 'c, I> {
+    fn read<T, R>(&mut self, read: impl FnOnce(Reader<'a, 'c>) -> Outcome<R>) -> Outcome<R> {
         let value =
-            self.1.take().ok_or_else(|| Error::invalid_input("a value needs its key first"))?;
-        read(value, |value| seed.deserialize(value))
+            self.value.take().ok_or_else(|| Error::invalid_input("a value needs its key first"))?;
+        let outcome = read(value);
+        if self.holder.is_some() && value.is_null() && (outcome.is_err() || is_buffer::<T>()) {
+            // The values of a map are all of one type.
+            if !value.context.key_was_name.get() {
+                self.leave_out_all(value.context);
+            }
+            value.context.readings.leave_out(value.node);
+        }
+        outcome
+    }
+
+    fn leave_out_all(&self, context: &Context<'a>) {
+        let nodes = self.holder.iter().flat_map(|holder| holder.layout().nodes());
+        nodes.for_each(|node| context.readings.leave_out(node));
     }
 }
 
-struct Variant<'a>((&'a str, Member<'a>));
+impl<'a, 'c, I> de::MapAccess<'a> for Entries<'a, 'c, I>
+where
+    I: Iterator<Item = Outcome<(Reader<'a, 'c>, Reader<'a, 'c>)>>,
+{
+    type Error = Failure;
 
-impl<'a> de::EnumAccess<'a> for Variant<'a> {
-    type Error = Error;
+    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Outcome<Option<K::Value>> {
+        let Some((key, value)) = self.entries.next().transpose()? else { return Ok(None) };
+        self.value = Some(value);
+        key.context.key_was_name.set(is_buffer::<K>());
+        let outcome = key.seeded(seed);
+        if outcome.is_err() && value.is_null() {
+            self.leave_out_all(key.context);
+        }
+        outcome.map(Some)
+    }
+
+    fn next_value<T: Deserialize<'a>>(&mut self) -> Outcome<T> {
+        self.read::<T, _>(Reader::settled)
+    }
+
+    fn next_value_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Outcome<T::Value> {
+        self.read::<T, _>(|value| value.seeded(seed))
+    }
+
+    fn next_entry<K: Deserialize<'a>, T: Deserialize<'a>>(&mut self) -> Outcome<Option<(K, T)>> {
+        self.next_key()?.map(|key| Ok((key, self.next_value()?))).transpose()
+    }
+}
+
+/// A reader of the one field of an enum's struct that is not NULL.
+impl<'a> de::EnumAccess<'a> for Reader<'a, '_> {
+    type Error = Failure;
     type Variant = Self;
 
-    fn variant_seed<T: DeserializeSeed<'a>>(self, seed: T) -> Result<(T::Value, Self)> {
-        Ok((seed.deserialize(Reader(Value::Text(self.0.0)))?, self))
+    fn variant_seed<T: DeserializeSeed<'a>>(self, seed: T) -> Outcome<(T::Value, Self)> {
+        Ok((Self::new(self.context, Value::Text(&self.node.name), &NO_FIELD).seeded(seed)?, self))
     }
 }
 
-impl<'a> de::VariantAccess<'a> for Variant<'a> {
-    type Error = Error;
+impl<'a> de::VariantAccess<'a> for Reader<'a, '_> {
+    type Error = Failure;
 
-    fn unit_variant(self) -> Result<()> {
-        read(self.0.1, |data| match data.0 {
+    fn unit_variant(self) -> Outcome<()> {
+        let why = "a variant without data is stored as true";
+        match self.value {
             Value::Bool(true) => Ok(()),
-            _ => Err(Error::invalid_input("a variant without data is stored as true")),
-        })
+            _ => Err(named(Error::invalid_input(why).into(), self.node)),
+        }
     }
 
-    fn newtype_variant_seed<T: DeserializeSeed<'a>>(self, seed: T) -> Result<T::Value> {
-        read(self.0.1, |data| seed.deserialize(data))
+    fn newtype_variant<T: Deserialize<'a>>(self) -> Outcome<T> {
+        self.settled()
     }
 
-    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value> {
-        read(self.0.1, |data| de::Deserializer::deserialize_seq(data, visitor))
+    fn newtype_variant_seed<T: DeserializeSeed<'a>>(self, seed: T) -> Outcome<T::Value> {
+        self.seeded(seed)
     }
 
-    fn struct_variant<V: Visitor<'a>>(self, _: &[&str], visitor: V) -> Result<V::Value> {
-        read(self.0.1, |data| de::Deserializer::deserialize_any(data, visitor))
+    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Outcome<V::Value> {
+        de::Deserializer::deserialize_seq(self, visitor)
+            .map_err(|failure| named(failure, self.node))
+    }
+
+    fn struct_variant<V: Visitor<'a>>(
+        self,
+        known: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        de::Deserializer::deserialize_struct(self, "", known, visitor)
+            .map_err(|failure| named(failure, self.node))
     }
 }

@@ -3,6 +3,8 @@
 //! A list starts with its count and a map with all its keys, so a level is walked more than once.
 //! A walk does not enter the members, which keeps the whole linear.
 
+use core::any::type_name;
+
 use serde::ser::{self, Serialize};
 
 use crate::error::{Error, Result};
@@ -20,6 +22,11 @@ pub(super) enum Event<'a> {
     Start {
         has_keys: bool,
     },
+    /// The entries of this map that follow are mixed with fields, as by `flatten` or a tag. serde
+    /// reads such entries through its buffer.
+    Mixed,
+    /// The next key is the name of a field or a variant, and not the key of a map.
+    Name,
     /// Comes before its member.
     Key(&'a dyn Walk),
     Member(&'a dyn Walk),
@@ -150,8 +157,10 @@ impl ser::Serializer for Walker<'_> {
         self.start(Some(variant), false)
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Self> {
-        self.start(None, true)
+    fn serialize_map(self, len: Option<usize>) -> Result<Self> {
+        let mut map = self.start(None, true)?;
+        // Only a struct with flattened fields does not know its length.
+        len.map_or_else(|| map.send(Event::Mixed), |_| Ok(())).map(|()| map)
     }
 
     fn serialize_struct(self, _: &str, _: usize) -> Result<Self> {
@@ -192,7 +201,41 @@ members! {
     SerializeTuple { serialize_element() => Member }
     SerializeTupleStruct { serialize_field() => Member }
     SerializeTupleVariant { serialize_field() => Member }
-    SerializeMap { serialize_key() => Key, serialize_value() => Member }
     SerializeStruct { serialize_field(key) => Member }
     SerializeStructVariant { serialize_field(key) => Member }
+}
+
+impl ser::SerializeMap for Walker<'_> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
+        // serde's derive passes its names as a bare `str`, which no map has for its keys.
+        if type_name::<T>() == "str" {
+            self.send(Event::Mixed)?;
+            self.send(Event::Name)?;
+        }
+        self.send(Event::Key(&key))
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.send(Event::Member(&value))
+    }
+
+    fn serialize_entry<K, V>(&mut self, key: &K, value: &V) -> Result<()>
+    where
+        K: Serialize + ?Sized,
+        V: Serialize + ?Sized,
+    {
+        self.serialize_key(key)?;
+        // This is how a flattened variant without data arrives. As a NULL it would leave no trace.
+        match (type_name::<K>(), type_name::<V>()) {
+            ("str", "()") => self.serialize_value(&true),
+            _ => self.serialize_value(value),
+        }
+    }
+
+    fn end(self) -> Result<()> {
+        Ok(())
+    }
 }

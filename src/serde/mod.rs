@@ -2,5 +2,7 @@
 
 pub mod de;
 mod events;
+mod failure;
+mod readings;
 mod scalars;
 pub mod ser;

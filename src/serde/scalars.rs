@@ -16,12 +16,6 @@ impl ser::Error for Error {
     }
 }
 
-impl de::Error for Error {
-    fn custom<T: Display>(message: T) -> Self {
-        Self::invalid_input(message.to_string())
-    }
-}
-
 macro_rules! as_text {
     ($($type:ty),*) => {$(
         impl Serialize for $type {

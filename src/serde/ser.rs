@@ -12,7 +12,19 @@
 //! | `duration` | microseconds |
 //! | `binary`, `binary(n)` | bytes, a sequence of `u8`, or a UUID |
 //! | `list`, `map` | a sequence, a map, in the order given |
+//! | `bool` | also a flattened variant without data, as `true` |
 //! | anything nullable | `None`, `()`, or no value at all |
+//!
+//! What is written [reads back](crate::de) as it was, through `skip_serializing_if`, `flatten` and
+//! every kind of tag. A value that would not is refused: `Some(None)`, a variant whose data is `None`,
+//! and `None` in a flattened map. A row has one NULL for both `None` and a field that was skipped,
+//! and `Serialize` does not show these cases that depend on the difference:
+//!
+//! | Type | Reads back |
+//! |---|---|
+//! | an `Option` whose `default` is not `None` | as `None` if it was skipped; in a flattened struct or a tagged enum, as the default if it was `None` |
+//! | a flattened enum with two variants that hold an `Option` | as an error, if it held `None` |
+//! | a map of `Option`s, or a JSON object, as a whole row or struct | with a NULL for each field that it lacked |
 //!
 //! A container's `serialize` is called up to three times, and must give the same members each time.
 
@@ -49,7 +61,7 @@ pub fn to_bytes<F: Format, T: Serialize + ?Sized>(desc: &Desc<F>, value: &T) -> 
     build(&mut Builder::new(desc), value).map(<[u8]>::to_vec)
 }
 
-/// As [`to_bytes`], with a builder that serves many records. It is left empty.
+/// As [`to_bytes`], with a builder that serves many records.
 ///
 /// # Errors
 /// Those of [`to_bytes`].
@@ -58,8 +70,8 @@ pub fn build<'b, F: Format, T: Serialize + ?Sized>(
     value: &T,
 ) -> Result<&'b [u8]> {
     let mut record = builder.start();
-    let desc = record.desc().clone();
-    Source::whole(&value).fields(&desc, &mut |index, value| record.set(index, value).map(drop))?;
+    let desc = record.desc();
+    Source::whole(&value).fields(desc, &mut |index, value| record.set(index, value).map(drop))?;
     record.finish()
 }
 
@@ -132,7 +144,16 @@ impl<'a> Source<'a> {
             };
         }
         let (mut index, mut seen) = (0, alloc::vec![false; layout.shown().len()]);
+        let (mut is_mixed, mut is_named) = (false, false);
         self.value.walk(true, &mut |event| match event {
+            Event::Mixed => {
+                is_mixed = true;
+                Ok(())
+            }
+            Event::Name => {
+                is_named = true;
+                Ok(())
+            }
             Event::Key(key) => key.walk(true, &mut |event| match event {
                 Event::Scalar(Value::Text(name)) | Event::UnitVariant(name) => {
                     index = layout.index_of(name)?;
@@ -145,7 +166,10 @@ impl<'a> Source<'a> {
             }),
             Event::Member(member) => {
                 index += 1;
-                set(index - 1, &Source::whole(member))
+                match (is_mixed, core::mem::take(&mut is_named)) {
+                    (true, false) => set(index - 1, &Required(Source::whole(member))),
+                    _ => set(index - 1, &Source::whole(member)),
+                }
             }
             _ => Ok(()),
         })
@@ -219,7 +243,7 @@ impl ToField for Source<'_> {
     }
 }
 
-/// The data of a variant, whose NULL would leave the enum with none.
+/// The data of a variant, or a value of a flattened map. A NULL would read as no variant or no entry.
 struct Required<'a>(Source<'a>);
 
 impl ToField for Required<'_> {

@@ -5,9 +5,10 @@ use alloc::vec::Vec;
 
 use bytes::{BufMut, Bytes};
 
-use super::desc::{Dialect, OwnedTuple, TupleBuilder, TupleDesc, TupleOptions, TupleView};
-use crate::error::{Error, ErrorKind, Result};
-use crate::format::{contract, mududb};
+use super::desc::{Dialect, OwnedTuple, TupleDesc, TupleOptions, TupleView};
+use crate::build::Scoped;
+use crate::error::{Error, Result};
+use crate::format::{TupleFormat, contract, mududb};
 use crate::layout::descriptor::{Descriptor, malformed, open_stamp};
 
 const STAMP_BYTES: usize = size_of::<u64>();
@@ -80,11 +81,28 @@ impl TupleDesc {
     /// ```
     ///
     /// # Errors
-    /// [`SchemaMismatch`](ErrorKind::SchemaMismatch), with both fingerprints, or the tuple's first
+    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), with both fingerprints, or the tuple's first
     /// fault, whose offset counts from the tuple.
     #[inline(always)]
     pub fn view_stamped<'a>(&'a self, message: &'a [u8]) -> Result<TupleView<'a>> {
         TupleView::new(self, open_stamp(self.fingerprint(), message)?)
+    }
+
+    /// A stamped tuple can pass for a bare one, whose fields then all read shifted.
+    #[inline]
+    pub(crate) fn refuse_stamped(&self, bytes: &[u8]) -> Result<()> {
+        match bytes.strip_prefix(&self.fingerprint().to_le_bytes()) {
+            Some(behind) => self.refuse_tuple_behind_stamp(behind),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn refuse_tuple_behind_stamp(&self, behind: &[u8]) -> Result<()> {
+        let why =
+            "this is a stamped tuple, but a bare one is needed; `split_stamp` takes the stamp off";
+        // A bare tuple whose first field holds the fingerprint has no second tuple behind that.
+        TupleView::new(self, behind).map_or(Ok(()), |_| Err(Error::invalid_input(why).at(0)))
     }
 }
 
@@ -100,20 +118,12 @@ impl OwnedTuple {
     }
 }
 
-impl TupleBuilder {
+impl Scoped<'_, TupleFormat> {
     /// As [`finish_into`](Self::finish_into), behind the [fingerprint](TupleDesc::fingerprint).
     ///
     /// # Errors
-    /// Those of [`finish_into`](Self::finish_into).
-    pub fn finish_stamped(&mut self, mut out: impl BufMut) -> Result<usize> {
-        let (needed, available) = (STAMP_BYTES + self.encoded_len(), out.remaining_mut());
-        if needed > available {
-            let (needed, available) = (needed as u64, available as u64);
-            return Err(ErrorKind::NoRoom { needed, available }.into());
-        }
-        let (stamp, tuple) = (self.desc().fingerprint(), self.finish()?);
-        out.put_u64_le(stamp);
-        out.put_slice(tuple);
-        Ok(needed)
+    /// A required field has no value, or the slice is too short. Neither side has changed then.
+    pub fn finish_stamped(&mut self, out: impl BufMut) -> Result<usize> {
+        self.finish_behind(&self.desc().fingerprint().to_le_bytes(), out)
     }
 }

@@ -38,9 +38,10 @@ impl<'a> TupleViewMut<'a> {
     /// Validates `bytes` as [`TupleView::new`](crate::View::new) does.
     ///
     /// # Errors
-    /// The first fault, with its field and byte offset.
+    /// The bytes are a stamped tuple, or the first fault, with its field and byte offset.
     #[inline]
     pub fn new(desc: &'a TupleDesc, bytes: &'a mut [u8]) -> Result<Self> {
+        desc.refuse_stamped(bytes)?;
         TupleView::new(desc, bytes)?;
         Ok(Self { desc, bytes })
     }

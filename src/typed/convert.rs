@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::placement::Fixed;
-use super::storable::{Decode, Digits, Field, Tuples, View};
+use super::storable::{AnyUnit, Decode, Digits, Field, Tuples, View};
 use super::wrapper::Wrappable;
 use crate::check::{CheckedCell, Expected};
 use crate::error::Result;
@@ -248,7 +248,7 @@ pub struct Loaded<T>(pub T);
 impl<T> Wrappable for Loaded<T> {}
 
 /// The getters of those types are alike in all styles and places, and this style has them all.
-type Any = Tuples<Digits<38, 0>>;
+type Any = Tuples<(Digits<38, 0>, AnyUnit)>;
 type Scalar<'a, T> = View<'a, As<'a, T>, Any, Fixed<RowFormat>>;
 
 impl<T: Convert> ColumnType for Loaded<T>

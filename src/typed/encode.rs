@@ -1,7 +1,6 @@
 //! Writing a derived struct: on its own, or as a field of another.
 
 use alloc::vec::Vec;
-use core::mem;
 
 use super::placement::Placement;
 use super::record::{DecodeRecord, Record};
@@ -10,22 +9,24 @@ use super::storable::{Decode, Field, Rows, Tuples, ordinary};
 use super::wrapper::Wrapper;
 use crate::build::Sink;
 use crate::error::Result;
-use crate::format::{RowFormat, TupleFormat};
+use crate::format::{RowFormat, TupleFormat, append_whole};
 use crate::layout::{Layout, Node};
 
-/// Appends `value` to `buffer`, which is unchanged after an error.
+/// Appends `value` to `buffer`, which is unchanged after an error or a panic.
 #[inline(always)]
 pub(super) fn append<T: Record<F>, F>(
     value: &T,
     layout: &'static Layout,
     buffer: &mut Vec<u8>,
 ) -> Result<()> {
-    let start = RecordWriter::blank(layout, buffer);
-    // The compiler can keep a local in registers. It must assume that any store changes `buffer`.
-    let mut local = mem::take(buffer);
-    let written = value.write_fields(RecordWriter::new(layout, &mut local, start));
-    mem::forget(mem::replace(buffer, local));
-    written.inspect_err(|_| buffer.truncate(start))
+    append_whole(
+        buffer,
+        #[inline(always)]
+        |buffer| {
+            let start = RecordWriter::blank(layout, buffer);
+            value.write_fields(RecordWriter::new(layout, buffer, start))
+        },
+    )
 }
 
 macro_rules! nestable {

@@ -67,35 +67,9 @@ conversions! {
         );
 }
 
-/// Finer parts are dropped as for `std::time`: instants round down and durations toward zero.
 #[cfg(feature = "chrono")]
-mod with_chrono {
-    use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike, Utc};
-
-    use super::*;
-    use crate::scalar::{Date, Duration, Time, Timestamp, TimestampTz};
-
-    conversions! {
-        NaiveDate => Date, |date| Date::from_days(date.to_epoch_days()), |date| Self::from_epoch_days(date.days());
-        NaiveTime => Time, |time| time_of(time)?, |time| Some(Self::MIN + TimeDelta::microseconds(time.micros()));
-        NaiveDateTime => Timestamp,
-            |local| Timestamp::new(NaiveDate::to_stored(&local.date())?, time_of(&local.time())?)?,
-            |local| DateTime::from_timestamp_micros(local.micros()).map(|instant| instant.naive_utc());
-        DateTime<Utc> => TimestampTz,
-            |instant| NaiveDateTime::to_stored(&instant.naive_utc())?.assume_utc(),
-            |instant| Self::from_timestamp_micros(instant.micros());
-        TimeDelta => Duration,
-            |delta| Duration::from_micros(delta.num_microseconds().ok_or_else(|| Error::does_not_fit("duration"))?),
-            |duration| Some(Self::microseconds(duration.micros()));
-    }
-
-    /// A leap second would otherwise turn into the second after it.
-    fn time_of(time: &NaiveTime) -> Result<Time> {
-        match i64::from(time.nanosecond() / 1000) {
-            1_000_000.. => Err(Error::does_not_fit("a day without leap seconds")),
-            micros => {
-                Time::from_micros(i64::from(time.num_seconds_from_midnight()) * 1_000_000 + micros)
-            }
-        }
-    }
+conversions! {
+    chrono::NaiveDate => crate::Date,
+        |date| crate::Date::from_days(date.to_epoch_days()),
+        |date| Self::from_epoch_days(date.days());
 }

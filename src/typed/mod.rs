@@ -45,6 +45,7 @@ mod scalars;
 mod scan;
 #[doc(hidden)]
 mod storable;
+mod times;
 mod tuple;
 #[doc(hidden)]
 mod variants;
@@ -77,7 +78,8 @@ pub mod derived {
     pub use super::record::{DecodeRecord, Fields, Record};
     pub use super::record_writer::RecordWriter;
     pub use super::storable::{
-        Decode, Digits, Field, Item, Key, Output, Present, Rows, Style, Styles, Tuples, View, node,
+        Decode, Digits, Field, Item, Key, Micros, Nanos, Output, Present, Rows, Style, Styles,
+        Tuples, View, node,
     };
     pub use super::variants::{Bare, Chosen, UNIT, Variants, in_variant, unknown_discriminant};
     pub use super::wrapper::{Plain, Wrapper};

@@ -127,23 +127,11 @@ fn convert<T, U: TryFrom<T>>(value: T) -> Result<U> {
 
 converted!(both_as_key: isize => i64);
 converted!(tuples: usize => u64);
-converted!(both: core::time::Duration => Duration);
-#[cfg(feature = "std")]
-converted!(both: std::time::SystemTime => TimestampTz);
-
 #[cfg(feature = "jiff")]
-mod with_jiff {
-    use jiff::civil;
-
-    use super::*;
-
-    converted!(both_as_key: civil::Date => Date);
-    converted!(both: civil::DateTime => Timestamp, jiff::Timestamp => TimestampTz, jiff::SignedDuration => Duration);
-    converted!(tuples: civil::Time => Time);
-}
+converted!(both_as_key: jiff::civil::Date => Date);
 
 #[diagnostic::do_not_recommend]
-impl<const DIGITS: u8, const SCALE: u8> Field<Tuples<Digits<DIGITS, SCALE>>> for Decimal {
+impl<const DIGITS: u8, const SCALE: u8, U> Field<Tuples<(Digits<DIGITS, SCALE>, U)>> for Decimal {
     const NODE: Node =
         Node::constant(Shape::Scalar(DataType::Decimal { precision: DIGITS, scale: SCALE }));
 
@@ -156,14 +144,16 @@ impl<const DIGITS: u8, const SCALE: u8> Field<Tuples<Digits<DIGITS, SCALE>>> for
 }
 
 #[diagnostic::do_not_recommend]
-impl<const DIGITS: u8, const SCALE: u8> Decode<'_, Tuples<Digits<DIGITS, SCALE>>> for Decimal {
+impl<const DIGITS: u8, const SCALE: u8, U> Decode<'_, Tuples<(Digits<DIGITS, SCALE>, U)>>
+    for Decimal
+{
     #[inline(always)]
     fn decode<P: Placement>(view: Self) -> Result<Self> {
         Ok(view)
     }
 }
 
-ordinary!(by_value [const DIGITS: u8, const SCALE: u8] Decimal, Tuples<Digits<DIGITS, SCALE>>);
+ordinary!(by_value [const DIGITS: u8, const SCALE: u8, U] Decimal, Tuples<(Digits<DIGITS, SCALE>, U)>);
 
 macro_rules! fixed_bytes {
     ([$($generics:tt)*] $style:ty, $data_type:expr, $write:ident) => {

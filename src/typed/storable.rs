@@ -15,10 +15,45 @@ use crate::view::FromField;
 /// The style of a field of a [`Row`](crate::Row), as its attributes set it.
 pub struct Rows<const BINARY: bool, const NULL_AS_EMPTY: bool>;
 
-/// The style of a field of a [`Tuple`](crate::Tuple). `D` is [`Digits`] if it holds decimals.
-pub struct Tuples<D = ()>(PhantomData<D>);
+/// The style of a field of a [`Tuple`](crate::Tuple). `D` is the pair of its [`Digits`] and its
+/// [`Unit`], each of which is `()` unless an attribute gives it.
+pub struct Tuples<D = ((), ())>(PhantomData<D>);
 
 pub struct Digits<const PRECISION: u8, const SCALE: u8>;
+
+pub struct Micros;
+
+pub struct Nanos;
+
+/// For a getter that reads whichever unit is stored.
+pub struct AnyUnit;
+
+/// The unit that a field's times are stored in.
+pub trait Unit {
+    type InRows<const BINARY: bool>: Style;
+}
+
+impl Unit for () {
+    type InRows<const BINARY: bool> = Rows<BINARY, false>;
+}
+
+impl Unit for Micros {
+    type InRows<const BINARY: bool> = Rows<BINARY, false>;
+}
+
+impl Unit for Nanos {
+    type InRows<const BINARY: bool> = RowsHaveNoNanos;
+}
+
+/// The style that no field has, so that a `Row` cannot cut a time which was declared in nanoseconds.
+pub struct RowsHaveNoNanos;
+
+impl Style for RowsHaveNoNanos {
+    const NULL_AS_EMPTY: bool = false;
+
+    type Format = RowFormat;
+    type Converted = Self;
+}
 
 pub trait Style {
     const NULL_AS_EMPTY: bool;
@@ -45,15 +80,15 @@ impl<D> Style for Tuples<D> {
 
 /// The styles of a format, for a type that serves both derives.
 pub trait Styles: 'static {
-    type Style<D, const BINARY: bool>: Style;
+    type Style<D, U: Unit, const BINARY: bool>: Style;
 }
 
 impl Styles for RowFormat {
-    type Style<D, const BINARY: bool> = Rows<BINARY, false>;
+    type Style<D, U: Unit, const BINARY: bool> = U::InRows<BINARY>;
 }
 
 impl Styles for TupleFormat {
-    type Style<D, const BINARY: bool> = Tuples<D>;
+    type Style<D, U: Unit, const BINARY: bool> = Tuples<(D, U)>;
 }
 
 /// The node of a text, binary, list or map: of a type that has an empty value.
@@ -70,6 +105,7 @@ macro_rules! storable {
         #[diagnostic::on_unimplemented(
             message = "`{Self}` cannot be stored here",
             label = "use one of the types below, or add `#[tupleview(skip)]`",
+            note = "in a `Tuple`, a timestamp of chrono, jiff or `std::time` needs its unit: `#[tuple(nanos)]` keeps every digit, and `#[tuple(micros)]` cuts it to microseconds",
             note = "both derives take bool, i8 to i64, f32, f64, text, bytes, dates and times, and a Vec, array, set, map or single Option of those",
             note = "a nested struct needs the same derive as the struct that holds it",
             note = "your own newtype or enum needs `#[derive(Stored)]`, and another crate's type `#[tupleview(with = \"..\")]`: see `typed::Convert`",

@@ -30,6 +30,7 @@ pub trait ColumnType {
 /// |---|---|
 /// | `bool`, integers, floats | the type of the same name |
 /// | `decimal`, `date`, `time`, `timestamp`, `timestamptz`, `duration` | [`Decimal`], [`Date`](crate::Date) and so on |
+/// | a timestamp of either unit, `time`, `duration` | also the matching type of `std::time`, jiff or chrono, in a `Result` |
 /// | `text` | `&str` |
 /// | `binary`, `binary(n)` | `&[u8]` |
 /// | `list`, `map`, `struct` | [`ListView<T>`](crate::ListView), [`MapView<K, V>`](crate::MapView), [`StructView`](crate::StructView) |

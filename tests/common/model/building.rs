@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use tupleview::{Builder, Desc, ErrorKind, Format, Value, View};
+use tupleview::{Builder, Desc, ErrorKind, Format, Scoped, Value, View};
 
 use super::bridge::{Manner, Written, to_value, with_rust_type};
 use super::generate::Dice;
@@ -11,23 +11,39 @@ use super::{Datum, Subject, encode};
 pub struct Session<'a, F> {
     subject: &'a Subject,
     desc: &'a Desc<F>,
-    builder: Builder<F>,
+    row: Scoped<'a, F>,
     /// NULL also stands for a field that is not set.
     values: Vec<Datum>,
-    last_finished: Option<Vec<Datum>>,
+    last_finished: &'a mut Option<Vec<Datum>>,
     /// The field after the one that was set last. Builders have a shorter way for it.
     next: usize,
+    has_ended: bool,
 }
 
-impl<'a, F: Format> Session<'a, F> {
-    pub fn run(subject: &'a Subject, desc: &'a Desc<F>, dice: &mut Dice<'_>) {
-        let (builder, values) = (Builder::new(desc), vec![Datum::Null; subject.schema.len()]);
-        let mut session = Self { subject, desc, builder, values, last_finished: None, next: 0 };
-        for _ in 0..dice.below(48) {
-            session.step(dice);
+impl<F: Format> Session<'_, F> {
+    pub fn run(subject: &Subject, desc: &Desc<F>, dice: &mut Dice<'_>) {
+        let (mut builder, mut last_finished) = (Builder::new(desc), None);
+        let (mut steps, mut is_last) = (0..dice.below(48), false);
+        while !is_last {
+            let mut session = Session {
+                subject,
+                desc,
+                row: builder.start(),
+                values: vec![Datum::Null; subject.schema.len()],
+                last_finished: &mut last_finished,
+                next: 0,
+                has_ended: false,
+            };
+            while !session.has_ended {
+                is_last = steps.next().is_none();
+                if is_last {
+                    session.complete(dice);
+                    session.finish(dice);
+                } else {
+                    session.step(dice);
+                }
+            }
         }
-        session.complete(dice);
-        session.finish(dice);
     }
 
     fn step(&mut self, dice: &mut Dice<'_>) {
@@ -39,23 +55,20 @@ impl<'a, F: Format> Session<'a, F> {
                 self.complete(dice);
                 self.finish(dice);
             }
-            2 => {
-                self.builder.clear();
-                self.values.fill(Datum::Null);
-            }
+            2 => self.has_ended = true,
             3 => self.copy_last(dice),
-            _ if self.values.is_empty() => assert!(self.builder.set(0, 0).is_err()),
+            _ if self.values.is_empty() => assert!(self.row.set(0, 0).is_err()),
             4 => {
                 let nullable = self.subject.schema.fields()[index].is_nullable();
-                assert_eq!(self.builder.set_null(index).is_ok(), nullable);
+                assert_eq!(self.row.set_null(index).is_ok(), nullable);
                 if nullable {
                     self.values[index] = Datum::Null;
                 }
             }
             5 => {
-                drop(self.builder.list(index, dice.below(4)));
-                drop(self.builder.map(index, 1));
-                drop(self.builder.structure(index));
+                drop(self.row.list(index, dice.below(4)));
+                drop(self.row.map(index, 1));
+                drop(self.row.structure(index));
             }
             6 | 7 => self.set(index, dice.below(8), dice),
             _ => self.set(index, usize::MAX, dice),
@@ -75,16 +88,16 @@ impl<'a, F: Format> Session<'a, F> {
                     _ => None,
                 };
                 match self.desc.column::<$type>(index) {
-                    Ok(required) if !dice.one_in(4) => self.builder.set(required, value.unwrap()),
-                    _ => self.builder.set(self.desc.column::<Option<$type>>(index).unwrap(), value),
+                    Ok(required) if !dice.one_in(4) => self.row.set(required, value.unwrap()),
+                    _ => self.row.set(self.desc.column::<Option<$type>>(index).unwrap(), value),
                 }
             }};
         }
         let outcome = match dice.below(6) {
-            0 => self.builder.set(field.name(), written),
-            1 => self.builder.set(index, written),
+            0 => self.row.set(field.name(), written),
+            1 => self.row.set(index, written),
             2..5 if !data_type.is_nested() => with_rust_type!(data_type, set_by_handle),
-            _ => self.builder.set(self.desc.column::<Value<'static>>(index).unwrap(), written),
+            _ => self.row.set(self.desc.column::<Value<'static>>(index).unwrap(), written),
         };
         self.next = index + 1;
         match outcome {
@@ -109,14 +122,14 @@ impl<'a, F: Format> Session<'a, F> {
 
     /// Starts from the last record, by its bytes or value by value.
     fn copy_last(&mut self, dice: &mut Dice<'_>) {
-        let Some(last) = &self.last_finished else { return };
+        let Some(last) = &*self.last_finished else { return };
         let bytes = encode::record(self.subject, last);
         let view = View::new(self.desc, &bytes).unwrap();
         if dice.one_in(2) {
-            self.builder.copy_from(view).unwrap();
+            self.row.copy_from(view).unwrap();
         } else {
             for (name, value) in view.fields() {
-                self.builder.set(name, value.unwrap()).unwrap();
+                self.row.set(name, value.unwrap()).unwrap();
             }
         }
         self.values.clone_from(last);
@@ -125,22 +138,22 @@ impl<'a, F: Format> Session<'a, F> {
     fn finish(&mut self, dice: &mut Dice<'_>) {
         if let Some(index) = self.first_missing() {
             let (error, name) =
-                (self.builder.finish().unwrap_err(), self.subject.schema.fields()[index].name());
+                (self.row.finish().unwrap_err(), self.subject.schema.fields()[index].name());
             return assert_eq!(
                 (error.kind(), error.field()),
                 (&ErrorKind::MissingValue, Some(name))
             );
         }
         let expected = encode::record(self.subject, &self.values);
-        assert_eq!(self.builder.encoded_len(), expected.len(), "{:?}", self.subject);
+        assert_eq!(self.row.encoded_len(), expected.len(), "{:?}", self.subject);
         let mut bytes = Vec::new();
         match dice.below(3) {
-            0 => bytes.extend(self.builder.finish().unwrap()),
-            1 => bytes.extend(self.builder.finish_owned().unwrap().as_bytes()),
-            _ => assert_eq!(self.builder.finish_into(&mut bytes).unwrap(), expected.len()),
+            0 => bytes.extend(self.row.finish().unwrap()),
+            1 => bytes.extend(self.row.finish_owned().unwrap().as_bytes()),
+            _ => assert_eq!(self.row.finish_into(&mut bytes).unwrap(), expected.len()),
         }
         assert_eq!(bytes, expected, "{:?} {:?}", self.subject, self.values);
-        (self.last_finished, self.next) = (Some(self.values.clone()), 0);
-        self.values.fill(Datum::Null);
+        assert!(self.row.finish().is_err());
+        (*self.last_finished, self.has_ended) = (Some(self.values.clone()), true);
     }
 }

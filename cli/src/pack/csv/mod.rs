@@ -8,7 +8,7 @@ mod records;
 mod sheet;
 mod spelling;
 
-use tupleview::{DataType, Field, FieldType, TupleBuilder, json};
+use tupleview::{DataType, Field, FieldType, Scoped, TupleBuilder, TupleFormat, json};
 
 use self::codes::Codes;
 use self::dialect::Dialect;
@@ -74,15 +74,16 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     args.write(&schema, out, |writer| {
         let mut builder = TupleBuilder::new(writer.desc());
         let empty_rows = sheet.for_each_row(|row| {
+            let mut tuple = builder.start();
             for (target, entry) in targets.iter().zip(row.entries()) {
                 let Some(target @ &Target { index, field, .. }) = target.as_ref() else { continue };
-                target.set(entry, &options, &mut builder)?;
+                target.set(entry, &options, &mut tuple)?;
                 if let Entry::Text(text) = entry {
                     let as_text = || FieldType::new(DataType::Text, field.is_nullable());
                     codes.check(index, text.trim_ascii(), || Field::new(field.name(), as_text()));
                 }
             }
-            Ok(writer.push_bytes(builder.finish()?).map(drop)?)
+            Ok(writer.push_bytes(tuple.finish()?).map(drop)?)
         })?;
         if empty_rows > 0 {
             console::note(format_args!(
@@ -99,7 +100,7 @@ impl Target<'_> {
         &self,
         entry: Entry<'_>,
         options: &json::ReadOptions,
-        builder: &mut TupleBuilder,
+        tuple: &mut Scoped<'_, TupleFormat>,
     ) -> Result<()> {
         let (data_type, nullable) = (self.field.data_type(), self.field.is_nullable());
         let has_empty_value = matches!(data_type, DataType::Text | DataType::Binary);
@@ -127,13 +128,13 @@ impl Target<'_> {
                 quoted(self.field.name()),
                 self.spelling.flag()
             );
-            return Err(self.refusal(cause, text, options, builder));
+            return Err(self.refusal(cause, text, options, tuple));
         };
-        if let Err(error) = builder.set(self.index, options.plain(&plain)) {
-            return Err(self.refusal(error.to_string(), text, options, builder));
+        if let Err(error) = tuple.set(self.index, options.plain(&plain)) {
+            return Err(self.refusal(error.to_string(), text, options, tuple));
         }
         // The library bounds each nested value, but not their sum.
-        if data_type.is_nested() && builder.encoded_len() > MAX_ROW_BYTES {
+        if data_type.is_nested() && tuple.encoded_len() > MAX_ROW_BYTES {
             return Err(too_long("packed row", MAX_ROW_BYTES));
         }
         Ok(())
@@ -146,12 +147,12 @@ impl Target<'_> {
         cause: String,
         text: &str,
         options: &json::ReadOptions,
-        builder: &mut TupleBuilder,
+        tuple: &mut Scoped<'_, TupleFormat>,
     ) -> Failure {
         let would_work = |spelling: &Spelling| {
             spelling
                 .to_plain(text)
-                .is_some_and(|plain| builder.set(self.index, options.plain(&plain)).is_ok())
+                .is_some_and(|plain| tuple.set(self.index, options.plain(&plain)).is_ok())
         };
         let flags: Vec<_> = Spelling::ALL
             .into_iter()

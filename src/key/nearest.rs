@@ -1,0 +1,87 @@
+//! The value of a key's field that lies next to a bound which the field cannot hold.
+
+use alloc::vec::Vec;
+use core::cmp::Ordering;
+
+use crate::build::{Sink, ToField, bytes_as};
+use crate::error::Result;
+use crate::scalar::{Decimal, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+use crate::schema::DataType;
+
+/// Writes a value such that no other of the sink's type lies between it and `bound`, and says how
+/// it compares with `bound`. Gives `None` if `bound` has no place among the values of that type.
+pub(super) fn write_nearest(bound: &dyn ToField, sink: Sink<'_>) -> Option<Result<Ordering>> {
+    use DataType as T;
+    let data_type = sink.node().scalar()?;
+    let write = |value: &dyn ToField, side| Some(value.write_to(sink).map(|()| side));
+    let word = i128::from(i64::MIN)..=i128::from(i64::MAX);
+    match *data_type {
+        T::F32 => {
+            let exact = f64::from_le_bytes(stored_as(bound, T::F64)?);
+            write(&(exact as f32), f64::from(exact as f32).total_cmp(&exact))
+        }
+        T::Decimal { precision, scale } => {
+            let (unscaled, places) = (0..=Decimal::MAX_DIGITS).find_map(|scale| {
+                let wide = T::Decimal { precision: Decimal::MAX_DIGITS, scale };
+                Some((i128::from_le_bytes(stored_as(bound, wide)?), scale))
+            })?;
+            let most = 10_i128.pow(precision.into()) - 1;
+            let (nearest, side) = rescaled(unscaled, places, scale, -most..=most);
+            write(&Decimal::new(nearest, scale).ok()?, side)
+        }
+        T::Timestamp | T::TimestampTz => {
+            let fine = if *data_type == T::Timestamp { T::TimestampNs } else { T::TimestampTzNs };
+            let nanos = i64::from_le_bytes(stored_as(bound, fine)?);
+            let (micros, side) = rescaled(nanos.into(), 3, 0, word);
+            match data_type {
+                T::Timestamp => write(&Timestamp::from_micros(micros as i64), side),
+                _ => write(&TimestampTz::from_micros(micros as i64), side),
+            }
+        }
+        T::TimestampNs | T::TimestampTzNs => {
+            let coarse = if *data_type == T::TimestampNs { T::Timestamp } else { T::TimestampTz };
+            let micros = i64::from_le_bytes(stored_as(bound, coarse)?);
+            let (nanos, side) = rescaled(micros.into(), 0, 3, word);
+            match data_type {
+                T::TimestampNs => write(&TimestampNs::from_nanos(nanos as i64), side),
+                _ => write(&TimestampTzNs::from_nanos(nanos as i64), side),
+            }
+        }
+        T::FixedBinary(len) => {
+            let mut bytes: Vec<u8> = bytes_as(bound, T::Binary).ok()?;
+            let side = (len as usize).cmp(&bytes.len());
+            bytes.resize(len as usize, 0);
+            write(&bytes, side)
+        }
+        _ if data_type.is_integer() => {
+            let is_signed = matches!(data_type, T::I8 | T::I16 | T::I32 | T::I64 | T::I128);
+            let most = u128::MAX >> (128 - 8 * data_type.size()? + u32::from(is_signed));
+            if stored_as::<16>(bound, T::U128).is_some() {
+                return write(&most, Ordering::Less);
+            }
+            stored_as::<16>(bound, T::I128)?;
+            write(&if is_signed { !(most as i128) } else { 0 }, Ordering::Greater)
+        }
+        _ => None,
+    }
+}
+
+fn stored_as<const N: usize>(bound: &dyn ToField, data_type: DataType) -> Option<[u8; N]> {
+    bytes_as(bound, data_type).ok()?.try_into().ok()
+}
+
+/// The number in `range` that is next to `number`, when it has `to` decimal places and not `from`.
+fn rescaled(
+    number: i128,
+    from: u8,
+    to: u8,
+    range: core::ops::RangeInclusive<i128>,
+) -> (i128, Ordering) {
+    let factor = 10_i128.pow(from.abs_diff(to).into());
+    let (floor, is_exact) = match to < from {
+        true => (number.div_euclid(factor), number % factor == 0),
+        false => (number.saturating_mul(factor), true),
+    };
+    let nearest = floor.clamp(*range.start(), *range.end());
+    (nearest, nearest.cmp(&floor).then(if is_exact { Ordering::Equal } else { Ordering::Less }))
+}

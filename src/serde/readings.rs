@@ -1,0 +1,202 @@
+//! Choosing among the readings of stored values that serde's data model has several of.
+//!
+//! A NULL was either a `None` or a field that was skipped. And where serde buffers values, for
+//! `flatten` and for tagged and untagged enums, it does not say what it wants: a `binary` can be
+//! bytes or a sequence, a struct a map or a tuple, and `true` a variant without data. So a value is
+//! read in the likeliest way, and read again in other ways if its type refuses that.
+
+use alloc::collections::{BTreeSet, VecDeque};
+use alloc::vec::Vec;
+use core::cell::{Cell, RefCell};
+
+use super::failure::{Clue, Failure, Outcome};
+use crate::error::{Error, ErrorKind};
+use crate::layout::Node;
+use crate::limits::MAX_SERDE_READINGS;
+
+/// A departure from the likeliest reading. Fields and structs are named by their addresses.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Choice {
+    /// The field's type takes no NULL, so a NULL is a field that was skipped.
+    LeaveOut(usize),
+    /// The field is needed even if it is NULL.
+    AsUnit(usize),
+    /// In this one struct the NULL is there, as the data of a variant.
+    AsNone(usize, usize),
+    OtherForm(usize),
+}
+
+/// A place where the last reading could have gone another way.
+#[derive(Clone, Copy)]
+enum Doubt<'a> {
+    /// With the address of its struct.
+    LeftOut(&'a Node, usize),
+    Bool(&'a Node),
+    Container(&'a Node),
+}
+
+/// How a NULL field is shown to a visitor.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Null {
+    Absent,
+    Unit,
+    None,
+}
+
+/// The choices for one row. They outlast the reading of a nested value, so that reading its holder
+/// again does not repeat the search.
+#[derive(Default)]
+pub(super) struct Readings<'a> {
+    chosen: RefCell<BTreeSet<Choice>>,
+    /// These two are of the innermost value that can be read again.
+    doubts: RefCell<Vec<Doubt<'a>>>,
+    is_outdated: Cell<bool>,
+}
+
+/// Whether `T` is serde's private buffer, or its visitor. Only the name tells.
+pub(super) fn is_buffer<T>() -> bool {
+    let name = core::any::type_name::<T>();
+    let name = name.strip_prefix("core::marker::PhantomData<").unwrap_or(name);
+    let path = || name.split('<').next().unwrap_or(name);
+    name.starts_with("serde") && path().contains("::private::") && path().contains("Content")
+}
+
+fn address(node: &Node) -> usize {
+    core::ptr::from_ref(node).addr()
+}
+
+impl<'a> Readings<'a> {
+    /// For a NULL of `field` in the struct whose bytes lie at `holder`.
+    pub fn null(&self, field: &'a Node, holder: usize, is_buffered: bool) -> Null {
+        let (chosen, at) = (self.chosen.borrow(), address(field));
+        if chosen.contains(&Choice::AsNone(at, holder)) {
+            Null::None
+        } else if chosen.contains(&Choice::AsUnit(at))
+            || !(is_buffered || chosen.contains(&Choice::LeaveOut(at)))
+        {
+            Null::Unit
+        } else {
+            self.doubts.borrow_mut().push(Doubt::LeftOut(field, holder));
+            Null::Absent
+        }
+    }
+
+    /// Notes that the NULLs of a field are to be left out, which outdates the reading under way.
+    pub fn leave_out(&self, field: &Node) {
+        if self.chosen.borrow_mut().insert(Choice::LeaveOut(address(field))) {
+            self.is_outdated.set(true);
+        }
+    }
+
+    /// Whether a buffer is to get the less likely form of a bool, or else of a binary or a struct.
+    pub fn takes_other_form(&self, node: &'a Node, is_bool: bool) -> bool {
+        let doubt = if is_bool { Doubt::Bool(node) } else { Doubt::Container(node) };
+        self.doubts.borrow_mut().push(doubt);
+        self.chosen.borrow().contains(&Choice::OtherForm(address(node)))
+    }
+
+    /// Calls `read` until it succeeds, or no other reading is left to try.
+    pub fn settle<R>(&self, read: impl Fn() -> Outcome<R>) -> Outcome<R> {
+        let (doubts, is_outdated) = (self.doubts.take(), self.is_outdated.take());
+        let outcome = self.attempt(&read).or_else(|failure| self.search(&read, failure));
+        self.doubts.replace(doubts);
+        self.is_outdated.set(is_outdated);
+        outcome
+    }
+
+    fn attempt<R>(&self, read: &impl Fn() -> Outcome<R>) -> Outcome<R> {
+        loop {
+            self.doubts.borrow_mut().clear();
+            let outcome = read();
+            if !self.is_outdated.take() {
+                return outcome;
+            }
+        }
+    }
+
+    /// Tries sets of changes, the smallest first.
+    #[cold]
+    fn search<R>(&self, read: &impl Fn() -> Outcome<R>, failure: Failure) -> Outcome<R> {
+        let mut rounds: VecDeque<_> = self.rounds(&BTreeSet::new(), failure.clue).collect();
+        let (error, mut tried) = (self.explain(failure), BTreeSet::new());
+        while let Some(round) = rounds.pop_front() {
+            let mut found = None;
+            for changes in round {
+                if tried.len() == MAX_SERDE_READINGS || !tried.insert(changes.clone()) {
+                    continue;
+                }
+                self.toggle(&changes);
+                let outcome = self.attempt(read);
+                self.toggle(&changes);
+                match outcome {
+                    Ok(_) if found.is_some() => return Err(ambiguous().into()),
+                    Ok(value) => found = Some((value, changes)),
+                    Err(failure) => rounds.extend(self.rounds(&changes, failure.clue)),
+                }
+            }
+            if let Some((value, changes)) = found {
+                self.toggle(&changes);
+                return Ok(value);
+            }
+        }
+        Err(error.into())
+    }
+
+    /// The sets with one more change than `made` that could mend a failure, in rounds of equally
+    /// likely ones.
+    fn rounds(
+        &self,
+        made: &BTreeSet<Choice>,
+        clue: Clue,
+    ) -> impl Iterator<Item = Vec<BTreeSet<Choice>>> + use<> {
+        let mut rounds: [BTreeSet<Choice>; 3] = Default::default();
+        let [forms, nones, units] = &mut rounds;
+        for &doubt in &*self.doubts.borrow() {
+            match (doubt, clue) {
+                (Doubt::Bool(node), Clue::UnwantedBool | Clue::Unspecific)
+                | (Doubt::Container(node), Clue::UnwantedContainer | Clue::Unspecific) => {
+                    forms.insert(Choice::OtherForm(address(node)));
+                }
+                (Doubt::LeftOut(node, _), Clue::MissingField(name)) if *node.name == *name => {
+                    units.insert(Choice::AsUnit(address(node)));
+                }
+                (Doubt::LeftOut(node, holder), Clue::Unspecific) => {
+                    nones.insert(Choice::AsNone(address(node), holder));
+                    units.insert(Choice::AsUnit(address(node)));
+                }
+                _ => {}
+            }
+        }
+        let with = |choice| made.iter().copied().chain([choice]).collect();
+        let sets =
+            |round: BTreeSet<_>| round.into_iter().take(MAX_SERDE_READINGS).map(with).collect();
+        rounds.map(sets).into_iter()
+    }
+
+    fn toggle(&self, changes: &BTreeSet<Choice>) {
+        let mut chosen = self.chosen.borrow_mut();
+        for change in changes {
+            if !chosen.remove(change) {
+                chosen.insert(*change);
+            }
+        }
+    }
+
+    /// A field that is missing only because it was left out is a NULL that its type refuses.
+    fn explain(&self, Failure { error, clue }: Failure) -> Error {
+        let left_out = self.doubts.borrow().iter().find_map(|doubt| match (*doubt, clue) {
+            (Doubt::LeftOut(node, _), Clue::MissingField(name)) if *node.name == *name => {
+                Some(node)
+            }
+            _ => None,
+        });
+        left_out.map_or(error, |node| Error::from(ErrorKind::UnexpectedNull).in_field(&node.path))
+    }
+}
+
+fn ambiguous() -> Error {
+    Error::invalid_input(
+        "more than one variant of a flattened or untagged enum can be read from these fields; \
+         give the enum a field of its own, or a tag",
+    )
+}
