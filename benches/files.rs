@@ -21,16 +21,17 @@ fn distinct_rows(desc: &TupleDesc) -> Result<Vec<Vec<u8>>> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut builder = TupleBuilder::new(desc);
     let row = |id: i64| {
-        builder
+        let mut tuple = builder.start();
+        tuple
             .set("id", id)?
             .set("age", random.i32(..))?
             .set("score", random.f64())?
             .set("flags", random.i32(..))?;
-        builder
+        tuple
             .set("parent", (random.u8(..4) > 0).then_some(id))?
             .set("name", "n".repeat(random.usize(4..=12)))?;
-        builder.set("email", (random.u8(..4) > 0).then(|| "e".repeat(random.usize(12..=36))))?;
-        Ok(builder.set("bio", "b".repeat(random.usize(30..=90)))?.finish()?.to_vec())
+        tuple.set("email", (random.u8(..4) > 0).then(|| "e".repeat(random.usize(12..=36))))?;
+        Ok(tuple.set("bio", "b".repeat(random.usize(30..=90)))?.finish()?.to_vec())
     };
     (0..1024).map(row).collect()
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::hint::black_box;
 
 use tupleview::{
-    Builder, Desc, Format, ListView, MapView, Result, Row, RowBuilder, RowDesc, RowView,
+    Builder, Desc, Format, ListView, MapView, Result, Row, RowBuilder, RowDesc, RowView, Scoped,
     StructView, Tuple, TupleBuilder, TupleDesc, TupleView, TupleViewMut, Value, View,
 };
 
@@ -64,15 +64,15 @@ const FIELDS: usize = 6;
 /// MuduDB's dialect has no maps.
 const MAP_SCHEMA: &str = "stock:map<text,list<i64>>";
 
-fn set_field<F: Format>(builder: &mut Builder<F>, field: usize) -> Result<()> {
+fn set_field<F: Format>(row: &mut Scoped<'_, F>, field: usize) -> Result<()> {
     match field {
-        0 => builder.set("id", 7).map(drop),
-        1 => builder.set(1, "名前").map(drop),
-        2 => builder.set_null("note").map(drop),
-        3 => builder.set("blob", b"\xff\x00").map(drop),
-        4 => builder.set("scores", [95, 87, 92]).map(drop),
+        0 => row.set("id", 7).map(drop),
+        1 => row.set(1, "名前").map(drop),
+        2 => row.set_null("note").map(drop),
+        3 => row.set("blob", b"\xff\x00").map(drop),
+        4 => row.set("scores", [95, 87, 92]).map(drop),
         _ => {
-            let mut places = builder.list("places", 2)?;
+            let mut places = row.list("places", 2)?;
             for (city, zip) in [("Oslo", 150), ("Łódź", 90)] {
                 let mut place = places.structure()?;
                 place.set("zip", zip)?.set("city", city)?;
@@ -87,8 +87,9 @@ fn build<F: Format>(
     builder: &mut Builder<F>,
     order: impl IntoIterator<Item = usize>,
 ) -> Result<&[u8]> {
-    order.into_iter().try_for_each(|field| set_field(builder, field))?;
-    builder.finish()
+    let mut row = builder.start();
+    order.into_iter().try_for_each(|field| set_field(&mut row, field))?;
+    row.finish()
 }
 
 /// Reads every level without knowing its type, and counts the scalars and NULLs.
@@ -151,10 +152,11 @@ fn overwrites_and_copies<F: Format>(desc: Desc<F>) -> Result<()> {
     let (mut builder, name) = (Builder::new(&desc), desc.column::<&str>("name")?);
     let mut out = Vec::new();
     let mut rename = || {
-        builder.copy_from(View::new(&desc, &original)?)?;
-        (0..100).try_for_each(|_| builder.set(name, "a longer name").map(drop))?;
+        let mut row = builder.start();
+        row.copy_from(View::new(&desc, &original)?)?;
+        (0..100).try_for_each(|_| row.set(name, "a longer name").map(drop))?;
         out.clear();
-        builder.finish_into(&mut out)
+        row.finish_into(&mut out)
     };
     rename()?;
     without_allocating(rename);
@@ -211,7 +213,7 @@ fn maps() -> Result<()> {
 #[test]
 fn opening_a_row_with_garbage_in_a_null_slot() -> Result<()> {
     let desc = RowDesc::new(&"note:text?".parse()?)?;
-    let mut bytes = RowBuilder::new(&desc).finish()?.to_vec();
+    let mut bytes = RowBuilder::new(&desc).start().finish()?.to_vec();
     bytes[8..16].fill(0xff);
     assert!(without_allocating(|| RowView::new(&desc, &bytes)?.is_null("note")));
     Ok(())

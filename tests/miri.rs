@@ -49,18 +49,19 @@ fn texts() -> Result<()> {
 
 fn damage<F: Format>(desc: &Desc<F>) -> Result<()> {
     let mut builder = Builder::new(desc);
+    let mut row = builder.start();
     for field in desc.fields() {
         match field.data_type().to_string().as_str() {
-            _ if field.is_nullable() => builder.set_null(field.name()),
-            "text" => builder.set(field.name(), "çà et là"),
-            "binary" => builder.set(field.name(), [0xff_u8; 3]),
-            "bool" => builder.set(field.name(), true),
-            "time" => builder.set(field.name(), Time::from_micros(1)?),
-            "list<text>" => builder.set(field.name(), ["é", ""]),
-            _ => builder.set(field.name(), Decimal::new(-5, 1)?),
+            _ if field.is_nullable() => row.set_null(field.name()),
+            "text" => row.set(field.name(), "çà et là"),
+            "binary" => row.set(field.name(), [0xff_u8; 3]),
+            "bool" => row.set(field.name(), true),
+            "time" => row.set(field.name(), Time::from_micros(1)?),
+            "list<text>" => row.set(field.name(), ["é", ""]),
+            _ => row.set(field.name(), Decimal::new(-5, 1)?),
         }?;
     }
-    let mut bytes = builder.finish()?.to_vec();
+    let mut bytes = row.finish()?.to_vec();
     read_all(desc, &bytes)?;
     let mut refused = 0;
     for at in (0..bytes.len()).step_by(7) {

@@ -25,10 +25,11 @@ static OTHER_VERSION: LazyLock<TupleDesc> = LazyLock::new(|| {
 
 fn in_other_version(order: &Order) -> Vec<u8> {
     let (tuple, mut builder) = (order.to_tuple().unwrap(), TupleBuilder::new(&OTHER_VERSION));
+    let mut other = builder.start();
     for (name, value) in TupleView::new(&sample::TUPLE, &tuple).unwrap().fields() {
-        builder.set(name, value.unwrap()).unwrap();
+        other.set(name, value.unwrap()).unwrap();
     }
-    builder.finish().unwrap().to_vec()
+    other.finish().unwrap().to_vec()
 }
 
 /// A typed file, which matches fields by name, reads what the run-time path reads.

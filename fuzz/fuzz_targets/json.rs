@@ -33,13 +33,14 @@ fuzz_target!(|input: (&[u8], &str, &[u8])| {
     }
 
     let options = json::ReadOptions::new();
-    builder.copy_from(TupleView::new(&desc, &tuple).unwrap()).unwrap();
+    let mut row = builder.start();
+    row.copy_from(TupleView::new(&desc, &tuple).unwrap()).unwrap();
     for field in 0..desc.schema().len().min(8) {
-        // A refusal must leave the builder usable.
-        let _ = builder.set(field, options.value(spelling));
-        let _ = builder.set(field, options.plain(spelling));
+        // A refusal must leave the row usable.
+        let _ = row.set(field, options.value(spelling));
+        let _ = row.set(field, options.plain(spelling));
     }
-    if let Ok(tuple) = builder.finish() {
+    if let Ok(tuple) = row.finish() {
         assert_survives(&desc, tuple);
     }
 });

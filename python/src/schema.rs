@@ -59,10 +59,11 @@ impl Schema {
         row: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let mut builder = Builder::new(desc);
+        let mut record = builder.start();
         for (name, value) in members(row, &self.schema)? {
-            builder.set(name.as_str(), value).map_err(raised)?;
+            record.set(name.as_str(), value).map_err(raised)?;
         }
-        Ok(PyBytes::new(row.py(), builder.finish().map_err(raised)?))
+        Ok(PyBytes::new(row.py(), record.finish().map_err(raised)?))
     }
 
     fn decode_as<'py, F: Format>(

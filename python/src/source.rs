@@ -158,10 +158,11 @@ impl Source {
             }
             Self::Mududb { table, desc } => {
                 let mut builder = TupleBuilder::new(desc);
+                let mut tuple = builder.start();
                 for (name, value) in table.get(row)?.fields() {
-                    builder.set(name, value?)?;
+                    tuple.set(name, value?)?;
                 }
-                builder.finish_owned().map(Held::Copied)
+                tuple.finish_owned().map(Held::Copied)
             }
         }
     }

@@ -195,8 +195,9 @@ fn a_handle_unlocks_only_what_it_was_proven_for() {
         TupleDesc::new(&"a:bool, b:time, c:decimal(3,1), d:text, e:u8, f:i64".parse().unwrap())
             .unwrap();
     let mut builder = Builder::new(&desc);
-    builder.set(0, true).unwrap().set(1, crate::Time::from_micros(0).unwrap()).unwrap();
-    let bytes = builder
+    let mut row = builder.start();
+    row.set(0, true).unwrap().set(1, crate::Time::from_micros(0).unwrap()).unwrap();
+    let bytes = row
         .set(2, crate::Decimal::new(0, 1).unwrap())
         .unwrap()
         .set(3, "")

@@ -26,7 +26,7 @@ fn assert_pair(field_type: &str, value: impl ToField, expected: impl Array) {
 fn assert_pair_in<F: Format>(desc: &Desc<F>, value: impl ToField, expected: &dyn Array) {
     let mut builder = Builder::new(desc);
     let present = builder.set("x", value).unwrap().finish().unwrap().to_vec();
-    let rows = [present, builder.finish().unwrap().to_vec()];
+    let rows = [present, builder.start().finish().unwrap().to_vec()];
     let batch = reader_of(desc, &rows).next().unwrap().unwrap();
     assert_eq!(batch.column(0).to_data(), expected.to_data());
     assert_eq!(to_rows(desc, &batch).into_iter().map(Result::unwrap).collect::<Vec<_>>(), rows);
@@ -97,7 +97,7 @@ fn lists_and_maps() {
 #[test]
 fn a_required_field_has_no_null_even_below_a_null_struct() {
     let desc = desc("x:struct<id:u128,inner:struct<n:i8>,note:text?>?");
-    let rows = [TupleBuilder::new(&desc).finish().unwrap().to_vec()];
+    let rows = [TupleBuilder::new(&desc).start().finish().unwrap().to_vec()];
     let batch = reader_of(&desc, &rows).next().unwrap().unwrap();
     let outer = batch.column(0).as_struct();
     let null_counts: Vec<_> =

@@ -19,8 +19,9 @@ fn wide_struct() -> String {
 
 fn row_of_nulls(desc: &TupleDesc, count: usize, padding: usize) -> Vec<u8> {
     let mut builder = TupleBuilder::new(desc);
-    builder.set("x", vec![None::<i8>; count]).unwrap().set("pad", vec![0_u8; padding]).unwrap();
-    builder.finish().unwrap().to_vec()
+    let mut row = builder.start();
+    row.set("x", vec![None::<i8>; count]).unwrap().set("pad", vec![0_u8; padding]).unwrap();
+    row.finish().unwrap().to_vec()
 }
 
 #[track_caller]
@@ -42,7 +43,7 @@ fn a_null_wide_binary_takes_no_room() {
 #[test]
 fn null_structs_count_towards_a_batch() {
     let desc = desc(&format!("x:{}", wide_struct()));
-    let rows = vec![TupleBuilder::new(&desc).finish().unwrap().to_vec(); 100];
+    let rows = vec![TupleBuilder::new(&desc).start().finish().unwrap().to_vec(); 100];
     let batches = reader_of(&desc, &rows).max_bytes(1 << 20);
     assert_eq!(batches.map(|batch| batch.unwrap().num_rows()).collect::<Vec<_>>(), [40, 40, 20]);
 }
@@ -53,12 +54,13 @@ fn runs_of_null_structs_come_back_around_the_others() {
         "a:i8, b:bool?, c:text, d:i128, e:binary(2), f:list<i8>?, g:struct<h:decimal(3,1)>?";
     let desc = desc(&format!("x:struct<{inner}>?"));
     let mut builder = TupleBuilder::new(&desc);
-    let null = builder.finish().unwrap().to_vec();
-    let mut full = builder.structure("x").unwrap();
+    let null = builder.start().finish().unwrap().to_vec();
+    let mut row = builder.start();
+    let mut full = row.structure("x").unwrap();
     full.set("a", 1).unwrap().set("c", "c").unwrap().set("d", 4).unwrap().set("e", b"ee").unwrap();
     full.finish().unwrap();
     let mut rows = vec![null; 400];
-    rows[200] = builder.finish().unwrap().to_vec();
+    rows[200] = row.finish().unwrap().to_vec();
     let batch = reader_of(&desc, &rows).next().unwrap().unwrap();
     batch.column(0).to_data().validate_full().unwrap();
     assert_eq!(to_rows(&desc, &batch).into_iter().flatten().collect::<Vec<_>>(), rows);
@@ -69,7 +71,7 @@ fn the_batches_of_a_wide_struct_do_not_shrink_as_it_widens() {
     let [narrower, wider] = [20_000, 80_000].map(|width| {
         let fields: Vec<_> = (0..width).map(|index| format!("f{index}:i64")).collect();
         let desc = desc(&format!("x:struct<{}>?", fields.join(",")));
-        let rows = vec![TupleBuilder::new(&desc).finish().unwrap().to_vec(); 200];
+        let rows = vec![TupleBuilder::new(&desc).start().finish().unwrap().to_vec(); 200];
         reader_of(&desc, &rows).next().unwrap().unwrap().num_rows()
     });
     assert!(narrower == wider && wider > 100, "{narrower} rows, then {wider}");

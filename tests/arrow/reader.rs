@@ -18,9 +18,10 @@ fn file_with(note_len: impl Fn(i64) -> usize) -> TupleFile {
     let mut builder = TupleBuilder::new(&desc(SCHEMA));
     let mut writer = WriteOptions::new().stream(Vec::new(), &desc(SCHEMA)).unwrap();
     for id in 0..ROWS {
-        builder.set("id", id).unwrap().set("tags", [format!("tag {id}.")]).unwrap();
-        builder.set("note", "n".repeat(note_len(id))).unwrap();
-        writer.push_bytes(builder.finish().unwrap()).unwrap();
+        let mut row = builder.start();
+        row.set("id", id).unwrap().set("tags", [format!("tag {id}.")]).unwrap();
+        row.set("note", "n".repeat(note_len(id))).unwrap();
+        writer.push_bytes(row.finish().unwrap()).unwrap();
     }
     TupleFile::from_bytes(writer.into_inner().unwrap()).unwrap()
 }

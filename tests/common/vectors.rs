@@ -7,7 +7,7 @@
 use serde_json::{Value as Json, json};
 use tupleview::{
     Builder, DataType, Decimal, Desc, Duration, Field, FieldType, Format, ListView, Result, Schema,
-    Sink, ToField, Value, View,
+    Scoped, Sink, ToField, Value, View,
 };
 
 /// One schema with its rows.
@@ -68,14 +68,15 @@ pub fn assert_values<F: Format>(view: View<'_, F>, values: &Json, context: &str)
 /// The bytes of the record that holds `values`: an array in field order, or an object by name.
 pub fn build<F: Format>(desc: &Desc<F>, values: &Json) -> Result<Vec<u8>> {
     let mut builder = Builder::new(desc);
-    set_all(&mut builder, values)?;
-    Ok(builder.finish()?.to_vec())
+    let mut row = builder.start();
+    set_all(&mut row, values)?;
+    Ok(row.finish()?.to_vec())
 }
 
 /// Sets every field, for a caller that finishes the record in its own way.
-pub fn set_all<F: Format>(builder: &mut Builder<F>, values: &Json) -> Result<()> {
-    let schema = builder.desc().schema().clone();
-    spelled_fields(&schema, values).try_for_each(|(name, value)| builder.set(name, value).map(drop))
+pub fn set_all<F: Format>(row: &mut Scoped<'_, F>, values: &Json) -> Result<()> {
+    spelled_fields(row.desc().schema(), values)
+        .try_for_each(|(name, value)| row.set(name, value).map(drop))
 }
 
 /// A value of this type in the vectors' spelling, which any builder takes.

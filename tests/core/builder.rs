@@ -25,31 +25,32 @@ fn stored(field_type: &str, value: impl ToField) -> Result<String> {
 fn order_and_overwriting_leave_no_trace() {
     for desc in both_dialects() {
         let mut builder = TupleBuilder::new(&desc);
-        builder.set("note", "secret").unwrap().set("age", 99).unwrap().set("name", "x").unwrap();
-        builder.set(1, "bob").unwrap().set("id", 7).unwrap();
-        builder.set_null("age").unwrap().set("note", None::<&str>).unwrap();
+        let mut tuple = builder.start();
+        tuple.set("note", "secret").unwrap().set("age", 99).unwrap().set("name", "x").unwrap();
+        tuple.set(1, "bob").unwrap().set("id", 7).unwrap();
+        tuple.set_null("age").unwrap().set("note", None::<&str>).unwrap();
         let expected = build(&desc, &json!([7, "bob", null, null])).unwrap();
-        assert_eq!(builder.encoded_len(), expected.len());
-        assert_eq!(builder.finish().unwrap(), expected);
+        assert_eq!(tuple.encoded_len(), expected.len());
+        assert_eq!(tuple.finish().unwrap(), expected);
     }
 }
 
 #[test]
-fn nothing_of_a_finished_or_cleared_tuple_reaches_the_next() {
+fn nothing_of_a_finished_or_dropped_tuple_reaches_the_next() {
     for desc in both_dialects() {
         let expected = build(&desc, &json!([0, "", null, null])).unwrap();
         let mut builder = TupleBuilder::new(&desc);
         for finishes in [true, true, false] {
-            set_all(&mut builder, &json!([-1, "secret", -1, "secret"])).unwrap();
+            let mut tuple = builder.start();
+            set_all(&mut tuple, &json!([-1, "secret", -1, "secret"])).unwrap();
             if finishes {
-                builder.finish().unwrap();
-            } else {
-                builder.clear();
+                tuple.finish().unwrap();
             }
-            assert_fails!(builder.finish(), MissingValue, "id");
-            builder.set("id", 0).unwrap();
-            assert_fails!(builder.finish(), MissingValue, "name");
-            assert_eq!(builder.set("name", "").unwrap().finish().unwrap(), expected);
+            let mut next = builder.start();
+            assert_fails!(next.finish(), MissingValue, "id");
+            next.set("id", 0).unwrap();
+            assert_fails!(next.finish(), MissingValue, "name");
+            assert_eq!(next.set("name", "").unwrap().finish().unwrap(), expected);
         }
     }
 }
@@ -59,35 +60,38 @@ fn a_refused_call_names_the_field_and_changes_nothing() {
     for desc in both_dialects() {
         let values = json!([7, "bob", 30, "hi"]);
         let mut builder = TupleBuilder::new(&desc);
-        set_all(&mut builder, &values).unwrap();
-        assert_fails!(builder.set("id", "7"), WrongType { .. }, "id");
-        assert_fails!(builder.set("name", 7), WrongType { .. }, "name");
-        assert_fails!(builder.set("name", b"bob"), WrongType { .. }, "name");
-        assert_fails!(builder.set("age", i64::MAX), DoesNotFit { .. }, "age");
-        assert_fails!(builder.set_null("id"), UnexpectedNull, "id");
-        assert_fails!(builder.set("name", None::<&str>), UnexpectedNull, "name");
-        assert_fails!(builder.set("nome", "bob"), UnknownField, "nome");
-        assert_fails!(builder.set(4, 0), OutOfRange { index: 4, len: 4, .. });
-        assert_eq!(builder.finish().unwrap(), build(&desc, &values).unwrap());
+        let mut tuple = builder.start();
+        set_all(&mut tuple, &values).unwrap();
+        assert_fails!(tuple.set("id", "7"), WrongType { .. }, "id");
+        assert_fails!(tuple.set("name", 7), WrongType { .. }, "name");
+        assert_fails!(tuple.set("name", b"bob"), WrongType { .. }, "name");
+        assert_fails!(tuple.set("age", i64::MAX), DoesNotFit { .. }, "age");
+        assert_fails!(tuple.set_null("id"), UnexpectedNull, "id");
+        assert_fails!(tuple.set("name", None::<&str>), UnexpectedNull, "name");
+        assert_fails!(tuple.set("nome", "bob"), UnknownField, "nome");
+        assert_fails!(tuple.set(4, 0), OutOfRange { index: 4, len: 4, .. });
+        assert_eq!(tuple.finish().unwrap(), build(&desc, &values).unwrap());
     }
 }
 
 #[test]
 fn a_refused_value_does_not_count_as_set() {
     let mut builder = TupleBuilder::new(&contract("n:u8"));
-    assert_fails!(builder.set("n", 256), DoesNotFit { .. });
-    assert_fails!(builder.finish(), MissingValue, "n");
+    let mut tuple = builder.start();
+    assert_fails!(tuple.set("n", 256), DoesNotFit { .. });
+    assert_fails!(tuple.finish(), MissingValue, "n");
 }
 
 #[test]
 fn a_required_field_is_missed_beyond_the_first_64() {
     let text = (0..130).map(|index| format!("f{index}:u8")).collect::<Vec<_>>().join(",");
     let mut builder = TupleBuilder::new(&contract(&text));
+    let mut tuple = builder.start();
     for index in 0..130 {
-        assert_fails!(builder.finish(), MissingValue, format!("f{index}"));
-        builder.set(index, index).unwrap();
+        assert_fails!(tuple.finish(), MissingValue, format!("f{index}"));
+        tuple.set(index, index).unwrap();
     }
-    assert_eq!(builder.finish().unwrap(), Vec::from_iter(0..130));
+    assert_eq!(tuple.finish().unwrap(), Vec::from_iter(0..130));
 }
 
 #[test]
@@ -100,11 +104,12 @@ fn a_value_that_writes_nothing_is_refused() {
         }
     }
     let mut builder = TupleBuilder::new(&mududb("p:struct<x:i32>, q:struct<x:i32>?"));
-    assert_fails!(builder.set("p", Unfinished), _, "p");
-    assert_fails!(builder.set("q", Unfinished), _, "q");
-    assert_fails!(builder.finish(), MissingValue, "p");
+    let mut tuple = builder.start();
+    assert_fails!(tuple.set("p", Unfinished), _, "p");
+    assert_fails!(tuple.set("q", Unfinished), _, "q");
+    assert_fails!(tuple.finish(), MissingValue, "p");
     let mut builder = TupleBuilder::new(&contract("ps:list<struct<x:i32>>"));
-    assert_fails!(builder.list("ps", 1).unwrap().push(Unfinished), MissingValue, "ps[0]");
+    assert_fails!(builder.start().list("ps", 1).unwrap().push(Unfinished), MissingValue, "ps[0]");
 }
 
 #[test]
@@ -116,8 +121,9 @@ fn handles_take_references_to_the_fields_of_a_struct() -> Result<()> {
         let user = &(7, std::borrow::Cow::from("bob"), Some(30), Some(String::from("hi")));
         let (user_id, user_name, user_age, user_note) = user;
         let mut builder = TupleBuilder::new(&desc);
-        builder.set(id, user_id)?.set(name, user_name)?.set(age, user_age)?.set(note, user_note)?;
-        assert_eq!(builder.finish()?, build(&desc, &json!([7, "bob", 30, "hi"]))?);
+        let mut tuple = builder.start();
+        tuple.set(id, user_id)?.set(name, user_name)?.set(age, user_age)?.set(note, user_note)?;
+        assert_eq!(tuple.finish()?, build(&desc, &json!([7, "bob", 30, "hi"]))?);
     }
     Ok(())
 }
@@ -185,27 +191,29 @@ fn a_handle_takes_owned_borrowed_and_optional_values() {
     let desc = contract("a:text, b:text?, c:text?, d:binary, e:binary(2)?, n:i64?");
     let mut builder = TupleBuilder::new(&desc);
     let optional = |name| desc.column::<Option<&str>>(name).unwrap();
-    builder.set(desc.column::<&str>("a").unwrap(), String::from("a")).unwrap();
-    builder.set(optional("b"), Some("b")).unwrap().set(optional("c"), None).unwrap();
-    builder.set(desc.column::<&[u8]>("d").unwrap(), vec![1]).unwrap();
+    let mut tuple = builder.start();
+    tuple.set(desc.column::<&str>("a").unwrap(), String::from("a")).unwrap();
+    tuple.set(optional("b"), Some("b")).unwrap().set(optional("c"), None).unwrap();
+    tuple.set(desc.column::<&[u8]>("d").unwrap(), vec![1]).unwrap();
     let pair = desc.column::<Option<&[u8]>>("e").unwrap();
-    assert_fails!(builder.set(pair, &b"abc"[..]), WrongSize { .. }, "e");
-    builder.set(pair, b"ab").unwrap().set(desc.column::<Option<i64>>("n").unwrap(), 5).unwrap();
-    assert_fails!(builder.set(optional("a"), None), UnexpectedNull, "a");
+    assert_fails!(tuple.set(pair, &b"abc"[..]), WrongSize { .. }, "e");
+    tuple.set(pair, b"ab").unwrap().set(desc.column::<Option<i64>>("n").unwrap(), 5).unwrap();
+    assert_fails!(tuple.set(optional("a"), None), UnexpectedNull, "a");
     let expected = json!(["a", "b", null, "01", "6162", 5]);
-    assert_values(builder.finish_owned().unwrap().view(), &expected, "handles");
+    assert_values(tuple.finish_owned().unwrap().view(), &expected, "handles");
 }
 
 #[test]
 fn a_tuple_is_finished_into_the_callers_buffer() {
     let mut builder = TupleBuilder::new(&contract("n:u16"));
     let (mut vec, mut bytes, mut slice) = (vec![9], BytesMut::from(&[9][..]), [9; 3]);
-    assert_fails!(builder.finish_into(&mut vec), MissingValue, "n");
+    assert_fails!(builder.start().finish_into(&mut vec), MissingValue, "n");
     assert_eq!(builder.set(0, 1).unwrap().finish_into(&mut vec).unwrap(), 2);
     assert_eq!(builder.set(0, 2).unwrap().finish_into(&mut bytes).unwrap(), 2);
-    builder.set(0, 3).unwrap();
-    assert_fails!(builder.finish_into(&mut slice[2..]), NoRoom { needed: 2, available: 1 });
-    assert_eq!(builder.finish_into(&mut slice[..2]).unwrap(), 2);
+    let mut tuple = builder.start();
+    tuple.set(0, 3).unwrap();
+    assert_fails!(tuple.finish_into(&mut slice[2..]), NoRoom { needed: 2, available: 1 });
+    assert_eq!(tuple.finish_into(&mut slice[..2]).unwrap(), 2);
     assert_eq!([&vec[..], &bytes, &slice], [[9, 1, 0], [9, 2, 0], [3, 0, 9]]);
 }
 
@@ -215,9 +223,10 @@ fn a_copy_keeps_hidden_fields_and_drops_the_tuple_in_progress() {
         let bytes = build(&desc, &json!([7, "bob", 30, null])).unwrap();
         let projection = desc.project(["id"]).unwrap();
         let mut builder = TupleBuilder::new(&desc);
-        builder.set("note", "dropped").unwrap();
-        builder.copy_from(TupleView::new(&projection, &bytes).unwrap()).unwrap();
-        let changed = builder.set("id", 8).unwrap().finish().unwrap();
+        let mut tuple = builder.start();
+        tuple.set("note", "dropped").unwrap();
+        tuple.copy_from(TupleView::new(&projection, &bytes).unwrap()).unwrap();
+        let changed = tuple.set("id", 8).unwrap().finish().unwrap();
         assert_eq!(changed, build(&desc, &json!([8, "bob", 30, null])).unwrap());
     }
 }
@@ -227,34 +236,34 @@ fn a_copy_is_canonical() {
     let desc = contract("a:text, b:text, n:u8?");
     let untidy = unhex("0100000000000000 1b00000001000000 1900000001000000 ee 62 ee 61 ee");
     let mut builder = TupleBuilder::new(&desc);
-    builder.copy_from(TupleView::new(&desc, &untidy).unwrap()).unwrap();
+    let mut tuple = builder.start();
+    tuple.copy_from(TupleView::new(&desc, &untidy).unwrap()).unwrap();
     let tidy = unhex("0100000000000000 1900000001000000 1a00000001000000 00 61 62");
-    assert_eq!(builder.finish().unwrap(), tidy);
+    assert_eq!(tuple.finish().unwrap(), tidy);
 }
 
 #[test]
 fn a_copy_needs_an_equal_layout() {
     let mut builder = TupleBuilder::new(&contract("n:i32"));
-    builder.copy_from(TupleView::new(&contract("n:i32"), &[7, 0, 0, 0]).unwrap()).unwrap();
+    let mut tuple = builder.start();
+    tuple.copy_from(TupleView::new(&contract("n:i32"), &[7, 0, 0, 0]).unwrap()).unwrap();
     for other in [contract("m:i32"), contract("n:f32"), mududb("n:i32")] {
-        assert_fails!(
-            builder.copy_from(TupleView::new(&other, &[0; 4]).unwrap()),
-            SchemaMismatch(_)
-        );
+        assert_fails!(tuple.copy_from(TupleView::new(&other, &[0; 4]).unwrap()), SchemaMismatch(_));
     }
-    assert_eq!(builder.finish().unwrap(), [7, 0, 0, 0]);
+    assert_eq!(tuple.finish().unwrap(), [7, 0, 0, 0]);
 }
 
 #[test]
 fn a_value_can_be_overwritten_many_times() {
     for desc in both_dialects() {
         let mut builder = TupleBuilder::new(&desc);
-        builder.set("id", 7).unwrap().set("note", "kept").unwrap();
+        let mut tuple = builder.start();
+        tuple.set("id", 7).unwrap().set("note", "kept").unwrap();
         // The dead bytes pass the live ones, and are dropped, again and again.
         for len in 0..200 {
-            builder.set("name", "x".repeat(len)).unwrap();
+            tuple.set("name", "x".repeat(len)).unwrap();
         }
         let expected = build(&desc, &json!([7, "x".repeat(199), null, "kept"])).unwrap();
-        assert_eq!(builder.finish().unwrap(), expected);
+        assert_eq!(tuple.finish().unwrap(), expected);
     }
 }

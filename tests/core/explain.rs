@@ -18,7 +18,8 @@ fn labels<F: Format>(desc: &Desc<F>, bytes: &[u8]) -> Vec<String> {
 fn mududbs_lists_and_structs_are_labelled_inside() {
     let desc = TupleDesc::mududb(&"l:list<struct<t:text>>".parse().unwrap()).unwrap();
     let mut builder = TupleBuilder::new(&desc);
-    let mut list = builder.list("l", 1).unwrap();
+    let mut row = builder.start();
+    let mut list = row.list("l", 1).unwrap();
     let mut item = list.structure().unwrap();
     item.set("t", "hi").unwrap();
     item.finish().and_then(|()| list.finish()).unwrap();
@@ -30,7 +31,7 @@ fn mududbs_lists_and_structs_are_labelled_inside() {
         "20..28 l[0].t Slot(12..18)",
         r#"28..34 l[0].t Value("hi")"#,
     ];
-    assert_eq!(labels(&desc, builder.finish().unwrap()), expected);
+    assert_eq!(labels(&desc, row.finish().unwrap()), expected);
 }
 
 #[test]

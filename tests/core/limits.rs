@@ -98,16 +98,17 @@ fn the_fixed_area_is_bounded() {
 #[test]
 fn a_list_that_the_offsets_cannot_hold_is_refused_before_it_is_allocated() {
     let text = "numbers:list<i64>?, texts:list<text>?";
-    let mut row = RowBuilder::new(&RowDesc::new(&schema(text)).unwrap());
+    let mut rows = RowBuilder::new(&RowDesc::new(&schema(text)).unwrap());
     for (name, len) in [("numbers", 1 << 29), ("texts", 1 << 30), ("numbers", usize::MAX)] {
-        assert_past(row.list(name, len), MAX_ROW_BYTES);
+        assert_past(rows.start().list(name, len), MAX_ROW_BYTES);
         for desc in [contract(text), mududb(text)] {
             let mut builder = TupleBuilder::new(&desc);
-            assert_fails!(builder.list(name, len), LimitExceeded { .. }, name);
-            assert_eq!(builder.finish().unwrap().len(), desc.min_size());
+            let mut tuple = builder.start();
+            assert_fails!(tuple.list(name, len), LimitExceeded { .. }, name);
+            assert_eq!(tuple.finish().unwrap().len(), desc.min_size());
         }
     }
-    assert_past(row.list("numbers", 1 << 28), MAX_ROW_BYTES);
+    assert_past(rows.start().list("numbers", 1 << 28), MAX_ROW_BYTES);
 }
 
 #[cfg(target_pointer_width = "64")]

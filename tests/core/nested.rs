@@ -184,8 +184,8 @@ fn a_nested_descriptor_builds_the_bytes_of_its_struct() {
     for desc in [contract, mududb].map(|desc| desc("a:struct<n:i32,s:text>")) {
         let bytes = build(&desc, &json!([[7, "x"]])).unwrap();
         let mut alone = Builder::new(&desc.nested("a").unwrap());
-        alone.set("s", "x").unwrap().set("n", 7).unwrap();
-        assert_eq!(alone.finish().unwrap(), &bytes[8..]);
+        let mut row = alone.set("s", "x").unwrap().set("n", 7).unwrap();
+        assert_eq!(row.finish().unwrap(), &bytes[8..]);
     }
 }
 
@@ -194,17 +194,12 @@ fn rust_collections_are_written_whole() {
     let desc = contract("xs:list<list<i16?>>, bytes:list<u8>, wide:list<i128>, m:map<text,i8>");
     let unordered: HashMap<String, u64> = (0..9).map(|n| (n.to_string(), n)).collect();
     let mut builder = TupleBuilder::new(&desc);
-    builder.set("xs", vec![vec![Some(1), None], vec![]]).unwrap();
-    builder
-        .set("bytes", b"ab")
-        .unwrap()
-        .set("wide", [-1_i128])
-        .unwrap()
-        .set("m", &unordered)
-        .unwrap();
+    let mut row = builder.start();
+    row.set("xs", vec![vec![Some(1), None], vec![]]).unwrap();
+    row.set("bytes", b"ab").unwrap().set("wide", [-1_i128]).unwrap().set("m", &unordered).unwrap();
     let entries: Vec<_> = BTreeMap::from_iter(unordered).into_iter().collect();
     let expected = json!([[[1, null], []], [97, 98], ["-1"], entries]);
-    assert_values(builder.finish_owned().unwrap().view(), &expected, "collections");
+    assert_values(row.finish_owned().unwrap().view(), &expected, "collections");
 }
 
 #[test]
@@ -221,24 +216,22 @@ fn a_nested_value_is_copied_to_the_other_dialect_by_name() {
 fn a_nested_write_that_fails_names_the_place_and_keeps_the_old_value() {
     for desc in [contract, mududb].map(|desc| desc("xs:list<i32>, p:struct<n:i32,s:text>")) {
         let mut builder = TupleBuilder::new(&desc);
-        crate::vectors::set_all(&mut builder, &json!([[1], [2, "x"]])).unwrap();
-        let expected = builder.clone().finish().unwrap().to_vec();
+        let values = json!([[1], [2, "x"]]);
+        let expected = build(&desc, &values).unwrap();
+        let mut row = builder.start();
+        crate::vectors::set_all(&mut row, &values).unwrap();
 
-        assert_fails!(builder.set("xs", [0, i64::MAX]), DoesNotFit { .. }, "xs[1]");
-        assert_fails!(builder.set("xs", [Some(0), None]), UnexpectedNull, "xs[1]");
-        assert_fails!(builder.structure("xs"), WrongType { .. }, "xs");
-        assert_fails!(
-            builder.list("xs", 1).unwrap().finish(),
-            CountMismatch { found: 0, .. },
-            "xs"
-        );
-        assert_fails!(builder.list("xs", 0).unwrap().push(1), CountMismatch { found: 1, .. }, "xs");
-        let mut point = builder.structure("p").unwrap();
+        assert_fails!(row.set("xs", [0, i64::MAX]), DoesNotFit { .. }, "xs[1]");
+        assert_fails!(row.set("xs", [Some(0), None]), UnexpectedNull, "xs[1]");
+        assert_fails!(row.structure("xs"), WrongType { .. }, "xs");
+        assert_fails!(row.list("xs", 1).unwrap().finish(), CountMismatch { found: 0, .. }, "xs");
+        assert_fails!(row.list("xs", 0).unwrap().push(1), CountMismatch { found: 1, .. }, "xs");
+        let mut point = row.structure("p").unwrap();
         assert_fails!(point.set("s", 1), WrongType { .. }, "p.s");
         assert_fails!(point.set("z", 1), UnknownField, "p.z");
         point.set("s", "abandoned").unwrap();
         assert_fails!(point.finish(), MissingValue, "p.n");
-        assert_eq!(builder.finish().unwrap(), expected);
+        assert_eq!(row.finish().unwrap(), expected);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use tupleview::{
     ErrorKind, OwnedTuple, Result, RowBuilder, RowDesc, SchemaReader, StructView, TupleBuilder,
-    TupleDesc, TupleOptions, TupleView, split_stamp,
+    TupleDesc, TupleOptions, split_stamp,
 };
 
 use crate::{assert_fails, contract, schema, unhex};
@@ -47,9 +47,10 @@ fn a_cut_or_damaged_descriptor_is_refused() {
 fn a_wrong_stamp_gives_both_fingerprints() -> Result<()> {
     let desc = contract("id:i64, name:text");
     let (mut builder, mut message) = (TupleBuilder::new(&desc), Vec::new());
-    builder.set("id", 7)?.set("name", "a")?;
-    assert_fails!(builder.finish_stamped(&mut [0; 24][..]), ErrorKind::NoRoom { needed: 25, .. });
-    assert_eq!(builder.finish_stamped(&mut message)?, 25);
+    let mut tuple = builder.start();
+    tuple.set("id", 7)?.set("name", "a")?;
+    assert_fails!(tuple.finish_stamped(&mut [0; 24][..]), ErrorKind::NoRoom { needed: 25, .. });
+    assert_eq!(tuple.finish_stamped(&mut message)?, 25);
     assert_eq!(split_stamp(&message)?, (desc.fingerprint(), &message[8..]));
     assert_eq!(desc.project(["id"])?.view_stamped(&message)?.try_get::<i64>(0)?, 7);
     assert_eq!(OwnedTuple::from_stamped(&desc, message.clone())?.as_bytes(), &message[8..]);
@@ -83,10 +84,11 @@ fn a_row_that_has_a_null_where_the_reader_needs_a_value_is_an_error() -> Result<
     let stored = RowDesc::new(&schema("name:text?, at:struct<x:i32?>?"))?;
     let reader = SchemaReader::new(&stored, &schema("at:struct<x:i32>?, name:text"))?;
     let mut builder = RowBuilder::new(&stored);
-    assert_fails!(reader.view(builder.finish()?), ErrorKind::UnexpectedNull, "name");
+    assert_fails!(reader.view(builder.start().finish()?), ErrorKind::UnexpectedNull, "name");
 
-    builder.set("name", "a")?.structure("at")?.finish()?;
-    let view = reader.view(builder.finish()?)?;
+    let mut row = builder.start();
+    row.set("name", "a")?.structure("at")?.finish()?;
+    let view = reader.view(row.finish()?)?;
     assert_eq!(view.get(reader.column::<&str>("name")?), "a");
     assert_fails!(view.try_get::<StructView>("at"), ErrorKind::UnexpectedNull, "at.x");
     Ok(())
@@ -98,11 +100,7 @@ fn a_scope_leaves_nothing_behind() -> Result<()> {
     let mut builder = TupleBuilder::new(&desc);
     let clean = builder.set("age", 1)?.finish()?.to_vec();
 
-    // Outside a scope, the fields of a skipped row stay.
-    assert!(builder.set("note", "left")?.set("age", 300).is_err());
-    assert!(!TupleView::new(&desc, builder.set("age", 1)?.finish()?)?.is_null("note")?);
-
-    let ways: [fn(&mut TupleBuilder); 4] = [
+    let ways: [fn(&mut TupleBuilder); 5] = [
         |builder| drop(builder.start().set("note", "dropped")),
         |builder| builder.start().list("tags", 0).unwrap().finish().unwrap(),
         |builder| {
@@ -110,13 +108,14 @@ fn a_scope_leaves_nothing_behind() -> Result<()> {
             tuple.set("note", "unfinished").unwrap();
             assert_fails!(tuple.finish(), ErrorKind::MissingValue, "age");
         },
-        |builder| drop(builder.set("note", "before").unwrap().start()),
+        |builder| drop(builder.set("note", "before").unwrap()),
+        |builder| assert!(builder.set("note", "left").unwrap().set("age", 300).is_err()),
     ];
     for way in ways {
         way(&mut builder);
         assert_eq!(builder.set("age", 1)?.finish()?, clean);
     }
-    builder.list("tags", 0)?.finish()?;
+    builder.start().list("tags", 0)?.finish()?;
     let mut tuple = builder.start();
     tuple.set("age", 1)?;
     assert_eq!(tuple.finish()?, clean);

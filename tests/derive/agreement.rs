@@ -18,10 +18,11 @@ impl ToField for Line {
 
 fn build<F: Format>(desc: &Desc<F>, order: &Order) -> Result<Vec<u8>> {
     let mut builder = Builder::new(desc);
-    builder.set("tags", &order.tags)?.set("stock", &order.stock)?.set("parent", &order.parent)?;
-    builder.set("note", &order.note)?.set("name", &order.name)?.set("lines", &order.lines)?;
-    builder.set("id", order.id)?.set("day", order.day)?.set("active", order.active)?;
-    Ok(builder.finish()?.to_vec())
+    let mut row = builder.start();
+    row.set("tags", &order.tags)?.set("stock", &order.stock)?.set("parent", &order.parent)?;
+    row.set("note", &order.note)?.set("name", &order.name)?.set("lines", &order.lines)?;
+    row.set("id", order.id)?.set("day", order.day)?.set("active", order.active)?;
+    Ok(row.finish()?.to_vec())
 }
 
 fn text() -> impl Strategy<Value = String> {

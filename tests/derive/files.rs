@@ -119,11 +119,12 @@ fn the_dialect_does_not_matter() -> Result<()> {
     }
     let desc = TupleDesc::mududb(&"qty:i32, tags:list<text>, at:struct<x:text,y:i64>".parse()?)?;
     let mut builder = TupleBuilder::new(&desc);
-    let mut at = builder.set("qty", -2)?.set("tags", ["a", "bc"])?.structure("at")?;
+    let mut tuple = builder.start();
+    let mut at = tuple.set("qty", -2)?.set("tags", ["a", "bc"])?.structure("at")?;
     at.set("x", "left")?.set("y", 9)?;
     at.finish()?;
     let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
-    writer.push_bytes(builder.finish()?)?;
+    writer.push_bytes(tuple.finish()?)?;
 
     let file = TypedFile::<Item>::from_bytes(writer.into_inner()?)?;
     let expected = Item { at: Spot { y: 9 }, tags: vec!["a".into(), "bc".into()], qty: -2 };

@@ -63,16 +63,26 @@ fn a_uuid_is_its_bytes() -> Result<()> {
 #[cfg(feature = "chrono")]
 #[test]
 fn chronos_types_are_our_times() -> Result<()> {
-    use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
+    use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
+
+    #[derive(Row, Tuple, Debug, PartialEq)]
+    struct Micros {
+        #[tuple(micros)]
+        zoned: DateTime<Utc>,
+        #[tuple(micros)]
+        naive: NaiveDateTime,
+    }
+    let micros = |zoned: DateTime<Utc>| Micros { zoned, naive: zoned.naive_utc() };
 
     let instant = DateTime::from_timestamp(-1, 999_999_000).unwrap();
-    in_both(instant, "timestamptz")?;
-    in_both(instant.naive_utc(), "timestamp")?;
+    assert_eq!(Micros::tuple_schema().to_string(), "zoned:timestamptz, naive:timestamp");
+    assert_eq!(Micros::from_tuple(&micros(instant).to_tuple()?)?, micros(instant));
+    assert_eq!(Micros::from_row(&micros(instant).to_row()?)?, micros(instant));
     in_both(NaiveDate::MIN, "date")?;
     in_both(TimeDelta::microseconds(-5), "duration")?;
     in_tuple(instant.time(), "time")?;
     let finer = instant + TimeDelta::nanoseconds(999);
-    assert_eq!(One { value: finer }.to_tuple()?, (-1_i64).to_le_bytes());
+    assert_eq!(micros(finer).to_tuple()?, (-1_i64).to_le_bytes().repeat(2));
 
     let leap = NaiveTime::from_hms_milli_opt(12, 0, 59, 1500).unwrap();
     assert!(One { value: leap }.to_tuple().is_err());

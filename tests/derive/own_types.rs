@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use tupleview::typed::{Convert, Placement};
 use tupleview::{
-    Decimal, ErrorKind, Result, Row, Stored, Tuple, TupleBuilder, TupleDesc, TupleFormat, TupleView,
+    Decimal, ErrorKind, Result, Row, Scoped, Stored, Tuple, TupleBuilder, TupleDesc, TupleFormat,
+    TupleView,
 };
 
 use crate::shop::*;
@@ -61,21 +62,23 @@ fn a_value_that_the_type_lacks_is_an_error_that_names_it() -> Result<()> {
     }
 
     let (desc, good) = (TupleDesc::new(&Sale::tuple_schema())?, sale("", 0).to_tuple()?);
-    let error_after = |change: &dyn Fn(&mut TupleBuilder) -> Result<()>| -> Result<String> {
-        let mut builder = TupleBuilder::new(&desc);
-        change(builder.copy_from(TupleView::new(&desc, &good)?)?)?;
-        let bytes = builder.finish()?;
-        assert_eq!(Sale::view_tuple(bytes)?.id(), SaleId(7));
-        let error = Sale::from_tuple(bytes).unwrap_err();
+    let error_after =
+        |change: &dyn Fn(&mut Scoped<'_, TupleFormat>) -> Result<()>| -> Result<String> {
+            let mut builder = TupleBuilder::new(&desc);
+            let mut tuple = builder.start();
+            change(tuple.copy_from(TupleView::new(&desc, &good)?)?)?;
+            let bytes = tuple.finish()?;
+            assert_eq!(Sale::view_tuple(bytes)?.id(), SaleId(7));
+            let error = Sale::from_tuple(bytes).unwrap_err();
 
-        let outer = TupleDesc::new(&Outer::tuple_schema())?;
-        let nested =
-            TupleBuilder::new(&outer).set(0, TupleView::new(&desc, bytes)?)?.finish()?.to_vec();
-        let path =
-            Outer::from_tuple(&nested).err().and_then(|error| error.field().map(String::from));
-        assert_eq!(path, error.field().map(|field| format!("sale.{field}")));
-        Ok(format!("{}: {}", error.field().unwrap(), error.kind()))
-    };
+            let outer = TupleDesc::new(&Outer::tuple_schema())?;
+            let nested =
+                TupleBuilder::new(&outer).set(0, TupleView::new(&desc, bytes)?)?.finish()?.to_vec();
+            let path =
+                Outer::from_tuple(&nested).err().and_then(|error| error.field().map(String::from));
+            assert_eq!(path, error.field().map(|field| format!("sale.{field}")));
+            Ok(format!("{}: {}", error.field().unwrap(), error.kind()))
+        };
     let variants = |set: &'static [(&str, bool)]| {
         error_after(&|tuple| {
             let mut payment = tuple.structure("payment")?;
@@ -131,8 +134,9 @@ fn run_time_builders_and_views_take_them() -> Result<()> {
     let desc = TupleDesc::new(&"id:i64, status:i8?, buyer:text".parse()?)?;
     let (id, status) = (desc.column::<SaleId>("id")?, desc.column::<Option<Status>>("status")?);
     let mut builder = TupleBuilder::new(&desc);
-    builder.set(id, SaleId(7))?.set(status, Status::Lost)?.set("buyer", Name("a".into()))?;
-    let view = TupleView::new(&desc, builder.finish()?)?;
+    let mut tuple = builder.start();
+    tuple.set(id, SaleId(7))?.set(status, Status::Lost)?.set("buyer", Name("a".into()))?;
+    let view = TupleView::new(&desc, tuple.finish()?)?;
     assert_eq!((view.get(id), view.get(status)?), (SaleId(7), Some(Status::Lost)));
     let view = TupleView::new(&desc, builder.set(id, SaleId(7))?.set("buyer", "")?.finish()?)?;
     assert_eq!(view.get(status)?, None);

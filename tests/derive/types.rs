@@ -122,10 +122,11 @@ fn a_derived_view_reads_a_matching_struct_of_a_run_time_row() -> Result<()> {
     let desc =
         RowDesc::new(&"at:struct<label:text?,x:i32?>, other:struct<label:text,x:i64>?".parse()?)?;
     let mut builder = tupleview::RowBuilder::new(&desc);
-    let mut at = builder.structure("at")?;
+    let mut row = builder.start();
+    let mut at = row.structure("at")?;
     at.set("x", 5)?.set("label", "here")?;
     at.finish()?;
-    let row = RowView::new(&desc, builder.finish()?)?;
+    let row = RowView::new(&desc, row.finish()?)?;
     assert_eq!(row.try_get::<PointRowView>("at")?.label(), "here");
     let error = row.try_get::<Option<PointRowView>>("other").unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::WrongType { .. }), "{error}");
@@ -158,6 +159,7 @@ struct Ledger {
     blob: bytes::Bytes,
     gaps: Vec<Option<u8>>,
     opens: Time,
+    #[tuple(micros)]
     seen: SystemTime,
     took: std::time::Duration,
 }
@@ -211,6 +213,7 @@ fn a_value_that_the_rust_type_cannot_hold_names_its_field() -> Result<()> {
 fn jiff_types_are_stored_as_ours() -> Result<()> {
     #[derive(Row, Tuple, Debug, PartialEq)]
     struct Event {
+        #[tuple(micros)]
         at: jiff::Timestamp,
         day: jiff::civil::Date,
     }

@@ -208,7 +208,7 @@ fn a_row_reader_takes_the_nullability_of_other_languages() -> Result<()> {
     let from_python = RowDesc::new(&"tags:list<text?>?, at:timestamp?".parse()?)?;
     let (reader, mut builder) =
         (RowReader::<Event>::new(&from_python)?, RowBuilder::new(&from_python));
-    assert_eq!(reader.view(builder.finish()?).unwrap_err().field(), Some("at"));
+    assert_eq!(reader.view(builder.start().finish()?).unwrap_err().field(), Some("at"));
     let view = reader.view(builder.set("at", tupleview::Timestamp::from_micros(5))?.finish()?)?;
     assert_eq!((view.at().micros(), view.tags()?.len(), view.added()), (5, 0, ""));
     Ok(())

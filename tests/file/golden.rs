@@ -35,17 +35,17 @@ fn day(id: u32) -> Date {
 }
 
 fn tuple(builder: &mut TupleBuilder, id: u32) -> Result<Vec<u8>> {
-    builder
-        .set("id", id)?
+    let mut row = builder.start();
+    row.set("id", id)?
         .set("ok", id.is_multiple_of(3))?
         .set("price", price(id))?
         .set("day", day(id))?;
-    builder.set("note", note(id))?.set("sizes", vec![-7_i16; id as usize % 4])?;
-    builder.set("stock", id.is_multiple_of(5).then(|| BTreeMap::from([("nut", id)])))?;
-    let mut at = builder.structure("at")?;
+    row.set("note", note(id))?.set("sizes", vec![-7_i16; id as usize % 4])?;
+    row.set("stock", id.is_multiple_of(5).then(|| BTreeMap::from([("nut", id)])))?;
+    let mut at = row.structure("at")?;
     at.set("x", f64::from(id) / 4.0)?;
     at.finish()?;
-    Ok(builder.finish()?.to_vec())
+    Ok(row.finish()?.to_vec())
 }
 
 #[test]

@@ -39,8 +39,14 @@ fn notes_desc() -> TupleDesc {
 fn notes(first_id: u64, lengths: impl IntoIterator<Item = usize>) -> Vec<Vec<u8>> {
     let mut builder = TupleBuilder::new(&notes_desc());
     let tuple = |(id, len): (u64, usize)| {
-        builder.set("id", id).unwrap().set("note", "n".repeat(len)).unwrap();
-        builder.finish().unwrap().to_vec()
+        builder
+            .set("id", id)
+            .unwrap()
+            .set("note", "n".repeat(len))
+            .unwrap()
+            .finish()
+            .unwrap()
+            .to_vec()
     };
     (first_id..).zip(lengths).map(tuple).collect()
 }

@@ -3,16 +3,20 @@ use std::fs;
 
 use tupleview::file::{Migration, ReadOptions, TupleFile};
 use tupleview::{
-    Date, Decimal, ErrorKind, Result, TimestampTzNs, ToField, TupleBuilder, TupleDesc,
+    Date, Decimal, ErrorKind, Result, Scoped, TimestampTzNs, ToField, TupleBuilder, TupleDesc,
+    TupleFormat,
 };
 
 use crate::{PAGE, desc, names_in, notes, notes_desc, write};
 
-fn one_row(schema: &str, fill: impl FnOnce(&mut TupleBuilder) -> Result<()>) -> TupleFile {
+fn one_row(
+    schema: &str,
+    fill: impl FnOnce(&mut Scoped<'_, TupleFormat>) -> Result<()>,
+) -> TupleFile {
     let mut builder = TupleBuilder::new(&desc(schema));
-    fill(&mut builder).unwrap();
-    TupleFile::from_bytes(write(&desc(schema), PAGE, &[builder.finish().unwrap().to_vec()]))
-        .unwrap()
+    let mut row = builder.start();
+    fill(&mut row).unwrap();
+    TupleFile::from_bytes(write(&desc(schema), PAGE, &[row.finish().unwrap().to_vec()])).unwrap()
 }
 
 fn migrated(source: &TupleFile, migration: Migration) -> Result<TupleFile> {

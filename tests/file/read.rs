@@ -124,7 +124,7 @@ fn a_schema_may_take_many_pages_or_have_no_fields() {
     let fields =
         (0..2000).map(|index| Field::new(format!("field_{index}"), DataType::Bool.nullable()));
     for desc in [TupleDesc::new(&Schema::new(fields).unwrap()).unwrap(), desc("")] {
-        let tuples = vec![TupleBuilder::new(&desc).finish().unwrap().to_vec(); 130];
+        let tuples = vec![TupleBuilder::new(&desc).start().finish().unwrap().to_vec(); 130];
         let file = TupleFile::from_bytes(write(&desc, PAGE, &tuples)).unwrap();
         assert_eq!(file.desc(), &desc);
         assert_eq!(bytes_of(file.get_many(0..130)), tuples);

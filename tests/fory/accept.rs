@@ -52,8 +52,15 @@ fn a_map_whose_arrays_have_no_padding() {
 fn a_row_at_any_address() {
     let desc = desc("id:i64, scores:list<f64>, name:text");
     let mut builder = RowBuilder::new(&desc);
-    builder.set("id", -2).unwrap().set("scores", [0.5]).unwrap().set("name", "字").unwrap();
-    let row = builder.finish().unwrap();
+    let row = builder
+        .set("id", -2)
+        .unwrap()
+        .set("scores", [0.5])
+        .unwrap()
+        .set("name", "字")
+        .unwrap()
+        .finish()
+        .unwrap();
     for shift in 0..16 {
         let shifted = [&vec![0xff; shift], row].concat();
         assert_eq!(shown(&desc, &shifted[shift..]), r#"{"id": -2, "scores": [0.5], "name": "字"}"#);
@@ -132,7 +139,8 @@ fn the_bits_of_a_nan_survive_reading_and_writing() {
     let bytes = words(&[0, 0x7ff8_0000_0000_0001, 0xffc0_0001]);
     let row = RowView::new(&desc, &bytes).unwrap();
     assert_eq!(row.try_get::<f64>("wide").unwrap().to_bits(), 0x7ff8_0000_0000_0001);
-    let mut copy = RowBuilder::new(&desc);
+    let mut builder = RowBuilder::new(&desc);
+    let mut copy = builder.start();
     for (name, value) in row.fields() {
         copy.set(name, value.unwrap()).unwrap();
     }

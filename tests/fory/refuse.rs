@@ -204,14 +204,15 @@ fn aliased_lists_cannot_multiply_work() {
 fn a_deep_fault_has_its_whole_path_and_its_offset_in_the_row() {
     let desc = desc("orders:list<struct<notes:map<text,list<text>>>>");
     let mut builder = RowBuilder::new(&desc);
-    let mut orders = builder.list("orders", 2).unwrap();
+    let mut row = builder.start();
+    let mut orders = row.list("orders", 2).unwrap();
     for last in ["good", "BAD"] {
         let mut order = orders.structure().unwrap();
         order.set("notes", BTreeMap::from([("k", ["x", "y", last])])).unwrap();
         order.finish().unwrap();
     }
     orders.finish().unwrap();
-    let mut bytes = builder.finish().unwrap().to_vec();
+    let mut bytes = row.finish().unwrap().to_vec();
     let at = bytes.windows(3).position(|window| window == b"BAD").unwrap();
     bytes[at] = 0xff;
     let error = check(&desc, &bytes).unwrap_err();
@@ -231,7 +232,7 @@ fn any_damaged_byte_is_refused_in_place_or_gives_a_row_that_can_be_copied() {
     let desc = desc("a:map<text,list<list<bool?>?>?>");
     let lists = Some(vec![Some(vec![Some(true), None]), None, Some(vec![])]);
     let good = row_of(&desc, BTreeMap::from([("é", lists), ("z", None)]));
-    let mut copy = RowBuilder::new(&desc);
+    let mut builder = RowBuilder::new(&desc);
     let (mut accepted, mut refused) = (0, 0);
     for bytes in crate::damaged(&good) {
         if let Err(error) = check(&desc, &bytes) {
@@ -239,7 +240,7 @@ fn any_damaged_byte_is_refused_in_place_or_gives_a_row_that_can_be_copied() {
             refused += 1;
         } else {
             let row = RowView::new(&desc, &bytes).unwrap();
-            copy.set("a", row.value("a").unwrap()).unwrap();
+            let mut copy = builder.set("a", row.value("a").unwrap()).unwrap();
             assert_eq!(RowView::new(&desc, copy.finish().unwrap()).unwrap(), row);
             accepted += 1;
         }

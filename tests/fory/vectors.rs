@@ -53,7 +53,8 @@ fn the_canonical_rows_and_only_they_are_reproduced() {
 fn a_row_copied_value_by_value_in_reverse_is_canonical() {
     for_each_row(|desc, row, name| {
         let bytes = bytes_of(&row["hex"]);
-        let (view, mut copy) = (RowView::new(desc, &bytes).unwrap(), RowBuilder::new(desc));
+        let (view, mut builder) = (RowView::new(desc, &bytes).unwrap(), RowBuilder::new(desc));
+        let mut copy = builder.start();
         for index in (0..desc.schema().len()).rev() {
             copy.set(index, view.value(index).unwrap()).expect(name);
         }

@@ -54,11 +54,15 @@ fn null_and_empty_stay_distinct_at_every_level() {
 fn a_null_struct_differs_from_a_struct_of_nulls_and_a_null_map_from_an_empty_one() {
     let desc = desc("s:struct<x:i8?>?, e:struct<>?, m:map<i8,i8>?");
     let mut builder = RowBuilder::new(&desc);
-    assert_eq!(shown(&desc, builder.finish().unwrap()), r#"{"s": NULL, "e": NULL, "m": NULL}"#);
-    builder.structure("s").unwrap().finish().unwrap();
-    builder.structure("e").unwrap().finish().unwrap();
-    builder.set("m", BTreeMap::<i8, i8>::new()).unwrap();
-    assert_eq!(shown(&desc, builder.finish().unwrap()), r#"{"s": {"x": NULL}, "e": {}, "m": {}}"#);
+    assert_eq!(
+        shown(&desc, builder.start().finish().unwrap()),
+        r#"{"s": NULL, "e": NULL, "m": NULL}"#
+    );
+    let mut row = builder.start();
+    row.structure("s").unwrap().finish().unwrap();
+    row.structure("e").unwrap().finish().unwrap();
+    row.set("m", BTreeMap::<i8, i8>::new()).unwrap();
+    assert_eq!(shown(&desc, row.finish().unwrap()), r#"{"s": {"x": NULL}, "e": {}, "m": {}}"#);
 }
 
 #[test]
@@ -140,8 +144,9 @@ fn a_struct_can_be_a_key_and_a_row_can_look_it_up() {
     let points = [1, 2, 3].map(|x| row_of(&point, x));
     let [one, two, three] = points.each_ref().map(|bytes| RowView::new(&point, bytes).unwrap());
     let mut builder = RowBuilder::new(&grid);
-    builder.map("a", 2).unwrap().finish_with([(one, "one"), (two, "two")]).unwrap();
-    let map: MapView<StructView, &str> = first(&grid, builder.finish().unwrap());
+    let mut row = builder.start();
+    row.map("a", 2).unwrap().finish_with([(one, "one"), (two, "two")]).unwrap();
+    let map: MapView<StructView, &str> = first(&grid, row.finish().unwrap());
     assert_eq!((map.get(two).unwrap(), map.get(three).unwrap()), (Some("two"), None));
 }
 
@@ -167,14 +172,15 @@ fn handles_of_a_nested_struct_write_and_read_its_items() {
     let desc = desc("lines:list<struct<sku:text,count:i16>>");
     let count = desc.nested("lines").unwrap().column::<i16>("count").unwrap();
     let mut builder = RowBuilder::new(&desc);
-    let mut lines = builder.list("lines", 2).unwrap();
+    let mut row = builder.start();
+    let mut lines = row.list("lines", 2).unwrap();
     for value in [3, 4] {
         let mut line = lines.structure().unwrap();
         line.set(count, value).unwrap().set("sku", "bolt").unwrap();
         line.finish().unwrap();
     }
     lines.finish().unwrap();
-    let lines: ListView<StructView> = first(&desc, builder.finish().unwrap());
+    let lines: ListView<StructView> = first(&desc, row.finish().unwrap());
     let counts: Vec<_> = lines.iter().unwrap().map(|line| line.unwrap().get(count)).collect();
     assert_eq!(counts, [3, 4]);
 }

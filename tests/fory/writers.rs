@@ -6,7 +6,7 @@ use tupleview::ErrorKind::{
     CountMismatch, DoesNotFit, InvalidInput, LimitExceeded, MissingValue, UnexpectedNull,
     UnknownField, WrongType,
 };
-use tupleview::{Result, RowBuilder, RowView};
+use tupleview::{Result, RowBuilder, RowFormat, RowView, Scoped};
 
 use crate::{assert_blames, collection, desc, padded, pointer, row_around, row_of, shown, words};
 
@@ -19,7 +19,7 @@ fn empty_values_have_forys_forms() {
     assert_eq!(row_of(&desc("a:list<text>"), [""; 0]), row_around(&words(&[0])));
     let map = row_of(&desc("a:map<i8,i8>"), BTreeMap::<i8, i8>::new());
     assert_eq!(map, row_around(&words(&[8, 0, 0])));
-    assert_eq!(RowBuilder::new(&desc("")).finish().unwrap(), b"");
+    assert_eq!(RowBuilder::new(&desc("")).start().finish().unwrap(), b"");
 }
 
 #[test]
@@ -36,10 +36,11 @@ fn bulk_converted_and_single_items_give_the_same_bytes() -> Result<()> {
     assert_eq!(row_of(&desc, [1_i16, -2, 3]), expected);
     assert_eq!(row_of(&desc, vec![1_i64, -2, 3]), expected);
     let mut builder = RowBuilder::new(&desc);
-    let mut list = builder.list("a", 3)?;
+    let mut row = builder.start();
+    let mut list = row.list("a", 3)?;
     list.push(1_u8)?.push(-2_i16)?.push(Some(3))?;
     list.finish()?;
-    assert_eq!(builder.finish()?, expected);
+    assert_eq!(row.finish()?, expected);
     Ok(())
 }
 
@@ -56,25 +57,27 @@ fn a_hash_map_is_written_in_order_of_key() {
 fn neither_order_nor_overwriting_shows_in_the_bytes() -> Result<()> {
     let desc = desc("a:text, b:struct<x:list<i8>,y:text?,z:text>, c:text?");
     let mut builder = RowBuilder::new(&desc);
-    let mut b = builder.set("a", "a")?.structure("b")?;
+    let mut row = builder.start();
+    let mut b = row.set("a", "a")?.structure("b")?;
     b.set("x", [1])?.set("z", "z")?;
     b.finish()?;
-    let tidy = builder.finish()?.to_vec();
+    let tidy = row.finish()?.to_vec();
 
-    let mut b = builder.set("c", "withdrawn")?.structure("b")?;
+    let mut row = builder.start();
+    let mut b = row.set("c", "withdrawn")?.structure("b")?;
     b.set("z", "a first draft")?.set("y", "withdrawn")?.set("x", [9; 30])?;
     b.set("z", "z")?.set_null("y")?.set("x", [1])?;
     b.finish()?;
-    builder.set("a", "another draft")?.set_null("c")?.set("a", "a")?;
-    assert_eq!(builder.encoded_len(), tidy.len());
-    assert_eq!(builder.finish()?, tidy);
+    row.set("a", "another draft")?.set_null("c")?.set("a", "a")?;
+    assert_eq!(row.encoded_len(), tidy.len());
+    assert_eq!(row.finish()?, tidy);
     Ok(())
 }
 
 const NESTED: &str = "list:list<text>?, map:map<text,i8>?, record:struct<x:text,y:i8>?, tail:text?";
 
 /// Writers that stop half way through a field of [`NESTED`], by being dropped or by failing.
-const UNFINISHED: [fn(&mut RowBuilder) -> Result<()>; 9] = [
+const UNFINISHED: [fn(&mut Scoped<'_, RowFormat>) -> Result<()>; 9] = [
     |row| row.list("list", 2)?.push("dropped").map(drop),
     |row| row.list("list", 2)?.finish(),
     |row| row.set("list", [Some("failed"), None]).map(drop),
@@ -88,8 +91,8 @@ const UNFINISHED: [fn(&mut RowBuilder) -> Result<()>; 9] = [
 
 #[test]
 fn a_dropped_or_failed_writer_leaves_nothing_and_keeps_the_earlier_value() -> Result<()> {
-    let nothing: fn(&mut RowBuilder) -> Result<()> = |_| Ok(());
-    let earlier_values = |row: &mut RowBuilder| {
+    let nothing: fn(&mut Scoped<'_, RowFormat>) -> Result<()> = |_| Ok(());
+    let earlier_values = |row: &mut Scoped<'_, RowFormat>| {
         row.set("list", ["kept"])?.set("map", BTreeMap::from([("kept", 1)]))?;
         let mut record = row.structure("record")?;
         record.set("x", "kept")?.set("y", 1)?;
@@ -97,12 +100,14 @@ fn a_dropped_or_failed_writer_leaves_nothing_and_keeps_the_earlier_value() -> Re
     };
     let mut builder = RowBuilder::new(&desc(NESTED));
     for before in [nothing, earlier_values] {
-        before(&mut builder)?;
-        let expected = builder.set("tail", "end")?.finish()?.to_vec();
+        let mut row = builder.start();
+        before(&mut row)?;
+        let expected = row.set("tail", "end")?.finish()?.to_vec();
         for (index, unfinished) in UNFINISHED.iter().enumerate() {
-            before(&mut builder)?;
-            let _ = unfinished(&mut builder);
-            assert_eq!(builder.set("tail", "end")?.finish()?, expected, "writer {index}");
+            let mut row = builder.start();
+            before(&mut row)?;
+            let _ = unfinished(&mut row);
+            assert_eq!(row.set("tail", "end")?.finish()?, expected, "writer {index}");
         }
     }
     Ok(())
@@ -112,7 +117,8 @@ fn a_dropped_or_failed_writer_leaves_nothing_and_keeps_the_earlier_value() -> Re
 fn an_item_that_is_dropped_or_fails_can_be_written_again() -> Result<()> {
     let desc = desc("a:list<map<text,list<i8>>>");
     let mut builder = RowBuilder::new(&desc);
-    let mut maps = builder.list("a", 1)?;
+    let mut row = builder.start();
+    let mut maps = row.list("a", 1)?;
     maps.map(1)?.keys()?.push("dropped")?;
     maps.push(BTreeMap::from([("failed", [1, 300])])).unwrap_err();
 
@@ -128,26 +134,28 @@ fn an_item_that_is_dropped_or_fails_can_be_written_again() -> Result<()> {
     values.finish()?;
     map.finish()?;
     maps.finish()?;
-    assert_eq!(builder.finish()?, row_of(&desc, [BTreeMap::from([("k", [1])])]));
+    assert_eq!(row.finish()?, row_of(&desc, [BTreeMap::from([("k", [1])])]));
     Ok(())
 }
 
 #[test]
 fn a_required_field_whose_writer_was_dropped_is_missing() -> Result<()> {
     let mut builder = RowBuilder::new(&desc("a:list<i8>"));
-    builder.list("a", 1)?.push(1)?;
-    assert_blames(builder.finish().unwrap_err(), MissingValue, "a");
+    let mut row = builder.start();
+    row.list("a", 1)?.push(1)?;
+    assert_blames(row.finish().unwrap_err(), MissingValue, "a");
     Ok(())
 }
 
 #[test]
 fn a_list_takes_exactly_the_announced_items() -> Result<()> {
     let mut builder = RowBuilder::new(&desc("a:list<text>"));
-    let mut list = builder.list("a", 1)?;
+    let mut row = builder.start();
+    let mut list = row.list("a", 1)?;
     let error = list.push("x")?.push("y").unwrap_err();
     assert_blames(error, CountMismatch { expected: 1, found: 2 }, "a");
     list.finish()?;
-    let error = builder.list("a", 2)?.finish().unwrap_err();
+    let error = builder.start().list("a", 2)?.finish().unwrap_err();
     assert_blames(error, CountMismatch { expected: 2, found: 0 }, "a");
     Ok(())
 }
@@ -156,7 +164,7 @@ fn a_list_takes_exactly_the_announced_items() -> Result<()> {
 fn more_items_than_the_offsets_hold_are_refused_before_any_allocation() {
     let mut builder = RowBuilder::new(&desc("a:list<i64>"));
     for len in [1 << 28, usize::MAX / 8, usize::MAX] {
-        let error = builder.list("a", len).unwrap_err();
+        let error = builder.start().list("a", len).unwrap_err();
         assert!(matches!(error.kind(), &LimitExceeded { limit, .. } if limit == i32::MAX as u64));
         assert_eq!(error.field(), Some("a"));
     }
@@ -165,7 +173,8 @@ fn more_items_than_the_offsets_hold_are_refused_before_any_allocation() {
 #[test]
 fn a_map_takes_its_keys_and_then_its_values_once_each() -> Result<()> {
     let mut builder = RowBuilder::new(&desc("a:map<i8,i8>"));
-    let mut map = builder.map("a", 0)?;
+    let mut row = builder.start();
+    let mut map = row.map("a", 0)?;
     let values_first = map.values().unwrap_err();
     map.keys()?.finish()?;
     for error in [values_first, map.keys().unwrap_err(), map.finish().unwrap_err()] {
@@ -178,12 +187,13 @@ fn a_map_takes_its_keys_and_then_its_values_once_each() -> Result<()> {
 #[test]
 fn a_refused_value_is_named_by_its_path() -> Result<()> {
     let mut builder = RowBuilder::new(&desc("a:map<text,list<i8>>, b:list<struct<x:i8>>"));
-    let error = builder.set("a", BTreeMap::from([("j", [1, 2]), ("k", [3, 300])])).unwrap_err();
+    let mut row = builder.start();
+    let error = row.set("a", BTreeMap::from([("j", [1, 2]), ("k", [3, 300])])).unwrap_err();
     assert_blames(error, DoesNotFit { target: "i8".into() }, "a[1].value[1]");
-    let error = builder.map("a", 1)?.finish_with([(None::<&str>, [1])]).unwrap_err();
+    let error = row.map("a", 1)?.finish_with([(None::<&str>, [1])]).unwrap_err();
     assert_blames(error, UnexpectedNull, "a[0].key");
 
-    let mut list = builder.list("b", 1)?;
+    let mut list = row.list("b", 1)?;
     assert_blames(list.push_null().unwrap_err(), UnexpectedNull, "b[0]");
     assert_blames(list.structure()?.set_null("x").unwrap_err(), UnexpectedNull, "b[].x");
     assert_blames(list.structure()?.finish().unwrap_err(), MissingValue, "b[].x");

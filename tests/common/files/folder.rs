@@ -23,12 +23,13 @@ fn newer_part(file: &TupleFile, added: &Schema, is_keyed: bool) -> Result<Vec<u8
         )?)?,
     };
     let mut builder = TupleBuilder::new(&desc);
-    builder.set("id", 1)?.set(2, b"")?;
+    let mut row = builder.start();
+    row.set("id", 1)?.set(2, b"")?;
     if !added.is_empty() {
-        builder.set("added", true)?;
+        row.set("added", true)?;
     }
     let mut writer = WriteOptions::new().key(is_keyed.then_some("id")).stream(Vec::new(), &desc)?;
-    writer.push_bytes(builder.finish()?)?;
+    writer.push_bytes(row.finish()?)?;
     writer.into_inner()
 }
 

@@ -47,13 +47,14 @@ impl Sample {
         let mut builder = TupleBuilder::new(&desc);
         let row = |(number, id): (usize, &Option<i32>)| {
             let len: usize = dice.pick(&[0, 5, 1300, 3000, if is_bare { 2 } else { 9000 }]);
-            builder
+            let mut tuple = builder.start();
+            tuple
                 .set(0, id)
                 .unwrap()
                 .set(1, (!len.is_multiple_of(10)).then_some(["a", "é"]))
                 .unwrap();
-            builder.set(2, vec![number as u8; if number < 14 { len } else { 0 }]).unwrap();
-            builder.finish().unwrap().to_vec()
+            tuple.set(2, vec![number as u8; if number < 14 { len } else { 0 }]).unwrap();
+            tuple.finish().unwrap().to_vec()
         };
         let rows = Vec::from_iter(ids.iter().enumerate().map(row));
 

@@ -54,10 +54,11 @@ fn long_rows(fields: usize) -> Outcome<(TupleDesc, Vec<Vec<u8>>)> {
     let mut builder = TupleBuilder::new(&desc);
     let mut rows = Vec::new();
     for row in 0..DISTINCT_LONG_ROWS {
+        let mut tuple = builder.start();
         for text in (0..fields).step_by(2) {
-            builder.set(text, "some text")?.set(text + 1, row)?;
+            tuple.set(text, "some text")?.set(text + 1, row)?;
         }
-        rows.push(builder.finish()?.to_vec());
+        rows.push(tuple.finish()?.to_vec());
     }
     Ok((desc, rows))
 }

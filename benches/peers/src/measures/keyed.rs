@@ -61,8 +61,9 @@ impl Rows {
         let Narrow { id, age, score, parent, flags, name, email, bio } = self.value(row);
         let mut builder = tupleview::TupleBuilder::new(&self.desc);
         let mut build = || {
-            builder.set(0, id)?.set(1, age)?.set(2, score)?.set(3, parent)?.set(4, flags)?;
-            builder.set(5, &name)?.set(6, &email)?.set(7, &bio)?.finish().map(<[u8]>::to_vec)
+            let mut tuple = builder.start();
+            tuple.set(0, id)?.set(1, age)?.set(2, score)?.set(3, parent)?.set(4, flags)?;
+            tuple.set(5, &name)?.set(6, &email)?.set(7, &bio)?.finish().map(<[u8]>::to_vec)
         };
         build().unwrap()
     }

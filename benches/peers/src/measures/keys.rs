@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, Date32Array, Decimal128Array, Int32Array, Int64Array
 use arrow_row::{RowConverter, SortField};
 use fastrand::Rng;
 use tupleview::key::{KeyDesc, Order};
-use tupleview::{Date, Decimal, TupleBuilder, TupleDesc, TupleView};
+use tupleview::{Date, Decimal, Scoped, TupleBuilder, TupleDesc, TupleFormat, TupleView};
 
 use super::Settings;
 use super::rows::race_over;
@@ -31,7 +31,7 @@ pub trait Plain: Ord + serde::Serialize + storekey::Encode + Sized {
     const FIELDS: usize;
 
     fn random(rng: &mut Rng) -> Self;
-    fn write(&self, builder: &mut TupleBuilder) -> tupleview::Result<()>;
+    fn write(&self, tuple: &mut Scoped<'_, TupleFormat>) -> tupleview::Result<()>;
     fn columns(keys: &[Self]) -> Vec<ArrayRef>;
 }
 
@@ -47,8 +47,8 @@ impl Plain for Text {
         ((0..names.usize(4..=20)).map(|_| names.lowercase()).collect(), rng.i64(..))
     }
 
-    fn write(&self, builder: &mut TupleBuilder) -> tupleview::Result<()> {
-        builder.set(0, &self.0)?.set(1, self.1).map(drop)
+    fn write(&self, tuple: &mut Scoped<'_, TupleFormat>) -> tupleview::Result<()> {
+        tuple.set(0, &self.0)?.set(1, self.1).map(drop)
     }
 
     fn columns(keys: &[Self]) -> Vec<ArrayRef> {
@@ -67,8 +67,8 @@ impl Plain for Numbers {
         (rng.i32(0..8), rng.i32(19_000..19_008), rng.i128(0..10_000_000))
     }
 
-    fn write(&self, builder: &mut TupleBuilder) -> tupleview::Result<()> {
-        builder
+    fn write(&self, tuple: &mut Scoped<'_, TupleFormat>) -> tupleview::Result<()> {
+        tuple
             .set(0, self.0)?
             .set(1, Date::from_days(self.1))?
             .set(2, Decimal::new(self.2, 2)?)
@@ -126,8 +126,9 @@ pub fn race<K: Plain>(settings: &Settings, work: Work) -> Outcome<Vec<Timing>> {
     let plain: Table<K> = table(std::iter::repeat_with(|| K::random(&mut rng)));
     let (mut builder, mut packed) = (TupleBuilder::new(&desc), Packed::default());
     for values in plain.iter() {
-        values.write(&mut builder)?;
-        packed.push(builder.set("note", "a field that is no part of the key")?.finish()?);
+        let mut tuple = builder.start();
+        values.write(&mut tuple)?;
+        packed.push(tuple.set("note", "a field that is no part of the key")?.finish()?);
     }
     let views = table(packed.rows().iter().map(|row| TupleView::new(&desc, row).unwrap()));
     let key = KeyDesc::new(&desc, (0..K::FIELDS).map(|field| (field, Order::ASCENDING)))?;

@@ -24,8 +24,9 @@ macro_rules! by_handle {
         impl $columns {
             #[inline(always)]
             fn write<'b>(&self, row: &$shape, builder: &'b mut Builder<$format>) -> Result<&'b [u8]> {
-                $(builder.set(self.$field, row.$field.borrowed())?;)*
-                builder.finish()
+                let mut out = builder.start();
+                $(out.set(self.$field, row.$field.borrowed())?;)*
+                out.finish()
             }
         }
 
@@ -127,9 +128,10 @@ impl NestedColumns {
 
     #[inline(always)]
     fn write<'b>(&self, row: &Nested, builder: &'b mut RowBuilder) -> Result<&'b [u8]> {
-        builder.set(self.id, row.id)?.set(self.username, &row.username)?;
-        builder.set(self.email, row.email.as_deref())?;
-        builder.set(self.scores, &row.scores)?.set(self.tags, &row.tags)?.finish()
+        let mut out = builder.start();
+        out.set(self.id, row.id)?.set(self.username, &row.username)?;
+        out.set(self.email, row.email.as_deref())?;
+        out.set(self.scores, &row.scores)?.set(self.tags, &row.tags)?.finish()
     }
 
     #[inline(always)]
