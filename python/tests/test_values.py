@@ -135,3 +135,27 @@ def test_bad_bytes_and_far_dates_say_where(tmp_path):
     with pytest.raises(tupleview.Error, match="read it as Arrow") as caught:
         list(tupleview.open(tmp_path / "a.tv"))
     assert (caught.value.field, caught.value.row) == ("day", 1)
+
+
+def test_nanoseconds_in_a_column_of_objects_are_not_cut(tmp_path):
+    odd, whole = pd.Timestamp(1001), pd.Timestamp(1000)
+    for cell in (odd, [odd], {"at": odd}, pd.Timedelta(1001)):
+        frame = pd.DataFrame({"when": pd.Series([None, cell], dtype=object)})
+        with pytest.raises(ValueError, match="'when' holds times as objects"):
+            tupleview.write(tmp_path / "a.tv", frame)
+    frame = pd.DataFrame({"when": pd.Series([whole, pd.NaT], dtype=object)})
+    assert tupleview.write(tmp_path / "a.tv", frame) == 2
+
+
+def test_a_batch_of_timestamps_is_not_cut_to_its_streams_dates(tmp_path):
+    batch = pa.record_batch({"days": [[datetime(2024, 1, 2, 3)]]})
+    stream = pa.RecordBatchReader.from_batches(pa.schema({"days": pa.list_(pa.date32())}), [batch])
+    with pytest.raises(TypeError, match="would cut"):
+        tupleview.write(tmp_path / "a.tv", stream)
+
+
+def test_find_matches_floats_as_sql_does(tmp_path):
+    nan = float("nan")
+    tupleview.write(tmp_path / "a.tv", pa.table({"x": [-0.0, -nan, 0.0, nan]}), key="x")
+    rows = tupleview.open(tmp_path / "a.tv")
+    assert (len(rows.find(0.0)), len(rows.find(nan))) == (2, 2)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from . import _native
+from . import _native, _times
 
 
 def write(
@@ -29,6 +29,7 @@ def write(
     failures: list[BaseException] = []
     if _is_a(data, "pandas", "DataFrame"):
         data = _with_index(data)
+        _times.refuse_nanosecond_objects(data)
     elif _is_a(data, "polars", "DataFrame"):
         data = data.cast({name: _without_null(kind) for name, kind in data.schema.items()})
     elif _is_a(data, "pyarrow", "RecordBatchReader"):
@@ -70,7 +71,7 @@ def _checked(reader: Any, failures: list[BaseException]) -> Iterator[Any]:
         for batch in reader:
             if batch.schema.names != reader.schema.names:
                 raise TypeError(f"a batch has the columns {batch.schema.names}, not its stream's")
-            yield batch if batch.schema == reader.schema else batch.cast(reader.schema)
+            yield batch if batch.schema == reader.schema else _times.cast(batch, reader.schema)
     except (Exception, KeyboardInterrupt) as failure:
         failures.append(failure)
         raise

@@ -22,7 +22,7 @@ from pyspark.sql.datasource import (
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
-from . import _native
+from . import _native, _times
 from ._write import write
 
 __all__ = ["register"]
@@ -112,7 +112,7 @@ class _Reader(DataSourceReader):
             origin, start, stop = partition.value
             scan = _native.reopen(origin, self.columns.names).scan(start, stop)
             for batch in pa.RecordBatchReader.from_stream(scan):
-                yield batch.cast(self.columns)
+                yield _times.cast(batch, self.columns)
 
 
 @dataclass
@@ -135,7 +135,7 @@ class _Writer(DataSourceArrowWriter):
     def write(self, iterator: Iterator[pa.RecordBatch]) -> _Written:
         os.makedirs(self.staging, exist_ok=True)
         path = os.path.join(self.staging, f"{uuid.uuid4().hex}.tv")
-        batches = (batch.cast(self.columns) for batch in iterator)
+        batches = (_times.cast(batch, self.columns) for batch in iterator)
         stream = pa.RecordBatchReader.from_batches(self.columns, batches)
         return _Written(path, write(path, stream, key=self.key, schema=self.types))
 
