@@ -38,8 +38,8 @@ fn generate(folder: &Path, desc: &TableDesc, keys: u64) {
         .filter(|&(_, (_, has_value))| has_value)
         .map(|(timestamp, (id, _))| (timestamp, id, value(timestamp)));
     let files = [
-        PageFile::new(desc.key_hash(), usize::MAX).with(key_records),
-        PageFile::new(desc.value_hash(), usize::MAX).with(value_records),
+        PageFile::of_keys(desc, usize::MAX).with(key_records),
+        PageFile::of_values(desc, usize::MAX).with(value_records),
     ];
     synthetic::write_pair(&folder.join("relation"), 0, TABLE, files);
     let columns = [

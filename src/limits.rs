@@ -35,15 +35,18 @@ pub const MAX_PAGE_BYTES: usize = 64 << 20;
 pub const MAX_KEY_FIELDS: usize = 64;
 
 /// Arrays and maps inside one another in MuduDB's MessagePack. MuduDB itself needs fewer than ten.
-pub const MAX_MESSAGEPACK_DEPTH: usize = 32;
+#[cfg(feature = "mududb")]
+pub(crate) const MAX_MESSAGEPACK_DEPTH: usize = 32;
 
 /// Bytes that one row may grow to, on its way to or from Arrow, however small its source is.
 ///
 /// A NULL struct takes room in each of its Arrow columns, and Arrow can repeat a value for free.
-pub const ARROW_ROW_ALLOWANCE: usize = 64 << 20;
+#[cfg(feature = "arrow")]
+pub(crate) const ARROW_ROW_ALLOWANCE: usize = 64 << 20;
 
 /// Bytes that such a row may take beyond [`ARROW_ROW_ALLOWANCE`], for each byte of its source.
-pub const MAX_ARROW_GROWTH: usize = 64;
+#[cfg(feature = "arrow")]
+pub(crate) const MAX_ARROW_GROWTH: usize = 64;
 
 /// Columns in a MuduDB table, whose sort is quadratic. Its catalog has room for fewer than 200.
 pub const MAX_TABLE_COLUMNS: usize = 2048;
@@ -51,4 +54,4 @@ pub const MAX_TABLE_COLUMNS: usize = 2048;
 /// Other readings of one value that serde's reader tries, if the likeliest is refused. Only values
 /// that serde buffers have any, and each costs a pass over the value.
 #[cfg(feature = "serde")]
-pub(crate) const MAX_SERDE_READINGS: usize = 256;
+pub(crate) const MAX_SERDE_READINGS: usize = 1024;

@@ -63,9 +63,10 @@ fn damage<F: Format>(desc: &Desc<F>) -> Result<()> {
     }
     let mut bytes = row.finish()?.to_vec();
     read_all(desc, &bytes)?;
+    let slots_end = desc.fields().map(|field| field.slot().end).max().unwrap();
     let mut refused = 0;
     for at in (0..bytes.len()).step_by(7) {
-        assert!(read_all(desc, &bytes[..at]).is_err() || at > desc.min_size());
+        assert!(read_all(desc, &bytes[..at]).is_err() || at > slots_end);
         bytes[at] ^= 0x81;
         refused += usize::from(read_all(desc, &bytes).is_err());
         bytes[at] ^= 0x81;

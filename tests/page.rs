@@ -168,10 +168,8 @@ fn structure_is_checked_under_a_right_checksum() {
         let faults = RawPage::new(&page).unwrap().faults();
         assert_eq!(faults.len(), 1, "{faults:?}");
         let refusals =
-            [PageView::new(&page).unwrap_err(), PageView::without_checksum(&page).unwrap_err()];
-        for error in
-            refusals.iter().chain(&faults).chain([&PageBuilder::resume(&mut page).unwrap_err()])
-        {
+            [PageView::new(&page).unwrap_err(), PageBuilder::resume(&mut page).unwrap_err()];
+        for error in refusals.iter().chain(&faults) {
             assert!(error.to_string().starts_with(message), "{error} is not {message}");
         }
     }
@@ -189,11 +187,12 @@ fn faults_lists_what_reading_does_not_need() {
 }
 
 #[test]
-fn a_page_with_a_bad_checksum_opens_on_request() {
+fn a_page_with_a_bad_checksum_opens_only_raw() {
     let mut page = sample();
     page[128] = b'F';
     assert!(matches!(PageView::new(&page).unwrap_err().kind(), ErrorKind::ChecksumMismatch { .. }));
-    assert_eq!(PageView::without_checksum(&page).unwrap().record(0).unwrap(), b"First");
+    let raw = RawPage::new(&page).unwrap();
+    assert_eq!(raw.claimed_record(raw.slots().next().unwrap()).unwrap(), b"First");
 }
 
 #[test]
@@ -261,7 +260,7 @@ fn a_damaged_page_shows_what_lies_within_it() {
     let page = forged(&[(SLOT_1 + 4, 5000)]);
     let raw = RawPage::new(&page).unwrap();
     assert!(raw.slots().map(|slot| raw.claimed_record(slot)).eq([Some(&b"first"[..]), None]));
-    assert_eq!((raw.regions().nth(1).unwrap().1, &raw.header().magic()), (136..SIZE, b"EGAP"));
+    assert_eq!((raw.regions().nth(1).unwrap().1, &raw.as_bytes()[..4]), (136..SIZE, &b"EGAP"[..]));
     assert_eq!(RawPage::new(&forged(&[(56, 200)])).unwrap().slots().len(), 123);
 }
 

@@ -138,7 +138,7 @@ pub fn layouts(nodes: &[TokenStream], format: &TokenStream) -> TokenStream {
         const NODES: &'static [__derived::Node] = &[#(#nodes),*];
 
         const LAYOUTS: &'static __derived::Layouts =
-            &const { &__derived::Plan::<#count>::apart(#own) }.layouts_of(#own);
+            &const { &__derived::Tables::<#count>::new(#own) }.layouts(#own);
     }
 }
 

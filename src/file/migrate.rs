@@ -90,49 +90,18 @@ impl Migration {
     /// After that: a bad row or page, a value that does not fit,
     /// with its row and field, or an I/O error. No output is left, and an earlier file stays as it was.
     pub fn run(&self, source: &TupleFile, path: impl AsRef<Path>) -> Result<u64> {
-        self.run_with_progress(source, path, |_| {})
-    }
-
-    /// As [`run`](Self::run), and tells `progress` the rows done: every few thousand, and at the end.
-    ///
-    /// # Errors
-    /// Those of [`run`](Self::run).
-    pub fn run_with_progress(
-        &self,
-        source: &TupleFile,
-        path: impl AsRef<Path>,
-        progress: impl FnMut(u64),
-    ) -> Result<u64> {
-        self.create(source, source.path(), path.as_ref(), progress)
-    }
-
-    /// As [`run`](Self::run), for all the files of a folder, which it merges into one.
-    ///
-    /// # Errors
-    /// Those of [`run`](Self::run).
-    pub fn run_dataset(&self, source: &Dataset, path: impl AsRef<Path>) -> Result<u64> {
-        self.create(source, source.files().filter_map(|file| file.path()), path.as_ref(), |_| {})
-    }
-
-    fn create<'p>(
-        &self,
-        source: &impl Rows,
-        inputs: impl IntoIterator<Item = &'p Path>,
-        path: &Path,
-        progress: impl FnMut(u64),
-    ) -> Result<u64> {
-        if let Ok(output) = fs::canonicalize(path)
-            && inputs
-                .into_iter()
-                .any(|input| fs::canonicalize(input).is_ok_and(|input| input == output))
+        let path = path.as_ref();
+        if let (Some(input), Ok(output)) = (source.path(), fs::canonicalize(path))
+            && fs::canonicalize(input).is_ok_and(|input| input == output)
         {
             return Err(Error::invalid_input("the output is the source; migrate to another path")
                 .in_file(path));
         }
-        self.copy(source, |options, target| options.create(path, target), progress)?.finish()
+        self.copy(source, |options, target| options.create(path, target), |_| {})?.finish()
     }
 
-    /// As [`run_with_progress`](Self::run_with_progress), but to `out`, which is flushed.
+    /// As [`run`](Self::run), but to `out`, which is flushed. It tells `progress` the rows done:
+    /// every few thousand, and at the end.
     ///
     /// # Errors
     /// Those of [`run`](Self::run). What has been written by then is no whole file.
@@ -145,7 +114,7 @@ impl Migration {
         self.stream_rows(source, out, progress)
     }
 
-    /// As [`stream`](Self::stream), for all the files of a folder.
+    /// As [`stream`](Self::stream), for all the files of a folder, which it merges into one.
     ///
     /// # Errors
     /// Those of [`stream`](Self::stream).

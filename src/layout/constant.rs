@@ -24,31 +24,24 @@ impl Layouts {
 
 /// The arrays behind the two layouts of a type with `N` fields.
 pub struct Tables<const N: usize> {
-    nodes: &'static [Node],
     tuple: Arrays<N>,
     row: Arrays<N>,
 }
 
 impl<const N: usize> Tables<N> {
     /// Lays out the fields, which are in stored order.
-    pub const fn new(nodes: &'static [Node; N]) -> Self {
-        Self { nodes, ..Self::apart(nodes) }
-    }
-
-    /// Tables that do not point to their nodes. The compiler follows each of the many pointers into
+    ///
+    /// The tables do not point to their nodes. The compiler follows each of the many pointers into
     /// them anew, which through nested types would take exponential time.
-    pub const fn apart(nodes: &[Node]) -> Self {
+    pub const fn new(nodes: &[Node]) -> Self {
         let (tuple, row) = (Arrays::new(nodes, contract::RULES), Arrays::new(nodes, fory::RULES));
-        Self { nodes: &[], tuple, row }
+        Self { tuple, row }
     }
 
     /// The layouts, which point into these tables.
-    pub const fn layouts(&'static self) -> Layouts {
-        self.layouts_of(self.nodes)
-    }
-
+    ///
     /// With other nodes than the tables were made from, getters can panic, but no check is skipped.
-    pub const fn layouts_of(&'static self, nodes: &'static [Node]) -> Layouts {
+    pub const fn layouts(&'static self, nodes: &'static [Node]) -> Layouts {
         assert!(nodes.len() == N);
         Layouts { tuple: self.tuple.layout(nodes), row: self.row.layout(nodes) }
     }

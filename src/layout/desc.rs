@@ -61,7 +61,7 @@ impl<F: Format> Desc<F> {
     ///
     /// # Errors
     /// The process has used up the ids of descriptors: 2^43, or 2^32 on a 32-bit target.
-    pub fn unprojected(&self) -> Result<Self> {
+    pub(crate) fn unprojected(&self) -> Result<Self> {
         if !self.is_projection() {
             return Ok(self.clone());
         }

@@ -4,7 +4,6 @@ use core::ops::Range;
 
 use super::place::Place;
 use super::tree::Layout;
-use crate::kernel::SlotForm;
 use crate::schema::{DataType, Field};
 
 impl Layout {
@@ -13,23 +12,19 @@ impl Layout {
     pub fn fields(
         &self,
     ) -> impl ExactSizeIterator<Item = FieldDesc<'_>> + DoubleEndedIterator + Clone {
-        let (fields, slots) = (self.schema().fields().iter(), self.rules().slots);
-        fields.zip(self.shown()).map(move |(field, &place)| FieldDesc { field, place, slots })
+        self.schema()
+            .fields()
+            .iter()
+            .zip(self.shown())
+            .map(|(field, &place)| FieldDesc { field, place })
     }
 }
 
 /// One field of a [`Layout`] and where it lies: the contract's `FieldDesc`.
-#[derive(Clone, Copy, Debug, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FieldDesc<'a> {
     field: &'a Field,
     place: Place,
-    slots: SlotForm,
-}
-
-impl PartialEq for FieldDesc<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        (self.field, self.place) == (other.field, other.place)
-    }
 }
 
 impl<'a> FieldDesc<'a> {
@@ -57,20 +52,6 @@ impl<'a> FieldDesc<'a> {
     pub fn slot(&self) -> Range<usize> {
         let start = self.place.offset as usize;
         start..start + self.place.fixed_size()
-    }
-
-    /// Where `record` says that the value lies, with any length prefix, or `None` if it ends
-    /// before the field's [`slot`](Self::slot).
-    ///
-    /// It is for looking into damage, and checks nothing: the range may lie outside `record`, and
-    /// means nothing for a NULL.
-    pub fn claimed_range(&self, record: &[u8]) -> Option<Range<u64>> {
-        let (slot, bytes) = (self.slot(), record.get(self.slot())?);
-        if self.is_fixed_len() {
-            return Some(slot.start as u64..slot.end as u64);
-        }
-        let span = self.slots.span(*bytes.first_chunk()?);
-        Some(span.offset.into()..span.end())
     }
 
     /// The field's bit in the null bitmap. In a Fory row every field has one.

@@ -24,6 +24,7 @@ pub struct Layout {
     /// Of the stored fields. It is 0 in a nested or constant layout, where nobody can ask for it.
     pub(super) fingerprint: u64,
     /// What MuduDB writes in a page in place of the fingerprint. Only a table's columns tell it.
+    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only pages ask for it"))]
     pub(crate) mududb_hash: Option<u64>,
     pub(super) rules: &'static Rules,
     pub(super) geometry: Geometry,
@@ -67,12 +68,12 @@ impl Layout {
     }
 
     /// All the fields in the bytes, including those that a projection hides.
-    pub fn stored_schema(&self) -> &Schema {
+    pub(crate) fn stored_schema(&self) -> &Schema {
         &self.schemas().stored
     }
 
     /// Whether some stored fields are hidden or shown in another order.
-    pub fn is_projection(&self) -> bool {
+    pub(crate) fn is_projection(&self) -> bool {
         *self.shown != *self.places
     }
 
@@ -87,18 +88,18 @@ impl Layout {
     }
 
     /// Stored fields that allow NULL.
-    pub const fn nullable_count(&self) -> usize {
+    pub(crate) const fn nullable_count(&self) -> usize {
         self.geometry.nullable_count
     }
 
     /// Bytes in the null bitmap, which starts at offset 0.
-    pub fn null_bitmap_size(&self) -> usize {
+    pub(crate) fn null_bitmap_size(&self) -> usize {
         self.geometry.bitmap_size
     }
 
     /// Bytes before the variable area. Nothing shorter is valid.
     #[inline(always)]
-    pub fn min_size(&self) -> usize {
+    pub(crate) fn min_size(&self) -> usize {
         self.geometry.min_size
     }
 

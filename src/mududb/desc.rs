@@ -121,14 +121,10 @@ impl TableDesc {
         &self.tuples[VALUE]
     }
 
-    /// The `tuple_schema_hash` of the key file's pages. It is not known if there is a list or a struct.
-    pub fn key_hash(&self) -> Option<u64> {
-        self.tuples[KEY].mududb_hash
-    }
-
-    /// As [`key_hash`](Self::key_hash), for the value file.
-    pub fn value_hash(&self) -> Option<u64> {
-        self.tuples[VALUE].mududb_hash
+    /// The `tuple_schema_hash` of the key file's pages and of the value file's. It is not known if
+    /// there is a list or a struct.
+    fn hashes(&self) -> [Option<u64>; 2] {
+        self.tuples.each_ref().map(|tuple| tuple.mududb_hash)
     }
 
     pub(super) fn part_of(&self, name: &str) -> usize {
@@ -181,7 +177,7 @@ fn schema_hash<'a>(
 impl PartialEq for TableDesc {
     fn eq(&self, other: &Self) -> bool {
         (&self.columns, &self.tuples) == (&other.columns, &other.tuples)
-            && (self.key_hash(), self.value_hash()) == (other.key_hash(), other.value_hash())
+            && self.hashes() == other.hashes()
     }
 }
 
@@ -193,5 +189,37 @@ impl fmt::Debug for TableDesc {
             .field("schema", self.schema())
             .field("primary_key", &self.primary_key())
             .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use crate::mududb::Database;
+
+    #[test]
+    fn hashes_are_those_that_mududb_computed() {
+        let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("golden/mududb");
+        for case in [
+            "all_types",
+            "composite_key",
+            "damaged_rows",
+            "key_only",
+            "large_values",
+            "small_log",
+            "wide_nulls",
+        ] {
+            let folder = golden.join(case);
+            let layout: serde_json::Value =
+                serde_json::from_slice(&fs::read(folder.join("layout.json")).unwrap()).unwrap();
+            let expected = ["key", "value"].map(|part| {
+                let hash = layout[part]["schema_hash"].as_str().unwrap();
+                Some(u64::from_str_radix(hash.trim_start_matches("0x"), 16).unwrap())
+            });
+            let table = Database::open(folder.join("data")).unwrap().table(case).unwrap();
+            assert_eq!(table.desc().hashes(), expected, "{case}");
+        }
     }
 }

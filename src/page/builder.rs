@@ -117,7 +117,7 @@ impl<'a> PageBuilder<'a> {
     }
 
     /// Sets the version of the records' tuple format.
-    pub fn set_tuple_format_version(&mut self, version: u32) -> &mut Self {
+    pub(super) fn set_tuple_format_version(&mut self, version: u32) -> &mut Self {
         self.header_mut().tuple_format_version.set(version);
         self
     }

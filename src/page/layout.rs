@@ -12,11 +12,11 @@ use crate::kernel;
 use crate::limits::MIN_PAGE_BYTES;
 
 /// Bytes in the header, and so the offset of the first record.
-pub const HEADER_BYTES: usize = size_of::<PageHeader>();
+pub(crate) const HEADER_BYTES: usize = size_of::<PageHeader>();
 /// Bytes in each slot.
-pub const SLOT_BYTES: usize = size_of::<PageSlot>();
+pub(crate) const SLOT_BYTES: usize = size_of::<PageSlot>();
 /// Bytes in the tailer, which ends the page.
-pub const TAILER_BYTES: usize = size_of::<Tailer>();
+pub(crate) const TAILER_BYTES: usize = size_of::<Tailer>();
 
 const _: () = assert!(HEADER_BYTES == 128 && SLOT_BYTES == 32 && TAILER_BYTES == 12);
 
@@ -139,7 +139,7 @@ getters! {
 
 impl PageHeader {
     /// The bytes `EGAP` in a good page.
-    pub fn magic(&self) -> [u8; 4] {
+    fn magic(&self) -> [u8; 4] {
         self.magic
     }
 

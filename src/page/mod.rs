@@ -27,8 +27,10 @@ mod split;
 mod view;
 
 pub use builder::PageBuilder;
-pub use layout::{HEADER_BYTES, PageHeader, PageSlot, SLOT_BYTES, TAILER_BYTES, max_record_len};
+pub use layout::{PageHeader, PageSlot, max_record_len};
 pub use raw::{RawPage, Region};
 pub use view::PageView;
 
-pub(crate) use layout::{Tailer, compare_checksums, slot_at};
+pub(crate) use layout::{
+    HEADER_BYTES, SLOT_BYTES, TAILER_BYTES, Tailer, compare_checksums, slot_at,
+};

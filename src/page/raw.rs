@@ -111,7 +111,7 @@ impl<'a> RawPage<'a> {
 
     /// The tailer's copy of the header's [`lsn`](PageHeader::lsn). They differ after a torn write.
     #[inline]
-    pub fn tailer_lsn(&self) -> u64 {
+    fn tailer_lsn(&self) -> u64 {
         self.tailer().lsn.get()
     }
 

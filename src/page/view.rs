@@ -32,10 +32,7 @@ impl<'a> PageView<'a> {
     }
 
     /// Checks what [`new`](Self::new) does, apart from the CRC-32C, in time linear in the slots.
-    ///
-    /// # Errors
-    /// The first fault, with its slot and byte offset where it has them.
-    pub fn without_checksum(bytes: &'a [u8]) -> Result<Self> {
+    pub(crate) fn without_checksum(bytes: &'a [u8]) -> Result<Self> {
         Self::checked(bytes, false).map(Self::searchable)
     }
 

@@ -148,13 +148,6 @@ impl TupleDesc {
         Ok(Self::from_layout(layout))
     }
 
-    /// The options that give this layout for [`stored_schema`](crate::Layout::stored_schema).
-    pub fn options(&self) -> TupleOptions {
-        let options = TupleOptions::new().dialect(self.dialect()).padded(self.has_padding());
-        let bits = self.places().iter().map(|place| place.null_bit());
-        if bits.clone().flatten().is_sorted() { options } else { options.null_bits(bits) }
-    }
-
     /// The dialect.
     pub fn dialect(&self) -> Dialect {
         if self.rules().is(mududb::RULES) { Dialect::MuduDb } else { Dialect::Contract }
@@ -165,17 +158,12 @@ impl TupleDesc {
         self.has_padding()
     }
 
-    /// The version of the tuple format, which is 1.
-    pub fn row_format_version(&self) -> u32 {
-        ROW_FORMAT_VERSION
-    }
-
     /// Bytes in the fixed area, with any padding.
     pub fn total_fixed_size(&self) -> usize {
         self.min_size() - self.null_bitmap_size() - self.var_count() * WORD
     }
 
-    /// The contract's name for [`min_size`](crate::Layout::min_size): bitmap, slots and fixed area.
+    /// Bytes in the bitmap, the slots and the fixed area. No shorter tuple is valid.
     pub fn min_tuple_size(&self) -> usize {
         self.min_size()
     }

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::reader::{TupleReader, typed};
-use super::scan::{FileViewOf, TypedGetMany, TypedScan};
+use super::reader::{MatchedViewOf, TupleReader, typed};
+use super::scan::{TypedGetMany, TypedScan};
 use super::tuple::{FromTuple, Tuple};
 use super::wrapper::Wrapper;
 use super::writer::TypedWriter;
@@ -120,7 +120,7 @@ impl<T: Tuple> TypedFile<T> {
     /// # Errors
     /// Those of [`TupleFile::get`].
     #[inline]
-    pub fn get(&self, row: u64) -> Result<FileViewOf<'_, T>> {
+    pub fn get(&self, row: u64) -> Result<MatchedViewOf<'_, T>> {
         self.matched.get(row).map(|row| typed::<T, _>(row, &self.reader.handles))
     }
 
@@ -144,7 +144,7 @@ impl<T: Tuple> TypedFile<T> {
     pub fn find<K: KeyValues>(
         &self,
         key: K,
-    ) -> Result<impl Iterator<Item = Result<FileViewOf<'_, T>>> + use<'_, T, K>> {
+    ) -> Result<impl Iterator<Item = Result<MatchedViewOf<'_, T>>> + use<'_, T, K>> {
         Ok(self.typed_rows(self.matched.find(key)?))
     }
 
@@ -152,7 +152,7 @@ impl<T: Tuple> TypedFile<T> {
     pub fn find_many<I: IntoIterator<Item: KeyValues>>(
         &self,
         keys: I,
-    ) -> impl Iterator<Item = Result<impl Iterator<Item = Result<FileViewOf<'_, T>>> + use<'_, T, I>>>
+    ) -> impl Iterator<Item = Result<impl Iterator<Item = Result<MatchedViewOf<'_, T>>> + use<'_, T, I>>>
     {
         self.matched.find_many(keys).map(|rows| Ok(self.typed_rows(rows?)))
     }
@@ -161,7 +161,7 @@ impl<T: Tuple> TypedFile<T> {
     fn typed_rows<'a>(
         &'a self,
         rows: Find<'a>,
-    ) -> impl Iterator<Item = Result<FileViewOf<'a, T>>> + use<'a, T> {
+    ) -> impl Iterator<Item = Result<MatchedViewOf<'a, T>>> + use<'a, T> {
         rows.map(|row| Ok(typed::<T, _>(row?, &self.reader.handles)))
     }
 

@@ -57,7 +57,7 @@ mod writer;
 #[cfg(feature = "std")]
 pub use self::{
     file::TypedFile,
-    scan::{FileViewOf, TypedGetMany, TypedScan},
+    scan::{TypedGetMany, TypedScan},
     writer::{SameStruct, TypedWriter},
 };
 pub use array::ArrayView;
@@ -83,5 +83,5 @@ pub mod derived {
     };
     pub use super::variants::{Bare, Chosen, UNIT, Variants, in_variant, unknown_discriminant};
     pub use super::wrapper::{Plain, Wrapper};
-    pub use crate::layout::{Layouts, Node, Tables as Plan};
+    pub use crate::layout::{Layouts, Node, Tables};
 }

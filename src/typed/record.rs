@@ -16,7 +16,7 @@ use crate::view::{ColumnType, FromField, StructView, View, outcome};
 /// A struct with a derive for format `F`.
 pub trait Record<F>: Sized {
     /// What a derive works out the layouts from.
-    const NODES: &'static [Node] = &[];
+    const NODES: &'static [Node];
 
     const LAYOUTS: &'static Layouts;
 

@@ -11,7 +11,6 @@ use crate::format::RowFormat;
 use crate::format::fory::{LIST_ID, MAP_ID, STRUCT_ID, type_id};
 use crate::fory::frame::{open_frame, write_frame};
 use crate::fory::hash::{HASH_SEED, hash_step};
-use crate::fory::row::RowDesc;
 use crate::layout::{Layout, Node, Shape};
 use crate::schema::{DataType, Field, FieldType, Schema};
 
@@ -161,15 +160,6 @@ pub trait Row: Record<RowFormat> {
         Self: FromRow<'a>,
     {
         view.into_inner().decode()?.to_row()
-    }
-
-    /// The [fingerprint](crate::RowDesc::fingerprint) of [`row_schema`](Self::row_schema), worked
-    /// out anew on each call.
-    ///
-    /// # Panics
-    /// As that does.
-    fn row_fingerprint() -> u64 {
-        RowDesc::new(&Self::row_schema()).expect("a Row holds only Fory's types").fingerprint()
     }
 
     /// As [`write_row`](Self::write_row), behind [`ROW_HASH`](Self::ROW_HASH): Fory's `encode`.

@@ -4,17 +4,11 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::placement::Matched;
-use super::reader::typed;
-use super::record::Record;
+use super::reader::{MatchedViewOf, typed};
 use super::tuple::Tuple;
 use crate::check::Handle;
 use crate::error::{Error, Result};
 use crate::file::{GetMany, Scan};
-use crate::format::TupleFormat;
-
-/// The derived view of a `T` in a [`TypedFile`](super::TypedFile), such as `UserTupleView<'a, Matched<'a, TupleFormat>>`.
-pub type FileViewOf<'a, T> = <T as Record<TupleFormat>>::View<'a, Matched<'a, TupleFormat>>;
 
 /// The rows of [`TypedFile::scan`](super::TypedFile::scan) or [`TypedFile::scan_range`](super::TypedFile::scan_range).
 #[must_use = "a scan reads nothing until it is iterated"]
@@ -44,7 +38,7 @@ impl<T> TypedScan<'_, T> {
 macro_rules! typed_rows {
     ($name:ident $(, $numbers:ident)?) => {
         impl<'a, T: Tuple $(, $numbers: Iterator<Item = u64>)?> Iterator for $name<'a, T $(, $numbers)?> {
-            type Item = Result<FileViewOf<'a, T>>;
+            type Item = Result<MatchedViewOf<'a, T>>;
 
             #[inline(always)]
             fn next(&mut self) -> Option<Self::Item> {

@@ -16,7 +16,7 @@ use crate::view::FromField;
 pub struct Rows<const BINARY: bool, const NULL_AS_EMPTY: bool>;
 
 /// The style of a field of a [`Tuple`](crate::Tuple). `D` is the pair of its [`Digits`] and its
-/// [`Unit`], each of which is `()` unless an attribute gives it.
+/// unit of time, each of which is `()` unless an attribute gives it.
 pub struct Tuples<D = ((), ())>(PhantomData<D>);
 
 pub struct Digits<const PRECISION: u8, const SCALE: u8>;

@@ -75,9 +75,16 @@ fn dates_and_times_of_every_unit() {
         let duration = format!("{:?}", tupleview::Duration::from_micros(-2_000_000));
         assert_imports(PrimitiveArray::<D>::from_value(-2 * second, 1), "duration?", &[&duration]);
         let stamps = PrimitiveArray::<T>::from_value(-2 * second, 1);
-        assert_imports(stamps.clone(), "timestamp?", &["1969-12-31T23:59:58.000000"]);
+        let (unit, zeros) =
+            if second == 1_000_000_000 { ("_ns", "000000000") } else { ("", "000000") };
+        let shown = format!("1969-12-31T23:59:58.{zeros}");
+        assert_imports(stamps.clone(), &format!("timestamp{unit}?"), &[&shown]);
+        assert_eq!(
+            converted(&column(stamps.clone()), "timestamp?"),
+            ["1969-12-31T23:59:58.000000"]
+        );
         let zoned = stamps.with_timezone("America/New_York");
-        assert_imports(zoned, "timestamptz?", &["1969-12-31T23:59:58.000000Z"]);
+        assert_imports(zoned, &format!("timestamptz{unit}?"), &[&format!("{shown}Z")]);
     }
     two_seconds_before::<TimestampSecondType, DurationSecondType>(1);
     two_seconds_before::<TimestampMillisecondType, DurationMillisecondType>(1_000);

@@ -19,15 +19,8 @@ fn places(desc: &TupleDesc) -> Vec<(&str, bool, std::ops::Range<usize>, Option<u
         .collect()
 }
 
-fn sizes(desc: &TupleDesc) -> [usize; 6] {
-    [
-        desc.fixed_count(),
-        desc.var_count(),
-        desc.nullable_count(),
-        desc.null_bitmap_size(),
-        desc.total_fixed_size(),
-        desc.min_tuple_size(),
-    ]
+fn sizes(desc: &TupleDesc) -> [usize; 4] {
+    [desc.fixed_count(), desc.var_count(), desc.total_fixed_size(), desc.min_tuple_size()]
 }
 
 fn in_mududb() -> TupleOptions {
@@ -44,23 +37,23 @@ fn a_contract_descriptor_tells_where_each_field_lies() {
         ("day", true, 28..32, None),
     ];
     assert_eq!(places(&desc), expected);
-    assert_eq!(sizes(&desc), [2, 2, 2, 8, 8, 32]);
-    assert_eq!((desc.dialect(), desc.row_format_version()), (Dialect::Contract, 1));
-    assert_eq!(sizes(&contract("")), [0; 6]);
+    assert_eq!(sizes(&desc), [2, 2, 8, 32]);
+    assert_eq!(desc.dialect(), Dialect::Contract);
+    assert_eq!(sizes(&contract("")), [0; 4]);
 }
 
 #[test]
 fn a_decimal_is_fixed_length_in_mududb() {
     let desc = mududb(MIXED);
     assert_eq!(places(&desc)[2], ("price", true, 20..36, Some(1)));
-    assert_eq!((sizes(&desc), desc.dialect()), ([3, 1, 2, 8, 24, 40], Dialect::MuduDb));
+    assert_eq!((sizes(&desc), desc.dialect()), ([3, 1, 24, 40], Dialect::MuduDb));
 }
 
 #[test]
 fn padding_counts_in_the_fixed_size_and_only_the_contract_has_it() {
     let (schema, padded) = (schema("n:i32, s:text"), TupleOptions::new().padded(true));
     let desc = TupleDesc::with_options(&schema, &padded).unwrap();
-    assert_eq!((desc.is_padded(), sizes(&desc)), (true, [1, 1, 0, 0, 8, 16]));
+    assert_eq!((desc.is_padded(), sizes(&desc)), (true, [1, 1, 8, 16]));
     assert_fails!(TupleDesc::with_options(&schema, &in_mududb().padded(true)), InvalidInput(_));
 }
 
@@ -100,7 +93,6 @@ fn descriptors_are_equal_exactly_when_their_options_are() {
     ];
     let desc = |options| TupleDesc::with_options(&schema, options).unwrap();
     for ours in &all {
-        assert_eq!(&desc(ours).options(), ours);
         for theirs in &all {
             assert_eq!(desc(ours) == desc(theirs), ours == theirs);
         }
@@ -156,7 +148,6 @@ fn a_handle_survives_moves_and_clones_of_its_descriptor() {
     let moved = Box::new(desc.clone());
     drop(desc);
     assert_eq!(TupleView::new(&moved, &[7]).unwrap().get(n), 7);
-    assert_eq!(TupleView::new(&moved.unprojected().unwrap(), &[8]).unwrap().get(n), 8);
 }
 
 #[track_caller]
@@ -195,9 +186,8 @@ fn a_projection_shows_its_fields_in_the_callers_order() {
     let desc = contract("a:u8, b:u8, c:u8");
     let projection = desc.project(["c", "a"]).unwrap();
     assert_eq!(projection.schema(), &schema("c:u8, a:u8"));
-    assert_eq!((projection.stored_schema(), projection.min_size()), (desc.schema(), 3));
-    assert!(projection.is_projection() && !desc.is_projection() && projection != desc);
-    assert_eq!(projection.unprojected().unwrap(), desc);
+    assert_eq!(projection.min_tuple_size(), 3);
+    assert_ne!(projection, desc);
 
     let view = TupleView::new(&projection, &[1, 2, 3]).unwrap();
     assert_eq!(format!("{view:?}"), r#"{"c": 3, "a": 1}"#);

@@ -90,7 +90,10 @@ fn names_and_schema_text_are_bounded() {
 #[test]
 fn the_fixed_area_is_bounded() {
     let desc = |text: String| TupleDesc::new(&schema(&text));
-    assert_eq!(desc(format!("a:binary({MAX_FIXED_BYTES})")).unwrap().min_size(), MAX_FIXED_BYTES);
+    assert_eq!(
+        desc(format!("a:binary({MAX_FIXED_BYTES})")).unwrap().min_tuple_size(),
+        MAX_FIXED_BYTES
+    );
     assert_past(desc(format!("a:binary({MAX_FIXED_BYTES}), b:u8")), MAX_FIXED_BYTES);
     assert_past(desc(format!("a:binary({}), b:binary(2)", u32::MAX)), MAX_FIXED_BYTES);
 }
@@ -105,7 +108,7 @@ fn a_list_that_the_offsets_cannot_hold_is_refused_before_it_is_allocated() {
             let mut builder = TupleBuilder::new(&desc);
             let mut tuple = builder.start();
             assert_fails!(tuple.list(name, len), LimitExceeded { .. }, name);
-            assert_eq!(tuple.finish().unwrap().len(), desc.min_size());
+            assert_eq!(tuple.finish().unwrap().len(), desc.min_tuple_size());
         }
     }
     assert_past(rows.start().list("numbers", 1 << 28), MAX_ROW_BYTES);

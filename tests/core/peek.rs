@@ -97,15 +97,3 @@ fn a_debug_build_catches_misplaced_trust() {
     // SAFETY: the promise is broken, but this build panics before there is a view.
     _ = unsafe { TupleView::new_unchecked(&desc, &[0xff; 8]) };
 }
-
-#[test]
-fn a_field_tells_where_bad_bytes_claim_that_it_lies() {
-    let slot = [0, 0, 0, 9, 0, 0, 1, 0];
-    let claimed = |layout: &tupleview::Layout, bytes: &[u8]| {
-        layout.fields().next().unwrap().claimed_range(bytes)
-    };
-    assert_eq!(claimed(&mududb("a:text"), &slot), Some(9..265));
-    assert_eq!(claimed(&contract("a:text"), &slot), Some(9 << 24..(9 << 24) + (1 << 16)));
-    assert_eq!(claimed(&contract("a:text"), &slot[1..]), None);
-    assert_eq!(claimed(&contract("a:i32"), &slot), Some(0..4));
-}

@@ -23,8 +23,8 @@ fn no_spare_null_bit_may_be_set() {
     for count in [1, 63, 65, 127] {
         let text = (0..count).map(|index| format!("f{index}:i32?")).collect::<Vec<_>>().join(",");
         for desc in [contract(&text), mududb(&text)] {
-            for bit in 0..8 * desc.null_bitmap_size() {
-                let mut bytes = vec![0; desc.min_size()];
+            for bit in 0..8 * (desc.min_tuple_size() - desc.total_fixed_size()) {
+                let mut bytes = vec![0; desc.min_tuple_size()];
                 bytes[bit / 8] = 1 << (bit % 8);
                 match TupleView::new(&desc, &bytes) {
                     Ok(view) => assert!(view.is_null(bit).unwrap()),
@@ -61,7 +61,7 @@ fn every_slot_of_a_wide_tuple_is_checked() {
     let text = (0..70).map(|index| format!("f{index}:text")).collect::<Vec<_>>().join(",");
     let desc = contract(&text);
     for index in 0..70 {
-        let mut bytes = vec![0; desc.min_size() + 1];
+        let mut bytes = vec![0; desc.min_tuple_size() + 1];
         bytes[8 * index + 4] = 1;
         let (name, at) = (format!("f{index}"), 8 * index as u64);
         assert_fails!(TupleView::new(&desc, &bytes), SlotOutOfBounds { .. }, name, at);
@@ -200,7 +200,7 @@ fn a_projection_checks_all_slots_but_only_its_own_values() {
     assert_eq!(read(&only("n"), bad_values).unwrap(), r#"{"n": 7}"#);
     assert_fails!(read(&only("s"), bad_values), InvalidUtf8, "s", 10);
     assert_fails!(read(&only("on"), bad_values), InvalidBool, "on", 8);
-    assert_fails!(read(&only("n").unprojected().unwrap(), bad_values), InvalidUtf8, "s", 10);
+    assert_fails!(read(&desc, bad_values), InvalidUtf8, "s", 10);
     assert_fails!(read(&only("n"), "0a00000002000000 01 07 61"), SlotOutOfBounds { .. }, "s", 0);
 }
 

@@ -2,7 +2,7 @@
 
 use tupleview::file::WriteOptions;
 use tupleview::typed::derived::{
-    Field, Fields, Layouts, Node, Plan, Record, RecordWriter, Tuples, Wrapper, node,
+    Field, Fields, Layouts, Node, Record, RecordWriter, Tables, Tuples, Wrapper, node,
 };
 use tupleview::typed::{Placement, TypedFile};
 use tupleview::{ErrorKind, Result, Sink, StructView, Tuple, TupleDesc, TupleFormat};
@@ -26,18 +26,14 @@ impl<'a, T, P: Placement> Wrapper for AnyView<Fields<'a, T, TupleFormat, P>> {
 }
 
 impl Record<TupleFormat> for Liar {
-    const LAYOUTS: &'static Layouts = &const {
-        &Plan::new(
-            const {
-                &[
-                    node::<Vec<u8>, Tuples>("a"),
-                    node::<Option<String>, Tuples>("b"),
-                    node::<Vec<Vec<u8>>, Tuples>("c"),
-                ]
-            },
-        )
-    }
-    .layouts();
+    const NODES: &'static [Node] = &[
+        node::<Vec<u8>, Tuples>("a"),
+        node::<Option<String>, Tuples>("b"),
+        node::<Vec<Vec<u8>>, Tuples>("c"),
+    ];
+
+    const LAYOUTS: &'static Layouts =
+        &const { &Tables::<3>::new(Self::NODES) }.layouts(Self::NODES);
 
     type Identity = Self;
 
@@ -108,6 +104,7 @@ fn a_typed_file_that_changes_its_type_gives_no_unchecked_text() -> Result<()> {
     macro_rules! borrow_layout {
         ($type:ty, $from:ty) => {
             impl Record<TupleFormat> for $type {
+                const NODES: &'static [Node] = <$from as Record<TupleFormat>>::NODES;
                 const LAYOUTS: &'static Layouts = <$from as Record<TupleFormat>>::LAYOUTS;
                 type Identity = ();
                 type View<'a, P: Placement + 'a> = AnyView<Fields<'a, Self, TupleFormat, P>>;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use tupleview::typed::{FileViewOf, FromRow, FromTuple, RowViewOf, TypedFile, TypedWriter};
+use tupleview::typed::{FromRow, FromTuple, MatchedViewOf, RowViewOf, TypedFile, TypedWriter};
 use tupleview::{Column, Result, Row, RowDesc, RowView, Tuple};
 
 #[derive(Row, Tuple, Debug, Clone, PartialEq)]
@@ -19,8 +19,8 @@ struct Pin {
 #[test]
 fn a_view_can_stand_for_one_of_a_shorter_life() -> Result<()> {
     fn _shorten<'long: 'short, 'short>(
-        views: (PinRowView<'long>, PinTupleView<'long>, FileViewOf<'long, Pin>),
-    ) -> (PinRowView<'short>, PinTupleView<'short>, FileViewOf<'short, Pin>) {
+        views: (PinRowView<'long>, PinTupleView<'long>, MatchedViewOf<'long, Pin>),
+    ) -> (PinRowView<'short>, PinTupleView<'short>, MatchedViewOf<'short, Pin>) {
         views
     }
 

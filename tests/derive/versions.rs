@@ -30,7 +30,6 @@ fn a_derived_fingerprint_is_that_of_its_descriptor() {
 
     assert_eq!(Empty::tuple_fingerprint(), desc::<Empty>().fingerprint());
     assert_eq!(Odd::tuple_fingerprint(), desc::<Odd>().fingerprint());
-    assert_eq!(Old::row_fingerprint(), RowDesc::new(&Old::row_schema()).unwrap().fingerprint());
 }
 
 #[derive(Row, Tuple, Debug, PartialEq)]

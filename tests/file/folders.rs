@@ -45,10 +45,9 @@ fn files_of_several_schemas_read_as_the_newest() -> Result<()> {
     assert!(table.get(4).is_err() && table.scan_range(3..5).last().unwrap().is_err());
     assert_eq!(table.verify().count(), 0);
 
-    let merged = temporary.path().join("merged.tv");
-    assert_eq!(Migration::new(table.desc()).run_dataset(&table, &merged)?, 4);
-    assert_eq!(TupleFile::open(&merged)?.find((1,))?.count(), 2);
-    assert!(Migration::new(table.desc()).run_dataset(&table, folder.join("zebra.tv")).is_err());
+    let mut merged = Vec::new();
+    assert_eq!(Migration::new(table.desc()).stream_dataset(&table, &mut merged, |_| {})?, 4);
+    assert_eq!(TupleFile::from_bytes(merged)?.find((1,))?.count(), 2);
     Ok(())
 }
 

@@ -204,12 +204,9 @@ fn a_failure_leaves_the_source_and_an_earlier_output_as_they_were() {
 
 #[test]
 fn progress_counts_rows() {
-    let folder = tempfile::tempdir().unwrap();
     let source = TupleFile::from_bytes(write(&desc(""), PAGE, &vec![vec![]; 9000])).unwrap();
     let mut reports = Vec::new();
     let migration = Migration::new(&desc("added:i8?"));
-    migration
-        .run_with_progress(&source, folder.path().join("new.tv"), |rows| reports.push(rows))
-        .unwrap();
+    migration.stream(&source, std::io::sink(), |rows| reports.push(rows)).unwrap();
     assert_eq!(reports, [4096, 8192, 9000]);
 }

@@ -111,7 +111,7 @@ fn the_descriptor_comes_back_with_all_its_options() {
         .map(|options| TupleDesc::with_options(&schema, &options).unwrap());
     for written in &descs {
         let file = TupleFile::from_bytes(write(written, PAGE, &[])).unwrap();
-        assert_eq!(file.desc().options(), written.options());
+        assert_eq!(file.desc(), written);
         for given in &descs {
             let opened = ReadOptions::new().desc(given).open_bytes(file.bytes().clone());
             assert_eq!(opened.is_ok(), given == written);

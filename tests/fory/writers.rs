@@ -76,8 +76,10 @@ fn neither_order_nor_overwriting_shows_in_the_bytes() -> Result<()> {
 
 const NESTED: &str = "list:list<text>?, map:map<text,i8>?, record:struct<x:text,y:i8>?, tail:text?";
 
+type Writer = fn(&mut Scoped<'_, RowFormat>) -> Result<()>;
+
 /// Writers that stop half way through a field of [`NESTED`], by being dropped or by failing.
-const UNFINISHED: [fn(&mut Scoped<'_, RowFormat>) -> Result<()>; 9] = [
+const UNFINISHED: [Writer; 9] = [
     |row| row.list("list", 2)?.push("dropped").map(drop),
     |row| row.list("list", 2)?.finish(),
     |row| row.set("list", [Some("failed"), None]).map(drop),
@@ -91,7 +93,7 @@ const UNFINISHED: [fn(&mut Scoped<'_, RowFormat>) -> Result<()>; 9] = [
 
 #[test]
 fn a_dropped_or_failed_writer_leaves_nothing_and_keeps_the_earlier_value() -> Result<()> {
-    let nothing: fn(&mut Scoped<'_, RowFormat>) -> Result<()> = |_| Ok(());
+    let nothing: Writer = |_| Ok(());
     let earlier_values = |row: &mut Scoped<'_, RowFormat>| {
         row.set("list", ["kept"])?.set("map", BTreeMap::from([("kept", 1)]))?;
         let mut record = row.structure("record")?;

@@ -4,7 +4,6 @@ use std::fs;
 
 use tempfile::TempDir;
 use tupleview::ErrorKind;
-use tupleview::limits::MAX_MESSAGEPACK_DEPTH;
 use tupleview::mududb::Database;
 
 use crate::synthetic::Packed::{self, Array, Nil, Number};
@@ -143,8 +142,8 @@ fn nesting_is_bounded() {
         let deep = (0..depth).fold(Nil, |inner, _| Array(vec![inner]));
         errors(with_column(replaced(column("x", "I32", "", true), 7, deep)).1.tables())
     };
-    assert!(nested(MAX_MESSAGEPACK_DEPTH).is_empty());
-    assert!(matches!(nested(MAX_MESSAGEPACK_DEPTH + 1)[0].kind(), ErrorKind::LimitExceeded { .. }));
+    assert!(nested(32).is_empty());
+    assert!(matches!(nested(33)[0].kind(), ErrorKind::LimitExceeded { .. }));
 }
 
 #[test]

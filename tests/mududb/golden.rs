@@ -72,21 +72,19 @@ fn a_mapped_directory_reads_the_same() {
 }
 
 #[test]
-fn layouts_and_hashes_are_derived_from_the_catalog() {
+fn layouts_are_derived_from_the_catalog() {
     for case in CASES {
         let (layout, table) = (json_file(&format!("{case}/layout.json")), table(case));
         let (desc, files) = (table.desc(), &table.partitions()[0]);
-        for (expected, tuple, hash, file) in [
-            (&layout["key"], desc.key_desc(), desc.key_hash(), files.key_file()),
-            (&layout["value"], desc.value_desc(), desc.value_hash(), files.value_file()),
+        for (expected, tuple, file) in [
+            (&layout["key"], desc.key_desc(), files.key_file()),
+            (&layout["value"], desc.value_desc(), files.value_file()),
         ] {
             let field = |field: tupleview::FieldDesc<'_>| {
                 json!({"name": field.name(), "type": field.data_type().to_string(),
                     "nullable": field.is_nullable(), "null_bit": field.null_bit()})
             };
             assert_eq!(tuple.fields().map(field).collect::<Json>(), expected["fields"], "{case}");
-            let expected_hash = expected["schema_hash"].as_str().unwrap().trim_start_matches("0x");
-            assert_eq!(hash, u64::from_str_radix(expected_hash, 16).ok(), "{case}");
             assert!(file.path().unwrap().ends_with(expected["file"].as_str().unwrap()));
         }
     }

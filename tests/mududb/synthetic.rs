@@ -8,9 +8,9 @@ use std::fs;
 use std::path::Path;
 
 use rmp::encode;
-use tupleview::Schema;
 use tupleview::mududb::TableDesc;
 use tupleview::page::{PageBuilder, RawPage};
+use tupleview::{DataType, Schema, TupleDesc};
 
 pub const PAGE: usize = 4096;
 
@@ -23,8 +23,12 @@ pub struct PageFile {
 }
 
 impl PageFile {
-    pub fn new(hash: Option<u64>, per_page: usize) -> Self {
-        Self { bytes: Vec::new(), hash: hash.unwrap_or(0), per_page }
+    pub fn of_keys(desc: &TableDesc, per_page: usize) -> Self {
+        Self { bytes: Vec::new(), hash: schema_hash(desc.key_desc(), b'K'), per_page }
+    }
+
+    pub fn of_values(desc: &TableDesc, per_page: usize) -> Self {
+        Self { bytes: Vec::new(), hash: schema_hash(desc.value_desc(), b'V'), per_page }
     }
 
     /// Adds pages for `records`: each a timestamp, a tuple id and its bytes.
@@ -53,6 +57,33 @@ impl PageFile {
     }
 }
 
+/// The `tuple_schema_hash`, for the types that these tables have. With a list or a struct any will do.
+fn schema_hash(desc: &TupleDesc, role: u8) -> u64 {
+    let number = |number: usize| (number as u32).to_le_bytes();
+    let mut bytes =
+        [&b"mudu.tuple.schema_hash.v1"[..], &[role], &number(desc.schema().len())].concat();
+    for field in desc.fields() {
+        let (type_id, parameters) = match field.data_type() {
+            DataType::I32 => (0, ""),
+            DataType::I64 => (1, ""),
+            DataType::F64 => (3, ""),
+            DataType::Text => (4, "{\n  \"length\": 65536\n}"),
+            DataType::U128 => (5, ""),
+            DataType::Binary => (1003, ""),
+            nested if nested.is_nested() => return 0,
+            other => unimplemented!("the hash of {other}"),
+        };
+        bytes.extend(number(field.slot().start));
+        bytes.extend(number(field.slot().len()));
+        bytes.push(field.is_fixed_len().into());
+        bytes.extend(number(type_id));
+        bytes.extend(number(parameters.len()));
+        bytes.extend(parameters.bytes());
+    }
+    let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, fnv)
+}
+
 /// Changes a page, then makes its checksum right again.
 pub fn forge(file: &mut [u8], number: usize, change: impl FnOnce(&mut [u8])) {
     let page = &mut file[number * PAGE..][..PAGE];
@@ -70,10 +101,7 @@ pub fn table_files(desc: &TableDesc, per_page: usize, versions: &[Version]) -> [
     let values = versions
         .iter()
         .filter_map(|(timestamp, id, _, value)| Some((*timestamp, *id, value.as_ref()?)));
-    [
-        PageFile::new(desc.key_hash(), per_page).with(keys),
-        PageFile::new(desc.value_hash(), per_page).with(values),
-    ]
+    [PageFile::of_keys(desc, per_page).with(keys), PageFile::of_values(desc, per_page).with(values)]
 }
 
 /// A table whose first column is its key.

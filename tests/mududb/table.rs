@@ -141,7 +141,9 @@ fn time_types_sort_by_precision_and_hash_it() {
     let order =
         |desc: TableDesc| desc.value_desc().fields().map(|field| field.name()).collect::<String>();
     assert_eq!([order(derive(6, 3)), order(derive(6, 6))], ["ba", "ab"]);
-    assert_ne!(derive(6, 3).value_hash(), derive(6, 6).value_hash());
+    // The same layout, so only the hashes differ.
+    assert_eq!(derive(3, 3).value_desc(), derive(6, 6).value_desc());
+    assert_ne!(derive(3, 3), derive(6, 6));
     assert_eq!(derive(6, 6), desc("id:i32, a:time, b:time"));
     assert!(ColumnDef::with_precision(key[0].clone(), 3).is_err());
 }
@@ -150,7 +152,7 @@ fn time_types_sort_by_precision_and_hash_it() {
 fn nested_columns_read_without_a_hash() {
     let desc = desc("id:i32, b:binary?, s:struct<x:i32>?, l:list<i32>, t:text?");
     let order: String = desc.value_desc().fields().map(|field| field.name()).collect();
-    assert_eq!((&*order, desc.value_hash()), ("tlsb", None));
+    assert_eq!(order, "tlsb");
     let mut builder = TupleBuilder::new(desc.value_desc());
     let value = builder.set("l", vec![4, 5]).unwrap().finish().unwrap().to_vec();
     let table = table_of(&desc, &[(1, 1, vec![0; 4], Some(value))]);

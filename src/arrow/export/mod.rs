@@ -132,7 +132,7 @@ impl<'a> BatchReader<'a> {
     /// The next batch, which is never empty, or `None` after the last.
     ///
     /// # Errors
-    /// The next row or page is bad, or the row would grow past the [`limits`](crate::limits). The
+    /// The next row or page is bad, or the row would pass 64 MiB plus 64 times its bytes. The
     /// error says where, and the next call goes on after it.
     pub fn next_batch(&mut self) -> Option<Result<RecordBatch>> {
         self.batches.next_batch(&self.schema, self.cut)

@@ -97,8 +97,9 @@ impl<'a, F: Format> BatchRows<'a, F> {
     /// The bytes of the next row, in time linear in their length, or `None` after the last.
     ///
     /// # Errors
-    /// A value would lose something, a required field is NULL, or the row is past the
-    /// [`limits`](crate::limits). The error names row and field, and the next call gives the next row.
+    /// A value would lose something, a required field is NULL, or the row would pass its format's
+    /// [limit](crate::limits) or 64 MiB plus 64 times the batch's bytes. The error names row and
+    /// field, and the next call gives the next row.
     pub fn next_row(&mut self) -> Option<Result<&[u8]>> {
         let index = self.rest.next()?;
         if !self.block.rows().contains(&index) {

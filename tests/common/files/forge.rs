@@ -1,9 +1,12 @@
 //! Makes pages whose checksums are right, and whose contents may be anything.
 
 use tupleview::limits::MAX_KEY_FIELDS;
-use tupleview::page::{HEADER_BYTES, PageBuilder, PageView, RawPage, TAILER_BYTES};
+use tupleview::page::{PageBuilder, PageView, RawPage};
 
 use crate::Dice;
+
+const HEADER_BYTES: usize = 128;
+const TAILER_BYTES: usize = 12;
 
 #[derive(Clone)]
 pub struct Page {

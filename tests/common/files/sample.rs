@@ -71,7 +71,7 @@ impl Sample {
         while let Ok(start) = RawPage::new(rest) {
             let bytes = rest.split_off(..start.header().lsn() as usize).unwrap();
             if (start.header().page_flags() >> 56) as u8 == kind {
-                pages.push(Page::of(PageView::without_checksum(bytes).unwrap()));
+                pages.push(Page::of(PageView::new(bytes).unwrap()));
             }
         }
         pages

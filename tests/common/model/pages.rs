@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use tupleview::page::{HEADER_BYTES, PageBuilder, PageView, RawPage, Region};
+use tupleview::page::{PageBuilder, PageView, RawPage, Region};
 use tupleview::{ErrorKind, TupleDesc};
 
 use super::generate::Dice;
+
+const HEADER_BYTES: usize = 128;
 
 /// The records of each id, in the order of their slots.
 type Model = BTreeMap<(u64, u64), Vec<Vec<u8>>>;

@@ -3,7 +3,7 @@
 
 #![allow(coherence_leak_check)]
 
-use tupleview::typed::derived::{Fields, Layouts, Record, RecordWriter, Wrapper};
+use tupleview::typed::derived::{Fields, Layouts, Node, Record, RecordWriter, Wrapper};
 use tupleview::typed::{Fixed, Placement};
 use tupleview::{Result, Row, RowFormat};
 
@@ -41,6 +41,7 @@ impl<'a, T, F, P: Placement> Wrapper for Any<Fields<'a, T, F, P>> {
 macro_rules! borrow_layout {
     ($format:ty, $from:ty) => {
         impl Record<$format> for Both {
+            const NODES: &'static [Node] = <$from as Record<RowFormat>>::NODES;
             const LAYOUTS: &'static Layouts = <$from as Record<RowFormat>>::LAYOUTS;
             type Identity = ();
             type View<'a, P: Placement + 'a> = Any<Fields<'a, Both, $format, P>>;
