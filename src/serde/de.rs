@@ -4,7 +4,8 @@
 //!
 //! A NULL is a `None` to a type that takes one. To any other it is a field that was skipped, so
 //! `#[serde(default)]` applies. Flattened fields and tagged or untagged enums do not see NULLs,
-//! unless they cannot be read without them.
+//! unless they cannot be read without them. Up to 1,024 readings of such a value are tried before
+//! its first error is given.
 
 use alloc::string::ToString;
 use alloc::vec::Vec;

@@ -105,11 +105,11 @@ macro_rules! storable {
         #[diagnostic::on_unimplemented(
             message = "`{Self}` cannot be stored here",
             label = "use one of the types below, or add `#[tupleview(skip)]`",
-            note = "in a `Tuple`, a timestamp of chrono, jiff or `std::time` needs its unit: `#[tuple(nanos)]` keeps every digit, and `#[tuple(micros)]` cuts it to microseconds",
             note = "both derives take bool, i8 to i64, f32, f64, text, bytes, dates and times, and a Vec, array, set, map or single Option of those",
             note = "a nested struct needs the same derive as the struct that holds it",
             note = "your own newtype or enum needs `#[derive(Stored)]`, and another crate's type `#[tupleview(with = \"..\")]`: see `typed::Convert`",
             note = "a map key is `Ord` and no Option; in a `Row` it is a bool, integer, date, text or a struct of those",
+            note = "in a `Tuple`, a timestamp of chrono, jiff or `std::time` needs its unit: `#[tuple(nanos)]` keeps every digit, and `#[tuple(micros)]` cuts it to microseconds",
             note = "only `Tuple` takes unsigned integers, i128, Time, [u8; N], Decimal with `#[tuple(decimal(p, s))]`, and your own types that are stored as those"
         )]
         pub trait $($rest)*

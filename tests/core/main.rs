@@ -8,6 +8,7 @@ mod vectors;
 mod builder;
 mod descriptor;
 mod explain;
+mod given_up;
 mod golden;
 mod in_place;
 mod keys;

@@ -12,7 +12,10 @@ mod own_types;
 mod sample;
 #[cfg(feature = "serde")]
 mod serde;
+#[cfg(feature = "serde")]
+mod serde_attributes;
 mod shop;
+mod times;
 mod types;
 mod versions;
 

@@ -7,7 +7,9 @@ mod files;
 mod model;
 
 mod bare;
+mod bytes;
 mod damage;
+mod floats;
 mod folders;
 mod golden;
 mod keys;
