@@ -9,6 +9,8 @@ mod files;
 mod foreign;
 mod generics;
 mod own_types;
+mod released_messages;
+mod released_types;
 mod sample;
 #[cfg(feature = "serde")]
 mod serde;

@@ -16,6 +16,7 @@ mod keys;
 mod migrate;
 mod read;
 mod reader;
+mod released;
 mod salvage;
 mod write;
 
