@@ -27,16 +27,21 @@ enum Payment {
 
 #[derive(Tuple, Debug, PartialEq)]
 struct Everything {
+    #[tuple(micros)]
     std_instant: SystemTime,
     std_duration: Duration,
     chrono_date: NaiveDate,
     chrono_time: NaiveTime,
+    #[tuple(micros)]
     chrono_local: NaiveDateTime,
+    #[tuple(micros)]
     chrono_instant: DateTime<Utc>,
     chrono_duration: TimeDelta,
     jiff_date: civil::Date,
     jiff_time: civil::Time,
+    #[tuple(micros)]
     jiff_local: civil::DateTime,
+    #[tuple(micros)]
     jiff_instant: jiff::Timestamp,
     jiff_duration: SignedDuration,
     own_date: tupleview::Date,
@@ -46,8 +51,11 @@ struct Everything {
     own_local_ns: tupleview::TimestampNs,
     own_instant_ns: tupleview::TimestampTzNs,
     own_duration: tupleview::Duration,
+    #[tuple(micros)]
     optional_instant: Option<DateTime<Utc>>,
+    #[tuple(micros)]
     absent_instant: Option<SystemTime>,
+    #[tuple(micros)]
     listed_instants: Vec<jiff::Timestamp>,
     #[tuple(decimal(12, 2))]
     own_decimal: tupleview::Decimal,

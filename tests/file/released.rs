@@ -135,7 +135,7 @@ fn f32_bits_and_tag(id: u32) -> (u32, &'static str) {
 }
 
 #[test]
-fn rows_keyed_by_an_f64_keep_their_bits_and_ordinary_keys_are_found() -> Result<()> {
+fn rows_keyed_by_an_f64_keep_their_bits_and_are_found_as_in_sql() -> Result<()> {
     for name in ["f64_sorted.tv", "f64_unsorted.tv"] {
         let stored = Stored::open(name, "id:u32, x:f64")?;
         assert_eq!(names(stored.file.key()), ["x"]);
@@ -144,17 +144,20 @@ fn rows_keyed_by_an_f64_keep_their_bits_and_ordinary_keys_are_found() -> Result<
         assert_eq!(rows, Vec::from_iter(ids.iter().map(|&id| (id, f64_bits(id)))));
         for &id in &ids {
             let x = f64::from_bits(f64_bits(id));
-            if x != 0.0 && !x.is_nan() {
-                assert_eq!(stored.find((x,))?, those(&ids, |other| other / 2 == id / 2));
-            }
+            let equal = those(&ids, |other| equal_in_sql(x, f64::from_bits(f64_bits(other))));
+            assert_eq!(stored.find((x,))?, equal);
         }
         assert!(stored.find((2.5,))?.is_empty());
     }
     Ok(())
 }
 
+fn equal_in_sql(a: f64, b: f64) -> bool {
+    a == b || (a.is_nan() && b.is_nan())
+}
+
 #[test]
-fn rows_keyed_by_an_f32_and_a_text_keep_their_bits_and_ordinary_keys_are_found() -> Result<()> {
+fn rows_keyed_by_an_f32_and_a_text_keep_their_bits_and_are_found_as_in_sql() -> Result<()> {
     for name in ["f32_text_sorted.tv", "f32_text_unsorted.tv"] {
         let stored = Stored::open(name, "id:u32, x:f32, tag:text")?;
         assert_eq!(names(stored.file.key()), ["x", "tag"]);
@@ -164,9 +167,11 @@ fn rows_keyed_by_an_f32_and_a_text_keep_their_bits_and_ordinary_keys_are_found()
             let row = row?;
             let (x, tag) = (row.try_get::<f32>("x")?, row.try_get::<&str>("tag")?);
             assert_eq!((x.to_bits(), tag), f32_bits_and_tag(id));
-            if x != 0.0 && !x.is_nan() {
-                assert_eq!(stored.find((x, tag))?, those(&ids, |other| other / 2 == id / 2));
-            }
+            let equal = those(&ids, |other| {
+                let (bits, their_tag) = f32_bits_and_tag(other);
+                their_tag == tag && equal_in_sql(x.into(), f32::from_bits(bits).into())
+            });
+            assert_eq!(stored.find((x, tag))?, equal);
         }
         assert!(stored.find((1.5_f32, "c"))?.is_empty());
     }
