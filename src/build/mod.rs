@@ -27,7 +27,7 @@ pub use map::MapBuilder;
 pub(crate) use scalar::with_fixed_bytes;
 pub use scoped::{Chain, Scoped};
 pub use sink::Sink;
-#[cfg(feature = "std")]
-pub(crate) use sink::bytes_as;
 pub use structure::StructBuilder;
 pub use to_field::ToField;
+#[cfg(feature = "std")]
+pub(crate) use to_field::bytes_as;

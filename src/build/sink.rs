@@ -329,18 +329,6 @@ impl fmt::Debug for Sink<'_> {
     }
 }
 
-/// The bytes that the contract would store for `value` in a field of a type that is not nested.
-#[cfg(feature = "std")]
-pub(crate) fn bytes_as(value: &dyn crate::ToField, data_type: crate::DataType) -> Result<Vec<u8>> {
-    let width = data_type.size().unwrap_or(0);
-    let node = Node::constant(crate::layout::Shape::Scalar(data_type));
-    let mut bytes = alloc::vec![0; width as usize];
-    let sink = Sink::of_root(&node, crate::format::contract::RULES, &mut bytes);
-    let (kind, digits) = (node.kind(), node.digits());
-    Sink { target: Target { width, kind, digits, ..sink.target }, ..sink }.filled_by(value)?;
-    Ok(bytes)
-}
-
 /// The digits of `value` at a node's scale. It takes no sink, which can then stay in registers.
 #[cold]
 fn rescaled(nodes: &[Node], index: usize, value: Decimal) -> Result<i128> {

@@ -69,3 +69,21 @@ impl Sink<'_> {
         if written == 0 { Err(ErrorKind::MissingValue.into()) } else { Ok(()) }
     }
 }
+
+/// The bytes that the contract would store for `value` in a field of a type that is not nested.
+#[cfg(feature = "std")]
+pub(crate) fn bytes_as(
+    value: &dyn ToField,
+    data_type: crate::DataType,
+) -> Result<alloc::vec::Vec<u8>> {
+    use super::sink::Target;
+    use crate::layout::{Node, Shape};
+
+    let width = data_type.size().unwrap_or(0);
+    let node = Node::constant(Shape::Scalar(data_type));
+    let mut bytes = alloc::vec![0; width as usize];
+    let sink = Sink::of_root(&node, crate::format::contract::RULES, &mut bytes);
+    let (kind, digits) = (node.kind(), node.digits());
+    Sink { target: Target { width, kind, digits, ..sink.target }, ..sink }.filled_by(value)?;
+    Ok(bytes)
+}

@@ -42,7 +42,8 @@ macro_rules! writable_as_stored {
     (@U8 $bytes:ident, $sink:ident) => {
         match $sink.node().scalar() {
             Some(DataType::Binary | DataType::FixedBinary(_)) => $sink.binary($bytes),
-            _ => write_numbers($bytes, $sink),
+            Some(_) => Err($sink.refuse("binary")),
+            None => write_numbers($bytes, $sink),
         }
     };
     (@$other:ident $items:ident, $sink:ident) => {

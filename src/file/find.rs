@@ -80,8 +80,9 @@ impl TupleFile {
     /// The rows whose keys lie in a range, for [`scan_range`](Self::scan_range), in O(log n). A bound
     /// may have only the key's first fields. Keys ascend, with NULL first.
     ///
-    /// A bound need not fit its field: for a `u8`, `(-1,)..(300,)` is every key. If a bound's last
-    /// value is a zero, it stands for both `0.0` and `-0.0`.
+    /// A number, a timestamp or bytes need not fit their field: for a `u8`, `(-1,)..(300,)` is every
+    /// key. If a bound's last value is a zero, it stands for both `0.0` and `-0.0`. A microsecond
+    /// field cuts a time of `std::time`, jiff or chrono here too, as it did when the row was written.
     ///
     /// # Errors
     /// [`NoIndex`](crate::ErrorKind::NoIndex), also if the rows were not written in key order; a

@@ -45,7 +45,7 @@ impl CollectionDesc {
         self.0.field_type().data_type().clone()
     }
 
-    /// Appends a slice, `Vec`, map or view to `buffer`, which is unchanged after an error.
+    /// Appends a slice, `Vec`, map or view to `buffer`, which is unchanged after an error or a panic.
     ///
     /// # Errors
     /// The value does not suit the type.

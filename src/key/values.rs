@@ -172,7 +172,8 @@ impl<F: Format> KeyDesc<F> {
     #[inline]
     pub(super) fn hash_given(&self, given: &Given) -> Result<u64> {
         if given.len < self.parts.len() {
-            return Err(Error::count_mismatch(self.parts.len(), given.len));
+            let error = Error::count_mismatch(self.parts.len(), given.len);
+            return Err(self.alone.blame(self.alone.places()[given.len], error));
         }
         Ok(hash(&self.alone_parts, &given.tuple, contract::RULES))
     }

@@ -9,7 +9,7 @@ use super::descriptor::{Descriptor, checksum};
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place, arrange, list_pointers};
 use super::plan::{Bounded, Group, HIDDEN, List, Plan, Room, Word, draw};
-use super::tree::{Layout, Node, Schemas, Shape};
+use super::tree::{Layout, MuduDbHash, Node, Schemas, Shape};
 use crate::error::{Error, ErrorKind, Result, join_path};
 use crate::format::{Rules, contract};
 use crate::limits::MAX_FIXED_BYTES;
@@ -61,7 +61,7 @@ impl Layout {
         Ok(Self {
             id: next_id()?,
             fingerprint: 0,
-            mududb_hash: None,
+            mududb_hash: MuduDbHash::NoTable,
             rules,
             geometry,
             padded,

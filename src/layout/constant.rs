@@ -3,7 +3,7 @@
 use super::hold::Hold;
 use super::place::{Geometry, Place, arrange, list_pointers};
 use super::plan::{Bounded, Group, List, Plan, Room, Summary, Word, draw};
-use super::tree::{Layout, Node, Shape};
+use super::tree::{Layout, MuduDbHash, Node, Shape};
 use crate::format::{Rules, contract, fory};
 use crate::limits::{MAX_FIELDS, MAX_FIXED_BYTES};
 
@@ -93,7 +93,7 @@ impl<const N: usize> Arrays<N> {
         Layout {
             id: Layout::CONSTANT_ID,
             fingerprint: 0,
-            mududb_hash: None,
+            mududb_hash: MuduDbHash::NoTable,
             rules: self.rules,
             geometry: self.geometry,
             padded: false,

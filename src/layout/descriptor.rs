@@ -33,7 +33,9 @@ impl Layout {
     #[cfg(feature = "std")]
     #[inline]
     pub(crate) fn is_named_by(&self, hash: u64) -> bool {
-        hash == self.fingerprint || Some(hash) == self.mududb_hash
+        use super::tree::MuduDbHash::{Known, Unknown};
+
+        hash == self.fingerprint || [Known(hash), Unknown].contains(&self.mududb_hash)
     }
 
     /// Describes the stored fields. Null bits are listed where only nullable fields have one.

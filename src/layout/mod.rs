@@ -28,5 +28,7 @@ pub use field_desc::FieldDesc;
 pub(crate) use hold::Hold;
 pub(crate) use place::Place;
 pub(crate) use plan::{Bounded, Group, Plan};
+#[cfg(feature = "mududb")]
+pub(crate) use tree::MuduDbHash;
 pub(crate) use tree::{Fallback, Shape};
 pub use tree::{Layout, Node};

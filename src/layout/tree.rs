@@ -23,9 +23,8 @@ pub struct Layout {
     pub(super) id: u64,
     /// Of the stored fields. It is 0 in a nested or constant layout, where nobody can ask for it.
     pub(super) fingerprint: u64,
-    /// What MuduDB writes in a page in place of the fingerprint. Only a table's columns tell it.
     #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only pages ask for it"))]
-    pub(crate) mududb_hash: Option<u64>,
+    pub(crate) mududb_hash: MuduDbHash,
     pub(super) rules: &'static Rules,
     pub(super) geometry: Geometry,
     pub(super) padded: bool,
@@ -39,6 +38,16 @@ pub struct Layout {
     pub(super) is_matched: bool,
     /// Absent in the constant layout of a derived type, which only the hidden API can reach.
     pub(super) schemas: Option<Schemas>,
+}
+
+/// What MuduDB writes in a page in place of the fingerprint. Only a table's columns tell it.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "mududb"), allow(dead_code, reason = "only tables have one"))]
+pub(crate) enum MuduDbHash {
+    NoTable,
+    /// The table has a list or a struct, whose part in the hash is not known.
+    Unknown,
+    Known(u64),
 }
 
 #[derive(Clone)]

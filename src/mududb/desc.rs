@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::column::{ColumnDef, stored_order};
 use super::{KEY, VALUE};
 use crate::error::{Error, Result};
+use crate::layout::MuduDbHash;
 use crate::limits::MAX_TABLE_COLUMNS;
 use crate::{
     Column, ColumnType, Dialect, Field, FieldKey, Layout, Schema, TupleDesc, TupleOptions,
@@ -123,8 +124,11 @@ impl TableDesc {
 
     /// The `tuple_schema_hash` of the key file's pages and of the value file's. It is not known if
     /// there is a list or a struct.
-    fn hashes(&self) -> [Option<u64>; 2] {
-        self.tuples.each_ref().map(|tuple| tuple.mududb_hash)
+    pub(super) fn hashes(&self) -> [Option<u64>; 2] {
+        self.tuples.each_ref().map(|tuple| match tuple.mududb_hash {
+            MuduDbHash::Known(hash) => Some(hash),
+            _ => None,
+        })
     }
 
     pub(super) fn part_of(&self, name: &str) -> usize {
@@ -145,7 +149,8 @@ fn derive_tuple(columns: &[ColumnDef], role: u8) -> Result<TupleDesc> {
     let desc =
         TupleDesc::with_options(&schema, &options.null_bits(order.iter().map(|&i| bits[i])))?;
     let mut layout = Layout::clone(&desc);
-    layout.mududb_hash = schema_hash(&desc, stored(), role);
+    layout.mududb_hash =
+        schema_hash(&desc, stored(), role).map_or(MuduDbHash::Unknown, MuduDbHash::Known);
     Ok(TupleDesc::from_layout(layout))
 }
 

@@ -145,8 +145,7 @@ impl Survey {
     ) -> Result<Self> {
         let open = |part: usize, source| {
             let options = ReadOptions::bare(&desc.tuples[part].unprojected()?);
-            let options =
-                desc.tuples[part].mududb_hash.into_iter().fold(options, ReadOptions::schema_hash);
+            let options = desc.hashes()[part].into_iter().fold(options, ReadOptions::schema_hash);
             let file = open(&options, source)?;
             if file.page_count() > u32::MAX.into() {
                 return Err(file.blame(Error::limit("pages", u32::MAX as usize)));

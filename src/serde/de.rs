@@ -16,7 +16,7 @@ use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::failure::{Failure, Outcome};
+use super::failure::{Clue, Failure, Outcome};
 use super::readings::{Null, Readings, is_buffer};
 use crate::error::{Error, Result};
 use crate::format::Format;
@@ -26,7 +26,8 @@ use crate::view::{ListView, StructView, Value, View};
 
 /// Reads the fields that `view` shows, by name. Those that `T` lacks are ignored.
 ///
-/// It takes linear time, but starts a struct over for each field of it that was skipped.
+/// It takes time linear in the row. A struct is started over for each of its fields that was skipped,
+/// and for each other reading that is [tried](self).
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -57,6 +58,12 @@ struct Context<'a> {
     readings: Readings<'a>,
     /// Whether the last key was read as the name of a field, and not as the key of a map.
     key_was_name: Cell<bool>,
+}
+
+impl Context<'_> {
+    fn leave_out_all(&self, holder: StructView<'_>) {
+        holder.layout().nodes().iter().for_each(|node| self.readings.leave_out(node));
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -136,7 +143,12 @@ impl<'a, 'c> Reader<'a, 'c> {
             let name = Self::new(self.context, Value::Text(&field.node.name), &NO_FIELD);
             Some(Ok((name, field.shown(view, is_buffered)?)))
         });
-        visitor.visit_map(Entries { entries, value: None, holder: Some(view) })
+        let outcome = visitor.visit_map(Entries { entries, value: None, holder: Some(view) });
+        // A field and its alias are both in the schema, and one of them is NULL.
+        if outcome.as_ref().is_err_and(|failure| matches!(failure.clue, Clue::DuplicateField)) {
+            self.context.leave_out_all(view);
+        }
+        outcome
     }
 
     /// NULLs at the end may be fields that were skipped, or that the tuple lacks.
@@ -152,7 +164,7 @@ impl<'a, 'c> Reader<'a, 'c> {
         visit_all(fields.into_iter().map(Ok), spare, visitor)
     }
 
-    /// Gives a buffer the values that it could take in two forms, or not in their own.
+    /// Gives a buffer the values that it could take in two forms.
     fn visit_buffer<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         let is_other = |is_bool| self.context.readings.takes_other_form(self.node, is_bool);
         let is_uuid_sized = self.node.scalar() == Some(&DataType::FixedBinary(16));
@@ -165,9 +177,6 @@ impl<'a, 'c> Reader<'a, 'c> {
             Value::Struct(view) if is_other(false) != is_numbered(view) => {
                 self.visit_by_position(view, visitor)
             }
-            Value::I128(wide) if i64::try_from(wide).is_ok() => visitor.visit_i64(wide as i64),
-            Value::I128(wide) if u64::try_from(wide).is_ok() => visitor.visit_u64(wide as u64),
-            Value::U128(wide) if u64::try_from(wide).is_ok() => visitor.visit_u64(wide as u64),
             _ => self.visit(visitor),
         }
     }
@@ -177,6 +186,10 @@ impl<'a, 'c> Reader<'a, 'c> {
             Value::Null if self.null_is_none => visitor.visit_none(),
             Value::Null => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(value),
+            // Few visitors take 128 bits, even if the number is small.
+            Value::I128(wide) if i64::try_from(wide).is_ok() => visitor.visit_i64(wide as i64),
+            Value::I128(wide) if u64::try_from(wide).is_ok() => visitor.visit_u64(wide as u64),
+            Value::U128(wide) if u64::try_from(wide).is_ok() => visitor.visit_u64(wide as u64),
             Value::I8(value) => visitor.visit_i8(value),
             Value::I16(value) => visitor.visit_i16(value),
             Value::I32(value) => visitor.visit_i32(value),
@@ -232,13 +245,7 @@ impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         match self.value {
-            Value::Bool(_)
-            | Value::I128(_)
-            | Value::U128(_)
-            | Value::Binary(_)
-            | Value::Struct(_)
-                if is_buffer::<V>() =>
-            {
+            Value::Bool(_) | Value::Binary(_) | Value::Struct(_) if is_buffer::<V>() => {
                 self.visit_buffer(visitor)
             }
             _ => self.visit(visitor),
@@ -396,16 +403,11 @@ impl<'a, 'c, I> Entries<'a, 'c, I> {
         if self.holder.is_some() && value.is_null() && (outcome.is_err() || is_buffer::<T>()) {
             // The values of a map are all of one type.
             if !value.context.key_was_name.get() {
-                self.leave_out_all(value.context);
+                self.holder.into_iter().for_each(|holder| value.context.leave_out_all(holder));
             }
             value.context.readings.leave_out(value.node);
         }
         outcome
-    }
-
-    fn leave_out_all(&self, context: &Context<'a>) {
-        let nodes = self.holder.iter().flat_map(|holder| holder.layout().nodes());
-        nodes.for_each(|node| context.readings.leave_out(node));
     }
 }
 
@@ -421,7 +423,7 @@ where
         key.context.key_was_name.set(is_buffer::<K>());
         let outcome = key.seeded(seed);
         if outcome.is_err() && value.is_null() {
-            self.leave_out_all(key.context);
+            self.holder.into_iter().for_each(|holder| key.context.leave_out_all(holder));
         }
         outcome.map(Some)
     }

@@ -159,7 +159,7 @@ impl ser::Serializer for Walker<'_> {
 
     fn serialize_map(self, len: Option<usize>) -> Result<Self> {
         let mut map = self.start(None, true)?;
-        // Only a struct with flattened fields does not know its length.
+        // A struct with flattened fields does not know its length, and nearly every map does.
         len.map_or_else(|| map.send(Event::Mixed), |_| Ok(())).map(|()| map)
     }
 

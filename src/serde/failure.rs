@@ -16,16 +16,30 @@ pub(super) struct Failure {
     pub clue: Clue,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Clue {
     /// The fault is in the bytes, or every reading has been tried.
     Final,
     MissingField(&'static str),
+    DuplicateField,
     UnwantedBool,
     /// Bytes, a sequence or a map.
     UnwantedContainer,
     /// Such as an enum of which no variant matched.
     Unspecific,
+}
+
+/// What the errors so far tell: the clue of the last that was surely about a value's form, or `Final`
+/// if there were only others. serde drops the errors of a flattened `Option` and gives `None`, and
+/// an error has no other way to its reader than through the thread.
+pub(super) fn swap_hidden(clue: Option<Clue>) -> Option<Clue> {
+    #[cfg(feature = "std")]
+    {
+        std::thread_local!(static LAST: core::cell::Cell<Option<Clue>> = const { core::cell::Cell::new(None) });
+        LAST.replace(clue)
+    }
+    #[cfg(not(feature = "std"))]
+    clue.and(None)
 }
 
 impl From<Error> for Failure {
@@ -36,11 +50,16 @@ impl From<Error> for Failure {
 
 impl de::Error for Failure {
     fn custom<T: Display>(message: T) -> Self {
+        swap_hidden(swap_hidden(None).or(Some(Clue::Final)));
         Self { error: Error::invalid_input(message.to_string()), clue: Clue::Unspecific }
     }
 
     fn missing_field(name: &'static str) -> Self {
         Self { clue: Clue::MissingField(name), ..Self::custom(format!("missing field `{name}`")) }
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        Self { clue: Clue::DuplicateField, ..Self::custom(format!("duplicate field `{name}`")) }
     }
 
     fn invalid_type(found: Unexpected<'_>, wanted: &dyn Expected) -> Self {
@@ -49,6 +68,17 @@ impl de::Error for Failure {
             Unexpected::Bytes(_) | Unexpected::Seq | Unexpected::Map => Clue::UnwantedContainer,
             _ => Clue::Final,
         };
+        let wanted = wanted.to_string();
+        let is_other_form = match found {
+            Unexpected::Bool(true) => wanted == "unit",
+            Unexpected::Map => wanted.contains("tuple"),
+            Unexpected::Bytes(_) => wanted.contains("sequence") || wanted.contains("array"),
+            Unexpected::Seq => wanted.contains("UUID"),
+            _ => false,
+        };
+        if is_other_form {
+            swap_hidden(Some(clue));
+        }
         Self { clue, ..Self::custom(format!("invalid type: {found}, expected {wanted}")) }
     }
 }

@@ -9,7 +9,7 @@ use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 
-use super::failure::{Clue, Failure, Outcome};
+use super::failure::{Clue, Failure, Outcome, swap_hidden};
 use crate::error::{Error, ErrorKind};
 use crate::layout::Node;
 use crate::limits::MAX_SERDE_READINGS;
@@ -22,7 +22,7 @@ enum Choice {
     /// The field is needed even if it is NULL.
     AsUnit(usize),
     /// In this one struct the NULL is there, as the data of a variant.
-    AsNone(usize, usize),
+    Here(usize, usize, Null),
     OtherForm(usize),
 }
 
@@ -36,7 +36,7 @@ enum Doubt<'a> {
 }
 
 /// How a NULL field is shown to a visitor.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Null {
     Absent,
     Unit,
@@ -58,7 +58,7 @@ pub(super) fn is_buffer<T>() -> bool {
     let name = core::any::type_name::<T>();
     let name = name.strip_prefix("core::marker::PhantomData<").unwrap_or(name);
     let path = || name.split('<').next().unwrap_or(name);
-    name.starts_with("serde") && path().contains("::private::") && path().contains("Content")
+    name.starts_with("serde") && path().contains("private::") && path().contains("Content")
 }
 
 fn address(node: &Node) -> usize {
@@ -69,9 +69,10 @@ impl<'a> Readings<'a> {
     /// For a NULL of `field` in the struct whose bytes lie at `holder`.
     pub fn null(&self, field: &'a Node, holder: usize, is_buffered: bool) -> Null {
         let (chosen, at) = (self.chosen.borrow(), address(field));
-        if chosen.contains(&Choice::AsNone(at, holder)) {
+        if chosen.contains(&Choice::Here(at, holder, Null::None)) {
             Null::None
-        } else if chosen.contains(&Choice::AsUnit(at))
+        } else if chosen.contains(&Choice::Here(at, holder, Null::Unit))
+            || chosen.contains(&Choice::AsUnit(at))
             || !(is_buffered || chosen.contains(&Choice::LeaveOut(at)))
         {
             Null::Unit
@@ -98,27 +99,47 @@ impl<'a> Readings<'a> {
     /// Calls `read` until it succeeds, or no other reading is left to try.
     pub fn settle<R>(&self, read: impl Fn() -> Outcome<R>) -> Outcome<R> {
         let (doubts, is_outdated) = (self.doubts.take(), self.is_outdated.take());
-        let outcome = self.attempt(&read).or_else(|failure| self.search(&read, failure));
+        let hidden = swap_hidden(None);
+        let outcome = match self.attempt(&read) {
+            (Ok(value), None | Some(Clue::Final)) => Ok(value),
+            (Ok(value), Some(clue)) => {
+                self.search(&read, clue, Some(value)).map(|found| found.expect("one was given"))
+            }
+            (Err(failure), _) => {
+                let (clue, error) = (failure.clue, self.explain(failure));
+                self.search(&read, clue, None).and_then(|found| found.ok_or(error.into()))
+            }
+        };
+        swap_hidden(hidden);
         self.doubts.replace(doubts);
         self.is_outdated.set(is_outdated);
         outcome
     }
 
-    fn attempt<R>(&self, read: &impl Fn() -> Outcome<R>) -> Outcome<R> {
+    /// With what its errors tell, even those that serde has dropped.
+    fn attempt<R>(&self, read: &impl Fn() -> Outcome<R>) -> (Outcome<R>, Option<Clue>) {
         loop {
             self.doubts.borrow_mut().clear();
-            let outcome = read();
+            let outcome = (read(), swap_hidden(None));
             if !self.is_outdated.take() {
                 return outcome;
             }
         }
     }
 
-    /// Tries sets of changes, the smallest first.
+    /// Tries sets of changes, the smallest first. If each reading fails or hides an error about a
+    /// form, it gives the first that hid one, which may be `doubtful`.
     #[cold]
-    fn search<R>(&self, read: &impl Fn() -> Outcome<R>, failure: Failure) -> Outcome<R> {
-        let mut rounds: VecDeque<_> = self.rounds(&BTreeSet::new(), failure.clue).collect();
-        let (error, mut tried) = (self.explain(failure), BTreeSet::new());
+    fn search<R>(
+        &self,
+        read: &impl Fn() -> Outcome<R>,
+        clue: Clue,
+        mut doubtful: Option<R>,
+    ) -> Outcome<Option<R>> {
+        let mut rounds: VecDeque<_> = self.rounds(&BTreeSet::new(), clue).collect();
+        let mut tried = BTreeSet::new();
+        // An untagged enum always drops errors, but only a reading with none replaces one that worked.
+        let tolerated = doubtful.is_none().then_some(Clue::Final);
         while let Some(round) = rounds.pop_front() {
             let mut found = None;
             for changes in round {
@@ -129,17 +150,24 @@ impl<'a> Readings<'a> {
                 let outcome = self.attempt(read);
                 self.toggle(&changes);
                 match outcome {
-                    Ok(_) if found.is_some() => return Err(ambiguous().into()),
-                    Ok(value) => found = Some((value, changes)),
-                    Err(failure) => rounds.extend(self.rounds(&changes, failure.clue)),
+                    (Ok(value), hidden) if hidden.is_none() || hidden == tolerated => {
+                        if found.replace((value, changes)).is_some() {
+                            return Err(ambiguous().into());
+                        }
+                    }
+                    (Ok(value), hidden) => {
+                        doubtful.get_or_insert(value);
+                        rounds.extend(self.rounds(&changes, hidden.unwrap_or(Clue::Final)));
+                    }
+                    (Err(failure), _) => rounds.extend(self.rounds(&changes, failure.clue)),
                 }
             }
             if let Some((value, changes)) = found {
                 self.toggle(&changes);
-                return Ok(value);
+                return Ok(Some(value));
             }
         }
-        Err(error.into())
+        Ok(doubtful)
     }
 
     /// The sets with one more change than `made` that could mend a failure, in rounds of equally
@@ -161,8 +189,8 @@ impl<'a> Readings<'a> {
                     units.insert(Choice::AsUnit(address(node)));
                 }
                 (Doubt::LeftOut(node, holder), Clue::Unspecific) => {
-                    nones.insert(Choice::AsNone(address(node), holder));
-                    units.insert(Choice::AsUnit(address(node)));
+                    nones.insert(Choice::Here(address(node), holder, Null::None));
+                    units.insert(Choice::Here(address(node), holder, Null::Unit));
                 }
                 _ => {}
             }

@@ -12,19 +12,24 @@
 //! | `duration` | microseconds |
 //! | `binary`, `binary(n)` | bytes, a sequence of `u8`, or a UUID |
 //! | `list`, `map` | a sequence, a map, in the order given |
-//! | `bool` | also a flattened variant without data, as `true` |
+//! | `bool` | also a flattened variant without data, or a `()` beside flattened fields, as `true` |
 //! | anything nullable | `None`, `()`, or no value at all |
 //!
 //! What is written [reads back](crate::de) as it was, through `skip_serializing_if`, `flatten` and
 //! every kind of tag. A value that would not is refused: `Some(None)`, a variant whose data is `None`,
-//! and `None` in a flattened map. A row has one NULL for both `None` and a field that was skipped,
-//! and `Serialize` does not show these cases that depend on the difference:
+//! and `None` in a map that is flattened or does not tell its length.
+//!
+//! A writer sees a value, but not how its type reads. So it cannot refuse these few, in which two
+//! values are stored alike, or which serde's buffer for `flatten` and for tags cannot carry:
 //!
 //! | Type | Reads back |
 //! |---|---|
-//! | an `Option` whose `default` is not `None` | as `None` if it was skipped; in a flattened struct or a tagged enum, as the default if it was `None` |
+//! | an `Option` whose `default` is not `None` | as `None` if it was skipped. In a flattened struct, or in a tagged or untagged enum, a `None` can read as the default |
+//! | an untagged enum, or a flattened `Option` | as the first variant, or as `Some`, if the stored fields allow that. NULL fields count as missing |
 //! | a flattened enum with two variants that hold an `Option` | as an error, if it held `None` |
-//! | a map of `Option`s, or a JSON object, as a whole row or struct | with a NULL for each field that it lacked |
+//! | a map of `Option`s or a JSON object, in a `struct` | with a NULL for each field that it lacked; in a flattened struct or an enum, without its NULLs |
+//! | text in a field for decimals or times | in that field's spelling, and a `timestamptz` in UTC |
+//! | a 128-bit integer, or an IP address in `binary`, in a flattened struct or a tagged enum | as an error |
 //!
 //! A container's `serialize` is called up to three times, and must give the same members each time.
 
@@ -167,7 +172,7 @@ impl<'a> Source<'a> {
             Event::Member(member) => {
                 index += 1;
                 match (is_mixed, core::mem::take(&mut is_named)) {
-                    (true, false) => set(index - 1, &Required(Source::whole(member))),
+                    (true, false) => set(index - 1, &Flattened(Source::whole(member))),
                     _ => set(index - 1, &Source::whole(member)),
                 }
             }
@@ -243,7 +248,21 @@ impl ToField for Source<'_> {
     }
 }
 
-/// The data of a variant, or a value of a flattened map. A NULL would read as no variant or no entry.
+/// A value of a flattened map.
+struct Flattened<'a>(Source<'a>);
+
+impl ToField for Flattened<'_> {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        let why = "a NULL in a flattened map would read back as no entry; leave the entry out";
+        self.0.outline(true, |value| match value {
+            Value::Null => Err(Error::invalid_input(why)),
+            _ => Ok(()),
+        })?;
+        self.0.write_to(sink)
+    }
+}
+
+/// The data of a variant, whose NULL would leave the enum with none.
 struct Required<'a>(Source<'a>);
 
 impl ToField for Required<'_> {

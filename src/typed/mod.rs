@@ -46,6 +46,7 @@ mod scan;
 #[doc(hidden)]
 mod storable;
 mod times;
+mod try_from;
 mod tuple;
 #[doc(hidden)]
 mod variants;

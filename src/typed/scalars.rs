@@ -12,6 +12,7 @@ use super::placement::Placement;
 use super::storable::{
     Decode, Digits, Field, Key, Present, Rows, Style, Tuples, container, ordinary, present,
 };
+use super::try_from::{as_field, convert};
 use crate::build::{Sink, ToField};
 use crate::error::{Error, Result};
 use crate::layout::{Hold, Node, Shape};
@@ -92,43 +93,12 @@ stored!([D] Tuples<D>, u8, U8);
 
 present!(by_value [D] u8, Tuples<D>);
 
-/// Types that are stored, and viewed, as one of the above.
-macro_rules! converted {
-    ([$($generics:tt)*] $style:ty, $type:ty, $stored:ty) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Field<$style> for $type {
-            const NODE: Node = <$stored as Field<$style>>::NODE;
+as_field!(in_place [D] Tuples<D>, usize => u64, convert);
+as_field!(in_place [D] Tuples<D>, isize => i64, convert);
+as_field!(in_place [const B: bool, const N: bool] Rows<B, N>, isize => i64, convert);
 
-            type View<'a, P: Placement> = $stored;
-
-            #[inline]
-            fn write(&self, sink: Sink<'_>) -> Result<()> {
-                sink.stored(convert::<Self, $stored>(*self)?)
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Decode<'_, $style> for $type {
-            #[inline]
-            fn decode<P: Placement>(view: $stored) -> Result<Self> {
-                convert(view)
-            }
-        }
-    };
-    ($styles:ident: $($type:ty => $stored:ty),*) => {
-        $(in_styles!($styles, converted, $type, $stored);)*
-    };
-}
-
-#[inline]
-fn convert<T, U: TryFrom<T>>(value: T) -> Result<U> {
-    U::try_from(value).map_err(|_| Error::does_not_fit(core::any::type_name::<U>()))
-}
-
-converted!(both_as_key: isize => i64);
-converted!(tuples: usize => u64);
-#[cfg(feature = "jiff")]
-converted!(both_as_key: jiff::civil::Date => Date);
+#[diagnostic::do_not_recommend]
+impl<const B: bool, const N: bool> Key<Rows<B, N>> for isize {}
 
 #[diagnostic::do_not_recommend]
 impl<const DIGITS: u8, const SCALE: u8, U> Field<Tuples<(Digits<DIGITS, SCALE>, U)>> for Decimal {

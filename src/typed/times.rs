@@ -3,6 +3,7 @@
 
 use super::placement::Placement;
 use super::storable::{AnyUnit, Decode, Field, Micros, Rows, Tuples, ordinary};
+use super::try_from::{as_field, convert};
 use crate::build::{Fits, Sink, ToField};
 use crate::check::{CheckedCell, Expected};
 use crate::error::{Error, Result};
@@ -51,33 +52,6 @@ macro_rules! as_value {
     };
 }
 
-/// Makes a type a field of one style. Its getter gives the type `by_value`, or `in_place` what is stored.
-macro_rules! as_field {
-    ($how:ident [$($generics:tt)*] $style:ty, $type:ty => $stored:ty, $store:path) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Field<$style> for $type {
-            const NODE: Node = <$stored as Field<$style>>::NODE;
-
-            type View<'a, P: Placement> = crate::__present!(@view $how Self, $stored);
-
-            #[inline]
-            fn write(&self, sink: Sink<'_>) -> Result<()> {
-                sink.stored::<$stored>($store(*self)?)
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Decode<'_, $style> for $type {
-            #[inline]
-            fn decode<P: Placement>(view: Self::View<'_, P>) -> Result<Self> {
-                convert(view)
-            }
-        }
-
-        ordinary!($how [$($generics)*] $type, $style);
-    };
-}
-
 /// A timestamp, of which a `Tuple` must say the unit. Fory's rows have only microseconds.
 #[cfg(any(feature = "std", feature = "jiff", feature = "chrono"))]
 macro_rules! timestamp {
@@ -108,28 +82,6 @@ macro_rules! duration {
 }
 
 #[inline]
-fn convert<T, U: TryFrom<T, Error: IntoError>>(value: T) -> Result<U> {
-    U::try_from(value).map_err(IntoError::into_error)
-}
-
-/// `Error` itself is not `From<Infallible>`, which would take type inference from callers' `?`.
-trait IntoError {
-    fn into_error(self) -> Error;
-}
-
-impl IntoError for Error {
-    fn into_error(self) -> Error {
-        self
-    }
-}
-
-impl IntoError for core::convert::Infallible {
-    fn into_error(self) -> Error {
-        match self {}
-    }
-}
-
-#[inline]
 fn whole_micros<T, U>(value: T) -> Result<U>
 where
     T: TryFrom<U> + PartialEq + Copy,
@@ -154,12 +106,20 @@ mod with_jiff {
     use jiff::civil;
 
     use super::*;
-    use crate::scalar::{Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+    use crate::scalar::{Date, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+    use crate::typed::storable::Key;
 
     timestamp!(in_place jiff::Timestamp => TimestampTz, TimestampTzNs);
     timestamp!(in_place civil::DateTime => Timestamp, TimestampNs);
     duration!(in_place jiff::SignedDuration);
     in_micros!(in_place civil::Time => Time);
+
+    as_value!(civil::Date => Date);
+    as_field!(in_place [D] Tuples<D>, civil::Date => Date, convert);
+    as_field!(in_place [const B: bool, const N: bool] Rows<B, N>, civil::Date => Date, convert);
+
+    #[diagnostic::do_not_recommend]
+    impl<const B: bool, const N: bool> Key<Rows<B, N>> for civil::Date {}
 }
 
 #[cfg(feature = "chrono")]

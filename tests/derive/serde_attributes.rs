@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tupleview::de::from_view;
 use tupleview::ser::to_bytes;
-use tupleview::{Desc, ErrorKind, Format, Result, RowDesc, TupleDesc, TupleView, View};
+use tupleview::{Desc, Field, Format, Result, RowDesc, Schema, TupleDesc, TupleView, View};
 
 /// A type that is stored as some fields. Its `Inner` types put each attribute inside each other.
 trait Sample: Serialize + DeserializeOwned + PartialEq + Debug {
@@ -271,6 +271,20 @@ impl Sample for Flattened<BTreeMap<String, i32>> {
     }
 }
 
+impl<T: Sample> Sample for Option<T> {
+    /// Those of `T`, all nullable.
+    fn fields() -> String {
+        let schema: Schema = T::fields().parse().unwrap();
+        let nullable =
+            |field: &Field| Field::new(field.name(), field.data_type().clone().nullable());
+        Schema::new(schema.fields().iter().map(nullable)).unwrap().to_string()
+    }
+
+    fn any(dice: &mut Rng) -> Self {
+        maybe(dice, T::any)
+    }
+}
+
 fn assert_reads_back<T: Sample, F: Format>(desc: &Desc<F>, value: &T) {
     let bytes = to_bytes(desc, value).unwrap_or_else(|error| panic!("{value:?}: {error}"));
     let view = View::new(desc, &bytes).unwrap();
@@ -300,7 +314,8 @@ fn assert_reads_back_inside_each<T: Sample>() {
 #[test]
 fn skipped_fields_come_back_as_their_defaults() {
     assert_reads_back_inside_each::<Skips>();
-    assert_reads_back_inside_each::<Nested<Skips>>();
+    assert_samples_read_back::<Internally<Nested<Skips>>>();
+    assert_samples_read_back::<Nested<Untagged<Skips>>>();
     assert_reads_back_inside_each::<Flattened<Skips>>();
 }
 
@@ -318,6 +333,12 @@ fn flattened_enums_and_maps_come_back() {
     assert_samples_read_back::<Flattened<Internally<Skips>>>();
     assert_samples_read_back::<Flattened<Adjacently<Skips>>>();
     assert_samples_read_back::<Flattened<Untagged<Skips>>>();
+}
+
+#[test]
+fn a_flattened_option_keeps_what_it_holds() {
+    assert_samples_read_back::<Flattened<Option<Forms>>>();
+    assert_samples_read_back::<Flattened<Option<Externally<Forms>>>>();
 }
 
 #[test]
@@ -361,10 +382,41 @@ fn a_tuple_may_skip_or_lack_the_last_fields() -> Result<()> {
 }
 
 #[test]
+fn a_null_that_one_item_needs_is_not_shown_in_the_others() -> Result<()> {
+    #[derive(Serialize, Deserialize, PartialEq, Debug)]
+    #[serde(untagged)]
+    enum Reply {
+        Done { result: serde_json::Value },
+        Failed { error: String },
+    }
+
+    let done = || Reply::Done { result: serde_json::Value::Null };
+    let many = vec![done(), Reply::Failed { error: "e".into() }, done()];
+    let value = Flattened { own: 1, rest: Nested { many, one: None } };
+    let schema = "own:i32, many:list<struct<result:text?,error:text?>>, one:i32?";
+    assert_eq!(convert::<Flattened<Nested<Reply>>>(schema, &value)?, value);
+    Ok(())
+}
+
+#[test]
+fn a_field_reads_back_beside_its_alias_and_from_a_wider_type() -> Result<()> {
+    #[derive(Serialize, Deserialize, PartialEq, Debug)]
+    struct Renamed {
+        #[serde(alias = "old")]
+        new: Option<u64>,
+    }
+
+    for schema in ["new:u128, old:u64?", "old:u64?, new:i128?"] {
+        assert_eq!(convert::<Renamed>(schema, &Renamed { new: Some(5) })?.new, Some(5));
+    }
+    Ok(())
+}
+
+#[test]
 fn what_would_read_back_as_something_else_is_refused() {
     let desc = TupleDesc::new(&"own:i32?, Idle:i64?".parse().unwrap()).unwrap();
     let nulls = Flattened { own: 1, rest: BTreeMap::from([("Idle".to_owned(), None::<i64>)]) };
-    assert_eq!(to_bytes(&desc, &nulls).unwrap_err().kind(), &ErrorKind::UnexpectedNull);
+    assert!(to_bytes(&desc, &nulls).unwrap_err().to_string().contains("flattened map"));
     let idle = Flattened { own: 1, rest: Move::Idle };
     assert_eq!(to_bytes(&desc, &idle).unwrap_err().field(), Some("Idle"));
 }

@@ -136,4 +136,6 @@ fn a_wrong_key_names_the_field_and_both_types() {
             assert!(message.contains(data_type) && message.contains(name), "{message}");
         }
     }
+    let error = sorted("text", ["1"]).find((b"1",)).unwrap_err();
+    assert_eq!(error.to_string(), r#"field "k": wrong type: the field is text, not binary"#);
 }
