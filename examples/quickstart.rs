@@ -23,14 +23,12 @@ fn read_a_mududb_file() -> Result<()> {
     #[allow(unsafe_code)]
     let file = unsafe { ReadOptions::bare(&desc).map(table.join(file_name)) }?;
 
-    // A handle checks name, type and nullability once.
-    let total = desc.column::<i64>("total")?;
-    let price = desc.column::<Option<Decimal>>("price")?;
-    let name = desc.column::<&str>("name")?;
+    // A handle checks names, types and nullability once.
+    let wanted = desc.columns::<(i64, Option<Decimal>, &str)>(["total", "price", "name"])?;
     println!("MuduDB wrote {} tuples. The first are:", file.row_count()?);
     for row in file.scan().take(3) {
-        let row = row?; // Validated: no getter can fail.
-        println!("  {:?}, {:?}, {:?}", row.get(total), row.get(price), row.get(name));
+        let (total, price, name) = row?.get(&wanted); // The row is validated, so this cannot fail.
+        println!("  {total:?}, {price:?}, {name:?}");
     }
     Ok(())
 }

@@ -89,7 +89,7 @@ pub use {bytes, zerocopy};
 #[cfg(feature = "serde")]
 pub use self::serde::{de, ser};
 pub use build::{
-    Builder, Chain, Fits, ListBuilder, MapBuilder, Scoped, SetKey, Sink, StructBuilder, ToField,
+    Builder, Chain, Fits, ListBuilder, MapBuilder, RowValues, Scoped, SetKey, Sink, StructBuilder, ToField,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use format::{AnyFormat, Format, RowFormat, SparkFormat, TupleFormat};
@@ -109,7 +109,7 @@ pub use tuple::{
 pub use tupleview_derive::{Row, Stored, Tuple};
 pub use typed::{Row, Tuple};
 pub use view::{
-    Column, ColumnType, FieldKey, FromField, ListIter, ListView, MapIter, MapView, NativeItem,
+    Column, ColumnType, ColumnTypes, Columns, HandleOf, Readable, FieldKey, FromField, ListIter, ListView, MapIter, MapView, NativeItem,
     Owned, SchemaReader, SliceItem, StructView, Value, View,
 };
 

@@ -4,11 +4,12 @@ use core::fmt;
 
 use super::key::SetKey;
 use super::record::Record;
-use super::scoped::{Chain, Scoped};
+use super::scoped::{ByHandles, Chain, Scoped};
+use super::whole_row::RowValues;
 use crate::error::Result;
 use crate::format::Format;
 use crate::layout::Desc;
-use crate::view::{FieldKey, View};
+use crate::view::{ColumnTypes, Columns, FieldKey, View};
 
 /// Writes one row after another. Fields come in any order and the bytes are canonical.
 ///
@@ -17,7 +18,8 @@ use crate::view::{FieldKey, View};
 /// that is given up, by a `?`, a `continue` or a panic, leaves nothing for the next.
 ///
 /// It allocates only to grow past the most room that a row has needed, which is more than the row's
-/// size if values come out of order or twice. It is fastest by handle and in stored order.
+/// size if values come out of order or twice. It is fastest by [`write`](Self::write), and
+/// next by handle in stored order.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -86,6 +88,39 @@ impl<F: Format> Builder<F> {
     #[track_caller]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<Chain<'_, F>> {
         Chain(self.start()).set(key, value)
+    }
+
+    /// Builds a whole row from a value for each of `columns`, and returns its bytes. The other fields
+    /// are NULL. [`Columns`] has an example.
+    ///
+    /// It is the fastest way to build, if the texts, decimals and nested fields come in the order
+    /// of the schema.
+    ///
+    /// # Errors
+    /// `columns` lack a required field, a value does not suit its field, or the offsets cannot hold it.
+    ///
+    /// # Panics
+    /// If `columns` came from another descriptor.
+    #[inline(always)]
+    #[track_caller]
+    pub fn write<T: ColumnTypes>(
+        &mut self,
+        columns: &Columns<T>,
+        values: impl RowValues<T>,
+    ) -> Result<&[u8]> {
+        match self.record.write_whole::<F, T, _>(&self.desc, columns, values) {
+            Ok(written) => written?,
+            Err(values) => self.write_in_any_order(columns, values)?,
+        }
+        Ok(self.record.as_bytes())
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn write_in_any_order<T>(&mut self, columns: &Columns<T>, values: impl RowValues<T>) -> Result<()> {
+        let mut row = ByHandles(self.start(), &columns.handles);
+        values.write_to(&mut row)?;
+        row.0.finish().map(drop)
     }
 
     /// Begins a row with one field set to NULL.

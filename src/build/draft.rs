@@ -22,9 +22,13 @@ impl Draft {
     /// Values are appended with no room to spare, so a record that reserves some is never in order.
     #[inline]
     pub fn new(layout: &Layout) -> Self {
-        let out_of_order = layout.rules().reserves_decimals
-            && layout.pointers().iter().any(|&place| is_reserved(layout, place));
-        Self { next_slot: 0, out_of_order, dead: 0 }
+        Self { next_slot: 0, out_of_order: layout.reserves_room(), dead: 0 }
+    }
+
+    /// For a new record after one whose values all came in order.
+    #[inline(always)]
+    pub fn rewind(&mut self) {
+        self.next_slot = 0;
     }
 
     /// Appends a record in which every field that has a null bit is NULL.

@@ -51,17 +51,21 @@ untyped_keys!(usize, &str, &String);
 impl<T: ColumnType, V: Fits<T>> Writes<V> for Column<T> {
     #[inline(always)]
     fn place_in_turn(&self, position: u64, rules: &Rules) -> Option<Place> {
-        // What the compiler cannot see of the place, though the types tell it.
-        let (place, nullable) =
-            (T::EXPECTED.refine(self.handle.place(), rules), T::EXPECTED.may_be_null);
-        let null_mask = if nullable || rules.has_bit_per_field() { place.null_mask } else { 0 };
-        (self.turn == turn_of(position, rules)).then_some(Place { nullable, null_mask, ..place })
+        (self.turn == turn_of(position, rules)).then_some(in_turn::<T>(self.handle.place(), rules))
     }
 
     #[inline(always)]
     fn write(value: &V, sink: Sink<'_>) -> Result<()> {
         value.write_by_handle(sink)
     }
+}
+
+/// The place of a handle that has a turn, with what the compiler cannot see of it, though `T` tells.
+#[inline(always)]
+pub(super) fn in_turn<T: ColumnType>(place: Place, rules: &Rules) -> Place {
+    let (place, nullable) = (T::EXPECTED.refine(place, rules), T::EXPECTED.may_be_null);
+    let null_mask = if nullable || rules.has_bit_per_field() { place.null_mask } else { 0 };
+    Place { nullable, null_mask, ..place }
 }
 
 /// A value for a [`Column<T>`].

@@ -2,13 +2,11 @@
 
 use core::{fmt, slice};
 
-use zerocopy::IntoBytes;
-
 use super::pending::Pending;
 use super::sink::{Sink, Target};
 use super::to_field::ToField;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{LIST_HEADER, Lists, Scalar};
+use crate::format::{LIST_HEADER, Lists, Scalar, WORD};
 use crate::kernel;
 use crate::layout::{Node, Shape};
 use crate::view::{ListView, Value};
@@ -24,6 +22,24 @@ impl<'w> Sink<'w> {
             Shape::List(item) => ListBuilder::start(self, item, len),
             _ => Err(self.refuse("a list")),
         }
+    }
+
+    /// Writes a whole list at once, to a place whose `item` has exactly the type `T`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn scalars<T: Scalar>(self, item: &'w Node, items: &[T]) -> Result<()> {
+        let rules = self.target.rules.nested();
+        if rules.item_width(T::KIND, item.digits()) == 0 {
+            let mut list = ListBuilder::start(self, item, items.len())?;
+            items.iter().try_for_each(|&item| list.push_with(|sink| sink.stored(item)).map(drop))?;
+            return list.finish();
+        }
+        let list = ListBuilder::with_blank_items(self, item, items.len(), false)?;
+        let (buffer, len) = (&mut *list.pending.sink.buffer, (items.len() * size_of::<T::Bytes>()) as u64);
+        kernel::append_each(buffer, items, |item| item.encode(rules.coding));
+        let end = buffer.len() + (rules.slots.padded(len) - len) as usize;
+        kernel::append_zeros(buffer, WORD, true);
+        buffer.truncate(end);
+        list.pending.finish()
     }
 }
 
@@ -56,6 +72,12 @@ pub struct ListBuilder<'w> {
 impl<'w> ListBuilder<'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn start(sink: Sink<'w>, item: &'w Node, len: usize) -> Result<Self> {
+        Self::with_blank_items(sink, item, len, true)
+    }
+
+    /// Without `are_blank`, the buffer ends where the first item is to start.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn with_blank_items(sink: Sink<'w>, item: &'w Node, len: usize, are_blank: bool) -> Result<Self> {
         let rules = sink.target.rules.nested();
         let width = rules.item_width(item.kind(), item.digits());
         let pending = Pending::new(sink);
@@ -71,7 +93,7 @@ impl<'w> ListBuilder<'w> {
             items_offset as u64 + rules.slots.padded(count * rules.least_item_size(width) as u64);
         pending.sink.check_room(least_size).map_err(|error| pending.locate(error))?;
         let fixed_size =
-            if rules.packs_lists() && width == 0 { LIST_HEADER as u64 } else { least_size };
+            if !are_blank || (rules.packs_lists() && width == 0) { items_offset as u64 } else { least_size };
         let start = pending.start;
         kernel::append_zeros(pending.sink.buffer, fixed_size as usize, false);
         pending.sink.buffer[start..start + LIST_HEADER].copy_from_slice(&header);
@@ -93,7 +115,8 @@ impl<'w> ListBuilder<'w> {
             has_slot: !rules.packs_lists(),
             null_byte: self.pending.start + LIST_HEADER + index / 8,
             null_mask: u8::from(self.item.nullable) << (index % 8),
-            is_used: false,
+            has_old_bit: false,
+            has_old_bytes: false,
             nullable: self.item.nullable,
             kind: self.item.kind(),
             digits: self.item.digits(),
@@ -161,24 +184,6 @@ impl<'w> ListBuilder<'w> {
         if self.written != self.len {
             return Err(self.pending.locate(Error::count_mismatch(self.len, self.written)));
         }
-        self.pending.finish()
-    }
-
-    /// Writes all `len` items at once. They have exactly the type of the list's items.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn finish_with<T: Scalar>(mut self, items: &[T]) -> Result<()> {
-        if self.width == 0 {
-            items
-                .iter()
-                .try_for_each(|&item| self.push_with(|sink| sink.stored(item)).map(drop))?;
-            return self.finish();
-        }
-        let coding = self.pending.sink.target.rules.nested().coding;
-        let places =
-            self.pending.sink.buffer[self.items_at..].chunks_exact_mut(size_of::<T::Bytes>());
-        places
-            .zip(items)
-            .for_each(|(place, item)| place.copy_from_slice(item.encode(coding).as_bytes()));
         self.pending.finish()
     }
 

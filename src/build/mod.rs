@@ -17,6 +17,7 @@ mod sink;
 mod structure;
 mod to_field;
 mod values;
+mod whole_row;
 
 pub use builder::Builder;
 #[cfg(feature = "arrow")]
@@ -29,5 +30,6 @@ pub use scoped::{Chain, Scoped};
 pub use sink::Sink;
 pub use structure::StructBuilder;
 pub use to_field::ToField;
+pub use whole_row::RowValues;
 #[cfg(feature = "std")]
 pub(crate) use to_field::bytes_as;

@@ -11,7 +11,7 @@ pub(super) struct Progress {
     pub position: u64,
     first_position: u64,
     /// The one after that of the last required field.
-    complete_position: u64,
+    pub complete_position: u64,
     /// For each index up to the number of fields, how many required fields lie before it.
     required_before: Box<[u32]>,
     /// How many required fields were passed over, and have not been set since.
@@ -81,7 +81,6 @@ impl Progress {
 
     #[inline(always)]
     pub fn clear(&mut self) {
-        self.position = self.first_position;
         if self.owed != 0 {
             self.owed = 0;
             self.passed_over.fill(false);

@@ -1,46 +1,110 @@
 //! The memory that a builder reuses: the bytes of one whole record, and which fields it has.
 
+#![allow(unsafe_code)]
+
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::hint::assert_unchecked;
 
 use super::draft::{Draft, check_required};
-use super::key::SetKey;
+use super::key::{SetKey, in_turn};
 use super::pending::write_own_size;
 use super::progress::Progress;
 use super::sink::Sink;
+use super::whole_row::{RowValues, RowWriter};
+use crate::check::Unlocked;
 use crate::error::{Error, Result};
-use crate::format::{Format, Rules, in_dialect};
+use crate::format::{Format, WORD, in_dialect};
+use crate::kernel;
 use crate::layout::{Layout, Place};
+use crate::view::{ColumnType, ColumnTypes, Columns};
+
+/// A fixed area up to this size is blanked with a few stores, and no call.
+const SMALL: usize = 64;
 
 /// Every method takes the layout that the record was made for.
+///
+/// Whoever fills it keeps the [position](Progress::position) in a local, where it can stay in a
+/// register, and hands it over for the calls that leave the quick way.
 #[derive(Clone)]
 pub(super) struct Record {
+    /// The layout's, which are here to be at hand.
+    layout_id: u64,
+    min_size: usize,
+    /// It is never shorter than the fixed area, in which what belongs to no field is zero.
+    buffer: Vec<u8>,
+    /// A fixed area in which every field is NULL or zero, and zeros after it up to [`SMALL`].
+    blank: Box<[u8]>,
     progress: Progress,
     draft: Draft,
-    buffer: Vec<u8>,
-    blank: Box<[u8]>,
-    blank_draft: Draft,
+    /// From this position on the record is whole as it stands. None is, once it has left the quick way.
+    quick_end: u64,
 }
 
 impl Record {
     pub fn new(layout: &Layout) -> Self {
         let mut buffer = Vec::new();
         Draft::write_blank(layout, &mut buffer);
+        buffer.resize(buffer.len().max(SMALL), 0);
         Self {
-            progress: Progress::new(layout),
-            draft: Draft::new(layout),
-            blank_draft: Draft::new(layout),
+            layout_id: layout.id(),
+            min_size: layout.min_size(),
             blank: buffer.as_slice().into(),
             buffer,
+            progress: Progress::new(layout),
+            draft: Draft::new(layout),
+            quick_end: u64::MAX,
+        }
+    }
+
+    /// Makes the record blank, and returns the first position.
+    #[inline(always)]
+    pub fn clear(&mut self, layout: &Layout) -> u64 {
+        if self.quick_end == u64::MAX {
+            self.return_to_the_quick_way(layout);
+        }
+        self.draft.rewind();
+        self.blank_out();
+        self.layout_id
+    }
+
+    #[inline(never)]
+    fn return_to_the_quick_way(&mut self, layout: &Layout) {
+        self.progress.clear();
+        self.draft = Draft::new(layout);
+        if !layout.reserves_room() {
+            self.quick_end = self.progress.complete_position;
         }
     }
 
     #[inline(always)]
-    pub fn clear(&mut self) {
-        self.buffer.truncate(self.blank.len());
-        self.buffer.copy_from_slice(&self.blank);
-        self.progress.clear();
-        self.draft = self.blank_draft;
+    fn blank_out(&mut self) {
+        match <&[u8; SMALL]>::try_from(&*self.blank) {
+            Ok(blank) if self.buffer.capacity() >= SMALL => {
+                // SAFETY: there is room for the block, and the fixed area is no longer than `blank`.
+                unsafe {
+                    self.buffer.as_mut_ptr().cast::<[u8; SMALL]>().write(*blank);
+                    self.buffer.set_len(self.min_size);
+                }
+            }
+            _ => self.blank_out_any(),
+        }
+    }
+
+    #[inline(never)]
+    fn blank_out_any(&mut self) {
+        self.buffer.truncate(self.min_size);
+        self.buffer.copy_from_slice(&self.blank[..self.min_size]);
+        self.buffer.reserve(SMALL);
+    }
+
+    /// Runs a step that needs the position, and may move it.
+    #[inline(always)]
+    pub fn at<R>(&mut self, position: &mut u64, step: impl FnOnce(&mut Self) -> R) -> R {
+        (self.progress.position, self.quick_end) = (*position, u64::MAX);
+        let outcome = step(self);
+        *position = self.progress.position;
+        outcome
     }
 
     #[inline(always)]
@@ -48,52 +112,83 @@ impl Record {
     pub fn set<F: Format, K: SetKey<V>, V>(
         &mut self,
         layout: &Layout,
+        position: &mut u64,
         key: K,
         value: V,
     ) -> Result<()> {
-        let position = self.progress.position;
+        let now = *position;
         in_dialect::<F, _, _, _>(
-            (self, value),
+            (self, position, value),
             #[inline(always)]
-            |rules| key.place_in_turn(position, rules),
+            |rules| key.place_in_turn(now, rules),
             #[inline(always)]
-            |(this, value), rules, place| {
-                this.set_in_turn::<K, V>(layout, rules, position, place, &value)
+            |(this, position, value), rules, place| {
+                this.draft.step_on(place);
+                match K::write(&value, Sink::of_field(layout, rules, &mut this.buffer, 0, place)) {
+                    Ok(()) => *position = now + 1,
+                    Err(error) => {
+                        return Err(this.at(position, |this| this.failed(layout, place.index, error)));
+                    }
+                }
+                Ok(())
             },
             #[inline(always)]
-            |(this, value)| {
-                let index = layout.shown()[key.shown_index(layout)?].index;
-                this.set_by_index::<K, V>(layout, index, value)
+            |(this, position, value)| {
+                let index = key.shown_index(layout)?;
+                this.at(position, |this| this.set_by_index::<K, V>(layout, index, value))
             },
         )
     }
 
+    /// Replaces the record with one of `values`, or gives them back if that needs bookkeeping.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn set_in_turn<K: SetKey<V>, V>(
+    pub fn write_whole<F: Format, T: ColumnTypes, V: RowValues<T>>(
         &mut self,
         layout: &Layout,
-        rules: &'static Rules,
-        position: u64,
-        place: Place,
-        value: &V,
-    ) -> Result<()> {
-        self.draft.step_on(place);
-        let sink = Sink::of_field(layout, rules, &mut self.buffer, 0, place);
-        if let Err(error) = K::write(value, sink) {
-            return Err(self.failed(layout, place.index, error));
-        }
-        self.progress.position = position + 1;
-        Ok(())
+        columns: &Columns<T>,
+        values: V,
+    ) -> core::result::Result<Result<()>, V> {
+        let unset_bits = columns.unset_bits;
+        columns.handles.unlock::<F, _, _>(
+            self.layout_id,
+            T::EXPECTATIONS,
+            values,
+            #[inline(always)]
+            |values, fields| {
+                // A field that is set has all its bytes replaced, so only the others need blanking.
+                if unset_bits != 0 {
+                    if unset_bits == u64::MAX {
+                        return Err(values);
+                    }
+                    self.blank_out();
+                    self.buffer[..WORD].copy_from_slice(&unset_bits.to_le_bytes());
+                }
+                let min_size = self.min_size;
+                Ok(kernel::in_registers(
+                    &mut self.buffer,
+                    #[inline(always)]
+                    |buffer| {
+                        // SAFETY: the buffer is never shorter.
+                        unsafe { buffer.set_len(min_size) };
+                        if const { T::EXPECTATIONS.has_nullable() } || fields.rules.has_bit_per_field() {
+                            buffer[..WORD].copy_from_slice(&unset_bits.to_le_bytes());
+                        }
+                        values.write_to(&mut InOrder { layout, fields, buffer })
+                    },
+                ))
+            },
+            Err,
+        )
     }
 
     #[inline(never)]
     fn set_by_index<K: SetKey<V>, V>(
         &mut self,
         layout: &Layout,
-        index: u32,
+        index: usize,
         value: V,
     ) -> Result<()> {
-        self.set_with(layout, layout.places()[index as usize], |sink| K::write(&value, sink))
+        self.set_with(layout, layout.shown()[index], |sink| K::write(&value, sink))
     }
 
     #[inline(always)]
@@ -117,8 +212,13 @@ impl Record {
         layout.blame(layout.places()[index as usize], error)
     }
 
-    pub fn nested_sink<'w>(&'w mut self, layout: &'w Layout, place: Place) -> Sink<'w> {
-        self.progress.pass_over(place.index as usize + 1);
+    pub fn nested_sink<'w>(
+        &'w mut self,
+        layout: &'w Layout,
+        position: &mut u64,
+        place: Place,
+    ) -> Sink<'w> {
+        self.at(position, |this| this.progress.pass_over(place.index as usize + 1));
         let sink = self.draft.sink(layout, layout.rules(), &mut self.buffer, 0, place);
         Sink { names_itself: true, ..sink }
     }
@@ -129,12 +229,10 @@ impl Record {
 
     /// Makes the bytes canonical, if every required field has a value.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn complete<F: Format>(&mut self, layout: &Layout) -> Result<()> {
-        // Nested builders leave no mark, so a missing one only calls for a closer look.
-        if !self.progress.is_complete() {
-            self.check_required(layout)?;
+    pub fn complete<F: Format>(&mut self, layout: &Layout, position: u64) -> Result<()> {
+        if position < self.quick_end {
+            self.at(&mut { position }, |this| this.check_and_tidy(layout))?;
         }
-        self.draft.tidy(layout, &mut self.buffer, 0);
         if F::IS_OPEN && layout.rules().starts_with_size() {
             write_own_size(&mut self.buffer);
         }
@@ -142,12 +240,44 @@ impl Record {
     }
 
     #[inline(never)]
-    fn check_required(&self, layout: &Layout) -> Result<()> {
-        check_required(layout, &self.buffer, |index| self.progress.is_marked(index))
+    fn check_and_tidy(&mut self, layout: &Layout) -> Result<()> {
+        // Nested builders leave no mark, so a missing one only calls for a closer look.
+        if !self.progress.is_complete() {
+            check_required(layout, &self.buffer, |index| self.progress.is_marked(index))?;
+        }
+        self.draft.tidy(layout, &mut self.buffer, 0);
+        Ok(())
     }
 
     #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
         &self.buffer
+    }
+}
+
+/// Writes fields that come once each, and those with slots in stored order.
+struct InOrder<'w> {
+    layout: &'w Layout,
+    /// Unlocked for that layout, whose fixed area the buffer holds.
+    fields: Unlocked<'w>,
+    buffer: &'w mut Vec<u8>,
+}
+
+impl RowWriter for InOrder<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn put<T: ColumnType>(
+        &mut self,
+        index: usize,
+        write: impl FnOnce(Sink<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (rules, (proven, _)) = (self.fields.rules, self.fields.place(index));
+        // SAFETY: the field's own part and its null bit lie in the fixed area, and no sink cuts that.
+        unsafe {
+            assert_unchecked(proven.offset as usize + proven.fixed_size() <= self.buffer.len());
+            assert_unchecked(usize::from(proven.null_byte) < self.buffer.len());
+        }
+        let place = in_turn::<T>(proven, rules);
+        let sink = Sink::of_field(self.layout, rules, self.buffer, 0, place);
+        write(sink.with_clear_bit()).map_err(|error| self.layout.blame(place, error))
     }
 }

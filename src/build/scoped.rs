@@ -9,10 +9,12 @@ use super::key::SetKey;
 use super::record::Record;
 use super::sink::Sink;
 use super::structure::field_setters;
+use super::whole_row::RowWriter;
+use crate::check::Handles;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::layout::{Cell, Desc, Place};
-use crate::view::{FieldKey, Owned, View};
+use crate::view::{ColumnType, FieldKey, Owned, View};
 
 /// A row that is being built, from [`Builder::start`](crate::Builder::start). Dropping it gives
 /// the row up.
@@ -24,13 +26,13 @@ pub struct Scoped<'b, F> {
     desc: &'b Desc<F>,
     /// Finishing takes it, so that the bytes can outlive this value.
     record: Option<&'b mut Record>,
+    position: u64,
 }
 
 impl<'b, F: Format> Scoped<'b, F> {
     #[inline(always)]
     pub(super) fn begin(desc: &'b Desc<F>, record: &'b mut Record) -> Self {
-        record.clear();
-        Self { desc, record: Some(record) }
+        Self { desc, position: record.clear(desc), record: Some(record) }
     }
 
     /// The descriptor that is being written, which has the schema and makes handles.
@@ -51,8 +53,8 @@ impl<'b, F: Format> Scoped<'b, F> {
     #[inline(always)]
     #[track_caller]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
-        let desc = self.desc;
-        self.unfinished()?.set::<F, K, V>(desc, key, value)?;
+        let (desc, record, position) = self.unfinished()?;
+        record.set::<F, K, V>(desc, position, key, value)?;
         Ok(self)
     }
 
@@ -72,7 +74,8 @@ impl<'b, F: Format> Scoped<'b, F> {
             )
             .into());
         }
-        self.unfinished()?.clear();
+        let (desc, record, position) = self.unfinished()?;
+        *position = record.clear(desc);
         for &place in view.layout().places() {
             let cell = Cell::of_field(view.layout(), view.layout().rules(), view.as_bytes(), place);
             if !cell.is_null() {
@@ -95,7 +98,7 @@ impl<'b, F: Format> Scoped<'b, F> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self) -> Result<&'b [u8]> {
         let record = self.record.take().ok_or_else(already_finished)?;
-        match record.complete::<F>(self.desc) {
+        match record.complete::<F>(self.desc, self.position) {
             Ok(()) => Ok(record.as_bytes()),
             Err(error) => {
                 self.record = Some(record);
@@ -135,8 +138,9 @@ impl<'b, F: Format> Scoped<'b, F> {
     }
 
     #[inline(always)]
-    fn unfinished(&mut self) -> Result<&mut Record> {
-        self.record.as_deref_mut().ok_or_else(already_finished)
+    fn unfinished(&mut self) -> Result<(&'b Desc<F>, &mut Record, &mut u64)> {
+        let record = self.record.as_deref_mut().ok_or_else(already_finished)?;
+        Ok((self.desc, record, &mut self.position))
     }
 
     #[inline(always)]
@@ -151,14 +155,29 @@ impl<'b, F: Format> Scoped<'b, F> {
         place: Place,
         write: impl FnOnce(Sink<'_>) -> Result<()>,
     ) -> Result<&mut Self> {
-        let desc = self.desc;
-        self.unfinished()?.set_with(desc, place, write)?;
+        let (desc, record, position) = self.unfinished()?;
+        record.at(position, |record| record.set_with(desc, place, write))?;
         Ok(self)
     }
 
     fn nested_sink(&mut self, place: Place) -> Result<Sink<'_>> {
-        let desc = self.desc;
-        Ok(self.unfinished()?.nested_sink(desc, place))
+        let (desc, record, position) = self.unfinished()?;
+        Ok(record.nested_sink(desc, position, place))
+    }
+}
+
+/// A row whose fields are those of some [`Columns`](crate::Columns).
+pub(super) struct ByHandles<'b, 'h, F>(pub Scoped<'b, F>, pub &'h Handles);
+
+impl<F: Format> RowWriter for ByHandles<'_, '_, F> {
+    #[track_caller]
+    fn put<T: ColumnType>(
+        &mut self,
+        index: usize,
+        write: impl FnOnce(Sink<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Self(row, handles) = self;
+        row.set_with(row.desc.shown()[handles.get(index).index_in(row.desc)], write).map(drop)
     }
 }
 

@@ -42,8 +42,9 @@ pub(super) struct Target {
     pub has_slot: bool,
     pub null_byte: usize,
     pub null_mask: u8,
-    /// Whether the null bit or the value may be left from before. If not, both are zero.
-    pub is_used: bool,
+    /// Whether the null bit, and whether the value or its slot, may be left from before. If not, it is zero.
+    pub has_old_bit: bool,
+    pub has_old_bytes: bool,
     pub nullable: bool,
     pub kind: Kind,
     pub digits: Digits,
@@ -61,7 +62,8 @@ impl Target {
             has_slot: false,
             null_byte: 0,
             null_mask: 0,
-            is_used: false,
+            has_old_bit: false,
+            has_old_bytes: false,
             nullable: false,
             kind: Kind::Nested,
             digits: Digits::NONE,
@@ -100,7 +102,8 @@ impl<'w> Sink<'w> {
             has_slot: true,
             null_byte: start + usize::from(place.null_byte),
             null_mask: place.null_mask,
-            is_used: true,
+            has_old_bit: true,
+            has_old_bytes: true,
             nullable: place.nullable,
             kind: place.kind,
             digits: place.digits,
@@ -123,7 +126,13 @@ impl<'w> Sink<'w> {
     /// For a place that is all zeros, and is written once.
     #[inline(always)]
     pub(crate) fn unused(self) -> Self {
-        Self { target: Target { is_used: false, ..self.target }, ..self }
+        Self { target: Target { has_old_bytes: false, ..self.target }, ..self }.with_clear_bit()
+    }
+
+    /// For a place whose null bit is zero.
+    #[inline(always)]
+    pub(super) fn with_clear_bit(self) -> Self {
+        Self { target: Target { has_old_bit: false, ..self.target }, ..self }
     }
 
     /// For a value that may not be NULL, whatever the place allows.
@@ -148,7 +157,7 @@ impl<'w> Sink<'w> {
         }
         let Target { at, width, null_byte, null_mask, .. } = self.target;
         match width as usize {
-            _ if !self.target.is_used => {}
+            _ if !self.target.has_old_bytes => {}
             0 | WORD => self.buffer[at..at + WORD].fill(0),
             width => self.buffer[at..at + width].fill(0),
         }
@@ -205,7 +214,7 @@ impl<'w> Sink<'w> {
         let bytes = if IN_MEMORY { black_box(chosen) } else { chosen }.encode(rules.coding);
         let buffer = self.buffer.as_mut_slice();
         buffer[at..at + size_of_val(&bytes)].copy_from_slice(bytes.as_bytes());
-        let others = buffer[null_byte] & if self.target.is_used { !null_mask } else { u8::MAX };
+        let others = buffer[null_byte] & if self.target.has_old_bit { !null_mask } else { u8::MAX };
         buffer[null_byte] = others | (null_mask & u8::from(value.is_none()).wrapping_neg());
         self.count();
         Ok(())
@@ -309,7 +318,7 @@ impl<'w> Sink<'w> {
 
     #[inline(always)]
     fn mark_present(&mut self) {
-        if self.target.is_used && self.target.null_mask != 0 {
+        if self.target.has_old_bit && self.target.null_mask != 0 {
             self.buffer[self.target.null_byte] &= !self.target.null_mask;
         }
         self.count();

@@ -18,9 +18,7 @@ use crate::view::{ListView, MapView, Value, View};
 #[inline(always)]
 fn write_numbers<T: Scalar + ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {
     match &sink.node().shape {
-        Shape::List(item) if item.scalar().is_some_and(T::is) => {
-            sink.list(items.len())?.finish_with(items)
-        }
+        Shape::List(item) if item.scalar().is_some_and(T::is) => sink.scalars(item, items),
         _ => write_items(items, sink),
     }
 }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use core::hint::assert_unchecked;
 use core::slice;
 
 use super::cell::CheckedCell;
@@ -147,35 +148,52 @@ impl<'a> Array<'a> {
         }
         let nulls_are_plain =
             if expected.may_be_null { !self.item.null_is_empty } else { required };
+        let is_as_wide = expected.small_size().is_none_or(|size| size == self.width);
         const { assert!(!COMMON_RULES.packs_lists()) };
-        let is_common = self.rules.is(COMMON_RULES) && nulls_are_plain;
         Ok(CheckedItems {
             array: self,
             index: 0,
             packed_at: self.items_at,
-            proven: is_common.then_some(expected),
+            proven: (nulls_are_plain && is_as_wide).then_some(expected),
+            is_common: self.rules.is(COMMON_RULES),
         })
     }
 
     #[inline(always)]
-    pub(super) fn check_quickly(&self, required: bool) -> bool {
-        let needs_a_look = match self.kind {
-            Kind::Bool | Kind::Time | Kind::Decimal => true,
-            Kind::Number(_) | Kind::FixedBinary(_) => self.width == 0,
-            Kind::Text | Kind::Binary | Kind::Nested => {
-                self.rules.prefixed || self.rules.contiguous
-            }
-        };
-        let bitmap = &self.bytes[LIST_HEADER..self.items_at];
-        let has_nulls = || match bitmap.as_chunks() {
-            ([word], _) => *word != [0; WORD],
+    fn may_have_nulls(&self) -> bool {
+        let bitmap = self.bytes[LIST_HEADER..self.items_at].as_chunks().0;
+        // Lists of up to 128 items take the same branches.
+        match bitmap {
+            [] => false,
+            [first, ..] if bitmap.len() <= 2 => has_bits(&[*first, bitmap[bitmap.len() - 1]]),
             _ => has_bits(bitmap),
-        };
-        if needs_a_look || self.is_packed() || (required && has_nulls()) {
+        }
+    }
+
+    /// The bytes of the items, if they are scalars that lie in line as little-endian numbers, and
+    /// none is NULL.
+    #[cfg(feature = "arrow")]
+    #[inline]
+    pub fn plain_numbers(&self) -> Option<&'a [u8]> {
+        let coding = self.rules.coding;
+        let is_plain = self.width != 0 && !coding.is_big_endian() && !coding.recodes(self.kind);
+        (is_plain && !self.may_have_nulls()).then(|| &self.bytes[self.items_at..self.data_at()])
+    }
+
+    #[inline(always)]
+    pub(super) fn check_quickly(&self, required: bool) -> bool {
+        if self.is_packed() || (required && self.may_have_nulls()) {
             return false;
         }
-        self.width != 0
-            || quick::items(self.rules, self.bytes, (self.items_at, self.len), self.kind.is_text())
+        let items = &self.bytes[self.items_at..self.data_at()];
+        match (self.kind, self.width) {
+            (Kind::Number(_) | Kind::FixedBinary(_), 1..) => true,
+            (_, 1..) => quick::inline_items(self.rules, self.item, items),
+            (kind, 0) => {
+                quick::items(self.rules, self.bytes, (self.items_at, self.len), kind.is_text())
+                    && (kind.size().is_none() || quick::sized_items(self.rules, self.item, self.bytes, items))
+            }
+        }
     }
 
     #[inline(never)]
@@ -196,9 +214,9 @@ impl<'a> Array<'a> {
     }
 }
 
-#[inline(never)]
-fn has_bits(bitmap: &[u8]) -> bool {
-    bitmap.iter().fold(0, |bits, byte| bits | byte) != 0
+#[inline(always)]
+fn has_bits(bitmap: &[[u8; WORD]]) -> bool {
+    bitmap.iter().fold(0, |bits, word| bits | u64::from_ne_bytes(*word)) != 0
 }
 
 /// The items of an array that has passed [`Array::check`], from some item on.
@@ -207,8 +225,9 @@ pub(crate) struct CheckedItems<'a> {
     array: Array<'a>,
     index: usize,
     packed_at: usize,
-    /// What is known of every item, if the rules are the common ones and no NULL reads as empty.
+    /// What is known of every item, unless a NULL reads as empty.
     proven: Option<Expected>,
+    is_common: bool,
 }
 
 impl<'a> CheckedItems<'a> {
@@ -236,7 +255,17 @@ impl<'a> CheckedItems<'a> {
         }
         let index = self.index;
         self.index += 1;
-        if self.proven == Some(expected) {
+        if expected.small_size().is_some() {
+            assert!(self.proven == Some(expected), "the items were checked as another type");
+            // SAFETY: the index is below the length, that is proven, and these are the array's rules.
+            return Some(unsafe {
+                match self.is_common {
+                    true => read(self.small_item(expected, COMMON_RULES, index)),
+                    false => read(self.small_item(expected, self.array.rules, index)),
+                }
+            });
+        }
+        if self.is_common && self.proven == Some(expected) {
             let cell = self.array.refined(expected, COMMON_RULES).cell(index, 0);
             let null_mask = if expected.may_be_null { cell.null_mask } else { 0 };
             // SAFETY: `check` has passed each item, and has found that `expected` holds for it.
@@ -247,6 +276,43 @@ impl<'a> CheckedItems<'a> {
         self.packed_at = self.array.after(cell);
         // SAFETY: `check` has passed each item, at the same position.
         Some(read(unsafe { CheckedCell::new(cell) }.or_empty()))
+    }
+
+    /// The rest of a list of small scalars, in a loop that is as plain as one over a slice. Other
+    /// lists have none.
+    #[inline(always)]
+    pub fn as_small_items<R>(
+        self,
+        expected: Expected,
+        mut read: impl FnMut(usize, CheckedCell<'a>) -> R,
+    ) -> Option<impl ExactSizeIterator<Item = R>> {
+        let is_plain =
+            expected.small_size().is_some() && self.is_common && self.proven == Some(expected);
+        // SAFETY: the index is below the length, that is proven, and these are the array's rules.
+        let item = move |index| read(index, unsafe { self.small_item(expected, COMMON_RULES, index) });
+        is_plain.then(|| (self.index..self.array.len).map(item))
+    }
+
+    /// # Safety
+    /// `index` is below the array's length, `expected` is proven and has a small size, and the
+    /// array has these rules.
+    #[inline(always)]
+    unsafe fn small_item(&self, expected: Expected, rules: &'static Rules, index: usize) -> CheckedCell<'a> {
+        let (kind, width) = (expected.kind(), expected.small_size());
+        let (Some(kind), Some(width)) = (kind, width) else { unreachable!("it is a scalar") };
+        let cell = Array { rules, kind, width, ..self.array }.cell(index, 0);
+        let (null_byte, null_mask) = match expected.may_be_null && !rules.packs_lists() {
+            true => (cell.null_byte, cell.null_mask),
+            false => (0, 0),
+        };
+        // SAFETY: `Array::open` has held the bitmap and the items to the bytes, and `check` has
+        // passed each item.
+        unsafe {
+            assert_unchecked(cell.at <= cell.at.wrapping_add(width as usize));
+            assert_unchecked(cell.at.wrapping_add(width as usize) <= cell.container.len());
+            assert_unchecked(null_byte < cell.container.len());
+            CheckedCell::new(Cell { null_byte, null_mask, ..cell })
+        }
     }
 }
 

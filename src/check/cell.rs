@@ -2,12 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use core::hint::assert_unchecked;
+use core::hint::{assert_unchecked, select_unpredictable};
 use core::ops::Deref;
 
 use super::exact;
 use crate::error::{Error, Result};
-use crate::format::{Rules, fory};
+use crate::format::{Coding, Kind, Rules, fory};
 use crate::layout::{Cell, Layout, Place, Shape};
 
 /// A [`Cell`] that is NULL, or lies in bounds and holds a value of its kind. What is nested in the
@@ -52,6 +52,23 @@ impl<'a> CheckedCell<'a> {
     #[cold]
     pub(crate) fn blame(self, error: Error) -> Error {
         error.in_field(&self.node().path).at(self.base + self.range().start)
+    }
+
+    /// A decimal that lies behind a slot as a cell of its own, which is zero for a NULL. It takes no
+    /// branch on which it is.
+    #[inline(always)]
+    pub(crate) fn decimal_or_zero(self) -> Option<Self> {
+        const SIZE: usize = size_of::<i128>();
+        if self.kind != Kind::Decimal || self.width != 0 || self.rules.coding != Coding::LittleEndian {
+            return None;
+        }
+        let stored = self.container.as_ptr().wrapping_add(self.span().offset as usize);
+        let start = select_unpredictable(self.is_null(), const { &[0; SIZE] }.as_ptr(), stored);
+        // SAFETY: a checked decimal that is not NULL has that many bytes in its container, and so
+        // does the constant.
+        let container = unsafe { core::slice::from_raw_parts(start, SIZE) };
+        let (at, width) = (0, SIZE as u32);
+        Some(Self(Cell { container, at, width, null_byte: 0, null_mask: 0, ..self.0 }))
     }
 
     /// An empty value in place of a NULL, if the node asks for that.

@@ -1,6 +1,6 @@
 //! A field that was looked up once, and is then reached by one comparison.
 
-use crate::format::{Format, Kind, Rules, in_dialect};
+use crate::format::{Format, Kind, Rules, WORD, in_dialect};
 use crate::layout::{Fallback, Layout, Node, Place};
 
 /// What a getter's type says about its field, which the compiler can then take for granted.
@@ -36,6 +36,12 @@ impl Expected {
         self.kind
     }
 
+    /// The size of a scalar of up to a word, which lies in line in the lists of every format.
+    #[inline(always)]
+    pub(super) fn small_size(self) -> Option<u32> {
+        self.kind.and_then(Kind::size).filter(|&size| size <= WORD as u32)
+    }
+
     #[inline(always)]
     pub(super) fn admits(self, kind: Kind) -> bool {
         self.kind.is_none_or(|expected| expected == kind)
@@ -52,26 +58,30 @@ impl Expected {
         }
     }
 
+    pub(super) const CODE_BITS: u32 = 5;
+
+    /// From 1 to 31, and another for each expectation.
+    #[inline(always)]
+    pub(super) const fn code(self) -> u64 {
+        let class = match self.kind {
+            None => 1,
+            Some(Kind::Bool) => 2,
+            Some(Kind::Time) => 3,
+            Some(Kind::Decimal) => 4,
+            Some(Kind::Text) => 5,
+            // A number has 1, 2, 4, 8 or 16 bytes.
+            Some(Kind::Number(size)) => 6 + size.trailing_zeros() as u64,
+            // No getter's type tells these apart, so none is ever expected.
+            Some(Kind::FixedBinary(_) | Kind::Binary | Kind::Nested) => 15,
+        };
+        class << 1 | self.may_be_null as u64
+    }
+
     /// What a key adds to its layout's id. It differs for any other rules or expectation.
     #[inline(always)]
-    fn code(self, rules: &Rules) -> u64 {
-        const { assert!(Rules::MAX_COUNT << 10 < Layout::ID_STEP) };
-        let class = self.kind.map_or(0, class);
-        u64::from(rules.id) << 10 | class << 1 | u64::from(self.may_be_null)
-    }
-}
-
-/// From 1 to 511, and another for each kind that can be expected.
-#[inline(always)]
-fn class(kind: Kind) -> u64 {
-    match kind {
-        Kind::Bool => 1,
-        Kind::Time => 2,
-        Kind::Decimal => 3,
-        Kind::Text => 4,
-        Kind::Number(size) => 256 + u64::from(size),
-        // No getter's type tells these apart, so none is ever expected.
-        Kind::FixedBinary(_) | Kind::Binary | Kind::Nested => 5,
+    fn code_under(self, rules: &Rules) -> u64 {
+        const { assert!(Rules::MAX_COUNT << Self::CODE_BITS < Layout::ID_STEP) };
+        u64::from(rules.id) << Self::CODE_BITS | self.code()
     }
 }
 
@@ -100,11 +110,16 @@ impl Handle {
         let unproven = Layout::ID_STEP - 1;
         let holds = expected.admits(place.kind) && (expected.may_be_null || !place.nullable);
         let code = match &layout.node(place).fallback {
-            _ if layout.stores(place) && holds => expected.code(layout.rules()),
+            _ if layout.stores(place) && holds => expected.code_under(layout.rules()),
             Fallback::Null if !layout.stores(place) => Self::ABSENT,
             _ => unproven,
         };
         Some(Self { key: layout.id() + code, place, index: index as u32 })
+    }
+
+    /// Whether `layout` shows and stores the field, and `expected` holds for it.
+    pub(super) fn proves(&self, layout: &Layout, expected: Expected) -> bool {
+        self.key == layout.id() + expected.code_under(layout.rules())
     }
 
     #[inline(always)]
@@ -141,7 +156,7 @@ impl Handle {
         in_dialect::<F, _, _, _>(
             state,
             #[inline(always)]
-            |rules| (self.key.wrapping_sub(expected.code(rules)) == layout.id()).then_some(()),
+            |rules| (self.key.wrapping_sub(expected.code_under(rules)) == layout.id()).then_some(()),
             #[inline(always)]
             |state, rules, ()| then(state, rules, expected.refine(self.place, rules)),
             otherwise,

@@ -21,6 +21,7 @@ mod exact;
 #[cfg(test)]
 mod exhaustive;
 mod handle;
+mod handles;
 mod peek;
 mod quick;
 mod record;
@@ -35,5 +36,6 @@ pub(crate) use batch::Batch;
 pub(crate) use cell::CheckedCell;
 pub(crate) use deep::verify_array;
 pub(crate) use handle::{Expected, Handle};
+pub(crate) use handles::{Expectations, Handles, Unlocked};
 pub(crate) use record::Checked;
 pub(crate) use source::{Borrowed, LayoutSource};

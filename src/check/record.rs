@@ -4,6 +4,7 @@
 
 use super::cell::{CheckedCell, fixed_cell};
 use super::handle::{Expected, Handle, foreign_handle};
+use super::handles::{Expectations, Handles, Unlocked};
 use super::source::LayoutSource;
 use super::{exact, quick};
 use crate::error::Result;
@@ -121,6 +122,26 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         )
     }
 
+    /// Gives `read` the fields of `handles` if they prove that all are stored, and as expected.
+    #[inline(always)]
+    pub fn read_by_all<R>(
+        self,
+        handles: &Handles,
+        expectations: Expectations,
+        read: impl FnOnce(Cells<'a, '_, S>) -> R,
+        otherwise: impl FnOnce() -> R,
+    ) -> R {
+        handles.unlock::<S::Format, _, _>(
+            self.layout().id(),
+            expectations,
+            self,
+            #[inline(always)]
+            |record, fields| read(Cells { record, fields }),
+            #[inline(always)]
+            |_| otherwise(),
+        )
+    }
+
     /// # Safety
     /// The layout has these rules, and shows and stores `place`, which is required unless `may_be_null`.
     #[inline(always)]
@@ -136,6 +157,22 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         let cell = unsafe { fixed_cell(self.layout(), rules, self.bytes, place) };
         // SAFETY: the exact pass checks the content of every shown field.
         unsafe { CheckedCell::new(Cell { base: self.base(), ..cell }) }
+    }
+}
+
+/// The fields of a record that [`Handles`] have unlocked for its layout.
+#[derive(Clone, Copy)]
+pub(crate) struct Cells<'a, 'h, S> {
+    record: Checked<'a, S>,
+    fields: Unlocked<'h>,
+}
+
+impl<'a, S: LayoutSource<'a>> Cells<'a, '_, S> {
+    #[inline(always)]
+    pub fn get(self, index: usize) -> CheckedCell<'a> {
+        let (place, may_be_null) = self.fields.place(index);
+        // SAFETY: `unlock` gave the layout's rules, and places that it shows and stores.
+        unsafe { self.record.cell(self.fields.rules, place, may_be_null) }
     }
 }
 

@@ -81,7 +81,7 @@ impl<W: Write> Pages<W> {
     #[inline]
     pub fn open_page(&mut self) -> Option<OpenPage<'_>> {
         self.open_at
-            .map(|at| ManuallyDrop::new(PageBuilder::already_started(&mut self.buffer[at..])))
+            .map(|at| ManuallyDrop::new(PageBuilder::of_checked(&mut self.buffer[at..], true)))
     }
 
     /// Finishes the open page and returns its checksum.

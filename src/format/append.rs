@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::mem;
 
 use crate::error::Result;
+use crate::kernel::in_registers;
 
 /// Keeps what `write` appends if it succeeds. After an error or a panic, `buffer` is as it was.
 #[inline(always)]
@@ -11,24 +12,24 @@ pub(crate) fn append_whole(
     buffer: &mut Vec<u8>,
     write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
-    let mut loan = Loan { kept_len: buffer.len(), bytes: mem::take(buffer), owner: buffer };
-    write(&mut loan.bytes)?;
-    loan.kept_len = usize::MAX;
-    Ok(())
+    in_registers(
+        buffer,
+        #[inline(always)]
+        |buffer| {
+            let undo = Undo { len: buffer.len(), buffer };
+            write(undo.buffer).map(|()| mem::forget(undo))
+        },
+    )
 }
 
-struct Loan<'a> {
-    /// The compiler can keep a local in registers. It must assume that any store changes `owner`.
-    bytes: Vec<u8>,
-    kept_len: usize,
-    owner: &'a mut Vec<u8>,
+struct Undo<'a> {
+    buffer: &'a mut Vec<u8>,
+    len: usize,
 }
 
-impl Drop for Loan<'_> {
+impl Drop for Undo<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.bytes.truncate(self.kept_len);
-        // The owner holds an empty vector, which has nothing to free.
-        mem::forget(mem::replace(self.owner, mem::take(&mut self.bytes)));
+        self.buffer.truncate(self.len);
     }
 }

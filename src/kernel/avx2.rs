@@ -7,10 +7,24 @@ use simdutf8::basic::imp::ChunkedUtf8Validator;
 use simdutf8::basic::imp::x86::avx2::ChunkedUtf8ValidatorImp;
 use zerocopy::transmute;
 
-use super::portable::{Kernel, TURN, Tally, UTF8_CHUNK, Walk, is_short_ascii};
+use super::decimals::{DECIMAL, DecimalLanes};
+use super::portable::{have_digits, Kernel, TURN, Tally, UTF8_CHUNK, Walk, is_short_ascii};
 use super::slot::{GROUP, Lanes, SlotForm};
 
 const VECTOR: usize = 32;
+
+/// For each precision whose numbers fit a word, and for both words of two decimals: what moves the
+/// least valid value to `i64::MIN`, and where that moves the largest.
+const WORD_RANGES: &[[[i64; 4]; 2]; 19] = &{
+    let (mut ranges, mut precision) = ([[[i64::MIN; 4]; 2]; 19], 0);
+    while precision < ranges.len() {
+        let largest = 10_i64.pow(precision as u32) - 1;
+        let (bias, limit) = (i64::MIN + largest, i64::MIN + 2 * largest);
+        ranges[precision] = [[bias, i64::MIN, bias, i64::MIN], [limit, i64::MIN, limit, i64::MIN]];
+        precision += 1;
+    }
+    ranges
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
@@ -50,6 +64,55 @@ impl Kernel for Avx2 {
     fn tally_in(self, start: u32, end: u32) -> impl Tally {
         let zero: __m256i = transmute!([0_u32; GROUP]);
         VectorTally { kernel: self, start, end, claimed: zero, outside: zero }
+    }
+
+    #[inline(always)]
+    fn have_decimal_sizes(
+        self,
+        bytes: &[u8],
+        at: usize,
+        lanes: &Lanes,
+        decimals: &DecimalLanes,
+        form: SlotForm,
+    ) -> bool {
+        let [_, lens] = self.load(bytes, at, lanes, form);
+        let window = decimals.window(bytes) as i32;
+        // SAFETY: `self` is proof of AVX2, and none of these touches memory.
+        unsafe {
+            let lens = _mm256_permute4x64_epi64::<0b11_01_10_00>(lens);
+            let nulls = _mm256_and_si256(_mm256_set1_epi32(window), transmute!(decimals.null_bits));
+            let is_present = _mm256_cmpeq_epi32(nulls, _mm256_setzero_si256());
+            let sizes = _mm256_and_si256(is_present, _mm256_set1_epi32(DECIMAL as i32));
+            _mm256_testz_si256(_mm256_xor_si256(lens, sizes), transmute!(decimals.masks)) != 0
+        }
+    }
+
+    /// Two at a time, and as often for every row, so that no NULL makes the loop's end a guess.
+    #[inline(always)]
+    fn have_digits(self, values: &[u8], most: usize, precision: u8) -> bool {
+        let Some(&[bias, limit]) = WORD_RANGES.get(usize::from(precision)) else {
+            return have_digits(values, precision);
+        };
+        let mut pair = values.as_ptr();
+        let last_bytes: __m256i = transmute!([7_u64, 15, 23, 31]);
+        // SAFETY: `self` is proof of AVX2. The mask picks only words whose last byte lies in
+        // `values`, and the loads need no alignment.
+        unsafe {
+            let (mut left, mut faults) = (_mm256_set1_epi64x(values.len() as i64), _mm256_setzero_si256());
+            let mut most = most as isize;
+            loop {
+                let words = _mm256_maskload_epi64(pair.cast(), _mm256_cmpgt_epi64(left, last_bytes));
+                // The upper word of a small number is the sign of the lower, and so becomes 0.
+                let signs = _mm256_slli_si256::<8>(_mm256_cmpgt_epi64(_mm256_setzero_si256(), words));
+                let biased = _mm256_add_epi64(_mm256_xor_si256(words, signs), transmute!(bias));
+                faults = _mm256_or_si256(faults, _mm256_cmpgt_epi64(biased, transmute!(limit)));
+                (pair, most) = (pair.wrapping_add(VECTOR), most - 2);
+                left = _mm256_sub_epi64(left, _mm256_set1_epi64x(VECTOR as i64));
+                if most <= 0 {
+                    return _mm256_movemask_epi8(faults) == 0;
+                }
+            }
+        }
     }
 
     /// As the portable one, with blocks twice as long.

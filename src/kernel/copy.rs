@@ -1,9 +1,46 @@
 //! Short copies without a call to `memcpy`, whose branches on the length are hard to predict.
 
 use alloc::vec::Vec;
-use core::mem::{self, MaybeUninit};
+use core::mem::{self, ManuallyDrop, MaybeUninit};
+
+use zerocopy::{Immutable, IntoBytes};
 
 const WORD: usize = 8;
+
+/// Lends `buffer` to `write` as a local, which the compiler can keep in registers. It must assume
+/// that any store of a byte changes a vector that lies behind a reference.
+#[inline(always)]
+pub(crate) fn in_registers<R>(buffer: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> R) -> R {
+    struct Loan<'a>(ManuallyDrop<Vec<u8>>, &'a mut Vec<u8>);
+
+    impl Drop for Loan<'_> {
+        #[inline(always)]
+        fn drop(&mut self) {
+            // SAFETY: the copy is not used again, and what it overwrites has no owner but itself.
+            unsafe { core::ptr::write(self.1, ManuallyDrop::take(&mut self.0)) }
+        }
+    }
+
+    // SAFETY: the loan keeps everyone from the original, until it overwrites that on a return or a panic.
+    let mut loan = Loan(ManuallyDrop::new(unsafe { core::ptr::read(buffer) }), buffer);
+    write(&mut loan.0)
+}
+
+/// Appends the bytes of each item. Where `encode` changes nothing, that is one copy.
+#[inline(always)]
+pub(crate) fn append_each<T, B: IntoBytes + Immutable>(
+    buffer: &mut Vec<u8>,
+    items: &[T],
+    encode: impl Fn(&T) -> B,
+) {
+    let len = items.len().checked_mul(size_of::<B>()).expect("they fit the memory");
+    let end = buffer.len() + len;
+    for (to, item) in spare(buffer, len).chunks_exact_mut(size_of::<B>()).zip(items) {
+        copy_any(to, encode(item).as_bytes());
+    }
+    // SAFETY: there is room, and each item has filled its part of those `len` bytes.
+    unsafe { buffer.set_len(end) }
+}
 
 /// Appends `prefix`, of a constant length up to 16, and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
 #[inline(always)]
@@ -53,7 +90,10 @@ fn spare(buffer: &mut Vec<u8>, len: usize) -> &mut [MaybeUninit<u8>] {
 #[cold]
 #[inline(never)]
 fn grown(mut buffer: Vec<u8>, more: usize) -> Vec<u8> {
-    buffer.reserve(more);
+    // A panic would lose the bytes, on which their owner may rely.
+    if buffer.try_reserve(more).is_err() {
+        alloc::alloc::handle_alloc_error(core::alloc::Layout::for_value(&*buffer));
+    }
     buffer
 }
 

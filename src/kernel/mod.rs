@@ -13,6 +13,7 @@ mod bounds;
 mod copy;
 #[cfg(feature = "std")]
 mod crc;
+mod decimals;
 mod dispatch;
 mod hint;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
@@ -23,9 +24,10 @@ mod slot;
 mod tests;
 mod utf8;
 
-pub(crate) use copy::{append, append_zeros};
+pub(crate) use copy::{append, append_each, append_zeros, in_registers};
 #[cfg(feature = "std")]
 pub(crate) use crc::crc32c;
+pub(crate) use decimals::DecimalLanes;
 pub(crate) use dispatch::{Job, dispatch};
 #[cfg(feature = "std")]
 pub(crate) use hint::prefetch;

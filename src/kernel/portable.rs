@@ -2,7 +2,9 @@
 
 use core::hint::select_unpredictable;
 
+use super::decimals::{DECIMAL, DecimalLanes};
 use super::slot::{GROUP, Lanes, SlotForm, Span};
+use crate::scalar::Decimal;
 
 const BLOCK: usize = 16;
 const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; BLOCK]);
@@ -44,6 +46,31 @@ pub(crate) trait Kernel: Copy {
 
     /// Starts a tally for the area from `start` to `end`, which is no less and is below 2^31.
     fn tally_in(self, start: u32, end: u32) -> impl Tally;
+
+    /// Whether each decimal among the slots at `at` has 16 bytes, or none if it is NULL.
+    #[inline(always)]
+    fn have_decimal_sizes(
+        self,
+        bytes: &[u8],
+        at: usize,
+        lanes: &Lanes,
+        decimals: &DecimalLanes,
+        form: SlotForm,
+    ) -> bool {
+        let (window, mut faults) = (decimals.window(bytes), 0);
+        for (lane, span) in (0..GROUP).zip(spans(bytes, at, lanes, form)) {
+            let size = u32::from(window & decimals.null_bits[lane] == 0) * DECIMAL as u32;
+            faults |= (span.len ^ size) & decimals.masks[lane];
+        }
+        faults == 0
+    }
+
+    /// Whether the little-endian decimals in `values`, of which there are `_most` or fewer, have at
+    /// most `precision` digits.
+    #[inline(always)]
+    fn have_digits(self, values: &[u8], _most: usize, precision: u8) -> bool {
+        have_digits(values, precision)
+    }
 
     /// Whether `bytes[start..]` is ASCII. There are 8 or more, and those before `start` let a short
     /// text be read in blocks.
@@ -94,6 +121,15 @@ impl Kernel for Portable {
     fn tally_in(self, start: u32, end: u32) -> impl Tally {
         ScalarTally::new(start, end)
     }
+}
+
+#[inline(always)]
+pub(super) fn have_digits(values: &[u8], precision: u8) -> bool {
+    let mut are_good = true;
+    for &value in values.as_chunks().0 {
+        are_good &= Decimal::has_digits(i128::from_le_bytes(value), precision);
+    }
+    are_good
 }
 
 /// The slots of a group, with zeros for the other words before the last of them.

@@ -30,6 +30,13 @@ pub(super) fn compare_parts(
     } else if left.class == Class::Wide {
         left.wide(a, a_rules).cmp(&right.wide(b, b_rules))
     } else {
+        // Most texts differ early, and a call to `memcmp` would take longer than all the rest.
+        if left.class != Class::FixedBinary {
+            let [a, b] = [left.first_word(a, a_rules), right.first_word(b, b_rules)];
+            if a != b {
+                return (a ^ left.reverse).cmp(&(b ^ left.reverse));
+            }
+        }
         let ascending = left.bytes(a, a_rules).cmp(right.bytes(b, b_rules));
         if left.order.is_descending { ascending.reverse() } else { ascending }
     }

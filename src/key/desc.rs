@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
+use super::head::Head;
 use super::order::Order;
 use super::part::{Part, Plain};
 use crate::error::{Error, Result};
@@ -25,6 +26,9 @@ pub struct KeyDesc<F = TupleFormat> {
     pub(super) parts: Box<[Part]>,
     /// The first parts, as far as they are plain. They decide most comparisons.
     pub(super) leading: Box<[Plain]>,
+    /// All the parts again, as they are encoded.
+    pub(super) head: Head,
+    pub(super) after_head: Box<[Part]>,
     /// A tuple of the key's fields alone, for keys that are decoded or given as values.
     pub(super) alone: TupleDesc,
     pub(super) alone_parts: Box<[Part]>,
@@ -61,7 +65,8 @@ impl<F: Format> KeyDesc<F> {
             parts.iter().enumerate().map(|(at, part)| Part::new(&alone, at, part.order));
         let alone_parts = alone_parts.collect::<Result<_>>()?;
         let leading = parts.iter().map_while(Part::as_plain).collect();
-        Ok(Self { layout_id, rules, leading, parts, alone, alone_parts, format: PhantomData })
+        let (head, after_head) = Head::split(&parts);
+        Ok(Self { layout_id, rules, leading, head, after_head, parts, alone, alone_parts, format: PhantomData })
     }
 
     /// The key of the first `len` fields. What it encodes is the start of what this one does.

@@ -35,31 +35,37 @@ impl<F: Format> KeyDesc<F> {
         let record = self.bytes_of(view);
         self.with_rules(
             #[inline(always)]
-            |rules| encode(&self.parts, record, rules, out),
+            |rules| {
+                kernel::in_registers(
+                    out,
+                    #[inline(always)]
+                    |out| {
+                        self.head.encode(record, rules, out);
+                        encode(&self.after_head, record, rules, out);
+                    },
+                )
+            },
         );
         Ok(())
     }
 }
 
 #[inline(always)]
-pub(super) fn encode(parts: &[Part], record: &[u8], rules: &'static Rules, buffer: &mut Vec<u8>) {
-    // The compiler can keep a local in registers. It must assume that any store changes `buffer`.
-    let mut out = mem::take(buffer);
+pub(super) fn encode(parts: &[Part], record: &[u8], rules: &'static Rules, out: &mut Vec<u8>) {
     for part in parts {
         if part.is_null(record) {
-            kernel::append(&mut out, &[part.null_marker()], &[], false);
+            kernel::append(out, &[part.null_marker()], &[], false);
         } else if part.class == Class::Word {
-            kernel::append(&mut out, &[PRESENT], &part.word(record, rules).to_be_bytes(), false);
+            kernel::append(out, &[PRESENT], &part.word(record, rules).to_be_bytes(), false);
             out.truncate(out.len() + part.size as usize - WORD);
         } else if part.class == Class::Wide {
-            kernel::append(&mut out, &[PRESENT], &part.wide(record, rules).to_be_bytes(), false);
+            kernel::append(out, &[PRESENT], &part.wide(record, rules).to_be_bytes(), false);
         } else if part.class == Class::Text {
-            text(part.bytes(record, rules), part.reverse, &mut out);
+            text(part.bytes(record, rules), part.reverse, out);
         } else {
-            out = binary(part, part.bytes(record, rules), out);
+            *out = binary(part, part.bytes(record, rules), mem::take(out));
         }
     }
-    mem::forget(mem::replace(buffer, out));
 }
 
 /// A word at a time. No byte of UTF-8 is 255, so adding ones carries nothing over.

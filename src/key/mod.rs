@@ -31,6 +31,7 @@ mod decode;
 mod desc;
 mod encode;
 mod hash;
+mod head;
 #[cfg(feature = "std")]
 mod nearest;
 mod order;

@@ -13,6 +13,16 @@ pub(super) const NULL_LAST: u8 = 2;
 
 const TOP_BIT: u64 = 1 << 63;
 
+/// For each count, so many bytes at the top of a word.
+const FIRST_BYTES: [u64; WORD + 1] = {
+    let (mut masks, mut count) = ([u64::MAX; WORD + 1], 0);
+    while count < WORD {
+        masks[count] = !(u64::MAX >> (8 * count));
+        count += 1;
+    }
+    masks
+};
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Class {
     /// A scalar of up to 8 bytes.
@@ -134,14 +144,20 @@ impl Part {
     /// A number that sorts as the value does in this order, in the top bytes of a word.
     #[inline(always)]
     pub fn word(&self, record: &[u8], rules: &Rules) -> u64 {
+        let value = self.top_aligned(record, rules) & self.mask;
+        value ^ self.flip ^ ((value as i64 >> 63) as u64 & self.flip_if_negative)
+    }
+
+    /// The value's bits at the top of a word, with any others below them.
+    #[inline(always)]
+    pub fn top_aligned(&self, record: &[u8], rules: &Rules) -> u64 {
         let word = word_at(record, self.word_at);
         let word = if rules.coding.is_big_endian() {
             u64::from_be_bytes(word)
         } else {
             u64::from_le_bytes(word)
         };
-        let value = word << (self.shift % 64) & self.mask;
-        value ^ self.flip ^ ((value as i64 >> 63) as u64 & self.flip_if_negative)
+        word << (self.shift % 64)
     }
 
     /// The value of a float that is not NULL.
@@ -170,6 +186,19 @@ impl Part {
     #[inline(always)]
     pub fn wide_flip(&self) -> u128 {
         u128::from(self.flip) << 64 | u128::from(self.reverse)
+    }
+
+    /// The first 8 bytes of a text or a binary behind a slot, with zeros after a shorter one. Where
+    /// two of these differ, the values sort as they do.
+    #[inline(always)]
+    pub fn first_word(&self, record: &[u8], rules: &'static Rules) -> u64 {
+        let span = rules.slots.span(load(record, self.place.offset as usize));
+        let (start, len) =
+            (span.offset as usize + rules.prefix_size(), span.len as usize - rules.prefix_size());
+        // The record has a slot, and so a word, that ends with its last byte.
+        let at = start.min(record.len() - WORD);
+        let word = u64::from_be_bytes(load(record, at)).wrapping_shl(8 * (start - at) as u32);
+        word & FIRST_BYTES[len.min(WORD)]
     }
 
     /// Those of a text or a binary, as they are stored.

@@ -6,9 +6,10 @@ use alloc::vec::Vec;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
 use super::descriptor::{Descriptor, checksum};
+use super::group::Group;
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place, arrange, list_pointers};
-use super::plan::{Bounded, Group, HIDDEN, List, Plan, Room, Word, draw};
+use super::plan::{Bounded, HIDDEN, List, Plan, Room, Word, draw};
 use super::tree::{Layout, MuduDbHash, Node, Schemas, Shape};
 use crate::error::{Error, ErrorKind, Result, join_path};
 use crate::format::{Rules, contract};

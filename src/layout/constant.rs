@@ -1,8 +1,9 @@
 //! Layouts that are worked out at compile time, for derived types.
 
+use super::group::Group;
 use super::hold::Hold;
 use super::place::{Geometry, Place, arrange, list_pointers};
-use super::plan::{Bounded, Group, List, Plan, Room, Summary, Word, draw};
+use super::plan::{Bounded, List, Plan, Room, Summary, Word, draw};
 use super::tree::{Layout, MuduDbHash, Node, Shape};
 use crate::format::{Rules, contract, fory};
 use crate::limits::{MAX_FIELDS, MAX_FIXED_BYTES};

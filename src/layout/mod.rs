@@ -14,6 +14,7 @@ mod constant;
 mod desc;
 pub(crate) mod descriptor;
 mod field_desc;
+mod group;
 mod hold;
 pub(crate) mod matching;
 mod place;
@@ -27,7 +28,8 @@ pub use desc::{Desc, StructDesc};
 pub use field_desc::FieldDesc;
 pub(crate) use hold::Hold;
 pub(crate) use place::Place;
-pub(crate) use plan::{Bounded, Group, Plan};
+pub(crate) use group::{BORDER_BITS, CARRIED, FIRST_BORDER, Group};
+pub(crate) use plan::{Bounded, Plan};
 #[cfg(feature = "mududb")]
 pub(crate) use tree::MuduDbHash;
 pub(crate) use tree::{Fallback, Shape};

@@ -1,9 +1,9 @@
 //! The checks that a layout's records need, as data. `check::quick` runs any plan.
 
+use super::group::{Group, is_in_a_run};
 use super::hold::Hold;
 use super::place::{Geometry, Place};
 use crate::format::{Coding, Header, Kind, Rules, WORD};
-use crate::kernel::{GROUP, Lanes};
 use crate::scalar::{DecimalRange, MICROS_PER_DAY};
 
 /// The kind that a field has in a plan if a projection hides it. Its values need no check.
@@ -16,7 +16,7 @@ pub(crate) struct Plan {
     pub words: Hold<[Word]>,
     /// Every slot, in order.
     pub groups: Hold<[Group]>,
-    /// The fields whose size or range no word covers. Most are decimals.
+    /// The fields whose size or range neither a word nor a run covers.
     pub bounded: Hold<[Bounded]>,
     /// Where the slot of each text lies.
     pub texts: Hold<[u32]>,
@@ -27,13 +27,15 @@ pub(crate) struct Plan {
 pub(crate) struct Summary {
     /// The larger of the fixed area and a word.
     pub least_size: usize,
+    /// The size of a record if nothing else needs a check. If not, no slice has it.
+    pub bare_size: usize,
     /// The size of a record if its words are all that needs a check. If not, no slice has it.
     pub flat_size: usize,
     /// Most records need no more words, and so no loop. The limit of these two is 0.
     pub first_words: [Word; 2],
     /// Whether the first slot is that of a text.
     pub starts_with_text: bool,
-    /// The id of the rules if the slots are one run, with no `words` and nothing `bounded`. If not,
+    /// The id of the rules if the slots are one run, with no `words`, no decimals and nothing `bounded`. If not,
     /// no rules have it.
     one_run_under: u8,
 }
@@ -46,15 +48,6 @@ pub(crate) struct Word {
     pub at: u32,
     pub bits: u64,
     pub limit: u64,
-}
-
-/// The slots among some neighbouring words of the fixed area.
-#[derive(Clone, Copy)]
-pub(crate) struct Group {
-    pub at: u32,
-    pub lanes: Lanes,
-    /// A bit for each lane after which a run of texts starts or ends.
-    pub turns: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -79,10 +72,6 @@ impl Summary {
 
 impl Word {
     pub(super) const NONE: Self = Self { at: 0, bits: 0, limit: 0 };
-}
-
-impl Group {
-    pub(super) const NONE: Self = Self { at: 0, lanes: Lanes::NONE, turns: 0 };
 }
 
 impl Bounded {
@@ -137,21 +126,26 @@ pub(super) const fn draw(
         first_words[taken] = room.words.items[room.words.len];
         taken += 1;
     }
-    let (mut index, mut slot_count) = (0, 0);
+    let (mut index, mut slot_count, mut has_decimals) = (0, 0, false);
     while index < places.len() {
         draw_value(rules, places[index], room);
+        has_decimals |= is_in_a_run(rules, places[index]);
         slot_count += (places[index].width == 0) as usize;
         index += 1;
     }
-    let starts_with_text = draw_groups(places, &mut room.groups);
+    draw_groups(rules, places, &mut room.groups);
+    let first_slot = next_slot(places, 0);
+    let starts_with_text = first_slot < places.len() && places[first_slot].kind.is_text();
     let is_flat = room.groups.len + room.bounded.len == 0 && !rules.starts_with_size();
     let flat_size =
         if is_flat && geometry.min_size >= WORD { geometry.min_size } else { usize::MAX };
     let is_one_run = room.words.len + room.bounded.len == 0
+        && !has_decimals
         && (room.texts.len == 0 || room.texts.len == slot_count);
     let least_size = if geometry.min_size < WORD { WORD } else { geometry.min_size };
     Summary {
         least_size,
+        bare_size: if is_flat && taken == 0 { geometry.min_size } else { usize::MAX },
         flat_size,
         first_words,
         starts_with_text,
@@ -210,6 +204,7 @@ const fn draw_value(rules: &Rules, place: Place, room: &mut Room<'_>) {
             let limit = MICROS_PER_DAY as u64 - 1;
             room.words.push(Word { at: place.offset, bits: u64::MAX, limit });
         }
+        Kind::Decimal if is_in_a_run(rules, place) => {}
         Kind::Decimal => {
             room.bounded
                 .push(Bounded { place, range: DecimalRange::of_precision(place.digits.precision) });
@@ -222,29 +217,26 @@ const fn draw_value(rules: &Rules, place: Place, room: &mut Room<'_>) {
     }
 }
 
-/// Returns whether the first slot is that of a text.
-const fn draw_groups(places: &[Place], groups: &mut List<'_, Group>) -> bool {
-    let (mut starts_with_text, mut in_text) = (false, false);
-    let mut index = 0;
+const fn draw_groups(rules: &Rules, places: &[Place], groups: &mut List<'_, Group>) {
+    let (mut previous, mut index) = (HIDDEN, next_slot(places, 0));
     while index < places.len() {
-        let Place { offset, width, kind, .. } = places[index];
-        index += 1;
-        if width != 0 {
-            continue;
+        let place = places[index];
+        index = next_slot(places, index + 1);
+        let next = if index < places.len() { places[index].kind } else { HIDDEN };
+        if !matches!(groups.last(), Some(group) if group.takes(rules, place)) {
+            let mut group = Group::NONE;
+            group.at = place.offset;
+            groups.push(group);
         }
-        match groups.last() {
-            Some(group) => {
-                group.turns |= ((kind.is_text() != in_text) as u8) << (group.lanes.len() - 1)
-            }
-            None => starts_with_text = kind.is_text(),
-        }
-        in_text = kind.is_text();
-        match groups.last() {
-            Some(group) if ((offset - group.at) as usize) < GROUP * WORD => {
-                group.lanes.add((offset - group.at) as usize / WORD);
-            }
-            _ => groups.push(Group { at: offset, lanes: Lanes::FIRST[1], turns: 0 }),
-        }
+        groups.last().expect("there is one").add(rules, place, [previous, next]);
+        previous = place.kind;
     }
-    starts_with_text
+}
+
+/// The index of the first field from `index` on that has a slot, or the number of fields.
+const fn next_slot(places: &[Place], mut index: usize) -> usize {
+    while index < places.len() && places[index].width != 0 {
+        index += 1;
+    }
+    index
 }

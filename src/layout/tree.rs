@@ -156,6 +156,11 @@ impl Layout {
         &self.path
     }
 
+    /// Whether some field takes room in the variable area even if it is NULL, as Spark's wide decimals do.
+    pub(crate) fn reserves_room(&self) -> bool {
+        self.rules.reserves_decimals && self.pointers.iter().any(|place| place.kind == Kind::Decimal)
+    }
+
     pub(crate) fn has_padding(&self) -> bool {
         self.padded
     }

@@ -53,7 +53,7 @@ impl<'a> PageBuilder<'a> {
         check_len(buffer.len())?;
         buffer.fill(0);
         let free_bytes = buffer.len() - HEADER_BYTES - TAILER_BYTES;
-        let mut builder = Self::already_started(buffer);
+        let mut builder = Self::of_checked(buffer, true);
         let header = builder.set_links(None, None).set_tuple_format_version(1).header_mut();
         header.magic = MAGIC;
         header.version.set(VERSION);
@@ -64,24 +64,22 @@ impl<'a> PageBuilder<'a> {
         Ok(builder)
     }
 
-    /// Goes on with the page in `buffer`, after checking it.
+    /// Goes on with the page in `buffer`, after checking it. A [`Frame`](super::Frame) checks only once.
     ///
     /// # Errors
     /// Those of [`PageView::new`]. The buffer is unchanged then.
     #[inline]
     pub fn resume(buffer: &'a mut [u8]) -> Result<Self> {
         let page = PageView::new(buffer)?;
-        let (start, len) =
-            (page.header().first_free() as usize, page.header().free_bytes() as usize);
-        let is_regular = page.is_regular;
-        buffer[start..][..len].fill(0);
-        Ok(Self { bytes: buffer, is_regular, lent: None })
+        let (free_space, is_regular) = (page.free_space(), page.is_regular);
+        buffer[free_space].fill(0);
+        Ok(Self::of_checked(buffer, is_regular))
     }
 
-    /// For a buffer whose builder was forgotten, which spares a writer the checksums between records.
+    /// For a buffer that a builder has left, with or without its checksums.
     #[inline]
-    pub(crate) fn already_started(buffer: &'a mut [u8]) -> Self {
-        Self { bytes: buffer, is_regular: true, lent: None }
+    pub(crate) fn of_checked(bytes: &'a mut [u8], is_regular: bool) -> Self {
+        Self { bytes, is_regular, lent: None }
     }
 
     /// The header so far.
@@ -93,7 +91,7 @@ impl<'a> PageBuilder<'a> {
     /// The page so far, to read and find records in. Only its checksums may be stale.
     #[inline]
     pub fn view(&self) -> PageView<'_> {
-        checked(self.bytes, self.is_regular)
+        PageView::already_checked(self.bytes).with_regularity(self.is_regular)
     }
 
     /// Sets the neighbours in the table's chain of pages.
@@ -203,7 +201,7 @@ impl<'a> PageBuilder<'a> {
     pub fn finish(mut self) -> PageView<'a> {
         self.seal();
         let bytes: &mut [u8] = mem::take(&mut self.bytes);
-        let page = checked(bytes, self.is_regular);
+        let page = PageView::already_checked(bytes).with_regularity(self.is_regular);
         mem::forget(self);
         page
     }
@@ -244,13 +242,6 @@ impl<'a> PageBuilder<'a> {
     fn header_mut(&mut self) -> &mut PageHeader {
         PageHeader::mut_from_prefix(self.bytes).expect("a page is longer than its header").0
     }
-}
-
-#[inline]
-fn checked(bytes: &[u8], is_regular: bool) -> PageView<'_> {
-    let mut page = PageView::already_checked(bytes);
-    page.is_regular = is_regular;
-    page
 }
 
 impl Drop for PageBuilder<'_> {

@@ -21,12 +21,14 @@
 
 mod builder;
 mod edit;
+mod frame;
 mod layout;
 mod raw;
 mod split;
 mod view;
 
 pub use builder::PageBuilder;
+pub use frame::Frame;
 pub use layout::{PageHeader, PageSlot, max_record_len};
 pub use raw::{RawPage, Region};
 pub use view::PageView;

@@ -1,6 +1,6 @@
 //! A checked page.
 
-use core::ops::Deref;
+use core::ops::{Deref, Range};
 
 use zerocopy::FromBytes;
 
@@ -62,7 +62,18 @@ impl<'a> PageView<'a> {
     /// Finds out whether [`Self::find`] can search by halves, which a scan has no need of.
     #[inline]
     pub(crate) fn searchable(self) -> Self {
-        Self { is_regular: self.raw.is_regular(), ..self }
+        self.with_regularity(self.raw.is_regular())
+    }
+
+    #[inline]
+    pub(super) fn with_regularity(self, is_regular: bool) -> Self {
+        Self { is_regular, ..self }
+    }
+
+    #[inline]
+    pub(super) fn free_space(&self) -> Range<usize> {
+        let start = self.header().first_free() as usize;
+        start..start + self.header().free_bytes() as usize
     }
 
     /// The number of records.

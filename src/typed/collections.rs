@@ -7,7 +7,7 @@ use super::array::ArrayView;
 use super::placement::Placement;
 use super::storable::{Decode, Field, Item, Key, Present, Style, container, ordinary};
 use crate::build::Sink;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::layout::{Hold, Node, Shape};
 use crate::view::{ListView, MapView};
 
@@ -45,14 +45,7 @@ impl<T: Item<S>, S: Style> Field<S> for Vec<T> {
 impl<'a, T: Item<S> + Decode<'a, S>, S: Style> Decode<'a, S> for Vec<T> {
     #[inline]
     fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
-        let items = decoded::<T, S, P>(view)?;
-        // An item can take far more room than its bytes, so this may be more than there is.
-        let mut list = Self::new();
-        list.try_reserve_exact(view.len()).map_err(|_| Error::does_not_fit("memory"))?;
-        for item in items {
-            list.push(item?);
-        }
-        Ok(list)
+        T::decode_list::<P>(view)
     }
 }
 
@@ -80,11 +73,7 @@ impl<T: Item<S>, S: Style, const N: usize> Field<S> for [T; N] {
 impl<'a, T: Item<S> + Decode<'a, S>, S: Style, const N: usize> Decode<'a, S> for [T; N] {
     #[inline]
     fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self> {
-        let mut array = [const { None }; N];
-        for (place, item) in array.iter_mut().zip(decoded::<T, S, P>(*view)?) {
-            *place = Some(item?);
-        }
-        Ok(array.map(|item| item.expect("the view has N items")))
+        T::decode_array::<P, N>(*view)
     }
 }
 

@@ -78,6 +78,19 @@ macro_rules! stored {
             fn decode<P: Placement>(view: Self) -> Result<Self> {
                 Ok(view)
             }
+
+            #[inline]
+            fn decode_list<P: Placement>(view: ListView<'_, Self>) -> Result<Vec<Self>> {
+                Ok(view.iter()?.collect())
+            }
+
+            #[inline]
+            fn decode_array<P: Placement, const LEN: usize>(view: ListView<'_, Self>) -> Result<[Self; LEN]> {
+                let mut array = [Self::default(); LEN];
+                // The zip of two iterators would not run on the list's own `fold`.
+                view.iter()?.enumerate().for_each(|(index, item)| array[index] = item);
+                Ok(array)
+            }
         }
     };
     ($styles:ident: $($type:ty: $variant:ident),*) => {

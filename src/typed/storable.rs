@@ -7,10 +7,10 @@ use core::mem;
 use super::placement::Placement;
 use super::wrapper::{Plain, Wrapper};
 use crate::build::Sink;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::{RowFormat, TupleFormat};
 use crate::layout::{Fallback, Layout, Node, Shape};
-use crate::view::FromField;
+use crate::view::{FromField, ListView};
 
 /// The style of a field of a [`Row`](crate::Row), as its attributes set it.
 pub struct Rows<const BINARY: bool, const NULL_AS_EMPTY: bool>;
@@ -155,6 +155,31 @@ storable! {
     /// A field that can be read from bytes that live for `'a`.
     pub trait Decode<'a, S>: Field<S> {
         fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self>;
+
+        /// Numbers do it in bulk.
+        #[inline]
+        fn decode_list<P: Placement>(view: ListView<'a, Self::View<'a, P>>) -> Result<Vec<Self>> {
+            let mut items = view.iter()?;
+            // An item can take far more room than its bytes, so this may be more than there is.
+            let mut list = Vec::new();
+            list.try_reserve_exact(view.len()).map_err(|_| Error::does_not_fit("memory"))?;
+            while let Some(item) = items.next_result() {
+                list.push(item.and_then(Self::decode::<P>)?);
+            }
+            Ok(list)
+        }
+
+        /// For a list of `LEN` items. Numbers do it in bulk.
+        #[inline]
+        fn decode_array<P: Placement, const LEN: usize>(
+            view: ListView<'a, Self::View<'a, P>>,
+        ) -> Result<[Self; LEN]> {
+            let (mut items, mut array) = (view.iter()?, [const { None }; LEN]);
+            for place in &mut array {
+                *place = items.next_result().map(|item| item.and_then(Self::decode::<P>)).transpose()?;
+            }
+            Ok(array.map(|item| item.expect("the list has that many items")))
+        }
     }
 }
 

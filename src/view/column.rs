@@ -32,6 +32,12 @@ pub(crate) fn turn_of(position: u64, rules: &Rules) -> u64 {
     position + u64::from(rules.id) * Layout::FIELD_NUMBERS
 }
 
+impl<T> Column<T> {
+    pub(super) fn erased(self) -> Column<()> {
+        Column { handle: self.handle, turn: self.turn, value: PhantomData }
+    }
+}
+
 impl<T> Clone for Column<T> {
     fn clone(&self) -> Self {
         *self

@@ -141,6 +141,9 @@ impl<'a, T: FromField<'a>> FromField<'a> for Option<T> {
             return T::read(cell)
                 .map(|value| select_unpredictable(cell.is_null(), None, Some(value)));
         }
+        if !T::IS_CONVERTED && T::EXPECTED.kind() == Some(Kind::Decimal) && let Some(zero_if_null) = cell.decimal_or_zero() {
+            return T::read(zero_if_null).map(|value| select_unpredictable(cell.is_null(), None, Some(value)));
+        }
         if cell.is_null() { Ok(None) } else { T::read(cell).map(Some) }
     }
 

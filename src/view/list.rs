@@ -163,20 +163,6 @@ impl<T> fmt::Debug for ListView<'_, T> {
     }
 }
 
-/// `sum`, `for_each` and `collect` all run on `fold`. Inlined, it keeps the iterator in registers.
-macro_rules! inlined_fold {
-    () => {
-        #[inline(always)]
-        fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
-            for item in self {
-                state = step(state, item);
-            }
-            state
-        }
-    };
-}
-pub(super) use inlined_fold;
-
 /// The items of a checked list, from [`ListView::iter`].
 pub struct ListIter<'a, T> {
     owner: &'a Node,
@@ -192,6 +178,16 @@ impl<'a, T: FromField<'a>> ListIter<'a, T> {
         let item = self.items.read_next(T::EXPECTED, T::read)?;
         Some(item.map_err(|error| name_item(owner, index, error)))
     }
+
+    #[inline(always)]
+    fn as_small_items(&self) -> Option<impl Iterator<Item = T::Outcome<T>> + use<'a, T>> {
+        let owner = self.owner;
+        self.items.as_small_items(
+            T::EXPECTED,
+            #[inline(always)]
+            move |index, cell| T::outcome(T::read(cell).map_err(|error| name_item(owner, index, error))),
+        )
+    }
 }
 
 impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
@@ -202,7 +198,26 @@ impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
         self.next_result().map(T::outcome)
     }
 
-    inlined_fold!();
+    /// `sum` and `for_each` run on it. Inlined, it keeps the iterator in registers.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
+        if let Some(items) = self.as_small_items() {
+            return items.fold(state, step);
+        }
+        for item in self {
+            state = step(state, item);
+        }
+        state
+    }
+
+    /// A `Vec` is filled in one go only by an iterator of the standard library's.
+    #[inline]
+    fn collect<B: FromIterator<Self::Item>>(self) -> B {
+        match self.as_small_items() {
+            Some(items) => B::from_iter(items),
+            None => B::from_iter(self),
+        }
+    }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -4,7 +4,7 @@ use core::fmt;
 use core::iter::FusedIterator;
 
 use super::from_field::{ColumnType, FromField, outcome};
-use super::list::{ListIter, inlined_fold};
+use super::list::ListIter;
 use super::value::{ListView, MapView, Shown};
 use crate::check::{self, CheckedCell};
 use crate::error::Result;
@@ -158,7 +158,14 @@ impl<'a, K: FromField<'a>, V: FromField<'a>> Iterator for MapIter<'a, K, V> {
         Some((self.keys.next()?, self.values.next()?))
     }
 
-    inlined_fold!();
+    /// `sum` and `for_each` run on it. Inlined, it keeps the iterator in registers.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
+        for entry in self {
+            state = step(state, entry);
+        }
+        state
+    }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -4,6 +4,7 @@
 //! fail, and stepping into a list, map or struct gives a `Result`.
 
 mod column;
+mod columns;
 mod fields;
 mod from_field;
 mod list;
@@ -18,6 +19,8 @@ mod value;
 pub(crate) use column::turn_of;
 pub use column::{Column, FieldKey};
 pub(crate) use from_field::outcome;
+pub use columns::{ColumnTypes, Columns, HandleOf, Readable};
+pub(crate) use columns::for_tuples;
 pub use from_field::{ColumnType, FromField};
 pub use list::ListIter;
 pub use map::MapIter;

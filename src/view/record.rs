@@ -1,6 +1,6 @@
 //! The view of one record: a tuple, a Fory row or a nested struct.
 
-use super::column::{Column, FieldKey};
+use super::column::FieldKey;
 use super::from_field::{ColumnType, FromField, outcome};
 use crate::check::{Borrowed, Checked, CheckedCell};
 use crate::error::{Error, ErrorKind, Result};
@@ -62,24 +62,6 @@ impl<'a, F: Format> View<'a, F> {
     pub unsafe fn new_unchecked(desc: &'a Desc<F>, bytes: &'a [u8]) -> Self {
         // SAFETY: the caller makes the same promise.
         Self(unsafe { Checked::new_unchecked(Borrowed::new(desc, 0), bytes) })
-    }
-
-    /// Reads a field by handle, in O(1).
-    ///
-    /// It gives a plain `T` for scalars, text and binary, and a `Result<T>` for a list, map, struct
-    /// or [`Value`](crate::Value), which opens a new level.
-    ///
-    /// # Panics
-    /// If `column` came from another descriptor.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
-    pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
-        self.0.read_by(
-            &column.handle,
-            T::EXPECTED,
-            #[inline(always)]
-            |cell| T::outcome(T::read(cell)),
-        )
     }
 
     /// Reads the shown field at `index`, which is known to be a `T`.

@@ -22,9 +22,12 @@ macro_rules! codec {
 }
 
 macro_rules! tuple_codec {
-    ($codec:ident $value:ident $shape:ident { $($field:ident: $type:ty,)* }) => {
+    ($codec:ident $value:ident $shape:ident $fields:tt) => {
+        tuple_codec!($codec $value 15 $shape $fields);
+    };
+    ($codec:ident $value:ident $digits:tt $shape:ident { $($field:ident: $type:ty,)* }) => {
         // The attribute has no effect on a field that holds no decimal.
-        mirror!(#[derive(Tuple)] $value $shape { $(#[tuple(decimal(15, 2))] $field: $type,)* });
+        mirror!(#[derive(Tuple)] $value $shape { $(#[tuple(decimal($digits, 2))] $field: $type,)* });
         codec!($codec $value, write_tuple, view_tuple, $shape);
 
         impl $value {
@@ -45,6 +48,8 @@ accounts!(tuple_codec! AccountsDerived AccountsValue);
 hits!(tuple_codec! HitsDerived HitsValue);
 numbers!(tuple_codec! NumbersDerived NumbersValue);
 payments!(tuple_codec! PaymentsDerived PaymentsValue);
+edges!(tuple_codec! EdgesDerived EdgesValue);
+rides!(tuple_codec! RidesDerived RidesValue 10);
 
 nested!(mirror! #[derive(Row)] #[row(declaration_order)] NestedValue);
 codec!(NestedDerived NestedValue, write_row, view_row, Nested);

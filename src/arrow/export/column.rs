@@ -133,11 +133,31 @@ impl<'a> Column<'a> {
             Shape::List(_) | Shape::Map(_) => cells.for_each(|cell| {
                 if let Some(cell) = present(cell) {
                     let halves = self.children.iter_mut().zip(arrays(cell));
-                    halves.for_each(|(child, array)| child.append(items(array).map(Some)));
+                    halves.for_each(|(child, array)| child.append_items(array));
                 }
                 self.offsets.push(self.children[0].len as i32);
             }),
         }
+    }
+
+    /// Numbers lie in a list as Arrow has them, so without a NULL they are one copy.
+    #[inline]
+    fn append_items(&mut self, array: Array<'a>) {
+        match array.plain_numbers().filter(|_| cfg!(target_endian = "little") && self.is_native()) {
+            Some(numbers) => {
+                self.len += array.len;
+                if self.node.nullable {
+                    self.validity.append_n(array.len, true);
+                }
+                self.numbers.extend_from_slice(numbers);
+            }
+            None => self.append(items(array).map(Some)),
+        }
+    }
+
+    /// Whether its values go in `numbers`.
+    fn is_native(&self) -> bool {
+        !matches!(self.node.scalar(), Some(DataType::I128 | DataType::U128 | DataType::FixedBinary(_)))
     }
 
     fn append_validity(&mut self, mut cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>) {

@@ -153,7 +153,7 @@ fn list<'a>(
     Ok(source(array, move |row, sink, room| {
         let range = range_of(row);
         room.claim(range.len().saturating_mul(item_size).saturating_add(WORD))?;
-        values.write_list(range.clone(), sink.list(range.len())?, room)
+        values.write_whole_list(range, sink, room)
     }))
 }
 

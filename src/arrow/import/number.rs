@@ -8,11 +8,11 @@ use arrow_array::{Array, ArrowPrimitiveType};
 use arrow_buffer::i256;
 use arrow_schema::DataType as ArrowType;
 
-use super::source::{Source, scalars};
+use super::source::{Source, scalars, unchanged};
 use crate::error::{Error, Result};
 use crate::format::{Scalar, Unscaled};
 use crate::scalar::Number;
-use crate::{DataType, Decimal};
+use crate::{DataType, Decimal, ToField};
 
 /// Reads a column in a wide type, or gives `None` for a value that the type cannot hold exactly.
 ///
@@ -52,9 +52,8 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
     })
 }
 
-fn same<T: ArrowPrimitiveType<Native: Scalar>>(array: &dyn Array) -> Box<dyn Source + '_> {
-    let values: &[T::Native] = array.as_primitive::<T>().values();
-    scalars(array, |row| Ok(values[row]))
+fn same<T: ArrowPrimitiveType<Native: Scalar + ToField>>(array: &dyn Array) -> Box<dyn Source + '_> {
+    unchanged(array, array.as_primitive::<T>().values())
 }
 
 fn narrowed<'a, W: 'a, T: Scalar>(

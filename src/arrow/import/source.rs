@@ -34,6 +34,44 @@ pub(super) trait Source: Send {
         }
         list.finish()
     }
+
+    /// Writes the values in `items` as the list of a field.
+    fn write_whole_list(&self, items: Range<usize>, sink: Sink<'_>, room: &Room) -> Result<()> {
+        self.write_list(items.clone(), sink.list(items.len())?, room)
+    }
+}
+
+/// A column whose values are exactly those of its field, so that a list of them is one copy.
+struct Same<'a, T> {
+    nulls: Option<&'a NullBuffer>,
+    values: &'a [T],
+}
+
+impl<T: Scalar + ToField + Sync> Source for Same<'_, T> {
+    #[inline(always)]
+    fn write(&self, index: usize, sink: Sink<'_>, _: &Room) -> Result<()> {
+        if self.nulls.is_some_and(|nulls| nulls.is_null(index)) {
+            sink.null()
+        } else {
+            sink.stored(self.values[index])
+        }
+    }
+
+    fn write_whole_list(&self, items: Range<usize>, sink: Sink<'_>, room: &Room) -> Result<()> {
+        let has_nulls = |nulls: &NullBuffer| nulls.slice(items.start, items.len()).null_count() > 0;
+        match self.nulls.filter(|nulls| nulls.null_count() > 0).is_some_and(has_nulls) {
+            true => self.write_list(items.clone(), sink.list(items.len())?, room),
+            false => self.values[items].write_to(sink),
+        }
+    }
+}
+
+/// A source for a field whose type is exactly that of `values`, which are those of `array`.
+pub(super) fn unchanged<'a, T: Scalar + ToField + Sync>(
+    array: &'a dyn Array,
+    values: &'a [T],
+) -> Box<dyn Source + 'a> {
+    Box::new(Same { nulls: array.nulls(), values })
 }
 
 struct Nullable<'a, W> {

@@ -1,8 +1,38 @@
-//! The slots of a list. They need no plan, as they are one run.
+//! The items of a list. They need no plan, as they are one run.
 
 use super::text::Suspects;
-use crate::format::{AnyFormat, Rules, WORD, with_rules};
+use crate::format::{AnyFormat, Coding, Kind, Rules, Scalar, Unscaled, WORD, load, with_rules};
 use crate::kernel::{GROUP, Job, Kernel, Lanes, Tally, dispatch};
+use crate::layout::Node;
+use crate::scalar::{Decimal, Time};
+
+/// Whether the bools, times or decimals that fill `items` are surely valid. A NULL's zeros are.
+#[inline]
+pub(in crate::check) fn inline_items(rules: &Rules, item: &Node, items: &[u8]) -> bool {
+    let (coding, precision) = (rules.coding, item.digits().precision);
+    let is_time = |bytes| Time::is_valid(Time::decode(bytes, coding).micros());
+    let has_digits = |bytes| Decimal::has_digits(Unscaled::decode(bytes, coding).0, precision);
+    match item.kind() {
+        Kind::Bool => items.iter().fold(0, |bits, byte| bits | byte) <= 1,
+        Kind::Time => items.as_chunks().0.iter().fold(true, |all, &time| all & is_time(time)),
+        Kind::Decimal if !coding.shortens(Kind::Decimal) => {
+            items.as_chunks().0.iter().all(|&decimal| has_digits(decimal))
+        }
+        _ => false,
+    }
+}
+
+/// Whether `slots`, which are in bounds, all lead to values of the one size that their type has,
+/// and decimals among them to valid ones. It leaves a list with a NULL to the exact pass.
+#[inline]
+pub(in crate::check) fn sized_items(rules: &Rules, item: &Node, bytes: &[u8], slots: &[u8]) -> bool {
+    let has_digits = |at| Decimal::has_digits(i128::from_le_bytes(load(bytes, at)), item.digits().precision);
+    rules.coding == Coding::LittleEndian
+        && slots.as_chunks().0.iter().map(|&slot| rules.slots.span(slot)).all(|span| {
+            Some(span.len) == item.kind().size()
+                && (item.kind() != Kind::Decimal || has_digits(span.offset as usize))
+        })
+}
 
 /// Whether the `count` slots at `at`, which lie in `bytes` and whose items have no prefix, are
 /// surely in bounds and, with `are_texts`, hold UTF-8.

@@ -1,6 +1,6 @@
 //! The quick pass. It may refuse good bytes, but never accepts bad ones.
 //!
-//! It checks neighbouring texts as one piece, a run. Where a record has several runs, it finds them
+//! It checks neighbouring texts, or decimals, as one piece: a run. Where a record has several runs, it finds them
 //! by accepting values only where writers put them: back to back, and in order.
 //!
 //! The loops here are written out: an iterator adapter may not be inlined, and would then be
@@ -13,7 +13,7 @@ mod slots;
 mod text;
 mod values;
 
-pub(super) use items::items;
+pub(super) use items::{inline_items, items, sized_items};
 pub(super) use record::record;
 #[cfg(feature = "std")]
 pub(super) use routine::run_plan;

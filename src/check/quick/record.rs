@@ -11,6 +11,9 @@ use crate::kernel::{Job, Kernel, dispatch};
 #[inline(always)]
 pub(in crate::check) fn record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8]) -> bool {
     let plan = source.layout().plan();
+    if bytes.len() == plan.summary.bare_size {
+        return true;
+    }
     if bytes.len() == plan.summary.flat_size {
         // SAFETY: that size is the fixed area's, and at least a word.
         return unsafe { words_are_good::<false>(plan, bytes) };

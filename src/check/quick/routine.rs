@@ -59,7 +59,7 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
         None => return false,
     };
 
-    // Decimals and prefixes, whose slots are now known to be in bounds.
+    // Other scalars and prefixes, whose slots are now known to be in bounds.
     // SAFETY: the record holds its fixed area, and every place below is one of the layout's.
     let cell = |place| unsafe { fixed_cell(layout, rules, bytes, place) };
     for bounded in if ONE_RUN { &[] } else { &*plan.bounded } {

@@ -7,7 +7,7 @@ use core::hint::assert_unchecked;
 use super::text::Suspects;
 use crate::format::WORD;
 use crate::kernel::{GROUP, Kernel, SlotForm, Tally, Walk};
-use crate::layout::{Group, Layout};
+use crate::layout::{BORDER_BITS, CARRIED, FIRST_BORDER, Group, Layout};
 
 /// For a plan that is one run: the variable area is all text, or needs no look at all.
 ///
@@ -43,7 +43,8 @@ pub(super) unsafe fn tally_slots(
     Some(suspects)
 }
 
-/// For any plan: finds where each run lies, by holding the values to lie back to back.
+/// For any plan: finds where each run lies, by holding the values to lie back to back, and checks
+/// the runs of decimals.
 ///
 /// # Safety
 /// `bytes` hold the fixed area of `layout`.
@@ -55,28 +56,45 @@ pub(super) unsafe fn walk_slots<const ONE_RUN: bool>(
     bytes: &[u8],
 ) -> Option<Suspects> {
     let (plan, mut suspects) = (layout.plan(), Suspects::NONE);
-    let (mut run_start, mut in_text) = (layout.min_size(), plan.summary.starts_with_text);
-    let mut walk = kernel.walk_from(run_start as u32);
+    let mut walk = kernel.walk_from(layout.min_size() as u32);
+    let mut borders = [0; 1 << BORDER_BITS];
+    let [carried, first] = [CARRIED, FIRST_BORDER].map(usize::from);
+    borders[first] = layout.min_size() as u32;
     for group in plan.groups.iter() {
         // SAFETY: that is the caller's promise.
-        let ends = walk.step(bytes, unsafe { start_of(group, bytes) }, &group.lanes, form);
-        let mut turns = if ONE_RUN { 0 } else { group.turns };
-        while turns != 0 {
-            let end = ends[turns.trailing_zeros() as usize % GROUP] as usize;
-            if in_text {
-                // The walk may have gone astray, which shows only at its end.
-                let run = bytes.get(..end).filter(|_| run_start.max(WORD) <= end)?;
-                suspects.test_run(kernel, run, run_start);
-            }
-            (run_start, in_text, turns) = (end, !in_text, turns & (turns - 1));
+        let at = unsafe { start_of(group, bytes) };
+        let ends = walk.step(bytes, at, &group.lanes, form);
+        if ONE_RUN {
+            continue;
         }
+        borders[first + 1..][..GROUP].copy_from_slice(&ends);
+        let border = |name: u32| borders[name as usize % borders.len()] as usize;
+        // The walk may have gone astray, which shows only at its end. So runs are held to the bytes.
+        if !group.decimal_runs().is_empty() {
+            if !kernel.have_decimal_sizes(bytes, at, &group.lanes, &group.decimals, form) {
+                return None;
+            }
+            for run in group.decimal_runs() {
+                let values = bytes.get(border(run.from.into())..border(run.to.into()))?;
+                if !kernel.have_digits(values, run.count.into(), run.precision) {
+                    return None;
+                }
+            }
+        }
+        let mut runs = group.text_runs;
+        while runs != 0 {
+            let (start, end) = (border(runs), border(runs >> BORDER_BITS));
+            suspects.test_run(kernel, bytes.get(..end).filter(|_| start.max(WORD) <= end)?, start);
+            runs >>= u8::BITS;
+        }
+        (borders[carried], borders[first]) = (border(group.open_run.into()) as u32, ends[GROUP - 1]);
     }
     // Bytes after the last value are valid in most formats, but so rare that the exact pass has them.
     if walk.end()? != bytes.len() {
         return None;
     }
-    if in_text {
-        suspects.test_run(kernel, bytes, run_start);
+    if ONE_RUN && plan.summary.starts_with_text {
+        suspects.test_run(kernel, bytes, layout.min_size());
     }
     Some(suspects)
 }

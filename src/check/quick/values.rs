@@ -2,12 +2,12 @@
 
 use core::hint::select_unpredictable;
 
-use crate::format::{Kind, PREFIX, Scalar, Unscaled, load};
+use crate::format::{Kind, PREFIX, Unscaled, load};
 use crate::kernel::Span;
 use crate::layout::{Bounded, Cell};
 use crate::scalar::Time;
 
-/// Whether a field is NULL, or a decimal of the right size and digits.
+/// Whether a field is NULL, or one of MuduDB's or Spark's decimals of the right size and digits.
 #[inline(always)]
 pub(super) fn is_decimal(cell: Cell<'_>, bounded: &Bounded) -> bool {
     if cell.rules.coding.shortens(Kind::Decimal) {
@@ -15,19 +15,8 @@ pub(super) fn is_decimal(cell: Cell<'_>, bounded: &Bounded) -> bool {
             cell.width != 0 || cell.rules.coding.allows_size(Kind::Decimal, cell.span().len);
         return cell.is_null() || (has_size && bounded.range.holds(cell.scalar::<Unscaled>().0));
     }
-    let (at, has_size) = match cell.width {
-        0 => (cell.span().offset as usize, cell.span().len as usize == size_of::<i128>()),
-        _ => (cell.at, true),
-    };
-    // A NULL's slot points at the bitmap, which with that slot is enough bytes to read.
-    let Some(stored) = cell.container.get(at..at + size_of::<i128>()) else { return false };
-    let Unscaled(digits) = Unscaled::decode(load(stored, 0), cell.rules.coding);
-    // NULLs fall at random, so only a required field may branch on the outcome.
-    if bounded.place.nullable {
-        (has_size & bounded.range.holds(digits)) | cell.is_null()
-    } else {
-        has_size && bounded.range.holds(digits)
-    }
+    // NULLs fall at random, so nothing may branch on them.
+    cell.width != 0 && bounded.range.holds(cell.scalar::<Unscaled>().0) | cell.is_null()
 }
 
 /// Whether a field is NULL, a time in range, or something with no range that has its size.

@@ -10,6 +10,7 @@ mod keyed;
 mod keys;
 mod pages;
 mod rows;
+mod samples;
 mod versions;
 
 use std::cell::OnceCell;
@@ -103,36 +104,65 @@ pub const GROUPS: &[Group] = groups! {
         read_binary: rows::mixed, READ;
     }
     "Rows of real tables" against "checked rkyv" {
+        open_edges: rows::edges, OPEN;
+        read_edges: rows::edges, READ.by(Api::Columns);
+        read_edges_single: rows::edges, READ;
+        read_edges_derive: rows::edges, READ.by(Api::Derive);
+        build_edges: rows::edges, BUILD.by(Api::Columns);
+        build_edges_single: rows::edges, BUILD;
+        build_edges_derive: rows::edges, BUILD.by(Api::Derive);
+        open_rides: rows::rides, OPEN;
+        read_rides: rows::rides, READ.by(Api::Columns);
+        read_rides_single: rows::rides, READ;
+        read_rides_derive: rows::rides, READ.by(Api::Derive);
+        build_rides: rows::rides, BUILD.by(Api::Columns);
+        build_rides_single: rows::rides, BUILD;
+        build_rides_derive: rows::rides, BUILD.by(Api::Derive);
+        read_samples_derive: samples::race, samples::Work::Read;
+        decode_samples_derive: samples::race, samples::Work::Decode;
+        build_samples_derive: samples::race, samples::Work::Build;
         open_lineitem >= 2.5: rows::lineitem, OPEN;
-        read_lineitem >= 2.0: rows::lineitem, READ;
+        read_lineitem >= 2.0: rows::lineitem, READ.by(Api::Columns);
+        read_lineitem_single: rows::lineitem, READ;
         read_lineitem_derive >= 2.5: rows::lineitem, READ.by(Api::Derive);
-        build_lineitem >= 0.9: rows::lineitem, BUILD;
+        build_lineitem >= 0.9: rows::lineitem, BUILD.by(Api::Columns);
+        build_lineitem_single: rows::lineitem, BUILD;
         build_lineitem_derive >= 1.2: rows::lineitem, BUILD.by(Api::Derive);
         open_lineitem_mududb >= 1.8: rows::lineitem, OPEN.by(Api::MuduDb);
         open_ticks >= 1.1: rows::ticks, OPEN;
-        read_ticks >= 1.0: rows::ticks, READ;
+        read_ticks >= 1.0: rows::ticks, READ.by(Api::Columns);
+        read_ticks_single: rows::ticks, READ;
         read_ticks_derive >= 1.1: rows::ticks, READ.by(Api::Derive);
-        build_ticks >= 0.6: rows::ticks, BUILD;
+        build_ticks >= 0.6: rows::ticks, BUILD.by(Api::Columns);
+        build_ticks_single: rows::ticks, BUILD;
         build_ticks_derive >= 1.0: rows::ticks, BUILD.by(Api::Derive);
         open_accounts >= 2.0: rows::accounts, OPEN;
-        read_accounts >= 1.8: rows::accounts, READ;
+        read_accounts >= 1.8: rows::accounts, READ.by(Api::Columns);
+        read_accounts_single: rows::accounts, READ;
         read_accounts_derive >= 2.2: rows::accounts, READ.by(Api::Derive);
-        build_accounts >= 1.0: rows::accounts, BUILD;
+        build_accounts >= 1.0: rows::accounts, BUILD.by(Api::Columns);
+        build_accounts_single: rows::accounts, BUILD;
         build_accounts_derive >= 1.5: rows::accounts, BUILD.by(Api::Derive);
         open_hits >= 2.4: rows::hits, OPEN;
-        read_hits >= 2.1: rows::hits, READ;
+        read_hits >= 2.1: rows::hits, READ.by(Api::Columns);
+        read_hits_single: rows::hits, READ;
         read_hits_derive >= 2.3: rows::hits, READ.by(Api::Derive);
-        build_hits >= 1.1: rows::hits, BUILD;
+        build_hits >= 1.1: rows::hits, BUILD.by(Api::Columns);
+        build_hits_single: rows::hits, BUILD;
         build_hits_derive >= 1.6: rows::hits, BUILD.by(Api::Derive);
         open_numbers: rows::numbers, OPEN;
-        read_numbers >= 1.0: rows::numbers, READ;
+        read_numbers >= 1.0: rows::numbers, READ.by(Api::Columns);
+        read_numbers_single: rows::numbers, READ;
         read_numbers_derive >= 1.0: rows::numbers, READ.by(Api::Derive);
-        build_numbers: rows::numbers, BUILD;
+        build_numbers: rows::numbers, BUILD.by(Api::Columns);
+        build_numbers_single: rows::numbers, BUILD;
         build_numbers_derive >= 1.0: rows::numbers, BUILD.by(Api::Derive);
         open_payments: rows::payments, OPEN;
-        read_payments >= 1.0: rows::payments, READ;
+        read_payments >= 1.0: rows::payments, READ.by(Api::Columns);
+        read_payments_single: rows::payments, READ;
         read_payments_derive >= 1.0: rows::payments, READ.by(Api::Derive);
-        build_payments: rows::payments, BUILD;
+        build_payments: rows::payments, BUILD.by(Api::Columns);
+        build_payments_single: rows::payments, BUILD;
         build_payments_derive >= 1.0: rows::payments, BUILD.by(Api::Derive);
     }
     "Read every field of a trusted row" against "unchecked rkyv" {
@@ -216,11 +246,10 @@ pub const GROUPS: &[Group] = groups! {
         page_edit >= 0.33: pages::edit, false;
         page_churn: pages::edit, true;
     }
-    "Other versions, stamps and scopes" against "tupleview without them" {
+    "Other versions and stamps" against "tupleview without them" {
         read_narrow_reader >= 0.8: versions::read, versions::Way::Reader;
         read_narrow_versions: versions::read, versions::Way::Versions;
         read_narrow_stamped: versions::read, versions::Way::Stamp;
-        build_narrow_scoped: versions::build_scoped;
     }
     "Batches, threads and sizes" against "tupleview's plain case" {
         get_many >= 3.0: files::get_many;

@@ -1,6 +1,6 @@
 //! Editing a full page, against the time of its checksum.
 
-use tupleview::page::{PageBuilder, PageView, RawPage};
+use tupleview::page::{Frame, PageBuilder, PageView, RawPage};
 use tupleview::{Column, TupleDesc, TupleView};
 
 use super::Settings;
@@ -14,8 +14,9 @@ const EDITS: usize = 1024;
 
 #[inline(never)]
 fn set_integers(page: &mut [u8], desc: &TupleDesc, id: Column<i64>, order: &[u32]) -> u64 {
+    let mut frame = Frame::new(&mut *page).unwrap();
     for &record in order {
-        let mut page = PageBuilder::resume(page).unwrap();
+        let mut page = frame.resume();
         page.edit(0, record.into(), desc).unwrap().set(id, i64::from(record)).unwrap();
         page.finish();
     }
@@ -25,8 +26,9 @@ fn set_integers(page: &mut [u8], desc: &TupleDesc, id: Column<i64>, order: &[u32
 
 #[inline(never)]
 fn churn(page: &mut [u8], rows: &Rows, order: &[u32]) -> u64 {
+    let mut frame = Frame::new(&mut *page).unwrap();
     for &record in order {
-        let mut page = PageBuilder::resume(page).unwrap();
+        let mut page = frame.resume();
         page.remove(0, record.into()).unwrap();
         page.push(0, record.into(), rows[record as usize]).unwrap();
         page.finish();

@@ -13,6 +13,7 @@ use crate::peers::fory::{MixedFory, NarrowFory, NestedFory, WideFory};
 use crate::race::{Contender, Race, Role, Timing, check_sum};
 use crate::shared::archived::*;
 use crate::shared::codec::{Codec, Packed};
+use crate::shared::columns::*;
 use crate::shared::handles::*;
 use crate::shared::tables::*;
 use crate::shared::workload::*;
@@ -28,6 +29,7 @@ pub enum Operation {
 #[derive(Clone, Copy)]
 pub enum Api {
     Handles,
+    Columns,
     MuduDb,
     Derive,
 }
@@ -225,11 +227,12 @@ pub fn mixed(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
 }
 
 macro_rules! against_rkyv {
-    ($($name:ident: $shape:ident, $by_handle:ident, $derived:ident, $rkyv:ident;)*) => {$(
+    ($($name:ident: $shape:ident, $by_handle:ident, $together:ident, $derived:ident, $rkyv:ident;)*) => {$(
         pub fn $name(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {
             let mut lineup = Lineup::<$shape>::new(task);
             match task.api {
                 Api::Derive => lineup.ours($derived::new(&lineup.values))?,
+                Api::Columns => lineup.ours($together::new(&lineup.values, task.dialect()))?,
                 _ => lineup.ours($by_handle::new(&lineup.values, task.dialect()))?,
             }
             lineup.rkyv($rkyv::new)?;
@@ -239,12 +242,14 @@ macro_rules! against_rkyv {
 }
 
 against_rkyv! {
-    lineitem: Lineitem, LineitemTuple, LineitemDerived, LineitemRkyv;
-    ticks: Ticks, TicksTuple, TicksDerived, TicksRkyv;
-    accounts: Accounts, AccountsTuple, AccountsDerived, AccountsRkyv;
-    hits: Hits, HitsTuple, HitsDerived, HitsRkyv;
-    numbers: Numbers, NumbersTuple, NumbersDerived, NumbersRkyv;
-    payments: Payments, PaymentsTuple, PaymentsDerived, PaymentsRkyv;
+    lineitem: Lineitem, LineitemTuple, LineitemTogether, LineitemDerived, LineitemRkyv;
+    ticks: Ticks, TicksTuple, TicksTogether, TicksDerived, TicksRkyv;
+    accounts: Accounts, AccountsTuple, AccountsTogether, AccountsDerived, AccountsRkyv;
+    hits: Hits, HitsTuple, HitsTogether, HitsDerived, HitsRkyv;
+    numbers: Numbers, NumbersTuple, NumbersTogether, NumbersDerived, NumbersRkyv;
+    edges: Edges, EdgesTuple, EdgesTogether, EdgesDerived, EdgesRkyv;
+    rides: Rides, RidesTuple, RidesTogether, RidesDerived, RidesRkyv;
+    payments: Payments, PaymentsTuple, PaymentsTogether, PaymentsDerived, PaymentsRkyv;
 }
 
 pub fn fory_wide(settings: &Settings, task: Task) -> Outcome<Vec<Timing>> {

@@ -1,10 +1,10 @@
-//! What readers, stamps and scopes cost, against the plain way to do the same.
+//! What readers and stamps cost, against the plain way to do the same.
 
 use tupleview::typed::{TupleReader, Versions};
 use tupleview::{Schema, Tuple, TupleBuilder, TupleDesc, TupleView};
 
 use super::Settings;
-use super::rows::{building, race_over};
+use super::rows::race_over;
 use crate::Outcome;
 use crate::derived::{NarrowDerived, NarrowValue};
 use crate::race::{Contender, Role, Timing};
@@ -84,15 +84,4 @@ pub fn read(settings: &Settings, way: Way) -> Outcome<Vec<Timing>> {
         _ => Contender::new("handles", Role::Rival, |order| handles.read(&plain, order)),
     };
     race_over(settings, false, &table(values.iter().map(Narrow::digest)), vec![ours, theirs])
-}
-
-pub fn build_scoped(settings: &Settings) -> Outcome<Vec<Timing>> {
-    let values = Narrow::values(Script::Ascii);
-    let [mut scoped, mut plain] = [(); 2].map(|()| NarrowTuple::new(&values, TupleDesc::new));
-    let packed = plain.pack();
-    let contenders = vec![
-        building("tupleview", Role::Ours, &packed, |order| scoped.build_scoped(order, None)),
-        building("no scope", Role::Rival, &packed, |order| plain.build(order, None)),
-    ];
-    race_over(settings, false, &[0; ROWS], contenders)
 }

@@ -159,6 +159,8 @@ accounts!(archived! AccountsRkyv AccountsValue);
 hits!(archived! HitsRkyv HitsValue);
 numbers!(archived! NumbersRkyv NumbersValue);
 payments!(archived! PaymentsRkyv PaymentsValue);
+edges!(archived! EdgesRkyv EdgesValue);
+rides!(archived! RidesRkyv RidesValue);
 
 #[inline(never)]
 pub fn get_integer(views: &[&ArchivedNarrowValue; ROWS], order: &[u32]) -> u64 {

@@ -43,16 +43,6 @@ macro_rules! by_handle {
                 let columns = $columns { $($field: desc.column(stringify!($field)).unwrap(),)* };
                 Self { builder: Builder::new(&desc), values: table(values.iter().cloned()), columns, desc }
             }
-
-            #[inline(never)]
-            #[allow(dead_code, reason = "one shape is measured so")]
-            pub fn build_scoped(&mut self, order: &[u32], mut keep: Option<&mut Packed>) -> u64 {
-                sum_over(&self.values, order, |row| {
-                    let mut scope = self.builder.start();
-                    $(scope.set(self.columns.$field, row.$field.borrowed()).unwrap();)*
-                    built(scope.finish().unwrap(), &mut keep)
-                })
-            }
         }
 
         impl Codec for $codec {
@@ -90,6 +80,8 @@ accounts!(by_handle! AccountsTuple AccountsColumns TupleFormat);
 hits!(by_handle! HitsTuple HitsColumns TupleFormat);
 numbers!(by_handle! NumbersTuple NumbersColumns TupleFormat);
 payments!(by_handle! PaymentsTuple PaymentsColumns TupleFormat);
+edges!(by_handle! EdgesTuple EdgesColumns TupleFormat);
+rides!(by_handle! RidesTuple RidesColumns TupleFormat);
 wide!(by_handle! WideRow WideRowColumns RowFormat);
 
 #[inline(never)]

@@ -2,6 +2,7 @@
 
 pub mod archived;
 pub mod codec;
+pub mod columns;
 pub mod handles;
 pub mod tables;
 pub mod workload;

@@ -97,11 +97,30 @@ macro_rules! payments {
     };
 }
 
-pub(crate) use {accounts, hits, lineitem, numbers, payments, ticks};
+macro_rules! edges {
+    ($then:ident! $($arguments:tt)*) => {
+        $then! { $($arguments)* Edges { id: i64, to: i64, weight: f64, } }
+    };
+}
+
+macro_rules! rides {
+    ($then:ident! $($arguments:tt)*) => {
+        $then! { $($arguments)* Rides {
+            id: i64, pickup: tupleview::Timestamp, dropoff: tupleview::Timestamp,
+            passengers: Option<i32>, distance: f64, flag: Option<String>, from: i32, to: i32,
+            fare: tupleview::Decimal, extra: tupleview::Decimal, tax: tupleview::Decimal,
+            tip: tupleview::Decimal, tolls: Option<tupleview::Decimal>, total: tupleview::Decimal,
+        } }
+    };
+}
+
+pub(crate) use {accounts, edges, hits, lineitem, numbers, payments, rides, ticks};
 
 lineitem!(flat_shape![1..=1, 1..=1, 4..=17, 3..=7, 10..=43]);
 ticks!(flat_shape![]);
 numbers!(flat_shape![]);
+edges!(flat_shape![]);
+rides!(flat_shape![1..=1] (digits 10));
 payments!(flat_shape![3..=3]);
 
 accounts! { flat_shape![7..=23, 12..=30, 32..=32, 7..=23] |row, source| {

@@ -272,9 +272,10 @@ macro_rules! declare {
 }
 pub(crate) use declare;
 
-/// Declares a shape, with the lengths of its texts and, if need be, a change to each random row.
+/// Declares a shape, with the lengths of its texts and, if need be, a change to each random row or
+/// another precision than 15 for its decimals.
 macro_rules! flat_shape {
-    ([$($lengths:expr),*] $(|$row:ident, $source:ident| $change:block)?
+    ([$($lengths:expr),*] $(|$row:ident, $source:ident| $change:block)? $((digits $digits:literal))?
      $shape:ident { $($field:ident: $type:ty,)* }) => {
         declare!($shape { $($field: $type,)* });
 
@@ -283,6 +284,7 @@ macro_rules! flat_shape {
 
             fn schema_text() -> String {
                 [$(format!("{}:{}", stringify!($field), <$type>::type_text())),*].join(",")
+                    $(.replace("decimal(15,", concat!("decimal(", $digits, ",")))?
             }
 
             fn random(source: &mut Source) -> Self {

@@ -1,0 +1,40 @@
+//! The values of several fields, which are written as a row in one call.
+
+use super::key::Fits;
+use super::sink::Sink;
+use crate::error::Result;
+use crate::view::{ColumnType, for_tuples};
+
+/// A tuple with a value for each field of [`Columns<T>`](crate::Columns): one that [`Fits`] the
+/// field's type. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a value for each of `{T}`",
+    note = "pass a tuple of the same length; pass an `Option<String>` or `Option<Vec<u8>>` by reference"
+)]
+pub trait RowValues<T> {
+    #[doc(hidden)]
+    fn write_to(&self, row: &mut impl RowWriter) -> Result<()>;
+}
+
+pub trait RowWriter {
+    /// Has `write` fill the field of the column at `index`.
+    fn put<T: ColumnType>(
+        &mut self,
+        index: usize,
+        write: impl FnOnce(Sink<'_>) -> Result<()>,
+    ) -> Result<()>;
+}
+
+macro_rules! writable {
+    ($($index:tt $type:ident $value:ident,)*) => {
+        impl<$($type: ColumnType, $value: Fits<$type>),*> RowValues<($($type,)*)> for ($($value,)*) {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn write_to(&self, row: &mut impl RowWriter) -> Result<()> {
+                $(row.put::<$type>($index, #[inline(always)] |sink| self.$index.write_by_handle(sink))?;)*
+                Ok(())
+            }
+        }
+    };
+}
+
+for_tuples!(writable);

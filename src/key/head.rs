@@ -1,0 +1,64 @@
+//! The start of a key, as far as every row's encoding of it has the same length.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use super::part::{Class, PRESENT, Part};
+use crate::format::{Rules, WORD};
+use crate::kernel;
+
+/// A head is written into so many bytes, and a field may start at any of the first [`STARTS`].
+const WINDOW: usize = STARTS + 2 * WORD;
+const STARTS: usize = 32;
+
+/// The first fields of a key that are numbers and never NULL. They need one test for room, and none
+/// for their class.
+#[derive(Clone, Default)]
+pub(super) struct Head {
+    /// Each with where its encoding starts.
+    words: Box<[(Part, u8)]>,
+    wides: Box<[(Part, u8)]>,
+    len: usize,
+}
+
+impl Head {
+    /// Gives the parts that are left, too.
+    pub fn split(parts: &[Part]) -> (Self, Box<[Part]>) {
+        let (mut words, mut wides, mut len) = (Vec::new(), Vec::new(), 0);
+        for &part in parts.iter().take_while(|part| !part.place.nullable) {
+            match part.class {
+                Class::Word if len < STARTS && part.flip_if_negative == 0 => words.push((part, len as u8)),
+                Class::Wide if len < STARTS => wides.push((part, len as u8)),
+                _ => break,
+            }
+            len += 1 + part.size as usize;
+        }
+        let rest = parts[words.len() + wides.len()..].into();
+        (Self { words: words.into(), wides: wides.into(), len }, rest)
+    }
+
+    #[inline(always)]
+    pub fn encode(&self, record: &[u8], rules: &'static Rules, out: &mut Vec<u8>) {
+        if self.len == 0 {
+            return;
+        }
+        let start = out.len();
+        kernel::append_zeros(out, WINDOW, true);
+        let window = out.last_chunk_mut::<WINDOW>().expect("it was appended");
+        // A short value is written as a whole word, which the fields after it overwrite.
+        for (part, at) in &self.words {
+            put(window, *at, &(part.top_aligned(record, rules) ^ part.flip).to_be_bytes());
+        }
+        for (part, at) in &self.wides {
+            put(window, *at, &part.wide(record, rules).to_be_bytes());
+        }
+        out.truncate(start + self.len);
+    }
+}
+
+#[inline(always)]
+fn put(window: &mut [u8; WINDOW], at: u8, value: &[u8]) {
+    let at = usize::from(at) % STARTS;
+    window[at] = PRESENT;
+    window[at + 1..][..value.len()].copy_from_slice(value);
+}

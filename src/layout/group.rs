@@ -1,0 +1,94 @@
+//! The part of a plan that is about slots: groups of them, and the runs of values that they hold.
+
+use super::place::Place;
+use crate::format::{Coding, Kind, Rules, WORD};
+use crate::kernel::{DecimalLanes, GROUP, Lanes};
+
+/// The slots among some neighbouring words of the fixed area.
+///
+/// Runs name their ends by **borders**: [`CARRIED`], or [`FIRST_BORDER`] plus a lane for where that
+/// lane's value starts, and so where the one before it ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Group {
+    pub at: u32,
+    pub lanes: Lanes,
+    /// A byte for each run of texts that ends here: its first border, and above that its last.
+    pub text_runs: u32,
+    /// Where a run of texts starts that goes on in the next group.
+    pub open_run: u8,
+    pub decimals: DecimalLanes,
+    decimal_runs: [DecimalRun; GROUP],
+    decimal_run_count: u8,
+}
+
+/// The border at which the open run of an earlier group starts.
+pub(crate) const CARRIED: u8 = 0;
+pub(crate) const FIRST_BORDER: u8 = 1;
+pub(crate) const BORDER_BITS: u32 = 4;
+
+/// Neighbouring decimals of one precision.
+#[derive(Clone, Copy)]
+pub(crate) struct DecimalRun {
+    pub from: u8,
+    pub to: u8,
+    pub count: u8,
+    pub precision: u8,
+}
+
+impl Group {
+    pub(super) const NONE: Self = Self {
+        at: 0,
+        lanes: Lanes::NONE,
+        text_runs: 0,
+        open_run: CARRIED,
+        decimals: DecimalLanes::NONE,
+        decimal_runs: [DecimalRun { from: 0, to: 0, count: 0, precision: 0 }; GROUP],
+        decimal_run_count: 0,
+    };
+
+    #[inline(always)]
+    pub const fn decimal_runs(&self) -> &[DecimalRun] {
+        self.decimal_runs.split_at(self.decimal_run_count as usize).0
+    }
+
+    /// Whether the slot of `place`, which lies past all of the group's, can join it.
+    pub(super) const fn takes(&self, rules: &Rules, place: Place) -> bool {
+        ((place.offset - self.at) as usize) < GROUP * WORD
+            && (!is_in_a_run(rules, place) || self.decimals.reaches(null_bit(place)))
+    }
+
+    /// `previous` and `next` are the kinds of the slots around it, in any group.
+    pub(super) const fn add(&mut self, rules: &Rules, place: Place, [previous, next]: [Kind; 2]) {
+        let lane = (place.offset - self.at) as usize / WORD;
+        let (from, to) = (FIRST_BORDER + lane as u8, FIRST_BORDER + lane as u8 + 1);
+        self.lanes.add(lane);
+        if place.kind.is_text() && !previous.is_text() {
+            self.open_run = from;
+        }
+        if place.kind.is_text() && !next.is_text() {
+            self.text_runs = self.text_runs << u8::BITS | (self.open_run | to << BORDER_BITS) as u32;
+        }
+        if is_in_a_run(rules, place) {
+            self.decimals.add(lane, null_bit(place));
+            let (count, precision) = (self.decimal_run_count as usize, place.digits.precision);
+            match self.decimal_runs.split_at_mut(count).0.last_mut() {
+                Some(run) if matches!(previous, Kind::Decimal) && run.precision == precision => {
+                    (run.to, run.count) = (to, run.count + 1);
+                }
+                _ => {
+                    self.decimal_runs[count] = DecimalRun { from, to, count: 1, precision };
+                    self.decimal_run_count += 1;
+                }
+            }
+        }
+    }
+}
+
+/// Whether it is a decimal that lies behind its slot as 16 little-endian bytes.
+pub(super) const fn is_in_a_run(rules: &Rules, place: Place) -> bool {
+    matches!((place.kind, place.width, rules.coding), (Kind::Decimal, 0, Coding::LittleEndian))
+}
+
+const fn null_bit(place: Place) -> Option<u32> {
+    if place.nullable { place.null_bit() } else { None }
+}

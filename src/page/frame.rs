@@ -1,0 +1,70 @@
+//! A buffer that is known to hold a whole page.
+
+use core::fmt;
+
+use super::builder::PageBuilder;
+use super::view::PageView;
+use crate::error::Result;
+
+/// Owns the buffer of a page that was checked once, as a frame of a buffer pool does. It is then
+/// read and changed any number of times with no further check.
+///
+/// `B` is any buffer that gives the same bytes each time, such as a `Box<[u8]>` or a `&mut [u8]`.
+///
+/// ```
+/// use tupleview::page::{Frame, PageBuilder};
+///
+/// let mut from_disk = vec![0; 4096];
+/// PageBuilder::new(&mut from_disk, 3)?.finish();
+///
+/// let mut frame = Frame::new(from_disk)?; // the one check
+/// for id in 0..3 {
+///     frame.resume().push(0, id, b"a record")?;
+/// }
+/// assert_eq!(frame.view().len(), 3);
+/// assert!(Frame::new(frame.into_inner()).is_ok()); // it can go back to the disk as it is
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+pub struct Frame<B> {
+    buffer: B,
+    is_regular: bool,
+}
+
+impl<B: AsRef<[u8]> + AsMut<[u8]>> Frame<B> {
+    /// Checks the page in `buffer`, as [`PageBuilder::resume`] does.
+    ///
+    /// # Errors
+    /// The first fault of the page. To keep the buffer after an error, pass a reference to it.
+    pub fn new(mut buffer: B) -> Result<Self> {
+        let page = PageView::new(buffer.as_ref())?;
+        let is_regular = page.is_regular;
+        // A builder needs the free space to be zero, and clearing it changes the checksum.
+        if page.as_bytes()[page.free_space()].iter().fold(0, |bits, byte| bits | byte) != 0 {
+            PageBuilder::resume(buffer.as_mut())?.finish();
+        }
+        Ok(Self { buffer, is_regular })
+    }
+
+    /// The page, in O(1).
+    #[inline]
+    pub fn view(&self) -> PageView<'_> {
+        PageView::already_checked(self.buffer.as_ref()).with_regularity(self.is_regular)
+    }
+
+    /// Goes on with the page, in O(1). The builder renews the checksums when it is finished or dropped.
+    #[inline]
+    pub fn resume(&mut self) -> PageBuilder<'_> {
+        PageBuilder::of_checked(self.buffer.as_mut(), self.is_regular)
+    }
+
+    /// Gives the buffer back.
+    pub fn into_inner(self) -> B {
+        self.buffer
+    }
+}
+
+impl<B: AsRef<[u8]> + AsMut<[u8]>> fmt::Debug for Frame<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Frame").field(&*self.view()).finish()
+    }
+}
