@@ -89,7 +89,8 @@ pub use {bytes, zerocopy};
 #[cfg(feature = "serde")]
 pub use self::serde::{de, ser};
 pub use build::{
-    Builder, Chain, Fits, ListBuilder, MapBuilder, RowValues, Scoped, SetKey, Sink, StructBuilder, ToField,
+    Builder, Chain, Fits, ListBuilder, MapBuilder, RowValues, Scoped, SetKey, Sink, StructBuilder,
+    ToField,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use format::{AnyFormat, Format, RowFormat, SparkFormat, TupleFormat};
@@ -109,8 +110,9 @@ pub use tuple::{
 pub use tupleview_derive::{Row, Stored, Tuple};
 pub use typed::{Row, Tuple};
 pub use view::{
-    Column, ColumnType, ColumnTypes, Columns, HandleOf, Readable, FieldKey, FromField, ListIter, ListView, MapIter, MapView, NativeItem,
-    Owned, SchemaReader, SliceItem, StructView, Value, View,
+    Column, ColumnType, ColumnTypes, Columns, FieldKey, FromField, HandleOf, ListIter, ListView,
+    MapIter, MapView, NativeItem, Owned, Readable, SchemaReader, SliceItem, StructView, Value,
+    View,
 };
 
 /// Runs the examples in the manual.

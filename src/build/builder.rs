@@ -117,7 +117,11 @@ impl<F: Format> Builder<F> {
 
     #[inline(never)]
     #[track_caller]
-    fn write_in_any_order<T>(&mut self, columns: &Columns<T>, values: impl RowValues<T>) -> Result<()> {
+    fn write_in_any_order<T>(
+        &mut self,
+        columns: &Columns<T>,
+        values: impl RowValues<T>,
+    ) -> Result<()> {
         let mut row = ByHandles(self.start(), &columns.handles);
         values.write_to(&mut row)?;
         row.0.finish().map(drop)

@@ -1,12 +1,13 @@
 //! The builder of a list, in Fory's layout or MuduDB's.
 
-use core::{fmt, slice};
+use alloc::vec::Vec;
+use core::fmt;
 
 use super::pending::Pending;
-use super::sink::{Sink, Target};
+use super::sink::{NodeOf, Sink, Target};
 use super::to_field::ToField;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{LIST_HEADER, Lists, Scalar, WORD};
+use crate::format::{Coding, Kind, LIST_HEADER, Lists, Scalar, WORD};
 use crate::kernel;
 use crate::layout::{Node, Shape};
 use crate::view::{ListView, Value};
@@ -30,16 +31,54 @@ impl<'w> Sink<'w> {
         let rules = self.target.rules.nested();
         if rules.item_width(T::KIND, item.digits()) == 0 {
             let mut list = ListBuilder::start(self, item, items.len())?;
-            items.iter().try_for_each(|&item| list.push_with(|sink| sink.stored(item)).map(drop))?;
+            items
+                .iter()
+                .try_for_each(|&item| list.push_with(|sink| sink.stored(item)).map(drop))?;
             return list.finish();
         }
-        let list = ListBuilder::with_blank_items(self, item, items.len(), false)?;
-        let (buffer, len) = (&mut *list.pending.sink.buffer, (items.len() * size_of::<T::Bytes>()) as u64);
-        kernel::append_each(buffer, items, |item| item.encode(rules.coding));
-        let end = buffer.len() + (rules.slots.padded(len) - len) as usize;
+        self.whole_list(
+            item,
+            items.len(),
+            #[inline(always)]
+            |buffer| match rules.coding {
+                Coding::LittleEndian => {
+                    kernel::append_each(buffer, items, |item| item.encode(Coding::LittleEndian))
+                }
+                coding => kernel::append_each(buffer, items, |item| item.encode(coding)),
+            },
+        )
+    }
+
+    /// Writes a copy of `list`, as one piece if its items are plain numbers that need no change.
+    pub(super) fn copy_of_list(self, list: ListView<'_>) -> Result<()> {
+        let (array, rules) = (list.array(), self.target.rules.nested());
+        if let Shape::List(item) = &self.node().shape
+            && matches!(item.kind(), Kind::Number(_))
+            && item.scalar() == array.item.scalar()
+            && rules.is(array.rules)
+            && let Some(numbers) = array.plain_numbers()
+        {
+            return self.whole_list(item, list.len(), |buffer| buffer.extend_from_slice(numbers));
+        }
+        self.list(list.len())?.finish_with_copy(list)
+    }
+
+    /// Has `append` add all `len` items, which lie in line, and of which none is NULL.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn whole_list(
+        self,
+        item: &'w Node,
+        len: usize,
+        append: impl FnOnce(&mut Vec<u8>),
+    ) -> Result<()> {
+        let slots = self.target.rules.nested().slots;
+        let ListBuilder { pending, .. } = ListBuilder::with_blank_items(self, item, len, false)?;
+        let buffer = &mut *pending.sink.buffer;
+        append(buffer);
+        let end = pending.start + slots.padded((buffer.len() - pending.start) as u64) as usize;
         kernel::append_zeros(buffer, WORD, true);
         buffer.truncate(end);
-        list.pending.finish()
+        pending.finish()
     }
 }
 
@@ -77,7 +116,12 @@ impl<'w> ListBuilder<'w> {
 
     /// Without `are_blank`, the buffer ends where the first item is to start.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn with_blank_items(sink: Sink<'w>, item: &'w Node, len: usize, are_blank: bool) -> Result<Self> {
+    fn with_blank_items(
+        sink: Sink<'w>,
+        item: &'w Node,
+        len: usize,
+        are_blank: bool,
+    ) -> Result<Self> {
         let rules = sink.target.rules.nested();
         let width = rules.item_width(item.kind(), item.digits());
         let pending = Pending::new(sink);
@@ -92,8 +136,11 @@ impl<'w> ListBuilder<'w> {
         let least_size =
             items_offset as u64 + rules.slots.padded(count * rules.least_item_size(width) as u64);
         pending.sink.check_room(least_size).map_err(|error| pending.locate(error))?;
-        let fixed_size =
-            if !are_blank || (rules.packs_lists() && width == 0) { items_offset as u64 } else { least_size };
+        let fixed_size = if !are_blank || (rules.packs_lists() && width == 0) {
+            items_offset as u64
+        } else {
+            least_size
+        };
         let start = pending.start;
         kernel::append_zeros(pending.sink.buffer, fixed_size as usize, false);
         pending.sink.buffer[start..start + LIST_HEADER].copy_from_slice(&header);
@@ -122,8 +169,8 @@ impl<'w> ListBuilder<'w> {
             digits: self.item.digits(),
         };
         let names_itself = names_itself && self.pending.sink.names_itself;
-        let (buffer, nodes) = (&mut *self.pending.sink.buffer, slice::from_ref(self.item));
-        Ok(Sink { buffer, target, nodes, index: 0, tally: Some(&mut self.written), names_itself })
+        let (buffer, node) = (&mut *self.pending.sink.buffer, NodeOf::Item(self.item));
+        Ok(Sink { buffer, target, node, tally: Some(&mut self.written), names_itself })
     }
 
     /// Writes the next item.
@@ -154,7 +201,7 @@ impl<'w> ListBuilder<'w> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn blame(&self, error: Error) -> Error {
         self.pending.locate(error.in_field(&self.item.name).in_item(self.written))
     }
@@ -179,7 +226,7 @@ impl<'w> ListBuilder<'w> {
     ///
     /// # Errors
     /// Fewer items were written than announced, or the container's offsets cannot hold the list.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(self) -> Result<()> {
         if self.written != self.len {
             return Err(self.pending.locate(Error::count_mismatch(self.len, self.written)));

@@ -159,10 +159,9 @@ impl<'w> MapBuilder<'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn half(&mut self, stage: usize) -> Result<ListBuilder<'_>> {
-        let Sink { ref mut buffer, nodes, index, names_itself, .. } = self.pending.sink;
+        let Sink { ref mut buffer, node, names_itself, .. } = self.pending.sink;
         let target = Target::appended(self.pending.sink.target.rules.nested(), self.pending.start);
-        let sink =
-            Sink { buffer, target, nodes, index, tally: Some(&mut self.stage), names_itself };
+        let sink = Sink { buffer, target, node, tally: Some(&mut self.stage), names_itself };
         ListBuilder::start(sink, &self.entry[stage], self.len)
     }
 }

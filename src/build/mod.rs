@@ -30,6 +30,6 @@ pub use scoped::{Chain, Scoped};
 pub use sink::Sink;
 pub use structure::StructBuilder;
 pub use to_field::ToField;
-pub use whole_row::RowValues;
 #[cfg(feature = "std")]
 pub(crate) use to_field::bytes_as;
+pub use whole_row::RowValues;

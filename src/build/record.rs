@@ -127,7 +127,9 @@ impl Record {
                 match K::write(&value, Sink::of_field(layout, rules, &mut this.buffer, 0, place)) {
                     Ok(()) => *position = now + 1,
                     Err(error) => {
-                        return Err(this.at(position, |this| this.failed(layout, place.index, error)));
+                        return Err(
+                            this.at(position, |this| this.failed(layout, place.index, error))
+                        );
                     }
                 }
                 Ok(())
@@ -156,29 +158,40 @@ impl Record {
             #[inline(always)]
             |values, fields| {
                 // A field that is set has all its bytes replaced, so only the others need blanking.
-                if unset_bits != 0 {
-                    if unset_bits == u64::MAX {
-                        return Err(values);
-                    }
-                    self.blank_out();
-                    self.buffer[..WORD].copy_from_slice(&unset_bits.to_le_bytes());
+                if unset_bits != 0 && !self.blank_out_but_for(unset_bits) {
+                    return Err(values);
                 }
                 let min_size = self.min_size;
-                Ok(kernel::in_registers(
-                    &mut self.buffer,
-                    #[inline(always)]
-                    |buffer| {
-                        // SAFETY: the buffer is never shorter.
-                        unsafe { buffer.set_len(min_size) };
-                        if const { T::EXPECTATIONS.has_nullable() } || fields.rules.has_bit_per_field() {
-                            buffer[..WORD].copy_from_slice(&unset_bits.to_le_bytes());
-                        }
-                        values.write_to(&mut InOrder { layout, fields, buffer })
-                    },
-                ))
+                // SAFETY: the buffer is never shorter than the fixed area. Sinks only append to it,
+                // and cut that off again.
+                Ok(unsafe {
+                    kernel::in_registers(
+                        &mut self.buffer,
+                        #[inline(always)]
+                        |buffer: &mut Vec<u8>| {
+                            buffer.set_len(min_size);
+                            if const { T::EXPECTATIONS.has_nullable() }
+                                || fields.rules.has_bit_per_field()
+                            {
+                                buffer[..WORD].copy_from_slice(&unset_bits.to_le_bytes());
+                            }
+                            values.write_to(&mut InOrder { layout, fields, buffer })
+                        },
+                    )
+                })
             },
             Err,
         )
+    }
+
+    /// Blanks the record, with only these bits NULL. It does nothing, and says so, for all ones.
+    #[inline(never)]
+    fn blank_out_but_for(&mut self, unset_bits: u64) -> bool {
+        if unset_bits != u64::MAX {
+            self.blank_out();
+            self.buffer[..WORD].copy_from_slice(&unset_bits.to_le_bytes());
+        }
+        unset_bits != u64::MAX
     }
 
     #[inline(never)]

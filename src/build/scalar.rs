@@ -10,6 +10,7 @@ use crate::view::Value;
 /// Calls `write` with the bytes that store `value`, which is not NULL, in a field of fixed size.
 ///
 /// An integer, float, decimal or timestamp goes in any field of its own family that holds it exactly.
+#[inline]
 pub(crate) fn with_fixed_bytes(
     node: &Node,
     value: Value<'_>,
@@ -22,7 +23,7 @@ pub(crate) fn with_fixed_bytes(
         Value::F32(_) => *data_type == DataType::F64,
         Value::F64(_) => *data_type == DataType::F32,
         Value::Decimal(_) => Unscaled::is(data_type),
-        _ => data_type.is_integer(),
+        _ => data_type.is_integer() && !is_of_type(value, data_type),
     };
     let value = match (value, data_type) {
         (Value::Timestamp(time), DataType::TimestampNs) => Value::TimestampNs(time.try_into()?),
@@ -46,6 +47,16 @@ pub(crate) fn with_fixed_bytes(
         };
     }
     for_scalar_types!(write_if_same_type)
+}
+
+#[inline(always)]
+fn is_of_type(value: Value<'_>, data_type: &DataType) -> bool {
+    macro_rules! is_any {
+        ($($type:ty: $variant:ident),*) => {
+            matches!((value, data_type), $((Value::$variant(_), DataType::$variant))|*)
+        };
+    }
+    for_scalar_types!(is_any)
 }
 
 impl Value<'_> {

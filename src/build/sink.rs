@@ -1,8 +1,8 @@
 //! The place for one value in a container that is being written.
 
 use alloc::vec::Vec;
+use core::fmt;
 use core::hint::black_box;
-use core::{fmt, slice};
 
 use zerocopy::{FromZeros, IntoBytes};
 
@@ -19,14 +19,29 @@ use crate::view::Value;
 pub struct Sink<'w> {
     pub(super) buffer: &'w mut Vec<u8>,
     pub(super) target: Target,
-    /// The node is looked up on demand, as writing by handle never needs it.
-    pub(super) nodes: &'w [Node],
-    pub(super) index: usize,
+    pub(super) node: NodeOf<'w>,
     /// The holder's count of items, raised when the value is whole.
     pub(super) tally: Option<&'w mut usize>,
     /// Whether a builder opened here must put the way to itself in its errors. If not, it runs
     /// inside a `set` or `push`, which adds that on the way out.
     pub(super) names_itself: bool,
+}
+
+/// A node that is looked up on demand, as writing by handle never needs it.
+#[derive(Clone, Copy)]
+pub(super) enum NodeOf<'w> {
+    Field(&'w Layout, u32),
+    Item(&'w Node),
+}
+
+impl<'w> NodeOf<'w> {
+    #[inline(always)]
+    fn get(self) -> &'w Node {
+        match self {
+            Self::Field(layout, index) => &layout.nodes()[index as usize],
+            Self::Item(node) => node,
+        }
+    }
 }
 
 /// Positions in the buffer.
@@ -75,14 +90,7 @@ impl<'w> Sink<'w> {
     /// For a whole list or map at the end of `buffer`.
     pub(crate) fn of_root(node: &'w Node, rules: &'static Rules, buffer: &'w mut Vec<u8>) -> Self {
         let target = Target::appended(rules, buffer.len());
-        Self {
-            buffer,
-            target,
-            nodes: slice::from_ref(node),
-            index: 0,
-            tally: None,
-            names_itself: true,
-        }
+        Self { buffer, target, node: NodeOf::Item(node), tally: None, names_itself: true }
     }
 
     /// For a field of the record that starts at `start`.
@@ -111,8 +119,7 @@ impl<'w> Sink<'w> {
         Self {
             buffer,
             target,
-            nodes: layout.nodes(),
-            index: place.index as usize,
+            node: NodeOf::Field(layout, place.index),
             tally: None,
             names_itself: false,
         }
@@ -143,7 +150,7 @@ impl<'w> Sink<'w> {
 
     #[inline(always)]
     pub(crate) fn node(&self) -> &'w Node {
-        &self.nodes[self.index]
+        self.node.get()
     }
 
     /// Writes NULL.
@@ -260,8 +267,7 @@ impl<'w> Sink<'w> {
         let is_ready = self.target.kind == Kind::Decimal
             && scale == value.scale()
             && Decimal::has_digits(value.unscaled(), precision);
-        let unscaled =
-            if is_ready { value.unscaled() } else { rescaled(self.nodes, self.index, value)? };
+        let unscaled = if is_ready { value.unscaled() } else { rescaled(self.node(), value)? };
         self.stored(Unscaled(unscaled))
     }
 
@@ -340,8 +346,7 @@ impl fmt::Debug for Sink<'_> {
 
 /// The digits of `value` at a node's scale. It takes no sink, which can then stay in registers.
 #[cold]
-fn rescaled(nodes: &[Node], index: usize, value: Decimal) -> Result<i128> {
-    let node = &nodes[index];
+fn rescaled(node: &Node, value: Decimal) -> Result<i128> {
     if node.kind() != Kind::Decimal {
         return Err(node.wrong_type("decimal"));
     }

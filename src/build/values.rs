@@ -151,7 +151,7 @@ impl ToField for Value<'_> {
 
 impl<T> ToField for ListView<'_, T> {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
-        sink.list(self.len())?.finish_with_copy(self.erased())
+        sink.copy_of_list(self.erased())
     }
 }
 

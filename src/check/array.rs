@@ -7,7 +7,7 @@ use core::slice;
 
 use super::cell::CheckedCell;
 use super::exact::{self, Area};
-use super::handle::Expected;
+use super::handle::{Expected, Expects};
 use super::quick;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{
@@ -172,7 +172,6 @@ impl<'a> Array<'a> {
 
     /// The bytes of the items, if they are scalars that lie in line as little-endian numbers, and
     /// none is NULL.
-    #[cfg(feature = "arrow")]
     #[inline]
     pub fn plain_numbers(&self) -> Option<&'a [u8]> {
         let coding = self.rules.coding;
@@ -191,7 +190,8 @@ impl<'a> Array<'a> {
             (_, 1..) => quick::inline_items(self.rules, self.item, items),
             (kind, 0) => {
                 quick::items(self.rules, self.bytes, (self.items_at, self.len), kind.is_text())
-                    && (kind.size().is_none() || quick::sized_items(self.rules, self.item, self.bytes, items))
+                    && (kind.size().is_none()
+                        || quick::sized_items(self.rules, self.item, self.bytes, items))
             }
         }
     }
@@ -260,8 +260,10 @@ impl<'a> CheckedItems<'a> {
             // SAFETY: the index is below the length, that is proven, and these are the array's rules.
             return Some(unsafe {
                 match self.is_common {
-                    true => read(self.small_item(expected, COMMON_RULES, index)),
-                    false => read(self.small_item(expected, self.array.rules, index)),
+                    true => read(
+                        Array { rules: COMMON_RULES, ..self.array }.small_item(expected, index),
+                    ),
+                    false => read(self.array.small_item(expected, index)),
                 }
             });
         }
@@ -280,33 +282,42 @@ impl<'a> CheckedItems<'a> {
 
     /// The rest of a list of small scalars, in a loop that is as plain as one over a slice. Other
     /// lists have none.
+    ///
+    /// The expectation is a type, so that it is a constant in a loop that is not inlined.
     #[inline(always)]
-    pub fn as_small_items<R>(
+    pub fn as_small_items<E: Expects, R>(
         self,
-        expected: Expected,
         mut read: impl FnMut(usize, CheckedCell<'a>) -> R,
     ) -> Option<impl ExactSizeIterator<Item = R>> {
-        let is_plain =
-            expected.small_size().is_some() && self.is_common && self.proven == Some(expected);
-        // SAFETY: the index is below the length, that is proven, and these are the array's rules.
-        let item = move |index| read(index, unsafe { self.small_item(expected, COMMON_RULES, index) });
-        is_plain.then(|| (self.index..self.array.len).map(item))
+        let is_plain = E::EXPECTED.small_size().is_some()
+            && self.is_common
+            && self.proven == Some(E::EXPECTED);
+        let Array { item, bytes, len, items_at, base, .. } = self.array;
+        // It holds no more than a loop needs, as all of it may be passed to a call.
+        let item = move |index| {
+            let (rules, kind, width) = (COMMON_RULES, Kind::Nested, 0);
+            let array = Array { item, bytes, rules, len: 0, items_at, base, kind, width };
+            // SAFETY: the index is below the length, that is proven, and these are the array's rules.
+            read(index, unsafe { array.small_item(E::EXPECTED, index) })
+        };
+        is_plain.then(|| (self.index..len).map(item))
     }
+}
 
+impl<'a> Array<'a> {
     /// # Safety
-    /// `index` is below the array's length, `expected` is proven and has a small size, and the
-    /// array has these rules.
+    /// The array has passed [`Self::check`] for `expected`, whose small size is the items' width, and
+    /// it has an item at `index`.
     #[inline(always)]
-    unsafe fn small_item(&self, expected: Expected, rules: &'static Rules, index: usize) -> CheckedCell<'a> {
+    unsafe fn small_item(self, expected: Expected, index: usize) -> CheckedCell<'a> {
         let (kind, width) = (expected.kind(), expected.small_size());
         let (Some(kind), Some(width)) = (kind, width) else { unreachable!("it is a scalar") };
-        let cell = Array { rules, kind, width, ..self.array }.cell(index, 0);
-        let (null_byte, null_mask) = match expected.may_be_null && !rules.packs_lists() {
+        let cell = Self { kind, width, ..self }.cell(index, 0);
+        let (null_byte, null_mask) = match expected.may_be_null && !self.rules.packs_lists() {
             true => (cell.null_byte, cell.null_mask),
             false => (0, 0),
         };
-        // SAFETY: `Array::open` has held the bitmap and the items to the bytes, and `check` has
-        // passed each item.
+        // SAFETY: `open` has held the bitmap and the items to the bytes, and `check` has passed each item.
         unsafe {
             assert_unchecked(cell.at <= cell.at.wrapping_add(width as usize));
             assert_unchecked(cell.at.wrapping_add(width as usize) <= cell.container.len());

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use super::quick::known::{Known, NOTHING, ONE_RUN};
 use super::record::Checked;
 use super::source::{Borrowed, LayoutSource};
 use super::{exact, quick};
@@ -39,9 +40,9 @@ impl<'a, F: Format> Batch<'a, F> {
     #[inline(always)]
     pub fn refill(&mut self, next: impl FnMut() -> Option<&'a [u8]>) {
         if self.source.layout().plan().summary.is_one_run() {
-            dispatch(Refill::<_, true>(next), self);
+            dispatch(Refill::<_, ONE_RUN>(next), self);
         } else {
-            dispatch(Refill::<_, false>(next), self);
+            dispatch(Refill::<_, NOTHING>(next), self);
         }
     }
 
@@ -63,10 +64,10 @@ impl<'a, F: Format> Batch<'a, F> {
     }
 }
 
-struct Refill<N, const ONE_RUN: bool>(N);
+struct Refill<N, const KNOWN: Known>(N);
 
-impl<'a, F: Format, N: FnMut() -> Option<&'a [u8]>, const ONE_RUN: bool> Job<&mut Batch<'a, F>>
-    for Refill<N, ONE_RUN>
+impl<'a, F: Format, N: FnMut() -> Option<&'a [u8]>, const KNOWN: Known> Job<&mut Batch<'a, F>>
+    for Refill<N, KNOWN>
 {
     type Output = ();
 
@@ -85,7 +86,7 @@ impl<'a, F: Format, N: FnMut() -> Option<&'a [u8]>, const ONE_RUN: bool> Job<&mu
                     && let Some(bytes) = next()
                 {
                     batch.records[count] = bytes;
-                    if !quick::run_plan::<_, ONE_RUN>(kernel, source, rules, bytes) {
+                    if !quick::run_plan::<_, KNOWN>(kernel, source, rules, bytes) {
                         refused |= 1 << count;
                     }
                     count += 1;

@@ -7,7 +7,7 @@ use core::ops::Deref;
 
 use super::exact;
 use crate::error::{Error, Result};
-use crate::format::{Coding, Kind, Rules, fory};
+use crate::format::{Coding, Kind, Rules, WORD, fory};
 use crate::layout::{Cell, Layout, Place, Shape};
 
 /// A [`Cell`] that is NULL, or lies in bounds and holds a value of its kind. What is nested in the
@@ -33,8 +33,8 @@ impl<'a> CheckedCell<'a> {
     /// A NULL for a field that is not stored.
     #[inline(always)]
     pub(super) fn null(layout: &'a Layout, place: Place) -> Self {
-        let place = Place { width: 0, null_byte: 0, null_mask: 1, ..place };
-        Self(Cell::of_field(layout, layout.rules(), &[1], place))
+        let place = Place { offset: 0, width: 0, null_byte: 0, null_mask: 1, ..place };
+        Self(Cell::of_field(layout, layout.rules(), &[1; WORD], place))
     }
 
     /// Panics unless this is a text, and not NULL. Where the types tell, that costs nothing.
@@ -59,7 +59,10 @@ impl<'a> CheckedCell<'a> {
     #[inline(always)]
     pub(crate) fn decimal_or_zero(self) -> Option<Self> {
         const SIZE: usize = size_of::<i128>();
-        if self.kind != Kind::Decimal || self.width != 0 || self.rules.coding != Coding::LittleEndian {
+        if self.kind != Kind::Decimal
+            || self.width != 0
+            || self.rules.coding != Coding::LittleEndian
+        {
             return None;
         }
         let stored = self.container.as_ptr().wrapping_add(self.span().offset as usize);

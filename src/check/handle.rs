@@ -11,6 +11,11 @@ pub struct Expected {
     pub(crate) may_be_null: bool,
 }
 
+/// An [`Expected`] as a type.
+pub(crate) trait Expects {
+    const EXPECTED: Expected;
+}
+
 impl Expected {
     /// Of any kind, but not NULL.
     pub(crate) const PRESENT: Self = Self { kind: None, may_be_null: false };
@@ -156,7 +161,9 @@ impl Handle {
         in_dialect::<F, _, _, _>(
             state,
             #[inline(always)]
-            |rules| (self.key.wrapping_sub(expected.code_under(rules)) == layout.id()).then_some(()),
+            |rules| {
+                (self.key.wrapping_sub(expected.code_under(rules)) == layout.id()).then_some(())
+            },
             #[inline(always)]
             |state, rules, ()| then(state, rules, expected.refine(self.place, rules)),
             otherwise,

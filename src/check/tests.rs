@@ -140,7 +140,10 @@ fn on_records() {
         let fields = (0..count).zip(types.iter().cycle()).map(|(n, kind)| format!("f{n}:{kind}"));
         fields.collect::<Vec<_>>().join(",")
     };
-    let schemas: [String; 7] = [
+    let schemas: [String; 9] = [
+        wide(7, &["decimal(3,1)", "decimal(3,1)?", "decimal(18,1)", "decimal(19,1)?", "text"]),
+        // The null bits of neighbouring slots lie far apart.
+        "a:decimal(3,1)?,".to_owned() + &wide(33, &["i32?"]) + ",b:decimal(3,1)?,c:text",
         wide(3, &["i32?", "bool?"]),
         wide(6, &["text?"]),
         wide(19, &["text", "decimal(3,1)?", "text?", "time?", "decimal(3,1)"]),
@@ -154,7 +157,13 @@ fn on_records() {
         // MuduDB has no bool, and Fory no time of day or decimal.
         let (schema, mududb) =
             (text.parse().unwrap(), text.replace("bool", "time").parse().unwrap());
-        let row = text.replace("time", "bool").replace("decimal(3,1)", "binary").parse().unwrap();
+        let row = text.replace("time", "bool");
+        let decimals = ["decimal(3,1)", "decimal(18,1)", "decimal(19,1)"];
+        let row = decimals
+            .iter()
+            .fold(row, |row, decimal| row.replace(decimal, "binary"))
+            .parse()
+            .unwrap();
         for script in SCRIPTS {
             assert_passes_agree(&TupleDesc::new(&schema).unwrap(), script);
             assert_passes_agree(&TupleDesc::mududb(&mududb).unwrap(), script);
@@ -183,6 +192,68 @@ fn on_arrays() {
                     array.check_exactly(required).unwrap();
                 }
             });
+        }
+    }
+}
+
+#[test]
+fn on_arrays_of_scalars_with_a_range() {
+    let (time, decimal) =
+        (Time::from_micros(86_399_999_999).unwrap(), Decimal::new(-999, 1).unwrap());
+    let cases: [(&str, &dyn crate::ToField); 4] = [
+        ("bool", &[true, false, true]),
+        ("time", &[time; 2]),
+        ("decimal(3,1)", &[decimal; 2]),
+        ("i128", &[1_i128; 2]),
+    ];
+    for (item_type, items) in cases {
+        let schema = format!("a:list<{item_type}>").parse().unwrap();
+        for desc in [TupleDesc::new(&schema), TupleDesc::mududb(&schema)].iter().flatten() {
+            let (Shape::List(item), rules) = (&desc.nodes()[0].shape, desc.rules().nested()) else {
+                unreachable!()
+            };
+            let tuple = Builder::new(desc).set(0, items).unwrap().finish_owned().unwrap();
+            let good = tuple.view().raw(0).unwrap().unwrap();
+            assert!(Array::open(item, rules, good, 0).unwrap().check_quickly(true), "{desc:?}");
+            for_each_damage(good, |bytes| {
+                if let Ok(array) = Array::open(item, rules, bytes, 0)
+                    && array.check_quickly(true)
+                {
+                    array.check_exactly(true).unwrap();
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn several_handles_unlock_only_what_they_were_proven_for() {
+    use super::{Expectations, Handles};
+    use crate::format::Kind::Number;
+
+    const WORD: Expected = Expected::of(Number(8));
+    let fields = Vec::from_iter((0..14).map(|n| format!("f{n}:i64"))).join(",");
+    let [desc, other] = [(); 2].map(|()| TupleDesc::new(&fields.parse().unwrap()).unwrap());
+    let each = Vec::from_iter((0..14).map(|index| Handle::new(&desc, index, WORD).unwrap()));
+    let handles = Handles::new(&desc, &each, Expectations::new(&[WORD; 14]));
+    let unlocks = |layout: &TupleDesc, expected: Vec<Expected>| {
+        let expected = Expectations::new(expected.leak());
+        handles.unlock::<crate::TupleFormat, _, _>(
+            layout.id(),
+            expected,
+            (),
+            |(), _| true,
+            |()| false,
+        )
+    };
+    assert!(unlocks(&desc, vec![WORD; 14]) && !unlocks(&other, vec![WORD; 14]));
+    assert!(!unlocks(&desc, vec![WORD; 15]));
+    for at in 0..14 {
+        for wrong in [WORD.or_null(), Expected::of(Number(16)), Expected::PRESENT] {
+            assert!(!unlocks(
+                &desc,
+                Vec::from_iter((0..14).map(|n| if n == at { wrong } else { WORD }))
+            ));
         }
     }
 }

@@ -80,8 +80,7 @@ impl<W: Write> Pages<W> {
 
     #[inline]
     pub fn open_page(&mut self) -> Option<OpenPage<'_>> {
-        self.open_at
-            .map(|at| ManuallyDrop::new(PageBuilder::of_checked(&mut self.buffer[at..], true)))
+        self.open_at.map(|at| ManuallyDrop::new(PageBuilder::of_own(&mut self.buffer[at..])))
     }
 
     /// Finishes the open page and returns its checksum.

@@ -4,7 +4,6 @@ use alloc::vec::Vec;
 use core::mem;
 
 use crate::error::Result;
-use crate::kernel::in_registers;
 
 /// Keeps what `write` appends if it succeeds. After an error or a panic, `buffer` is as it was.
 #[inline(always)]
@@ -12,14 +11,8 @@ pub(crate) fn append_whole(
     buffer: &mut Vec<u8>,
     write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
-    in_registers(
-        buffer,
-        #[inline(always)]
-        |buffer| {
-            let undo = Undo { len: buffer.len(), buffer };
-            write(undo.buffer).map(|()| mem::forget(undo))
-        },
-    )
+    let undo = Undo { len: buffer.len(), buffer };
+    write(undo.buffer).map(|()| mem::forget(undo))
 }
 
 struct Undo<'a> {

@@ -172,9 +172,9 @@ pub(crate) const fn bitmap_size(bits: usize) -> usize {
 
 /// The `T` at `at`, for a position that is known to lie in `bytes`.
 #[inline(always)]
-pub(crate) fn load<T: zerocopy::FromBytes>(bytes: &[u8], at: usize) -> T {
-    match T::read_from_bytes(&bytes[at..at + size_of::<T>()]) {
-        Ok(value) => value,
-        Err(_) => unreachable!("the slice has the size of T"),
-    }
+pub(crate) fn load<T: zerocopy::FromBytes + zerocopy::IntoBytes>(bytes: &[u8], at: usize) -> T {
+    // A `Result` of 16 bytes would be loaded in the pieces of its error.
+    let mut value = T::new_zeroed();
+    value.as_mut_bytes().copy_from_slice(&bytes[at..at + size_of::<T>()]);
+    value
 }

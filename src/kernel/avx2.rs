@@ -8,7 +8,7 @@ use simdutf8::basic::imp::x86::avx2::ChunkedUtf8ValidatorImp;
 use zerocopy::transmute;
 
 use super::decimals::{DECIMAL, DecimalLanes};
-use super::portable::{have_digits, Kernel, TURN, Tally, UTF8_CHUNK, Walk, is_short_ascii};
+use super::portable::{Kernel, TURN, Tally, UTF8_CHUNK, Walk, have_digits, is_short_ascii};
 use super::slot::{GROUP, Lanes, SlotForm};
 
 const VECTOR: usize = 32;
@@ -91,19 +91,23 @@ impl Kernel for Avx2 {
     #[inline(always)]
     fn have_digits(self, values: &[u8], most: usize, precision: u8) -> bool {
         let Some(&[bias, limit]) = WORD_RANGES.get(usize::from(precision)) else {
-            return have_digits(values, precision);
+            super::hint::rarely();
+            return have_many_digits(values, precision);
         };
         let mut pair = values.as_ptr();
         let last_bytes: __m256i = transmute!([7_u64, 15, 23, 31]);
         // SAFETY: `self` is proof of AVX2. The mask picks only words whose last byte lies in
         // `values`, and the loads need no alignment.
         unsafe {
-            let (mut left, mut faults) = (_mm256_set1_epi64x(values.len() as i64), _mm256_setzero_si256());
+            let (mut left, mut faults) =
+                (_mm256_set1_epi64x(values.len() as i64), _mm256_setzero_si256());
             let mut most = most as isize;
             loop {
-                let words = _mm256_maskload_epi64(pair.cast(), _mm256_cmpgt_epi64(left, last_bytes));
+                let words =
+                    _mm256_maskload_epi64(pair.cast(), _mm256_cmpgt_epi64(left, last_bytes));
                 // The upper word of a small number is the sign of the lower, and so becomes 0.
-                let signs = _mm256_slli_si256::<8>(_mm256_cmpgt_epi64(_mm256_setzero_si256(), words));
+                let signs =
+                    _mm256_slli_si256::<8>(_mm256_cmpgt_epi64(_mm256_setzero_si256(), words));
                 let biased = _mm256_add_epi64(_mm256_xor_si256(words, signs), transmute!(bias));
                 faults = _mm256_or_si256(faults, _mm256_cmpgt_epi64(biased, transmute!(limit)));
                 (pair, most) = (pair.wrapping_add(VECTOR), most - 2);
@@ -157,6 +161,12 @@ impl Kernel for Avx2 {
         // SAFETY: `self` is proof of AVX2.
         unsafe { is_utf8(bytes, start) }
     }
+}
+
+/// Keeps its registers out of the loops around it.
+#[inline(never)]
+fn have_many_digits(values: &[u8], precision: u8) -> bool {
+    have_digits(values, precision)
 }
 
 impl Avx2 {
@@ -268,7 +278,7 @@ impl Walk for VectorWalk {
     }
 
     #[inline(always)]
-    fn end(self) -> Option<usize> {
+    fn end(&self) -> Option<usize> {
         // SAFETY: `kernel` is proof of AVX2.
         let is_good = unsafe {
             let faults = _mm256_or_si256(self.gaps, _mm256_srli_epi32::<31>(self.high_bits));

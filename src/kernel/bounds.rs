@@ -97,6 +97,25 @@ fn slots_in_every_set_of_lanes() {
     });
 }
 
+#[derive(Clone, Copy)]
+struct Decimals;
+
+impl Job<&[u8]> for Decimals {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, kernel: impl Kernel, values: &[u8]) -> bool {
+        kernel.have_digits(values, GROUP, 10)
+    }
+}
+
+#[test]
+fn decimals_of_every_length() {
+    between_fences(0..=16 * GROUP, 0, |values| {
+        assert!(dispatch(Decimals, values) && Decimals.run(Portable, values));
+    });
+}
+
 #[test]
 fn checksums_of_every_length() {
     between_fences(0..9000, 7, |bytes| assert_eq!(crc32c(bytes), crc_fast::crc32_iscsi(bytes)));

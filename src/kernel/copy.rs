@@ -9,21 +9,39 @@ const WORD: usize = 8;
 
 /// Lends `buffer` to `write` as a local, which the compiler can keep in registers. It must assume
 /// that any store of a byte changes a vector that lies behind a reference.
+///
+/// # Safety
+/// `write` keeps the vector's allocation, unless it grows it.
 #[inline(always)]
-pub(crate) fn in_registers<R>(buffer: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> R) -> R {
-    struct Loan<'a>(ManuallyDrop<Vec<u8>>, &'a mut Vec<u8>);
+pub(crate) unsafe fn in_registers<R>(
+    buffer: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> R,
+) -> R {
+    struct Loan<'a> {
+        copy: ManuallyDrop<Vec<u8>>,
+        owner: &'a mut Vec<u8>,
+        capacity: usize,
+    }
 
     impl Drop for Loan<'_> {
+        /// Storing an unchanged pointer would make the next row wait to load it.
         #[inline(always)]
         fn drop(&mut self) {
-            // SAFETY: the copy is not used again, and what it overwrites has no owner but itself.
-            unsafe { core::ptr::write(self.1, ManuallyDrop::take(&mut self.0)) }
+            // SAFETY: with the same capacity it is the same allocation. Otherwise the owner's is
+            // gone, and the copy, which is not used again, takes its place.
+            unsafe {
+                if self.copy.capacity() == self.capacity {
+                    self.owner.set_len(self.copy.len());
+                } else {
+                    core::ptr::write(self.owner, ManuallyDrop::take(&mut self.copy));
+                }
+            }
         }
     }
 
-    // SAFETY: the loan keeps everyone from the original, until it overwrites that on a return or a panic.
-    let mut loan = Loan(ManuallyDrop::new(unsafe { core::ptr::read(buffer) }), buffer);
-    write(&mut loan.0)
+    // SAFETY: the loan keeps everyone from the original, until it updates that on a return or a panic.
+    let copy = ManuallyDrop::new(unsafe { core::ptr::read(buffer) });
+    write(&mut Loan { capacity: copy.capacity(), copy, owner: buffer }.copy)
 }
 
 /// Appends the bytes of each item. Where `encode` changes nothing, that is one copy.
@@ -35,11 +53,21 @@ pub(crate) fn append_each<T, B: IntoBytes + Immutable>(
 ) {
     let len = items.len().checked_mul(size_of::<B>()).expect("they fit the memory");
     let end = buffer.len() + len;
-    for (to, item) in spare(buffer, len).chunks_exact_mut(size_of::<B>()).zip(items) {
-        copy_any(to, encode(item).as_bytes());
-    }
+    fill_each(spare(buffer, len), items, encode);
     // SAFETY: there is room, and each item has filled its part of those `len` bytes.
     unsafe { buffer.set_len(end) }
+}
+
+/// Only of a function's own arguments does the compiler know that they do not overlap.
+#[inline(never)]
+fn fill_each<T, B: IntoBytes + Immutable>(
+    to: &mut [MaybeUninit<u8>],
+    items: &[T],
+    encode: impl Fn(&T) -> B,
+) {
+    for (to, item) in to.chunks_exact_mut(size_of::<B>()).zip(items) {
+        copy_any(to, encode(item).as_bytes());
+    }
 }
 
 /// Appends `prefix`, of a constant length up to 16, and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
@@ -68,8 +96,10 @@ pub(crate) fn append(buffer: &mut Vec<u8>, prefix: &[u8], bytes: &[u8], pad: boo
 pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize, is_constant: bool) {
     const BLOCK: usize = 96;
     let end = buffer.len() + len;
-    if is_constant || len > BLOCK {
+    if is_constant {
         spare(buffer, len).fill(MaybeUninit::new(0));
+    } else if len > BLOCK {
+        fill_zeros(spare(buffer, len));
     } else {
         spare(buffer, BLOCK).fill(MaybeUninit::new(0));
     }
@@ -77,10 +107,19 @@ pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize, is_constant: bool) 
     unsafe { buffer.set_len(end) }
 }
 
+/// In line, the compiler would make one call of it and of the block's few stores.
+#[inline(never)]
+fn fill_zeros(to: &mut [MaybeUninit<u8>]) {
+    to.fill(MaybeUninit::new(0));
+}
+
 #[inline(always)]
 fn spare(buffer: &mut Vec<u8>, len: usize) -> &mut [MaybeUninit<u8>] {
     if buffer.capacity() - buffer.len() < len {
+        let old_len = buffer.len();
         *buffer = grown(mem::take(buffer), len);
+        // SAFETY: growing keeps the length. Saying so lets the compiler keep what it knew of it.
+        unsafe { buffer.set_len(old_len) };
     }
     // SAFETY: there were `len` bytes of spare capacity, or `grown` has reserved them.
     unsafe { buffer.spare_capacity_mut().get_unchecked_mut(..len) }

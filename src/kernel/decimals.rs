@@ -12,16 +12,18 @@ pub(crate) struct DecimalLanes {
     /// For each lane its bit in the window, or 0 if it cannot be NULL.
     pub(super) null_bits: [u32; GROUP],
     /// Where the window lies: four bytes of the bitmap, once a lane has a bit.
-    window_at: Option<u16>,
+    window_at: u16,
+    has_window: bool,
 }
 
 impl DecimalLanes {
-    pub const NONE: Self = Self { masks: [0; GROUP], null_bits: [0; GROUP], window_at: None };
+    pub const NONE: Self =
+        Self { masks: [0; GROUP], null_bits: [0; GROUP], window_at: 0, has_window: false };
 
     /// Whether a decimal with this null bit can be added.
     pub const fn reaches(&self, null_bit: Option<u32>) -> bool {
-        match (self.window_at, null_bit) {
-            (Some(at), Some(bit)) => at == window_of(bit),
+        match null_bit {
+            Some(bit) if self.has_window => self.window_at == window_of(bit),
             _ => true,
         }
     }
@@ -30,14 +32,15 @@ impl DecimalLanes {
         assert!(self.reaches(null_bit));
         self.masks[lane] = u32::MAX;
         if let Some(bit) = null_bit {
-            (self.window_at, self.null_bits[lane]) = (Some(window_of(bit)), 1 << (bit % u32::BITS));
+            (self.window_at, self.has_window) = (window_of(bit), true);
+            self.null_bits[lane] = 1 << (bit % u32::BITS);
         }
     }
 
     /// The window of a record's bitmap. Without one, any bits will do.
     #[inline(always)]
     pub(super) fn window(&self, bytes: &[u8]) -> u32 {
-        let at = usize::from(self.window_at.unwrap_or(0));
+        let at = usize::from(self.window_at);
         u32::from_le_bytes(bytes[at..at + 4].try_into().expect("four bytes"))
     }
 }

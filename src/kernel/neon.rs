@@ -53,7 +53,7 @@ impl Walk for Vectors<ScalarWalk> {
     }
 
     #[inline(always)]
-    fn end(self) -> Option<usize> {
+    fn end(&self) -> Option<usize> {
         self.0.end()
     }
 }

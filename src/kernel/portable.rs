@@ -21,11 +21,11 @@ pub(super) const UTF8_CHUNK: usize = 64;
 /// If that holds and the last value ends in the container, all lie in bounds and none overlap.
 pub(crate) trait Walk {
     /// Takes the slots among the words at `at`, which must lie in `bytes`. For each of them, it
-    /// gives where the values so far end. That means nothing unless the walk ends well.
+    /// gives where the values so far end. That means nothing unless [`Self::end`] gives something.
     fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP];
 
-    /// Where the last value ends, if every slot has kept the rule and that is below 2^31.
-    fn end(self) -> Option<usize>;
+    /// Where the last value so far ends, if every slot has kept the rule and that is below 2^31.
+    fn end(&self) -> Option<usize>;
 }
 
 /// Holds slots to the variable area, in any order. It costs half of a [`Walk`], and is enough where
@@ -192,7 +192,7 @@ impl Walk for ScalarWalk {
     }
 
     #[inline(always)]
-    fn end(self) -> Option<usize> {
+    fn end(&self) -> Option<usize> {
         (self.astray | self.end >> 31 == 0).then_some(self.end as usize)
     }
 }

@@ -98,6 +98,67 @@ impl Job<&[u8]> for Text {
     }
 }
 
+/// Whether the decimals in the bytes have at most so many digits.
+#[derive(Clone, Copy)]
+struct Digits(u8);
+
+impl Job<&[u8]> for Digits {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, kernel: impl Kernel, values: &[u8]) -> bool {
+        kernel.have_digits(values, GROUP, self.0)
+    }
+}
+
+#[test]
+fn decimals_pass_up_to_the_last_digit_wherever_they_lie() {
+    for precision in 1..=38 {
+        let largest = 10_i128.pow(precision.into()) - 1;
+        let numbers = [0, largest, largest + 1, 1 << 63, (1 << 64) - 1, 1 << 64, i128::MAX];
+        for number in numbers.into_iter().flat_map(|number| [number, -number, !number]) {
+            for (len, at) in [(1, 0), (2, 1), (3, 2), (8, 0), (8, 7)] {
+                let values = (0..len).flat_map(|n| if n == at { number } else { -1 }.to_le_bytes());
+                let passes = by_both(Digits(precision), &values.collect::<Vec<_>>());
+                assert_eq!(passes, (-largest..=largest).contains(&number), "{precision} {number}");
+            }
+        }
+    }
+}
+
+/// Whether the third of five slots, which follow a bitmap, has the size of a decimal with this null bit.
+#[derive(Clone, Copy)]
+struct Sizes(Option<u32>, SlotForm);
+
+impl Job<&[u8]> for Sizes {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, kernel: impl Kernel, bytes: &[u8]) -> bool {
+        let mut decimals = DecimalLanes::NONE;
+        decimals.add(2, self.0);
+        kernel.have_decimal_sizes(bytes, 8, &Lanes::FIRST[5], &decimals, self.1)
+    }
+}
+
+#[test]
+fn a_decimal_has_sixteen_bytes_unless_it_is_null() {
+    for length_first in [false, true] {
+        let form = SlotForm { big_endian: false, length_first, alignment: 1 };
+        for (bit, len) in [None, Some(0), Some(40)]
+            .into_iter()
+            .flat_map(|bit| [0, 15, 16, 48].map(|len| (bit, len)))
+        {
+            for bitmap in [0_u64, 1, 1 << 40, 1 << 8] {
+                let slots = [3, 3, len, 3, 3].map(|len| form.slot(Span { offset: 16, len }));
+                let bytes = [&bitmap.to_le_bytes(), slots.as_flattened()].concat();
+                let is_null = bit.is_some_and(|bit| bitmap >> bit & 1 == 1);
+                assert_eq!(by_both(Sizes(bit, form), &bytes), len == if is_null { 0 } else { 16 });
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 

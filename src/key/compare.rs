@@ -30,13 +30,6 @@ pub(super) fn compare_parts(
     } else if left.class == Class::Wide {
         left.wide(a, a_rules).cmp(&right.wide(b, b_rules))
     } else {
-        // Most texts differ early, and a call to `memcmp` would take longer than all the rest.
-        if left.class != Class::FixedBinary {
-            let [a, b] = [left.first_word(a, a_rules), right.first_word(b, b_rules)];
-            if a != b {
-                return (a ^ left.reverse).cmp(&(b ^ left.reverse));
-            }
-        }
         let ascending = left.bytes(a, a_rules).cmp(right.bytes(b, b_rules));
         if left.order.is_descending { ascending.reverse() } else { ascending }
     }
@@ -56,6 +49,16 @@ impl<F: Format> KeyDesc<F> {
             let (a, b) = (plain.number(a, is_big_endian), plain.number(b, is_big_endian));
             if a != b {
                 return if a < b { Ordering::Less } else { Ordering::Greater };
+            }
+        }
+        // Most texts differ early, and a call to `memcmp` would take longer than all the rest.
+        if let Some(text) = &self.text_after_leading {
+            let (a, b) = self.with_rules(
+                #[inline(always)]
+                |rules| (text.first_word(a, rules), text.first_word(b, rules)),
+            );
+            if a != b {
+                return (a ^ text.reverse).cmp(&(b ^ text.reverse));
             }
         }
         self.compare_rest(a, b)

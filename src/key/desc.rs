@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 
 use super::head::Head;
 use super::order::Order;
-use super::part::{Part, Plain};
+use super::part::{Class, Part, Plain};
 use crate::error::{Error, Result};
 use crate::format::{Format, Rules, TupleFormat, with_rules};
 use crate::layout::Desc;
@@ -26,6 +26,8 @@ pub struct KeyDesc<F = TupleFormat> {
     pub(super) parts: Box<[Part]>,
     /// The first parts, as far as they are plain. They decide most comparisons.
     pub(super) leading: Box<[Plain]>,
+    /// The part after those, if it is a text or a binary that is never NULL.
+    pub(super) text_after_leading: Option<Part>,
     /// All the parts again, as they are encoded.
     pub(super) head: Head,
     pub(super) after_head: Box<[Part]>,
@@ -64,9 +66,23 @@ impl<F: Format> KeyDesc<F> {
         let alone_parts =
             parts.iter().enumerate().map(|(at, part)| Part::new(&alone, at, part.order));
         let alone_parts = alone_parts.collect::<Result<_>>()?;
-        let leading = parts.iter().map_while(Part::as_plain).collect();
+        let leading: Box<[_]> = parts.iter().map_while(Part::as_plain).collect();
+        let text_after_leading = (parts.get(leading.len()).copied()).filter(|part| {
+            matches!(part.class, Class::Text | Class::Binary) && !part.place.nullable
+        });
         let (head, after_head) = Head::split(&parts);
-        Ok(Self { layout_id, rules, leading, head, after_head, parts, alone, alone_parts, format: PhantomData })
+        Ok(Self {
+            layout_id,
+            rules,
+            leading,
+            text_after_leading,
+            head,
+            after_head,
+            parts,
+            alone,
+            alone_parts,
+            format: PhantomData,
+        })
     }
 
     /// The key of the first `len` fields. What it encodes is the start of what this one does.

@@ -33,19 +33,23 @@ impl<F: Format> KeyDesc<F> {
     #[track_caller]
     pub fn encode(&self, view: View<'_, F>, out: &mut Vec<u8>) -> Result<()> {
         let record = self.bytes_of(view);
-        self.with_rules(
-            #[inline(always)]
-            |rules| {
-                kernel::in_registers(
-                    out,
-                    #[inline(always)]
-                    |out| {
-                        self.head.encode(record, rules, out);
-                        encode(&self.after_head, record, rules, out);
-                    },
-                )
-            },
-        );
+        #[allow(unsafe_code)]
+        // SAFETY: encoding only appends to the buffer, and cuts it back.
+        unsafe {
+            kernel::in_registers(
+                out,
+                #[inline(always)]
+                |out: &mut Vec<u8>| {
+                    self.with_rules(
+                        #[inline(always)]
+                        |rules| {
+                            self.head.encode(record, rules, out);
+                            encode(&self.after_head, record, rules, out);
+                        },
+                    )
+                },
+            )
+        };
         Ok(())
     }
 }

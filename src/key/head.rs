@@ -27,7 +27,9 @@ impl Head {
         let (mut words, mut wides, mut len) = (Vec::new(), Vec::new(), 0);
         for &part in parts.iter().take_while(|part| !part.place.nullable) {
             match part.class {
-                Class::Word if len < STARTS && part.flip_if_negative == 0 => words.push((part, len as u8)),
+                Class::Word if len < STARTS && part.flip_if_negative == 0 => {
+                    words.push((part, len as u8))
+                }
                 Class::Wide if len < STARTS => wides.push((part, len as u8)),
                 _ => break,
             }

@@ -47,8 +47,13 @@ impl Group {
     };
 
     #[inline(always)]
-    pub const fn decimal_runs(&self) -> &[DecimalRun] {
-        self.decimal_runs.split_at(self.decimal_run_count as usize).0
+    pub fn has_decimals(&self) -> bool {
+        self.decimal_run_count != 0
+    }
+
+    #[inline(always)]
+    pub fn decimal_runs(&self) -> &[DecimalRun] {
+        &self.decimal_runs[..self.decimal_run_count as usize]
     }
 
     /// Whether the slot of `place`, which lies past all of the group's, can join it.
@@ -66,7 +71,8 @@ impl Group {
             self.open_run = from;
         }
         if place.kind.is_text() && !next.is_text() {
-            self.text_runs = self.text_runs << u8::BITS | (self.open_run | to << BORDER_BITS) as u32;
+            self.text_runs =
+                self.text_runs << u8::BITS | (self.open_run | to << BORDER_BITS) as u32;
         }
         if is_in_a_run(rules, place) {
             self.decimals.add(lane, null_bit(place));

@@ -26,9 +26,9 @@ pub(crate) use cell::Cell;
 pub use constant::{Layouts, Tables};
 pub use desc::{Desc, StructDesc};
 pub use field_desc::FieldDesc;
+pub(crate) use group::{BORDER_BITS, CARRIED, FIRST_BORDER, Group};
 pub(crate) use hold::Hold;
 pub(crate) use place::Place;
-pub(crate) use group::{BORDER_BITS, CARRIED, FIRST_BORDER, Group};
 pub(crate) use plan::{Bounded, Plan};
 #[cfg(feature = "mududb")]
 pub(crate) use tree::MuduDbHash;

@@ -38,6 +38,8 @@ pub(crate) struct Summary {
     /// The id of the rules if the slots are one run, with no `words`, no decimals and nothing `bounded`. If not,
     /// no rules have it.
     one_run_under: u8,
+    /// The same, if the slots are one group and nothing is `bounded`.
+    one_group_under: u8,
 }
 
 /// The chosen `bits` of the little-endian word at `at` must not pass `limit`.
@@ -67,6 +69,11 @@ impl Summary {
     #[inline(always)]
     pub fn is_one_run_under(&self, rules: &Rules) -> bool {
         self.one_run_under == rules.id
+    }
+
+    #[inline(always)]
+    pub fn is_one_group_under(&self, rules: &Rules) -> bool {
+        self.one_group_under == rules.id
     }
 }
 
@@ -142,14 +149,20 @@ pub(super) const fn draw(
     let is_one_run = room.words.len + room.bounded.len == 0
         && !has_decimals
         && (room.texts.len == 0 || room.texts.len == slot_count);
+    let is_one_group = room.groups.len == 1 && room.bounded.len == 0;
     let least_size = if geometry.min_size < WORD { WORD } else { geometry.min_size };
     Summary {
         least_size,
-        bare_size: if is_flat && taken == 0 { geometry.min_size } else { usize::MAX },
+        bare_size: if is_flat && taken + room.words.len == 0 {
+            geometry.min_size
+        } else {
+            usize::MAX
+        },
         flat_size,
         first_words,
         starts_with_text,
         one_run_under: if is_one_run { rules.id } else { u8::MAX },
+        one_group_under: if is_one_group { rules.id } else { u8::MAX },
     }
 }
 

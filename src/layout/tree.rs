@@ -158,7 +158,8 @@ impl Layout {
 
     /// Whether some field takes room in the variable area even if it is NULL, as Spark's wide decimals do.
     pub(crate) fn reserves_room(&self) -> bool {
-        self.rules.reserves_decimals && self.pointers.iter().any(|place| place.kind == Kind::Decimal)
+        self.rules.reserves_decimals
+            && self.pointers.iter().any(|place| place.kind == Kind::Decimal)
     }
 
     pub(crate) fn has_padding(&self) -> bool {

@@ -40,6 +40,8 @@ pub struct PageBuilder<'a> {
     // A push keeps all its state in the header, so a writer can let go of the buffer between records.
     pub(super) bytes: &'a mut [u8],
     pub(super) is_regular: bool,
+    /// Whether it is known that no records overlap, which spares an edit a look at every slot.
+    pub(super) is_disjoint: bool,
     /// The slot of a record that was lent out, and whose checksum is still to be renewed.
     pub(super) lent: Option<usize>,
 }
@@ -53,7 +55,7 @@ impl<'a> PageBuilder<'a> {
         check_len(buffer.len())?;
         buffer.fill(0);
         let free_bytes = buffer.len() - HEADER_BYTES - TAILER_BYTES;
-        let mut builder = Self::of_checked(buffer, true);
+        let mut builder = Self::of_own(buffer);
         let header = builder.set_links(None, None).set_tuple_format_version(1).header_mut();
         header.magic = MAGIC;
         header.version.set(VERSION);
@@ -73,13 +75,13 @@ impl<'a> PageBuilder<'a> {
         let page = PageView::new(buffer)?;
         let (free_space, is_regular) = (page.free_space(), page.is_regular);
         buffer[free_space].fill(0);
-        Ok(Self::of_checked(buffer, is_regular))
+        Ok(Self { bytes: buffer, is_regular, is_disjoint: false, lent: None })
     }
 
-    /// For a buffer that a builder has left, with or without its checksums.
+    /// For a page that a builder has started, with or without its checksums.
     #[inline]
-    pub(crate) fn of_checked(bytes: &'a mut [u8], is_regular: bool) -> Self {
-        Self { bytes, is_regular, lent: None }
+    pub(crate) fn of_own(bytes: &'a mut [u8]) -> Self {
+        Self { bytes, is_regular: true, is_disjoint: true, lent: None }
     }
 
     /// The header so far.

@@ -109,6 +109,7 @@ impl PageBuilder<'_> {
         Ok(tuple)
     }
 
+    #[inline]
     pub(super) fn require_regular(&self) -> Result<()> {
         let why =
             "the page cannot be edited: its slots are out of order, or a record is misaligned";
@@ -127,7 +128,8 @@ impl PageBuilder<'_> {
             |slot: &&PageSlot| target.lies_below(slot) & ((slot.offset() as usize) < end);
         // An earlier record of the same id must not move past this one.
         let earlier = index.checked_sub(1).and_then(|earlier| page.slot(earlier).ok());
-        if page.stored_slots().iter().filter(overlaps).count() > usize::from(start < end)
+        let count_overlaps = || page.stored_slots().iter().filter(overlaps).count();
+        if (!self.is_disjoint && count_overlaps() > usize::from(start < end))
             || earlier
                 .is_some_and(|slot| slot.id() == (timestamp, tuple_id) && target.lies_below(slot))
         {
@@ -142,6 +144,9 @@ impl PageBuilder<'_> {
     /// another's room away can end that.
     fn resizable(&self, timestamp: u64, tuple_id: u64) -> Result<Target> {
         let target = self.target(timestamp, tuple_id)?;
+        if self.is_disjoint {
+            return Ok(target);
+        }
         let freed = aligned(target.range.len());
         let (total, end) = self.others(&target).fold((0, HEADER_BYTES), |(total, end), slot| {
             let moved_by = if target.lies_below(slot) { freed } else { 0 };

@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::builder::PageBuilder;
+use super::layout::PageSlot;
 use super::view::PageView;
 use crate::error::Result;
 
@@ -28,6 +29,7 @@ use crate::error::Result;
 pub struct Frame<B> {
     buffer: B,
     is_regular: bool,
+    is_disjoint: bool,
 }
 
 impl<B: AsRef<[u8]> + AsMut<[u8]>> Frame<B> {
@@ -37,12 +39,15 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> Frame<B> {
     /// The first fault of the page. To keep the buffer after an error, pass a reference to it.
     pub fn new(mut buffer: B) -> Result<Self> {
         let page = PageView::new(buffer.as_ref())?;
+        let mut ranges: Vec<_> = page.slots().map(PageSlot::range).collect();
+        ranges.sort_unstable_by_key(|range| (range.start, range.end));
+        let is_disjoint = ranges.is_sorted_by(|lower, upper| lower.end <= upper.start);
         let is_regular = page.is_regular;
         // A builder needs the free space to be zero, and clearing it changes the checksum.
         if page.as_bytes()[page.free_space()].iter().fold(0, |bits, byte| bits | byte) != 0 {
             PageBuilder::resume(buffer.as_mut())?.finish();
         }
-        Ok(Self { buffer, is_regular })
+        Ok(Self { buffer, is_regular, is_disjoint })
     }
 
     /// The page, in O(1).
@@ -54,7 +59,8 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> Frame<B> {
     /// Goes on with the page, in O(1). The builder renews the checksums when it is finished or dropped.
     #[inline]
     pub fn resume(&mut self) -> PageBuilder<'_> {
-        PageBuilder::of_checked(self.buffer.as_mut(), self.is_regular)
+        let Self { is_regular, is_disjoint, .. } = *self;
+        PageBuilder { bytes: self.buffer.as_mut(), is_regular, is_disjoint, lent: None }
     }
 
     /// Gives the buffer back.

@@ -107,7 +107,7 @@ impl<'a> PageView<'a> {
     }
 
     /// The slot of the record that [`find`](Self::find) gives.
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, timestamp: u64, tuple_id: u64) -> Option<usize> {
         // They lie in memory with the last one first.
         let (slots, id) = (self.stored_slots(), (timestamp, tuple_id));

@@ -90,7 +90,7 @@ impl<'a, 'c> Reader<'a, 'c> {
     }
 
     fn items(self, list: ListView<'a>) -> Outcome<impl ExactSizeIterator<Item = Outcome<Self>>> {
-        Ok(list.iter()?.map(move |item| self.member(item, list.item_node())))
+        Ok(list.iter()?.map(move |item| self.member(item, list.array().item)))
     }
 
     fn field(self, view: StructView<'a>, index: usize) -> Outcome<Self> {

@@ -98,6 +98,7 @@ impl<'a> TupleViewMut<'a> {
         self.set_at(key.shown_index(self.desc)?, Value::Null)
     }
 
+    #[inline]
     fn set_at(&mut self, index: usize, value: Value<'_>) -> Result<&mut Self> {
         let place = self.desc.shown()[index];
         self.overwrite(place, value).map_err(|error| self.desc.blame(place, error))?;
@@ -105,6 +106,7 @@ impl<'a> TupleViewMut<'a> {
     }
 
     // `view` rests on this touching only the field's own bytes and bit, with a value of its type.
+    #[inline]
     fn overwrite(&mut self, place: Place, value: Value<'_>) -> Result<()> {
         let (node, coding) = (self.desc.node(place), self.desc.rules().coding);
         if place.width == 0 {

@@ -10,6 +10,7 @@ use super::wrapper::Wrapper;
 use crate::build::Sink;
 use crate::error::Result;
 use crate::format::{RowFormat, TupleFormat, append_whole};
+use crate::kernel::in_registers;
 use crate::layout::{Layout, Node};
 
 /// Appends `value` to `buffer`, which is unchanged after an error or a panic.
@@ -19,14 +20,24 @@ pub(super) fn append<T: Record<F>, F>(
     layout: &'static Layout,
     buffer: &mut Vec<u8>,
 ) -> Result<()> {
-    append_whole(
-        buffer,
-        #[inline(always)]
-        |buffer| {
-            let start = RecordWriter::blank(layout, buffer);
-            value.write_fields(RecordWriter::new(layout, buffer, start))
-        },
-    )
+    #[allow(unsafe_code)]
+    // SAFETY: writers and sinks only append to a buffer, and cut it back.
+    unsafe {
+        in_registers(
+            buffer,
+            #[inline(always)]
+            |buffer| {
+                append_whole(
+                    buffer,
+                    #[inline(always)]
+                    |buffer: &mut Vec<u8>| {
+                        let start = RecordWriter::blank(layout, buffer);
+                        value.write_fields(RecordWriter::new(layout, buffer, start))
+                    },
+                )
+            },
+        )
+    }
 }
 
 macro_rules! nestable {

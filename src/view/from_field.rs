@@ -117,6 +117,7 @@ readable!(
 );
 
 readable!(Decimal, Expected::of(Unscaled::KIND), Unscaled::is, |cell| {
+    let cell = cell.decimal_or_zero().unwrap_or(cell);
     Decimal::from_checked(cell.scalar::<Unscaled>().0, cell.digits.scale)
 });
 
@@ -141,8 +142,12 @@ impl<'a, T: FromField<'a>> FromField<'a> for Option<T> {
             return T::read(cell)
                 .map(|value| select_unpredictable(cell.is_null(), None, Some(value)));
         }
-        if !T::IS_CONVERTED && T::EXPECTED.kind() == Some(Kind::Decimal) && let Some(zero_if_null) = cell.decimal_or_zero() {
-            return T::read(zero_if_null).map(|value| select_unpredictable(cell.is_null(), None, Some(value)));
+        if !T::IS_CONVERTED
+            && T::EXPECTED.kind() == Some(Kind::Decimal)
+            && let Some(zero_if_null) = cell.decimal_or_zero()
+        {
+            return T::read(zero_if_null)
+                .map(|value| select_unpredictable(cell.is_null(), None, Some(value)));
         }
         if cell.is_null() { Ok(None) } else { T::read(cell).map(Some) }
     }

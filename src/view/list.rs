@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 
 use super::from_field::{ColumnType, FromField, outcome};
 use super::value::{ListView, Shown};
-use crate::check::{self, Array, CheckedCell, CheckedItems};
+use crate::check::{self, Array, CheckedCell, CheckedItems, Expected, Expects};
 use crate::error::{Error, Result};
 use crate::format::Rules;
 use crate::layout::{Node, Shape};
@@ -53,9 +53,8 @@ impl<'a, T> ListView<'a, T> {
         check::verify_array(self.array).map_err(|error| self.locate(error))
     }
 
-    #[cfg(feature = "serde")]
-    pub(crate) fn item_node(&self) -> &'a Node {
-        self.array.item
+    pub(crate) fn array(&self) -> Array<'a> {
+        self.array
     }
 
     /// The same list with dynamic items.
@@ -170,6 +169,10 @@ pub struct ListIter<'a, T> {
     item: PhantomData<fn() -> T>,
 }
 
+impl<T: ColumnType> Expects for ListIter<'_, T> {
+    const EXPECTED: Expected = T::EXPECTED;
+}
+
 impl<'a, T: FromField<'a>> ListIter<'a, T> {
     /// The next item as a `Result` whatever its type, for generic code.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -182,10 +185,11 @@ impl<'a, T: FromField<'a>> ListIter<'a, T> {
     #[inline(always)]
     fn as_small_items(&self) -> Option<impl Iterator<Item = T::Outcome<T>> + use<'a, T>> {
         let owner = self.owner;
-        self.items.as_small_items(
-            T::EXPECTED,
+        self.items.as_small_items::<Self, _>(
             #[inline(always)]
-            move |index, cell| T::outcome(T::read(cell).map_err(|error| name_item(owner, index, error))),
+            move |index, cell| {
+                T::outcome(T::read(cell).map_err(|error| name_item(owner, index, error)))
+            },
         )
     }
 }
@@ -199,7 +203,7 @@ impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
     }
 
     /// `sum` and `for_each` run on it. Inlined, it keeps the iterator in registers.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
         if let Some(items) = self.as_small_items() {
             return items.fold(state, step);

@@ -18,9 +18,9 @@ mod value;
 
 pub(crate) use column::turn_of;
 pub use column::{Column, FieldKey};
-pub(crate) use from_field::outcome;
-pub use columns::{ColumnTypes, Columns, HandleOf, Readable};
 pub(crate) use columns::for_tuples;
+pub use columns::{ColumnTypes, Columns, HandleOf, Readable};
+pub(crate) use from_field::outcome;
 pub use from_field::{ColumnType, FromField};
 pub use list::ListIter;
 pub use map::MapIter;

@@ -6,6 +6,7 @@ mod model;
 mod vectors;
 
 mod builder;
+mod columns;
 mod descriptor;
 mod explain;
 mod given_up;
@@ -13,6 +14,7 @@ mod golden;
 mod in_place;
 mod keys;
 mod limits;
+mod lists;
 mod nested;
 mod peek;
 mod properties;

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tupleview::file::{TupleFile, WriteOptions};
-use tupleview::page::{PageBuilder, PageView};
+use tupleview::page::{Frame, PageBuilder, PageView, RawPage};
 use tupleview::{ErrorKind, Result, TupleBuilder, TupleDesc, TupleView, TupleViewMut};
 
 use crate::{PAGE, desc};
@@ -39,6 +39,48 @@ fn a_page_is_whole_however_its_builder_goes() -> Result<()> {
         assert_eq!((page.find(0, 1), page.faults().len()), (Some(&b"kept"[..]), 0));
         assert_eq!(TupleView::new(&desc, page.record(1)?)?.try_get::<i64>("stock")?, 8);
     }
+    Ok(())
+}
+
+#[test]
+fn a_frame_is_edited_as_a_page_that_is_checked_each_time() -> Result<()> {
+    let (mut bytes, mut dice) = (vec![0; PAGE], fastrand::Rng::with_seed(1));
+    PageBuilder::new(&mut bytes, 0)?.finish();
+    let mut frame = Frame::new(bytes.clone())?;
+    for step in 0..3000 {
+        let (id, record, action) =
+            (dice.u64(..20), vec![step as u8; dice.usize(..40) * dice.usize(..9)], dice.u8(..3));
+        let change = |mut page: PageBuilder<'_>| match action {
+            0 => page.push(0, id, &record).is_ok(),
+            1 => page.replace(0, id, &record).is_ok(),
+            _ => page.remove(0, id).is_ok(),
+        };
+        assert_eq!(change(frame.resume()), change(PageBuilder::resume(&mut bytes)?));
+        assert_eq!(frame.view().as_bytes(), bytes);
+        if step % 100 == 0 {
+            frame = Frame::new(frame.into_inner())?;
+        }
+    }
+    bytes[200] ^= 1;
+    assert!(Frame::new(bytes).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_frame_sees_records_that_overlap_and_clears_the_free_space() -> Result<()> {
+    let mut bytes = vec![0; PAGE];
+    let mut page = PageBuilder::new(&mut bytes, 0)?;
+    (0..3).try_for_each(|id| page.push(0, id, &[7; 16]).map(drop))?;
+    let second = page.finish().slot(1)?.offset().to_le_bytes();
+    let first_slot = PAGE - 12 - 32;
+    bytes[first_slot..first_slot + 4].copy_from_slice(&second);
+    bytes[1000] = 9;
+    let checksum = RawPage::new(&bytes)?.computed_checksum();
+    bytes[PAGE - 4..].copy_from_slice(&checksum.to_le_bytes());
+
+    let mut frame = Frame::new(&mut bytes[..])?;
+    assert!(matches!(frame.resume().remove(0, 0).unwrap_err().kind(), ErrorKind::Corrupt(_)));
+    assert_eq!(PageView::new(&bytes)?.as_bytes()[1000], 0);
     Ok(())
 }
 

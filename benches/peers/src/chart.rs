@@ -1,6 +1,6 @@
-//! A run's ratios as an SVG bar chart, on a logarithmic axis with its bars starting at 1.
+//! A report's median ratios as an SVG bar chart, on a logarithmic axis with its bars starting at 1.
 
-use crate::report::Run;
+use crate::report::Report;
 use crate::score::{Score, figure};
 
 const WIDTH: f64 = 880.0;
@@ -58,8 +58,8 @@ fn bar(axis: &Axis, score: &Score, y: f64) -> String {
     svg + &text("faint end", COLUMNS[2], y, &figure(score.theirs))
 }
 
-pub fn svg(run: &Run) -> String {
-    let scores = run.groups().flat_map(|(_, scores)| scores);
+pub fn svg(report: &Report) -> String {
+    let scores = report.groups().flat_map(|(_, medians)| medians).map(|median| median.score);
     let axis = Axis::covering(scores.flat_map(|score| [score.ratio(), 1.0]));
     let title = "The other's time over tupleview's";
     let legend = "Right of 1×, tupleview is faster; left of it, slower.";
@@ -77,16 +77,16 @@ pub fn svg(run: &Run) -> String {
     }
 
     let mut y = HEAD - 8.0;
-    for (group, scores) in run.groups() {
+    for (group, scores) in report.groups() {
         y += LINE + 8.0;
         body += &text("strong", MARGIN, y, &format!("{}, against {}", group.title, group.against));
         for power in axis.low..=axis.high {
             let (class, x) = (if power == 0 { "even" } else { "grid" }, axis.x(2_f64.powi(power)));
             body += &upright(class, x, y + 6.0, scores.len() as f64 * LINE);
         }
-        for score in scores {
+        for median in scores {
             y += LINE;
-            body += &bar(&axis, score, y);
+            body += &bar(&axis, median.score, y);
         }
     }
     let height = y + MARGIN + 4.0;

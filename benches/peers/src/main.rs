@@ -12,12 +12,12 @@ mod shared;
 use std::fs;
 use std::io::{Write, stdout};
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use measures::Settings;
 use pico_args::Arguments;
-use report::Run;
+use report::Report;
 use score::Score;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -25,15 +25,17 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 Usage: tupleview-peers [--tsv] [--rounds N] [--file-mib N] [FILTER...]
        tupleview-peers --list [FILTER...]
-       tupleview-peers --report [--svg FILE] RUN.tsv [OTHER.tsv...]
+       tupleview-peers --report [--runs N] [--svg FILE] [--rounds N] [--file-mib N] [FILTER...]
 
   FILTER        a measure's name, or a part of several names; without one, all measures
   --tsv         print name, our time, the other's time (both in ns) and theirs over ours
   --rounds N    rounds to take the minimum of (100 for rows, 15 for files)
   --file-mib N  size of the file, which goes in the temporary folder (1024)
   --list        print the measures' names
-  --report      print a Markdown table of RUN.tsv, with a column of ratios for each OTHER.tsv
-  --svg FILE    also draw RUN.tsv as a bar chart";
+  --report      print a Markdown table of the median and the range of several runs;
+                without a filter, of the measures that the docs publish
+  --runs N      runs in a report (5)
+  --svg FILE    also draw the medians as a bar chart";
 
 fn main() -> ExitCode {
     let mut arguments = Arguments::from_env();
@@ -84,12 +86,22 @@ fn measure(mut arguments: Arguments) -> Outcome<()> {
 
 fn report(mut arguments: Arguments) -> Outcome<()> {
     let svg: Option<PathBuf> = arguments.opt_value_from_str("--svg")?;
-    let paths = operands(arguments)?;
-    let runs = paths.iter().map(|path| Run::read(Path::new(path))).collect::<Outcome<Vec<_>>>()?;
-    let (main, others) = runs.split_first().ok_or("--report needs a file that --tsv wrote")?;
+    let runs = arguments.opt_value_from_str("--runs")?.map_or(5, NonZeroUsize::get);
+    let mut for_each_run = Vec::new();
+    for option in ["--rounds", "--file-mib"] {
+        let value: Option<String> = arguments.opt_value_from_str(option)?;
+        for_each_run.extend(value.into_iter().flat_map(|value| [option.into(), value]));
+    }
+    match operands(arguments)? {
+        none if none.is_empty() => {
+            for_each_run.extend(measures::published().map(|m| m.name.into()))
+        }
+        filters => for_each_run.extend(filters),
+    }
+    let report = Report::of_runs(runs, &for_each_run)?;
     if let Some(path) = svg {
-        fs::write(&path, chart::svg(main))
+        fs::write(&path, chart::svg(&report))
             .map_err(|error| format!("{}: {error}", path.display()))?;
     }
-    Ok(write!(stdout(), "{}", report::markdown(main, others))?)
+    Ok(write!(stdout(), "{}", report.markdown())?)
 }

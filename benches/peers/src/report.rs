@@ -1,80 +1,74 @@
-//! Saved runs, and the Markdown table of them.
+//! Several whole runs: the median of each measure, its range, and the Markdown tables of them.
 
-use std::fs;
-use std::path::Path;
+use std::process::{Command, Stdio};
 
 use crate::Outcome;
-use crate::measures::{GROUPS, Group};
+use crate::measures::{GROUPS, Group, Measure};
 use crate::score::{Score, figure};
 
-/// The output of `--tsv`, named after its file. Of a repeated measure, the quietest run counts.
-pub struct Run {
-    name: String,
+pub struct Report {
     scores: Vec<Score>,
 }
 
-impl Run {
-    pub fn read(path: &Path) -> Outcome<Self> {
-        let shown = path.display();
-        let text = fs::read_to_string(path).map_err(|error| format!("{shown}: {error}"))?;
-        let scores = text.lines().zip(1..).map(|(line, number)| {
-            line.parse().map_err(|error| format!("{shown}, line {number}: {error}"))
-        });
-        let scores = quietest(scores.collect::<Result<_, _>>()?);
-        if scores.is_empty() {
-            return Err(format!("{shown} has no results").into());
-        }
-        Ok(Self { name: path.file_stem().unwrap_or_default().display().to_string(), scores })
-    }
-
-    fn score(&self, name: &str) -> Option<&Score> {
-        self.scores.iter().find(|score| score.measure.name == name)
-    }
-
-    /// The groups that have scores, with them.
-    pub fn groups(&self) -> impl Iterator<Item = (&'static Group, Vec<&Score>)> {
-        let scores =
-            |group: &Group| group.measures.iter().filter_map(|m| self.score(m.name)).collect();
-        GROUPS
-            .iter()
-            .map(move |group| (group, scores(group)))
-            .filter(|(_, scores): &(_, Vec<_>)| !scores.is_empty())
-    }
+/// The run of one measure whose ratio is the median, so that no ratio compares two runs.
+pub struct Median<'a> {
+    pub score: &'a Score,
+    least: f64,
+    greatest: f64,
 }
 
-/// Keeps both times of one run, so that a ratio never compares two. Their product favours no side.
-fn quietest(all: Vec<Score>) -> Vec<Score> {
-    let mut best: Vec<Score> = Vec::new();
-    for score in all {
-        match best.iter_mut().find(|kept| kept.measure.name == score.measure.name) {
-            Some(kept) if score.ours * score.theirs < kept.ours * kept.theirs => *kept = score,
-            Some(_) => {}
-            None => best.push(score),
-        }
-    }
-    best
-}
-
-/// A table for each group of `main`, with a column of ratios for each of the `others`.
-pub fn markdown(main: &Run, others: &[Run]) -> String {
-    let mut head = String::from("| Measure | tupleview, ns | Other, ns | Ratio |");
-    head.extend(others.iter().map(|run| format!(" Ratio, {} |", run.name)));
-    head += &format!("\n|---|--:|--:|--:|{}\n", "--:|".repeat(others.len()));
-    let mut text = String::new();
-    for (group, scores) in main.groups() {
-        text += &format!("\n### {}, against {}\n\n{head}", group.title, group.against);
-        for score in scores {
-            let name = score.measure.name;
-            let [ours, theirs, ratio] = [score.ours, score.theirs, score.ratio()].map(figure);
-            text += &format!("| `{name}` | {ours} | {theirs} | {ratio} |");
-            for run in others {
-                let ratio = run.score(name).map(|score| figure(score.ratio()));
-                text += &format!(" {} |", ratio.unwrap_or_default());
+impl Report {
+    /// Each run is a process of its own, which has other addresses and its own files.
+    pub fn of_runs(runs: usize, arguments: &[String]) -> Outcome<Self> {
+        let mut scores = Vec::new();
+        for run in 1..=runs {
+            eprintln!("Run {run} of {runs}");
+            let mut command = Command::new(std::env::current_exe()?);
+            let output = command.arg("--tsv").args(arguments).stderr(Stdio::inherit()).output()?;
+            if !output.status.success() {
+                return Err(format!("run {run} failed").into());
             }
-            text += "\n";
+            for line in String::from_utf8(output.stdout)?.lines() {
+                scores.push(line.parse()?);
+            }
         }
+        Ok(Self { scores })
     }
-    text
+
+    /// Of an even number of runs, it takes the lower of the two in the middle.
+    fn median(&self, measure: &Measure) -> Option<Median<'_>> {
+        let mut runs =
+            Vec::from_iter(self.scores.iter().filter(|run| run.measure.name == measure.name));
+        runs.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        let (least, greatest) = (runs.first()?.ratio(), runs.last()?.ratio());
+        Some(Median { score: runs[(runs.len() - 1) / 2], least, greatest })
+    }
+
+    /// The groups that were run, with their measures.
+    pub fn groups(&self) -> impl Iterator<Item = (&'static Group, Vec<Median<'_>>)> {
+        let medians =
+            |group: &Group| Vec::from_iter(group.measures.iter().flat_map(|m| self.median(m)));
+        GROUPS.iter().map(move |group| (group, medians(group))).filter(|(_, all)| !all.is_empty())
+    }
+
+    pub fn markdown(&self) -> String {
+        let mut text = String::from(
+            "| Measure | Against | tupleview, ns | Other, ns | Ratio | Range | Aim |\n",
+        );
+        text += "|---|---|--:|--:|--:|--:|--:|\n";
+        for (Group { against, .. }, medians) in self.groups() {
+            for Median { score, least, greatest } in medians {
+                let Measure { name, target, .. } = score.measure;
+                let [ours, theirs, ratio, least, greatest] =
+                    [score.ours, score.theirs, score.ratio(), least, greatest].map(figure);
+                let aim = target.map(|target| target.to_string()).unwrap_or_default();
+                text += &format!(
+                    "| `{name}` | {against} | {ours} | {theirs} | **{ratio}** | {least}–{greatest} | {aim} |\n"
+                );
+            }
+        }
+        text
+    }
 }
 
 #[cfg(test)]
@@ -82,9 +76,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_repeated_measure_keeps_both_times_of_its_quietest_run() {
-        let lines = ["open_narrow\t8\t40\t5", "open_wide\t5\t5\t1", "open_narrow\t10\t30\t3"];
-        let best = quietest(lines.map(|line| line.parse().unwrap()).into());
-        assert!(best.iter().map(|score| (score.ours, score.theirs)).eq([(10.0, 30.0), (5.0, 5.0)]));
+    fn a_measure_shows_both_times_of_its_median_run_and_the_range_of_all() {
+        let lines = ["open_wide\t8\t40\t5", "open_wide\t5\t5\t1", "open_wide\t10\t30\t3"];
+        let table = Report { scores: lines.map(|line| line.parse().unwrap()).into() }.markdown();
+        assert!(table.ends_with("| 10.0 | 30.0 | **3.00** | 1.00–5.00 | 16 |\n"), "{table}");
     }
 }

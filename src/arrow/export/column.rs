@@ -157,7 +157,10 @@ impl<'a> Column<'a> {
 
     /// Whether its values go in `numbers`.
     fn is_native(&self) -> bool {
-        !matches!(self.node.scalar(), Some(DataType::I128 | DataType::U128 | DataType::FixedBinary(_)))
+        !matches!(
+            self.node.scalar(),
+            Some(DataType::I128 | DataType::U128 | DataType::FixedBinary(_))
+        )
     }
 
     fn append_validity(&mut self, mut cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>) {

@@ -52,7 +52,9 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
     })
 }
 
-fn same<T: ArrowPrimitiveType<Native: Scalar + ToField>>(array: &dyn Array) -> Box<dyn Source + '_> {
+fn same<T: ArrowPrimitiveType<Native: Scalar + ToField>>(
+    array: &dyn Array,
+) -> Box<dyn Source + '_> {
     unchanged(array, array.as_primitive::<T>().values())
 }
 

@@ -25,8 +25,14 @@ pub(in crate::check) fn inline_items(rules: &Rules, item: &Node, items: &[u8]) -
 /// Whether `slots`, which are in bounds, all lead to values of the one size that their type has,
 /// and decimals among them to valid ones. It leaves a list with a NULL to the exact pass.
 #[inline]
-pub(in crate::check) fn sized_items(rules: &Rules, item: &Node, bytes: &[u8], slots: &[u8]) -> bool {
-    let has_digits = |at| Decimal::has_digits(i128::from_le_bytes(load(bytes, at)), item.digits().precision);
+pub(in crate::check) fn sized_items(
+    rules: &Rules,
+    item: &Node,
+    bytes: &[u8],
+    slots: &[u8],
+) -> bool {
+    let has_digits =
+        |at| Decimal::has_digits(i128::from_le_bytes(load(bytes, at)), item.digits().precision);
     rules.coding == Coding::LittleEndian
         && slots.as_chunks().0.iter().map(|&slot| rules.slots.span(slot)).all(|span| {
             Some(span.len) == item.kind().size()

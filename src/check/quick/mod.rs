@@ -7,6 +7,7 @@
 //! compiled without the constants of a derived type or the instructions of the kernel.
 
 mod items;
+pub(super) mod known;
 mod record;
 mod routine;
 mod slots;

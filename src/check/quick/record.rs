@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use super::known::{Known, NOTHING, ONE_GROUP, ONE_RUN};
 use super::routine::{run_plan, words_are_good};
 use crate::check::source::LayoutSource;
 use crate::format::{Dialects, with_rules};
@@ -16,11 +17,11 @@ pub(in crate::check) fn record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8])
     }
     if bytes.len() == plan.summary.flat_size {
         // SAFETY: that size is the fixed area's, and at least a word.
-        return unsafe { words_are_good::<false>(plan, bytes) };
+        return unsafe { words_are_good::<NOTHING>(plan, bytes) };
     }
     // Only the most common case is chosen in line, as every caller pays for the code.
     if plan.summary.is_one_run_under(S::Format::DIALECTS[0]) {
-        dispatch(Record::<S, true, true>(source), bytes)
+        dispatch(Record::<S, ONE_RUN, true>(source), bytes)
     } else {
         other_record(source, bytes)
     }
@@ -28,19 +29,22 @@ pub(in crate::check) fn record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8])
 
 #[inline(never)]
 fn other_record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8]) -> bool {
-    if source.layout().plan().summary.is_one_run() {
-        dispatch(Record::<S, true, false>(source), bytes)
+    let (layout, first_dialect) = (source.layout(), S::Format::DIALECTS[0]);
+    if layout.plan().summary.is_one_group_under(first_dialect) {
+        dispatch(Record::<S, ONE_GROUP, true>(source), bytes)
+    } else if layout.plan().summary.is_one_run() {
+        dispatch(Record::<S, ONE_RUN, false>(source), bytes)
     } else {
-        dispatch(Record::<S, false, false>(source), bytes)
+        dispatch(Record::<S, NOTHING, false>(source), bytes)
     }
 }
 
 /// The routine, compiled for what is known. For a plan that is one run most of its loops fall away,
 /// and if the dialect is known too, it saves no registers.
-struct Record<S, const ONE_RUN: bool, const FIRST_DIALECT: bool>(S);
+struct Record<S, const KNOWN: Known, const FIRST_DIALECT: bool>(S);
 
-impl<'a, S: LayoutSource<'a>, const ONE_RUN: bool, const FIRST_DIALECT: bool> Job<&[u8]>
-    for Record<S, ONE_RUN, FIRST_DIALECT>
+impl<'a, S: LayoutSource<'a>, const KNOWN: Known, const FIRST_DIALECT: bool> Job<&[u8]>
+    for Record<S, KNOWN, FIRST_DIALECT>
 {
     type Output = bool;
 
@@ -50,7 +54,7 @@ impl<'a, S: LayoutSource<'a>, const ONE_RUN: bool, const FIRST_DIALECT: bool> Jo
         with_rules::<S::Format, _>(
             rules,
             #[inline(always)]
-            |rules| run_plan::<S, ONE_RUN>(kernel, self.0, rules, bytes),
+            |rules| run_plan::<S, KNOWN>(kernel, self.0, rules, bytes),
         )
     }
 }

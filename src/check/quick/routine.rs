@@ -4,6 +4,7 @@
 
 use core::hint::assert_unchecked;
 
+use super::known::{Known, NOTHING, ONE_RUN};
 use super::slots::{tally_slots, walk_slots};
 use super::text::Suspects;
 use super::values::{fills_its_slot, is_decimal, is_other_scalar};
@@ -13,9 +14,9 @@ use crate::format::{Kind, Rules, Scalar, Unscaled, WORD, load, with_rules};
 use crate::kernel::{Job, Kernel, dispatch};
 use crate::layout::{Layout, Place, Plan};
 
-/// `rules` are those of the layout. `ONE_RUN` is true only if its plan is one run.
+/// `rules` are those of the layout, and `KNOWN` holds for its plan.
 #[inline(always)]
-pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
+pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
     kernel: impl Kernel,
     source: S,
     rules: &'static Rules,
@@ -33,23 +34,23 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
 
     // The bitmap, bools and times.
     // SAFETY: `least_size` is the larger of the fixed area and a word.
-    if !unsafe { words_are_good::<ONE_RUN>(plan, bytes) } {
+    if !unsafe { words_are_good::<KNOWN>(plan, bytes) } {
         return false;
     }
 
     // The slots, and whether the texts are ASCII.
     // SAFETY: the record holds its fixed area.
     let suspects = unsafe {
-        if ONE_RUN && !rules.contiguous {
+        if KNOWN == ONE_RUN && !rules.contiguous {
             tally_slots(kernel, layout, rules.slots, bytes)
         } else {
-            walk_slots::<ONE_RUN>(kernel, layout, rules.slots, bytes)
+            walk_slots::<KNOWN>(kernel, layout, rules.slots, bytes)
         }
     };
     let suspects = match suspects {
         Some(suspects) => suspects,
         // Reserved room leaves gaps, at which a walk stops. Then nothing says where the runs lie.
-        None if !ONE_RUN && rules.reserves_decimals => {
+        None if KNOWN != ONE_RUN && rules.reserves_decimals => {
             // SAFETY: as above.
             let Some(_) = (unsafe { tally_slots(kernel, layout, rules.slots, bytes) }) else {
                 return false;
@@ -62,7 +63,7 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
     // Other scalars and prefixes, whose slots are now known to be in bounds.
     // SAFETY: the record holds its fixed area, and every place below is one of the layout's.
     let cell = |place| unsafe { fixed_cell(layout, rules, bytes, place) };
-    for bounded in if ONE_RUN { &[] } else { &*plan.bounded } {
+    for bounded in if KNOWN == NOTHING { &*plan.bounded } else { &[] } {
         let is_good = match bounded.place.kind {
             Kind::Decimal => {
                 let width = rules.field_width(Unscaled::KIND, bounded.place.digits);
@@ -76,7 +77,7 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
     }
     debug_assert!(rules.prefixed == rules.contiguous, "no plan has one without the other");
     if rules.prefixed {
-        let is_all_text = ONE_RUN && plan.summary.starts_with_text;
+        let is_all_text = KNOWN == ONE_RUN && plan.summary.starts_with_text;
         for &place in layout.pointers() {
             let kind = if is_all_text { Kind::Text } else { place.kind };
             if !fills_its_slot(cell(Place { width: 0, kind, ..place }), place.nullable) {
@@ -87,13 +88,17 @@ pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
 
     // Text beyond ASCII.
     suspects == Suspects::NONE
-        || look_closer::<S, ONE_RUN>(source, bytes, if ONE_RUN { Suspects::NONE } else { suspects })
+        || look_closer::<S, KNOWN>(
+            source,
+            bytes,
+            if KNOWN == ONE_RUN { Suspects::NONE } else { suspects },
+        )
 }
 
 /// # Safety
 /// `bytes` hold the fixed area of the plan's layout, and at least a word.
 #[inline(always)]
-pub(super) unsafe fn words_are_good<const ONE_RUN: bool>(plan: &Plan, bytes: &[u8]) -> bool {
+pub(super) unsafe fn words_are_good<const KNOWN: Known>(plan: &Plan, bytes: &[u8]) -> bool {
     let word = |at: u32| {
         // SAFETY: a plan's words lie in the fixed area, or else at 0.
         unsafe { assert_unchecked(at as usize + WORD <= bytes.len()) };
@@ -103,7 +108,7 @@ pub(super) unsafe fn words_are_good<const ONE_RUN: bool>(plan: &Plan, bytes: &[u
     if word(first.at) & first.bits != 0 || word(second.at) & second.bits != 0 {
         return false;
     }
-    for test in if ONE_RUN { &[] } else { &*plan.words } {
+    for test in if KNOWN == ONE_RUN { &[] } else { &*plan.words } {
         if word(test.at) & test.bits > test.limit {
             return false;
         }
@@ -122,13 +127,13 @@ fn tiny_record_is_good(layout: &Layout, bytes: &[u8]) -> bool {
 /// Keeps the rarer work, and the registers that it needs, out of its caller. With `ONE_RUN` the
 /// suspect is the whole area, which the caller need not keep.
 #[inline(never)]
-fn look_closer<'a, S: LayoutSource<'a>, const ONE_RUN: bool>(
+fn look_closer<'a, S: LayoutSource<'a>, const KNOWN: Known>(
     source: S,
     bytes: &[u8],
     suspects: Suspects,
 ) -> bool {
     let whole_area = Suspects::only(source.layout().min_size(), bytes.len());
-    dispatch(Texts(source, if ONE_RUN { whole_area } else { suspects }), bytes)
+    dispatch(Texts(source, if KNOWN == ONE_RUN { whole_area } else { suspects }), bytes)
 }
 
 /// The texts of a record that has passed all other checks, but has some beyond ASCII.

@@ -4,6 +4,7 @@
 
 use core::hint::assert_unchecked;
 
+use super::known::{Known, ONE_GROUP, ONE_RUN};
 use super::text::Suspects;
 use crate::format::WORD;
 use crate::kernel::{GROUP, Kernel, SlotForm, Tally, Walk};
@@ -49,54 +50,116 @@ pub(super) unsafe fn tally_slots(
 /// # Safety
 /// `bytes` hold the fixed area of `layout`.
 #[inline(always)]
-pub(super) unsafe fn walk_slots<const ONE_RUN: bool>(
+pub(super) unsafe fn walk_slots<const KNOWN: Known>(
     kernel: impl Kernel,
     layout: &Layout,
     form: SlotForm,
     bytes: &[u8],
 ) -> Option<Suspects> {
-    let (plan, mut suspects) = (layout.plan(), Suspects::NONE);
-    let mut walk = kernel.walk_from(layout.min_size() as u32);
-    let mut borders = [0; 1 << BORDER_BITS];
-    let [carried, first] = [CARRIED, FIRST_BORDER].map(usize::from);
-    borders[first] = layout.min_size() as u32;
-    for group in plan.groups.iter() {
-        // SAFETY: that is the caller's promise.
-        let at = unsafe { start_of(group, bytes) };
-        let ends = walk.step(bytes, at, &group.lanes, form);
-        if ONE_RUN {
-            continue;
-        }
-        borders[first + 1..][..GROUP].copy_from_slice(&ends);
-        let border = |name: u32| borders[name as usize % borders.len()] as usize;
-        // The walk may have gone astray, which shows only at its end. So runs are held to the bytes.
-        if !group.decimal_runs().is_empty() {
-            if !kernel.have_decimal_sizes(bytes, at, &group.lanes, &group.decimals, form) {
-                return None;
+    let (plan, start) = (layout.plan(), layout.min_size() as u32);
+    let (mut walk, mut runs) = (kernel.walk_from(start), Runs::new(start));
+    let mut step = {
+        #[inline(always)]
+        |group: &Group| {
+            // SAFETY: that is the caller's promise.
+            let at = unsafe { start_of(group, bytes) };
+            let ends = walk.step(bytes, at, &group.lanes, form);
+            if KNOWN == ONE_RUN {
+                return Some(());
             }
-            for run in group.decimal_runs() {
-                let values = bytes.get(border(run.from.into())..border(run.to.into()))?;
-                if !kernel.have_digits(values, run.count.into(), run.precision) {
-                    return None;
-                }
-            }
+            let walked = bytes.get(..walk.end()?)?;
+            // SAFETY: the walk is good so far, and it started behind a slot.
+            unsafe { runs.check(kernel, group, form, walked, ends) }
         }
-        let mut runs = group.text_runs;
-        while runs != 0 {
-            let (start, end) = (border(runs), border(runs >> BORDER_BITS));
-            suspects.test_run(kernel, bytes.get(..end).filter(|_| start.max(WORD) <= end)?, start);
-            runs >>= u8::BITS;
+    };
+    // Most records have one group, and are spared the setting up of a loop.
+    if let Some((first, others)) = plan.groups.split_first() {
+        step(first)?;
+        for group in if KNOWN == ONE_GROUP { &[] } else { others } {
+            step(group)?;
         }
-        (borders[carried], borders[first]) = (border(group.open_run.into()) as u32, ends[GROUP - 1]);
     }
     // Bytes after the last value are valid in most formats, but so rare that the exact pass has them.
     if walk.end()? != bytes.len() {
         return None;
     }
-    if ONE_RUN && plan.summary.starts_with_text {
-        suspects.test_run(kernel, bytes, layout.min_size());
+    if KNOWN == ONE_RUN && plan.summary.starts_with_text {
+        runs.suspects.test_run(kernel, bytes, start as usize);
     }
-    Some(suspects)
+    Some(runs.suspects)
+}
+
+/// What a walk has found of the runs in the groups so far.
+struct Runs {
+    suspects: Suspects,
+    /// Where the open run of texts starts.
+    carried: u32,
+    end: u32,
+}
+
+impl Runs {
+    #[inline(always)]
+    fn new(start: u32) -> Self {
+        Self { suspects: Suspects::NONE, carried: start, end: start }
+    }
+
+    /// Checks the decimals of the next group, and tests the runs of texts that end in it.
+    ///
+    /// # Safety
+    /// `ends` are those of a good walk over that group, which started behind the fixed area of the
+    /// group's layout. `bytes` end where that walk does.
+    #[inline(always)]
+    unsafe fn check(
+        &mut self,
+        kernel: impl Kernel,
+        group: &Group,
+        form: SlotForm,
+        bytes: &[u8],
+        ends: [u32; GROUP],
+    ) -> Option<()> {
+        const { assert!(CARRIED == 0 && FIRST_BORDER == 1) };
+        let mut borders = [self.carried; 2 + GROUP];
+        borders[1] = self.end;
+        borders[2..].copy_from_slice(&ends);
+        let between = {
+            #[inline(always)]
+            |from: u8, to: u8| {
+                // SAFETY: a plan's runs lead from one of the borders to a later one. Those of a good
+                // walk ascend from the fixed area, which has a slot, up to its end.
+                unsafe {
+                    let [start, end] =
+                        [from, to].map(|name| *borders.get_unchecked(usize::from(name)) as usize);
+                    assert_unchecked(WORD <= end && start <= end && end <= bytes.len());
+                    start..end
+                }
+            }
+        };
+        if group.has_decimals() {
+            // SAFETY: the bytes reach past the fixed area.
+            let at = unsafe { start_of(group, bytes) };
+            if !kernel.have_decimal_sizes(bytes, at, &group.lanes, &group.decimals, form) {
+                return None;
+            }
+            for run in group.decimal_runs() {
+                if !kernel.have_digits(
+                    &bytes[between(run.from, run.to)],
+                    run.count.into(),
+                    run.precision,
+                ) {
+                    return None;
+                }
+            }
+        }
+        let mut texts = group.text_runs;
+        while texts != 0 {
+            let run = between(texts as u8 % (1 << BORDER_BITS), texts as u8 >> BORDER_BITS);
+            self.suspects.test_run(kernel, &bytes[..run.end], run.start);
+            texts >>= u8::BITS;
+        }
+        (self.carried, self.end) =
+            (between(group.open_run, group.open_run).start as u32, bytes.len() as u32);
+        Some(())
+    }
 }
 
 /// # Safety

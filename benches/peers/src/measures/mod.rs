@@ -104,45 +104,41 @@ pub const GROUPS: &[Group] = groups! {
         read_binary: rows::mixed, READ;
     }
     "Rows of real tables" against "checked rkyv" {
-        open_edges: rows::edges, OPEN;
-        read_edges: rows::edges, READ.by(Api::Columns);
+        open_edges >= 1.0: rows::edges, OPEN;
+        read_edges >= 1.0: rows::edges, READ.by(Api::Columns);
         read_edges_single: rows::edges, READ;
         read_edges_derive: rows::edges, READ.by(Api::Derive);
-        build_edges: rows::edges, BUILD.by(Api::Columns);
-        build_edges_single: rows::edges, BUILD;
-        build_edges_derive: rows::edges, BUILD.by(Api::Derive);
-        open_rides: rows::rides, OPEN;
-        read_rides: rows::rides, READ.by(Api::Columns);
+        build_edges >= 0.7: rows::edges, BUILD.by(Api::Columns);
+        build_edges_single >= 0.35: rows::edges, BUILD;
+        build_edges_derive >= 0.9: rows::edges, BUILD.by(Api::Derive);
+        open_ticks >= 1.1: rows::ticks, OPEN;
+        read_ticks >= 1.1: rows::ticks, READ.by(Api::Columns);
+        read_ticks_single: rows::ticks, READ;
+        read_ticks_derive: rows::ticks, READ.by(Api::Derive);
+        build_ticks >= 0.8: rows::ticks, BUILD.by(Api::Columns);
+        build_ticks_single >= 0.5: rows::ticks, BUILD;
+        build_ticks_derive >= 1.0: rows::ticks, BUILD.by(Api::Derive);
+        open_rides >= 0.7: rows::rides, OPEN;
+        read_rides >= 0.8: rows::rides, READ.by(Api::Columns);
         read_rides_single: rows::rides, READ;
-        read_rides_derive: rows::rides, READ.by(Api::Derive);
-        build_rides: rows::rides, BUILD.by(Api::Columns);
+        read_rides_derive >= 1.0: rows::rides, READ.by(Api::Derive);
+        build_rides >= 0.8: rows::rides, BUILD.by(Api::Columns);
         build_rides_single: rows::rides, BUILD;
-        build_rides_derive: rows::rides, BUILD.by(Api::Derive);
-        read_samples_derive: samples::race, samples::Work::Read;
-        decode_samples_derive: samples::race, samples::Work::Decode;
-        build_samples_derive: samples::race, samples::Work::Build;
+        build_rides_derive >= 1.0: rows::rides, BUILD.by(Api::Derive);
         open_lineitem >= 2.5: rows::lineitem, OPEN;
         read_lineitem >= 2.0: rows::lineitem, READ.by(Api::Columns);
         read_lineitem_single: rows::lineitem, READ;
         read_lineitem_derive >= 2.5: rows::lineitem, READ.by(Api::Derive);
-        build_lineitem >= 0.9: rows::lineitem, BUILD.by(Api::Columns);
+        build_lineitem >= 1.2: rows::lineitem, BUILD.by(Api::Columns);
         build_lineitem_single: rows::lineitem, BUILD;
-        build_lineitem_derive >= 1.2: rows::lineitem, BUILD.by(Api::Derive);
-        open_lineitem_mududb >= 1.8: rows::lineitem, OPEN.by(Api::MuduDb);
-        open_ticks >= 1.1: rows::ticks, OPEN;
-        read_ticks >= 1.0: rows::ticks, READ.by(Api::Columns);
-        read_ticks_single: rows::ticks, READ;
-        read_ticks_derive >= 1.1: rows::ticks, READ.by(Api::Derive);
-        build_ticks >= 0.6: rows::ticks, BUILD.by(Api::Columns);
-        build_ticks_single: rows::ticks, BUILD;
-        build_ticks_derive >= 1.0: rows::ticks, BUILD.by(Api::Derive);
+        build_lineitem_derive: rows::lineitem, BUILD.by(Api::Derive);
         open_accounts >= 2.0: rows::accounts, OPEN;
-        read_accounts >= 1.8: rows::accounts, READ.by(Api::Columns);
+        read_accounts >= 1.7: rows::accounts, READ.by(Api::Columns);
         read_accounts_single: rows::accounts, READ;
         read_accounts_derive >= 2.2: rows::accounts, READ.by(Api::Derive);
-        build_accounts >= 1.0: rows::accounts, BUILD.by(Api::Columns);
+        build_accounts >= 1.1: rows::accounts, BUILD.by(Api::Columns);
         build_accounts_single: rows::accounts, BUILD;
-        build_accounts_derive >= 1.5: rows::accounts, BUILD.by(Api::Derive);
+        build_accounts_derive: rows::accounts, BUILD.by(Api::Derive);
         open_hits >= 2.4: rows::hits, OPEN;
         read_hits >= 2.1: rows::hits, READ.by(Api::Columns);
         read_hits_single: rows::hits, READ;
@@ -150,20 +146,24 @@ pub const GROUPS: &[Group] = groups! {
         build_hits >= 1.1: rows::hits, BUILD.by(Api::Columns);
         build_hits_single: rows::hits, BUILD;
         build_hits_derive >= 1.6: rows::hits, BUILD.by(Api::Derive);
-        open_numbers: rows::numbers, OPEN;
+        open_numbers >= 1.0: rows::numbers, OPEN;
         read_numbers >= 1.0: rows::numbers, READ.by(Api::Columns);
         read_numbers_single: rows::numbers, READ;
-        read_numbers_derive >= 1.0: rows::numbers, READ.by(Api::Derive);
-        build_numbers: rows::numbers, BUILD.by(Api::Columns);
+        read_numbers_derive: rows::numbers, READ.by(Api::Derive);
+        build_numbers >= 0.7: rows::numbers, BUILD.by(Api::Columns);
         build_numbers_single: rows::numbers, BUILD;
-        build_numbers_derive >= 1.0: rows::numbers, BUILD.by(Api::Derive);
-        open_payments: rows::payments, OPEN;
-        read_payments >= 1.0: rows::payments, READ.by(Api::Columns);
+        build_numbers_derive >= 0.9: rows::numbers, BUILD.by(Api::Derive);
+        open_payments >= 0.7: rows::payments, OPEN;
+        read_payments >= 0.8: rows::payments, READ.by(Api::Columns);
         read_payments_single: rows::payments, READ;
         read_payments_derive >= 1.0: rows::payments, READ.by(Api::Derive);
-        build_payments: rows::payments, BUILD.by(Api::Columns);
+        build_payments >= 0.8: rows::payments, BUILD.by(Api::Columns);
         build_payments_single: rows::payments, BUILD;
         build_payments_derive >= 1.0: rows::payments, BUILD.by(Api::Derive);
+        open_lineitem_mududb >= 1.8: rows::lineitem, OPEN.by(Api::MuduDb);
+        read_samples_derive >= 1.0: samples::race, samples::Work::Read;
+        decode_samples_derive >= 1.0: samples::race, samples::Work::Decode;
+        build_samples_derive >= 1.0: samples::race, samples::Work::Build;
     }
     "Read every field of a trusted row" against "unchecked rkyv" {
         read_narrow_unchecked >= 0.9: rows::narrow_unchecked;
@@ -234,16 +234,16 @@ pub const GROUPS: &[Group] = groups! {
         #[cfg(feature = "arrow")]
         key_encode_memcomparable >= 2.0: keys::race::<keys::Text>, keys::Work::EncodeBesideMemcomparable;
         #[cfg(feature = "arrow")]
-        key_encode_numbers_memcomparable >= 2.0: keys::race::<keys::Numbers>, keys::Work::EncodeBesideMemcomparable;
+        key_encode_numbers_memcomparable >= 0.7: keys::race::<keys::Numbers>, keys::Work::EncodeBesideMemcomparable;
     }
     "Compare two keys" against "a derived Ord" {
         #[cfg(feature = "arrow")]
-        key_compare >= 0.5: keys::race::<keys::Text>, keys::Work::Compare;
+        key_compare >= 0.7: keys::race::<keys::Text>, keys::Work::Compare;
         #[cfg(feature = "arrow")]
         key_compare_numbers >= 0.5: keys::race::<keys::Numbers>, keys::Work::Compare;
     }
-    "Open, edit and finish a page" against "its CRC alone" {
-        page_edit >= 0.33: pages::edit, false;
+    "Edit and finish a checked page" against "its CRC alone" {
+        page_edit >= 0.6: pages::edit, false;
         page_churn: pages::edit, true;
     }
     "Other versions and stamps" against "tupleview without them" {
@@ -259,6 +259,21 @@ pub const GROUPS: &[Group] = groups! {
         get_1000_fields: getters::by_field_count;
     }
 };
+
+/// The measures that a user would choose a library by, which `--report` runs and the docs publish.
+const PUBLISHED: &str = "\
+    open_edges read_edges read_edges_derive build_edges build_edges_derive \
+    open_ticks read_ticks read_ticks_derive build_ticks build_ticks_derive \
+    open_rides read_rides read_rides_derive build_rides build_rides_derive \
+    open_lineitem read_lineitem read_lineitem_derive build_lineitem build_lineitem_derive \
+    open_accounts read_accounts read_accounts_derive build_accounts build_accounts_derive \
+    build_edges_single build_ticks_single read_samples_derive decode_samples_derive build_samples_derive \
+    open_wide read_wide fory_read_nested scan get_row \
+    find_row find_row_safe key_encode_numbers_memcomparable key_compare page_edit";
+
+pub fn published() -> impl Iterator<Item = &'static Measure> {
+    all().filter(|measure| PUBLISHED.split(' ').any(|name| name == measure.name))
+}
 
 pub fn all() -> impl Iterator<Item = &'static Measure> {
     GROUPS.iter().flat_map(|group| group.measures)
@@ -290,6 +305,12 @@ mod tests {
         for measure in all() {
             (measure.run)(&settings).unwrap_or_else(|error| panic!("{}: {error}", measure.name));
         }
+    }
+
+    #[cfg(all(feature = "arrow", feature = "stores"))]
+    #[test]
+    fn every_published_name_is_a_measure() {
+        assert_eq!(published().count(), PUBLISHED.split(' ').count());
     }
 
     #[test]

@@ -106,7 +106,12 @@ fn build_archives(
     sum_over(samples, order, |sample| {
         buffer.clear();
         let mut space = [MaybeUninit::uninit(); 256];
-        to_bytes_in_with_alloc::<_, _, Failure>(sample, &mut *buffer, SubAllocator::new(&mut space)).unwrap();
+        to_bytes_in_with_alloc::<_, _, Failure>(
+            sample,
+            &mut *buffer,
+            SubAllocator::new(&mut space),
+        )
+        .unwrap();
         built(buffer, &mut keep)
     })
 }
