@@ -32,9 +32,10 @@
 //!
 //! | For | See |
 //! |---|---|
+//! | one handle for a field, or for several | [`Column`], [`Columns`] |
 //! | what went wrong, and where | [`Error`], [`ErrorKind`] |
 //! | files, by row number or by key | [`file::WriteOptions`], [`file::FileReader`], [`file::TupleFile`], [`file::Dataset`] |
-//! | pages and indexes of your own | [`page::PageBuilder`], [`page::PageView`], [`key::KeyDesc`] |
+//! | pages and indexes of your own | [`page::PageBuilder`], [`page::PageView`], [`page::Frame`], [`key::KeyDesc`] |
 //! | bytes of an earlier schema | [`SchemaReader`], [`typed::TupleReader`] |
 //!
 //! To read less, [project](Desc::project) a descriptor, [peek](Desc::peek) at one field, or
@@ -120,6 +121,7 @@ pub use view::{
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/arrow.md")]
 #[doc = include_str!("../docs/derive.md")]
+#[doc = include_str!("../docs/engines.md")]
 #[doc = include_str!("../docs/fory.md")]
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/mududb.md")]

@@ -4,11 +4,13 @@
 #![cfg(all(feature = "derive", feature = "std"))]
 #![allow(unsafe_code)]
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use tupleview::file::{TupleFile, WriteOptions};
 use tupleview::typed::TypedFile;
 use tupleview::{
-    Builder, Decimal, Desc, Format, ListView, Result, Row, RowDesc, Time, Tuple, TupleBuilder,
-    TupleDesc, TupleViewMut, Value, View,
+    Builder, Decimal, Desc, Format, ListView, Result, Row, RowDesc, Sink, Time, ToField, Tuple,
+    TupleBuilder, TupleDesc, TupleViewMut, Value, View,
 };
 
 /// Every length at which a copy or a test of text takes another way.
@@ -95,6 +97,72 @@ fn lists() -> Result<()> {
             (Vec::from_iter(list.iter()?), list.get(0).ok()),
             (items.clone(), items.first().copied())
         );
+    }
+    Ok(())
+}
+
+#[derive(Tuple, PartialEq, Debug)]
+struct Sample {
+    ids: Vec<i32>,
+    flags: Vec<Option<bool>>,
+}
+
+#[test]
+fn lists_of_small_items() -> Result<()> {
+    let desc = TupleDesc::new(&Sample::tuple_schema())?;
+    for len in [0, 3, 65] {
+        let flags = (0..len).map(|n| (n % 3 != 0).then_some(true)).collect();
+        let sample = Sample { ids: (0..len).collect(), flags };
+        let bytes = sample.to_tuple()?.into_boxed_slice();
+        assert_eq!(Sample::from_tuple(&bytes)?, sample);
+        let flags: ListView<Option<bool>> = View::new(&desc, &bytes)?.try_get("flags")?;
+        assert!(flags.iter()?.eq(sample.flags));
+    }
+    Ok(())
+}
+
+/// Grows the builder's buffer, and then panics.
+struct Unwinding;
+
+impl ToField for Unwinding {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        sink.list(300)?.push(1)?;
+        panic!("in the middle of a row")
+    }
+}
+
+fn several_handles_as_one<F: Format>(desc: &Desc<F>) -> Result<()> {
+    let plain = desc.columns::<(i64, Option<&str>)>(["id", "text"])?;
+    let nested = desc.columns::<(i64, Value)>(["id", "list"])?;
+    let mut builder = Builder::new(desc);
+    for text in [None, Some("é".repeat(40)), Some("a".into())] {
+        let bytes = Box::<[u8]>::from(builder.write(&plain, (7, &text))?);
+        assert_eq!(View::new(desc, &bytes)?.get(&plain), (7, text.as_deref()));
+        let unwinds = AssertUnwindSafe(|| drop(builder.write(&nested, (8, Unwinding))));
+        assert!(catch_unwind(unwinds).is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn columns() -> Result<()> {
+    let common = "id:i64, text:text?, list:list<i32>?";
+    several_handles_as_one(&TupleDesc::new(&common.parse()?)?)?;
+    several_handles_as_one(&TupleDesc::mududb(&format!("{common}, wide:binary(70)?").parse()?)?)?;
+    several_handles_as_one(&RowDesc::new(&common.parse()?)?)
+}
+
+#[test]
+fn runs_of_decimals() -> Result<()> {
+    let schema = "a:decimal(3,1), b:decimal(3,1)?, c:decimal(3,1)?, d:decimal(30,1)?";
+    let desc = TupleDesc::new(&schema.parse()?)?;
+    let all = desc.columns::<(Decimal, Option<Decimal>, Option<Decimal>, Option<Decimal>)>(0..4)?;
+    let (mut builder, value) = (Builder::new(&desc), Decimal::new(-999, 1)?);
+    for present in [0b000, 0b001, 0b011, 0b110] {
+        let at = |bit: u8| (present >> bit & 1 == 1).then_some(value);
+        let values = (value, at(0), at(1), at(2));
+        let bytes = Box::<[u8]>::from(builder.write(&all, values)?);
+        assert_eq!(View::new(&desc, &bytes)?.get(&all), values);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::mem::{self, ManuallyDrop, MaybeUninit};
 
-use zerocopy::{Immutable, IntoBytes};
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 const WORD: usize = 8;
 
@@ -68,6 +68,24 @@ fn fill_each<T, B: IntoBytes + Immutable>(
     for (to, item) in to.chunks_exact_mut(size_of::<B>()).zip(items) {
         copy_any(to, encode(item).as_bytes());
     }
+}
+
+/// The opposite of [`append_each`]. Where `decode` changes nothing, that too is one copy.
+#[inline(always)]
+pub(crate) fn read_each<B: FromBytes, T>(bytes: &[u8], decode: impl Fn(B) -> T) -> Vec<T> {
+    #[inline(never)]
+    fn fill<B: FromBytes, T>(to: &mut [MaybeUninit<T>], bytes: &[u8], decode: impl Fn(B) -> T) {
+        for (to, from) in to.iter_mut().zip(bytes.chunks_exact(size_of::<B>())) {
+            to.write(decode(B::read_from_bytes(from).expect("it has that size")));
+        }
+    }
+
+    let len = bytes.len() / size_of::<B>();
+    let mut items = Vec::with_capacity(len);
+    fill(items.spare_capacity_mut(), bytes, decode);
+    // SAFETY: there is room for `len` items, and the bytes had as many.
+    unsafe { items.set_len(len) };
+    items
 }
 
 /// Appends `prefix`, of a constant length up to 16, and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.

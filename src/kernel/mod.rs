@@ -24,7 +24,7 @@ mod slot;
 mod tests;
 mod utf8;
 
-pub(crate) use copy::{append, append_each, append_zeros, in_registers};
+pub(crate) use copy::{append, append_each, append_zeros, in_registers, read_each};
 #[cfg(feature = "std")]
 pub(crate) use crc::crc32c;
 pub(crate) use decimals::DecimalLanes;

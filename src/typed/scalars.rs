@@ -15,6 +15,8 @@ use super::storable::{
 use super::try_from::{as_field, convert};
 use crate::build::{Sink, ToField};
 use crate::error::{Error, Result};
+use crate::format::{Coding, Scalar};
+use crate::kernel::read_each;
 use crate::layout::{Hold, Node, Shape};
 use crate::scalar::{
     Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
@@ -81,7 +83,11 @@ macro_rules! stored {
 
             #[inline]
             fn decode_list<P: Placement>(view: ListView<'_, Self>) -> Result<Vec<Self>> {
-                Ok(view.iter()?.collect())
+                let items = view.iter()?;
+                Ok(match view.array().plain_numbers() {
+                    Some(bytes) => read_each(bytes, |item| Scalar::decode(item, Coding::LittleEndian)),
+                    None => items.collect(),
+                })
             }
 
             #[inline]

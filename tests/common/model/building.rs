@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use tupleview::{Builder, Desc, ErrorKind, Format, Scoped, Value, View};
 
-use super::bridge::{Manner, Written, to_value, with_rust_type};
+use super::bridge::{Manner, Written, is_same, to_value, with_rust_type};
 use super::generate::Dice;
 use super::{Datum, Subject, encode};
 
@@ -42,6 +42,9 @@ impl<F: Format> Session<'_, F> {
                 } else {
                     session.step(dice);
                 }
+            }
+            if !subject.schema.fields().is_empty() && dice.one_in(2) {
+                write_at_once(subject, &mut builder, dice);
             }
         }
     }
@@ -155,5 +158,62 @@ impl<F: Format> Session<'_, F> {
         assert_eq!(bytes, expected, "{:?} {:?}", self.subject, self.values);
         assert!(self.row.finish().is_err());
         (*self.last_finished, self.has_ended) = (Some(self.values.clone()), true);
+    }
+}
+
+/// Writes one field by its Rust type, or three as values, in one call, over what earlier rows left.
+fn write_at_once<F: Format>(subject: &Subject, builder: &mut Builder<F>, dice: &mut Dice<'_>) {
+    let (desc, fields) = (builder.desc().clone(), subject.schema.fields());
+    // The required fields come first, so that most rows are whole.
+    let mut chosen = Vec::from_iter(0..fields.len());
+    chosen.rotate_left(dice.below(fields.len()));
+    chosen.sort_by_key(|&index| fields[index].is_nullable());
+    chosen.truncate(if fields.len() < 3 || dice.one_in(3) { 1 } else { 3 });
+    if !dice.one_in(4) {
+        chosen.sort_unstable();
+    }
+    let mut values = vec![Datum::Null; fields.len()];
+    for &index in &chosen {
+        values[index] = dice.datum(fields[index].field_type());
+    }
+    let fuel = if dice.one_in(4) { dice.below(8) } else { usize::MAX };
+    let manner = Manner { disorderly: dice.one_in(2), fuel: Cell::new(fuel) };
+    let written = |index: usize| Written(fields[index].data_type(), &values[index], &manner);
+    let (first, first_type) = (chosen[0], fields[chosen[0]].data_type());
+    macro_rules! write_one {
+        ($type:ty, $variant:ident) => {{
+            let value = match to_value(first_type, &values[first]) {
+                Value::$variant(value) => Some(value),
+                _ => None,
+            };
+            match desc.columns::<($type,)>([first]) {
+                Ok(required) => builder.write(&required, (value.unwrap(),)),
+                _ => builder.write(&desc.columns::<(Option<$type>,)>([first]).unwrap(), (value,)),
+            }
+        }};
+    }
+    let outcome = match chosen[..] {
+        [a, b, c] => {
+            let columns = desc.columns::<(Value, Value, Value)>([a, b, c]).unwrap();
+            builder.write(&columns, (written(a), written(b), written(c))).inspect(|bytes| {
+                let (x, y, z) = View::new(&desc, bytes).unwrap().get(&columns);
+                for (value, index) in [(x, a), (y, b), (z, c)] {
+                    assert!(is_same(value.unwrap(), fields[index].data_type(), &values[index]));
+                }
+            })
+        }
+        _ if first_type.is_nested() => {
+            builder.write(&desc.columns::<(Value,)>([first]).unwrap(), (written(first),))
+        }
+        _ => with_rust_type!(first_type, write_one),
+    };
+    let is_whole = (0..fields.len()).all(|at| fields[at].is_nullable() || chosen.contains(&at));
+    match outcome {
+        Ok(bytes) => {
+            assert!(is_whole);
+            assert_eq!(bytes, encode::record(subject, &values), "{subject:?} {values:?}");
+        }
+        Err(error) if *error.kind() == ErrorKind::MissingValue => assert!(!is_whole, "{error}"),
+        Err(error) => assert_eq!(manner.fuel.get(), 0, "{error}"),
     }
 }
