@@ -147,8 +147,9 @@ fn several_handles_as_one<F: Format>(desc: &Desc<F>) -> Result<()> {
 #[test]
 fn columns() -> Result<()> {
     let common = "id:i64, text:text?, list:list<i32>?";
+    let wide = "a:i128?, b:i128?, c:i128?";
     several_handles_as_one(&TupleDesc::new(&common.parse()?)?)?;
-    several_handles_as_one(&TupleDesc::mududb(&format!("{common}, wide:binary(70)?").parse()?)?)?;
+    several_handles_as_one(&TupleDesc::mududb(&format!("{common}, {wide}").parse()?)?)?;
     several_handles_as_one(&RowDesc::new(&common.parse()?)?)
 }
 

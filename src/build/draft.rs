@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::sink::Sink;
 use crate::error::{ErrorKind, Result};
-use crate::format::{Kind, Rules, WORD};
+use crate::format::{Rules, WORD};
 use crate::kernel::Span;
 use crate::layout::{Cell, Layout, Place};
 
@@ -101,7 +101,7 @@ impl Draft {
         let (data_at, copies_at) = (layout.min_size(), buffer.len());
         for &place in layout.pointers() {
             let old = span(layout, &buffer[start..], place);
-            if is_set(old) || is_reserved(layout, place) {
+            if is_set(old) || layout.reserves(place) {
                 let new =
                     Span { offset: (data_at + buffer.len() - copies_at) as u32, len: old.len };
                 let (slot_at, value_at) =
@@ -126,12 +126,8 @@ fn is_set(span: Span) -> bool {
     span.offset != 0
 }
 
-fn is_reserved(layout: &Layout, place: Place) -> bool {
-    layout.rules().reserves_decimals && place.kind == Kind::Decimal
-}
-
 fn stored_len(layout: &Layout, place: Place, span: Span) -> usize {
-    match is_reserved(layout, place) {
+    match layout.reserves(place) {
         true => size_of::<i128>(),
         false => layout.rules().slots.padded(span.len.into()) as usize,
     }

@@ -76,7 +76,8 @@ pub(super) fn in_turn<T: ColumnType>(place: Place, rules: &Rules) -> Place {
 /// An empty impl lets a [`ToField`] type of your own be set by handle: `impl Fits<i64> for UserId {}`.
 #[diagnostic::on_unimplemented(
     message = "a `Column<{T}>` cannot be set to a `{Self}`",
-    note = "pass an `Option<String>` or `Option<Vec<u8>>` by reference"
+    note = "a handle takes the type that it names, and only a name converts a value",
+    note = "if it is an `Option` of a `String` or a `Vec<u8>`, call `as_deref()`"
 )]
 pub trait Fits<T>: ToField {
     /// May rely on the handle's check that the field is a `T`.

@@ -9,7 +9,7 @@ use super::to_field::ToField;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Coding, Kind, LIST_HEADER, Lists, Scalar, WORD};
 use crate::kernel;
-use crate::layout::{Node, Shape};
+use crate::layout::Node;
 use crate::view::{ListView, Value};
 
 impl<'w> Sink<'w> {
@@ -19,9 +19,9 @@ impl<'w> Sink<'w> {
     /// The place is no list, or that many items are more than the offsets can hold.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn list(self, len: usize) -> Result<ListBuilder<'w>> {
-        match &self.node().shape {
-            Shape::List(item) => ListBuilder::start(self, item, len),
-            _ => Err(self.refuse("a list")),
+        match self.node.list_item() {
+            Some(item) => ListBuilder::start(self, item, len),
+            None => Err(self.refuse("a list")),
         }
     }
 
@@ -52,7 +52,7 @@ impl<'w> Sink<'w> {
     /// Writes a copy of `list`, as one piece if its items are plain numbers that need no change.
     pub(super) fn copy_of_list(self, list: ListView<'_>) -> Result<()> {
         let (array, rules) = (list.array(), self.target.rules.nested());
-        if let Shape::List(item) = &self.node().shape
+        if let Some(item) = self.node.list_item()
             && matches!(item.kind(), Kind::Number(_))
             && item.scalar() == array.item.scalar()
             && rules.is(array.rules)
@@ -60,7 +60,11 @@ impl<'w> Sink<'w> {
         {
             return self.whole_list(item, list.len(), |buffer| buffer.extend_from_slice(numbers));
         }
-        self.list(list.len())?.finish_with_copy(list)
+        let mut copy = self.list(list.len())?;
+        for item in list.iter()? {
+            copy.push(item?)?;
+        }
+        copy.finish()
     }
 
     /// Has `append` add all `len` items, which lie in line, and of which none is NULL.
@@ -110,7 +114,7 @@ pub struct ListBuilder<'w> {
 
 impl<'w> ListBuilder<'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn start(sink: Sink<'w>, item: &'w Node, len: usize) -> Result<Self> {
+    fn start(sink: Sink<'w>, item: &'w Node, len: usize) -> Result<Self> {
         Self::with_blank_items(sink, item, len, true)
     }
 
@@ -232,13 +236,6 @@ impl<'w> ListBuilder<'w> {
             return Err(self.pending.locate(Error::count_mismatch(self.len, self.written)));
         }
         self.pending.finish()
-    }
-
-    pub(super) fn finish_with_copy(mut self, items: ListView<'_>) -> Result<()> {
-        for item in items.iter()? {
-            self.push(item?)?;
-        }
-        self.finish()
     }
 }
 

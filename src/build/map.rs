@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::list::ListBuilder;
 use super::pending::Pending;
-use super::sink::{Sink, Target};
+use super::sink::{NodeOf, Sink, Target};
 use super::to_field::ToField;
 use crate::error::{Error, Result};
 use crate::format::WORD;
@@ -23,7 +23,7 @@ impl<'w> Sink<'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn map(self, len: usize) -> Result<MapBuilder<'w>> {
         match &self.node().shape {
-            Shape::Map(entry) => Ok(MapBuilder::start(self, entry, len)),
+            Shape::Map(_) => Ok(MapBuilder::start(self, len)),
             _ => Err(self.refuse("a map")),
         }
     }
@@ -56,18 +56,18 @@ impl ListBuilder<'_> {
 #[must_use = "the map is discarded unless it is finished"]
 pub struct MapBuilder<'w> {
     pending: Pending<'w>,
-    entry: &'w [Node; 2],
+    node: &'w Node,
     len: usize,
-    /// Finished halves, which is also the index in `entry` of the next one.
+    /// Finished halves, which is also the index of the next one in an entry.
     stage: usize,
 }
 
 impl<'w> MapBuilder<'w> {
     #[inline(always)]
-    fn start(sink: Sink<'w>, entry: &'w [Node; 2], len: usize) -> Self {
-        let pending = Pending::new(sink);
+    fn start(sink: Sink<'w>, len: usize) -> Self {
+        let (node, pending) = (sink.node(), Pending::new(sink));
         kernel::append(pending.sink.buffer, &[], &[0; WORD], false);
-        Self { pending, entry, len, stage: KEYS }
+        Self { pending, node, len, stage: KEYS }
     }
 
     /// Starts the keys.
@@ -76,8 +76,15 @@ impl<'w> MapBuilder<'w> {
     /// The keys are already finished, or are more than the offsets can hold.
     #[inline(always)]
     pub fn keys(&mut self) -> Result<ListBuilder<'_>> {
+        let len = self.len;
+        self.keys_sink()?.list(len)
+    }
+
+    /// Takes a list of as many items as the map has entries.
+    #[inline(always)]
+    pub(crate) fn keys_sink(&mut self) -> Result<Sink<'_>> {
         self.require(KEYS)?;
-        self.half(KEYS)
+        Ok(self.half(KEYS))
     }
 
     /// Starts the values, in the order of their keys.
@@ -86,11 +93,18 @@ impl<'w> MapBuilder<'w> {
     /// The keys are not finished, the values already are, or they are more than the offsets can hold.
     #[inline(always)]
     pub fn values(&mut self) -> Result<ListBuilder<'_>> {
+        let len = self.len;
+        self.values_sink()?.list(len)
+    }
+
+    /// As [`Self::keys_sink`].
+    #[inline(always)]
+    pub(crate) fn values_sink(&mut self) -> Result<Sink<'_>> {
         self.require(VALUES)?;
         let (start, buffer) = (self.pending.start, &mut *self.pending.sink.buffer);
         let keys_size = (buffer.len() - start - WORD) as u64;
         buffer[start..start + WORD].copy_from_slice(&keys_size.to_le_bytes());
-        self.half(VALUES)
+        Ok(self.half(VALUES))
     }
 
     /// Hands the map to its container.
@@ -158,11 +172,11 @@ impl<'w> MapBuilder<'w> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn half(&mut self, stage: usize) -> Result<ListBuilder<'_>> {
-        let Sink { ref mut buffer, node, names_itself, .. } = self.pending.sink;
+    fn half(&mut self, stage: usize) -> Sink<'_> {
+        let Sink { ref mut buffer, names_itself, .. } = self.pending.sink;
+        let node = NodeOf::Half(self.node, stage as u8);
         let target = Target::appended(self.pending.sink.target.rules.nested(), self.pending.start);
-        let sink = Sink { buffer, target, node, tally: Some(&mut self.stage), names_itself };
-        ListBuilder::start(sink, &self.entry[stage], self.len)
+        Sink { buffer, target, node, tally: Some(&mut self.stage), names_itself }
     }
 }
 

@@ -10,7 +10,7 @@ use super::scalar::with_fixed_bytes;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Digits, Kind, PREFIX, Rules, Scalar, Unscaled, WORD, decimal_size, load};
 use crate::kernel::{self, Span};
-use crate::layout::{Layout, Node, Place};
+use crate::layout::{Layout, Node, Place, Shape};
 use crate::scalar::{Decimal, Number};
 use crate::view::Value;
 
@@ -32,6 +32,8 @@ pub struct Sink<'w> {
 pub(super) enum NodeOf<'w> {
     Field(&'w Layout, u32),
     Item(&'w Node),
+    /// The keys or the values of a map, which are written as a list.
+    Half(&'w Node, u8),
 }
 
 impl<'w> NodeOf<'w> {
@@ -39,7 +41,17 @@ impl<'w> NodeOf<'w> {
     fn get(self) -> &'w Node {
         match self {
             Self::Field(layout, index) => &layout.nodes()[index as usize],
-            Self::Item(node) => node,
+            Self::Item(node) | Self::Half(node, _) => node,
+        }
+    }
+
+    /// The node of the items, if a list belongs here.
+    #[inline(always)]
+    pub fn list_item(self) -> Option<&'w Node> {
+        match (self, &self.get().shape) {
+            (Self::Half(_, half), Shape::Map(entry)) => Some(&entry[usize::from(half)]),
+            (_, Shape::List(item)) => Some(item),
+            _ => None,
         }
     }
 }

@@ -10,15 +10,14 @@ use super::sink::Sink;
 use super::to_field::{ToField, write_items};
 use crate::error::Result;
 use crate::format::{Format, Scalar, for_scalar_types};
-use crate::layout::Shape;
 use crate::scalar::Decimal;
 use crate::schema::DataType;
 use crate::view::{ListView, MapView, Value, View};
 
 #[inline(always)]
 fn write_numbers<T: Scalar + ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {
-    match &sink.node().shape {
-        Shape::List(item) if item.scalar().is_some_and(T::is) => sink.scalars(item, items),
+    match sink.node.list_item() {
+        Some(item) if item.scalar().is_some_and(T::is) => sink.scalars(item, items),
         _ => write_items(items, sink),
     }
 }
@@ -158,8 +157,8 @@ impl<T> ToField for ListView<'_, T> {
 impl<K, V> ToField for MapView<'_, K, V> {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         let mut map = sink.map(self.len())?;
-        map.keys()?.finish_with_copy(self.keys().erased())?;
-        map.values()?.finish_with_copy(self.values().erased())?;
+        map.keys_sink()?.copy_of_list(self.keys().erased())?;
+        map.values_sink()?.copy_of_list(self.values().erased())?;
         map.finish()
     }
 }

@@ -9,12 +9,14 @@ use crate::view::{ColumnType, for_tuples};
 /// field's type. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a value for each of `{T}`",
-    note = "pass a tuple of the same length; pass an `Option<String>` or `Option<Vec<u8>>` by reference"
+    note = "pass a tuple of the same length, in which each value has the type that the handle names"
 )]
-pub trait RowValues<T> {
+pub trait RowValues<T>: Sealed<T> {
     #[doc(hidden)]
     fn write_to(&self, row: &mut impl RowWriter) -> Result<()>;
 }
+
+pub trait Sealed<T> {}
 
 pub trait RowWriter {
     /// Has `write` fill the field of the column at `index`.
@@ -27,6 +29,8 @@ pub trait RowWriter {
 
 macro_rules! writable {
     ($($index:tt $type:ident $value:ident,)*) => {
+        impl<$($type, $value),*> Sealed<($($type,)*)> for ($($value,)*) {}
+
         impl<$($type: ColumnType, $value: Fits<$type>),*> RowValues<($($type,)*)> for ($($value,)*) {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn write_to(&self, row: &mut impl RowWriter) -> Result<()> {

@@ -7,7 +7,7 @@ use core::ops::Deref;
 
 use super::exact;
 use crate::error::{Error, Result};
-use crate::format::{Coding, Kind, Rules, WORD, fory};
+use crate::format::{Rules, WORD, fory};
 use crate::layout::{Cell, Layout, Place, Shape};
 
 /// A [`Cell`] that is NULL, or lies in bounds and holds a value of its kind. What is nested in the
@@ -59,12 +59,10 @@ impl<'a> CheckedCell<'a> {
     #[inline(always)]
     pub(crate) fn decimal_or_zero(self) -> Option<Self> {
         const SIZE: usize = size_of::<i128>();
-        if self.kind != Kind::Decimal
-            || self.width != 0
-            || self.rules.coding != Coding::LittleEndian
-        {
+        if !self.rules.is_plain_decimal(self.kind, self.width) {
             return None;
         }
+        debug_assert!(self.is_null() || self.container[self.range()].len() == SIZE);
         let stored = self.container.as_ptr().wrapping_add(self.span().offset as usize);
         let start = select_unpredictable(self.is_null(), const { &[0; SIZE] }.as_ptr(), stored);
         // SAFETY: a checked decimal that is not NULL has that many bytes in its container, and so

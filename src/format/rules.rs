@@ -107,6 +107,12 @@ impl Rules {
         matches!(self.lists, Lists::Packed)
     }
 
+    /// Whether such a value is a decimal that lies behind its slot as a little-endian `i128`.
+    #[inline(always)]
+    pub(crate) const fn is_plain_decimal(&self, kind: Kind, width: u32) -> bool {
+        matches!((kind, width, self.coding), (Kind::Decimal, 0, Coding::LittleEndian))
+    }
+
     /// The bytes that a list's item takes inline, or 0 if it has a slot or a prefix.
     #[inline(always)]
     pub(crate) const fn item_width(&self, kind: Kind, digits: Digits) -> u32 {

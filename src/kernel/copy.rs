@@ -149,7 +149,8 @@ fn spare(buffer: &mut Vec<u8>, len: usize) -> &mut [MaybeUninit<u8>] {
 fn grown(mut buffer: Vec<u8>, more: usize) -> Vec<u8> {
     // A panic would lose the bytes, on which their owner may rely.
     if buffer.try_reserve(more).is_err() {
-        alloc::alloc::handle_alloc_error(core::alloc::Layout::for_value(&*buffer));
+        let wanted = core::alloc::Layout::array::<u8>(buffer.len().saturating_add(more));
+        alloc::alloc::handle_alloc_error(wanted.unwrap_or(core::alloc::Layout::new::<u8>()));
     }
     buffer
 }

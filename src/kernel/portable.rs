@@ -20,8 +20,9 @@ pub(super) const UTF8_CHUNK: usize = 64;
 ///
 /// If that holds and the last value ends in the container, all lie in bounds and none overlap.
 pub(crate) trait Walk {
-    /// Takes the slots among the words at `at`, which must lie in `bytes`. For each of them, it
-    /// gives where the values so far end. That means nothing unless [`Self::end`] gives something.
+    /// Takes the slots among the words at `at`, which must lie in `bytes`. For each word up to the last
+    /// slot, whether or not it is one, it gives where the values so far end. That means nothing unless
+    /// [`Self::end`] gives something.
     fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP];
 
     /// Where the last value so far ends, if every slot has kept the rule and that is below 2^31.

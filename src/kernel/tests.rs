@@ -19,7 +19,7 @@ fn by_both<J: Job<I, Output: PartialEq + core::fmt::Debug> + Copy, I: Copy>(
     answer
 }
 
-/// Walks over words, of which those with `true` are slots. It gives where each slot's value ends.
+/// Walks over words, of which those with `true` are slots. It gives where the values end at each word.
 #[derive(Clone, Copy)]
 struct Walking(u32, SlotForm);
 
@@ -33,7 +33,7 @@ impl Job<&[(bool, Span)]> for Walking {
         let (mut walk, mut all_ends) = (kernel.walk_from(start), Vec::new());
         for (index, group) in words.chunks(GROUP).enumerate() {
             let ends = walk.step(&bytes, index * GROUP * 8, &lanes_of(group), form);
-            all_ends.extend((0..group.len()).filter(|&lane| group[lane].0).map(|lane| ends[lane]));
+            all_ends.extend(&ends[..lanes_of(group).len()]);
         }
         Some((walk.end()?, all_ends))
     }
@@ -41,7 +41,8 @@ impl Job<&[(bool, Span)]> for Walking {
 
 fn plain_walk(start: u32, form: SlotForm, words: &[(bool, Span)]) -> Option<(usize, Vec<u32>)> {
     let (mut end, mut ends) = (u64::from(start), Vec::new());
-    for &(_, Span { offset, len }) in words.iter().filter(|(is_slot, _)| *is_slot) {
+    for &(is_slot, span) in words.chunks(GROUP).flat_map(|group| &group[..lanes_of(group).len()]) {
+        let Span { offset, len } = if is_slot { span } else { Span { offset: 0, len: 0 } };
         if (offset, len) != (0, 0) && u64::from(offset) != end {
             return None;
         }

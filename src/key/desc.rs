@@ -28,9 +28,7 @@ pub struct KeyDesc<F = TupleFormat> {
     pub(super) leading: Box<[Plain]>,
     /// The part after those, if it is a text or a binary that is never NULL.
     pub(super) text_after_leading: Option<Part>,
-    /// All the parts again, as they are encoded.
     pub(super) head: Head,
-    pub(super) after_head: Box<[Part]>,
     /// A tuple of the key's fields alone, for keys that are decoded or given as values.
     pub(super) alone: TupleDesc,
     pub(super) alone_parts: Box<[Part]>,
@@ -70,14 +68,12 @@ impl<F: Format> KeyDesc<F> {
         let text_after_leading = (parts.get(leading.len()).copied()).filter(|part| {
             matches!(part.class, Class::Text | Class::Binary) && !part.place.nullable
         });
-        let (head, after_head) = Head::split(&parts);
         Ok(Self {
             layout_id,
             rules,
             leading,
             text_after_leading,
-            head,
-            after_head,
+            head: Head::new(&parts),
             parts,
             alone,
             alone_parts,

@@ -44,7 +44,7 @@ impl<F: Format> KeyDesc<F> {
                         #[inline(always)]
                         |rules| {
                             self.head.encode(record, rules, out);
-                            encode(&self.after_head, record, rules, out);
+                            encode(&self.parts[self.head.part_count()..], record, rules, out);
                         },
                     )
                 },

@@ -11,9 +11,9 @@ use crate::kernel;
 const WINDOW: usize = STARTS + 2 * WORD;
 const STARTS: usize = 32;
 
-/// The first fields of a key that are numbers and never NULL. They need one test for room, and none
-/// for their class.
-#[derive(Clone, Default)]
+/// The first fields of a key that are scalars, no floats and never NULL. They need one test for room,
+/// and none for their class.
+#[derive(Clone)]
 pub(super) struct Head {
     /// Each with where its encoding starts.
     words: Box<[(Part, u8)]>,
@@ -22,21 +22,23 @@ pub(super) struct Head {
 }
 
 impl Head {
-    /// Gives the parts that are left, too.
-    pub fn split(parts: &[Part]) -> (Self, Box<[Part]>) {
+    pub fn new(parts: &[Part]) -> Self {
         let (mut words, mut wides, mut len) = (Vec::new(), Vec::new(), 0);
-        for &part in parts.iter().take_while(|part| !part.place.nullable) {
+        for &part in parts {
             match part.class {
-                Class::Word if len < STARTS && part.flip_if_negative == 0 => {
-                    words.push((part, len as u8))
-                }
-                Class::Wide if len < STARTS => wides.push((part, len as u8)),
+                _ if len >= STARTS => break,
+                Class::Word if part.as_plain().is_some() => words.push((part, len as u8)),
+                Class::Wide if !part.place.nullable => wides.push((part, len as u8)),
                 _ => break,
             }
             len += 1 + part.size as usize;
         }
-        let rest = parts[words.len() + wides.len()..].into();
-        (Self { words: words.into(), wides: wides.into(), len }, rest)
+        Self { words: words.into(), wides: wides.into(), len }
+    }
+
+    #[inline(always)]
+    pub fn part_count(&self) -> usize {
+        self.words.len() + self.wides.len()
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The part of a plan that is about slots: groups of them, and the runs of values that they hold.
 
 use super::place::Place;
-use crate::format::{Coding, Kind, Rules, WORD};
+use crate::format::{Kind, Rules, WORD};
 use crate::kernel::{DecimalLanes, GROUP, Lanes};
 
 /// The slots among some neighbouring words of the fixed area.
@@ -90,9 +90,8 @@ impl Group {
     }
 }
 
-/// Whether it is a decimal that lies behind its slot as 16 little-endian bytes.
 pub(super) const fn is_in_a_run(rules: &Rules, place: Place) -> bool {
-    matches!((place.kind, place.width, rules.coding), (Kind::Decimal, 0, Coding::LittleEndian))
+    rules.is_plain_decimal(place.kind, place.width)
 }
 
 const fn null_bit(place: Place) -> Option<u32> {

@@ -156,10 +156,14 @@ impl Layout {
         &self.path
     }
 
-    /// Whether some field takes room in the variable area even if it is NULL, as Spark's wide decimals do.
+    /// Whether a field with a slot takes room even if it is NULL, as Spark's wide decimals do.
+    #[inline]
+    pub(crate) fn reserves(&self, place: Place) -> bool {
+        self.rules.reserves_decimals && place.kind == Kind::Decimal
+    }
+
     pub(crate) fn reserves_room(&self) -> bool {
-        self.rules.reserves_decimals
-            && self.pointers.iter().any(|place| place.kind == Kind::Decimal)
+        self.rules.reserves_decimals && self.pointers.iter().any(|&place| self.reserves(place))
     }
 
     pub(crate) fn has_padding(&self) -> bool {

@@ -37,17 +37,20 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> Frame<B> {
     ///
     /// # Errors
     /// The first fault of the page. To keep the buffer after an error, pass a reference to it.
-    pub fn new(mut buffer: B) -> Result<Self> {
+    pub fn new(buffer: B) -> Result<Self> {
         let page = PageView::new(buffer.as_ref())?;
         let mut ranges: Vec<_> = page.slots().map(PageSlot::range).collect();
         ranges.sort_unstable_by_key(|range| (range.start, range.end));
         let is_disjoint = ranges.is_sorted_by(|lower, upper| lower.end <= upper.start);
-        let is_regular = page.is_regular;
+        let (is_regular, free_space) = (page.is_regular, page.free_space());
+        let mut frame = Self { buffer, is_regular, is_disjoint };
         // A builder needs the free space to be zero, and clearing it changes the checksum.
-        if page.as_bytes()[page.free_space()].iter().fold(0, |bits, byte| bits | byte) != 0 {
-            PageBuilder::resume(buffer.as_mut())?.finish();
+        let free_space = &mut frame.buffer.as_mut()[free_space];
+        if free_space.iter().fold(0, |bits, byte| bits | byte) != 0 {
+            free_space.fill(0);
+            frame.resume().finish();
         }
-        Ok(Self { buffer, is_regular, is_disjoint })
+        Ok(frame)
     }
 
     /// The page, in O(1).

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::array::ArrayView;
 use super::placement::Placement;
-use super::storable::{Decode, Field, Item, Key, Present, Style, container, ordinary};
+use super::storable::{Decode, Field, Item, Key, Present, Style, container, decoded, ordinary};
 use crate::build::Sink;
 use crate::error::Result;
 use crate::layout::{Hold, Node, Shape};
@@ -50,14 +50,6 @@ impl<'a, T: Item<S> + Decode<'a, S>, S: Style> Decode<'a, S> for Vec<T> {
 }
 
 ordinary!([T: Item<S>, S: Style] Vec<T>, S);
-
-#[inline(always)]
-fn decoded<'a, T: Decode<'a, S>, S, P: Placement>(
-    list: ListView<'a, T::View<'a, P>>,
-) -> Result<impl Iterator<Item = Result<T>>> {
-    let mut items = list.iter()?;
-    Ok(core::iter::from_fn(move || Some(items.next_result()?.and_then(T::decode::<P>))))
-}
 
 impl<T: Item<S>, S: Style, const N: usize> Field<S> for [T; N] {
     const NODE: Node = Node::constant(Shape::List(Hold::Constant(const { &T::NODE })));

@@ -159,12 +159,12 @@ storable! {
         /// Numbers do it in bulk.
         #[inline]
         fn decode_list<P: Placement>(view: ListView<'a, Self::View<'a, P>>) -> Result<Vec<Self>> {
-            let mut items = view.iter()?;
+            let items = decoded::<Self, S, P>(view)?;
             // An item can take far more room than its bytes, so this may be more than there is.
             let mut list = Vec::new();
             list.try_reserve_exact(view.len()).map_err(|_| Error::does_not_fit("memory"))?;
-            while let Some(item) = items.next_result() {
-                list.push(item.and_then(Self::decode::<P>)?);
+            for item in items {
+                list.push(item?);
             }
             Ok(list)
         }
@@ -174,13 +174,21 @@ storable! {
         fn decode_array<P: Placement, const LEN: usize>(
             view: ListView<'a, Self::View<'a, P>>,
         ) -> Result<[Self; LEN]> {
-            let (mut items, mut array) = (view.iter()?, [const { None }; LEN]);
+            let (mut items, mut array) = (decoded::<Self, S, P>(view)?, [const { None }; LEN]);
             for place in &mut array {
-                *place = items.next_result().map(|item| item.and_then(Self::decode::<P>)).transpose()?;
+                *place = items.next().transpose()?;
             }
             Ok(array.map(|item| item.expect("the list has that many items")))
         }
     }
+}
+
+#[inline(always)]
+pub(super) fn decoded<'a, T: Decode<'a, S>, S, P: Placement>(
+    list: ListView<'a, T::View<'a, P>>,
+) -> Result<impl Iterator<Item = Result<T>>> {
+    let mut items = list.iter()?;
+    Ok(core::iter::from_fn(move || Some(items.next_result()?.and_then(T::decode::<P>))))
 }
 
 storable! {

@@ -88,8 +88,6 @@ pub trait FieldKey: Sealed {
 pub trait Sealed {}
 
 impl Sealed for usize {}
-impl Sealed for &str {}
-impl Sealed for &String {}
 impl<T> Sealed for Column<T> {}
 
 impl FieldKey for usize {
@@ -102,19 +100,21 @@ impl FieldKey for usize {
     }
 }
 
-impl FieldKey for &str {
-    #[inline]
-    fn shown_index(&self, layout: &Layout) -> Result<usize> {
-        layout.index_of(self)
-    }
+/// A name, in each form that a list of names gives it.
+macro_rules! names {
+    ($($name:ty),*) => {$(
+        impl Sealed for $name {}
+
+        impl FieldKey for $name {
+            #[inline]
+            fn shown_index(&self, layout: &Layout) -> Result<usize> {
+                layout.index_of(self)
+            }
+        }
+    )*};
 }
 
-impl FieldKey for &String {
-    #[inline]
-    fn shown_index(&self, layout: &Layout) -> Result<usize> {
-        layout.index_of(self)
-    }
-}
+names!(&str, &&str, String, &String);
 
 impl<T> FieldKey for Column<T> {
     #[inline(always)]

@@ -1,20 +1,20 @@
-//! Several handles as one, and what a view's `get` takes.
+//! Several handles as one.
 
+use alloc::format;
 use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
 use super::column::{Column, FieldKey};
-use super::from_field::{ColumnType, FromField};
-use super::record::View;
+use super::from_field::ColumnType;
 use crate::check::{Expectations, Handles};
 use crate::error::{Error, Result};
-use crate::format::{Format, WORD};
+use crate::format::WORD;
 use crate::layout::{Layout, Place};
 
 /// Up to 16 fields whose names and types were checked once, by [`Layout::columns`].
 ///
-/// [`View::get`] reads them all, and [`Builder::write`](crate::Builder::write) makes a row of them.
+/// [`View::get`](crate::View::get) reads them all, and [`Builder::write`](crate::Builder::write) makes a row of them.
 /// A row then pays for one test of its descriptor, and not for one in each field. Like a [`Column`],
 /// it borrows nothing, and panics if it is used with another descriptor.
 ///
@@ -82,7 +82,9 @@ impl Layout {
         let indexes = keys.into_iter().map(|key| key.shown_index(self));
         let indexes = indexes.collect::<Result<Vec<_>>>()?;
         if indexes.len() != T::LEN {
-            return Err(Error::count_mismatch(T::LEN, indexes.len()));
+            let (types, names) = (T::LEN, indexes.len());
+            let why = format!("give one name for each type (types: {types}, names: {names})");
+            return Err(Error::invalid_input(why));
         }
         if let Some(at) = (0..T::LEN).find(|&at| indexes[..at].contains(&indexes[at])) {
             let repeated = Error::invalid_input("the name is repeated");
@@ -99,25 +101,11 @@ impl Layout {
     }
 }
 
-impl<'a, F: Format> View<'a, F> {
-    /// Reads a field by its [`Column`], or a tuple of fields by a reference to their [`Columns`], in O(1).
-    ///
-    /// It gives a plain value for a scalar, a text or a binary, and a `Result` for a list, map,
-    /// struct or [`Value`](crate::Value), which opens a new level.
-    ///
-    /// # Panics
-    /// If the handle came from another descriptor.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
-    pub fn get<T: Readable<'a>>(&self, handle: impl HandleOf<T>) -> T::Output {
-        T::read(self, handle.untyped())
-    }
-}
-
 /// A tuple of 1 to 16 [`ColumnType`]s. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the types of several fields",
-    note = "write a tuple of 1 to 16 field types, such as `(i64, Option<&str>)`; for one, `(i64,)`"
+    note = "write a tuple of 1 to 16 field types, such as `(i64, Option<&str>)`; for one, `(i64,)`",
+    note = "a text is a `&str`, a binary a `&[u8]`, and a list a `ListView<T>`"
 )]
 pub trait ColumnTypes {
     #[doc(hidden)]
@@ -128,77 +116,6 @@ pub trait ColumnTypes {
 
     #[doc(hidden)]
     fn columns(layout: &Layout, indexes: &[usize]) -> Result<Vec<Column<()>>>;
-}
-
-/// What [`View::get`] reads: a [`FromField`] type, or a tuple of them. It is sealed.
-pub trait Readable<'a> {
-    /// The value or, if it may open a nested level, a `Result` of it. Of a tuple, the tuple of those.
-    type Output;
-
-    #[doc(hidden)]
-    fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output;
-}
-
-/// A [`Column<T>`], or a reference to [`Columns<T>`]. It is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is no handle",
-    note = "pass a `Column`, or a reference to `Columns`; to read by name or index, use `try_get`"
-)]
-pub trait HandleOf<T> {
-    #[doc(hidden)]
-    fn untyped(&self) -> Untyped<'_>;
-}
-
-/// Which of the two it is follows from the type that is read, so it costs nothing to ask.
-#[allow(missing_debug_implementations, reason = "it cannot be named outside the crate")]
-pub struct Untyped<'h>(Either<'h>);
-
-enum Either<'h> {
-    One(&'h crate::check::Handle),
-    Several(&'h Handles),
-}
-
-impl<T> HandleOf<T> for Column<T> {
-    #[inline(always)]
-    fn untyped(&self) -> Untyped<'_> {
-        Untyped(Either::One(&self.handle))
-    }
-}
-
-impl<T> HandleOf<T> for &Columns<T> {
-    #[inline(always)]
-    fn untyped(&self) -> Untyped<'_> {
-        Untyped(Either::Several(&self.handles))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<'a, T: FromField<'a>> Readable<'a> for T {
-    type Output = T::Outcome<T>;
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
-    fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output {
-        let Either::One(handle) = handle.0 else { unreachable!("no tuple is a field's type") };
-        view.0.read_by(
-            handle,
-            T::EXPECTED,
-            #[inline(always)]
-            |cell| T::outcome(T::read(cell)),
-        )
-    }
-}
-
-/// For a field of [`Columns`] that the bytes lack. It also panics for another descriptor.
-#[cold]
-#[inline(never)]
-#[track_caller]
-fn read_apart<'a, T: FromField<'a>, F: Format>(
-    view: View<'a, F>,
-    handles: &Handles,
-    index: usize,
-) -> T::Outcome<T> {
-    <T as Readable>::read(&view, Untyped(Either::One(handles.get(index))))
 }
 
 /// Calls `$each!` with the index, a name for the type and another name for each field, for every length.
@@ -215,7 +132,7 @@ macro_rules! for_tuples {
 }
 pub(crate) use for_tuples;
 
-macro_rules! readable {
+macro_rules! column_types {
     ($($index:tt $type:ident $other:ident,)*) => {
         #[diagnostic::do_not_recommend]
         impl<$($type: ColumnType),*> ColumnTypes for ($($type,)*) {
@@ -226,26 +143,7 @@ macro_rules! readable {
                 Ok([$(layout.column::<$type>(indexes[$index])?.erased()),*].into())
             }
         }
-
-        #[diagnostic::do_not_recommend]
-        impl<'a, $($type: FromField<'a>),*> Readable<'a> for ($($type,)*) {
-            type Output = ($($type::Outcome<$type>,)*);
-
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            #[track_caller]
-            fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output {
-                let Either::Several(handles) = handle.0 else { unreachable!("no field is a tuple") };
-                view.0.read_by_all(
-                    handles,
-                    Self::EXPECTATIONS,
-                    #[inline(always)]
-                    |cells| ($($type::outcome($type::read(cells.get($index))),)*),
-                    #[inline(always)]
-                    || ($(read_apart::<$type, F>(*view, handles, $index),)*),
-                )
-            }
-        }
     };
 }
 
-for_tuples!(readable);
+for_tuples!(column_types);

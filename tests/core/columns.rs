@@ -108,13 +108,24 @@ fn sixteen_fields_are_one_handle() -> Result<()> {
 }
 
 #[test]
+fn names_come_in_any_list() -> Result<()> {
+    let (desc, slice, owned) =
+        (contract("a:i8, b:i8"), &["b", "a"][..], ["b", "a"].map(String::from));
+    let borrowed = desc.columns::<(i8, i8)>(&owned)?;
+    for columns in [desc.columns(slice)?, borrowed, desc.columns(owned)?] {
+        assert_eq!(TupleView::new(&desc, &[1, 2])?.get(&columns), (2, 1));
+    }
+    Ok(())
+}
+
+#[test]
 fn mistakes_name_the_field() -> Result<()> {
     let desc = contract("id:i64, name:text, note:text?");
     assert_fails!(desc.columns::<(i64, i64)>(["id", "name"]), ErrorKind::WrongType { .. }, "name");
     assert_fails!(desc.columns::<(&str,)>(["note"]), ErrorKind::WrongType { .. }, "note");
     assert_fails!(desc.columns::<(i64,)>(["di"]), ErrorKind::UnknownField, "di");
     assert_fails!(desc.columns::<(i64, i64)>(["id", "id"]), ErrorKind::InvalidInput(_), "id");
-    assert_fails!(desc.columns::<(i64,)>(["id", "name"]), ErrorKind::CountMismatch { .. });
+    assert_fails!(desc.columns::<(i64,)>(["id", "name"]), ErrorKind::InvalidInput(_));
 
     let (mut builder, only_id) = (TupleBuilder::new(&desc), desc.columns::<(i64,)>(["id"])?);
     assert_fails!(builder.write(&only_id, (1,)), ErrorKind::MissingValue, "name");

@@ -153,7 +153,7 @@ fn list<'a>(
     Ok(source(array, move |row, sink, room| {
         let range = range_of(row);
         room.claim(range.len().saturating_mul(item_size).saturating_add(WORD))?;
-        values.write_whole_list(range, sink, room)
+        values.write_list(range, sink, room)
     }))
 }
 
@@ -165,8 +165,8 @@ fn map<'a>(array: &'a dyn Array, [key, value]: &[Node; 2]) -> Result<Box<dyn Sou
         let range = between(entries.value_offsets(), row);
         room.claim(range.len().saturating_mul(key_size + value_size).saturating_add(WORD))?;
         let mut map = sink.map(range.len())?;
-        keys.write_list(range.clone(), map.keys()?, room)?;
-        values.write_list(range, map.values()?, room)?;
+        keys.write_list(range.clone(), map.keys_sink()?, room)?;
+        values.write_list(range, map.values_sink()?, room)?;
         map.finish()
     }))
 }

@@ -9,7 +9,7 @@ use arrow_buffer::NullBuffer;
 use crate::error::{Error, Result};
 use crate::format::Scalar;
 use crate::layout::{Layout, Place};
-use crate::{ListBuilder, Sink, ToField};
+use crate::{Sink, ToField};
 
 /// The values for one field. The loops are compiled for each conversion, with it inlined.
 pub(super) trait Source: Send {
@@ -28,39 +28,35 @@ pub(super) trait Source: Send {
         }
     }
 
-    fn write_list(&self, items: Range<usize>, mut list: ListBuilder, room: &Room) -> Result<()> {
+    /// Writes the values in `items` as a list, or as one half of a map.
+    fn write_list(&self, items: Range<usize>, sink: Sink<'_>, room: &Room) -> Result<()> {
+        let mut list = sink.list(items.len())?;
         for index in items {
             list.push_with(|sink| self.write(index, sink, room))?;
         }
         list.finish()
     }
-
-    /// Writes the values in `items` as the list of a field.
-    fn write_whole_list(&self, items: Range<usize>, sink: Sink<'_>, room: &Room) -> Result<()> {
-        self.write_list(items.clone(), sink.list(items.len())?, room)
-    }
 }
 
 /// A column whose values are exactly those of its field, so that a list of them is one copy.
-struct Same<'a, T> {
-    nulls: Option<&'a NullBuffer>,
+struct Same<'a, T, W> {
     values: &'a [T],
+    each: Nullable<'a, W>,
 }
 
-impl<T: Scalar + ToField + Sync> Source for Same<'_, T> {
+impl<T: ToField + Sync, W> Source for Same<'_, T, W>
+where
+    W: Fn(usize, Sink<'_>, &Room) -> Result<()> + Send,
+{
     #[inline(always)]
-    fn write(&self, index: usize, sink: Sink<'_>, _: &Room) -> Result<()> {
-        if self.nulls.is_some_and(|nulls| nulls.is_null(index)) {
-            sink.null()
-        } else {
-            sink.stored(self.values[index])
-        }
+    fn write(&self, index: usize, sink: Sink<'_>, room: &Room) -> Result<()> {
+        self.each.write(index, sink, room)
     }
 
-    fn write_whole_list(&self, items: Range<usize>, sink: Sink<'_>, room: &Room) -> Result<()> {
+    fn write_list(&self, items: Range<usize>, sink: Sink<'_>, room: &Room) -> Result<()> {
         let has_nulls = |nulls: &NullBuffer| nulls.slice(items.start, items.len()).null_count() > 0;
-        match self.nulls.filter(|nulls| nulls.null_count() > 0).is_some_and(has_nulls) {
-            true => self.write_list(items.clone(), sink.list(items.len())?, room),
+        match self.each.nulls.filter(|nulls| nulls.null_count() > 0).is_some_and(has_nulls) {
+            true => self.each.write_list(items, sink, room),
             false => self.values[items].write_to(sink),
         }
     }
@@ -71,7 +67,8 @@ pub(super) fn unchanged<'a, T: Scalar + ToField + Sync>(
     array: &'a dyn Array,
     values: &'a [T],
 ) -> Box<dyn Source + 'a> {
-    Box::new(Same { nulls: array.nulls(), values })
+    let write_value = |index: usize, sink: Sink<'_>, _: &Room| sink.stored(values[index]);
+    Box::new(Same { values, each: Nullable { nulls: array.nulls(), write_value } })
 }
 
 struct Nullable<'a, W> {

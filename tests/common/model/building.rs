@@ -4,8 +4,9 @@ use std::cell::Cell;
 
 use tupleview::{Builder, Desc, ErrorKind, Format, Scoped, Value, View};
 
-use super::bridge::{Manner, Written, is_same, to_value, with_rust_type};
+use super::bridge::{Manner, Written, to_value, with_rust_type};
 use super::generate::Dice;
+use super::reading::value_is;
 use super::{Datum, Subject, encode};
 
 pub struct Session<'a, F> {
@@ -198,7 +199,7 @@ fn write_at_once<F: Format>(subject: &Subject, builder: &mut Builder<F>, dice: &
             builder.write(&columns, (written(a), written(b), written(c))).inspect(|bytes| {
                 let (x, y, z) = View::new(&desc, bytes).unwrap().get(&columns);
                 for (value, index) in [(x, a), (y, b), (z, c)] {
-                    assert!(is_same(value.unwrap(), fields[index].data_type(), &values[index]));
+                    assert!(value_is(value, fields[index].data_type(), &values[index]));
                 }
             })
         }
@@ -213,7 +214,9 @@ fn write_at_once<F: Format>(subject: &Subject, builder: &mut Builder<F>, dice: &
             assert!(is_whole);
             assert_eq!(bytes, encode::record(subject, &values), "{subject:?} {values:?}");
         }
-        Err(error) if *error.kind() == ErrorKind::MissingValue => assert!(!is_whole, "{error}"),
-        Err(error) => assert_eq!(manner.fuel.get(), 0, "{error}"),
+        Err(error) => {
+            assert_eq!(*error.kind(), ErrorKind::MissingValue);
+            assert!(!is_whole || manner.fuel.get() == 0, "{error}");
+        }
     }
 }

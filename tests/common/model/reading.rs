@@ -70,7 +70,7 @@ pub fn record_is<F: Format>(view: View<'_, F>, values: &[Datum]) -> bool {
     layout.schema().len() == values.len() && values.iter().enumerate().all(field_is)
 }
 
-fn value_is(found: Result<Value<'_>>, data_type: &DataType, datum: &Datum) -> bool {
+pub(super) fn value_is(found: Result<Value<'_>>, data_type: &DataType, datum: &Datum) -> bool {
     match (found, data_type, datum) {
         (Ok(Value::List(list)), _, Datum::Invalid) => is_refused(list),
         (Ok(Value::Map(map)), _, Datum::Invalid) => {
