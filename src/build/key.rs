@@ -157,10 +157,20 @@ macro_rules! fits_as_stored {
 }
 
 for_scalar_types!(fits_as_stored);
-fits!(Decimal: Decimal, &Decimal => |value, sink| sink.decimal(Decimal::clone(value)));
+fits!(@one Decimal: Decimal => |value, sink| sink.decimal(*value));
+
+impl Fits<Option<Decimal>> for Option<Decimal> {
+    #[inline(always)]
+    fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
+        sink.decimal_or_null::<false>(self.as_ref())
+    }
+}
+
 fits!(&str: &str, String, &String, Cow<'_, str>, &Cow<'_, str> => |text, sink| sink.text(text));
 fits!(&[u8]: &[u8], Vec<u8>, &Vec<u8>, Bytes, &Bytes => |bytes, sink| sink.binary(bytes));
 fits_by_reference! {
+    Decimal: Decimal => |value| *value;
+    Option<Decimal>: Decimal => |value| *value;
     Option<Decimal>: Option<Decimal> => |value| *value;
     Option<&str>: Option<String> => |text| text.as_deref();
     Option<&[u8]>: Option<Vec<u8>> => |bytes| bytes.as_deref();

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 use core::fmt;
-use core::hint::black_box;
+use core::hint::{black_box, select_unpredictable};
 
 use zerocopy::{FromZeros, IntoBytes};
 
@@ -226,17 +226,51 @@ impl<'w> Sink<'w> {
                 None => self.null(),
             };
         }
-        let Target { rules, at, null_byte, null_mask, .. } = self.target;
+        let Target { rules, at, .. } = self.target;
         let zeros = T::decode(T::Bytes::new_zeroed(), rules.coding);
-        let chosen = value.unwrap_or(&zeros);
-        // If it can see both addresses, the compiler turns the choice into a branch.
-        let bytes = if IN_MEMORY { black_box(chosen) } else { chosen }.encode(rules.coding);
-        let buffer = self.buffer.as_mut_slice();
-        buffer[at..at + size_of_val(&bytes)].copy_from_slice(bytes.as_bytes());
-        let others = buffer[null_byte] & if self.target.has_old_bit { !null_mask } else { u8::MAX };
-        buffer[null_byte] = others | (null_mask & u8::from(value.is_none()).wrapping_neg());
-        self.count();
+        let bytes = value_or::<T, IN_MEMORY>(value, zeros).encode(rules.coding);
+        self.buffer[at..at + size_of_val(&bytes)].copy_from_slice(bytes.as_bytes());
+        self.mark(value.is_none());
         Ok(())
+    }
+
+    /// The same for a decimal. A NULL is written as a zero, which is cut off again.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn decimal_or_null<const IN_MEMORY: bool>(
+        mut self,
+        value: Option<&Decimal>,
+    ) -> Result<()> {
+        let Target { rules, container_at, at, kind, width, digits, .. } = self.target;
+        if !(rules.is_plain_decimal(kind, width) && self.target.nullable) {
+            return match value {
+                Some(&value) => self.decimal(value),
+                None => self.null(),
+            };
+        }
+        let zero = Decimal::from_checked(0, digits.scale);
+        let bytes = self.unscaled(value_or::<_, IN_MEMORY>(value, zero))?.to_le_bytes();
+        let (start, len) =
+            (self.buffer.len(), select_unpredictable(value.is_none(), 0, bytes.len()));
+        self.check_room(len as u64)?;
+        kernel::append(self.buffer, &bytes, &[], false);
+        self.buffer.truncate(start + len);
+        let slot = rules
+            .slots
+            .slot(Span { offset: (start - container_at) as u32, len: bytes.len() as u32 });
+        let slot = select_unpredictable(value.is_none(), 0, u64::from_ne_bytes(slot));
+        self.buffer[at..at + WORD].copy_from_slice(&slot.to_ne_bytes());
+        self.mark(value.is_none());
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, is_null: bool) {
+        let Target { null_byte, null_mask, has_old_bit, .. } = self.target;
+        let byte = &mut self.buffer[null_byte];
+        let others = *byte & if has_old_bit { !null_mask } else { u8::MAX };
+        // The compiler would make a branch of any choice between the mask and 0.
+        *byte = others | u8::from(is_null) << (null_mask.trailing_zeros() % u8::BITS);
+        self.count();
     }
 
     /// As in `Cell::scalar`, a constant for most types and formats.
@@ -275,12 +309,18 @@ impl<'w> Sink<'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn decimal(self, value: Decimal) -> Result<()> {
+        let unscaled = self.unscaled(value)?;
+        self.stored(Unscaled(unscaled))
+    }
+
+    /// The digits of `value` at the place's scale.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn unscaled(&self, value: Decimal) -> Result<i128> {
         let Digits { precision, scale } = self.target.digits;
         let is_ready = self.target.kind == Kind::Decimal
             && scale == value.scale()
             && Decimal::has_digits(value.unscaled(), precision);
-        let unscaled = if is_ready { value.unscaled() } else { rescaled(self.node(), value)? };
-        self.stored(Unscaled(unscaled))
+        if is_ready { Ok(value.unscaled()) } else { rescaled(self.node(), value) }
     }
 
     /// Writes a scalar whose type may differ from the place's.
@@ -353,6 +393,16 @@ impl<'w> Sink<'w> {
 impl fmt::Debug for Sink<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Sink({})", self.node().field_type())
+    }
+}
+
+/// The same as `unwrap_or`, which the compiler would turn into a branch. NULLs fall at random.
+#[inline(always)]
+fn value_or<T: Copy, const IN_MEMORY: bool>(value: Option<&T>, other: T) -> T {
+    if IN_MEMORY {
+        *black_box(value.unwrap_or(&other))
+    } else {
+        select_unpredictable(value.is_some(), value.copied().unwrap_or(other), other)
     }
 }
 

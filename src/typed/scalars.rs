@@ -130,6 +130,11 @@ impl<const DIGITS: u8, const SCALE: u8, U> Field<Tuples<(Digits<DIGITS, SCALE>, 
     fn write(&self, sink: Sink<'_>) -> Result<()> {
         sink.decimal(*self)
     }
+
+    #[inline(always)]
+    fn write_option(value: Option<&Self>, sink: Sink<'_>) -> Result<()> {
+        sink.decimal_or_null::<true>(value)
+    }
 }
 
 #[diagnostic::do_not_recommend]

@@ -127,7 +127,7 @@ storable! {
 
         fn write(&self, sink: Sink<'_>) -> Result<()>;
 
-        /// Numbers do it without a branch.
+        /// Numbers and decimals do it without a branch.
         #[inline(always)]
         fn write_option(value: Option<&Self>, sink: Sink<'_>) -> Result<()> {
             match value {

@@ -18,17 +18,16 @@ digests! {
 }
 
 fields! {
-    bool as "bool", |flag| -> bool { *flag }, |source| source.rng.bool();
-    Decimal as "decimal(15,2)", |number| -> Decimal { *number }, |source| {
-        Decimal::new(source.rng.i128(0..10_000_000), 2).unwrap()
-    };
-    Date as "date", |date| -> Date { *date }, |source| Date::from_days(source.rng.i32(8000..11_000));
-    Time as "time", |time| -> Time { *time }, |source| {
-        Time::from_micros(source.rng.i64(0..MICROS_PER_DAY)).unwrap()
-    };
-    Timestamp as "timestamp", |instant| -> Timestamp { *instant }, |source| {
+    bool as "bool", |source| source.rng.bool();
+    Decimal as "decimal(15,2)", |source| Decimal::new(source.rng.i128(0..10_000_000), 2).unwrap();
+    Date as "date", |source| Date::from_days(source.rng.i32(8000..11_000));
+    Time as "time", |source| Time::from_micros(source.rng.i64(0..MICROS_PER_DAY)).unwrap();
+    Timestamp as "timestamp", |source| {
         Timestamp::from_micros(source.rng.i64(0..20_000 * MICROS_PER_DAY))
     };
+}
+
+fields! {
     [u8; 16] as "binary(16)", |bytes| -> &'a [u8] { bytes }, |source| {
         source.rng.u128(..).to_le_bytes()
     };

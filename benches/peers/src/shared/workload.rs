@@ -115,15 +115,32 @@ impl Source {
 }
 
 /// The type of a field of a flat shape.
-pub trait Field: 'static {
+pub trait Field: Sized + 'static {
     type Borrowed<'a>: Digest;
     fn type_text() -> String;
     fn random(source: &mut Source) -> Self;
     fn borrowed(&self) -> Self::Borrowed<'_>;
+
+    #[inline(always)]
+    fn borrowed_option(value: &Option<Self>) -> Option<Self::Borrowed<'_>> {
+        value.as_ref().map(Self::borrowed)
+    }
 }
 
+/// A type that is `Copy` names no borrowed form, and is passed as users do: by value, in an `Option` too.
 macro_rules! fields {
-    ($($type:ty as $text:literal, |$value:ident| -> $borrowed:ty { $borrow:expr }, |$source:ident| $random:expr;)*) => {$(
+    ($($type:ty as $text:literal, |$source:ident| $random:expr;)*) => {$(
+        fields!(@one $type, $text, |value| -> Self { *value }, |$source| $random,
+            #[inline(always)]
+            fn borrowed_option(value: &Option<Self>) -> Option<Self> {
+                *value
+            }
+        );
+    )*};
+    ($($type:ty as $text:literal, |$value:ident| -> $borrowed:ty { $borrow:expr }, |$source:ident| $random:expr;)*) => {
+        $(fields!(@one $type, $text, |$value| -> $borrowed { $borrow }, |$source| $random,);)*
+    };
+    (@one $type:ty, $text:literal, |$value:ident| -> $borrowed:ty { $borrow:expr }, |$source:ident| $random:expr, $($more:item)?) => {
         impl Field for $type {
             type Borrowed<'a> = $borrowed;
 
@@ -140,15 +157,20 @@ macro_rules! fields {
                 let $value = self;
                 $borrow
             }
+
+            $($more)?
         }
-    )*};
+    };
 }
 pub(crate) use fields;
 
 fields! {
-    i64 as "i64", |number| -> i64 { *number }, |source| source.rng.i64(..);
-    i32 as "i32", |number| -> i32 { *number }, |source| source.rng.i32(..);
-    f64 as "f64", |number| -> f64 { *number }, |source| source.rng.f64();
+    i64 as "i64", |source| source.rng.i64(..);
+    i32 as "i32", |source| source.rng.i32(..);
+    f64 as "f64", |source| source.rng.f64();
+}
+
+fields! {
     String as "text", |text| -> &'a str { text }, |source| {
         let bytes = source.length();
         source.text(bytes)
@@ -171,7 +193,7 @@ impl<T: Field> Field for Option<T> {
 
     #[inline(always)]
     fn borrowed(&self) -> Self::Borrowed<'_> {
-        self.as_ref().map(T::borrowed)
+        T::borrowed_option(self)
     }
 }
 
