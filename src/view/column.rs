@@ -100,7 +100,7 @@ impl FieldKey for usize {
     }
 }
 
-/// A name, in each form that a list of names gives it.
+/// A name, in each form that a borrowed list of names gives it.
 macro_rules! names {
     ($($name:ty),*) => {$(
         impl Sealed for $name {}
@@ -114,7 +114,7 @@ macro_rules! names {
     )*};
 }
 
-names!(&str, &&str, String, &String);
+names!(&str, &&str, &String);
 
 impl<T> FieldKey for Column<T> {
     #[inline(always)]

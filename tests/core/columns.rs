@@ -108,11 +108,10 @@ fn sixteen_fields_are_one_handle() -> Result<()> {
 }
 
 #[test]
-fn names_come_in_any_list() -> Result<()> {
+fn names_come_in_a_borrowed_list() -> Result<()> {
     let (desc, slice, owned) =
         (contract("a:i8, b:i8"), &["b", "a"][..], ["b", "a"].map(String::from));
-    let borrowed = desc.columns::<(i8, i8)>(owned.iter())?;
-    for columns in [desc.columns(slice)?, borrowed, desc.columns(owned)?] {
+    for columns in [desc.columns::<(i8, i8)>(slice)?, desc.columns(&owned)?] {
         assert_eq!(TupleView::new(&desc, &[1, 2])?.get(&columns), (2, 1));
     }
     Ok(())

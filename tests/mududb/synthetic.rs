@@ -71,7 +71,7 @@ fn schema_hash(desc: &TupleDesc, role: u8) -> u64 {
             DataType::U128 => (5, ""),
             DataType::Binary => (1003, ""),
             nested if nested.is_nested() => return 0,
-            other => unimplemented!("the hash of {other}"),
+            other => panic!("no synthetic table has a column of {other}"),
         };
         bytes.extend(number(field.slot().start));
         bytes.extend(number(field.slot().len()));
