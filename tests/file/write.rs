@@ -219,7 +219,11 @@ fn a_row_takes_the_fewest_pages_that_hold_it() {
 #[ignore = "needs 4 GiB of address space, though it touches almost none of it"]
 fn a_row_that_no_page_could_hold_is_refused() {
     let mut writer = WriteOptions::new().stream(io::sink(), &desc("a:binary")).unwrap();
-    let error = writer.push_bytes(&vec![0; (4 << 30) - PAGE - 171]).unwrap_err();
+    // The slot claims all that follows it, so that the zeros are a value and not trailing bytes.
+    let mut tuple = vec![0; (4 << 30) - PAGE - 171];
+    let slot = [8, tuple.len() as u32 - 8].map(u32::to_le_bytes);
+    tuple[..8].copy_from_slice(slot.as_flattened());
+    let error = writer.push_bytes(&tuple).unwrap_err();
     assert!(
         matches!(error.kind(), ErrorKind::LimitExceeded { .. }) && error.row() == Some(0),
         "{error}"
