@@ -60,6 +60,7 @@ pub mod arrow;
 mod build;
 mod check;
 mod error;
+mod evolution;
 pub mod explain;
 #[cfg(feature = "std")]
 pub mod file;
@@ -75,6 +76,7 @@ pub mod limits;
 pub mod mududb;
 #[cfg(feature = "std")]
 pub mod page;
+mod rows;
 mod scalar;
 mod schema;
 #[cfg(feature = "serde")]
@@ -94,11 +96,13 @@ pub use build::{
     ToField,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use evolution::{Evolution, SchemaReader, SchemaVersions};
 pub use format::{AnyFormat, Format, RowFormat, SparkFormat, TupleFormat};
 pub use fory::collection::CollectionDesc;
 pub use fory::row::{OwnedRow, RowBuilder, RowDesc, RowView};
 pub use layout::descriptor::split_stamp;
 pub use layout::{Desc, FieldDesc, Layout, StructDesc};
+pub use rows::{Rows, RowsIter, Splice};
 pub use scalar::{
     Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
@@ -109,11 +113,10 @@ pub use tuple::{
 };
 #[cfg(feature = "derive")]
 pub use tupleview_derive::{Row, Stored, Tuple};
-pub use typed::{Row, Tuple};
+pub use typed::{OwnedView, Row, Tuple};
 pub use view::{
     Column, ColumnType, ColumnTypes, Columns, FieldKey, FromField, HandleOf, ListIter, ListView,
-    MapIter, MapView, NativeItem, Owned, Readable, SchemaReader, SliceItem, StructView, Value,
-    View,
+    MapIter, MapView, NativeItem, Owned, Readable, SliceItem, StructView, Value, View,
 };
 
 /// Runs the examples in the manual.

@@ -81,11 +81,7 @@ impl<F: Format> Builder<F> {
     ///
     /// # Errors
     /// There is no such field, the value does not suit it, or the offsets cannot hold it.
-    ///
-    /// # Panics
-    /// If `key` is a handle from another descriptor.
     #[inline(always)]
-    #[track_caller]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<Chain<'_, F>> {
         Chain(self.start()).set(key, value)
     }
@@ -98,11 +94,7 @@ impl<F: Format> Builder<F> {
     ///
     /// # Errors
     /// `columns` lack a required field, a value does not suit its field, or the offsets cannot hold it.
-    ///
-    /// # Panics
-    /// If `columns` came from another descriptor.
     #[inline(always)]
-    #[track_caller]
     pub fn write<T: ColumnTypes>(
         &mut self,
         columns: &Columns<T>,
@@ -116,7 +108,6 @@ impl<F: Format> Builder<F> {
     }
 
     #[inline(never)]
-    #[track_caller]
     fn write_in_any_order<T>(
         &mut self,
         columns: &Columns<T>,

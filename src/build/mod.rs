@@ -4,6 +4,7 @@
 //! nested builder that is dropped unfinished, leaves the buffer as it was.
 
 mod builder;
+mod copy;
 mod draft;
 mod key;
 mod list;

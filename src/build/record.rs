@@ -108,7 +108,6 @@ impl Record {
     }
 
     #[inline(always)]
-    #[track_caller]
     pub fn set<F: Format, K: SetKey<V>, V>(
         &mut self,
         layout: &Layout,

@@ -47,11 +47,7 @@ impl<'b, F: Format> Scoped<'b, F> {
     ///
     /// # Errors
     /// There is no such field, the value does not suit it, or the offsets cannot hold it.
-    ///
-    /// # Panics
-    /// If `key` is a handle from another descriptor.
     #[inline(always)]
-    #[track_caller]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
         let (desc, record, position) = self.unfinished()?;
         record.set::<F, K, V>(desc, position, key, value)?;
@@ -63,12 +59,16 @@ impl<'b, F: Format> Scoped<'b, F> {
     /// Replaces every field with that of `view`.
     ///
     /// Stored bytes are copied as they are, so a fault in a nested value or in a field that a
-    /// projection hides is copied too. [`View::verify`] on a view of all fields rules that out.
+    /// projection hides is copied too. [`View::verify`] on a view of all fields rules that out. A view
+    /// of this schema in other bytes, as from an [`Evolution`](crate::Evolution), is converted.
     ///
     /// # Errors
-    /// `view` has other fields or another layout.
+    /// `view` neither shows nor stores this descriptor's fields, or a value that is converted is not valid.
     pub fn copy_from(&mut self, view: View<'_, F>) -> Result<&mut Self> {
-        if !view.layout().stores_like(self.desc) {
+        let layout = view.layout();
+        let is_converted =
+            *layout != **self.desc && layout.shows_like(self.desc) && !self.desc.is_projection();
+        if !is_converted && !layout.stores_like(self.desc) {
             return Err(ErrorKind::SchemaMismatch(
                 "the view and the builder lay out different fields".into(),
             )
@@ -76,9 +76,11 @@ impl<'b, F: Format> Scoped<'b, F> {
         }
         let (desc, record, position) = self.unfinished()?;
         *position = record.clear(desc);
-        for &place in view.layout().places() {
-            let cell = Cell::of_field(view.layout(), view.layout().rules(), view.as_bytes(), place);
-            if !cell.is_null() {
+        for (index, &place) in desc.places().iter().enumerate() {
+            let cell = Cell::of_field(desc, desc.rules(), view.as_bytes(), place);
+            if is_converted {
+                self.set_with(place, |sink| sink.copy_of_field(view, index))?;
+            } else if !cell.is_null() {
                 self.set_with(place, |sink| sink.encoded(&cell.container[cell.range()]))?;
             }
         }
@@ -144,7 +146,6 @@ impl<'b, F: Format> Scoped<'b, F> {
     }
 
     #[inline(always)]
-    #[track_caller]
     fn place_of(&self, key: &impl FieldKey) -> Result<Place> {
         Ok(self.desc.shown()[key.shown_index(self.desc)?])
     }
@@ -170,14 +171,13 @@ impl<'b, F: Format> Scoped<'b, F> {
 pub(super) struct ByHandles<'b, 'h, F>(pub Scoped<'b, F>, pub &'h Handles);
 
 impl<F: Format> RowWriter for ByHandles<'_, '_, F> {
-    #[track_caller]
     fn put<T: ColumnType>(
         &mut self,
         index: usize,
         write: impl FnOnce(Sink<'_>) -> Result<()>,
     ) -> Result<()> {
         let Self(row, handles) = self;
-        row.set_with(row.desc.shown()[handles.get(index).index_in(row.desc)], write).map(drop)
+        row.set_with(row.desc.shown()[handles.get(index).index_in(row.desc)?], write).map(drop)
     }
 }
 
@@ -208,11 +208,7 @@ impl<F: Format> Chain<'_, F> {
     /// # Errors
     /// There is no such field, the value does not suit it, or the offsets cannot hold it. The row
     /// is then given up.
-    ///
-    /// # Panics
-    /// If `key` is a handle from another descriptor.
     #[inline(always)]
-    #[track_caller]
     pub fn set<K: SetKey<V>, V>(mut self, key: K, value: V) -> Result<Self> {
         self.0.set(key, value)?;
         Ok(self)

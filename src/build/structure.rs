@@ -127,9 +127,6 @@ impl<'w> StructBuilder<'w> {
     ///
     /// # Errors
     /// There is no such field, or the value does not suit it. The builder stays usable.
-    ///
-    /// # Panics
-    /// If `key` is a handle from another descriptor.
     #[inline]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
         let place = self.place_of(&key)?;
@@ -151,7 +148,6 @@ impl<'w> StructBuilder<'w> {
     }
 
     #[inline(always)]
-    #[track_caller]
     fn place_of(&self, key: &impl FieldKey) -> Result<Place> {
         let index = key.shown_index(self.layout).map_err(|error| self.pending.locate(error))?;
         Ok(self.layout.shown()[index])

@@ -11,7 +11,7 @@ use super::handle::{Expected, Expects};
 use super::quick;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{
-    AnyFormat, Dialects, Kind, LIST_HEADER, Lists, PREFIX, Rules, WORD, load, with_rules,
+    AnyFormat, Dialects, Kind, LIST_HEADER, Lists, PREFIX, Rules, WORD, Widening, load, with_rules,
 };
 use crate::kernel::rarely;
 use crate::layout::{Cell, Node};
@@ -31,6 +31,8 @@ pub(crate) struct Array<'a> {
     pub base: usize,
     kind: Kind,
     width: u32,
+    /// The item's, which is here so that it can be a constant.
+    widening: Option<Widening>,
 }
 
 impl<'a> Array<'a> {
@@ -65,16 +67,16 @@ impl<'a> Array<'a> {
         if rules.contiguous && width != 0 && least_size != bytes.len() as u64 {
             return Err(Error::wrong_size(least_size, bytes.len()).at(count_at));
         }
-        Ok(Self { item, bytes, rules, len, items_at, base, kind, width })
+        Ok(Self { item, bytes, rules, len, items_at, base, kind, width, widening: item.widening })
     }
 
-    /// The same array, in which the compiler knows what `expected` and `rules` tell.
+    /// The same array, in which the compiler knows what `expected` and `rules` tell. It is not widened.
     #[inline(always)]
     fn refined(self, expected: Expected, rules: &'static Rules) -> Self {
         debug_assert!(expected.admits(self.kind) && rules.is(self.rules));
         let width =
             expected.kind().map_or(self.width, |kind| rules.item_width(kind, self.item.digits()));
-        Self { rules, width, kind: expected.kind().unwrap_or(self.kind), ..self }
+        Self { rules, width, kind: expected.kind().unwrap_or(self.kind), widening: None, ..self }
     }
 
     /// Whether items can be found only by walking over those before them.
@@ -105,6 +107,7 @@ impl<'a> Array<'a> {
             lacks_slot: self.rules.packs_lists(),
             kind: self.kind,
             digits: self.item.digits(),
+            widening: self.widening,
             null_byte: LIST_HEADER + index / 8,
             null_mask: u8::from(!self.rules.packs_lists()) << (index % 8),
             nodes: slice::from_ref(self.item),
@@ -137,25 +140,27 @@ impl<'a> Array<'a> {
     /// Checks every item. With `required`, NULL is an error.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check(self, required: bool, expected: Expected) -> Result<CheckedItems<'a>> {
-        assert!(expected.admits(self.kind));
-        let is_good = with_rules::<AnyFormat, _>(
-            self.rules,
-            #[inline(always)]
-            |rules| self.refined(expected, rules).check_quickly(required),
-        );
+        let is_widened = self.widening.is_some();
+        assert!(is_widened || expected.admits(self.kind));
+        let is_good = !is_widened
+            && with_rules::<AnyFormat, _>(
+                self.rules,
+                #[inline(always)]
+                |rules| self.refined(expected, rules).check_quickly(required),
+            );
         if !is_good {
             self.check_exactly(required)?;
         }
         let nulls_are_plain =
             if expected.may_be_null { !self.item.null_is_empty } else { required };
-        let is_as_wide = expected.small_size().is_none_or(|size| size == self.width);
+        let is_as_wide = is_widened || expected.small_size().is_none_or(|size| size == self.width);
         const { assert!(!COMMON_RULES.packs_lists()) };
         Ok(CheckedItems {
             array: self,
             index: 0,
             packed_at: self.items_at,
             proven: (nulls_are_plain && is_as_wide).then_some(expected),
-            is_common: self.rules.is(COMMON_RULES),
+            is_common: self.rules.is(COMMON_RULES) && !is_widened,
         })
     }
 
@@ -175,7 +180,10 @@ impl<'a> Array<'a> {
     #[inline]
     pub fn plain_numbers(&self) -> Option<&'a [u8]> {
         let coding = self.rules.coding;
-        let is_plain = self.width != 0 && !coding.is_big_endian() && !coding.recodes(self.kind);
+        let is_plain = self.width != 0
+            && self.widening.is_none()
+            && !coding.is_big_endian()
+            && !coding.recodes(self.kind);
         (is_plain && !self.may_have_nulls()).then(|| &self.bytes[self.items_at..self.data_at()])
     }
 
@@ -227,6 +235,7 @@ pub(crate) struct CheckedItems<'a> {
     packed_at: usize,
     /// What is known of every item, unless a NULL reads as empty.
     proven: Option<Expected>,
+    /// Whether the rules are the common ones, and the items are not widened.
     is_common: bool,
 }
 
@@ -258,11 +267,15 @@ impl<'a> CheckedItems<'a> {
         if expected.small_size().is_some() {
             assert!(self.proven == Some(expected), "the items were checked as another type");
             // SAFETY: the index is below the length, that is proven, and these are the array's rules.
+            // What widens to a small scalar is one too, so it lies in line.
             return Some(unsafe {
                 match self.is_common {
                     true => read(
                         Array { rules: COMMON_RULES, ..self.array }.small_item(expected, index),
                     ),
+                    false if self.array.widening.is_some() => {
+                        read(CheckedCell::new(self.array.cell(index, 0)))
+                    }
                     false => read(self.array.small_item(expected, index)),
                 }
             });
@@ -296,7 +309,8 @@ impl<'a> CheckedItems<'a> {
         // It holds no more than a loop needs, as all of it may be passed to a call.
         let item = move |index| {
             let (rules, kind, width) = (COMMON_RULES, Kind::Nested, 0);
-            let array = Array { item, bytes, rules, len: 0, items_at, base, kind, width };
+            let array =
+                Array { item, bytes, rules, len: 0, items_at, base, kind, width, widening: None };
             // SAFETY: the index is below the length, that is proven, and these are the array's rules.
             read(index, unsafe { array.small_item(E::EXPECTED, index) })
         };
@@ -306,13 +320,13 @@ impl<'a> CheckedItems<'a> {
 
 impl<'a> Array<'a> {
     /// # Safety
-    /// The array has passed [`Self::check`] for `expected`, whose small size is the items' width, and
-    /// it has an item at `index`.
+    /// The array has passed [`Self::check`] for `expected`, whose small size is the items' width. It
+    /// is not widened, and has an item at `index`.
     #[inline(always)]
     unsafe fn small_item(self, expected: Expected, index: usize) -> CheckedCell<'a> {
         let (kind, width) = (expected.kind(), expected.small_size());
         let (Some(kind), Some(width)) = (kind, width) else { unreachable!("it is a scalar") };
-        let cell = Self { kind, width, ..self }.cell(index, 0);
+        let cell = Self { kind, width, widening: None, ..self }.cell(index, 0);
         let (null_byte, null_mask) = match expected.may_be_null && !self.rules.packs_lists() {
             true => (cell.null_byte, cell.null_mask),
             false => (0, 0),

@@ -7,7 +7,7 @@ use core::ops::Deref;
 
 use super::exact;
 use crate::error::{Error, Result};
-use crate::format::{Rules, WORD, fory};
+use crate::format::{Rules, fory};
 use crate::layout::{Cell, Layout, Place, Shape};
 
 /// A [`Cell`] that is NULL, or lies in bounds and holds a value of its kind. What is nested in the
@@ -28,13 +28,6 @@ impl<'a> CheckedCell<'a> {
     pub(crate) fn alone(cell: Cell<'a>, min_size: usize, required: bool) -> Result<Self> {
         exact::lone_field(cell, min_size, required)?;
         Ok(Self(cell))
-    }
-
-    /// A NULL for a field that is not stored.
-    #[inline(always)]
-    pub(super) fn null(layout: &'a Layout, place: Place) -> Self {
-        let place = Place { offset: 0, width: 0, null_byte: 0, null_mask: 1, ..place };
-        Self(Cell::of_field(layout, layout.rules(), &[1; WORD], place))
     }
 
     /// Panics unless this is a text, and not NULL. Where the types tell, that costs nothing.
@@ -111,7 +104,7 @@ impl<'a> Deref for CheckedCell<'a> {
 /// A cell in which the compiler needs no bounds checks for the fixed area. A debug build keeps them.
 ///
 /// # Safety
-/// `bytes` hold the fixed area of `layout`, which stores `place`.
+/// `bytes` hold a fixed area that has `place`.
 #[inline(always)]
 pub(super) unsafe fn fixed_cell<'a>(
     layout: &'a Layout,

@@ -185,7 +185,7 @@ pub(super) fn content(cell: Cell<'_>) -> Result<()> {
         }
         Kind::Time => Time::is_valid(cell.scalar::<Time>().micros()),
         Kind::Decimal => Decimal::has_digits(cell.scalar::<Unscaled>().0, cell.digits.precision),
-        _ => true,
+        _ => cell.fits_shown_type(),
     };
     if fits { Ok(()) } else { Err(cell.node().cannot_hold().at(range.start)) }
 }

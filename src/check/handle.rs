@@ -1,7 +1,8 @@
 //! A field that was looked up once, and is then reached by one comparison.
 
-use crate::format::{Format, Kind, Rules, WORD, in_dialect};
-use crate::layout::{Fallback, Layout, Node, Place};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{Kind, Rules, WORD};
+use crate::layout::{Layout, Place, Route};
 
 /// What a getter's type says about its field, which the compiler can then take for granted.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,13 +26,6 @@ impl Expected {
         Self { kind: Some(kind), may_be_null: false }
     }
 
-    /// What the plain getter of a node expects.
-    pub(crate) fn of_node(node: &Node) -> Self {
-        let is_told = !matches!(node.kind(), Kind::FixedBinary(_) | Kind::Binary | Kind::Nested);
-        let may_be_null = node.nullable && !node.null_is_empty;
-        Self { kind: is_told.then_some(node.kind()), may_be_null }
-    }
-
     pub(crate) const fn or_null(self) -> Self {
         Self { may_be_null: true, ..self }
     }
@@ -52,13 +46,14 @@ impl Expected {
         self.kind.is_none_or(|expected| expected == kind)
     }
 
-    /// `place`, for which this holds under `rules`, with constants where there are any.
+    /// `place`, which is not widened and for which this holds under `rules`, with constants where there are any.
     #[inline(always)]
     pub(crate) fn refine(self, place: Place, rules: &Rules) -> Place {
         Place {
             width: self.kind.map_or(place.width, |kind| rules.field_width(kind, place.digits)),
             kind: self.kind.unwrap_or(place.kind),
             nullable: self.may_be_null && place.nullable,
+            widening: None,
             ..place
         }
     }
@@ -70,14 +65,7 @@ impl Expected {
     pub(super) const fn code(self) -> u64 {
         let class = match self.kind {
             None => 1,
-            Some(Kind::Bool) => 2,
-            Some(Kind::Time) => 3,
-            Some(Kind::Decimal) => 4,
-            Some(Kind::Text) => 5,
-            // A number has 1, 2, 4, 8 or 16 bytes.
-            Some(Kind::Number(size)) => 6 + size.trailing_zeros() as u64,
-            // No getter's type tells these apart, so none is ever expected.
-            Some(Kind::FixedBinary(_) | Kind::Binary | Kind::Nested) => 15,
+            Some(kind) => kind.class(),
         };
         class << 1 | self.may_be_null as u64
     }
@@ -90,20 +78,19 @@ impl Expected {
     }
 }
 
-/// A shown field of one layout.
+/// A shown field of one layout, which is also the field at that position in any layout of its schema.
 #[derive(Clone, Copy, Debug)]
 pub struct Handle {
     /// Proof of the layout, of its rules, and that an expectation holds for the field.
     key: u64,
+    /// That of the layout, unless the expectation may not hold in others.
+    signature: u64,
     place: Place,
     /// Among the shown fields.
     index: u32,
 }
 
 impl Handle {
-    /// What a key adds to its layout's id for a field that the bytes lack, and that is NULL.
-    const ABSENT: u64 = Layout::ID_STEP - 2;
-
     /// `None` for a layout whose fields only the derives reach.
     pub(crate) fn new(layout: &Layout, index: usize, expected: Expected) -> Option<Self> {
         // All derived types share this id, so a handle could pass from one to another.
@@ -113,69 +100,71 @@ impl Handle {
         let place = layout.shown()[index];
         // No getter asks for this key, so such a handle proves only its layout.
         let unproven = Layout::ID_STEP - 1;
-        let holds = expected.admits(place.kind) && (expected.may_be_null || !place.nullable);
-        let code = match &layout.node(place).fallback {
-            _ if layout.stores(place) && holds => expected.code_under(layout.rules()),
-            Fallback::Null if !layout.stores(place) => Self::ABSENT,
-            _ => unproven,
-        };
-        Some(Self { key: layout.id() + code, place, index: index as u32 })
+        let holds = layout.stores(place)
+            && place.widening.is_none()
+            && expected.admits(place.kind)
+            && (expected.may_be_null || !place.nullable);
+        let code = if holds { expected.code_under(layout.rules()) } else { unproven };
+        // A reader knows that a nullable field was once required, and other layouts do not.
+        let is_general = expected.may_be_null || !layout.schema().fields()[index].is_nullable();
+        let signature = if is_general { layout.signature() } else { Route::NO_SIGNATURE };
+        Some(Self { key: layout.id() + code, signature, place, index: index as u32 })
     }
 
-    /// Whether `layout` shows and stores the field, and `expected` holds for it.
-    pub(super) fn proves(&self, layout: &Layout, expected: Expected) -> bool {
-        self.key == layout.id() + expected.code_under(layout.rules())
-    }
-
+    /// Whether `layout` has these rules, shows and stores the field at [its place](Self::place), and
+    /// `expected` holds for it.
     #[inline(always)]
-    pub(super) fn is_absent_in(&self, layout: &Layout) -> bool {
-        self.key == layout.id() + Self::ABSENT
+    pub(super) fn proves(&self, layout: &Layout, rules: &Rules, expected: Expected) -> bool {
+        self.key.wrapping_sub(expected.code_under(rules)) == layout.id()
     }
 
+    /// The field's position, and the signature of the layouts that have it there.
+    #[inline(always)]
+    pub(crate) fn route(&self) -> (usize, Option<u64>) {
+        (self.index as usize, Some(self.signature))
+    }
+
+    /// In the layout that made it.
     #[inline(always)]
     pub fn place(&self) -> Place {
         self.place
     }
 
-    /// The field's position among those that `layout` shows. Panics for another layout.
+    /// The field's position among those that `layout` shows, or `None` if that has another schema.
     #[inline(always)]
-    #[track_caller]
-    pub fn index_in(&self, layout: &Layout) -> usize {
-        if self.key.wrapping_sub(layout.id()) >= Layout::ID_STEP {
-            foreign_handle();
-        }
-        self.index as usize
+    fn position_in(&self, layout: &Layout) -> Option<usize> {
+        let index = self.index as usize;
+        let is_alike = self.signature == layout.signature() && index < layout.shown().len();
+        (is_alike || self.key.wrapping_sub(layout.id()) < Layout::ID_STEP).then_some(index)
     }
 
-    /// Calls `then` with the rules of `layout` and a place that it shows and stores, refined by `expected`.
-    /// Without proof of all that, it calls `otherwise`.
+    /// The field's position among those that `layout` shows.
     #[inline(always)]
-    pub(super) fn unlock<F: Format, T, R>(
-        &self,
-        layout: &Layout,
-        expected: Expected,
-        state: T,
-        then: impl FnOnce(T, &'static Rules, Place) -> R,
-        otherwise: impl FnOnce(T) -> R,
-    ) -> R {
-        in_dialect::<F, _, _, _>(
-            state,
-            #[inline(always)]
-            |rules| {
-                (self.key.wrapping_sub(expected.code_under(rules)) == layout.id()).then_some(())
-            },
-            #[inline(always)]
-            |state, rules, ()| then(state, rules, expected.refine(self.place, rules)),
-            otherwise,
-        )
+    pub fn index_in(&self, layout: &Layout) -> Result<usize> {
+        self.position_in(layout).ok_or_else(foreign_handle)
     }
+
+    /// The same, for a getter that has no way to fail.
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_or_panic(&self, layout: &Layout) -> usize {
+        match self.position_in(layout) {
+            Some(index) => index,
+            None => refuse_handle(),
+        }
+    }
+}
+
+const FOREIGN: &str = "this column handle was made by another descriptor, whose schema differs: take \
+    it from this one, or read older rows through an `Evolution`; a projection has handles of its own";
+
+#[cold]
+fn foreign_handle() -> Error {
+    ErrorKind::SchemaMismatch(FOREIGN.into()).into()
 }
 
 #[cold]
 #[track_caller]
-pub(super) fn foreign_handle() -> ! {
-    panic!(
-        "this column handle was made by another descriptor: take it from the view's own, or give a \
-         file yours with `with_desc`; a projection has handles of its own"
-    )
+fn refuse_handle() -> ! {
+    panic!("{FOREIGN}")
 }

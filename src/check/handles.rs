@@ -54,7 +54,8 @@ impl Handles {
     pub fn new(layout: &Layout, handles: &[Handle], expectations: Expectations) -> Self {
         assert_eq!(handles.len(), expectations.each.len());
         let mut pairs = handles.iter().zip(expectations.each);
-        let is_proven = pairs.all(|(handle, &expected)| handle.proves(layout, expected));
+        let is_proven =
+            pairs.all(|(handle, &expected)| handle.proves(layout, layout.rules(), expected));
         Self {
             key: if is_proven { key_of(layout.id(), layout.rules()) } else { u64::MAX },
             signature: expectations.signature,

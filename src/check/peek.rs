@@ -1,15 +1,14 @@
 //! One field of bytes that have not been validated.
 
 use super::cell::CheckedCell;
-use super::handle::{Expected, Handle, foreign_handle};
+use super::handle::{Expected, Handle};
 use crate::error::Result;
-use crate::format::{Format, Rules};
+use crate::format::{Format, Rules, in_dialect};
 use crate::layout::{Cell, Layout, Place};
 
 impl Handle {
-    /// Checks this one field of `bytes`, and gives it to `read`. Panics for another layout.
+    /// Checks this one field of `bytes`, and gives it to `read`. `layout` is not a matched one.
     #[inline(always)]
-    #[track_caller]
     pub(crate) fn peek<'a, F: Format, R>(
         &self,
         layout: &'a Layout,
@@ -17,26 +16,28 @@ impl Handle {
         expected: Expected,
         read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
     ) -> Result<R> {
-        let check = {
-            #[inline(always)]
-            |read: _, rules, place| peek_at(layout, rules, bytes, place, read)
-        };
-        let found = self.unlock::<F, _, _>(
-            layout,
-            expected,
+        in_dialect::<F, _, _, _>(
             read,
             #[inline(always)]
-            |read, rules, place| Ok(check(read, rules, place)),
-            Err,
-        );
-        match found {
-            Ok(value) => value,
-            Err(read) if F::IS_OPEN => {
-                check(read, layout.rules(), layout.shown()[self.index_in(layout)])
-            }
-            Err(_) => foreign_handle(),
-        }
+            |rules| self.proves(layout, rules, expected).then_some(()),
+            #[inline(always)]
+            |read, rules, ()| {
+                peek_at(layout, rules, bytes, expected.refine(self.place(), rules), read)
+            },
+            #[inline(always)]
+            |read| peek_apart(layout, bytes, self.index_in(layout)?, read),
+        )
     }
+}
+
+#[inline(never)]
+fn peek_apart<'a, R>(
+    layout: &'a Layout,
+    bytes: &'a [u8],
+    index: usize,
+    read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
+) -> Result<R> {
+    peek_at(layout, layout.rules(), bytes, layout.shown()[index], read)
 }
 
 #[inline(always)]

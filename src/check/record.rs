@@ -2,14 +2,17 @@
 
 #![allow(unsafe_code)]
 
+use alloc::vec::Vec;
+
 use super::cell::{CheckedCell, fixed_cell};
-use super::handle::{Expected, Handle, foreign_handle};
+use super::handle::{Expected, Handle};
 use super::handles::{Expectations, Handles, Unlocked};
-use super::source::LayoutSource;
+use super::source::{Borrowed, LayoutSource};
 use super::{exact, quick};
 use crate::error::Result;
-use crate::format::{Dialects, Rules, with_rules};
-use crate::layout::{Cell, Fallback, Layout, Place};
+use crate::format::{Dialects, Rules, TupleFormat, contract, with_rules};
+use crate::kernel::rarely;
+use crate::layout::{Cell, DefaultRecord, Layout, Node, Place, Route};
 
 /// Bytes that the exact pass accepts under the layout of `S`. Every view is one of these.
 #[derive(Clone, Copy)]
@@ -53,11 +56,6 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     }
 
     #[inline(always)]
-    pub fn source(self) -> S {
-        self.source
-    }
-
-    #[inline(always)]
     pub fn base(self) -> usize {
         self.source.base()
     }
@@ -67,59 +65,88 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         self.bytes
     }
 
+    /// Calls `run` out of line. The record goes in registers, where as one argument it would be
+    /// stored to memory for every row, whether or not the call is made.
+    #[inline(always)]
+    pub fn apart<R>(self, run: impl FnOnce(Self) -> R) -> R {
+        #[inline(never)]
+        fn call<'a, S, R>(source: S, bytes: &'a [u8], run: impl FnOnce(Checked<'a, S>) -> R) -> R {
+            run(Checked { source, bytes })
+        }
+        call(self.source, self.bytes, run)
+    }
+
     /// Gives `read` the shown field at `index`. Panics if there is none.
     #[inline(always)]
     pub fn read_at<R>(self, index: usize, read: impl FnOnce(CheckedCell<'a>) -> R) -> R {
         let layout = self.layout();
         let place = layout.shown()[index];
         if !layout.stores(place) {
-            return read_fallback(layout, place, read);
+            return read_unstored(layout, index, read);
         }
         with_rules::<S::Format, _>(
             layout.rules(),
             // SAFETY: the layout shows and stores the place, and these are its rules.
             #[inline(always)]
-            |rules| read(unsafe { self.cell(rules, place, place.nullable) }),
+            |rules| read(unsafe { self.cell(rules, self.bytes, place, place.nullable) }),
         )
     }
 
-    /// Gives `read` the field of `handle`. Panics if that is of another layout.
+    /// Gives `read` the field of `handle` if it reads as it lies, and as `expected`. If not, or if
+    /// the handle is of another schema, it gives `read` back.
     #[inline(always)]
-    #[track_caller]
-    pub fn read_by<R>(
-        self,
-        handle: &Handle,
-        expected: Expected,
-        read: impl FnOnce(CheckedCell<'a>) -> R,
-    ) -> R {
-        match self.try_read_by(handle, expected, read) {
-            Ok(value) => value,
-            Err(read) if S::Format::IS_OPEN => self.read_at(handle.index_in(self.layout()), read),
-            Err(_) => foreign_handle(),
-        }
-    }
-
-    /// Gives `read` back unless `handle` proves that such a field is stored, or is absent and NULL.
-    #[inline(always)]
-    pub fn try_read_by<R, F: FnOnce(CheckedCell<'a>) -> R>(
+    pub fn read_by<R, F: FnOnce(CheckedCell<'a>) -> R>(
         self,
         handle: &Handle,
         expected: Expected,
         read: F,
     ) -> core::result::Result<R, F> {
-        handle.unlock::<S::Format, _, _>(
-            self.layout(),
-            expected,
-            read,
-            // SAFETY: `unlock` gives the layout's rules, and a place that it shows and stores.
-            #[inline(always)]
-            |read, rules, place| Ok(read(unsafe { self.cell(rules, place, expected.may_be_null) })),
-            #[inline(always)]
-            |read| match expected.may_be_null && handle.is_absent_in(self.layout()) {
-                true => Ok(read(CheckedCell::null(self.layout(), handle.place()))),
-                false => Err(read),
-            },
-        )
+        let (layout, dialects) = (self.layout(), S::Format::DIALECTS);
+        let (first, last) = (dialects[0], dialects[dialects.len() - 1]);
+        // The first dialect and a route share one copy of `read`.
+        let (record, place) = if handle.proves(layout, first, expected) {
+            (self.bytes, handle.place())
+        } else {
+            rarely();
+            if dialects.len() > 1 && handle.proves(layout, last, expected) {
+                // SAFETY: the handle proves all that this needs.
+                return Ok(read(unsafe {
+                    self.expected(last, self.bytes, handle.place(), expected)
+                }));
+            }
+            match self.follow(handle.route(), expected) {
+                Some((record, route)) => (record, route.place()),
+                None => return Err(read),
+            }
+        };
+        // SAFETY: the handle proves all that this needs, or else the layout's own route does.
+        Ok(read(unsafe { self.expected(first, record, place, expected) }))
+    }
+
+    /// The same for the shown field at a position, in a layout with the signature if there is one.
+    #[inline(always)]
+    pub fn read_by_route<R, F: FnOnce(CheckedCell<'a>) -> R>(
+        self,
+        route: (usize, Option<u64>),
+        expected: Expected,
+        read: F,
+    ) -> core::result::Result<R, F> {
+        let Some((record, route)) = self.follow(route, expected) else { return Err(read) };
+        // SAFETY: the layout's own route proves all that this needs.
+        Ok(read(unsafe { self.expected(S::Format::DIALECTS[0], record, route.place(), expected) }))
+    }
+
+    /// Where a shown field lies, if that is under the first dialect and `expected` holds for it.
+    #[inline(always)]
+    fn follow(
+        self,
+        (index, signature): (usize, Option<u64>),
+        expected: Expected,
+    ) -> Option<(&'a [u8], &'a Route)> {
+        let (route, rules) = (self.source.routes().get(index)?, S::Format::DIALECTS[0]);
+        let record =
+            route.follow(self.bytes, signature, rules, (expected.kind(), expected.may_be_null))?;
+        Some((record, route))
     }
 
     /// Gives `read` the fields of `handles` if they prove that all are stored, and as expected.
@@ -129,33 +156,48 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         handles: &Handles,
         expectations: Expectations,
         read: impl FnOnce(Cells<'a, '_, S>) -> R,
-        otherwise: impl FnOnce() -> R,
-    ) -> R {
+    ) -> Option<R> {
         handles.unlock::<S::Format, _, _>(
             self.layout().id(),
             expectations,
             self,
             #[inline(always)]
-            |record, fields| read(Cells { record, fields }),
+            |record, fields| Some(read(Cells { record, fields })),
             #[inline(always)]
-            |_| otherwise(),
+            |_| None,
         )
     }
 
     /// # Safety
-    /// The layout has these rules, and shows and stores `place`, which is required unless `may_be_null`.
+    /// As for [`Self::cell`]. The place is not widened, and `expected` holds for it.
+    #[inline(always)]
+    unsafe fn expected(
+        self,
+        rules: &'static Rules,
+        record: &'a [u8],
+        place: Place,
+        expected: Expected,
+    ) -> CheckedCell<'a> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.cell(rules, record, expected.refine(place, rules), expected.may_be_null) }
+    }
+
+    /// # Safety
+    /// The layout shows `place`, which is required unless `may_be_null`. It lies under `rules` in
+    /// `record`, which is the bytes if the layout stores it, and else the record of its route.
     #[inline(always)]
     unsafe fn cell(
         self,
         rules: &'static Rules,
+        record: &'a [u8],
         place: Place,
         may_be_null: bool,
     ) -> CheckedCell<'a> {
         // Validation has found a required field's bit to be clear.
         let place = Place { null_mask: if may_be_null { place.null_mask } else { 0 }, ..place };
-        // SAFETY: valid bytes hold the whole fixed area.
-        let cell = unsafe { fixed_cell(self.layout(), rules, self.bytes, place) };
-        // SAFETY: the exact pass checks the content of every shown field.
+        // SAFETY: valid bytes hold the whole fixed area, and so does the record of a route.
+        let cell = unsafe { fixed_cell(self.layout(), rules, record, place) };
+        // SAFETY: the exact pass checks the content of every shown field, and that of a default.
         unsafe { CheckedCell::new(Cell { base: self.base(), ..cell }) }
     }
 }
@@ -172,21 +214,34 @@ impl<'a, S: LayoutSource<'a>> Cells<'a, '_, S> {
     pub fn get(self, index: usize) -> CheckedCell<'a> {
         let (place, may_be_null) = self.fields.place(index);
         // SAFETY: `unlock` gave the layout's rules, and places that it shows and stores.
-        unsafe { self.record.cell(self.fields.rules, place, may_be_null) }
+        unsafe { self.record.cell(self.fields.rules, self.record.bytes, place, may_be_null) }
     }
 }
 
-/// Gives `read` what stands for a shown field that the bytes lack.
+/// Gives `read` the default or the NULL that stands for a shown field which the bytes lack.
 #[inline(never)]
-fn read_fallback<'a, R>(
+fn read_unstored<'a, R>(
     layout: &'a Layout,
-    place: Place,
+    index: usize,
     read: impl FnOnce(CheckedCell<'a>) -> R,
 ) -> R {
-    let Fallback::Record(record) = &layout.node(place).fallback else {
-        return read(CheckedCell::null(layout, place));
-    };
-    let (layout, bytes) = &**record;
-    let cell = Cell::of_field(layout, layout.rules(), bytes, layout.places()[0]);
-    read(CheckedCell::alone(cell, layout.min_size(), false).expect("a written default is valid"))
+    let route = &layout.routes()[index];
+    let cell = Cell::of_field(layout, contract::RULES, route.record(), route.place());
+    // SAFETY: the record of a route is a `DefaultRecord`, which has these rules, or has a NULL.
+    read(unsafe { CheckedCell::new(cell) })
+}
+
+impl DefaultRecord {
+    /// Has `write` make the record of a default for `node`, and checks it at every level.
+    pub fn new(node: &Node, write: impl FnOnce(&Layout) -> Result<Vec<u8>>) -> Result<Self> {
+        let layout = Layout::of_one(node)?;
+        let bytes = write(&layout)?;
+        Checked::new(Borrowed::<TupleFormat>::new(&layout, 0), &bytes)?.verify()?;
+        // SAFETY: that is where the layout is from, and the bytes have just been accepted.
+        Ok(unsafe { Self::new_unchecked(layout, bytes) })
+    }
+
+    pub fn checked(&self) -> Checked<'_, Borrowed<'_, TupleFormat>> {
+        Checked { source: Borrowed::new(self.layout(), 0), bytes: self.bytes() }
+    }
 }

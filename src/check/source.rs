@@ -5,17 +5,24 @@
 use core::marker::PhantomData;
 
 use crate::format::Format;
-use crate::layout::Layout;
+use crate::layout::{Layout, Route};
 
 /// Gives a record's layout, and its position for errors.
 ///
 /// # Safety
 /// [`layout`](Self::layout) gives the same layout for a value, its copies, and all that they can be
-/// coerced to. So the type is invariant in each parameter that chooses the layout.
+/// coerced to. So the type is invariant in each parameter that chooses the layout. The
+/// [routes](Self::routes) are that layout's.
 pub(crate) unsafe trait LayoutSource<'a>: Copy {
     type Format: Format;
 
     fn layout(self) -> &'a Layout;
+
+    /// Those of the layout, or the first of them.
+    #[inline(always)]
+    fn routes(self) -> &'a [Route] {
+        self.layout().routes()
+    }
 
     /// Where the record starts in the outermost tuple or row.
     fn base(self) -> usize;

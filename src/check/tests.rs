@@ -287,12 +287,12 @@ fn a_handle_unlocks_only_what_it_was_proven_for() {
         let handle = Handle::new(&desc, index, all[made_for]).unwrap();
         let is_true = [index, kinds.len()].contains(&(made_for / 2));
         for (asked_for, &expected) in all.iter().enumerate() {
-            let unlocks = record.try_read_by(&handle, expected, |_| ()).is_ok();
-            assert_eq!(
-                unlocks,
-                is_true && asked_for == made_for,
-                "{index}: {made_for} and {asked_for}"
-            );
+            let unlocks = record.read_by(&handle, expected, |_| ()).is_ok();
+            // The layout's own route proves what the handle does not.
+            let holds = [index, kinds.len()].contains(&(asked_for / 2));
+            assert_eq!(unlocks, holds, "{index}: {made_for} and {asked_for}");
+            let is_proven = handle.proves(&desc, desc.rules(), expected);
+            assert_eq!(is_proven, is_true && asked_for == made_for);
         }
     }
 }

@@ -11,8 +11,11 @@ use super::folder::{self, Pool};
 use super::outline::Known;
 use super::reader::FileReader;
 use crate::error::{Error, ErrorKind, Result};
+use crate::evolution::Terms;
 use crate::key::KeyValues;
-use crate::{Field, OwnedTuple, Schema, SchemaReader, TupleBuilder, TupleDesc, TupleFormat};
+use crate::{
+    Evolution, Field, OwnedTuple, Schema, SchemaReader, TupleBuilder, TupleDesc, TupleFormat,
+};
 
 /// A folder of `.tv` files, or one such file, as one table. It reads as a [`FileReader`] does.
 ///
@@ -91,8 +94,9 @@ impl Dataset {
             if *own == desc {
                 return Ok(Part { reader: reader.with_desc(&desc)?, upgrade: None, rows });
             }
-            let upgrade =
-                upgrades.entry(own.id()).or_insert_with(|| SchemaReader::new(own, desc.schema()));
+            let upgrade = upgrades
+                .entry(own.id())
+                .or_insert_with(|| Evolution::to(&desc).reader_on(Terms::Folder, own));
             let upgrade =
                 upgrade.clone().map_err(|error| reader.opened.outline.blame(None, error))?;
             Ok(Part { reader, upgrade: Some(upgrade), rows })

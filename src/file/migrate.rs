@@ -1,21 +1,21 @@
 //! Rewriting a file under another descriptor.
 
 mod conversion;
-mod rows;
+mod input;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use self::conversion::{Converted, LOSSLESS, paired};
-use self::rows::Rows;
+use self::conversion::each_field;
+use self::input::Input;
 use super::dataset::Dataset;
 use super::tuple_file::TupleFile;
 use super::writer::{FileWriter, WriteOptions};
 use crate::error::{Error, Result};
-use crate::layout::matching::Pairs;
-use crate::{Field, Layout, Schema, TupleBuilder, TupleDesc, TupleView};
+use crate::evolution::{Pinned, Terms};
+use crate::layout::{Pairs, Source};
+use crate::{Evolution, Field, Layout, Schema, TupleBuilder, TupleDesc, TupleView};
 
 /// Rows between two reports of progress.
 const REPORT_EVERY: u64 = 4096;
@@ -23,7 +23,8 @@ const REPORT_EVERY: u64 = 4096;
 /// Writes a file's rows to a new `.tv` file under another descriptor, without loss.
 ///
 /// Fields are matched by name, also inside structs. One that the target lacks is dropped, and a
-/// nullable one that the source lacks is NULL. Order, dialect and nullability are free. A type may
+/// nullable one that the source lacks is NULL. [`with_evolution`](Self::with_evolution) adds defaults.
+/// Order, dialect and nullability are free. A type may
 /// change as below, also inside lists, maps and structs, and every value must come through exactly.
 ///
 /// | From | To |
@@ -53,7 +54,8 @@ const REPORT_EVERY: u64 = 4096;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Migration {
-    target: TupleDesc,
+    /// To all the stored fields of the target.
+    evolution: Result<Evolution>,
     renames: Vec<(String, String)>,
     page_size: Option<usize>,
     key: Option<Vec<String>>,
@@ -62,7 +64,13 @@ pub struct Migration {
 impl Migration {
     /// A migration to all the stored fields of `target`, which keeps the source's page size and key.
     pub fn new(target: &TupleDesc) -> Self {
-        Self { target: target.clone(), renames: Vec::new(), page_size: None, key: None }
+        let evolution = target.unprojected().map(|target| Evolution::to(&target));
+        Self { evolution, renames: Vec::new(), page_size: None, key: None }
+    }
+
+    /// A migration to the descriptor of `evolution`, with its renames and defaults at every level.
+    pub fn with_evolution(evolution: &Evolution) -> Self {
+        Self { evolution: evolution.of_whole_rows().cloned(), ..Self::new(evolution.desc()) }
     }
 
     /// Fills the target's top-level field `new` from the source's `old`. All renames apply at once,
@@ -129,7 +137,7 @@ impl Migration {
 
     fn stream_rows(
         &self,
-        source: &impl Rows,
+        source: &impl Input,
         out: impl Write,
         progress: impl FnMut(u64),
     ) -> Result<u64> {
@@ -140,15 +148,16 @@ impl Migration {
 
     fn copy<W: Write>(
         &self,
-        source: &impl Rows,
+        source: &impl Input,
         start: impl FnOnce(WriteOptions, &TupleDesc) -> Result<FileWriter<W>>,
         mut progress: impl FnMut(u64),
     ) -> Result<FileWriter<W>> {
-        let (target, (desc, key, page_size)) = (self.target.unprojected()?, source.outline());
-        let pairs = self.plan(desc, &target)?;
-        let key = self.key.clone().map_or_else(|| kept_key(key, desc, &target, &pairs), Ok)?;
+        let evolution = self.evolution.as_ref().map_err(Error::clone)?;
+        let (target, (desc, key, page_size)) = (evolution.desc(), source.outline());
+        let pairs = evolution.pairs(Terms::Migration, desc, &self.renamed(desc, target)?)?;
+        let key = self.key.clone().map_or_else(|| kept_key(key, desc, target, &pairs), Ok)?;
         let options = WriteOptions::new().page_size(self.page_size.unwrap_or(page_size)).key(key);
-        let (mut writer, mut builder) = (start(options, &target)?, TupleBuilder::new(&target));
+        let (mut writer, mut builder) = (start(options, target)?, TupleBuilder::new(target));
         source.each(|row| {
             let tuple = convert(row, &pairs, &mut builder)?;
             Ok(writer.push_bytes(tuple).map(|row| {
@@ -161,24 +170,22 @@ impl Migration {
         Ok(writer)
     }
 
-    fn plan(&self, source: &Layout, target: &Layout) -> Result<Pairs> {
-        let (from, to) = (source.schema(), target.schema());
-        // For each name in the target that a rename affects, its field in the source.
-        let mut renamed = BTreeMap::new();
+    /// The fields of the target that the renames fill, or leave without a source.
+    fn renamed(&self, source: &Layout, target: &Layout) -> Result<Pinned> {
+        let (from, to, mut pinned) = (source.schema(), target.schema(), Pinned::new());
         for (old, new) in &self.renames {
             let wrong =
                 |why| Error::invalid_input(format!("cannot rename {old:?} to {new:?}: {why}"));
-            let index = from.index_of(old).ok_or_else(|| wrong("the source has no such field"))?;
-            to.index_of(new).ok_or_else(|| wrong("the target has no such field"))?;
-            if renamed.insert(new.as_str(), Some(index)).is_some() {
+            let old = from.index_of(old).ok_or_else(|| wrong("the source has no such field"))?;
+            let new = to.index_of(new).ok_or_else(|| wrong("the target has no such field"))?;
+            if pinned.insert(new, Some(old)).is_some() {
                 return Err(wrong("another field is renamed to that too"));
             }
         }
-        for (old, _) in &self.renames {
-            renamed.entry(old).or_insert(None);
+        for vacated in self.renames.iter().filter_map(|(old, _)| to.index_of(old)) {
+            pinned.entry(vacated).or_insert(None);
         }
-        let find = |name: &str| renamed.get(name).copied().unwrap_or_else(|| from.index_of(name));
-        LOSSLESS.pair(source, target, &find)
+        Ok(pinned)
     }
 }
 
@@ -191,9 +198,11 @@ fn kept_key(
 ) -> Result<Vec<String>> {
     let new_name = |field: &Field| {
         let old = source.schema().index_of(field.name());
-        let new = paired(pairs).find(|&(_, from, _)| Some(from) == old);
+        let new = pairs
+            .iter()
+            .position(|pair| matches!(pair, Source::Stored(from, _) if Some(*from) == old));
         let why = "the key has this field, and the target lacks it; choose another key, or none";
-        let (new, ..) = new.ok_or_else(|| Error::invalid_input(why).in_field(field.name()))?;
+        let new = new.ok_or_else(|| Error::invalid_input(why).in_field(field.name()))?;
         Ok(target.schema().fields()[new].name().into())
     };
     key.into_iter().flatten().map(new_name).collect()
@@ -205,8 +214,6 @@ fn convert<'b>(
     builder: &'b mut TupleBuilder,
 ) -> Result<&'b [u8]> {
     let mut tuple = builder.start();
-    for (to, from, parts) in paired(pairs) {
-        tuple.set(to, Converted(row.value(from)?, parts))?;
-    }
+    each_field(row.as_struct(), pairs, |to, value| tuple.set(to, value).map(drop))?;
     tuple.finish()
 }

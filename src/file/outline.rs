@@ -182,7 +182,7 @@ pub(super) fn check_starts_page(number: u64, start: u64) -> Result<()> {
 }
 
 /// Says where the two differ first.
-pub(super) fn check_same_tuples(stored: &TupleDesc, given: &crate::Layout) -> Result<()> {
+fn check_same_tuples(stored: &TupleDesc, given: &crate::Layout) -> Result<()> {
     if stored.stores_like(given) {
         return Ok(());
     }

@@ -12,13 +12,12 @@ use super::dataset::Dataset;
 use super::format::{self, FORMAT_VERSION, Post, Root};
 use super::indexer::Indexer;
 use super::mark::PageKind;
-use super::outline::check_same_tuples;
 use super::pages::{OpenPage, Pages};
 use crate::error::{Error, Result};
-use crate::layout::Cell;
 use crate::limits::MIN_PAGE_BYTES;
 use crate::page::{HEADER_BYTES, SLOT_BYTES, TAILER_BYTES, max_record_len};
-use crate::{TupleBuilder, TupleDesc, TupleView};
+use crate::tuple::Gate;
+use crate::{Rows, TupleDesc, TupleView};
 
 /// How to write a `.tv` file, and where to.
 ///
@@ -112,15 +111,13 @@ impl WriteOptions {
         if !is_plain {
             pages.put_descriptor(PageKind::Head, &descriptor)?;
         }
-        let has_nested = desc.fields().any(|field| field.data_type().is_nested());
         let (fanout, posts) = (format::max_fanout(page_size), vec![Post::new(0, pages.next, 0)]);
         Ok(FileWriter {
             pages,
-            desc,
+            gate: Gate::new(&desc),
             version,
             descriptor,
             indexer,
-            has_nested,
             fanout,
             posts,
             rows: 0,
@@ -136,11 +133,10 @@ impl WriteOptions {
 #[must_use = "the file is discarded unless it is finished"]
 pub struct FileWriter<W = AtomicFile> {
     pages: Pages<W>,
-    desc: TupleDesc,
+    gate: Gate,
     version: u32,
     descriptor: Vec<u8>,
     indexer: Option<Indexer>,
-    has_nested: bool,
     pub(super) fanout: usize,
     /// Those of the finished data pages, and that of the next one.
     posts: Vec<Post>,
@@ -169,7 +165,7 @@ impl FileWriter {
 impl<W: Write> FileWriter<W> {
     /// The descriptor of the rows.
     pub fn desc(&self) -> &TupleDesc {
-        &self.desc
+        self.gate.desc()
     }
 
     /// The rows so far.
@@ -179,24 +175,15 @@ impl<W: Write> FileWriter<W> {
 
     /// Adds a row and returns its number. Nested values, and fields that a projection hides, are
     /// checked first, so no invalid tuple is ever stored. Bytes that trail the tuple are left out.
+    /// A row of the same schema in other bytes, as from an [`Evolution`](crate::Evolution), is converted.
     ///
     /// # Errors
-    /// The row is of another descriptor, is stamped, is not valid or comes within a page of 4 GiB,
+    /// The row has another schema, is stamped, is not valid or comes within a page of 4 GiB,
     /// or a write fails.
     #[inline]
     pub fn push(&mut self, row: TupleView<'_>) -> Result<u64> {
-        let checked = if *row.layout() == *self.desc {
-            self.desc.refuse_stamped(row.as_bytes()).and_then(|()| self.check_nested(row))
-        } else {
-            check_same_tuples(&self.desc, row.layout())
-                .and_then(|()| self.check(row.as_bytes()).map(drop))
-        };
-        checked.map_err(|error| error.in_row(self.rows))?;
-        if end_of_tuple(row) == row.as_bytes().len() {
-            self.append(row.as_bytes())
-        } else {
-            self.append_rebuilt(row)
-        }
+        let tuple = self.gate.admit(row).map_err(|error| error.in_row(self.rows))?;
+        self.append(&tuple)
     }
 
     /// Validates a tuple at all levels, adds it and returns its number.
@@ -206,12 +193,19 @@ impl<W: Write> FileWriter<W> {
     /// comes within a page of 4 GiB; or a write fails.
     #[inline]
     pub fn push_bytes(&mut self, tuple: &[u8]) -> Result<u64> {
-        let checked = self.check(tuple).and_then(|row| match end_of_tuple(row) {
-            end if end == tuple.len() => Ok(()),
-            end => Err(trailing_bytes(end, tuple.len())),
-        });
-        checked.map_err(|error| error.in_row(self.rows))?;
+        self.gate.admit_bytes(tuple).map_err(|error| error.in_row(self.rows))?;
         self.append(tuple)
+    }
+
+    /// Adds rows from memory, which need no second validation.
+    ///
+    /// # Errors
+    /// Those of [`push`](Self::push). The rows before the one that failed have been added.
+    pub fn push_rows(&mut self, rows: &Rows) -> Result<()> {
+        let are_checked = rows.desc() == self.desc();
+        rows.iter().try_for_each(|row| {
+            if are_checked { self.append(row.as_bytes()) } else { self.push(row) }.map(drop)
+        })
     }
 
     /// Ends the file and returns the flushed output. An [`AtomicFile`] is then still to be committed.
@@ -240,27 +234,6 @@ impl<W: Write> FileWriter<W> {
         let records = [root.as_bytes(), top.as_bytes()].into_iter().chain(index.as_deref());
         pages.put(PageKind::Root, &records.collect::<Vec<_>>())?;
         pages.finish()
-    }
-
-    #[inline]
-    fn check<'a>(&'a self, tuple: &'a [u8]) -> Result<TupleView<'a>> {
-        self.desc.refuse_stamped(tuple)?;
-        let row = TupleView::new(&self.desc, tuple)?;
-        self.check_nested(row).map(|()| row)
-    }
-
-    #[inline]
-    fn check_nested(&self, row: TupleView<'_>) -> Result<()> {
-        if self.has_nested { row.verify() } else { Ok(()) }
-    }
-
-    /// Cutting the bytes would not do, as values that share bytes can need the room behind them.
-    #[cold]
-    fn append_rebuilt(&mut self, row: TupleView<'_>) -> Result<u64> {
-        let mut builder = TupleBuilder::new(&self.desc);
-        let whole = TupleView::new(&self.desc, row.as_bytes())?;
-        let tuple = builder.copy_from(whole)?.finish()?;
-        self.append(tuple)
     }
 
     fn append(&mut self, tuple: &[u8]) -> Result<u64> {
@@ -304,35 +277,10 @@ impl<W: Write> FileWriter<W> {
     }
 }
 
-/// Where the last value ends. The search starts from the last slot, which mostly settles it.
-#[inline]
-fn end_of_tuple(row: TupleView<'_>) -> usize {
-    let (layout, bytes) = (row.layout(), row.as_bytes());
-    let mut end = layout.min_size();
-    for &place in layout.pointers().iter().rev() {
-        if end == bytes.len() {
-            break;
-        }
-        let cell = Cell::of_field(layout, layout.rules(), bytes, place);
-        if !cell.is_null() && !cell.range().is_empty() {
-            end = end.max(cell.range().end);
-        }
-    }
-    end
-}
-
-#[cold]
-fn trailing_bytes(end: usize, len: usize) -> Error {
-    let why = format!(
-        "the tuple ends after {end} of these {len} bytes, so they are stamped, of another schema, or more than one tuple"
-    );
-    Error::invalid_input(why).at(end)
-}
-
 impl<W> fmt::Debug for FileWriter<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("FileWriter")
-            .field("desc", &self.desc)
+            .field("desc", self.gate.desc())
             .field("rows", &self.rows)
             .finish_non_exhaustive()
     }

@@ -45,6 +45,20 @@ impl Kind {
         }
     }
 
+    /// From 2 to 15. It differs for any two kinds that the types of getters tell apart.
+    #[inline(always)]
+    pub const fn class(self) -> u64 {
+        match self {
+            Self::Bool => 2,
+            Self::Time => 3,
+            Self::Decimal => 4,
+            Self::Text => 5,
+            // A number has 1, 2, 4, 8 or 16 bytes.
+            Self::Number(size) => 6 + size.trailing_zeros() as u64,
+            Self::FixedBinary(_) | Self::Binary | Self::Nested => 15,
+        }
+    }
+
     #[inline(always)]
     pub const fn is_text(self) -> bool {
         matches!(self, Self::Text)

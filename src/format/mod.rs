@@ -18,6 +18,7 @@ mod marker;
 pub(crate) mod mududb;
 mod rules;
 pub(crate) mod spark;
+mod widening;
 
 pub(crate) use append::append_whole;
 pub(crate) use coding::{Coding, Scalar, Unscaled, decimal_size, for_scalar_types};
@@ -27,3 +28,4 @@ pub(crate) use marker::{Dialects, in_dialect, with_rules};
 pub(crate) use rules::{
     FixedArea, Header, LIST_HEADER, Lists, PREFIX, Rules, WORD, bitmap_size, load,
 };
+pub(crate) use widening::{Narrow, Widening};

@@ -14,9 +14,10 @@ use alloc::vec::Vec;
 use core::mem;
 
 use super::desc::KeyDesc;
+use super::operand::{Operand, sides};
 use super::part::{Class, PRESENT, Part};
 use crate::error::Result;
-use crate::format::{Format, Rules, WORD};
+use crate::format::{Format, WORD};
 use crate::kernel;
 use crate::view::View;
 
@@ -25,14 +26,13 @@ impl<F: Format> KeyDesc<F> {
     /// or RocksDB. No key's bytes are the start of another's, so more can follow them, such as a row id.
     ///
     /// # Errors
-    /// None so far: every key that a view can hold has an encoding.
-    ///
-    /// # Panics
-    /// If the view is of another descriptor.
+    /// The view has another schema.
     #[inline(always)]
-    #[track_caller]
     pub fn encode(&self, view: View<'_, F>, out: &mut Vec<u8>) -> Result<()> {
-        let record = self.bytes_of(view);
+        if !self.lies_in(view.layout()) {
+            return self.encode_read(view, out);
+        }
+        let record = view.as_bytes();
         #[allow(unsafe_code)]
         // SAFETY: encoding only appends to the buffer, and cuts it back.
         unsafe {
@@ -44,7 +44,10 @@ impl<F: Format> KeyDesc<F> {
                         #[inline(always)]
                         |rules| {
                             self.head.encode(record, rules, out);
-                            encode(&self.parts[self.head.part_count()..], record, rules, out);
+                            encode(
+                                sides(&self.parts[self.head.part_count()..], record, rules),
+                                out,
+                            );
                         },
                     )
                 },
@@ -52,22 +55,28 @@ impl<F: Format> KeyDesc<F> {
         };
         Ok(())
     }
+
+    #[inline(never)]
+    fn encode_read(&self, view: View<'_, F>, out: &mut Vec<u8>) -> Result<()> {
+        self.desc.check_shown_by(view.layout()).map(|()| encode(self.read(view), out))
+    }
 }
 
 #[inline(always)]
-pub(super) fn encode(parts: &[Part], record: &[u8], rules: &'static Rules, out: &mut Vec<u8>) {
-    for part in parts {
-        if part.is_null(record) {
+pub(super) fn encode<'a>(fields: impl Iterator<Item: Operand<'a>>, out: &mut Vec<u8>) {
+    for field in fields {
+        let part = field.part();
+        if field.is_null() {
             kernel::append(out, &[part.null_marker()], &[], false);
         } else if part.class == Class::Word {
-            kernel::append(out, &[PRESENT], &part.word(record, rules).to_be_bytes(), false);
+            kernel::append(out, &[PRESENT], &field.word().to_be_bytes(), false);
             out.truncate(out.len() + part.size as usize - WORD);
         } else if part.class == Class::Wide {
-            kernel::append(out, &[PRESENT], &part.wide(record, rules).to_be_bytes(), false);
+            kernel::append(out, &[PRESENT], &field.wide().to_be_bytes(), false);
         } else if part.class == Class::Text {
-            text(part.bytes(record, rules), part.reverse, out);
+            text(field.bytes(), part.reverse, out);
         } else {
-            *out = binary(part, part.bytes(record, rules), mem::take(out));
+            *out = binary(part, field.bytes(), mem::take(out));
         }
     }
 }

@@ -3,8 +3,9 @@
 use xxhash_rust::xxh3::xxh3_64_with_seed as xxh3;
 
 use super::desc::KeyDesc;
-use super::part::{Class, Part};
-use crate::format::{Format, Rules};
+use super::operand::{Operand, sides};
+use super::part::Class;
+use crate::format::Format;
 use crate::view::View;
 
 impl<F: Format> KeyDesc<F> {
@@ -14,30 +15,39 @@ impl<F: Format> KeyDesc<F> {
     /// It has no secret, so whoever chooses the keys can make them collide.
     ///
     /// # Panics
-    /// If the view is of another descriptor.
+    /// If the view has another schema.
     #[inline]
     #[track_caller]
     pub fn hash(&self, view: View<'_, F>) -> u64 {
-        let record = self.bytes_of(view);
+        if !self.lies_in(view.layout()) {
+            return self.hash_read(view);
+        }
         self.with_rules(
             #[inline(always)]
-            |rules| hash(&self.parts, record, rules),
+            |rules| hash(sides(&self.parts, view.as_bytes(), rules)),
         )
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn hash_read(&self, view: View<'_, F>) -> u64 {
+        self.assert_shown_by(view.layout());
+        hash(self.read(view))
     }
 }
 
 #[inline(always)]
-pub(super) fn hash(parts: &[Part], record: &[u8], rules: &'static Rules) -> u64 {
-    parts.iter().fold(0, |seed, part| match part.class {
-        _ if part.is_null(record) => xxh3(&[], !seed),
+pub(super) fn hash<'a>(fields: impl Iterator<Item: Operand<'a>>) -> u64 {
+    fields.fold(0, |seed, field| match field.part().class {
+        _ if field.is_null() => xxh3(&[], !seed),
         Class::Word => {
-            let ascending = part.word(record, rules) ^ (part.reverse & part.mask);
+            let ascending = field.word() ^ (field.part().reverse & field.part().mask);
             xxh3(&ascending.to_be_bytes(), seed)
         }
         Class::Wide => {
-            let ascending = part.wide(record, rules) ^ part.reverse as i64 as u128;
+            let ascending = field.wide() ^ field.part().reverse as i64 as u128;
             xxh3(&ascending.to_be_bytes(), seed)
         }
-        Class::Text | Class::Binary | Class::FixedBinary => xxh3(part.bytes(record, rules), seed),
+        Class::Text | Class::Binary | Class::FixedBinary => xxh3(field.bytes(), seed),
     })
 }

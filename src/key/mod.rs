@@ -32,16 +32,18 @@ mod desc;
 mod encode;
 mod hash;
 mod head;
+mod join;
 #[cfg(feature = "std")]
 mod nearest;
+mod operand;
 mod order;
 mod part;
 #[cfg(feature = "std")]
 mod sought;
 mod values;
 
-pub use compare::Join;
 pub use desc::KeyDesc;
+pub use join::Join;
 pub use order::Order;
 pub use values::KeyValues;
 #[cfg(feature = "std")]

@@ -144,7 +144,12 @@ impl Part {
     /// A number that sorts as the value does in this order, in the top bytes of a word.
     #[inline(always)]
     pub fn word(&self, record: &[u8], rules: &Rules) -> u64 {
-        let value = self.top_aligned(record, rules) & self.mask;
+        self.sortable(self.top_aligned(record, rules) & self.mask)
+    }
+
+    /// The same for a value that lies at the top of a word, with zeros below it.
+    #[inline(always)]
+    pub fn sortable(&self, value: u64) -> u64 {
         value ^ self.flip ^ ((value as i64 >> 63) as u64 & self.flip_if_negative)
     }
 

@@ -4,10 +4,11 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
-use super::compare::{Side, compare_parts};
+use super::compare::compare_parts;
 use super::desc::KeyDesc;
 use super::hash::hash;
 use super::nearest::write_nearest;
+use super::operand::{Side, sides};
 use super::values::{Given, KeyValues};
 use crate::error::{ErrorKind, Result};
 use crate::format::{Format, contract};
@@ -58,14 +59,15 @@ impl<F: Format> KeyDesc<F> {
                 _ => {}
             }
         }
-        let hashes = tuples.iter().map(|tuple| hash(&self.alone_parts, tuple, contract::RULES));
+        let hashes =
+            tuples.iter().map(|tuple| hash(sides(&self.alone_parts, tuple, contract::RULES)));
         Hashes::Several(hashes.collect())
     }
 
     /// Whether the row has these values, where both zeros are one value and so are all NaNs.
     #[inline]
     pub(crate) fn matches(&self, view: View<'_, F>, given: &Given) -> bool {
-        self.sides(view, given).all(|(ours, theirs)| {
+        self.pairs(view, given).all(|(ours, theirs)| {
             compare_parts(ours, theirs).is_eq()
                 || floats(ours, theirs).is_some_and(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
         })
@@ -92,13 +94,24 @@ impl<F: Format> KeyDesc<F> {
     /// Orders a row and a limit. The zeros are equal only in the limit's last field, as the rows
     /// that they would match in an earlier one do not lie together.
     pub(crate) fn compare_with_limit(&self, view: View<'_, F>, limit: &Limit) -> Ordering {
-        let orderings = self.sides(view, &limit.given).zip(1..).map(|((ours, theirs), count)| {
+        let orderings = self.pairs(view, &limit.given).zip(1..).map(|((ours, theirs), count)| {
             match floats(ours, theirs) {
                 Some((0.0, 0.0)) if count == limit.given.len => Ordering::Equal,
                 _ => compare_parts(ours, theirs),
             }
         });
         orderings.chain([limit.side]).find(|ordering| ordering.is_ne()).unwrap_or(Ordering::Equal)
+    }
+
+    /// Each field of a row of the key's own descriptor, beside the value that was given for it.
+    #[inline]
+    fn pairs<'a>(
+        &'a self,
+        view: View<'a, F>,
+        given: &'a Given,
+    ) -> impl Iterator<Item = (Side<'a>, Side<'a>)> {
+        debug_assert!(self.lies_in(view.layout()));
+        sides(&self.parts, view.as_bytes(), view.layout().rules()).zip(self.sides_of(given))
     }
 }
 

@@ -2,12 +2,13 @@
 
 use alloc::vec::Vec;
 use core::cmp::Ordering;
+use core::ops::Bound;
 
-use super::compare::{Side, compare_parts};
+use super::compare::compare_all;
 use super::desc::KeyDesc;
 use super::encode::encode;
 use super::hash::hash;
-use super::part::Part;
+use super::operand::{Side, sides};
 use crate::build::{Sink, ToField};
 use crate::error::{Error, Result};
 use crate::format::{Format, contract};
@@ -109,8 +110,39 @@ impl<F: Format> KeyDesc<F> {
     pub fn encode_values(&self, values: impl KeyValues, out: &mut Vec<u8>) -> Result<()> {
         let mut given = Given::default();
         self.give(&values, &mut given)?;
-        encode(self.parts_of(&given), &given.tuple, contract::RULES, out);
+        encode(self.sides_of(&given), out);
         Ok(())
+    }
+
+    /// The range of all entries whose key starts with these values, whatever bytes follow the key.
+    /// Pass it to the `range` of a `BTreeMap`, or take its bounds for a store.
+    ///
+    /// ```
+    /// use std::collections::BTreeSet;
+    /// use tupleview::key::{KeyDesc, Order};
+    ///
+    /// let desc = tupleview::TupleDesc::new(&"city:text".parse()?)?;
+    /// let (key, mut index) = (KeyDesc::new(&desc, [("city", Order::ASCENDING)])?, BTreeSet::new());
+    /// for (city, row_id) in [("Oslo", 0), ("Oslo", u64::MAX), ("Oslob", 1)] {
+    ///     let mut entry = Vec::new();
+    ///     key.encode_values((city,), &mut entry)?;
+    ///     entry.extend(row_id.to_be_bytes());
+    ///     index.insert(entry);
+    /// }
+    /// assert_eq!(index.range(key.prefix_range(("Oslo",))?).count(), 2);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`encode_values`](Self::encode_values).
+    #[allow(clippy::type_complexity, reason = "it is the pair that `RangeBounds` takes")]
+    pub fn prefix_range(&self, values: impl KeyValues) -> Result<(Bound<Vec<u8>>, Bound<Vec<u8>>)> {
+        let mut start = Vec::new();
+        self.encode_values(values, &mut start)?;
+        // The least bytes that are greater than all which have this start.
+        let last = start.iter().rposition(|&byte| byte != u8::MAX);
+        let end = last.map(|last| [&start[..last], &[start[last] + 1]].concat());
+        Ok((Bound::Included(start), end.map_or(Bound::Unbounded, Bound::Excluded)))
     }
 
     /// The [hash](Self::hash) of a row whose key has these values.
@@ -126,16 +158,18 @@ impl<F: Format> KeyDesc<F> {
     /// Orders a row and the values of the first fields, or of all, as for a binary search.
     ///
     /// # Errors
-    /// There are too many values, or one does not suit its field.
-    ///
-    /// # Panics
-    /// If the view is of another descriptor.
+    /// There are too many values, one does not suit its field, or the view has another schema.
     pub fn compare_values(&self, view: View<'_, F>, values: impl KeyValues) -> Result<Ordering> {
         let mut given = Given::default();
         self.give(&values, &mut given)?;
-        let mut orderings =
-            self.sides(view, &given).map(|(ours, theirs)| compare_parts(ours, theirs));
-        Ok(orderings.find(|ordering| ordering.is_ne()).unwrap_or(Ordering::Equal))
+        self.desc.check_shown_by(view.layout())?;
+        Ok(match self.lies_in(view.layout()) {
+            true => compare_all(
+                sides(&self.parts, view.as_bytes(), view.layout().rules()),
+                self.sides_of(&given),
+            ),
+            false => compare_all(self.read(view), self.sides_of(&given)),
+        })
     }
 
     /// Replaces what `given` held, and keeps its room.
@@ -175,23 +209,11 @@ impl<F: Format> KeyDesc<F> {
             let error = Error::count_mismatch(self.parts.len(), given.len);
             return Err(self.alone.blame(self.alone.places()[given.len], error));
         }
-        Ok(hash(&self.alone_parts, &given.tuple, contract::RULES))
+        Ok(hash(self.sides_of(given)))
     }
 
-    /// Each field of the row beside the value that was given for it.
     #[inline]
-    pub(super) fn sides<'a>(
-        &'a self,
-        view: View<'a, F>,
-        given: &'a Given,
-    ) -> impl Iterator<Item = (Side<'a>, Side<'a>)> {
-        let (record, rules) = (self.bytes_of(view), view.layout().rules());
-        self.parts.iter().zip(self.parts_of(given)).map(move |(ours, theirs)| {
-            (Side(ours, record, rules), Side(theirs, &given.tuple, contract::RULES))
-        })
-    }
-
-    fn parts_of(&self, given: &Given) -> &[Part] {
-        &self.alone_parts[..given.len]
+    pub(super) fn sides_of<'a>(&'a self, given: &'a Given) -> impl Iterator<Item = Side<'a>> {
+        sides(&self.alone_parts[..given.len], &given.tuple, contract::RULES)
     }
 }

@@ -4,8 +4,9 @@ use core::ops::Range;
 
 use super::place::Place;
 use super::tree::{Layout, Node};
-use crate::format::{Digits, Kind, Rules, Scalar, Unscaled, load};
+use crate::format::{Coding, Digits, Kind, Narrow, Rules, Scalar, Unscaled, Widening, load};
 use crate::kernel::Span;
+use crate::scalar::Timestamp;
 
 /// A field of a record or an item of a list. It promises nothing about the bytes.
 ///
@@ -25,6 +26,8 @@ pub struct Cell<'a> {
     pub(crate) lacks_slot: bool,
     pub(crate) kind: Kind,
     pub(crate) digits: Digits,
+    /// If the value reads as a wider type than the kind and the digits say.
+    pub(crate) widening: Option<Widening>,
     pub(crate) null_byte: usize,
     pub(crate) null_mask: u8,
     /// The node is looked up on demand, as only nested values and errors need it.
@@ -56,6 +59,7 @@ impl<'a> Cell<'a> {
             lacks_slot: false,
             kind: place.kind,
             digits: place.digits,
+            widening: place.widening,
             null_byte: place.null_byte.into(),
             null_mask: place.null_mask,
             nodes: &[],
@@ -113,6 +117,33 @@ impl<'a> Cell<'a> {
         let has_slot = self.rules.field_width(T::KIND, self.digits) == 0 && self.width == 0;
         let at = if has_slot { self.span().offset as usize } else { self.at };
         T::decode(load(self.container, at), self.rules.coding)
+    }
+
+    /// The value as the type that is shown, which is `T`.
+    #[inline(always)]
+    pub(crate) fn shown_as<T: Scalar>(self) -> T {
+        match self.widening {
+            // No type widens to a single byte or to a time.
+            Some(widening) if const { !matches!(T::KIND, Kind::Number(1) | Kind::Bool | Kind::Time) } => {
+                T::decode(load(&self.widened(widening).to_le_bytes(), 0), Coding::LittleEndian)
+            }
+            _ => self.scalar(),
+        }
+    }
+
+    #[inline(always)]
+    fn widened(self, widening: Widening) -> i128 {
+        if widening.from == Narrow::Decimal {
+            return widening.apply(self.scalar::<Unscaled>().0);
+        }
+        widening.read(&self.container[self.range()], self.rules.coding)
+    }
+
+    /// Whether the type that is shown holds a number that has its size.
+    #[inline(always)]
+    pub(crate) fn fits_shown_type(self) -> bool {
+        !self.widening.is_some_and(Widening::can_overflow)
+            || Widening::fits(self.scalar::<Timestamp>().micros())
     }
 
     #[inline]

@@ -10,6 +10,8 @@ use super::group::Group;
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place, arrange, list_pointers};
 use super::plan::{Bounded, HIDDEN, List, Plan, Room, Word, draw};
+use super::route::Route;
+use super::signature::signature;
 use super::tree::{Layout, MuduDbHash, Node, Schemas, Shape};
 use crate::error::{Error, ErrorKind, Result, join_path};
 use crate::format::{Rules, contract};
@@ -22,8 +24,18 @@ const PATH_BYTES: usize = 256;
 impl Layout {
     /// Lays out a whole tuple or row.
     pub(crate) fn new(schema: &Schema, rules: &'static Rules, padded: bool) -> Result<Self> {
-        let layout = Compiler { outermost: rules }.layout(schema, rules, padded, "")?;
-        Ok(Self { fingerprint: checksum(&layout.descriptor()), ..layout })
+        Compiler { outermost: rules }.layout(schema, None, rules, padded, "").map(Self::outermost)
+    }
+
+    /// Lays out a derived type as a tuple at run time, with what its attributes say.
+    pub(super) fn of_constant(constant: &Self) -> Result<Self> {
+        let (schema, rules) = (constant.to_schema()?, contract::RULES);
+        let compiler = Compiler { outermost: rules };
+        compiler.layout(&schema, Some(constant.nodes()), rules, false, "").map(Self::outermost)
+    }
+
+    fn outermost(self) -> Self {
+        Self { fingerprint: checksum(&self.descriptor()), ..self }
     }
 
     /// Lays out a stamped descriptor of a format that has no options.
@@ -36,15 +48,18 @@ impl Layout {
         }
     }
 
-    /// For a schema that is only to be matched with a stored one.
-    pub(crate) fn of_any_types(schema: &Schema) -> Result<Self> {
-        Self::new(schema, contract::RULES, false)
-    }
-
-    /// A tuple of one field.
-    pub(super) fn of_one(node: &Node) -> Result<Self> {
-        let schema = Schema::new([Field::new(&*node.name, node.field_type())])?;
-        Self::of_nodes(vec![node.clone()], &schema, contract::RULES, false, "")
+    /// A tuple of the contract dialect that has one field, like `node`.
+    pub(crate) fn of_one(node: &Node) -> Result<Self> {
+        let (field_type, rules) = (node.field_type(), contract::RULES);
+        let node = Compiler { outermost: rules }.node(
+            &node.name,
+            &field_type,
+            Some(node),
+            rules,
+            &node.path,
+        )?;
+        let schema = Schema::new([Field::new(&*node.name, field_type)])?;
+        Self::of_nodes(vec![node], &schema, rules, false, "")
     }
 
     fn of_nodes(
@@ -59,9 +74,12 @@ impl Layout {
         if geometry.min_size > MAX_FIXED_BYTES {
             return Err(Error::limit("bytes of fixed-length fields", MAX_FIXED_BYTES));
         }
+        let signature = signature(nodes.iter());
         Ok(Self {
             id: next_id()?,
             fingerprint: 0,
+            signature,
+            routes: routes(signature, rules, &places, &nodes),
             mududb_hash: MuduDbHash::NoTable,
             rules,
             geometry,
@@ -97,13 +115,14 @@ impl Layout {
         self.id = next_id()?;
         (self.pointers, self.places) = (pointers(&places), Hold::own(places.clone()));
         self.plan = plan(self.rules, self.geometry, &places, &places);
+        self.routes = routes(self.signature, self.rules, &places, &self.nodes);
         self.shown = Hold::own(places);
         self.fingerprint = checksum(&self.descriptor());
         Ok(())
     }
 
     /// The same record showing other fields, with a plan and an id of its own. `places` may require
-    /// fields that have a null bit.
+    /// fields that have a null bit. The caller gives it their signature and their routes.
     pub(super) fn showing_places(
         &self,
         places: Vec<Place>,
@@ -116,7 +135,7 @@ impl Layout {
             pointers: pointers(&places),
             places: Hold::own(places),
             shown: Hold::own(shown),
-            schemas: Some(Schemas { shown: schema, stored: self.to_schema()? }),
+            schemas: Some(Schemas { shown: schema, stored: self.stored_schema().clone() }),
             ..self.clone()
         })
     }
@@ -125,7 +144,7 @@ impl Layout {
 impl Node {
     /// For a list or map that is a whole message.
     pub(crate) fn root(field_type: &FieldType, rules: &'static Rules) -> Result<Self> {
-        Compiler { outermost: rules }.node("", field_type, rules, "")
+        Compiler { outermost: rules }.node("", field_type, None, rules, "")
     }
 }
 
@@ -144,21 +163,25 @@ impl Compiler {
     fn layout(
         self,
         schema: &Schema,
+        like: Option<&[Node]>,
         rules: &'static Rules,
         padded: bool,
         path: &str,
     ) -> Result<Layout> {
-        let nodes = schema.fields().iter().map(|field| {
-            self.node(field.name(), field.field_type(), rules, &join_path(path, field.name()))
+        let nodes = schema.fields().iter().enumerate().map(|(index, field)| {
+            let (like, path) = (like.map(|nodes| &nodes[index]), join_path(path, field.name()));
+            self.node(field.name(), field.field_type(), like, rules, &path)
         });
         Layout::of_nodes(nodes.collect::<Result<_>>()?, schema, rules, padded, path)
     }
 
-    /// `holder` has the rules of the container that the field lies in.
+    /// `holder` has the rules of the container that the field lies in. `like` is a node of the same
+    /// type, whose attributes the new one takes over.
     fn node(
         self,
         name: &str,
         field_type: &FieldType,
+        like: Option<&Node>,
         holder: &'static Rules,
         path: &str,
     ) -> Result<Node> {
@@ -171,25 +194,31 @@ impl Compiler {
             return Err(self.refuse("NULL inside a list or struct".into()).in_field(path));
         }
         let item_path = || join_path(path, "[]");
-        let item = |name, item_type| {
-            self.node(name, item_type, holder.nested(), &join_path(&item_path(), name))
+        let item = |index, name, item_type| {
+            let like = like.map(|like| like.child(index));
+            self.node(name, item_type, like, holder.nested(), &join_path(&item_path(), name))
         };
         let shape = match field_type.data_type() {
-            DataType::List(item_type) => Shape::List(Hold::own(item("", item_type)?)),
+            DataType::List(item_type) => Shape::List(Hold::own(item(0, "", item_type)?)),
             DataType::Map(key, _) if key.is_nullable() => {
                 return Err(self.refuse("a nullable map key".into()).in_field(path));
             }
             DataType::Map(key, value) => {
-                Shape::Map(Hold::own([item("key", key)?, item("value", value)?]))
+                Shape::Map(Hold::own([item(0, "key", key)?, item(1, "value", value)?]))
             }
             DataType::Struct(schema) => {
-                Shape::Struct(Hold::own(self.layout(schema, holder.nested(), false, path)?))
+                let like = like.and_then(Node::fields).map(Layout::nodes);
+                Shape::Struct(Hold::own(self.layout(schema, like, holder.nested(), false, path)?))
             }
             scalar => Shape::Scalar(scalar.clone()),
         };
         let mut node = Node::constant(shape);
         (node.name, node.path, node.nullable) =
             (Name::Shared(name.into()), Hold::own(path), nullable);
+        if let Some(like) = like {
+            (node.aliases, node.default) = (like.aliases, like.default);
+            node.null_is_empty = like.null_is_empty;
+        }
         Ok(node)
     }
 }
@@ -198,6 +227,16 @@ fn shortened(path: &str) -> &str {
     (path.len().saturating_sub(PATH_BYTES)..path.len())
         .find_map(|start| path.get(start..))
         .unwrap_or("")
+}
+
+/// The way to a field that the record stores.
+pub(super) fn stored_route(signature: u64, rules: &Rules, place: Place, node: &Node) -> Route {
+    Route::new(signature, rules, place, None, place.widening.is_some() || node.null_is_empty)
+}
+
+fn routes(signature: u64, rules: &Rules, places: &[Place], nodes: &[Node]) -> Hold<[Route]> {
+    let route = |(&place, node)| stored_route(signature, rules, place, node);
+    Hold::own(places.iter().zip(nodes).map(route).collect::<Vec<_>>())
 }
 
 fn pointers(places: &[Place]) -> Hold<[Place]> {

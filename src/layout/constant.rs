@@ -4,6 +4,7 @@ use super::group::Group;
 use super::hold::Hold;
 use super::place::{Geometry, Place, arrange, list_pointers};
 use super::plan::{Bounded, List, Plan, Room, Summary, Word, draw};
+use super::signature::constant_signature;
 use super::tree::{Layout, MuduDbHash, Node, Shape};
 use crate::format::{Rules, contract, fory};
 use crate::limits::{MAX_FIELDS, MAX_FIXED_BYTES};
@@ -44,7 +45,11 @@ impl<const N: usize> Tables<N> {
     /// With other nodes than the tables were made from, getters can panic, but no check is skipped.
     pub const fn layouts(&'static self, nodes: &'static [Node]) -> Layouts {
         assert!(nodes.len() == N);
-        Layouts { tuple: self.tuple.layout(nodes), row: self.row.layout(nodes) }
+        let signature = constant_signature(nodes);
+        Layouts {
+            tuple: self.tuple.layout(nodes, signature),
+            row: self.row.layout(nodes, signature),
+        }
     }
 }
 
@@ -90,10 +95,11 @@ impl<const N: usize> Arrays<N> {
         Self { rules, geometry, places, pointers, words, groups, bounded, texts, lens, summary }
     }
 
-    const fn layout(&'static self, nodes: &'static [Node]) -> Layout {
+    const fn layout(&'static self, nodes: &'static [Node], signature: u64) -> Layout {
         Layout {
             id: Layout::CONSTANT_ID,
             fingerprint: 0,
+            signature,
             mududb_hash: MuduDbHash::NoTable,
             rules: self.rules,
             geometry: self.geometry,
@@ -101,6 +107,7 @@ impl<const N: usize> Arrays<N> {
             nodes: Hold::Constant(nodes),
             places: Hold::Constant(&self.places),
             shown: Hold::Constant(&self.places),
+            routes: Hold::Constant(&[]),
             pointers: start(&self.pointers.0, self.pointers.1),
             plan: Plan {
                 summary: self.summary,

@@ -30,10 +30,15 @@ impl<F: Format> Desc<F> {
         Self { layout: Arc::new(layout), format: PhantomData }
     }
 
+    /// The same descriptor, for a caller that knows its rules to be among those of `G`.
+    pub(crate) fn retagged<G>(&self) -> Desc<G> {
+        Desc { layout: Arc::clone(&self.layout), format: PhantomData }
+    }
+
     /// A descriptor of the same bytes that shows only these fields, in this order.
     ///
     /// Its views check every slot, but only the values that they show, so reading an integer never
-    /// pays for a long text beside it. It has handles of its own.
+    /// pays for a long text beside it. Its schema differs, so it has handles of its own.
     ///
     /// ```
     /// use tupleview::{TupleBuilder, TupleDesc, TupleView};

@@ -16,11 +16,14 @@ pub(crate) mod descriptor;
 mod field_desc;
 mod group;
 mod hold;
-pub(crate) mod matching;
+mod pairs;
 mod place;
 mod plan;
 mod projection;
+mod route;
+mod signature;
 mod tree;
+mod twin;
 
 pub(crate) use cell::Cell;
 pub use constant::{Layouts, Tables};
@@ -28,9 +31,11 @@ pub use desc::{Desc, StructDesc};
 pub use field_desc::FieldDesc;
 pub(crate) use group::{BORDER_BITS, CARRIED, FIRST_BORDER, Group};
 pub(crate) use hold::Hold;
+pub(crate) use pairs::{DefaultRecord, Match, Pairs, Source};
 pub(crate) use place::Place;
 pub(crate) use plan::{Bounded, Plan};
+pub(crate) use route::Route;
 #[cfg(feature = "mududb")]
 pub(crate) use tree::MuduDbHash;
-pub(crate) use tree::{Fallback, Shape};
+pub(crate) use tree::Shape;
 pub use tree::{Layout, Node};

@@ -1,6 +1,6 @@
 //! Works out where each field of a record lies, at run time and at compile time alike.
 
-use crate::format::{Digits, FixedArea, Kind, PREFIX, Rules, WORD, bitmap_size};
+use crate::format::{Digits, FixedArea, Kind, PREFIX, Rules, WORD, Widening, bitmap_size};
 
 /// Where one field lies in its record, and what it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct Place {
     pub(crate) nullable: bool,
     pub(crate) kind: Kind,
     pub(crate) digits: Digits,
+    /// Only in a shown place of a matched layout. The kind and the digits are then the stored ones.
+    pub(crate) widening: Option<Widening>,
 }
 
 const _: () = assert!(crate::limits::MAX_FIELDS / 8 <= u16::MAX as usize);
@@ -24,7 +26,17 @@ impl Place {
     pub(crate) const NONE: Self = Self::unarranged(Kind::Nested, Digits::NONE, false);
 
     pub(super) const fn unarranged(kind: Kind, digits: Digits, nullable: bool) -> Self {
-        Self { offset: 0, width: 0, index: 0, null_byte: 0, null_mask: 0, nullable, kind, digits }
+        Self {
+            offset: 0,
+            width: 0,
+            index: 0,
+            null_byte: 0,
+            null_mask: 0,
+            nullable,
+            kind,
+            digits,
+            widening: None,
+        }
     }
 
     pub(super) const fn set_null_bit(&mut self, bit: usize) {

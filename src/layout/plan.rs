@@ -212,6 +212,9 @@ const fn draw_value(rules: &Rules, place: Place, room: &mut Room<'_>) {
     let is_inline = place.width != 0;
     match place.kind {
         Kind::Text => room.texts.push(place.offset),
+        _ if matches!(place.widening, Some(widening) if widening.can_overflow()) => {
+            room.bounded.push(Bounded { place, ..Bounded::NONE });
+        }
         // A NULL's zeros pass as midnight.
         Kind::Time if is_inline && matches!(rules.coding, Coding::LittleEndian) => {
             let limit = MICROS_PER_DAY as u64 - 1;

@@ -1,7 +1,7 @@
 //! A layout, and the nodes of its fields, which can hold layouts in turn.
 
 use alloc::borrow::Cow;
-use alloc::boxed::Box;
+use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::{fmt, mem};
@@ -9,20 +9,23 @@ use core::{fmt, mem};
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place};
 use super::plan::Plan;
+use super::route::Route;
 use crate::error::{Error, ErrorKind, Result, short_type_name};
-use crate::format::{Digits, Kind, Rules};
+use crate::format::{Digits, Kind, Rules, Widening};
 use crate::schema::{DataType, Field, FieldType, Schema};
 
 /// The fields of a tuple, row or struct and where each lies. Every descriptor derefs to one.
 ///
-/// Two layouts are equal if they show the same fields of the same bytes. Handles are stricter: they
-/// work only with the layout that made them, and its clones.
+/// Two layouts are equal if they show the same fields of the same bytes. A handle works with every
+/// layout that has the same [schema](Self::schema), and is fastest with the one that made it.
 #[derive(Clone)]
 pub struct Layout {
     // Validation relies on these agreeing with one another, so only this folder can change them.
     pub(super) id: u64,
     /// Of the stored fields. It is 0 in a nested or constant layout, where nobody can ask for it.
     pub(super) fingerprint: u64,
+    /// A hash of the fields that are shown.
+    pub(super) signature: u64,
     #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only pages ask for it"))]
     pub(crate) mududb_hash: MuduDbHash,
     pub(super) rules: &'static Rules,
@@ -32,6 +35,8 @@ pub struct Layout {
     pub(super) nodes: Hold<[Node]>,
     pub(super) places: Hold<[Place]>,
     pub(super) shown: Hold<[Place]>,
+    /// One for each shown field, but none in a constant layout.
+    pub(super) routes: Hold<[Route]>,
     pub(super) pointers: Hold<[Place]>,
     pub(super) plan: Plan,
     pub(super) path: Hold<str>,
@@ -119,6 +124,16 @@ impl Layout {
     }
 
     #[inline(always)]
+    pub(crate) fn signature(&self) -> u64 {
+        self.signature
+    }
+
+    #[inline(always)]
+    pub(crate) fn routes(&self) -> &[Route] {
+        &self.routes
+    }
+
+    #[inline(always)]
     pub(crate) fn rules(&self) -> &'static Rules {
         self.rules
     }
@@ -170,13 +185,13 @@ impl Layout {
         self.padded
     }
 
-    /// Whether it was made to show the fields of another layout, by name.
+    /// Whether it was made to show the fields of another layout.
     #[inline(always)]
     pub(crate) fn is_matched(&self) -> bool {
         self.is_matched
     }
 
-    /// Whether the bytes have this shown field. One that they lack has its [`Fallback`].
+    /// Whether the bytes have this shown field. One that they lack lies in its [`Route`].
     #[inline(always)]
     pub(crate) fn stores(&self, place: Place) -> bool {
         (place.index as usize) < self.places.len()
@@ -188,6 +203,36 @@ impl Layout {
             || (self.rules.is(other.rules)
                 && (self.geometry, &*self.places) == (other.geometry, &*other.places)
                 && self.stored_schema() == other.stored_schema())
+    }
+
+    /// Whether the two show the same schema. After the first time it takes O(1).
+    #[inline]
+    pub(crate) fn shows_like(&self, other: &Self) -> bool {
+        self.signature == other.signature && self.schema() == other.schema()
+    }
+
+    /// Refuses the layout of a view that does not [show the same schema](Self::shows_like).
+    #[inline(always)]
+    pub(crate) fn check_shown_by(&self, view: &Self) -> Result<()> {
+        if self.id == view.id || self.shows_like(view) {
+            Ok(())
+        } else {
+            Err(self.other_schema(view))
+        }
+    }
+
+    #[cold]
+    fn other_schema(&self, view: &Self) -> Error {
+        let (ours, theirs) = (self.schema().fields(), view.schema().fields());
+        let at = ours.iter().zip(theirs).take_while(|(ours, theirs)| ours == theirs).count();
+        let [ours, theirs] = [ours, theirs].map(|fields| match fields.get(at) {
+            Some(field) => format!("{:?} of {}", field.name(), field.field_type()),
+            None => "no more fields".into(),
+        });
+        let why = format!(
+            "the row has {theirs} where the descriptor has {ours}; an `Evolution` reads one schema as another"
+        );
+        ErrorKind::SchemaMismatch(why.into()).into()
     }
 
     #[inline(always)]
@@ -215,10 +260,10 @@ impl Layout {
         self.nodes[index as usize].name.blame(error).in_field(&self.path)
     }
 
-    /// The stored schema, which a constant layout does not keep, and which may then pass the limits.
+    /// The shown schema, which a constant layout does not keep, and which may then pass the limits.
     pub(crate) fn to_schema(&self) -> Result<Schema> {
         if let Some(schemas) = &self.schemas {
-            return Ok(schemas.stored.clone());
+            return Ok(schemas.shown.clone());
         }
         let fields =
             self.nodes.iter().map(|node| Ok(Field::new(&*node.name, node.to_field_type()?)));
@@ -254,26 +299,20 @@ pub struct Node {
     /// The way here from the root, for the errors of a nested view or builder.
     pub(crate) path: Hold<str>,
     pub(crate) shape: Shape,
-    /// Both follow from the shape, and spare a list a look at it.
-    kind: Kind,
-    digits: Digits,
+    /// Both are of the stored type, which in a matched layout can be narrower than the shape.
+    pub(super) kind: Kind,
+    pub(super) digits: Digits,
+    pub(crate) widening: Option<Widening>,
     pub(crate) nullable: bool,
     /// Only in a derived type: a NULL reads as the empty text, binary, list or map.
     pub(crate) null_is_empty: bool,
     /// Only in a derived type: the names that the field once had.
     pub(crate) aliases: &'static [&'static str],
-    pub(crate) fallback: Fallback,
+    /// Only in a derived type: writes the default as a record of the given layout, which has one field.
+    pub(crate) default: Option<WriteDefault>,
 }
 
-/// What a field reads as in bytes that do not store it.
-#[derive(Clone)]
-pub(crate) enum Fallback {
-    Null,
-    /// In a derived type: writes the default as a record of the given layout, which has one field.
-    Default(fn(&Layout) -> Result<Vec<u8>>),
-    /// In a matched layout: that record.
-    Record(Box<(Layout, Vec<u8>)>),
-}
+pub(crate) type WriteDefault = fn(&Layout) -> Result<Vec<u8>>;
 
 #[derive(Clone)]
 pub enum Shape {
@@ -298,10 +337,11 @@ impl Node {
             shape,
             kind,
             digits,
+            widening: None,
             nullable: false,
             null_is_empty: false,
             aliases: &[],
-            fallback: Fallback::Null,
+            default: None,
         }
     }
 
@@ -329,6 +369,23 @@ impl Node {
     #[inline(always)]
     pub(crate) const fn digits(&self) -> Digits {
         self.digits
+    }
+
+    /// The layout of a struct.
+    pub(crate) fn fields(&self) -> Option<&Layout> {
+        match &self.shape {
+            Shape::Struct(layout) => Some(layout),
+            _ => None,
+        }
+    }
+
+    /// The node of a list's item, or of a map's key or value.
+    pub(super) fn child(&self, index: usize) -> &Self {
+        match &self.shape {
+            Shape::List(item) => item,
+            Shape::Map(entry) => &entry[index],
+            _ => unreachable!("only a list or a map has items"),
+        }
     }
 
     /// Its place in a record, but for the positions.

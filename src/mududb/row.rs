@@ -37,11 +37,11 @@ impl<'a> TableRow<'a> {
     /// Reads a column by handle, in O(1).
     ///
     /// # Panics
-    /// If `column` came from another descriptor.
+    /// If `column` is of another schema.
     #[inline(always)]
     #[track_caller]
     pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
-        let (tuple, index) = self.source(column.handle.index_in(&self.desc.columns));
+        let (tuple, index) = self.source(column.handle.index_or_panic(&self.desc.columns));
         T::outcome(tuple.read_at(index))
     }
 

@@ -63,9 +63,6 @@ impl<'a> TupleViewMut<'a> {
     /// # Errors
     /// There is no such field, or the value does not suit it; or [`Unsupported`](ErrorKind::Unsupported):
     /// the size would change, or another value overlaps this one. Nothing has changed then.
-    ///
-    /// # Panics
-    /// If `key` is a handle from another descriptor.
     #[inline]
     pub fn set<'v, V: Into<Value<'v>>>(
         &mut self,

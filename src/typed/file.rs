@@ -8,7 +8,8 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::reader::{MatchedViewOf, TupleReader, typed};
+use super::reader::TupleReader;
+use super::record::{MatchedViewOf, typed};
 use super::scan::{TypedGetMany, TypedScan};
 use super::tuple::{FromTuple, Tuple};
 use super::wrapper::Wrapper;
@@ -47,7 +48,7 @@ pub struct TypedFile<T> {
     file: TupleFile,
     /// The same file, showing the fields of `T`.
     matched: TupleFile,
-    reader: TupleReader<T>,
+    record: PhantomData<fn() -> T>,
 }
 
 impl<T: Tuple> TypedFile<T> {
@@ -69,8 +70,8 @@ impl<T: Tuple> TypedFile<T> {
     /// # Errors
     /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), listing every field that does not match.
     pub fn new(file: TupleFile) -> Result<Self> {
-        let reader = TupleReader::new(file.desc()).map_err(|error| file.blame(error))?;
-        Ok(Self { matched: file.with_desc(&reader.matched.0)?, file, reader })
+        let reader = TupleReader::<T>::new(file.desc()).map_err(|error| file.blame(error))?;
+        Ok(Self { matched: file.with_desc(&reader.matched.0)?, file, record: PhantomData })
     }
 
     /// Reads a whole `.tv` file into memory.
@@ -121,7 +122,7 @@ impl<T: Tuple> TypedFile<T> {
     /// Those of [`TupleFile::get`].
     #[inline]
     pub fn get(&self, row: u64) -> Result<MatchedViewOf<'_, T>> {
-        self.matched.get(row).map(|row| typed::<T, _>(row, &self.reader.handles))
+        self.matched.get(row).map(typed::<T, _>)
     }
 
     /// As [`TupleFile::get_many`]: rows by number, with their cache misses overlapped.
@@ -129,11 +130,7 @@ impl<T: Tuple> TypedFile<T> {
         &self,
         rows: I,
     ) -> TypedGetMany<'_, T, I::IntoIter> {
-        TypedGetMany {
-            rows: self.matched.get_many(rows),
-            handles: &self.reader.handles,
-            row: PhantomData,
-        }
+        TypedGetMany { rows: self.matched.get_many(rows), row: PhantomData }
     }
 
     /// As [`TupleFile::find`]: every row with this key.
@@ -145,7 +142,7 @@ impl<T: Tuple> TypedFile<T> {
         &self,
         key: K,
     ) -> Result<impl Iterator<Item = Result<MatchedViewOf<'_, T>>> + use<'_, T, K>> {
-        Ok(self.typed_rows(self.matched.find(key)?))
+        Ok(Self::typed_rows(self.matched.find(key)?))
     }
 
     /// As [`TupleFile::find_many`]: the rows of each key, with their cache misses overlapped.
@@ -154,15 +151,17 @@ impl<T: Tuple> TypedFile<T> {
         keys: I,
     ) -> impl Iterator<Item = Result<impl Iterator<Item = Result<MatchedViewOf<'_, T>>> + use<'_, T, I>>>
     {
-        self.matched.find_many(keys).map(|rows| Ok(self.typed_rows(rows?)))
+        self.matched.find_many(keys).map(|rows| Ok(Self::typed_rows(rows?)))
     }
 
     #[inline(always)]
     fn typed_rows<'a>(
-        &'a self,
         rows: Find<'a>,
-    ) -> impl Iterator<Item = Result<MatchedViewOf<'a, T>>> + use<'a, T> {
-        rows.map(|row| Ok(typed::<T, _>(row?, &self.reader.handles)))
+    ) -> impl Iterator<Item = Result<MatchedViewOf<'a, T>>> + use<'a, T>
+    where
+        T: 'a,
+    {
+        rows.map(|row| Ok(typed::<T, _>(row?)))
     }
 
     /// As [`TupleFile::key_range`]: the rows of a range of keys, for [`scan_range`](Self::scan_range).
@@ -175,16 +174,12 @@ impl<T: Tuple> TypedFile<T> {
 
     /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
     pub fn scan(&self) -> TypedScan<'_, T> {
-        TypedScan { rows: self.matched.scan(), handles: &self.reader.handles, row: PhantomData }
+        TypedScan { rows: self.matched.scan(), row: PhantomData }
     }
 
     /// As [`TupleFile::scan_range`]: some rows, so that threads can share a file.
     pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TypedScan<'_, T> {
-        TypedScan {
-            rows: self.matched.scan_range(rows),
-            handles: &self.reader.handles,
-            row: PhantomData,
-        }
+        TypedScan { rows: self.matched.scan_range(rows), row: PhantomData }
     }
 
     /// As [`scan`](Self::scan), but decodes each row at all levels.
@@ -202,7 +197,7 @@ impl<T: Tuple> TypedFile<T> {
 
 impl<T> Clone for TypedFile<T> {
     fn clone(&self) -> Self {
-        Self { file: self.file.clone(), matched: self.matched.clone(), reader: self.reader.clone() }
+        Self { file: self.file.clone(), matched: self.matched.clone(), record: PhantomData }
     }
 }
 

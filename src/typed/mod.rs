@@ -33,6 +33,7 @@ mod encode;
 mod file;
 mod fingerprint;
 mod foreign;
+mod owned;
 mod placement;
 mod reader;
 #[doc(hidden)]
@@ -63,8 +64,10 @@ pub use self::{
 };
 pub use array::ArrayView;
 pub use convert::Convert;
+pub use owned::OwnedView;
 pub use placement::{Fixed, Matched, Placement};
-pub use reader::{MatchedViewOf, Reader, RowReader, TupleReader, Versions};
+pub use reader::{Reader, RowReader, TupleReader, Versions};
+pub use record::MatchedViewOf;
 pub use row::{FromRow, Row, RowViewOf};
 pub use tuple::{FromTuple, Tuple, TupleViewOf};
 

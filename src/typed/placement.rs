@@ -1,8 +1,8 @@
 //! How a derived view knows where its fields lie.
 
-use crate::check::{Borrowed, Handle, LayoutSource};
+use crate::check::{Borrowed, LayoutSource};
 use crate::format::{AnyFormat, Format, RowFormat, TupleFormat};
-use crate::layout::{Layout, Layouts, Node, Shape};
+use crate::layout::{Layout, Layouts, Node, Route, Shape};
 
 /// Where the fields of a derived view lie: [`Fixed`] or [`Matched`]. It is sealed.
 pub trait Placement: Finds {}
@@ -14,14 +14,22 @@ pub struct Fixed<F: Constant> {
     base: F::Base,
 }
 
-/// The fields were matched by name, by a reader or a typed file: those of a tuple
+/// The fields lie where a run-time layout says, as in the views of a reader or a typed file: those of a tuple
 /// (`Matched<'a, TupleFormat>`), of a Fory row (`Matched<'a, RowFormat>`), or of a struct nested in
 /// either (`Matched<'a, AnyFormat>`).
 #[derive(Clone, Copy, Debug)]
 pub struct Matched<'a, F> {
-    pub(super) source: Borrowed<'a, F>,
-    /// One for each field, unless the struct is nested.
-    pub(super) handles: &'a [Handle],
+    source: Borrowed<'a, F>,
+    /// The layout's. Held here, their number can be a constant, and then no getter checks its index.
+    routes: &'a [Route],
+}
+
+impl<'a, F> Matched<'a, F> {
+    /// For a layout that shows at least `count` fields.
+    #[inline(always)]
+    pub(super) fn new(layout: &'a Layout, base: usize, count: usize) -> Self {
+        Self { source: Borrowed::new(layout, base), routes: &layout.routes()[..count] }
+    }
 }
 
 impl<F: Constant> Placement for Fixed<F> {}
@@ -30,6 +38,9 @@ impl<F: Format> Placement for Matched<'_, F> {}
 /// `constant` is always the pair of layouts of the view's own type.
 pub trait Finds: Copy + Send + Sync {
     type Format: Format;
+
+    /// Whether the layout is the constant one, which has no routes and needs none.
+    const IS_CONSTANT: bool;
 
     /// Of the structs nested in this one.
     type Inner<'a>: Nests<'a>;
@@ -41,13 +52,13 @@ pub trait Finds: Copy + Send + Sync {
     /// Where the record starts in the outermost tuple or row.
     fn base(self) -> usize;
 
-    /// A quicker way to the field at `index`, which a constant layout does not need.
+    /// Those of the layout.
     #[inline(always)]
-    fn handle<'a>(self, _index: usize) -> Option<&'a Handle>
+    fn routes<'a>(self) -> &'a [Route]
     where
         Self: 'a,
     {
-        None
+        &[]
     }
 }
 
@@ -112,6 +123,8 @@ impl<F: Constant> Finds for Fixed<F> {
     type Format = F;
     type Inner<'a> = Fixed<RowFormat>;
 
+    const IS_CONSTANT: bool = true;
+
     #[inline(always)]
     fn layout<'a>(self, constant: &'static Layouts) -> &'a Layout {
         F::choose(constant)
@@ -140,6 +153,8 @@ impl<F: Format> Finds for Matched<'_, F> {
     type Format = F;
     type Inner<'a> = Matched<'a, AnyFormat>;
 
+    const IS_CONSTANT: bool = false;
+
     #[inline(always)]
     fn layout<'a>(self, _: &'static Layouts) -> &'a Layout
     where
@@ -154,30 +169,30 @@ impl<F: Format> Finds for Matched<'_, F> {
     }
 
     #[inline(always)]
-    fn handle<'a>(self, index: usize) -> Option<&'a Handle>
+    fn routes<'a>(self) -> &'a [Route]
     where
         Self: 'a,
     {
-        if F::IS_OPEN { None } else { self.handles.get(index) }
+        self.routes
     }
 }
 
 impl<'a> Nests<'a> for Matched<'a, AnyFormat> {
     #[inline(always)]
-    fn accepts(stored: &Layout, _: &'static Layouts) -> bool {
-        stored.is_matched()
+    fn accepts(stored: &Layout, constant: &'static Layouts) -> bool {
+        stored.signature() == constant.row.signature()
     }
 
     #[inline(always)]
     fn nested(stored: &'a Layout, base: usize) -> Self {
-        Self { source: Borrowed::new(stored, base), handles: &[] }
+        Self::new(stored, base, stored.routes().len())
     }
 }
 
 /// Nullability plays no part: it moves nothing in a nested struct, and the view checks each NULL.
 fn same_fields(ours: &Layout, theirs: &Layout) -> bool {
     ours.rules().is(theirs.rules())
-        && ours.nodes().len() == theirs.nodes().len()
+        && [ours.nodes().len(), ours.places().len()] == [theirs.nodes().len(); 2]
         && (ours.nodes().iter().zip(theirs.nodes().iter()))
             .all(|(ours, theirs)| *ours.name == *theirs.name && same_type(ours, theirs))
 }
@@ -185,6 +200,7 @@ fn same_fields(ours: &Layout, theirs: &Layout) -> bool {
 fn same_type(ours: &Node, theirs: &Node) -> bool {
     use crate::schema::DataType::{Timestamp, TimestampTz};
     match (&ours.shape, &theirs.shape) {
+        _ if ours.widening.is_some() => false,
         // Fory has one type for both.
         (Shape::Scalar(Timestamp | TimestampTz), Shape::Scalar(Timestamp | TimestampTz)) => true,
         (Shape::Scalar(ours), Shape::Scalar(theirs)) => ours == theirs,

@@ -7,10 +7,11 @@ use super::placement::{Matched, Nests, Placement};
 use super::record_writer::RecordWriter;
 use super::storable::{Decode, Field, Output};
 use super::wrapper::{Wrappable, Wrapper};
-use crate::check::{Borrowed, Checked, CheckedCell, Handle, LayoutSource};
-use crate::error::{Error, Result};
-use crate::format::Format;
-use crate::layout::{Layout, Layouts, Node, Shape};
+use crate::check::{Borrowed, Checked, CheckedCell, LayoutSource};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{Format, TupleFormat};
+use crate::kernel::rarely;
+use crate::layout::{Layout, Layouts, Node, Route, Shape};
 use crate::view::{ColumnType, FromField, StructView, View, outcome};
 
 /// A struct with a derive for format `F`.
@@ -62,7 +63,7 @@ impl<T, F, P: Copy> Copy for Placed<T, F, P> {}
 #[allow(unsafe_code)]
 // SAFETY: `T::LAYOUTS` is a constant, and `Self` is invariant in the two types that choose it.
 // `Placement` is sealed: `Fixed` takes the half that its invariant parameter names, and `Matched`
-// holds its layout.
+// holds its layout and the routes of that.
 unsafe impl<'a, T: Record<F>, F, P: Placement + 'a> LayoutSource<'a> for Placed<T, F, P> {
     type Format = P::Format;
 
@@ -72,19 +73,39 @@ unsafe impl<'a, T: Record<F>, F, P: Placement + 'a> LayoutSource<'a> for Placed<
     }
 
     #[inline(always)]
+    fn routes(self) -> &'a [Route] {
+        self.placement.routes()
+    }
+
+    #[inline(always)]
     fn base(self) -> usize {
         self.placement.base()
     }
 }
 
-impl<'a, T: Record<F>, F: Format> Fields<'a, T, F, Matched<'a, F>> {
-    /// For a view whose layout was matched to `T`, with a handle for each of its fields.
-    #[inline(always)]
-    pub(super) fn of_matched(view: View<'a, F>, handles: &'a [Handle]) -> Self {
-        // With its length a constant, no getter checks its index.
-        let handles = &handles[..T::LAYOUTS.row.nodes().len()];
-        let placed = |layout| Placed::new(Matched { source: Borrowed::new(layout, 0), handles });
-        Self(view.0.with_source(placed))
+/// The derived view of a `T` whose fields lie where a run-time layout says, for generic code.
+pub type MatchedViewOf<'a, T, F = TupleFormat> = <T as Record<F>>::View<'a, Matched<'a, F>>;
+
+/// For a view that shows the fields of `T`.
+#[inline(always)]
+pub(super) fn typed<T: Record<F>, F: Format>(view: View<'_, F>) -> MatchedViewOf<'_, T, F> {
+    let placed = |layout| Placed::new(Matched::new(layout, 0, T::NODES.len()));
+    Wrapper::wrap(Fields(view.0.with_source(placed)))
+}
+
+impl<'a, T: Record<TupleFormat>, P: Placement<Format = TupleFormat>> Fields<'a, T, TupleFormat, P> {
+    /// The same bytes as a run-time view, with no validation.
+    #[inline]
+    pub fn as_view(&self) -> View<'a, TupleFormat> {
+        if !P::IS_CONSTANT {
+            return View(self.0.with_source(|layout| Borrowed::new(layout, 0)));
+        }
+        let desc = T::LAYOUTS.desc().expect("a derived type lies within the limits");
+        #[allow(unsafe_code)]
+        // SAFETY: the bytes are valid under the constant tuple, and that descriptor has its places.
+        unsafe {
+            View::new_unchecked(desc, self.0.bytes())
+        }
     }
 }
 
@@ -105,11 +126,11 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read<V: FromField<'a>>(&self, index: usize) -> Result<V> {
-        let Some(handle) = self.0.source().placement.handle(index) else {
+        if P::IS_CONSTANT {
             return self.read_by_index(index);
-        };
-        let read = self.0.try_read_by(
-            handle,
+        }
+        let read = self.0.read_by_route(
+            (index, None),
             V::EXPECTED,
             #[inline(always)]
             |cell| V::read(cell),
@@ -117,16 +138,13 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
         // Taken apart, so that the quick way need not share the call's place in memory.
         let value = match read {
             Ok(value) => value?,
-            Err(_) => Self::read_apart(*self, index)?,
+            // A widened number, a NULL that reads as empty, or a field of a rarer dialect.
+            Err(_) => {
+                rarely();
+                self.0.apart(move |record| Self(record).read_by_index(index))?
+            }
         };
         Ok(value)
-    }
-
-    /// A default, or a NULL that reads as empty.
-    #[cold]
-    #[inline(never)]
-    fn read_apart<V: FromField<'a>>(self, index: usize) -> Result<V> {
-        self.read_by_index(index)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -246,8 +264,19 @@ impl<'a, T: Record<F>, F, P: Nests<'a>> FromField<'a> for Fields<'a, T, F, P> {
             unreachable!("only a struct field is accepted")
         };
         let (bytes, base) = cell.nested();
+        // A handle was held to today's struct, and an earlier one may lie otherwise.
+        if P::IS_CONSTANT && stored.is_matched() && !P::accepts(stored, T::LAYOUTS) {
+            return Err(cell.blame(other_version()));
+        }
         Self::open(P::nested(stored, base), bytes).map_err(|error| error.located(&node.path, base))
     }
+}
+
+#[cold]
+fn other_version() -> Error {
+    let why = "this struct is stored in another version: read it as a `StructView`, or as a derived \
+               view whose placement is `Matched<AnyFormat>`";
+    ErrorKind::SchemaMismatch(why.into()).into()
 }
 
 impl<T, F, P: Placement> Wrappable for Fields<'_, T, F, P> {}

@@ -4,9 +4,8 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::reader::{MatchedViewOf, typed};
+use super::record::{MatchedViewOf, typed};
 use super::tuple::Tuple;
-use crate::check::Handle;
 use crate::error::{Error, Result};
 use crate::file::{GetMany, Scan};
 
@@ -15,7 +14,6 @@ use crate::file::{GetMany, Scan};
 pub struct TypedScan<'a, T> {
     // The reference tells callers that `T: 'a`.
     pub(super) row: PhantomData<&'a fn() -> T>,
-    pub(super) handles: &'a [Handle],
     pub(super) rows: Scan<'a>,
 }
 
@@ -24,7 +22,6 @@ pub struct TypedScan<'a, T> {
 pub struct TypedGetMany<'a, T, I> {
     // The reference tells callers that `T: 'a`.
     pub(super) row: PhantomData<&'a fn() -> T>,
-    pub(super) handles: &'a [Handle],
     pub(super) rows: GetMany<'a, I>,
 }
 
@@ -42,7 +39,7 @@ macro_rules! typed_rows {
 
             #[inline(always)]
             fn next(&mut self) -> Option<Self::Item> {
-                Some(self.rows.next()?.map(|row| typed::<T, _>(row, self.handles)))
+                Some(self.rows.next()?.map(typed::<T, _>))
             }
 
             fn size_hint(&self) -> (usize, Option<usize>) {

@@ -2,14 +2,13 @@
 
 use alloc::vec::Vec;
 use core::marker::PhantomData;
-use core::mem;
 
 use super::placement::Placement;
 use super::wrapper::{Plain, Wrapper};
 use crate::build::Sink;
 use crate::error::{Error, Result};
 use crate::format::{RowFormat, TupleFormat};
-use crate::layout::{Fallback, Layout, Node, Shape};
+use crate::layout::{Layout, Node, Shape};
 use crate::view::{FromField, ListView};
 
 /// The style of a field of a [`Row`](crate::Row), as its attributes set it.
@@ -231,8 +230,7 @@ impl Node {
     }
 
     pub const fn with_default(mut self, write: fn(&Layout) -> Result<Vec<u8>>) -> Self {
-        // A constant cannot run the old one's destructor, which would do nothing.
-        mem::forget(mem::replace(&mut self.fallback, Fallback::Default(write)));
+        self.default = Some(write);
         self
     }
 }

@@ -5,18 +5,18 @@ use alloc::vec::Vec;
 use super::encode::append;
 use super::fingerprint::fingerprint;
 use super::placement::{Fixed, Placement};
-use super::record::{DecodeRecord, Fields, Record};
+use super::record::{DecodeRecord, Fields, MatchedViewOf, Record, typed};
 use super::wrapper::Wrapper;
 use crate::error::Result;
 use crate::format::TupleFormat;
 use crate::fory::frame::write_frame;
 use crate::layout::descriptor::open_stamp;
 use crate::schema::Schema;
+use crate::tuple::{TupleDesc, TupleView};
 
 /// A struct that is written and read as a tuple, with a layout fixed at compile time. Derive it.
 ///
-/// Its bytes are those of [`TupleDesc::new`](crate::TupleDesc::new) for its
-/// [`tuple_schema`](Self::tuple_schema): the contract dialect, fields in declaration order, and
+/// Its bytes are those of its [`desc`](Self::desc): the contract dialect, fields in declaration order, and
 /// only an `Option` nullable. A [`TupleReader`](super::TupleReader) reads other layouts as well.
 ///
 /// ```
@@ -65,17 +65,28 @@ use crate::schema::Schema;
 /// | `micros` | field | Its times are cut to microseconds. Without it, a duration or a time of day that has finer digits is refused when it is written. |
 /// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
 ///
-/// The view, `VisitTupleView`, is like [that of a `Row`](crate::Row#the-view).
+/// The view, `VisitTupleView`, is like [that of a `Row`](crate::Row#the-view). It also has `as_view`,
+/// which gives the same bytes as a [`TupleView`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` needs `#[derive(Tuple)]`, over fields that a tuple can store"
 )]
 pub trait Tuple: Record<TupleFormat> {
-    /// The schema, built anew on each call.
+    /// The descriptor, for all that takes one: handles, keys, [`Rows`](crate::Rows), files and an
+    /// [`Evolution`](crate::Evolution). The first call makes it, and the process then keeps it.
+    ///
+    /// # Panics
+    /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
+    #[inline]
+    fn desc() -> &'static TupleDesc {
+        Self::LAYOUTS.desc().expect("a derived type lies within the limits")
+    }
+
+    /// The schema of [`desc`](Self::desc).
     ///
     /// # Panics
     /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
     fn tuple_schema() -> Schema {
-        Self::LAYOUTS.tuple.to_schema().expect("a derived type lies within the limits")
+        Self::desc().schema().clone()
     }
 
     /// Appends the tuple to `buffer`, allocating only as [`write_row`](crate::Row::write_row) does.
@@ -104,6 +115,30 @@ pub trait Tuple: Record<TupleFormat> {
     #[inline(always)]
     fn view_tuple(bytes: &[u8]) -> Result<TupleViewOf<'_, Self>> {
         Fields::open(Fixed::outermost(), bytes).map(Wrapper::wrap)
+    }
+
+    /// The derived view of a run-time view that has this type's schema, in O(1) and with no validation.
+    /// The derived view's `as_view` is the way back.
+    ///
+    /// ```
+    /// use tupleview::Tuple;
+    ///
+    /// #[derive(Tuple)]
+    /// struct Score { city: String, points: i64 }
+    ///
+    /// let bytes = Score { city: "Oslo".into(), points: 3 }.to_tuple()?;
+    /// let row = Score::view_tuple(&bytes)?.as_view();
+    /// assert_eq!(row.try_get::<&str>("city")?, "Oslo");
+    /// assert_eq!(Score::view_of(row)?.points(), 3);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch): the view shows other fields.
+    #[inline]
+    fn view_of(view: TupleView<'_>) -> Result<MatchedViewOf<'_, Self>> {
+        Self::LAYOUTS.desc()?.check_shown_by(view.layout())?;
+        Ok(typed::<Self, _>(view))
     }
 
     /// The derived view of bytes that are known to be valid, in O(1), as

@@ -8,7 +8,6 @@ use std::path::Path;
 use super::tuple::Tuple;
 use crate::error::{ErrorKind, Result};
 use crate::file::{AtomicFile, FileWriter};
-use crate::tuple::TupleDesc;
 
 /// The same struct as `T`, with any lifetimes. So a row can borrow from what does not outlive a call.
 pub trait SameStruct<T: Tuple>: Tuple<Identity = T::Identity> {}
@@ -46,7 +45,7 @@ impl<T: Tuple> TypedWriter<T> {
     /// # Errors
     /// Those of [`FileWriter::create`].
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(FileWriter::create(path, &TupleDesc::new(&T::tuple_schema())?)?)
+        Self::new(FileWriter::create(path, T::LAYOUTS.desc()?)?)
     }
 
     /// Ends and commits the file, and returns the number of rows.
@@ -62,9 +61,9 @@ impl<T: Tuple, W: Write> TypedWriter<T, W> {
     /// Writes through a writer that was made with [options](crate::file::WriteOptions) of your own.
     ///
     /// # Errors
-    /// Its descriptor is not `TupleDesc::new(&T::tuple_schema())`.
+    /// Its descriptor is not equal to [`T::desc()`](Tuple::desc).
     pub fn new(writer: FileWriter<W>) -> Result<Self> {
-        if !writer.desc().stores_like(&*TupleDesc::new(&T::tuple_schema())?) {
+        if !writer.desc().stores_like(T::LAYOUTS.desc()?) {
             let why = format!("the writer needs the plain descriptor of {}", T::tuple_schema());
             return Err(ErrorKind::SchemaMismatch(why.into()).into());
         }

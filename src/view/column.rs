@@ -13,8 +13,9 @@ use crate::layout::Layout;
 /// A field whose name, type and nullability were checked once, by [`Layout::column`].
 ///
 /// It is `Copy` and borrows nothing: a handle for text is a `Column<&'static str>`. It works with
-/// the descriptor that made it and with that one's clones. Any other use is a programming error,
-/// and panics.
+/// every descriptor of the same schema, and with the views of older rows that an
+/// [`Evolution`](crate::Evolution) to that schema gives. With any other it is an error, and
+/// [`View::get`](crate::View::get), which has no error to give, panics.
 pub struct Column<T> {
     pub(crate) handle: Handle,
     /// The field's [turn](turn_of) in a builder, or 0 unless it is nullable just when `T` is.
@@ -77,8 +78,7 @@ impl Layout {
 
 /// Names a field: a [`Column`] or an index, in O(1), or a name, in O(log n). It is sealed.
 ///
-/// # Panics
-/// Every method that takes a key panics if it is a handle from another descriptor.
+/// A handle of another schema is a [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch).
 pub trait FieldKey: Sealed {
     /// The field's position among those that `layout` shows.
     #[doc(hidden)]
@@ -118,8 +118,7 @@ names!(&str, &&str, &String);
 
 impl<T> FieldKey for Column<T> {
     #[inline(always)]
-    #[track_caller]
     fn shown_index(&self, layout: &Layout) -> Result<usize> {
-        Ok(self.handle.index_in(layout))
+        self.handle.index_in(layout)
     }
 }

@@ -16,7 +16,7 @@ use crate::layout::{Layout, Place};
 ///
 /// [`View::get`](crate::View::get) reads them all, and [`Builder::write`](crate::Builder::write) makes a row of them.
 /// A row then pays for one test of its descriptor, and not for one in each field. Like a [`Column`],
-/// it borrows nothing, and panics if it is used with another descriptor.
+/// it borrows nothing, and works with every descriptor of the same schema.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};

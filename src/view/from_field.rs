@@ -4,7 +4,7 @@ use core::hint::select_unpredictable;
 
 use crate::check::{CheckedCell, Expected};
 use crate::error::Result;
-use crate::format::{Kind, Scalar, Unscaled, for_scalar_types};
+use crate::format::{Digits, Kind, Scalar, Unscaled, for_scalar_types};
 use crate::layout::Node;
 use crate::scalar::Decimal;
 use crate::schema::DataType;
@@ -96,7 +96,7 @@ macro_rules! readable {
 
 macro_rules! readable_as_stored {
     ($($type:ty: $variant:ident),*) => {
-        $(readable!($type, Expected::of(<$type>::KIND), <$type>::is, |cell| cell.scalar());)*
+        $(readable!($type, Expected::of(<$type>::KIND), <$type>::is, |cell| cell.shown_as());)*
     };
 }
 
@@ -118,7 +118,11 @@ readable!(
 
 readable!(Decimal, Expected::of(Unscaled::KIND), Unscaled::is, |cell| {
     let cell = cell.decimal_or_zero().unwrap_or(cell);
-    Decimal::from_checked(cell.scalar::<Unscaled>().0, cell.digits.scale)
+    let shown = cell.widening.and_then(|_| cell.node().scalar());
+    Decimal::from_checked(
+        cell.shown_as::<Unscaled>().0,
+        shown.map_or(cell.digits, Digits::of).scale,
+    )
 });
 
 impl<T: ColumnType> ColumnType for Option<T> {

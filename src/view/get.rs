@@ -4,7 +4,7 @@ use super::column::Column;
 use super::columns::{ColumnTypes, Columns, for_tuples};
 use super::from_field::FromField;
 use super::record::View;
-use crate::check::Handles;
+use crate::check::{Handle, Handles};
 use crate::format::Format;
 
 impl<'a, F: Format> View<'a, F> {
@@ -14,7 +14,7 @@ impl<'a, F: Format> View<'a, F> {
     /// struct or [`Value`](crate::Value), which opens a new level.
     ///
     /// # Panics
-    /// If the handle came from another descriptor.
+    /// If the handle is of another schema. [`try_get`](Self::try_get) gives an error instead.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn get<T: Readable<'a>>(&self, handle: impl HandleOf<T>) -> T::Output {
@@ -46,7 +46,7 @@ pub trait HandleOf<T> {
 pub struct Untyped<'h>(Either<'h>);
 
 enum Either<'h> {
-    One(&'h crate::check::Handle),
+    One(&'h Handle),
     Several(&'h Handles),
 }
 
@@ -72,25 +72,50 @@ impl<'a, T: FromField<'a>> Readable<'a> for T {
     #[track_caller]
     fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output {
         let Either::One(handle) = handle.0 else { unreachable!("no tuple is a field's type") };
-        view.0.read_by(
+        let read = view.0.read_by(
             handle,
             T::EXPECTED,
             #[inline(always)]
             |cell| T::outcome(T::read(cell)),
-        )
+        );
+        match read {
+            Ok(value) => value,
+            // A record of an open format often has other rules than the first dialect's.
+            Err(read) if F::IS_OPEN => view.0.read_at(handle.index_or_panic(view.layout()), read),
+            Err(_) => read_apart::<T, F>(*view, handle.index_or_panic(view.layout())),
+        }
     }
 }
 
-/// For a field of [`Columns`] that the bytes lack. It also panics for another descriptor.
-#[cold]
-#[inline(never)]
+/// For a handle that is known to be of another layout.
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
-fn read_apart<'a, T: FromField<'a>, F: Format>(
+fn read_by_route<'a, T: FromField<'a>, F: Format>(
     view: View<'a, F>,
-    handles: &Handles,
-    index: usize,
+    handle: &Handle,
 ) -> T::Outcome<T> {
-    <T as Readable>::read(&view, Untyped(Either::One(handles.get(index))))
+    let read = view.0.read_by_route(
+        handle.route(),
+        T::EXPECTED,
+        #[inline(always)]
+        |cell| T::outcome(T::read(cell)),
+    );
+    match read {
+        Ok(value) => value,
+        Err(_) => read_apart::<T, F>(view, handle.index_or_panic(view.layout())),
+    }
+}
+
+/// For a field that is widened, or lies in an earlier version of a rarer dialect.
+#[inline(always)]
+fn read_apart<'a, T: FromField<'a>, F: Format>(view: View<'a, F>, index: usize) -> T::Outcome<T> {
+    view.0.apart(move |record| {
+        record.read_at(
+            index,
+            #[inline(always)]
+            |cell| T::outcome(T::read(cell)),
+        )
+    })
 }
 
 macro_rules! readable {
@@ -101,16 +126,25 @@ macro_rules! readable {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
+            #[allow(non_snake_case)]
             fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output {
                 let Either::Several(handles) = handle.0 else { unreachable!("no field is a tuple") };
-                view.0.read_by_all(
+                let own = view.0.read_by_all(
                     handles,
                     Self::EXPECTATIONS,
                     #[inline(always)]
                     |cells| ($($type::outcome($type::read(cells.get($index))),)*),
-                    #[inline(always)]
-                    || ($(read_apart::<$type, F>(*view, handles, $index),)*),
-                )
+                );
+                if let Some(values) = own {
+                    return values;
+                }
+                // Here a panic can still name the caller.
+                handles.get(0).index_or_panic(view.layout());
+                // Taken apart, so that the quick way need not share the call's place in memory.
+                let ($($other,)*) = view.0.apart(|record| {
+                    ($(read_by_route::<$type, F>(View(record), handles.get($index)),)*)
+                });
+                ($($other,)*)
             }
         }
     };

@@ -28,12 +28,9 @@ impl<F: Format> Desc<F> {
     /// ```
     ///
     /// # Errors
-    /// The bytes are too short or the field is not valid, with its name and byte offset.
-    ///
-    /// # Panics
-    /// If `column` came from another descriptor.
+    /// The bytes are too short or the field is not valid, with its name and byte offset; or `column`
+    /// is of another schema.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
     pub fn peek<'a, T: FromField<'a>>(&'a self, bytes: &'a [u8], column: Column<T>) -> Result<T> {
         column.handle.peek::<F, _>(self, bytes, T::EXPECTED, T::read)
     }

@@ -13,15 +13,18 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
     /// The items as a borrowed slice of unaligned little-endian numbers.
     ///
     /// # Errors
-    /// An item is NULL or not valid, or the list is big-endian, as MuduDB's, or of Spark's times.
+    /// An item is NULL or not valid, or the list is big-endian, as MuduDB's, or of Spark's times, or
+    /// an [`Evolution`](crate::Evolution) widens its items.
     #[inline(always)]
     pub fn as_slice(&self) -> Result<&'a [T::Unaligned]>
     where
         T: SliceItem,
     {
         let Array { bytes, items_at, len, rules, item, .. } = self.array;
-        if rules.coding.is_big_endian() || rules.coding.recodes(item.kind()) {
+        let is_widened = item.widening.is_some();
+        if is_widened || rules.coding.is_big_endian() || rules.coding.recodes(item.kind()) {
             let what = match rules.coding.is_big_endian() {
+                _ if is_widened => "a slice of items that are stored as a narrower type; use iter",
                 true => "a slice of MuduDB's big-endian list; use iter",
                 false => "a slice of times that are stored in nanoseconds; use iter",
             };

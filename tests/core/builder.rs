@@ -243,14 +243,17 @@ fn a_copy_is_canonical() {
 }
 
 #[test]
-fn a_copy_needs_an_equal_layout() {
+fn a_copy_needs_the_same_schema() {
     let mut builder = TupleBuilder::new(&contract("n:i32"));
     let mut tuple = builder.start();
     tuple.copy_from(TupleView::new(&contract("n:i32"), &[7, 0, 0, 0]).unwrap()).unwrap();
-    for other in [contract("m:i32"), contract("n:f32"), mududb("n:i32")] {
+    for other in [contract("m:i32"), contract("n:f32")] {
         assert_fails!(tuple.copy_from(TupleView::new(&other, &[0; 4]).unwrap()), SchemaMismatch(_));
     }
     assert_eq!(tuple.finish().unwrap(), [7, 0, 0, 0]);
+    let other_dialect = mududb("n:i32");
+    let copy = builder.copy_from(TupleView::new(&other_dialect, &[0, 0, 0, 8]).unwrap());
+    assert_eq!(copy.unwrap().finish().unwrap(), [8, 0, 0, 0]);
 }
 
 #[test]

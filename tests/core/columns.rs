@@ -153,8 +153,8 @@ fn reading_under_another_descriptor_panics() {
 }
 
 #[test]
-#[should_panic(expected = "another descriptor")]
-fn writing_under_another_descriptor_panics() {
+fn writing_under_another_schema_is_an_error() {
     let columns = contract("a:i64, b:i64").columns::<(i64, i64)>(["a", "b"]).unwrap();
-    _ = TupleBuilder::new(&contract("a:i8")).write(&columns, (1, 2));
+    let mut builder = TupleBuilder::new(&contract("a:i8"));
+    assert_fails!(builder.write(&columns, (1, 2)), ErrorKind::SchemaMismatch(_));
 }

@@ -153,24 +153,46 @@ fn a_handle_survives_moves_and_clones_of_its_descriptor() {
 #[track_caller]
 fn assert_foreign<T>(call: impl FnOnce() -> T) {
     let payload = catch_unwind(AssertUnwindSafe(|| drop(call()))).unwrap_err();
-    assert!(payload.downcast_ref::<&str>().unwrap().contains("another descriptor"));
+    assert!(payload.downcast_ref::<String>().unwrap().contains("another descriptor"));
 }
 
 #[test]
-fn a_foreign_handle_panics_in_every_call_that_takes_one() {
+fn a_handle_of_another_schema_is_an_error_in_every_call_that_can_give_one() {
     let desc = contract("n:u8?");
     let mut bytes = unhex("0000000000000000 07");
-    for other in [contract("n:u8?"), desc.project(["n"]).unwrap()] {
-        let n = other.column::<Option<u8>>("n").unwrap();
+    for other in ["n:u8", "m:u8?", "n:u8?, m:u8", "m:u8, n:u8?"].map(contract) {
+        let index = other.schema().index_of("n").unwrap_or(0);
+        let n = other.column::<Option<u8>>(index).unwrap();
         let view = TupleView::new(&desc, &bytes).unwrap();
         assert_foreign(|| view.get(n));
-        assert_foreign(|| view.try_get::<u8>(n));
-        assert_foreign(|| view.raw(n));
-        assert_foreign(|| view.is_null(n));
-        assert_foreign(|| TupleBuilder::new(&desc).set(n, 1).is_ok());
-        assert_foreign(|| TupleBuilder::new(&desc).set_null(n).is_ok());
-        assert_foreign(|| TupleViewMut::new(&desc, &mut bytes).unwrap().set(n, 1).is_ok());
+        assert_fails!(view.try_get::<u8>(n), SchemaMismatch(_));
+        assert_fails!(view.raw(n), SchemaMismatch(_));
+        assert_fails!(view.is_null(n), SchemaMismatch(_));
+        assert_fails!(desc.peek(&bytes, n), SchemaMismatch(_));
+        assert_fails!(TupleBuilder::new(&desc).set(n, 1), SchemaMismatch(_));
+        assert_fails!(TupleBuilder::new(&desc).set_null(n), SchemaMismatch(_));
+        assert_fails!(TupleViewMut::new(&desc, &mut bytes).unwrap().set(n, 1), SchemaMismatch(_));
     }
+}
+
+#[test]
+fn a_handle_works_under_any_descriptor_of_its_schema() -> tupleview::Result<()> {
+    let text = "n:i32?, s:text";
+    let wider = contract("s:text, hidden:i64, n:i32?");
+    let all = [contract(text), contract(text), mududb(text), wider.project(["n", "s"])?];
+    for (maker, user) in all.iter().flat_map(|maker| all[..3].iter().map(move |user| (maker, user)))
+    {
+        let (n, s) = (maker.column::<Option<i32>>("n")?, maker.column::<&str>("s")?);
+        let both = maker.columns::<(&str, Option<i32>)>(["s", "n"])?;
+        let mut builder = TupleBuilder::new(user);
+        let mut bytes = builder.set(n, 7)?.set(s, "x")?.finish()?.to_vec();
+        assert_eq!(builder.write(&both, ("x", 7))?, bytes);
+        TupleViewMut::new(user, &mut bytes)?.set(n, 8)?;
+        let view = TupleView::new(user, &bytes)?;
+        assert_eq!((view.get(n), view.get(s), view.get(&both)), (Some(8), "x", ("x", Some(8))));
+        assert_eq!((user.peek(&bytes, s)?, view.as_struct().get(n)), ("x", Some(8)));
+    }
+    Ok(())
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn the_stale_bytes_of_a_null_play_no_part() -> Result<()> {
 
 #[test]
 fn what_is_no_key_is_refused() -> Result<()> {
-    let desc = contract("a:u8, b:text, c:list<i8>, d:i8");
+    let desc = contract("a:u8, b:text, c:list<i8>, d:f32");
     let key =
         |names: &[&str]| KeyDesc::new(&desc, names.iter().map(|&name| (name, Order::ASCENDING)));
     assert_fails!(key(&["c"]), ErrorKind::WrongType { .. }, "c");
@@ -77,9 +77,9 @@ fn what_is_no_key_is_refused() -> Result<()> {
 
 #[test]
 #[should_panic(expected = "made by another descriptor")]
-fn a_view_of_another_descriptor_panics() {
+fn a_view_of_another_schema_panics() {
     let key = KeyDesc::new(&contract("a:u8"), [("a", Order::ASCENDING)]).unwrap();
-    key.hash(TupleView::new(&contract("a:u8"), &[0]).unwrap());
+    key.hash(TupleView::new(&contract("b:u8"), &[0]).unwrap());
 }
 
 #[cfg(feature = "arrow")]

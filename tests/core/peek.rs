@@ -81,13 +81,6 @@ fn a_nested_struct_can_be_peeked_at() {
     }
 }
 
-#[test]
-#[should_panic(expected = "another descriptor")]
-fn a_foreign_handle_panics() {
-    let foreign = contract("a:text").column::<&str>("a").unwrap();
-    _ = contract("a:text").peek(&[0; 8], foreign);
-}
-
 #[cfg(debug_assertions)]
 #[test]
 #[should_panic(expected = "not valid")]

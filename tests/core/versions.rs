@@ -69,17 +69,6 @@ fn a_wrong_stamp_gives_both_fingerprints() -> Result<()> {
 }
 
 #[test]
-fn a_mismatch_lists_every_difference() {
-    let stored = contract("a:i32, b:text?, c:list<struct<x:i8>>");
-    let error = SchemaReader::new(&stored, &schema("a:i64, b:text, c:list<struct<y:i8>>, d:bool"));
-    assert_eq!(
-        error.unwrap_err().to_string(),
-        "schemas differ: \"a\" is stored as i32, not i64; \"b\" is required, but is stored as nullable; \
-         \"c[].y\" is required, but is not stored; \"d\" is required, but is not stored"
-    );
-}
-
-#[test]
 fn a_row_that_has_a_null_where_the_reader_needs_a_value_is_an_error() -> Result<()> {
     let stored = RowDesc::new(&schema("name:text?, at:struct<x:i32?>?"))?;
     let reader = SchemaReader::new(&stored, &schema("at:struct<x:i32>?, name:text"))?;
@@ -120,12 +109,4 @@ fn a_scope_leaves_nothing_behind() -> Result<()> {
     tuple.set("age", 1)?;
     assert_eq!(tuple.finish()?, clean);
     Ok(())
-}
-
-#[test]
-#[should_panic(expected = "with_desc")]
-fn the_handle_of_an_absent_field_is_still_its_readers_own() {
-    let stored = contract("");
-    let [one, other] = [(); 2].map(|()| SchemaReader::new(&stored, &schema("a:i8?")).unwrap());
-    one.view(&[]).unwrap().get(other.column::<Option<i8>>("a").unwrap());
 }

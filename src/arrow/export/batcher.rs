@@ -24,7 +24,10 @@ pub(super) struct Cut {
 }
 
 /// Rows of `PARTS` records each: one, or a table's key and value.
-pub(super) trait Rows<'a, const PARTS: usize>: Send {
+pub(super) trait Feed<'a, const PARTS: usize>: Send {
+    /// Whether the rows are known to be valid at all levels.
+    const IS_VERIFIED: bool = false;
+
     fn next_row(&mut self) -> Option<Result<[StructView<'a>; PARTS]>>;
 
     /// Adds to `error` where the last row lies.
@@ -60,7 +63,7 @@ pub(super) struct Batcher<'a, R, const PARTS: usize> {
     held: Option<Result<Measured<'a, PARTS>>>,
 }
 
-impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
+impl<'a, R: Feed<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
     /// One of `layouts` shows each field of `schema`.
     pub fn new(schema: &Schema, layouts: [&'a Layout; PARTS], rows: R) -> Self {
         let source = |field: &Field| {
@@ -110,7 +113,7 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
     }
 
     fn add_up(&self, row: [StructView<'a>; PARTS], limit: u64) -> Result<u64> {
-        if self.is_nested {
+        if self.is_nested && !R::IS_VERIFIED {
             row.iter().try_for_each(StructView::verify)?;
         }
         let mut size = self.base_size;
@@ -142,7 +145,7 @@ impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
     }
 }
 
-impl<'a, R: Rows<'a, PARTS>, const PARTS: usize> Batches for Batcher<'a, R, PARTS> {
+impl<'a, R: Feed<'a, PARTS>, const PARTS: usize> Batches for Batcher<'a, R, PARTS> {
     fn next_batch(&mut self, schema: &SchemaRef, cut: Cut) -> Option<Result<RecordBatch>> {
         let first = match self.held.take().or_else(|| self.next_measured())? {
             Ok(row) => row,

@@ -3,35 +3,26 @@
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
-use super::batcher::{Batcher, Batches, Cut};
-use super::origin::{Borrowed, Counted, Origin, Scanning};
+use super::batcher::{Batches, Cut};
+use super::origin::{Borrowed, Kept, Origin, Scanning};
+use crate::Rows;
 use crate::error::{Error, Result};
 use crate::file::OwnedScan;
-use crate::{TupleDesc, TupleView};
 
-/// Consecutive rows that are valid at all levels.
+/// Consecutive rows.
 struct Gathered {
-    desc: TupleDesc,
+    rows: Rows,
     first_row: u64,
-    bytes: Vec<u8>,
-    /// Where each starts, and the last one ends.
-    bounds: Vec<usize>,
 }
 
 impl Origin for Gathered {
     fn batches(&self) -> Borrowed<'_> {
-        let rows = self
-            .bounds
-            .windows(2)
-            .map(|row| TupleView::new(&self.desc, &self.bytes[row[0]..row[1]]));
-        let rows = Counted::new(&self.desc, rows, self.first_row);
-        Box::new(Batcher::new(self.desc.schema(), [&self.desc], rows))
+        Box::new(Kept::batches(&self.rows, self.first_row))
     }
 }
 
 pub(super) struct Gatherer {
     scan: OwnedScan,
-    is_nested: bool,
     current: Option<Scanning>,
     /// What ended the rows of `current`, and so comes after them.
     fault: Option<Error>,
@@ -39,35 +30,29 @@ pub(super) struct Gatherer {
 
 impl Gatherer {
     pub fn new(scan: OwnedScan) -> Self {
-        let is_nested = scan.desc().fields().any(|field| field.data_type().is_nested());
-        Self { scan, is_nested, current: None, fault: None }
+        Self { scan, current: None, fault: None }
     }
 
     fn gather(&mut self, cut: Cut) -> Gathered {
-        let desc = self.scan.desc().clone();
-        let mut rows = Gathered { desc, first_row: 0, bytes: Vec::new(), bounds: vec![0] };
-        while rows.bounds.len() == 1
-            || (rows.bounds.len() <= cut.rows && rows.bytes.len() < cut.bytes)
-        {
-            let verified = match self.scan.next_view() {
+        let (mut rows, mut first_row, mut size) = (Rows::new(self.scan.desc()), 0, 0);
+        while rows.is_empty() || (rows.len() < cut.rows && size < cut.bytes) {
+            let pushed = match self.scan.next_view() {
                 None => break,
                 Some(Ok(row)) => {
-                    rows.bytes.extend_from_slice(row.as_bytes());
-                    let verified = if self.is_nested { row.verify() } else { Ok(()) };
-                    verified.map_err(|error| self.scan.blame(error))
+                    size += row.as_bytes().len();
+                    rows.push(row).map_err(|error| self.scan.blame(error))
                 }
                 Some(Err(fault)) => Err(fault),
             };
-            if let Err(fault) = verified {
+            if let Err(fault) = pushed {
                 self.fault = Some(fault);
                 break;
             }
-            if rows.bounds.len() == 1 {
-                rows.first_row = self.scan.row().unwrap_or(0);
+            if rows.len() == 1 {
+                first_row = self.scan.row().unwrap_or(0);
             }
-            rows.bounds.push(rows.bytes.len());
         }
-        rows
+        Gathered { rows, first_row }
     }
 }
 

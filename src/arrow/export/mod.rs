@@ -17,11 +17,11 @@ use arrow_schema::{ArrowError, SchemaRef};
 
 use self::batcher::{Batcher, Batches, Cut, MAX_BATCH_BYTES};
 use self::gather::Gatherer;
-use self::origin::{Counted, FileRows, Scanning};
+use self::origin::{Counted, FileRows, Kept, Scanning};
 use super::to_arrow_schema;
 use crate::error::Result;
 use crate::file::{OwnedScan, TupleFile};
-use crate::{Desc, Format, Schema, View};
+use crate::{Desc, Format, Rows, Schema, View};
 
 const DEFAULT_CUT: Cut = Cut { rows: 8192, bytes: 16 << 20 };
 
@@ -101,7 +101,7 @@ impl<'a> BatchReader<'a> {
         desc: &'a Desc<F>,
         rows: impl IntoIterator<Item = Result<View<'a, F>>, IntoIter: Send + 'a>,
     ) -> Self {
-        let rows = Counted::new(desc, rows.into_iter(), 0);
+        let rows = Counted::new(desc, rows.into_iter());
         Self::new(desc.schema(), Batcher::new(desc.schema(), [desc], rows))
     }
 
@@ -136,6 +136,22 @@ impl<'a> BatchReader<'a> {
     /// error says where, and the next call goes on after it.
     pub fn next_batch(&mut self) -> Option<Result<RecordBatch>> {
         self.batches.next_batch(&self.schema, self.cut)
+    }
+}
+
+impl Rows {
+    /// The rows as record batches, with no second validation.
+    ///
+    /// ```
+    /// use tupleview::{Rows, TupleDesc};
+    ///
+    /// let mut rows = Rows::new(&TupleDesc::new(&"id:i32".parse()?)?);
+    /// rows.push_bytes(&7_i32.to_le_bytes())?;
+    /// assert_eq!(rows.batches().next_batch().unwrap()?.num_rows(), 1);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    pub fn batches(&self) -> BatchReader<'_> {
+        BatchReader::new(self.desc().schema(), Kept::batches(self, 0))
     }
 }
 

@@ -6,10 +6,10 @@ use std::ops::Bound;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
-use super::batcher::{Batcher, Batches, Cut, Rows};
+use super::batcher::{Batcher, Batches, Cut, Feed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::{Scan, TupleFile};
-use crate::{Format, Layout, StructView, View};
+use crate::{Format, Layout, Rows, RowsIter, StructView, View};
 
 /// The caller's rows, numbered by their position.
 pub(super) struct Counted<'a, I> {
@@ -19,12 +19,12 @@ pub(super) struct Counted<'a, I> {
 }
 
 impl<'a, I: Iterator> Counted<'a, I> {
-    pub fn new(layout: &'a Layout, rows: I, first_row: u64) -> Self {
-        Self { layout, rows: rows.fuse(), taken: first_row }
+    pub fn new(layout: &'a Layout, rows: I) -> Self {
+        Self { layout, rows: rows.fuse(), taken: 0 }
     }
 }
 
-impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Rows<'a, 1> for Counted<'a, I> {
+impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Feed<'a, 1> for Counted<'a, I> {
     fn next_row(&mut self) -> Option<Result<[StructView<'a>; 1]>> {
         let row = self.rows.next()?;
         self.taken += 1;
@@ -41,6 +41,36 @@ impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Rows<'a, 1> 
 
     fn blame(&self, error: Error) -> Error {
         error.in_row(self.taken - 1)
+    }
+}
+
+/// Rows from memory, numbered from `first_row`.
+pub(super) struct Kept<'a> {
+    rows: RowsIter<'a>,
+    next_row: u64,
+}
+
+impl<'a> Kept<'a> {
+    pub fn batches(rows: &'a Rows, first_row: u64) -> Batcher<'a, Self, 1> {
+        Batcher::new(
+            rows.desc().schema(),
+            [rows.desc()],
+            Self { rows: rows.iter(), next_row: first_row },
+        )
+    }
+}
+
+impl<'a> Feed<'a, 1> for Kept<'a> {
+    const IS_VERIFIED: bool = true;
+
+    #[inline(always)]
+    fn next_row(&mut self) -> Option<Result<[StructView<'a>; 1]>> {
+        self.next_row += 1;
+        Some(Ok([self.rows.next()?.as_struct()]))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.in_row(self.next_row - 1)
     }
 }
 
@@ -84,7 +114,7 @@ impl Origin for FileRows {
     }
 }
 
-impl<'a> Rows<'a, 1> for Scan<'a> {
+impl<'a> Feed<'a, 1> for Scan<'a> {
     #[inline(always)]
     fn next_row(&mut self) -> Option<Result<[StructView<'a>; 1]>> {
         Some(self.next()?.map(|row| [row.as_struct()]))

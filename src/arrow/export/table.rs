@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use super::BatchReader;
-use super::batcher::{Batcher, Rows};
+use super::batcher::{Batcher, Feed};
 use super::origin::{Borrowed, Origin, Scanning};
 use crate::StructView;
 use crate::error::{Error, Result};
@@ -48,7 +48,7 @@ impl Origin for TableRows {
     }
 }
 
-impl<'a> Rows<'a, 2> for TableScan<'a> {
+impl<'a> Feed<'a, 2> for TableScan<'a> {
     #[inline]
     fn next_row(&mut self) -> Option<Result<[StructView<'a>; 2]>> {
         Some(self.next()?.map(|row| [row.key_tuple().as_struct(), row.value_tuple().as_struct()]))

@@ -1,5 +1,7 @@
 //! Pairs Arrow arrays with fields: encodings, nested types, text and binary.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
@@ -10,63 +12,77 @@ use arrow_array::{
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{DataType as ArrowType, Fields};
 
-use super::source::{Member, Source, only_nulls, scalars, source};
+use super::source::{Member, Source, only_default, only_nulls, scalars, source};
 use super::{number, time};
 use crate::DataType;
 use crate::arrow::schema::describe;
 use crate::error::{Error, ErrorKind, Result};
+use crate::evolution::Changes;
 use crate::format::{WORD, fory};
 use crate::layout::{Layout, Node, Shape};
 
-/// One source for each stored field of `layout`, found by name.
+/// One source for each stored field of `layout`, found by its name or an earlier one.
 pub(super) fn fields<'a>(
     layout: &Layout,
+    changes: &Changes,
     names: &Fields,
     columns: &'a [ArrayRef],
 ) -> Result<Vec<Box<dyn Source + 'a>>> {
-    let mismatch = |why: &'static str| Error::from(ErrorKind::SchemaMismatch(why.into()));
-    let mut matched = vec![None; layout.nodes().len()];
-    for (field, column) in names.iter().zip(columns) {
-        let error = match layout.stored_schema().index_of(field.name()) {
-            Some(index) if matched[index].replace(column).is_none() => continue,
-            Some(_) => Error::invalid_schema("the name is repeated"),
-            None => mismatch("this column has no field of its name, so its values would be lost"),
-        };
-        return Err(error.in_field(field.name()));
+    let mismatch = |why: Cow<'static, str>| Error::from(ErrorKind::SchemaMismatch(why));
+    let names: Vec<_> = names.iter().map(|field| field.name().as_str()).collect();
+    let mut distinct = HashSet::new();
+    if let Some(name) = names.iter().find(|&name| !distinct.insert(name)) {
+        return Err(Error::invalid_schema("the name is repeated").in_field(name));
     }
-    let sources = layout.nodes().iter().zip(matched).map(|(node, column)| {
-        match column {
-            Some(column) => bind(column.as_ref(), node),
-            None if node.nullable => Ok(only_nulls()),
-            None => Err(mismatch("this required field has no column of its name")),
+    let found = layout.nodes().iter().zip(changes.find(layout, layout.nodes().iter(), &names));
+    let found =
+        found.map(|(node, found)| found.map_err(|why| mismatch(why.into()).in_field(&node.name)));
+    let found = found.collect::<Result<Vec<_>>>()?;
+    let taken: HashSet<_> = found.iter().flatten().collect();
+    if let Some(spare) = (0..names.len()).find(|at| !taken.contains(at)) {
+        let why = "this column has no field of its name, so its values would be lost";
+        return Err(mismatch(why.into()).in_field(names[spare]));
+    }
+    let sources = layout.nodes().iter().zip(found).zip(0..).map(|((node, found), index)| {
+        match found {
+            Some(at) => bind(columns[at].as_ref(), node, changes),
+            None => match changes.default_of(layout, index)? {
+                Some(record) => Ok(only_default(record)),
+                None if node.nullable => Ok(only_nulls()),
+                None => Err(mismatch("this required field has no column of its name".into())),
+            },
         }
         .map_err(|error| error.in_field(&node.name))
     });
     sources.collect()
 }
 
-fn bind<'a>(array: &'a dyn Array, node: &Node) -> Result<Box<dyn Source + 'a>> {
+fn bind<'a>(array: &'a dyn Array, node: &Node, changes: &Changes) -> Result<Box<dyn Source + 'a>> {
     let bound = match (array.data_type(), &node.shape) {
         (ArrowType::Null, _) => Some(only_nulls()),
         (ArrowType::Dictionary(..) | ArrowType::RunEndEncoded(..), _) => {
-            Some(encoded(array, node)?)
+            Some(encoded(array, node, changes)?)
         }
-        (ArrowType::List(_), Shape::List(item)) => Some(offset_list(array.as_list::<i32>(), item)?),
+        (ArrowType::List(_), Shape::List(item)) => {
+            Some(offset_list(array.as_list::<i32>(), item, changes)?)
+        }
         (ArrowType::LargeList(_), Shape::List(item)) => {
-            Some(offset_list(array.as_list::<i64>(), item)?)
+            Some(offset_list(array.as_list::<i64>(), item, changes)?)
         }
         (ArrowType::ListView(_), Shape::List(item)) => {
-            Some(view_list(array.as_list_view::<i32>(), item)?)
+            Some(view_list(array.as_list_view::<i32>(), item, changes)?)
         }
         (ArrowType::LargeListView(_), Shape::List(item)) => {
-            Some(view_list(array.as_list_view::<i64>(), item)?)
+            Some(view_list(array.as_list_view::<i64>(), item, changes)?)
         }
         (&ArrowType::FixedSizeList(_, len), Shape::List(item)) => {
             let (values, len) = (array.as_fixed_size_list().values(), len.as_usize());
-            Some(list(array, values, item, move |row| row * len..(row + 1) * len)?)
+            Some(list(array, values, item, changes, move |row| row * len..(row + 1) * len)?)
         }
-        (ArrowType::Map(..), Shape::Map(entry)) => Some(map(array, entry)?),
-        (ArrowType::Struct(names), Shape::Struct(layout)) => Some(record(array, names, layout)?),
+        (ArrowType::Map(..), Shape::Map(entry)) => Some(map(array, entry, changes)?),
+        (ArrowType::Struct(names), Shape::Struct(layout)) => {
+            Some(record(array, names, layout, changes)?)
+        }
         (ArrowType::Boolean, Shape::Scalar(DataType::Bool)) => {
             let values = array.as_boolean();
             Some(scalars(array, |row| Ok(values.value(row))))
@@ -83,14 +99,18 @@ fn bind<'a>(array: &'a dyn Array, node: &Node) -> Result<Box<dyn Source + 'a>> {
 }
 
 /// Values are converted as rows refer to them, so one that no row uses is never an error.
-fn encoded<'a>(array: &'a dyn Array, node: &Node) -> Result<Box<dyn Source + 'a>> {
+fn encoded<'a>(
+    array: &'a dyn Array,
+    node: &Node,
+    changes: &Changes,
+) -> Result<Box<dyn Source + 'a>> {
     // A loop, so that no number of layers can use up the stack.
     let (mut layers, mut values) = (Vec::new(), array);
     while let Some((position, inner)) = peel(values) {
         layers.push((values.nulls(), position));
         values = inner;
     }
-    let values = bind(values, node)?;
+    let values = bind(values, node, changes)?;
     Ok(source(array, move |row, sink, room| {
         let found = layers.iter().try_fold(row, |index, (nulls, position)| {
             nulls.is_none_or(|nulls| nulls.is_valid(index)).then(|| position(index))
@@ -122,24 +142,30 @@ fn between<O: OffsetSizeTrait>(offsets: &[O], row: usize) -> Range<usize> {
 fn offset_list<'a, O: OffsetSizeTrait>(
     array: &'a GenericListArray<O>,
     item: &Node,
+    changes: &Changes,
 ) -> Result<Box<dyn Source + 'a>> {
-    list(array, array.values(), item, |row| between(array.value_offsets(), row))
+    list(array, array.values(), item, changes, |row| between(array.value_offsets(), row))
 }
 
 fn view_list<'a, O: OffsetSizeTrait>(
     array: &'a GenericListViewArray<O>,
     item: &Node,
+    changes: &Changes,
 ) -> Result<Box<dyn Source + 'a>> {
-    list(array, array.values(), item, |row| {
+    list(array, array.values(), item, changes, |row| {
         let start = array.value_offset(row).as_usize();
         start..start + array.value_size(row).as_usize()
     })
 }
 
 /// The items of a list, or one half of a map, and the least bytes that each takes.
-fn items<'a>(values: &'a ArrayRef, item: &Node) -> Result<(Box<dyn Source + 'a>, usize)> {
-    let values =
-        bind(values.as_ref(), item).map_err(|error| error.in_field(&item.name).in_field("[]"))?;
+fn items<'a>(
+    values: &'a ArrayRef,
+    item: &Node,
+    changes: &Changes,
+) -> Result<(Box<dyn Source + 'a>, usize)> {
+    let values = bind(values.as_ref(), item, changes)
+        .map_err(|error| error.in_field(&item.name).in_field("[]"))?;
     Ok((values, fory::RULES.least_item_size(fory::RULES.item_width(item.kind(), item.digits()))))
 }
 
@@ -147,9 +173,10 @@ fn list<'a>(
     array: &'a dyn Array,
     values: &'a ArrayRef,
     item: &Node,
+    changes: &Changes,
     range_of: impl Fn(usize) -> Range<usize> + Send + 'a,
 ) -> Result<Box<dyn Source + 'a>> {
-    let (values, item_size) = items(values, item)?;
+    let (values, item_size) = items(values, item, changes)?;
     Ok(source(array, move |row, sink, room| {
         let range = range_of(row);
         room.claim(range.len().saturating_mul(item_size).saturating_add(WORD))?;
@@ -157,10 +184,14 @@ fn list<'a>(
     }))
 }
 
-fn map<'a>(array: &'a dyn Array, [key, value]: &[Node; 2]) -> Result<Box<dyn Source + 'a>> {
+fn map<'a>(
+    array: &'a dyn Array,
+    [key, value]: &[Node; 2],
+    changes: &Changes,
+) -> Result<Box<dyn Source + 'a>> {
     let entries = array.as_map();
-    let (keys, key_size) = items(entries.keys(), key)?;
-    let (values, value_size) = items(entries.values(), value)?;
+    let (keys, key_size) = items(entries.keys(), key, changes)?;
+    let (values, value_size) = items(entries.values(), value, changes)?;
     Ok(source(array, move |row, sink, room| {
         let range = between(entries.value_offsets(), row);
         room.claim(range.len().saturating_mul(key_size + value_size).saturating_add(WORD))?;
@@ -175,8 +206,9 @@ fn record<'a>(
     array: &'a dyn Array,
     names: &Fields,
     layout: &Layout,
+    changes: &Changes,
 ) -> Result<Box<dyn Source + 'a>> {
-    let members = fields(layout, names, array.as_struct().columns())?;
+    let members = fields(layout, changes, names, array.as_struct().columns())?;
     let size = layout.min_size();
     Ok(source(array, move |index, sink, room| {
         room.claim(size)?;

@@ -19,7 +19,7 @@ use self::source::{Block, Room, Source};
 use crate::build::Draft;
 use crate::error::{ErrorKind, Result};
 use crate::file::FileWriter;
-use crate::{Desc, Format, Sink};
+use crate::{Desc, Evolution, Format, Sink};
 
 /// A block stays in the first-level cache while every column goes over it.
 const BLOCK_BYTES: usize = 16 << 10;
@@ -71,10 +71,20 @@ impl<'a, F: Format> BatchRows<'a, F> {
     /// does not convert to its field's. The error names the field. The descriptor of a struct
     /// nested in MuduDB's dialect is refused too.
     pub fn new(desc: &Desc<F>, batch: &'a RecordBatch) -> Result<Self> {
+        Self::with_evolution(&Evolution::to(&desc.unprojected()?), batch)
+    }
+
+    /// The same for a batch of an earlier schema: its columns are found through the renames of
+    /// `evolution`, and a field that has none takes its default.
+    ///
+    /// # Errors
+    /// Those of [`new`](Self::new), a rename or a default is wrong, or the descriptor is a projection.
+    pub fn with_evolution(evolution: &Evolution<F>, batch: &'a RecordBatch) -> Result<Self> {
+        let (desc, changes) = (evolution.of_whole_rows()?.desc(), evolution.changes()?);
         if desc.rules().starts_with_size() {
             return Err(ErrorKind::Unsupported("MuduDB's struct as a row of its own".into()).into());
         }
-        let sources = bind::fields(desc, batch.schema_ref().fields(), batch.columns())?;
+        let sources = bind::fields(desc, changes, batch.schema_ref().fields(), batch.columns())?;
         // Not the buffers' capacity: from an IPC file, each has that of the whole message.
         let sizes =
             batch.columns().iter().flat_map(|array| array.to_data().get_slice_memory_size());

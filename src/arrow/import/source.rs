@@ -8,8 +8,8 @@ use arrow_buffer::NullBuffer;
 
 use crate::error::{Error, Result};
 use crate::format::Scalar;
-use crate::layout::{Layout, Place};
-use crate::{Sink, ToField};
+use crate::layout::{DefaultRecord, Layout, Place};
+use crate::{Sink, ToField, View};
 
 /// The values for one field. The loops are compiled for each conversion, with it inlined.
 pub(super) trait Source: Send {
@@ -105,6 +105,14 @@ pub(super) fn scalars<'a, T: Scalar>(
 
 pub(super) fn only_nulls<'a>() -> Box<dyn Source + 'a> {
     Box::new(Nullable { nulls: None, write_value: |_, sink: Sink<'_>, _: &Room| sink.null() })
+}
+
+pub(super) fn only_default<'a>(record: DefaultRecord) -> Box<dyn Source + 'a> {
+    let write_value = move |_, sink: Sink<'_>, room: &Room| {
+        room.claim(record.bytes().len())?;
+        View(record.checked()).value(0)?.write_to(sink)
+    };
+    Box::new(Nullable { nulls: None, write_value })
 }
 
 /// One value of a source, for the setter of a struct.

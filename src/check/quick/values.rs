@@ -19,13 +19,14 @@ pub(super) fn is_decimal(cell: Cell<'_>, bounded: &Bounded) -> bool {
     cell.width != 0 && bounded.range.holds(cell.scalar::<Unscaled>().0) | cell.is_null()
 }
 
-/// Whether a field is NULL, a time in range, or something with no range that has its size.
+/// Whether a field is NULL, a time or a widened number in range, or something with no range that has its size.
 #[inline(always)]
 pub(super) fn is_other_scalar(cell: Cell<'_>) -> bool {
     cell.is_null()
         | match (cell.kind, cell.width) {
             (Kind::Time, 1..) => Time::is_valid(cell.scalar::<Time>().micros()),
-            (Kind::Number(_) | Kind::FixedBinary(_), 0) => {
+            (Kind::Number(_), 1..) => cell.fits_shown_type(),
+            (Kind::Number(_) | Kind::FixedBinary(_), 0) if cell.widening.is_none() => {
                 cell.kind.size() == Some(cell.span().len)
             }
             _ => false,

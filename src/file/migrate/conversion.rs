@@ -1,31 +1,13 @@
-//! Which changes of type a migration makes, and making them without loss.
+//! Writing the values of a row as other types, without loss.
 
 use crate::error::Result;
-use crate::layout::matching::{Match, Pairs, Terms};
-use crate::{DataType, ListBuilder, ListView, Sink, Time, Timestamp, ToField, Value};
-
-/// Nullability is free, and a NULL that meets a required field fails its row.
-pub(super) const LOSSLESS: Terms = Terms {
-    missing: "is new, so it must be nullable",
-    nullable: None,
-    converts,
-    differs: |from, to| format!("cannot change from {from} to {to}"),
+use crate::layout::{Match, Pairs, Source};
+use crate::{
+    DataType, ListBuilder, ListView, Sink, StructView, Time, Timestamp, ToField, Value, View,
 };
 
-fn converts(from: &DataType, to: &DataType) -> bool {
-    use DataType::*;
-    match (from, to) {
-        (F32 | F64, F32 | F64) | (Decimal { .. }, Decimal { .. }) => true,
-        (Date | Timestamp | TimestampNs, Timestamp | TimestampNs) => true,
-        (TimestampTz | TimestampTzNs, TimestampTz | TimestampTzNs) => true,
-        (Text | Binary | FixedBinary(_), Binary | FixedBinary(_)) => true,
-        (_, F32 | F64 | Decimal { .. }) => from.is_integer(),
-        _ => from.is_integer() && to.is_integer(),
-    }
-}
-
 /// A value of the source, to be written to the target.
-pub(super) struct Converted<'a>(pub Value<'a>, pub &'a Match);
+pub(super) struct Converted<'a>(Value<'a>, &'a Match);
 
 impl ToField for Converted<'_> {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
@@ -40,9 +22,7 @@ impl ToField for Converted<'_> {
             }
             (Value::Struct(fields), Match::Struct(pairs)) => {
                 let mut record = sink.structure()?;
-                for (to, from, parts) in paired(pairs) {
-                    record.set(to, Converted(fields.value(from)?, parts))?;
-                }
+                each_field(fields, pairs, |to, value| record.set(to, value).map(drop))?;
                 record.finish()
             }
             (Value::Date(date), _) if target.scalar() != Some(&DataType::Date) => {
@@ -54,10 +34,19 @@ impl ToField for Converted<'_> {
     }
 }
 
-/// Each field of the target that has a source: its index, the source's, and their parts.
-pub(super) fn paired(pairs: &Pairs) -> impl Iterator<Item = (usize, usize, &Match)> {
-    let pairs = pairs.iter().enumerate();
-    pairs.filter_map(|(to, pair)| pair.as_ref().map(|(from, parts)| (to, *from, parts)))
+/// Gives `set` the index and the value of each field of the target that has one.
+pub(super) fn each_field(
+    source: StructView<'_>,
+    pairs: &Pairs,
+    mut set: impl FnMut(usize, Converted<'_>) -> Result<()>,
+) -> Result<()> {
+    pairs.iter().enumerate().try_for_each(|(to, pair)| match pair {
+        Source::Stored(from, parts) => set(to, Converted(source.value(*from)?, parts)),
+        Source::Default(record) => {
+            set(to, Converted(View(record.checked()).value(0)?, &Match::Scalar))
+        }
+        Source::Null => Ok(()),
+    })
 }
 
 fn fill(mut list: ListBuilder<'_>, items: ListView<'_>, parts: &Match) -> Result<()> {

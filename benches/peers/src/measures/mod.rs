@@ -2,6 +2,7 @@
 
 #[cfg(feature = "arrow")]
 mod arrow;
+mod evolution;
 mod files;
 mod getters;
 #[cfg(feature = "lmdb")]
@@ -11,6 +12,9 @@ mod keys;
 mod pages;
 mod rows;
 mod samples;
+#[cfg(feature = "arrow")]
+mod sort;
+mod splice;
 mod versions;
 
 use std::cell::OnceCell;
@@ -248,8 +252,24 @@ pub const GROUPS: &[Group] = groups! {
     }
     "Other versions and stamps" against "tupleview without them" {
         read_narrow_reader >= 0.8: versions::read, versions::Way::Reader;
-        read_narrow_versions: versions::read, versions::Way::Versions;
+        read_narrow_versions >= 0.8: versions::read, versions::Way::Versions;
         read_narrow_stamped: versions::read, versions::Way::Stamp;
+    }
+    "Read an older row with today's handles" against "today's row" {
+        read_older >= 0.7: evolution::read, evolution::Way::Handles;
+        read_older_columns >= 0.7: evolution::read, evolution::Way::Columns;
+        read_older_widened >= 0.7: evolution::read, evolution::Way::Widened;
+        read_older_stamped: evolution::read, evolution::Way::Stamped;
+    }
+    "Sort a million rows" against "arrow-row and a sort of indices" {
+        #[cfg(feature = "arrow")]
+        sort_rows >= 1.0: sort::race, 1000;
+        #[cfg(feature = "arrow")]
+        sort_rows_distinct >= 1.0: sort::race, i64::MAX;
+    }
+    "Splice rows" against "getting and setting each field" {
+        splice_project >= 3.0: splice::race, false;
+        splice_join >= 3.0: splice::race, true;
     }
     "Batches, threads and sizes" against "tupleview's plain case" {
         get_many >= 3.0: files::get_many;

@@ -5,7 +5,7 @@ use crate::file::dataset::Dataset;
 use crate::file::tuple_file::TupleFile;
 use crate::{Schema, TupleDesc, TupleView};
 
-pub(super) trait Rows {
+pub(super) trait Input {
     /// The descriptor, the key and the page size.
     fn outline(&self) -> (&TupleDesc, Option<&Schema>, usize);
 
@@ -13,7 +13,7 @@ pub(super) trait Rows {
     fn each(&self, visit: impl FnMut(TupleView<'_>) -> Result<Result<()>>) -> Result<()>;
 }
 
-impl Rows for TupleFile {
+impl Input for TupleFile {
     fn outline(&self) -> (&TupleDesc, Option<&Schema>, usize) {
         (self.desc(), self.key(), self.page_size())
     }
@@ -27,7 +27,7 @@ impl Rows for TupleFile {
     }
 }
 
-impl Rows for Dataset {
+impl Input for Dataset {
     fn outline(&self) -> (&TupleDesc, Option<&Schema>, usize) {
         (self.desc(), self.key(), self.newest().page_size())
     }

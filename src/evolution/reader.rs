@@ -3,20 +3,19 @@
 use core::fmt;
 use core::ops::Deref;
 
-use super::record::View;
 use crate::error::Result;
 use crate::format::{Format, TupleFormat};
 use crate::layout::descriptor::open_stamp;
 use crate::layout::{Desc, Layout};
-use crate::schema::Schema;
+use crate::view::View;
 
 /// Reads tuples or rows that were written under one descriptor as another schema, in place.
 ///
-/// Fields are matched by name, once, in nested structs too. Stored fields that the schema lacks are
-/// ignored, and a nullable field that is not stored is NULL. For a derived struct, use a
+/// An [`Evolution`](crate::Evolution) makes it, and says how fields are matched. Its views take the
+/// handles and keys of any descriptor of that schema. For a derived struct, use a
 /// [`TupleReader`](crate::typed::TupleReader).
 ///
-/// It derefs to a [`Layout`], which makes the handles for its views. A clone is O(1).
+/// It derefs to the [`Layout`] of its views, whose own handles are the fastest. A clone is O(1).
 ///
 /// ```
 /// use tupleview::{SchemaReader, TupleBuilder, TupleDesc, TupleView};
@@ -26,7 +25,7 @@ use crate::schema::Schema;
 /// let bytes = TupleBuilder::new(&old).set("id", 7)?.finish()?.to_vec();
 ///
 /// let reader = SchemaReader::new(&old, new.schema())?;
-/// let (id, email) = (reader.column::<i64>("id")?, reader.column::<Option<&str>>("email")?);
+/// let (id, email) = (new.column::<i64>("id")?, new.column::<Option<&str>>("email")?);
 /// let view = reader.view(&bytes)?;
 /// assert_eq!((view.get(id), view.get(email)), (7, None));
 ///
@@ -39,20 +38,6 @@ use crate::schema::Schema;
 pub struct SchemaReader<F>(pub(crate) Desc<F>);
 
 impl<F: Format> SchemaReader<F> {
-    /// Matches `schema` with all the fields that `stored` stores, in O(n log n).
-    ///
-    /// # Errors
-    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), listing every field that has another
-    /// type, or is required but missing, or in a tuple is required but stored as nullable. In a
-    /// Fory row that last case is an error of each row that has a NULL there.
-    pub fn new(stored: &Desc<F>, schema: &Schema) -> Result<Self> {
-        Self::of_layout(stored, &Layout::of_any_types(schema)?)
-    }
-
-    pub(crate) fn of_layout(stored: &Desc<F>, wanted: &Layout) -> Result<Self> {
-        stored.unprojected()?.read_as(wanted).map(Desc::from_layout).map(Self)
-    }
-
     /// Validates bytes of the stored descriptor, as [`View::new`] does.
     ///
     /// The view's [`as_bytes`](View::as_bytes) are still in the writer's layout.

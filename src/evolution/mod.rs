@@ -1,0 +1,17 @@
+//! How rows of any earlier schema read as today's. [`matcher`] is the one place where two schemas meet.
+
+mod changes;
+mod history;
+mod matcher;
+mod reader;
+mod terms;
+mod versions;
+
+#[cfg(feature = "arrow")]
+pub(crate) use changes::Changes;
+pub use history::Evolution;
+#[cfg(feature = "std")]
+pub(crate) use matcher::Pinned;
+pub use reader::SchemaReader;
+pub(crate) use terms::Terms;
+pub use versions::SchemaVersions;

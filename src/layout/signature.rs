@@ -1,0 +1,55 @@
+//! A hash of the fields that a layout shows: their order, names, types and nullability.
+//!
+//! Layouts with one signature take one another's handles. It is never stored, and no safety rests
+//! on it: a [`Route`](super::Route) has its own proof of what a getter takes for granted.
+
+use super::route::Route;
+use super::tree::{Node, Shape};
+use crate::schema::DataType;
+
+pub(super) fn signature<'a>(shown: impl Iterator<Item = &'a Node>) -> u64 {
+    shown.fold(0, |hash, node| field(hash, &node.name, node)) & Route::SIGNATURE_BITS
+}
+
+/// The same for the fields of a derived type, at compile time.
+pub(super) const fn constant_signature(mut nodes: &[Node]) -> u64 {
+    let mut hash = 0;
+    while let [node, rest @ ..] = nodes {
+        (hash, nodes) = (field(hash, node.name.constant(), node), rest);
+    }
+    hash & Route::SIGNATURE_BITS
+}
+
+const fn field(hash: u64, name: &str, node: &Node) -> u64 {
+    field_type(text(hash, name), node)
+}
+
+const fn field_type(hash: u64, node: &Node) -> u64 {
+    let hash = mix(hash, node.nullable as u64);
+    match &node.shape {
+        &Shape::Scalar(DataType::Decimal { precision, scale }) => {
+            mix(mix(text(hash, "decimal"), precision as u64), scale as u64)
+        }
+        &Shape::Scalar(DataType::FixedBinary(len)) => mix(text(hash, "binary(n)"), len as u64),
+        Shape::Scalar(plain) => text(hash, plain.word()),
+        Shape::List(item) => field_type(text(hash, "list"), item.held()),
+        Shape::Map(entry) => {
+            field_type(field_type(text(hash, "map"), &entry.held()[0]), &entry.held()[1])
+        }
+        Shape::Struct(layout) => mix(text(hash, "struct"), layout.held().signature),
+    }
+}
+
+const fn text(hash: u64, text: &str) -> u64 {
+    let (mut hash, mut bytes) = (mix(hash, text.len() as u64), text.as_bytes());
+    while let [byte, rest @ ..] = bytes {
+        (hash, bytes) = (mix(hash, *byte as u64), rest);
+    }
+    hash
+}
+
+/// Folds the two halves of a wide product, so that every bit of the input moves every bit of the hash.
+const fn mix(hash: u64, number: u64) -> u64 {
+    let product = (hash ^ number ^ 0x243f_6a88_85a3_08d3) as u128 * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}

@@ -1,0 +1,66 @@
+//! The run-time descriptor of each derived type, which is made once and kept for the whole process.
+
+use alloc::boxed::Box;
+use core::ptr;
+
+use once_cell::race::OnceBox;
+
+use super::constant::Layouts;
+use super::desc::Desc;
+use super::tree::Layout;
+use crate::error::Result;
+use crate::format::TupleFormat;
+
+/// Lists that only grow, each for some of the signatures. A generic type cannot have a static of its own.
+static TWINS: [OnceBox<Twin>; 256] = [const { OnceBox::new() }; 256];
+
+struct Twin {
+    of: &'static Layouts,
+    desc: Desc<TupleFormat>,
+    next: OnceBox<Twin>,
+}
+
+impl Layouts {
+    /// The descriptor that has the same bytes as the constant tuple, and its aliases and defaults.
+    ///
+    /// # Errors
+    /// The type, with all that is nested in it, passes the limits of a schema.
+    #[inline]
+    pub(crate) fn desc(&'static self) -> Result<&'static Desc<TupleFormat>> {
+        let first = &TWINS[(self.tuple.signature >> 56) as usize];
+        match first.get() {
+            Some(twin) if ptr::eq(twin.of, self) => Ok(&twin.desc),
+            _ => self.find_or_add(first),
+        }
+    }
+
+    #[inline(never)]
+    fn find_or_add(
+        &'static self,
+        first: &'static OnceBox<Twin>,
+    ) -> Result<&'static Desc<TupleFormat>> {
+        let mut link = first;
+        loop {
+            let twin = link.get_or_try_init(|| self.twin(first))?;
+            if ptr::eq(twin.of, self) {
+                return Ok(&twin.desc);
+            }
+            link = &twin.next;
+        }
+    }
+
+    fn twin(&'static self, first: &'static OnceBox<Twin>) -> Result<Box<Twin>> {
+        let mut layout = Layout::of_constant(&self.tuple)?;
+        // Views pass from one to the other unchecked, and the tables could be of other nodes.
+        assert!(
+            (layout.geometry, layout.places()) == (self.tuple.geometry, self.tuple.places()),
+            "the layout is not that of its nodes"
+        );
+        // The compiler may copy a constant. With one id, the handles of all copies are as fast.
+        let mut earlier = core::iter::successors(first.get(), |twin| twin.next.get());
+        if let Some(equal) = earlier.find(|twin| *twin.desc == layout) {
+            layout.id = equal.desc.id;
+        }
+        Ok(Box::new(Twin { of: self, desc: Desc::from_layout(layout), next: OnceBox::new() }))
+    }
+}
