@@ -29,6 +29,7 @@ fn a_field_reads_the_same_by_handle_index_and_name() {
 
     let fields: Vec<_> = view.fields().map(|(name, value)| (name, value.unwrap())).collect();
     assert_eq!(fields, [("id", Value::I64(7)), ("name", "alice".into()), ("email", Value::Null)]);
+    assert!(matches!(fields[0].1, Value::I64(_)));
 }
 
 #[test]

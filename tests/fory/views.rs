@@ -135,7 +135,7 @@ fn a_lookup_tells_a_missing_key_from_a_null_value() {
     assert_eq!(map.iter().unwrap().collect::<BTreeMap<_, _>>(), entries);
 
     let dynamic: MapView = first(&desc, &bytes);
-    assert_eq!(dynamic.get(Value::Text("bolt")).unwrap(), Some(Value::I64(40)));
+    assert!(matches!(dynamic.get(Value::Text("bolt")), Ok(Some(Value::I64(40)))));
 }
 
 #[test]

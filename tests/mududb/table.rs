@@ -65,7 +65,7 @@ fn a_row_reads_by_handle_name_and_index_over_both_tuples() {
     assert_eq!(format!("{row:?}"), r#"{"id": 3, "n": NULL, "msg": NULL}"#);
     assert_eq!(row.get(desc.column::<i32>("id").unwrap()), 3);
     assert_eq!(row.get(desc.column::<Option<&str>>(2).unwrap()), None);
-    assert_eq!((row.value(0).unwrap(), row.is_null("n").unwrap()), (Value::I32(3), true));
+    assert!(matches!((row.value(0), row.is_null("n")), (Ok(Value::I32(3)), Ok(true))));
     assert_eq!(row.raw("id").unwrap(), Some(row.key_tuple().as_bytes()));
     assert_eq!(row.try_get::<i64>("n").unwrap_err().kind(), &ErrorKind::UnexpectedNull);
     assert_eq!(row.try_get::<i64>("msg").unwrap_err().field(), Some("msg"));

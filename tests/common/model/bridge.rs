@@ -1,6 +1,7 @@
 //! Carries values between the model and the library.
 
 use std::cell::Cell;
+use std::mem::discriminant;
 
 use tupleview::{
     DataType, Date, Decimal, Duration, ErrorKind, ListBuilder, Result, Sink, Time, Timestamp,
@@ -66,7 +67,7 @@ pub fn is_same(value: Value<'_>, data_type: &DataType, datum: &Datum) -> bool {
         (Value::F32(x), Value::F32(y)) => x.to_bits() == y.to_bits(),
         (Value::F64(x), Value::F64(y)) => x.to_bits() == y.to_bits(),
         (Value::Decimal(x), Value::Decimal(y)) => x == y && x.scale() == y.scale(),
-        (found, expected) => found == expected,
+        (found, expected) => discriminant(&found) == discriminant(&expected) && found == expected,
     }
 }
 
