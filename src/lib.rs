@@ -116,7 +116,7 @@ pub use tupleview_derive::{Row, Stored, Tuple};
 pub use typed::{OwnedView, Row, Tuple};
 pub use view::{
     Column, ColumnType, ColumnTypes, Columns, FieldKey, FromField, HandleOf, ListIter, ListView,
-    MapIter, MapView, NativeItem, Owned, Readable, SliceItem, StructView, Value, View,
+    MapIter, MapView, NativeItem, Owned, OwnedValue, Readable, SliceItem, StructView, Value, View,
 };
 
 /// Runs the examples in the manual.

@@ -3,7 +3,6 @@
 use crate::error::{Error, Result};
 use crate::format::{Coding, Scalar, Unscaled, for_scalar_types};
 use crate::layout::Node;
-use crate::scalar::Number;
 use crate::schema::DataType;
 use crate::view::Value;
 
@@ -62,22 +61,7 @@ fn is_of_type(value: Value<'_>, data_type: &DataType) -> bool {
 impl Value<'_> {
     /// The same number in the type of `node`. Unless both are numeric, it stays as it is.
     pub(crate) fn converted(self, node: &Node) -> Result<Self> {
-        let number = match self {
-            Self::I8(n) => Number::Signed(n.into()),
-            Self::I16(n) => Number::Signed(n.into()),
-            Self::I32(n) => Number::Signed(n.into()),
-            Self::I64(n) => Number::Signed(n.into()),
-            Self::I128(n) => Number::Signed(n),
-            Self::U8(n) => Number::Unsigned(n.into()),
-            Self::U16(n) => Number::Unsigned(n.into()),
-            Self::U32(n) => Number::Unsigned(n.into()),
-            Self::U64(n) => Number::Unsigned(n.into()),
-            Self::U128(n) => Number::Unsigned(n),
-            Self::F32(x) => Number::Float(x.into()),
-            Self::F64(x) => Number::Float(x),
-            Self::Decimal(decimal) => Number::Decimal(decimal),
-            _ => return Ok(self),
-        };
+        let Some(number) = self.number() else { return Ok(self) };
         let converted = match node.scalar() {
             Some(DataType::I8) => number.to_integer().map(Self::I8),
             Some(DataType::I16) => number.to_integer().map(Self::I16),

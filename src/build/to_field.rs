@@ -15,7 +15,7 @@ use crate::error::{ErrorKind, Result};
 /// | a slice, array or `Vec` | `list`; bytes also go in `binary` and `binary(n)` |
 /// | `BTreeMap`, `HashMap` | `map`, in order of key |
 /// | `None` | any nullable field |
-/// | a [`Value`](crate::Value) or a view | a field of its kind, copied deeply; a struct's fields go by name |
+/// | a [`Value`](crate::Value), an [`OwnedValue`](crate::OwnedValue) or a view | a field of its kind, copied deeply; a struct's fields go by name |
 ///
 /// Implement it for a type of your own by passing the sink on:
 ///

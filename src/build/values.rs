@@ -4,6 +4,7 @@ use alloc::borrow::{Cow, ToOwned};
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::sink::Sink;
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::format::{Format, Scalar, for_scalar_types};
 use crate::scalar::Decimal;
 use crate::schema::DataType;
-use crate::view::{ListView, MapView, Value, View};
+use crate::view::{ListView, MapView, OwnedValue, Value, View};
 
 #[inline(always)]
 fn write_numbers<T: Scalar + ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {
@@ -146,6 +147,44 @@ impl ToField for Value<'_> {
             scalar => sink.converted(*scalar),
         }
     }
+}
+
+impl ToField for OwnedValue {
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        macro_rules! flat {
+            ($($type:ty: $variant:ident),*) => {
+                match self {
+                    Self::Null => Value::Null,
+                    $(Self::$variant(value) => Value::$variant(*value),)*
+                    Self::Decimal(value) => Value::Decimal(*value),
+                    Self::Text(text) => Value::Text(text),
+                    Self::Binary(bytes) => Value::Binary(bytes),
+                    Self::List(items) => return write_owned_list(items, sink),
+                    Self::Map(entries) => return write_owned_map(entries, sink),
+                    Self::Struct(fields) => return write_owned_struct(fields, sink),
+                }
+            };
+        }
+        for_scalar_types!(flat).write_to(sink)
+    }
+}
+
+// These are functions of their own so that, unoptimised, a level takes the stack of only one builder.
+
+fn write_owned_list(items: &[OwnedValue], sink: Sink<'_>) -> Result<()> {
+    write_items(items, sink)
+}
+
+fn write_owned_map(entries: &[(OwnedValue, OwnedValue)], sink: Sink<'_>) -> Result<()> {
+    sink.map(entries.len())?.finish_with(entries.iter().map(|(key, value)| (key, value)))
+}
+
+fn write_owned_struct(fields: &[(Arc<str>, OwnedValue)], sink: Sink<'_>) -> Result<()> {
+    let mut record = sink.structure()?;
+    for (name, value) in fields {
+        record.set(&**name, value)?;
+    }
+    record.finish()
 }
 
 impl<T> ToField for ListView<'_, T> {

@@ -5,10 +5,12 @@ mod decimal;
 mod iso;
 mod nanos;
 mod number;
+mod number_order;
 mod time;
 
 pub use decimal::Decimal;
 pub(crate) use decimal::DecimalRange;
+pub(crate) use nanos::NANOS_PER_MICRO;
 pub use nanos::{TimestampNs, TimestampTzNs};
 pub(crate) use number::Number;
 pub(crate) use time::MICROS_PER_DAY;

@@ -7,7 +7,7 @@ use core::str::FromStr;
 use super::time::{Timestamp, TimestampTz};
 use crate::error::{Error, Result};
 
-const NANOS_PER_MICRO: i64 = 1000;
+pub(crate) const NANOS_PER_MICRO: i64 = 1000;
 
 macro_rules! nanosecond_types {
     ($($(#[$doc:meta])* $name:ident: $coarse:ident, $word:literal, $zone:literal;)*) => {$(

@@ -54,7 +54,8 @@ fn write_fields(f: &mut Formatter<'_>, schema: &Schema, separator: &str) -> fmt:
     Ok(())
 }
 
-fn write_name(f: &mut Formatter<'_>, name: &str) -> fmt::Result {
+/// Quotes a name unless it is a plain word.
+pub(crate) fn write_name(f: &mut Formatter<'_>, name: &str) -> fmt::Result {
     if name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(is_word_char) {
         return f.write_str(name);
     }

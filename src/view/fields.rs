@@ -1,4 +1,4 @@
-//! A record's fields as values of any type, and what follows from that: equality and `Debug`.
+//! A record's fields as values of any type, and what follows from that: `Debug`.
 
 use core::fmt;
 
@@ -24,20 +24,6 @@ impl<'a, F: Format> View<'a, F> {
         let (view, layout) = (*self, self.layout());
         let field = move |(index, &place)| (&*layout.node(place).name, view.read_at(index));
         layout.shown().iter().enumerate().map(field)
-    }
-}
-
-/// Views are equal if they show the same names and values, in any format. An invalid nested value
-/// equals nothing.
-impl<F: Format, G: Format> PartialEq<View<'_, G>> for View<'_, F> {
-    fn eq(&self, other: &View<'_, G>) -> bool {
-        self.fields().len() == other.fields().len()
-            && self.fields().zip(other.fields()).all(
-                |((name, value), (other_name, other_value))| {
-                    name == other_name
-                        && matches!((value, other_value), (Ok(value), Ok(other)) if value == other)
-                },
-            )
     }
 }
 

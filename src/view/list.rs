@@ -142,17 +142,6 @@ impl<T> Clone for ListView<'_, T> {
 
 impl<T> Copy for ListView<'_, T> {}
 
-/// Lists are equal if their items are. An invalid list equals nothing.
-impl<T, U> PartialEq<ListView<'_, U>> for ListView<'_, T> {
-    fn eq(&self, other: &ListView<'_, U>) -> bool {
-        let (Ok(ours), Ok(theirs)) = (self.erased().iter(), other.erased().iter()) else {
-            return false;
-        };
-        self.len() == other.len()
-            && ours.zip(theirs).all(|pair| matches!(pair, (Ok(ours), Ok(theirs)) if ours == theirs))
-    }
-}
-
 impl<T> fmt::Debug for ListView<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.erased().iter() {

@@ -124,13 +124,6 @@ impl<K, V> Clone for MapView<'_, K, V> {
 
 impl<K, V> Copy for MapView<'_, K, V> {}
 
-/// Maps are equal if they hold the same entries in the same order.
-impl<K, V, L, W> PartialEq<MapView<'_, L, W>> for MapView<'_, K, V> {
-    fn eq(&self, other: &MapView<'_, L, W>) -> bool {
-        self.keys == other.keys && self.values == other.values
-    }
-}
-
 impl<K, V> fmt::Debug for MapView<'_, K, V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.erased().iter() {

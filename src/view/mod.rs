@@ -5,15 +5,19 @@
 
 mod column;
 mod columns;
+mod compare;
+mod display;
 mod fields;
 mod from_field;
 mod get;
+mod into_owned;
 mod list;
 mod map;
 mod owned;
 mod peek;
 mod record;
 mod slice;
+mod tree;
 mod value;
 
 pub(crate) use column::turn_of;
@@ -28,4 +32,4 @@ pub use map::MapIter;
 pub use owned::Owned;
 pub use record::{StructView, View};
 pub use slice::{NativeItem, SliceItem};
-pub use value::{ListView, MapView, Value};
+pub use value::{ListView, MapView, OwnedValue, Value};

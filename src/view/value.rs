@@ -1,5 +1,8 @@
-//! The values that can hold one another: one of any type, a list and a map.
+//! The values that can hold one another: one of any type, its owned form, a list and a map.
 
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
@@ -10,14 +13,57 @@ use crate::error::Result;
 use crate::format::for_scalar_types;
 use crate::layout::{Node, Shape};
 use crate::scalar::{
-    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+    Date, Decimal, Duration, Number, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
 use crate::schema::DataType;
 
 /// A value of any type. It borrows its text, bytes and nested values.
 ///
-/// Builders accept it, so it also copies a field from one schema or format to another.
-#[derive(Clone, Copy, PartialEq)]
+/// Builders accept it, so it also copies a field from one schema or format to another. To keep a
+/// value longer than its bytes, call [`into_owned`](Self::into_owned).
+///
+/// # Order
+///
+/// Any two values can be compared, and values that are equal have the same hash. The families come
+/// in this order, and values of two families are never equal:
+///
+/// | Family | Order within it |
+/// |---|---|
+/// | NULL | NULL equals NULL. |
+/// | bools | `false` comes first. |
+/// | integers, floats and decimals | They compare by their exact values. Both zeros are equal. All NaNs are equal, and come after infinity. |
+/// | dates | The earlier comes first. |
+/// | times of day | The earlier comes first. |
+/// | timestamps without a zone | The earlier comes first, whether it counts microseconds or nanoseconds. |
+/// | timestamps with a zone | The same holds. |
+/// | durations | They compare by their signed lengths. |
+/// | texts | They compare byte by byte. |
+/// | binaries | They compare byte by byte. |
+/// | lists | They compare item by item. |
+/// | maps | They compare entry by entry in stored order, the key before the value. |
+/// | structs | They compare by all their field names, and then by their values. |
+/// | lists, maps and structs whose own level is not valid | They compare by their stored bytes. |
+///
+/// Nothing is rounded, so the float `0.1` is a little more than the decimal `0.1`. To tell types or
+/// the two zeros apart, match on the variants. Comparing and hashing take time linear in the bytes.
+/// The hash may change between releases, so do not store it.
+///
+/// # Text
+///
+/// `Display` shows a text as it is, a binary in hex, dates and times as ISO 8601, a duration as
+/// `90µs`, and NULL as `NULL`. Nested values look like `[1, 2]`, `{"key": 1}` and `{field: 1}`.
+/// Inside them a text is quoted, a binary starts with `0x`, and a level that is not valid shows as
+/// `<invalid>`.
+///
+/// ```
+/// use tupleview::Value;
+///
+/// assert_eq!(Value::I32(1), Value::F64(1.0));
+/// let mut values = [Value::Text("a"), Value::F32(2.5), Value::Null, Value::U8(2)];
+/// values.sort();
+/// assert_eq!(values.map(|value| value.to_string()), ["NULL", "2", "2.5", "a"]);
+/// ```
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant holds the `DataType` of the same name")]
 pub enum Value<'a> {
@@ -49,6 +95,62 @@ pub enum Value<'a> {
     Struct(StructView<'a>),
     TimestampNs(TimestampNs),
     TimestampTzNs(TimestampTzNs),
+}
+
+/// A [`Value`] that owns all that it holds, from [`Value::into_owned`].
+///
+/// It is [compared, hashed](Value#order) and [displayed](Value#text) as that value is, so it can be
+/// the key of a map. It also compares with a `Value` on its right, and builders accept it.
+///
+/// ```
+/// use std::collections::BTreeMap;
+/// use tupleview::{OwnedValue, TupleBuilder, TupleDesc, TupleView, Value};
+///
+/// let desc = TupleDesc::new(&"city:text?".parse()?)?;
+/// let mut builder = TupleBuilder::new(&desc);
+/// let mut counts = BTreeMap::<OwnedValue, u32>::new();
+/// for city in [Some("Oslo"), None, Some("Oslo")] {
+///     let row = TupleView::new(&desc, builder.set("city", city)?.finish()?)?;
+///     *counts.entry(row.value("city")?.into_owned()?).or_default() += 1;
+/// }
+/// assert_eq!(counts[&OwnedValue::Text("Oslo".into())], 2);
+/// assert!(counts.keys().any(|city| *city == Value::Null));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant holds the `DataType` of the same name")]
+pub enum OwnedValue {
+    Null,
+    Bool(bool),
+    I8(i8),
+    I16(i16),
+    I32(i32),
+    I64(i64),
+    I128(i128),
+    U8(u8),
+    U16(u16),
+    U32(u32),
+    U64(u64),
+    U128(u128),
+    F32(f32),
+    F64(f64),
+    Decimal(Decimal),
+    Date(Date),
+    Time(Time),
+    Timestamp(Timestamp),
+    TimestampTz(TimestampTz),
+    TimestampNs(TimestampNs),
+    TimestampTzNs(TimestampTzNs),
+    Duration(Duration),
+    Text(String),
+    /// A `binary` or a `binary(n)`.
+    Binary(Vec<u8>),
+    List(Vec<Self>),
+    /// The entries in their stored order, with any repeated keys.
+    Map(Vec<(Self, Self)>),
+    /// The name and the value of each field, in order. The structs of a list share their names.
+    Struct(Vec<(Arc<str>, Self)>),
 }
 
 /// A list whose items are read in place as `T`.
@@ -171,6 +273,29 @@ macro_rules! variants {
 }
 
 for_scalar_types!(variants);
+
+impl Value<'_> {
+    /// The number, if this is an integer, a float or a decimal.
+    #[inline]
+    pub(crate) fn number(self) -> Option<Number> {
+        Some(match self {
+            Self::I8(n) => Number::Signed(n.into()),
+            Self::I16(n) => Number::Signed(n.into()),
+            Self::I32(n) => Number::Signed(n.into()),
+            Self::I64(n) => Number::Signed(n.into()),
+            Self::I128(n) => Number::Signed(n),
+            Self::U8(n) => Number::Unsigned(n.into()),
+            Self::U16(n) => Number::Unsigned(n.into()),
+            Self::U32(n) => Number::Unsigned(n.into()),
+            Self::U64(n) => Number::Unsigned(n.into()),
+            Self::U128(n) => Number::Unsigned(n),
+            Self::F32(x) => Number::Float(x.into()),
+            Self::F64(x) => Number::Float(x),
+            Self::Decimal(decimal) => Number::Decimal(decimal),
+            _ => return None,
+        })
+    }
+}
 
 impl From<usize> for Value<'_> {
     fn from(number: usize) -> Self {

@@ -60,6 +60,11 @@ fn the_deepest_schema_works_and_one_more_level_is_refused() {
                 );
                 let mut copy = tupleview::TupleBuilder::new(&desc);
                 assert_eq!(copy.set(0, view.value(0).unwrap()).unwrap().finish().unwrap(), bytes);
+                let value = view.value(0).unwrap();
+                let owned = value.into_owned().unwrap();
+                assert!(owned == value && owned.to_string() == value.to_string());
+                assert_eq!(crate::values::hash_of(&owned), crate::values::hash_of(value));
+                assert_eq!(copy.set(0, owned).unwrap().finish().unwrap(), bytes);
             };
             // A quarter of what a thread has by default.
             let small_stack = std::thread::Builder::new().stack_size(512 << 10);

@@ -21,6 +21,7 @@ mod properties;
 mod scalar;
 mod schema_text;
 mod validation;
+mod values;
 mod versions;
 mod view;
 
