@@ -6,12 +6,19 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Attribute, GenericParam, Generics, Ident, WherePredicate, parse_quote};
 
+use crate::boxed;
 use crate::field::{Field, layouts};
 use crate::record::{Format, Record};
 
 pub fn expand(record: &Record<'_>) -> TokenStream {
     let expansion = Expansion::new(record);
-    let parts = [expansion.record(), expansion.decode(), expansion.key(), expansion.view_impls()];
+    let parts = [
+        expansion.record(),
+        expansion.decode(),
+        expansion.key(),
+        expansion.boxed(),
+        expansion.view_impls(),
+    ];
     let (library, view) = (&record.library, expansion.view());
     quote! {
         #view
@@ -205,6 +212,17 @@ impl<'a> Expansion<'a> {
                 }
             }
         }
+    }
+
+    fn boxed(&self) -> TokenStream {
+        let (parameters, style) = match self.record.format {
+            Format::Row => (
+                vec![parse_quote!(const __BINARY: bool), parse_quote!(const __NULL_AS_EMPTY: bool)],
+                quote!(__derived::Rows<__BINARY, __NULL_AS_EMPTY>),
+            ),
+            Format::Tuple => (vec![parse_quote!(__D)], quote!(__derived::Tuples<__D>)),
+        };
+        boxed::expand(self.record.input, &self.record.library, &parameters, style)
     }
 
     /// A `Row` struct is a map key if all its fields can be.

@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Error, Ident, Result};
 
 use crate::attributes::{Options, Target};
-use crate::tokens::{Use, mentions, replace};
+use crate::tokens::{Use, mentions, replace, without_self};
 
 pub struct Field<'a> {
     /// Made up if it has none.
@@ -39,6 +39,7 @@ impl<'a> Field<'a> {
             None => (format_ident!("__{index}", span = declared.ty.span()), index.to_string()),
         };
         let name = renamed(name, &options)?;
+        let ty = without_self(declared.ty.to_token_stream(), owner);
         let (generics, owner) = (&owner.generics, &owner.ident);
         let is_owner = |name: &Ident, used| used == Use::Type && (name == "Self" || name == owner);
         if !options.skip
@@ -50,12 +51,6 @@ impl<'a> Field<'a> {
                 format!("a schema cannot hold itself: store ids in place of `{owner}`s{skip}");
             return Err(Error::new_spanned(&declared.ty, why));
         }
-        let (_, arguments, _) = generics.split_for_impl();
-        let ty = replace(declared.ty.to_token_stream(), &mut |name, used| match used {
-            Use::Prefix if name == "Self" => Some(quote!(<#owner #arguments>)),
-            Use::Type if name == "Self" => Some(quote!(#owner #arguments)),
-            _ => None,
-        });
         let types = generics.type_params().map(|parameter| &parameter.ident);
         let mut parameters = types.chain(generics.const_params().map(|parameter| &parameter.ident));
         let is_generic = parameters.any(|parameter| {

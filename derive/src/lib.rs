@@ -5,6 +5,7 @@
 //! the layout and does all reading and writing.
 
 mod attributes;
+mod boxed;
 mod expand;
 mod field;
 mod names;
@@ -33,10 +34,13 @@ pub fn derive_tuple(input: TokenStream) -> TokenStream {
 ///
 /// | Type | Stored as | Getter |
 /// |---|---|---|
-/// | a newtype of a number, bool, time, decimal or converted type | its field | the newtype, in a `Result` if its field is |
+/// | a newtype of a number, bool, time, decimal, `char` or converted type | its field | the newtype, in a `Result` if its field is |
 /// | any other newtype | its field | that of its field, such as `&str` |
 /// | an enum without data | its discriminant. That and the `repr` must be explicit. | `Result<Enum>` |
 /// | an enum with data | a struct with a nullable field for each variant, one of which is not NULL | `Result<EnumView>` |
+///
+/// A field can have any type that one of a `Tuple` or a `Row` can have. A `Box` or an `Arc` is stored
+/// as its target is, so boxing a large variant changes no bytes.
 ///
 /// A variant without data is stored as `true`, one with a single unnamed field as that field, and
 /// any other as a struct. Names are stored as they are written, and in that order; unnamed fields

@@ -6,7 +6,8 @@ use syn::{Data, DataEnum, DeriveInput, Error, Ident, Path, Result, parse_quote};
 
 use crate::attributes::{Options, Target};
 use crate::field::Field;
-use crate::variants;
+use crate::tokens::parameters;
+use crate::{boxed, variants};
 
 const INTEGERS: [&str; 12] =
     ["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
@@ -75,9 +76,10 @@ fn newtype(input: &DeriveInput, field: &Field<'_>, library: &Path) -> Result<Tok
         input.generics.where_clause.iter().flat_map(|all| &all.predicates).collect();
     let (this, own_bounds) = (quote!(#name #arguments), quote!(#(#own_bounds,)*));
     let bounds = quote!(#own_bounds #ty: __derived::Present<#style>,);
-    let with = |more: &[syn::GenericParam]| variants::parameters(&input.generics, more);
+    let with = |more: &[syn::GenericParam]| parameters(&input.generics, more);
     let styled = with(&[parse_quote!(__S: __derived::Style)]);
     let decoding = with(&[parse_quote!('__bytes), parse_quote!(__S: __derived::Style)]);
+    let boxed = boxed::in_every_style(input, library);
     let keyed = with(&[parse_quote!(const __B: bool), parse_quote!(const __E: bool)]);
     Ok(quote! {
         impl #plain __derived::Wrapper for #this where #own_bounds {
@@ -118,6 +120,7 @@ fn newtype(input: &DeriveInput, field: &Field<'_>, library: &Path) -> Result<Tok
         where #own_bounds #ty: __derived::Key<__derived::Rows<__B, __E>> {}
 
         #library::__ordinary!([#styled] #this, __S, where #bounds);
+        #boxed
 
         impl #plain #library::ToField for #this where #own_bounds for<'__x> #ty: #library::ToField {
             #[inline(always)]

@@ -1,6 +1,8 @@
-//! Finds and replaces names in the tokens of a type.
+//! Finds and replaces names in the tokens of a type, and lists the parameters of an impl.
 
 use proc_macro2::{Group, Ident, Spacing, TokenStream, TokenTree};
+use quote::quote;
+use syn::{DeriveInput, GenericParam, Generics};
 
 /// What a name is, to judge by the tokens around it.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +38,30 @@ pub fn replace(
         new.unwrap_or_else(|| token.clone().into())
     });
     replaced.collect()
+}
+
+/// Puts `owner`, with its parameters, in the place of each `Self`.
+pub fn without_self(tokens: TokenStream, owner: &DeriveInput) -> TokenStream {
+    let (owner, (_, arguments, _)) = (&owner.ident, owner.generics.split_for_impl());
+    replace(tokens, &mut |name, used| match used {
+        Use::Prefix if name == "Self" => Some(quote!(<#owner #arguments>)),
+        Use::Type if name == "Self" => Some(quote!(#owner #arguments)),
+        _ => None,
+    })
+}
+
+/// The parameters of an impl, without their brackets, with `more` of them.
+pub fn parameters(generics: &Generics, more: &[GenericParam]) -> TokenStream {
+    let mut all: Vec<_> = generics.params.iter().chain(more).cloned().collect();
+    all.sort_by_key(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
+    for parameter in &mut all {
+        match parameter {
+            GenericParam::Type(parameter) => parameter.default = None,
+            GenericParam::Const(parameter) => parameter.default = None,
+            _ => {}
+        }
+    }
+    quote!(#(#all),*)
 }
 
 pub fn mentions(tokens: TokenStream, wanted: impl Fn(&Ident, Use) -> bool) -> bool {

@@ -6,31 +6,17 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{
-    DataEnum, DeriveInput, Fields, GenericParam, Generics, Ident, Path, Result, parse_quote,
-};
+use syn::{DataEnum, DeriveInput, Fields, GenericParam, Ident, Path, Result, parse_quote};
 
 use crate::attributes::{Options, Target};
+use crate::boxed;
 use crate::field::{Field, check_names, layouts, renamed};
+use crate::tokens::parameters;
 
 /// The style of a field in a type that serves both formats.
 pub fn style(field: &Field<'_>, format: TokenStream) -> TokenStream {
     let (digits_and_unit, binary) = (field.options.digits_and_unit(), field.options.binary);
     quote!(<#format as __derived::Styles>::Style<#digits_and_unit, #binary>)
-}
-
-/// The parameters of an impl, without their brackets, with `more` of them.
-pub fn parameters(generics: &Generics, more: &[GenericParam]) -> TokenStream {
-    let mut all: Vec<_> = generics.params.iter().chain(more).cloned().collect();
-    all.sort_by_key(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
-    for parameter in &mut all {
-        match parameter {
-            GenericParam::Type(parameter) => parameter.default = None,
-            GenericParam::Const(parameter) => parameter.default = None,
-            _ => {}
-        }
-    }
-    quote!(#(#all),*)
 }
 
 struct Variant<'a> {
@@ -291,6 +277,7 @@ let layouts = layouts(&nodes, &format);
             let (ty, style) = (&field.ty, style(field));
             quote!(#ty: __derived::Decode<'__bytes, #style>)
         });
+        let boxed = boxed::in_every_style(self.input, library);
         let (whole, view) = (layouts(0), self.view_of(&format, placement.clone()));
         quote! {
             impl<#styled> __derived::Field<__S> for #this where #bounds {
@@ -312,6 +299,7 @@ let layouts = layouts(&nodes, &format);
             }
 
             #library::__ordinary!([#styled] #this, __S, where #bounds);
+            #boxed
         }
     }
 

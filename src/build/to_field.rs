@@ -11,9 +11,10 @@ use crate::error::{ErrorKind, Result};
 /// | a float or [`Decimal`](crate::Decimal) | a field of its family that holds it exactly |
 /// | `bool`, dates and times | the field of its type; a timestamp also one of the other unit that holds it exactly |
 /// | a time of `std::time`, jiff or chrono | the field of its kind. One of nanoseconds takes every digit, and one of microseconds cuts the rest |
-/// | `str`, `String` | `text` |
+/// | `str`, `String`, `char` | `text` |
 /// | a slice, array or `Vec` | `list`; bytes also go in `binary` and `binary(n)` |
 /// | `BTreeMap`, `HashMap` | `map`, in order of key |
+/// | a reference, `Box` or `Arc` | the field that its target goes in |
 /// | `None` | any nullable field |
 /// | a [`Value`](crate::Value), an [`OwnedValue`](crate::OwnedValue) or a view | a field of its kind, copied deeply; a struct's fields go by name |
 ///

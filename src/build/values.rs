@@ -82,6 +82,13 @@ impl ToField for str {
     }
 }
 
+impl ToField for char {
+    #[inline]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        str::write_to(self.encode_utf8(&mut [0; 4]), sink)
+    }
+}
+
 impl<T: ToField> ToField for [T] {
     #[inline(always)]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
@@ -107,6 +114,7 @@ writable_as_target! {
     [] bytes::Bytes => [u8];
     [T: ToField + ?Sized] &T => T;
     [T: ToField + ?Sized] Box<T> => T;
+    [T: ToField] Arc<T> => T;
     [T: ToField + ToOwned + ?Sized] Cow<'_, T> => T;
 }
 

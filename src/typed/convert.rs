@@ -212,6 +212,7 @@ macro_rules! __converted {
         {}
 
         $crate::__ordinary!($how [__S: __d::Style, $($generics)*] $type, __S, where $($bound)*);
+        $crate::__boxed!([__S, $($generics)*] $type, __S);
     };
     (@node by_value $node:expr) => { __d::flat($node) };
     (@node in_place $node:expr) => { $node };

@@ -26,6 +26,7 @@
 #![allow(missing_debug_implementations, reason = "only the derives name the types that lack it")]
 
 mod array;
+mod character;
 mod collections;
 mod convert;
 mod encode;
@@ -35,6 +36,7 @@ mod fingerprint;
 mod foreign;
 mod owned;
 mod placement;
+mod pointers;
 mod reader;
 #[doc(hidden)]
 mod record;
@@ -79,6 +81,7 @@ pub use tuple::{FromTuple, Tuple, TupleViewOf};
 pub mod derived {
     pub use super::convert::{As, Convert, Loaded, flat, write_converted};
     pub use super::placement::{Inner, Nests};
+    pub use super::pointers::{Boxed, Pointee};
     pub use super::record::{DecodeRecord, Fields, Record};
     pub use super::record_writer::RecordWriter;
     pub use super::storable::{

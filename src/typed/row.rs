@@ -42,6 +42,7 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 /// | `bool`, `i8` to `i64`, `f32`, `f64`; `isize` | the same; `i64` | the value |
 /// | [`Date`](crate::Date), [`Timestamp`](crate::Timestamp), [`TimestampTz`](crate::TimestampTz), [`Duration`](crate::Duration), or their kin in `std::time` and jiff | date, timestamp, duration | our type |
 /// | `String`, `&str`, `Box<str>`, `Arc<str>`, `Cow<str>` | text | `&str` |
+/// | `char` | a text of one character | `Result<char>`, an error for any other text |
 /// | `Vec<u8>`, `&[u8]`, `Box<[u8]>`, `Cow<[u8]>`, `Bytes` | `list<i8>` | `Result<ListView<i8>>`, which has [`as_bytes`](crate::ListView::as_bytes) |
 /// | `Vec<T>`; `BTreeSet<T>`, `HashSet<T>` with `T: Ord` | list; a set in order | `Result<ListView<_>>` |
 /// | `[T; N]` | list | `Result<`[`ArrayView`](super::ArrayView)`<_, N>>`, an error for another length |
@@ -49,11 +50,12 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 /// | a struct `S` that derives `Row` | struct | `Result<SRowView>` |
 /// | `NonZero<_>`; `IpAddr`, `Ipv4Addr`, `Ipv6Addr`, `Uuid`; chrono's `NaiveDate`, `NaiveDateTime`, `DateTime<Utc>`, `TimeDelta` | the integer; `binary` of 4 or 16 bytes; date, timestamp, duration | a `Result` of the value |
 /// | a type that derives [`Stored`](crate::Stored) or has a [conversion](super::Convert) | see there | |
+/// | `Box<T>`, `Arc<T>` | as `T` is. Decoding gives each `Arc` a value of its own. | that of `T` |
 /// | `Option<T>` | `T` or NULL | that of `T`, in an `Option` |
 ///
-/// A map key is a bool, an integer, a date, a text, or a struct of those. Times finer than a
-/// microsecond are cut as Go cuts them. The schema marks all but bools, integers and floats as
-/// nullable, as Go does, but NULL in a field that is no `Option` is an error that names it.
+/// A map key is a bool, an integer, a date, a `char`, a text, or a struct of those. Times finer
+/// than a microsecond are cut as Go cuts them. The schema marks all but bools, integers and floats
+/// as nullable, as Go does, but NULL in a field that is no `Option` is an error that names it.
 ///
 /// Fields are sorted by the lowerCamel form of their name, and a capital letter in a name is stored
 /// as `_` and its lower case.

@@ -104,10 +104,10 @@ macro_rules! storable {
         #[diagnostic::on_unimplemented(
             message = "`{Self}` cannot be stored here",
             label = "use one of the types below, or add `#[tupleview(skip)]`",
-            note = "both derives take bool, i8 to i64, f32, f64, text, bytes, dates and times, and a Vec, array, set, map or single Option of those",
+            note = "both derives take bool, i8 to i64, f32, f64, char, text, bytes, dates and times, and a Box, Arc, Vec, array, set, map or single Option of those",
             note = "a nested struct needs the same derive as the struct that holds it",
             note = "your own newtype or enum needs `#[derive(Stored)]`, and another crate's type `#[tupleview(with = \"..\")]`: see `typed::Convert`",
-            note = "a map key is `Ord` and no Option; in a `Row` it is a bool, integer, date, text or a struct of those",
+            note = "a map key is `Ord` and no Option; in a `Row` it is a bool, integer, date, char, text or a struct of those",
             note = "in a `Tuple`, a timestamp of chrono, jiff or `std::time` needs its unit: `#[tuple(nanos)]` keeps every digit, and `#[tuple(micros)]` cuts it to microseconds",
             note = "only `Tuple` takes unsigned integers, i128, Time, [u8; N], Decimal with `#[tuple(decimal(p, s))]`, and your own types that are stored as those"
         )]
@@ -245,32 +245,28 @@ pub type View<'a, X, S, P> = <X as Field<S>>::View<'a, P>;
 #[macro_export]
 macro_rules! __present {
     ($how:ident [$($generics:tt)*] $type:ty, $style:ty $(, where $($bounds:tt)*)?) => {
-        const _: () = {
-            use $crate::typed::Placement;
-            use $crate::typed::derived::{Decode, Plain, Present, Wrapper};
+        // Nothing is imported, as `$type` may have any name.
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::typed::derived::Present<$style> for $type $(where $($bounds)*)? {
+            type Outer<'__a, __P: $crate::typed::Placement, __N: $crate::typed::derived::Wrapper<Inner = $crate::typed::derived::Plain<Self>>> =
+                $crate::__present!(@view $how __N, $crate::typed::derived::View<'__a, Self, $style, __P>);
 
-            #[diagnostic::do_not_recommend]
-            impl<$($generics)*> Present<$style> for $type $(where $($bounds)*)? {
-                type Outer<'__a, __P: Placement, __N: Wrapper<Inner = Plain<Self>>> =
-                    $crate::__present!(@view $how __N, $crate::typed::derived::View<'__a, Self, $style, __P>);
-
-                #[inline(always)]
-                fn decode_outer<'__a, __P: Placement, __N: Wrapper<Inner = Plain<Self>>>(
-                    view: Self::Outer<'__a, __P, __N>,
-                ) -> $crate::Result<__N>
-                where
-                    Self: Decode<'__a, $style>,
-                {
-                    $crate::__present!(@decode $how view, <Self as Decode<'__a, $style>>::decode::<__P>)
-                }
+            #[inline(always)]
+            fn decode_outer<'__a, __P: $crate::typed::Placement, __N: $crate::typed::derived::Wrapper<Inner = $crate::typed::derived::Plain<Self>>>(
+                view: Self::Outer<'__a, __P, __N>,
+            ) -> $crate::Result<__N>
+            where
+                Self: $crate::typed::derived::Decode<'__a, $style>,
+            {
+                $crate::__present!(@decode $how view, <Self as $crate::typed::derived::Decode<'__a, $style>>::decode::<__P>)
             }
-        };
+        }
     };
     (@view by_value $outer:ty, $inner:ty) => { $outer };
     (@view in_place $outer:ty, $inner:ty) => { $inner };
     (@decode by_value $view:ident, $decode:expr) => { ::core::result::Result::Ok($view) };
     (@decode in_place $view:ident, $decode:expr) => {
-        $decode($view).map(|inner| Wrapper::wrap(Plain(inner)))
+        $decode($view).map(|inner| $crate::typed::derived::Wrapper::wrap($crate::typed::derived::Plain(inner)))
     };
 }
 

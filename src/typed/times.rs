@@ -2,6 +2,7 @@
 //! each is cut only where the program has chosen microseconds.
 
 use super::placement::Placement;
+use super::pointers::boxed;
 use super::storable::{AnyUnit, Decode, Field, Micros, Rows, Tuples, ordinary};
 use super::try_from::{as_field, convert};
 use crate::build::{Fits, Sink, ToField};
@@ -12,7 +13,8 @@ use crate::layout::Node;
 use crate::scalar::Duration;
 use crate::view::{ColumnType, FromField, outcome};
 
-/// Lets builders, keys and run-time views take a type. The field's own type chooses the unit.
+/// Lets builders, keys and run-time views take a type, and fields take its box. The field's own type
+/// chooses the unit.
 macro_rules! as_value {
     ($type:ty => $micros:ty $(, $nanos:ty)?) => {
         impl ToField for $type {
@@ -27,6 +29,8 @@ macro_rules! as_value {
 
         impl Fits<Self> for $type {}
         impl Fits<Option<Self>> for $type {}
+
+        boxed!([S] $type, S);
 
         impl ColumnType for $type {
             const EXPECTED: Expected = <$micros>::EXPECTED;

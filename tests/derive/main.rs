@@ -5,10 +5,12 @@
 mod agreement;
 mod attributes;
 mod by_hand;
+mod characters;
 mod files;
 mod foreign;
 mod generics;
 mod own_types;
+mod pointers;
 mod released_messages;
 mod released_types;
 mod sample;
