@@ -4,6 +4,7 @@
 //! They put a struct's fields in order and generate thin calls into the library, which works out
 //! the layout and does all reading and writing.
 
+mod advice;
 mod attributes;
 mod boxed;
 mod expand;

@@ -1,8 +1,9 @@
 //! A struct as the derive sees it: its stored fields in order, and what is wrong with it.
 
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Error, Fields, Ident, Path, Result};
+use syn::{Data, DeriveInput, Fields, Ident, Path, Result};
 
+use crate::advice::wrong_shape;
 use crate::attributes::{Options, Target};
 use crate::field::{Field, check_names};
 use crate::names::{sort_key, stored_name};
@@ -34,13 +35,7 @@ impl<'a> Record<'a> {
     pub fn new(input: &'a DeriveInput, format: Format) -> Result<Self> {
         let declared = match &input.data {
             Data::Struct(data) if !matches!(data.fields, Fields::Unnamed(_)) => &data.fields,
-            _ => {
-                let why = format!(
-                    "`{}` needs a struct with named fields; a newtype or an enum derives `Stored`, to be a field of one",
-                    format.name()
-                );
-                return Err(Error::new(input.ident.span(), why));
-            }
+            _ => return Err(wrong_shape(input)),
         };
         let own = format.name().to_lowercase();
         let shared = Options::parse(&input.attrs, &own, Target::Type)?;

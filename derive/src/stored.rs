@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Data, DataEnum, DeriveInput, Error, Ident, Path, Result, parse_quote};
 
+use crate::advice::wrong_shape;
 use crate::attributes::{Options, Target};
 use crate::field::Field;
 use crate::tokens::parameters;
@@ -24,11 +25,10 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
             let (view, impls) = variants::expand(input, data, &library)?;
             (Some(view), impls)
         }
-        Data::Enum(data) => (None, discriminant(input, data, &library)?),
-        _ => {
-            let why = "`Stored` needs an enum or a struct with one field; other structs derive `Tuple` or `Row`";
-            return Err(Error::new(input.ident.span(), why));
+        Data::Enum(data) if !data.variants.is_empty() => {
+            (None, discriminant(input, data, &library)?)
         }
+        _ => return Err(wrong_shape(input)),
     };
     Ok(quote! {
         #outside

@@ -287,3 +287,24 @@ fn a_conversion_stores_any_type() -> Result<()> {
     assert_eq!(keys.to_tuple().unwrap_err().field(), Some("other"));
     Ok(())
 }
+
+/// The errors for a type of the wrong shape advise each of these.
+#[test]
+fn a_unit_struct_and_a_struct_with_one_named_field_stand_alone_and_as_fields() -> Result<()> {
+    #[derive(Row, Tuple, Debug, PartialEq)]
+    struct Unit;
+
+    #[derive(Row, Tuple, Debug, PartialEq)]
+    struct Holder {
+        value: Unit,
+    }
+
+    let holder = Holder { value: Unit };
+    assert_eq!(
+        (Unit::from_tuple(&Unit.to_tuple()?)?, Unit::from_row(&Unit.to_row()?)?),
+        (Unit, Unit)
+    );
+    assert_eq!(Holder::from_tuple(&holder.to_tuple()?)?, holder);
+    assert_eq!(Holder::from_row(&holder.to_row()?)?, holder);
+    Ok(())
+}
