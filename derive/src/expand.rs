@@ -369,8 +369,18 @@ impl<'a> Expansion<'a> {
                 self.0.as_bytes()
             }
         };
+        let as_view = quote! {
+            /// The same tuple as a run-time view, in O(1) and with no validation.
+            pub fn as_view(&self) -> #library::TupleView<'__bytes>
+            where
+                __Placement: #library::typed::Placement<Format = #format>,
+            {
+                self.0.as_view()
+            }
+        };
         [("decode", decode), ("verify", verify), ("as_bytes", as_bytes)]
             .into_iter()
+            .chain((record.format == Format::Tuple).then_some(("as_view", as_view)))
             .filter(|(name, _)| record.stored.iter().all(|field| field.ident.unraw() != name))
             .map(|(_, method)| method)
     }

@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::key::SetKey;
 use super::record::Record;
-use super::scoped::{ByHandles, Chain, Scoped};
+use super::scoped::{ByHandles, Chain, Scoped, view_of_built};
 use super::whole_row::RowValues;
 use crate::error::Result;
 use crate::format::Format;
@@ -105,6 +105,25 @@ impl<F: Format> Builder<F> {
             Err(values) => self.write_in_any_order(columns, values)?,
         }
         Ok(self.record.as_bytes())
+    }
+
+    /// As [`write`](Self::write), but gives a view of the row, as [`Scoped::finish_view`] does.
+    ///
+    /// # Errors
+    /// Those of [`write`](Self::write).
+    #[inline(always)]
+    pub fn write_view<T: ColumnTypes>(
+        &mut self,
+        columns: &Columns<T>,
+        values: impl RowValues<T>,
+    ) -> Result<View<'_, F>> {
+        let is_trusted = values.are_plain() && columns.handles.get(0).is_of(&self.desc);
+        self.write(columns, values)?;
+        #[allow(unsafe_code)]
+        // SAFETY: the record has just been written, and is trusted only if all its values are.
+        unsafe {
+            view_of_built(&self.desc, self.record.as_bytes(), is_trusted)
+        }
     }
 
     #[inline(never)]

@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 use bytes::Bytes;
 
 use super::sink::Sink;
-use super::to_field::ToField;
+use super::to_field::{Private, ToField, plain};
 use crate::error::Result;
 use crate::format::{Rules, for_scalar_types};
-use crate::layout::Place;
+use crate::layout::{Layout, Place};
 use crate::scalar::Decimal;
 use crate::view::{Column, ColumnType, FieldKey, ListView, MapView, StructView, Value, turn_of};
 
@@ -28,6 +28,9 @@ impl<T: ColumnType, V: Fits<T>> SetKey<V> for Column<T> {}
 pub trait Writes<V> {
     fn write(value: &V, sink: Sink<'_>) -> Result<()>;
 
+    /// Whether writing `value` to a record of `layout` surely leaves that valid.
+    fn is_trusted(&self, value: &V, layout: &Layout) -> bool;
+
     /// The field's place, if this is a handle for the one at a builder's `position` under `rules`.
     #[inline(always)]
     fn place_in_turn(&self, _position: u64, _rules: &Rules) -> Option<Place> {
@@ -41,6 +44,11 @@ macro_rules! untyped_keys {
             #[inline(always)]
             fn write(value: &V, sink: Sink<'_>) -> Result<()> {
                 sink.filled_by(value)
+            }
+
+            #[inline(always)]
+            fn is_trusted(&self, value: &V, _: &Layout) -> bool {
+                value.is_plain(Private)
             }
         }
     )*};
@@ -57,6 +65,11 @@ impl<T: ColumnType, V: Fits<T>> Writes<V> for Column<T> {
     #[inline(always)]
     fn write(value: &V, sink: Sink<'_>) -> Result<()> {
         value.write_by_handle(sink)
+    }
+
+    #[inline(always)]
+    fn is_trusted(&self, value: &V, layout: &Layout) -> bool {
+        value.fits_plainly(Private) && self.handle.is_of(layout)
     }
 }
 
@@ -86,6 +99,13 @@ pub trait Fits<T>: ToField {
     fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
         sink.filled_by(self)
     }
+
+    /// As [`ToField::is_plain`], for a write by handle.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn fits_plainly(&self, _: Private) -> bool {
+        false
+    }
 }
 
 macro_rules! fits {
@@ -95,6 +115,8 @@ macro_rules! fits {
 
         // One `Option` only, so that a bare `None` has a type.
         impl Fits<Option<$column>> for Option<$first> {
+            plain!(fits_plainly);
+
             #[inline(always)]
             fn write_by_handle(&self, $sink: Sink<'_>) -> Result<()> {
                 match self {
@@ -106,6 +128,8 @@ macro_rules! fits {
     };
     (@one $column:ty: $type:ty => |$value:ident, $sink:ident| $write:expr) => {
         impl Fits<$column> for $type {
+            plain!(fits_plainly);
+
             #[inline(always)]
             fn write_by_handle(&self, $sink: Sink<'_>) -> Result<()> {
                 let $value = self;
@@ -114,6 +138,8 @@ macro_rules! fits {
         }
 
         impl Fits<Option<$column>> for $type {
+            plain!(fits_plainly);
+
             #[inline(always)]
             fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
                 Fits::<$column>::write_by_handle(self, sink)
@@ -126,6 +152,8 @@ macro_rules! fits {
 macro_rules! fits_by_reference {
     ($($column:ty: $type:ty => |$value:ident| $direct:expr;)*) => {$(
         impl Fits<$column> for &$type {
+            plain!(fits_plainly);
+
             #[inline(always)]
             fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
                 let $value = *self;
@@ -147,6 +175,8 @@ macro_rules! fits_as_stored {
             }
 
             impl Fits<Option<$type>> for Option<$type> {
+                plain!(fits_plainly);
+
                 #[inline(always)]
                 fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
                     sink.stored_or_null::<_, false>(self.as_ref())
@@ -160,6 +190,8 @@ for_scalar_types!(fits_as_stored);
 fits!(@one Decimal: Decimal => |value, sink| sink.decimal(*value));
 
 impl Fits<Option<Decimal>> for Option<Decimal> {
+    plain!(fits_plainly);
+
     #[inline(always)]
     fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
         sink.decimal_or_null::<false>(self.as_ref())
@@ -176,12 +208,26 @@ fits_by_reference! {
     Option<&[u8]>: Option<Vec<u8>> => |bytes| bytes.as_deref();
 }
 
-impl<const N: usize> Fits<&[u8]> for &[u8; N] {}
-impl<const N: usize> Fits<Option<&[u8]>> for &[u8; N] {}
-impl<V: ToField> Fits<Value<'_>> for V {}
-impl<V: ToField> Fits<StructView<'_>> for V {}
-impl<V: ToField> Fits<Option<StructView<'_>>> for V {}
-impl<V: ToField, T> Fits<ListView<'_, T>> for V {}
-impl<V: ToField, T> Fits<Option<ListView<'_, T>>> for V {}
-impl<V: ToField, K, T> Fits<MapView<'_, K, T>> for V {}
-impl<V: ToField, K, T> Fits<Option<MapView<'_, K, T>>> for V {}
+/// Values that are checked when they are set, as by name.
+macro_rules! fits_if_it_suits {
+    ($([$($generics:tt)*] $column:ty: $type:ty;)*) => {$(
+        impl<$($generics)*> Fits<$column> for $type {
+            #[inline(always)]
+            fn fits_plainly(&self, private: Private) -> bool {
+                self.is_plain(private)
+            }
+        }
+    )*};
+}
+
+fits_if_it_suits! {
+    [const N: usize] &[u8]: &[u8; N];
+    [const N: usize] Option<&[u8]>: &[u8; N];
+    [V: ToField] Value<'_>: V;
+    [V: ToField] StructView<'_>: V;
+    [V: ToField] Option<StructView<'_>>: V;
+    [V: ToField, T] ListView<'_, T>: V;
+    [V: ToField, T] Option<ListView<'_, T>>: V;
+    [V: ToField, K, T] MapView<'_, K, T>: V;
+    [V: ToField, K, T] Option<MapView<'_, K, T>>: V;
+}

@@ -27,12 +27,14 @@ pub struct Scoped<'b, F> {
     /// Finishing takes it, so that the bytes can outlive this value.
     record: Option<&'b mut Record>,
     position: u64,
+    /// Whether only this crate's code has written to the row, with no nested builder that could be leaked.
+    is_trusted: bool,
 }
 
 impl<'b, F: Format> Scoped<'b, F> {
     #[inline(always)]
     pub(super) fn begin(desc: &'b Desc<F>, record: &'b mut Record) -> Self {
-        Self { desc, position: record.clear(desc), record: Some(record) }
+        Self { desc, position: record.clear(desc), record: Some(record), is_trusted: true }
     }
 
     /// The descriptor that is being written, which has the schema and makes handles.
@@ -49,6 +51,7 @@ impl<'b, F: Format> Scoped<'b, F> {
     /// There is no such field, the value does not suit it, or the offsets cannot hold it.
     #[inline(always)]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
+        self.is_trusted &= key.is_trusted(&value, self.desc);
         let (desc, record, position) = self.unfinished()?;
         record.set::<F, K, V>(desc, position, key, value)?;
         Ok(self)
@@ -74,6 +77,8 @@ impl<'b, F: Format> Scoped<'b, F> {
             )
             .into());
         }
+        // Another layout may have left stored values unchecked.
+        self.is_trusted = is_converted || *layout == **self.desc;
         let (desc, record, position) = self.unfinished()?;
         *position = record.clear(desc);
         for (index, &place) in desc.places().iter().enumerate() {
@@ -109,6 +114,31 @@ impl<'b, F: Format> Scoped<'b, F> {
         }
     }
 
+    /// [Finishes](Self::finish), and gives a view of the row.
+    ///
+    /// That takes no validation if its values were scalars, texts, bytes, lists of those or
+    /// [`Value`](crate::Value)s. A row that a nested builder or a type of your own wrote to is validated.
+    ///
+    /// ```
+    /// use tupleview::{TupleBuilder, TupleDesc};
+    ///
+    /// let mut builder = TupleBuilder::new(&TupleDesc::new(&"id:i64, name:text".parse()?)?);
+    /// let view = builder.set("id", 7)?.set("name", "alice")?.finish_view()?;
+    /// assert_eq!(view.try_get::<&str>("name")?, "alice");
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// A required field has no value, or the row is validated and is not valid.
+    #[inline(always)]
+    pub fn finish_view(&mut self) -> Result<View<'b, F>> {
+        #[allow(unsafe_code)]
+        // SAFETY: every method that lets other code write to the record clears the flag.
+        unsafe {
+            view_of_built(self.desc, self.finish()?, self.is_trusted)
+        }
+    }
+
     /// [Finishes](Self::finish) onto the end of a `&mut Vec<u8>` or `&mut BytesMut`, or into the
     /// start of a `&mut [u8]`. Returns the number of bytes.
     ///
@@ -134,9 +164,9 @@ impl<'b, F: Format> Scoped<'b, F> {
     /// [Finishes](Self::finish) into a row that owns a copy of the bytes.
     ///
     /// # Errors
-    /// A required field has no value.
+    /// Those of [`finish_view`](Self::finish_view).
     pub fn finish_owned(&mut self) -> Result<Owned<F>> {
-        Owned::new(self.desc, self.finish()?.to_vec())
+        Ok(Owned::copy_of(self.desc, self.finish_view()?))
     }
 
     #[inline(always)]
@@ -162,8 +192,26 @@ impl<'b, F: Format> Scoped<'b, F> {
     }
 
     fn nested_sink(&mut self, place: Place) -> Result<Sink<'_>> {
+        self.is_trusted = false;
         let (desc, record, position) = self.unfinished()?;
         Ok(record.nested_sink(desc, position, place))
+    }
+}
+
+/// # Safety
+/// If `is_trusted`, a builder of `desc` made `bytes` of values that are all [plain](crate::ToField::is_plain).
+#[allow(unsafe_code)]
+#[inline(always)]
+pub(super) unsafe fn view_of_built<'a, F: Format>(
+    desc: &'a Desc<F>,
+    bytes: &'a [u8],
+    is_trusted: bool,
+) -> Result<View<'a, F>> {
+    // SAFETY: this crate's sinks write only valid values, and finishing puts them in order.
+    if is_trusted {
+        Ok(unsafe { View::new_unchecked(desc, bytes) })
+    } else {
+        View::new(desc, bytes)
     }
 }
 

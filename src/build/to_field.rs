@@ -41,6 +41,13 @@ pub trait ToField {
     /// The value does not suit the sink's type.
     fn write_to(&self, sink: Sink<'_>) -> Result<()>;
 
+    /// Whether only this crate's code runs to write it, so that its bytes need no validation.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_plain(&self, _: Private) -> bool {
+        false
+    }
+
     /// Writes a sequence of `Self`. Numbers do it in bulk.
     #[doc(hidden)]
     #[inline(always)]
@@ -51,6 +58,21 @@ pub trait ToField {
         write_items(items, sink)
     }
 }
+
+/// No other crate can name it, and so none can override a method that takes it.
+#[derive(Clone, Copy, Debug)]
+pub struct Private;
+
+/// The method of a type that this crate writes all by itself.
+macro_rules! plain {
+    ($method:ident) => {
+        #[inline(always)]
+        fn $method(&self, _: $crate::build::to_field::Private) -> bool {
+            true
+        }
+    };
+}
+pub(super) use plain;
 
 #[inline(always)]
 pub(super) fn write_items<T: ToField>(items: &[T], sink: Sink<'_>) -> Result<()> {

@@ -8,7 +8,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::sink::Sink;
-use super::to_field::{ToField, write_items};
+use super::to_field::{Private, ToField, plain, write_items};
 use crate::error::Result;
 use crate::format::{Format, Scalar, for_scalar_types};
 use crate::scalar::Decimal;
@@ -26,6 +26,8 @@ fn write_numbers<T: Scalar + ToField>(items: &[T], sink: Sink<'_>) -> Result<()>
 macro_rules! writable_as_stored {
     ($($type:ty: $variant:ident),*) => {$(
         impl ToField for $type {
+            plain!(is_plain);
+
             #[inline(always)]
             fn write_to(&self, sink: Sink<'_>) -> Result<()> {
                 if sink.node().scalar().is_some_and(Self::is) { sink.stored(*self) } else { sink.converted((*self).into()) }
@@ -54,6 +56,8 @@ for_scalar_types!(writable_as_stored);
 macro_rules! writable_as_widest {
     ($($type:ty: $widest:ty),*) => {$(
         impl ToField for $type {
+            plain!(is_plain);
+
             #[inline]
             fn write_to(&self, sink: Sink<'_>) -> Result<()> {
                 (*self as $widest).write_to(sink)
@@ -65,6 +69,8 @@ macro_rules! writable_as_widest {
 writable_as_widest!(usize: u64, isize: i64);
 
 impl ToField for Decimal {
+    plain!(is_plain);
+
     #[inline(always)]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         sink.decimal(*self)
@@ -72,6 +78,8 @@ impl ToField for Decimal {
 }
 
 impl ToField for str {
+    plain!(is_plain);
+
     #[inline(always)]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         if sink.target.kind.is_text() {
@@ -83,6 +91,8 @@ impl ToField for str {
 }
 
 impl ToField for char {
+    plain!(is_plain);
+
     #[inline]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         str::write_to(self.encode_utf8(&mut [0; 4]), sink)
@@ -90,6 +100,12 @@ impl ToField for char {
 }
 
 impl<T: ToField> ToField for [T] {
+    /// The item's type writes even an empty list, and then there is no item to ask.
+    #[inline(always)]
+    fn is_plain(&self, private: Private) -> bool {
+        !self.is_empty() && self.iter().all(|item| item.is_plain(private))
+    }
+
     #[inline(always)]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         T::write_slice_to(self, sink)
@@ -99,6 +115,11 @@ impl<T: ToField> ToField for [T] {
 macro_rules! writable_as_target {
     ($([$($generics:tt)*] $type:ty => $target:ty;)*) => {$(
         impl<$($generics)*> ToField for $type {
+            #[inline(always)]
+            fn is_plain(&self, private: Private) -> bool {
+                <$target>::is_plain(self, private)
+            }
+
             #[inline(always)]
             fn write_to(&self, sink: Sink<'_>) -> Result<()> {
                 <$target>::write_to(self, sink)
@@ -115,10 +136,22 @@ writable_as_target! {
     [T: ToField + ?Sized] &T => T;
     [T: ToField + ?Sized] Box<T> => T;
     [T: ToField] Arc<T> => T;
-    [T: ToField + ToOwned + ?Sized] Cow<'_, T> => T;
+}
+
+/// It is never plain, as another crate's `Borrow` could give one value to be asked and another to be written.
+impl<T: ToField + ToOwned + ?Sized> ToField for Cow<'_, T> {
+    #[inline(always)]
+    fn write_to(&self, sink: Sink<'_>) -> Result<()> {
+        T::write_to(self, sink)
+    }
 }
 
 impl<T: ToField> ToField for Option<T> {
+    #[inline(always)]
+    fn is_plain(&self, private: Private) -> bool {
+        self.as_ref().is_none_or(|value| value.is_plain(private))
+    }
+
     #[inline(always)]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         match self {
@@ -144,6 +177,8 @@ impl<K: ToField + Ord, V: ToField, S> ToField for std::collections::HashMap<K, V
 }
 
 impl ToField for Value<'_> {
+    plain!(is_plain);
+
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         match self {
             Self::Null => sink.null(),

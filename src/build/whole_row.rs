@@ -2,6 +2,7 @@
 
 use super::key::Fits;
 use super::sink::Sink;
+use super::to_field::Private;
 use crate::error::Result;
 use crate::view::{ColumnType, for_tuples};
 
@@ -16,7 +17,10 @@ pub trait RowValues<T>: Sealed<T> {
     fn write_to(&self, row: &mut impl RowWriter) -> Result<()>;
 }
 
-pub trait Sealed<T> {}
+pub trait Sealed<T> {
+    /// Whether only this crate's code runs to write them.
+    fn are_plain(&self) -> bool;
+}
 
 pub trait RowWriter {
     /// Has `write` fill the field of the column at `index`.
@@ -29,7 +33,12 @@ pub trait RowWriter {
 
 macro_rules! writable {
     ($($index:tt $type:ident $value:ident,)*) => {
-        impl<$($type, $value),*> Sealed<($($type,)*)> for ($($value,)*) {}
+        impl<$($type, $value: Fits<$type>),*> Sealed<($($type,)*)> for ($($value,)*) {
+            #[inline(always)]
+            fn are_plain(&self) -> bool {
+                $(self.$index.fits_plainly(Private))&&*
+            }
+        }
 
         impl<$($type: ColumnType, $value: Fits<$type>),*> RowValues<($($type,)*)> for ($($value,)*) {
             #[cfg_attr(not(debug_assertions), inline(always))]

@@ -130,12 +130,18 @@ impl Handle {
         self.place
     }
 
+    /// Whether `layout` made it. Only then is the field's type proven, and not just likely by a hash.
+    #[inline(always)]
+    pub(crate) fn is_of(&self, layout: &Layout) -> bool {
+        self.key.wrapping_sub(layout.id()) < Layout::ID_STEP
+    }
+
     /// The field's position among those that `layout` shows, or `None` if that has another schema.
     #[inline(always)]
     fn position_in(&self, layout: &Layout) -> Option<usize> {
         let index = self.index as usize;
         let is_alike = self.signature == layout.signature() && index < layout.shown().len();
-        (is_alike || self.key.wrapping_sub(layout.id()) < Layout::ID_STEP).then_some(index)
+        (is_alike || self.is_of(layout)).then_some(index)
     }
 
     /// The field's position among those that `layout` shows.

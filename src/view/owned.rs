@@ -43,11 +43,17 @@ impl<F: Format> Owned<F> {
         Ok(Self { desc: desc.clone(), bytes })
     }
 
+    /// For a view that was made under `desc` itself.
+    pub(crate) fn copy_of(desc: &Desc<F>, view: View<'_, F>) -> Self {
+        assert!(core::ptr::eq(view.layout(), &**desc));
+        Self { desc: desc.clone(), bytes: Bytes::copy_from_slice(view.as_bytes()) }
+    }
+
     /// The view to read fields from, in O(1).
     #[allow(unsafe_code)]
     #[inline]
     pub fn view(&self) -> View<'_, F> {
-        // SAFETY: only `new` makes a `Self`. It has validated the bytes under this descriptor,
+        // SAFETY: both constructors have bytes that are valid under this descriptor,
         // neither field is ever assigned, and `Bytes` cannot change.
         unsafe { View::new_unchecked(&self.desc, &self.bytes) }
     }

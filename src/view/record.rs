@@ -57,6 +57,7 @@ impl<'a, F: Format> View<'a, F> {
     /// It also holds for what a [`Builder`](crate::Builder) of `desc` gave, if its values were all of
     /// types that this crate makes [writable](crate::ToField), no nested builder was leaked, and no
     /// view of a projection was [copied](crate::Builder::copy_from) into it.
+    /// [`finish_view`](crate::Scoped::finish_view) is the safe way to such a view.
     #[allow(unsafe_code)]
     #[inline(always)]
     pub unsafe fn new_unchecked(desc: &'a Desc<F>, bytes: &'a [u8]) -> Self {

@@ -41,6 +41,11 @@ proptest! {
     }
 
     #[test]
+    fn splices_have_the_models_bytes(input in input()) {
+        properties::splices_have_the_models_bytes(&input);
+    }
+
+    #[test]
     fn descriptors_have_the_models_bytes(kind in any_kind(), input in input()) {
         properties::descriptors_round_trip(kind, &input);
     }

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use tupleview::{
     DataType, Date, Decimal, Duration, ErrorKind, ListBuilder, Result, Sink, Time, Timestamp,
-    TimestampTz, ToField, Value,
+    TimestampNs, TimestampTz, TimestampTzNs, ToField, Value,
 };
 
 use super::Datum;
@@ -17,7 +17,8 @@ macro_rules! with_rust_type {
             I128: i128, U8: u8, U16: u16, U32: u32, U64: u64, U128: u128, F32: f32, F64: f64,
             Decimal: tupleview::Decimal, Date: tupleview::Date, Time: tupleview::Time,
             Timestamp: tupleview::Timestamp, TimestampTz: tupleview::TimestampTz,
-            Duration: tupleview::Duration, Text: &str)
+            Duration: tupleview::Duration, TimestampNs: tupleview::TimestampNs,
+            TimestampTzNs: tupleview::TimestampTzNs, Text: &str)
     };
     ($data_type:expr, $each:ident, $($variant:ident: $type:ty),*) => {
         match $data_type {
@@ -57,6 +58,8 @@ pub fn to_value<'a>(data_type: &DataType, datum: &'a Datum) -> Value<'a> {
         DataType::Timestamp => Timestamp::from_micros(n as _).into(),
         DataType::TimestampTz => TimestampTz::from_micros(n as _).into(),
         DataType::Duration => Duration::from_micros(n as _).into(),
+        DataType::TimestampNs => TimestampNs::from_nanos(n as _).into(),
+        DataType::TimestampTzNs => TimestampTzNs::from_nanos(n as _).into(),
         _ => panic!("a number is no {data_type}"),
     }
 }

@@ -77,7 +77,7 @@ impl Dice<'_> {
         self.maybe_nullable(data_type, kind, depth)
     }
 
-    fn data_type(&mut self, kind: Kind, depth: usize) -> DataType {
+    pub fn data_type(&mut self, kind: Kind, depth: usize) -> DataType {
         use DataType::*;
         let inner = depth + 1;
         match self.below(if depth < MAX_DEPTH { 16 } else { 12 }) {

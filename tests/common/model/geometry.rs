@@ -17,7 +17,7 @@ pub fn number(data_type: &DataType) -> Option<(usize, bool)> {
         I8 => (1, true),
         I16 => (2, true),
         I32 | Date => (4, true),
-        I64 | Time | Timestamp | TimestampTz | Duration => (8, true),
+        I64 | Time | Timestamp | TimestampTz | Duration | TimestampNs | TimestampTzNs => (8, true),
         I128 | U128 | Decimal { .. } => (16, true),
         _ => return None,
     })

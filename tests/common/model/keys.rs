@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 
 use tupleview::key::{Join, KeyDesc, Order};
-use tupleview::{DataType, Desc, Format, TupleView, View};
+use tupleview::{DataType, Desc, Format, Schema, TupleView, View};
 use xxhash_rust::xxh3::xxh3_64_with_seed as xxh3;
 
 use super::bridge::to_value;
+use super::evolution::Later;
 use super::generate::Dice;
 use super::geometry::number;
 use super::reading::record_is;
@@ -87,12 +88,8 @@ impl KeyField {
     }
 }
 
-/// A table, a key of it, and two rows that agree in many fields.
-pub fn case(kind: Kind, dice: &mut Dice<'_>) -> (Subject, Vec<KeyField>, [Vec<Datum>; 2]) {
-    // Spark's own codings cannot be keys.
-    let subject =
-        Subject { kind, ..dice.subject(if kind == Kind::Spark { Kind::Fory } else { kind }) };
-    let all = subject.schema.fields();
+pub fn key_of(schema: &Schema, dice: &mut Dice<'_>) -> Vec<KeyField> {
+    let all = schema.fields();
     let scalars =
         dice.shuffled(all.len()).into_iter().filter(|&at| !all[at].data_type().is_nested());
     let fields = scalars.take(1 + dice.below(5)).map(|index| KeyField {
@@ -101,7 +98,51 @@ pub fn case(kind: Kind, dice: &mut Dice<'_>) -> (Subject, Vec<KeyField>, [Vec<Da
         descending: dice.one_in(2),
         nulls_first: dice.one_in(2),
     });
-    let (fields, a) = (fields.collect::<Vec<_>>(), dice.values(&subject.schema));
+    fields.collect()
+}
+
+fn compare(fields: &[KeyField], [a, b]: [&[Datum]; 2]) -> Ordering {
+    let orderings = fields.iter().map(|field| field.compare(&a[field.index], &b[field.index]));
+    orderings.fold(Ordering::Equal, Ordering::then)
+}
+
+/// Today's key gives an older row the order, the bytes and the hash of the row that it reads as.
+pub fn agree_across_versions(
+    old: &Subject,
+    later: &Later,
+    fields: &[KeyField],
+    rows: &[Vec<Datum>; 2],
+) {
+    let [Some(first), Some(second)] = rows.each_ref().map(|row| later.values(&old.schema, row))
+    else {
+        return;
+    };
+    let new = Subject::plain(Kind::Contract, later.schema.clone());
+    let (today, stored) = (new.tuple_desc(), encode::record(old, &rows[0]));
+    let (reader, key) =
+        (later.evolution(&today).reader(&old.tuple_desc()).unwrap(), describe(&today, fields));
+    let fresh = [&first, &second].map(|row| encode::record(&new, row));
+    let (older, [same, other]) = (
+        reader.view(&stored).unwrap(),
+        fresh.each_ref().map(|row| TupleView::new(&today, row).unwrap()),
+    );
+    assert_eq!(key.compare(older, other), compare(fields, [&first, &second]));
+    assert_eq!((key.compare(same, older), key.hash(older)), (Ordering::Equal, key.hash(same)));
+    let mut bytes = Vec::new();
+    key.encode(older, &mut bytes).unwrap();
+    assert_eq!(
+        bytes,
+        Vec::from_iter(fields.iter().flat_map(|field| field.encode(&first[field.index])))
+    );
+}
+
+/// A table, a key of it, and two rows that agree in many fields.
+pub fn case(kind: Kind, dice: &mut Dice<'_>) -> (Subject, Vec<KeyField>, [Vec<Datum>; 2]) {
+    // Spark's own codings cannot be keys.
+    let subject =
+        Subject { kind, ..dice.subject(if kind == Kind::Spark { Kind::Fory } else { kind }) };
+    let (all, fields) = (subject.schema.fields(), key_of(&subject.schema, dice));
+    let a = dice.values(&subject.schema);
     let mut b = a.clone();
     for (datum, field) in b.iter_mut().zip(all) {
         match (dice.below(4), datum) {
@@ -128,9 +169,7 @@ pub fn agree<F: Format>(
     let (key, records) =
         (describe(desc, fields), rows.each_ref().map(|row| encode::record(subject, row)));
     let views = records.each_ref().map(|record| View::new(desc, record).unwrap());
-    let orderings =
-        fields.iter().map(|field| field.compare(&rows[0][field.index], &rows[1][field.index]));
-    let expected = orderings.fold(Ordering::Equal, Ordering::then);
+    let expected = compare(fields, [&rows[0], &rows[1]]);
     assert_eq!(key.compare(views[0], views[1]), expected);
 
     let encodings = [0, 1].map(|side| {

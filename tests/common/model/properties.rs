@@ -1,15 +1,14 @@
 //! Each function takes its random choices from `input`, and panics if the library and the model differ.
 
 use tupleview::explain::Part;
-use tupleview::{
-    Desc, Format, RowDesc, Schema, SchemaReader, TupleBuilder, TupleDesc, TupleViewMut,
-};
+use tupleview::{Desc, Format, RowDesc, Schema, TupleBuilder, TupleDesc, TupleViewMut};
 
 use super::bridge::to_value;
 use super::building::Session;
+use super::evolution::Later;
 use super::generate::Dice;
-use super::reading::{agree, record_is};
-use super::{Datum, Kind, Subject, decode, encode, evolution, keys};
+use super::reading::{agree, reads_as};
+use super::{Datum, Kind, Subject, decode, encode, evolution, keys, splicing};
 
 /// Runs `$body` with the library's descriptor for a subject, whose type depends on the format.
 macro_rules! with_desc {
@@ -85,33 +84,49 @@ fn labels_cover<F: Format>(desc: &Desc<F>, bytes: &[u8]) {
     assert!(verdict.is_err() || (faults, invalid, covered) == (0, 0, bytes.len()));
 }
 
-/// Under another version of its schema, a record has the model's values, and converts to the
-/// model's bytes. With damage it is read as far as it is valid.
+/// Under a later version of its schema, a record has the model's values by today's handles and keys,
+/// and converts to the model's bytes. With damage it is read as far as it is valid.
 pub fn other_versions_are_read(kind: Kind, input: &[u8]) {
     let (for_changes, for_record) = input.split_at(input.len() / 3);
     let (mut changes, mut dice) = (Dice(for_changes), Dice(for_record));
     let old = dice.subject(kind);
-    let new = Subject::plain(Kind::Contract, evolution::other_version(&old.schema, &mut changes));
-    let mut builder = TupleBuilder::new(&new.tuple_desc());
+    let later = Later::of(&old.schema, &mut changes);
+    let new = Subject::plain(Kind::Contract, later.schema.clone());
+    let (today, key) = (new.tuple_desc(), keys::key_of(&new.schema, &mut changes));
+    let mut builder = TupleBuilder::new(&today);
     let mut bytes = encode::record(&old, &dice.values(&old.schema));
     with_desc!(old, |desc| {
-        let reader = SchemaReader::new(desc, &new.schema).unwrap();
+        let reader = later.evolution(&today).reader(desc).unwrap();
         assert_eq!(reader.schema(), &new.schema);
         for _ in 0..4 {
             let values = decode::record(&old, &every_field(&old), &bytes);
-            if let Some(values) =
-                values.filter(|values| values.iter().all(Datum::is_valid_throughout))
-            {
-                let values = evolution::values_under(&new.schema, &old.schema, &values);
-                let view = reader.view(&bytes).unwrap();
-                assert!(record_is(view, &values), "{view:?} is not {values:?}");
-                assert_eq!(builder.convert(view).unwrap(), encode::record(&new, &values));
-            } else if let Ok(view) = reader.view(&bytes) {
-                assert_eq!(builder.convert(view).is_ok(), view.verify().is_ok());
+            let values = values.filter(|values| values.iter().all(Datum::is_valid_throughout));
+            match (values.map(|values| later.values(&old.schema, &values)), reader.view(&bytes)) {
+                (Some(Some(values)), view) => {
+                    let view = view.unwrap();
+                    assert!(reads_as(view, &today, &values), "{view:?} is not {values:?}");
+                    assert_eq!(builder.convert(view).unwrap(), encode::record(&new, &values));
+                }
+                (Some(None), view) => assert!(view.and_then(|view| view.verify()).is_err()),
+                (None, Ok(view)) => {
+                    assert_eq!(builder.convert(view).is_ok(), view.verify().is_ok())
+                }
+                (None, Err(_)) => {}
             }
             changes.damage(&mut bytes);
         }
     });
+    if kind.is_tuple() {
+        let rows = [(); 2].map(|()| dice.values(&old.schema));
+        keys::agree_across_versions(&old, &later, &key, &rows);
+    }
+}
+
+/// A splice of any tuples, of today's schema or an earlier one, has the model's bytes. With damage
+/// that leaves its inputs valid, it has the model's values.
+pub fn splices_have_the_models_bytes(input: &[u8]) {
+    let (for_choices, for_records) = input.split_at(input.len() / 3);
+    splicing::agree(&mut Dice(for_choices), &mut Dice(for_records));
 }
 
 /// A descriptor has the model's bytes. Damaged under a right stamp, they are refused or round-trip.

@@ -1,6 +1,6 @@
 //! Holds the library's verdict on some bytes, and all that it reads from them, to the naive checker's.
 
-use tupleview::{DataType, Desc, Format, ListView, Result, Value, View};
+use tupleview::{DataType, Desc, Format, Layout, ListView, Result, Value, View};
 
 use super::bridge::{is_same, with_rust_type};
 use super::{Datum, Subject, decode};
@@ -56,7 +56,11 @@ fn peeks_agree<F: Format>(subject: &Subject, shown: &[usize], desc: &Desc<F>, by
 }
 
 pub fn record_is<F: Format>(view: View<'_, F>, values: &[Datum]) -> bool {
-    let layout = view.layout();
+    reads_as(view, view.layout(), values)
+}
+
+/// Whether the view has these values, also by the handles of `layout`.
+pub fn reads_as<F: Format>(view: View<'_, F>, layout: &Layout, values: &[Datum]) -> bool {
     let field_is = |(index, datum): (usize, &Datum)| {
         macro_rules! get {
             ($type:ty, $variant:ident) => {
