@@ -43,7 +43,8 @@ macro_rules! assert_stored_alike {
         assert_eq!(identity(&plain), identity(&pointed));
         let (tuple, row) = (plain.to_tuple()?, plain.to_row()?);
         assert_eq!((&pointed.to_tuple()?, &pointed.to_row()?), (&tuple, &row));
-        assert!(pointed.eq(&One::from_tuple(&tuple)?) && pointed.eq(&One::from_row(&row)?));
+        // Each type that is read costs a validator of its own to compile, so one format must do.
+        assert!(pointed.eq(&One::from_tuple(&tuple)?));
     }};
 }
 
@@ -137,6 +138,13 @@ fn a_pointer_has_the_getter_and_takes_the_attributes_of_its_target() -> Result<(
     let (shared, PlaceView::At(place)): (PointTupleView<'_, _>, _) =
         (view.shared()?, view.place()?);
     assert_eq!((view.note()?.value(), shared.x(), place.label()), ("soon", 3, "here"));
+    Ok(())
+}
+
+#[test]
+fn pointers_are_read_from_a_row() -> Result<()> {
+    let bytes = One { value: vec![point()] }.to_row()?;
+    assert_eq!(One::<Arc<Vec<Box<Point>>>>::from_row(&bytes)?.value[..], [Box::new(point())]);
     Ok(())
 }
 
