@@ -205,3 +205,31 @@ fn files() -> Result<()> {
     assert_eq!(users.get_many([33]).next().unwrap()?.id(), 33);
     Ok(())
 }
+
+#[test]
+fn older_rows_and_rows_in_memory() -> Result<()> {
+    let old = TupleDesc::new(&"id:i16, name:text?, all:list<i8>".parse()?)?;
+    let now = "name:text?, id:i64, all:list<i32>, city:text, wide:i128?, price:decimal(5,1)?";
+    let now = TupleDesc::new(&now.parse()?)?;
+    let reader = tupleview::Evolution::to(&now).default("city", "Oslo").reader(&old)?;
+    let unstored = now.columns::<(&str, Option<i128>, Option<tupleview::Decimal>)>(3..6_usize)?;
+    let splice = tupleview::Splice::new([(&now, ["id", "name", "city"])])?;
+    let (mut rows, mut spliced) = (tupleview::Rows::new(&now), tupleview::Rows::new(splice.desc()));
+    let mut builder = Builder::new(&old);
+    for (id, name) in [(2, Some("é")), (-1, None)] {
+        let row = reader
+            .view(builder.set(0, id)?.set(1, name)?.set(2, [id])?.finish_view()?.as_bytes())?;
+        assert_eq!(row.get(&unstored), ("Oslo", None, None));
+        assert_eq!(row.get(now.column::<ListView<i32>>("all")?)?.iter()?.next(), Some(id));
+        rows.push(row)?;
+    }
+    rows.sort_by_key(&tupleview::key::KeyDesc::new(
+        &now,
+        [("id", tupleview::key::Order::ASCENDING)],
+    )?);
+    rows.iter().try_for_each(|row| spliced.push_spliced(&splice, [row]))?;
+    let expected =
+        r#"[{"id": -1, "name": NULL, "city": "Oslo"}, {"id": 2, "name": "é", "city": "Oslo"}]"#;
+    assert_eq!(format!("{spliced:?}"), expected);
+    Ok(())
+}

@@ -28,7 +28,10 @@ fn texts_of(rows: &Rows) -> Vec<&str> {
 #[test]
 fn rows_are_kept_filtered_and_cleared() {
     let mut rows = texts(&["a", "", "ccc", "dd", "e"]);
-    assert_eq!((rows.len(), rows.get(2).unwrap().try_get(0).ok(), rows.get(5)), (5, Some("ccc"), None));
+    assert_eq!(
+        (rows.len(), rows.get(2).unwrap().try_get(0).ok(), rows.get(5)),
+        (5, Some("ccc"), None)
+    );
     assert_eq!((rows.iter().next_back(), rows.iter().nth(3)), (rows.get(4), rows.get(3)));
 
     let panics = |row: TupleView<'_>| row.try_get::<&str>(0).unwrap().as_bytes()[0] != b'a';

@@ -13,6 +13,7 @@ mod own_types;
 mod pointers;
 mod released_messages;
 mod released_types;
+mod run_time;
 mod sample;
 #[cfg(feature = "serde")]
 mod serde;
