@@ -11,7 +11,7 @@ use super::handle::{Expected, Expects};
 use super::quick;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{
-    AnyFormat, Dialects, Kind, LIST_HEADER, Lists, PREFIX, Rules, WORD, Widening, load, with_rules,
+    AnyFormat, Dialects, Kind, LIST_HEADER, Lists, PREFIX, Rules, WORD, load, with_rules,
 };
 use crate::kernel::rarely;
 use crate::layout::{Cell, Node};
@@ -31,8 +31,6 @@ pub(crate) struct Array<'a> {
     pub base: usize,
     kind: Kind,
     width: u32,
-    /// The item's, which is here so that it can be a constant.
-    widening: Option<Widening>,
 }
 
 impl<'a> Array<'a> {
@@ -67,16 +65,17 @@ impl<'a> Array<'a> {
         if rules.contiguous && width != 0 && least_size != bytes.len() as u64 {
             return Err(Error::wrong_size(least_size, bytes.len()).at(count_at));
         }
-        Ok(Self { item, bytes, rules, len, items_at, base, kind, width, widening: item.widening })
+        Ok(Self { item, bytes, rules, len, items_at, base, kind, width })
     }
 
-    /// The same array, in which the compiler knows what `expected` and `rules` tell. It is not widened.
+    /// The same array, in which the compiler knows what `expected` and `rules` tell.
+    /// Its items are not widened.
     #[inline(always)]
     fn refined(self, expected: Expected, rules: &'static Rules) -> Self {
         debug_assert!(expected.admits(self.kind) && rules.is(self.rules));
         let width =
             expected.kind().map_or(self.width, |kind| rules.item_width(kind, self.item.digits()));
-        Self { rules, width, kind: expected.kind().unwrap_or(self.kind), widening: None, ..self }
+        Self { rules, width, kind: expected.kind().unwrap_or(self.kind), ..self }
     }
 
     /// Whether items can be found only by walking over those before them.
@@ -107,7 +106,7 @@ impl<'a> Array<'a> {
             lacks_slot: self.rules.packs_lists(),
             kind: self.kind,
             digits: self.item.digits(),
-            widening: self.widening,
+            widening: self.item.widening,
             null_byte: LIST_HEADER + index / 8,
             null_mask: u8::from(!self.rules.packs_lists()) << (index % 8),
             nodes: slice::from_ref(self.item),
@@ -140,13 +139,15 @@ impl<'a> Array<'a> {
     /// Checks every item. With `required`, NULL is an error.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check(self, required: bool, expected: Expected) -> Result<CheckedItems<'a>> {
-        let is_widened = self.widening.is_some();
-        assert!(is_widened || expected.admits(self.kind));
+        let is_widened = self.item.widening.is_some();
         let is_good = !is_widened
             && with_rules::<AnyFormat, _>(
                 self.rules,
                 #[inline(always)]
-                |rules| self.refined(expected, rules).check_quickly(required),
+                |rules| {
+                    assert!(expected.admits(self.kind));
+                    self.refined(expected, rules).check_quickly(required)
+                },
             );
         if !is_good {
             self.check_exactly(required)?;
@@ -181,7 +182,7 @@ impl<'a> Array<'a> {
     pub fn plain_numbers(&self) -> Option<&'a [u8]> {
         let coding = self.rules.coding;
         let is_plain = self.width != 0
-            && self.widening.is_none()
+            && self.item.widening.is_none()
             && !coding.is_big_endian()
             && !coding.recodes(self.kind);
         (is_plain && !self.may_have_nulls()).then(|| &self.bytes[self.items_at..self.data_at()])
@@ -267,13 +268,13 @@ impl<'a> CheckedItems<'a> {
         if expected.small_size().is_some() {
             assert!(self.proven == Some(expected), "the items were checked as another type");
             // SAFETY: the index is below the length, that is proven, and these are the array's rules.
-            // What widens to a small scalar is one too, so it lies in line.
+            // What widens to a small scalar is a smaller one, which lies in line too.
             return Some(unsafe {
                 match self.is_common {
                     true => read(
                         Array { rules: COMMON_RULES, ..self.array }.small_item(expected, index),
                     ),
-                    false if self.array.widening.is_some() => {
+                    false if self.array.item.widening.is_some() => {
                         read(CheckedCell::new(self.array.cell(index, 0)))
                     }
                     false => read(self.array.small_item(expected, index)),
@@ -284,7 +285,9 @@ impl<'a> CheckedItems<'a> {
             let cell = self.array.refined(expected, COMMON_RULES).cell(index, 0);
             let null_mask = if expected.may_be_null { cell.null_mask } else { 0 };
             // SAFETY: `check` has passed each item, and has found that `expected` holds for it.
-            return Some(read(unsafe { CheckedCell::new(Cell { null_mask, ..cell }) }));
+            return Some(read(unsafe {
+                CheckedCell::new(Cell { null_mask, widening: None, ..cell })
+            }));
         }
         rarely();
         let cell = self.array.cell(index, self.packed_at);
@@ -309,8 +312,7 @@ impl<'a> CheckedItems<'a> {
         // It holds no more than a loop needs, as all of it may be passed to a call.
         let item = move |index| {
             let (rules, kind, width) = (COMMON_RULES, Kind::Nested, 0);
-            let array =
-                Array { item, bytes, rules, len: 0, items_at, base, kind, width, widening: None };
+            let array = Array { item, bytes, rules, len: 0, items_at, base, kind, width };
             // SAFETY: the index is below the length, that is proven, and these are the array's rules.
             read(index, unsafe { array.small_item(E::EXPECTED, index) })
         };
@@ -320,13 +322,13 @@ impl<'a> CheckedItems<'a> {
 
 impl<'a> Array<'a> {
     /// # Safety
-    /// The array has passed [`Self::check`] for `expected`, whose small size is the items' width. It
-    /// is not widened, and has an item at `index`.
+    /// The array has passed [`Self::check`] for `expected`, whose small size is the items' width.
+    /// They are not widened, and it has an item at `index`.
     #[inline(always)]
     unsafe fn small_item(self, expected: Expected, index: usize) -> CheckedCell<'a> {
         let (kind, width) = (expected.kind(), expected.small_size());
         let (Some(kind), Some(width)) = (kind, width) else { unreachable!("it is a scalar") };
-        let cell = Self { kind, width, widening: None, ..self }.cell(index, 0);
+        let cell = Self { kind, width, ..self }.cell(index, 0);
         let (null_byte, null_mask) = match expected.may_be_null && !self.rules.packs_lists() {
             true => (cell.null_byte, cell.null_mask),
             false => (0, 0),
@@ -336,7 +338,7 @@ impl<'a> Array<'a> {
             assert_unchecked(cell.at <= cell.at.wrapping_add(width as usize));
             assert_unchecked(cell.at.wrapping_add(width as usize) <= cell.container.len());
             assert_unchecked(null_byte < cell.container.len());
-            CheckedCell::new(Cell { null_byte, null_mask, ..cell })
+            CheckedCell::new(Cell { null_byte, null_mask, widening: None, ..cell })
         }
     }
 }

@@ -28,4 +28,4 @@ pub(crate) use marker::{Dialects, in_dialect, with_rules};
 pub(crate) use rules::{
     FixedArea, Header, LIST_HEADER, Lists, PREFIX, Rules, WORD, bitmap_size, load,
 };
-pub(crate) use widening::{Narrow, Widening};
+pub(crate) use widening::Widening;

@@ -1,21 +1,22 @@
 //! Reading a stored number as a wider type, without loss.
 
-use super::coding::{Coding, Scalar};
-use super::kind::Digits;
+use super::coding::{Coding, Scalar, Unscaled};
+use super::kind::{Digits, Kind};
 use super::rules::load;
 use crate::scalar::Timestamp;
 use crate::schema::DataType;
 
 /// How the values of one type become those of another that holds them exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(2))]
 pub struct Widening {
-    pub(crate) from: Narrow,
+    from: Narrow,
     to: Wide,
 }
 
 /// The stored type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Narrow {
+enum Narrow {
     I8,
     I16,
     I32,
@@ -30,14 +31,15 @@ pub(crate) enum Narrow {
     Micros,
 }
 
+/// A float, or else the number of zeros that the integer or the decimal's digits gain. It is one
+/// byte, as every cell carries a widening.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Wide {
-    /// The same integer, or the same digits of a decimal.
-    Same,
-    /// The integer with so many zeros after it.
-    Scaled(u8),
-    F32,
-    F64,
+struct Wide(u8);
+
+impl Wide {
+    const SAME: Self = Self(0);
+    const F32: Self = Self(u8::MAX - 1);
+    const F64: Self = Self(u8::MAX);
 }
 
 impl Widening {
@@ -62,22 +64,19 @@ impl Widening {
         };
         let is_signed = |of: &T| matches!(of, T::I8 | T::I16 | T::I32 | T::I64 | T::I128);
         let wide = match (from, to) {
-            (T::Timestamp, T::TimestampNs) | (T::TimestampTz, T::TimestampTzNs) => Wide::Scaled(3),
+            (T::Timestamp, T::TimestampNs) | (T::TimestampTz, T::TimestampTzNs) => Wide(3),
             (T::F32, T::F64) => Wide::F64,
             (_, &T::Decimal { precision, scale }) if digits <= precision - scale => {
                 if !from.is_integer() && narrow != Narrow::Decimal {
                     return None;
                 }
-                match scale.checked_sub(Digits::of(from).scale)? {
-                    0 => Wide::Same,
-                    zeros => Wide::Scaled(zeros),
-                }
+                Wide(scale.checked_sub(Digits::of(from).scale)?)
             }
             _ if !from.is_integer() => return None,
             (_, T::F32) if bits <= f32::MANTISSA_DIGITS => Wide::F32,
             (_, T::F64) if bits <= f64::MANTISSA_DIGITS => Wide::F64,
             _ if to.is_integer() && to.size() > from.size() => {
-                (is_signed(to) || !is_signed(from)).then_some(Wide::Same)?
+                (is_signed(to) || !is_signed(from)).then_some(Wide::SAME)?
             }
             _ => return None,
         };
@@ -86,7 +85,7 @@ impl Widening {
 
     /// Whether it only allows a decimal more digits, so that a value reads as it is stored.
     pub(crate) fn changes_nothing(self) -> bool {
-        (self.from, self.to) == (Narrow::Decimal, Wide::Same)
+        (self.from, self.to) == (Narrow::Decimal, Wide::SAME)
     }
 
     /// Whether validation must see that each value [fits](Self::fits).
@@ -106,19 +105,19 @@ impl Widening {
     #[inline(always)]
     pub(crate) fn apply(self, narrow: i128) -> i128 {
         match self.to {
-            Wide::Same => narrow,
-            Wide::Scaled(zeros) => narrow.wrapping_mul(10_i128.wrapping_pow(zeros.into())),
+            Wide::SAME => narrow,
             Wide::F32 => (narrow as i32 as f32).to_bits().into(),
             Wide::F64 if self.from == Narrow::F32 => {
                 f64::from(f32::from_bits(narrow as u32)).to_bits().into()
             }
             Wide::F64 => (narrow as i64 as f64).to_bits().into(),
+            Wide(zeros) => narrow.wrapping_mul(10_i128.wrapping_pow(zeros.into())),
         }
     }
 
-    /// The same for the stored bytes of anything but a decimal, which has several forms.
+    /// The same for the stored bytes of the narrow value.
     #[inline(never)]
-    pub(crate) fn read(self, bytes: &[u8], coding: Coding) -> i128 {
+    pub(crate) fn read(self, bytes: &[u8], coding: Coding, is_inline: bool) -> i128 {
         self.apply(match self.from {
             Narrow::I8 => i8::decode(load(bytes, 0), coding).into(),
             Narrow::I16 => i16::decode(load(bytes, 0), coding).into(),
@@ -129,7 +128,11 @@ impl Widening {
             Narrow::U32 | Narrow::F32 => u32::decode(load(bytes, 0), coding).into(),
             Narrow::U64 => u64::decode(load(bytes, 0), coding).into(),
             Narrow::Micros => Timestamp::decode(load(bytes, 0), coding).micros().into(),
-            Narrow::Decimal => unreachable!("a cell reads its own decimal"),
+            Narrow::Decimal if !coding.shortens(Kind::Decimal) => {
+                Unscaled::decode(load(bytes, 0), coding).0
+            }
+            Narrow::Decimal if is_inline => i64::decode(load(bytes, 0), coding).into(),
+            Narrow::Decimal => Unscaled::widened(bytes).0,
         })
     }
 }

@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use super::place::Place;
 use super::tree::{Layout, Node};
-use crate::format::{Coding, Digits, Kind, Narrow, Rules, Scalar, Unscaled, Widening, load};
-use crate::kernel::Span;
+use crate::format::{Coding, Digits, Kind, Rules, Scalar, Unscaled, Widening, load};
+use crate::kernel::{Span, rarely};
 use crate::scalar::Timestamp;
 
 /// A field of a record or an item of a list. It promises nothing about the bytes.
@@ -124,19 +124,18 @@ impl<'a> Cell<'a> {
     pub(crate) fn shown_as<T: Scalar>(self) -> T {
         match self.widening {
             // No type widens to a single byte or to a time.
-            Some(widening) if const { !matches!(T::KIND, Kind::Number(1) | Kind::Bool | Kind::Time) } => {
-                T::decode(load(&self.widened(widening).to_le_bytes(), 0), Coding::LittleEndian)
+            Some(widening) if const { !matches!(T::KIND, Kind::Number(1) | Kind::Bool | Kind::Time) } =>
+            {
+                rarely();
+                let wide = widening.read(
+                    &self.container[self.range()],
+                    self.rules.coding,
+                    self.width != 0,
+                );
+                T::decode(load(&wide.to_le_bytes(), 0), Coding::LittleEndian)
             }
             _ => self.scalar(),
         }
-    }
-
-    #[inline(always)]
-    fn widened(self, widening: Widening) -> i128 {
-        if widening.from == Narrow::Decimal {
-            return widening.apply(self.scalar::<Unscaled>().0);
-        }
-        widening.read(&self.container[self.range()], self.rules.coding)
     }
 
     /// Whether the type that is shown holds a number that has its size.

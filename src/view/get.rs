@@ -107,8 +107,12 @@ fn read_by_route<'a, T: FromField<'a>, F: Format>(
 }
 
 /// For a field that is widened, or lies in an earlier version of a rarer dialect.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn read_apart<'a, T: FromField<'a>, F: Format>(view: View<'a, F>, index: usize) -> T::Outcome<T> {
+    // A list or a struct comes back from a call through memory, and the quick way would share that.
+    if T::EXPECTED.kind().is_none() {
+        return T::outcome(T::read(view.0.apart(move |record| record.read_at(index, |cell| cell))));
+    }
     view.0.apart(move |record| {
         record.read_at(
             index,
@@ -126,7 +130,6 @@ macro_rules! readable {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
-            #[allow(non_snake_case)]
             fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output {
                 let Either::Several(handles) = handle.0 else { unreachable!("no field is a tuple") };
                 let own = view.0.read_by_all(
@@ -138,13 +141,7 @@ macro_rules! readable {
                 if let Some(values) = own {
                     return values;
                 }
-                // Here a panic can still name the caller.
-                handles.get(0).index_or_panic(view.layout());
-                // Taken apart, so that the quick way need not share the call's place in memory.
-                let ($($other,)*) = view.0.apart(|record| {
-                    ($(read_by_route::<$type, F>(View(record), handles.get($index)),)*)
-                });
-                ($($other,)*)
+                ($(read_by_route::<$type, F>(*view, handles.get($index)),)*)
             }
         }
     };

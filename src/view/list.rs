@@ -167,7 +167,11 @@ impl<'a, T: FromField<'a>> ListIter<'a, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
         let (owner, index) = (self.owner, self.items.index());
-        let item = self.items.read_next(T::EXPECTED, T::read)?;
+        let item = self.items.read_next(
+            T::EXPECTED,
+            #[inline(always)]
+            |cell| T::read(cell),
+        )?;
         Some(item.map_err(|error| name_item(owner, index, error)))
     }
 

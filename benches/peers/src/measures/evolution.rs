@@ -85,14 +85,16 @@ pub fn read(settings: &Settings, way: Way) -> Outcome<Vec<Timing>> {
     let stamp = if way == Way::Stamped { &old.fingerprint().to_le_bytes()[..] } else { &[] };
     for row in plain.iter() {
         let (row, mut tuple) = (TupleView::new(&now, row)?, builder.start());
-        for (index, name) in ["bio", "email", "name", "score", "age", "id"].into_iter().enumerate() {
+        for (index, name) in ["bio", "email", "name", "score", "age", "id"].into_iter().enumerate()
+        {
             tuple.set(index, row.value(name)?)?;
         }
         packed.push(&[stamp, tuple.finish()?].concat());
     }
 
     let evolution = Evolution::to(&now).rename("about", "bio").default("flags", DEFAULT_FLAGS);
-    let (reader, own, any) = (evolution.reader(&old)?, evolution.reader(&now)?, evolution.versions([&old])?);
+    let (reader, own, any) =
+        (evolution.reader(&old)?, evolution.reader(&now)?, evolution.versions([&old])?);
     let (today, rows) = (Today::new(&now)?, packed.rows());
     let ours = Contender::new("tupleview", Role::Ours, |order| match way {
         Way::Handles | Way::Widened => today.by_handles(&reader, &rows, order),

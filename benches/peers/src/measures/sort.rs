@@ -18,25 +18,30 @@ const ROWS: usize = if cfg!(debug_assertions) { 1000 } else { 1_000_000 };
 
 /// A sum of some of the rows' numbers, which depends on their order.
 fn digest(number_at: impl Fn(usize) -> u64) -> u64 {
-    (0..ROWS).step_by(ROWS / 1000).fold(0, |sum, at| sum.wrapping_mul(31).wrapping_add(number_at(at)))
+    (0..ROWS)
+        .step_by(ROWS / 1000)
+        .fold(0, |sum, at| sum.wrapping_mul(31).wrapping_add(number_at(at)))
 }
 
 /// `groups` is the number of distinct integers. With few of them, the texts decide.
 pub fn race(settings: &Settings, groups: i64) -> Outcome<Vec<Timing>> {
     let mut rng = Rng::with_seed(1);
-    let key_of = |_| (rng.i64(0..groups), (0..rng.usize(8..=24)).map(|_| rng.lowercase()).collect());
+    let key_of =
+        |_| (rng.i64(0..groups), (0..rng.usize(8..=24)).map(|_| rng.lowercase()).collect());
     let keys: Vec<(i64, String)> = (0..ROWS).map(key_of).collect();
     let mut sorted = Vec::from_iter(0..ROWS);
     sorted.sort_by_key(|&row| &keys[row]);
 
     let desc = TupleDesc::new(&"group:i64, name:text, number:u64, score:f64".parse()?)?;
-    let (all, number) = (desc.columns::<(i64, &str, u64, f64)>(0..4_usize)?, desc.column::<u64>("number")?);
+    let (all, number) =
+        (desc.columns::<(i64, &str, u64, f64)>(0..4_usize)?, desc.column::<u64>("number")?);
     let key = KeyDesc::new(&desc, [("group", Order::ASCENDING), ("name", Order::ASCENDING)])?;
     let (mut unsorted, mut builder) = (Rows::new(&desc), TupleBuilder::new(&desc));
     for ((group, name), number) in keys.iter().zip(0_u64..) {
         unsorted.push_bytes(builder.write(&all, (group, name, number, 0.5))?)?;
     }
-    let spare = unsorted.memory_size() - unsorted.iter().map(|row| row.as_bytes().len()).sum::<usize>();
+    let spare =
+        unsorted.memory_size() - unsorted.iter().map(|row| row.as_bytes().len()).sum::<usize>();
     if spare >= 16 * ROWS {
         return Err(format!("{ROWS} rows hold {spare} bytes beyond their tuples").into());
     }
@@ -51,7 +56,9 @@ pub fn race(settings: &Settings, groups: i64) -> Outcome<Vec<Timing>> {
         Arc::new(Int64Array::from_iter_values(keys.iter().map(|key| key.0))),
         Arc::new(StringArray::from_iter_values(keys.iter().map(|key| &key.1))),
     ];
-    let converter = RowConverter::new(columns.iter().map(|it| SortField::new(it.data_type().clone())).collect())?;
+    let converter = RowConverter::new(
+        columns.iter().map(|it| SortField::new(it.data_type().clone())).collect(),
+    )?;
     // It sorts as arrow-row's documentation does. It moves no row, and need not be stable.
     let theirs = Contender::new("arrow-row", Role::Rival, |_| {
         let encoded = converter.convert_columns(&columns).unwrap();
@@ -66,5 +73,6 @@ pub fn race(settings: &Settings, groups: i64) -> Outcome<Vec<Timing>> {
         Vec::new()
     };
     let expected = |_: &[u32]| digest(|at| sorted[at] as u64);
-    Race { rounds: settings.file_rounds, operations: ROWS, order: &put_back, expected: &expected }.run(vec![ours, theirs])
+    Race { rounds: settings.file_rounds, operations: ROWS, order: &put_back, expected: &expected }
+        .run(vec![ours, theirs])
 }
