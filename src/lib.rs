@@ -36,13 +36,14 @@
 //! | what went wrong, and where | [`Error`], [`ErrorKind`] |
 //! | files, by row number or by key | [`file::WriteOptions`], [`file::FileReader`], [`file::TupleFile`], [`file::Dataset`] |
 //! | pages and indexes of your own | [`page::PageBuilder`], [`page::PageView`], [`page::Frame`], [`key::KeyDesc`] |
-//! | bytes of an earlier schema | [`SchemaReader`], [`typed::TupleReader`] |
+//! | bytes of an earlier schema | [`Evolution`], [`typed::TupleReader`], [`typed::Versions`] |
+//! | rows in memory, to sort, join or send | [`Rows`], [`Splice`], [`OwnedView`] |
 //!
 //! To read less, [project](Desc::project) a descriptor, [peek](Desc::peek) at one field, or
-//! [skip validation](View::new_unchecked) for bytes that you built.
+//! take a [view from the builder](Scoped::finish_view) of a row that you build.
 //!
 //! No input bytes cause a panic or a wrong value, and a row takes time linear in its bytes. A
-//! [`Column`] handle that is used with another descriptor is a programming error, and panics.
+//! [`Column`] handle that is used with another schema is a programming error, at which `get` panics.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs, missing_debug_implementations)]

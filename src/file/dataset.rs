@@ -138,7 +138,7 @@ impl Dataset {
         self.with_desc(&self.desc.project(names)?)
     }
 
-    /// The same table under `desc`, so that its handles work.
+    /// The same table under `desc`, which may be a projection. Its handles then take the fastest way.
     ///
     /// # Errors
     /// `desc` is neither equal to the newest file's descriptor nor a projection of it.

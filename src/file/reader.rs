@@ -87,7 +87,7 @@ impl FileReader {
         )
     }
 
-    /// The same file under `desc`, so that its handles work.
+    /// The same file under `desc`, which may be a projection. Its handles then take the fastest way.
     ///
     /// # Errors
     /// `desc` is neither equal to the stored descriptor nor a projection of it.

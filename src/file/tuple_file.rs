@@ -69,7 +69,7 @@ impl TupleFile {
         self.with_desc(&self.desc.project(names).map_err(|error| self.shared.blame(None, error))?)
     }
 
-    /// The same file under `desc`, so that its handles work.
+    /// The same file under `desc`, which may be a projection. Its handles then take the fastest way.
     ///
     /// # Errors
     /// `desc` is neither equal to the stored descriptor nor a projection of it.
