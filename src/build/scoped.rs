@@ -225,7 +225,8 @@ impl<F: Format> RowWriter for ByHandles<'_, '_, F> {
         write: impl FnOnce(Sink<'_>) -> Result<()>,
     ) -> Result<()> {
         let Self(row, handles) = self;
-        row.set_with(row.desc.shown()[handles.get(index).index_in(row.desc)?], write).map(drop)
+        row.set_with(row.desc.shown()[handles.get(index).ticket().index_in(row.desc)?], write)
+            .map(drop)
     }
 }
 

@@ -83,11 +83,50 @@ impl Expected {
 pub struct Handle {
     /// Proof of the layout, of its rules, and that an expectation holds for the field.
     key: u64,
-    /// That of the layout, unless the expectation may not hold in others.
-    signature: u64,
+    ticket: Ticket,
     place: Place,
-    /// Among the shown fields.
-    index: u32,
+}
+
+/// What finds a handle's field in other layouts. It is one word, so that a getter's slow way takes little code.
+///
+/// ```text
+/// | the signature of the layouts that take the handle, or the id of the only one: 44 | position: 20 |
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ticket(u64);
+
+const _: () = assert!(Layout::ID_STEP == !Route::SIGNATURE_BITS + 1);
+
+impl Ticket {
+    /// The field's position, and the signature of the layouts that have it there.
+    #[inline(always)]
+    pub fn route(self) -> (usize, Option<u64>) {
+        ((self.0 & !Route::SIGNATURE_BITS) as usize, Some(self.0))
+    }
+
+    /// The field's position among those that `layout` shows, or `None` if that has another schema.
+    #[inline(always)]
+    fn position_in(self, layout: &Layout) -> Option<usize> {
+        let (index, owner) = (self.route().0, self.0 & Route::SIGNATURE_BITS);
+        let is_taken = owner == layout.signature() || owner == layout.id();
+        (is_taken && index < layout.shown().len()).then_some(index)
+    }
+
+    /// The field's position among those that `layout` shows.
+    #[inline(always)]
+    pub fn index_in(self, layout: &Layout) -> Result<usize> {
+        self.position_in(layout).ok_or_else(foreign_handle)
+    }
+
+    /// The same, for a getter that has no way to fail.
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_or_panic(self, layout: &Layout) -> usize {
+        match self.position_in(layout) {
+            Some(index) => index,
+            None => refuse_handle(),
+        }
+    }
 }
 
 impl Handle {
@@ -107,8 +146,8 @@ impl Handle {
         let code = if holds { expected.code_under(layout.rules()) } else { unproven };
         // A reader knows that a nullable field was once required, and other layouts do not.
         let is_general = expected.may_be_null || !layout.schema().fields()[index].is_nullable();
-        let signature = if is_general { layout.signature() } else { Route::NO_SIGNATURE };
-        Some(Self { key: layout.id() + code, signature, place, index: index as u32 })
+        let owner = if is_general { layout.signature() } else { layout.id() };
+        Some(Self { key: layout.id() + code, ticket: Ticket(owner | index as u64), place })
     }
 
     /// Whether `layout` has these rules, shows and stores the field at [its place](Self::place), and
@@ -118,10 +157,9 @@ impl Handle {
         self.key.wrapping_sub(expected.code_under(rules)) == layout.id()
     }
 
-    /// The field's position, and the signature of the layouts that have it there.
     #[inline(always)]
-    pub(crate) fn route(&self) -> (usize, Option<u64>) {
-        (self.index as usize, Some(self.signature))
+    pub(crate) fn ticket(&self) -> Ticket {
+        self.ticket
     }
 
     /// In the layout that made it.
@@ -134,30 +172,6 @@ impl Handle {
     #[inline(always)]
     pub(crate) fn is_of(&self, layout: &Layout) -> bool {
         self.key.wrapping_sub(layout.id()) < Layout::ID_STEP
-    }
-
-    /// The field's position among those that `layout` shows, or `None` if that has another schema.
-    #[inline(always)]
-    fn position_in(&self, layout: &Layout) -> Option<usize> {
-        let index = self.index as usize;
-        let is_alike = self.signature == layout.signature() && index < layout.shown().len();
-        (is_alike || self.is_of(layout)).then_some(index)
-    }
-
-    /// The field's position among those that `layout` shows.
-    #[inline(always)]
-    pub fn index_in(&self, layout: &Layout) -> Result<usize> {
-        self.position_in(layout).ok_or_else(foreign_handle)
-    }
-
-    /// The same, for a getter that has no way to fail.
-    #[inline(always)]
-    #[track_caller]
-    pub fn index_or_panic(&self, layout: &Layout) -> usize {
-        match self.position_in(layout) {
-            Some(index) => index,
-            None => refuse_handle(),
-        }
     }
 }
 

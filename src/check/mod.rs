@@ -35,7 +35,7 @@ pub(crate) use array::{Array, CheckedItems, open_map};
 pub(crate) use batch::Batch;
 pub(crate) use cell::CheckedCell;
 pub(crate) use deep::verify_array;
-pub(crate) use handle::{Expected, Expects, Handle};
+pub(crate) use handle::{Expected, Expects, Handle, Ticket};
 pub(crate) use handles::{Expectations, Handles, Unlocked};
 pub(crate) use record::Checked;
 pub(crate) use source::{Borrowed, LayoutSource};

@@ -25,7 +25,7 @@ impl Handle {
                 peek_at(layout, rules, bytes, expected.refine(self.place(), rules), read)
             },
             #[inline(always)]
-            |read| peek_apart(layout, bytes, self.index_in(layout)?, read),
+            |read| peek_apart(layout, bytes, self.ticket().index_in(layout)?, read),
         )
     }
 }

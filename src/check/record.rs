@@ -5,7 +5,7 @@
 use alloc::vec::Vec;
 
 use super::cell::{CheckedCell, fixed_cell};
-use super::handle::{Expected, Handle};
+use super::handle::{Expected, Handle, Ticket};
 use super::handles::{Expectations, Handles, Unlocked};
 use super::source::{Borrowed, LayoutSource};
 use super::{exact, quick};
@@ -76,6 +76,24 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         call(self.source, self.bytes, run)
     }
 
+    /// Gives `read` the field of any handle, out of line in the same way. Panics for another schema.
+    #[inline(always)]
+    #[track_caller]
+    pub fn read_apart<R>(self, ticket: Ticket, read: impl FnOnce(CheckedCell<'a>) -> R) -> R {
+        #[cold]
+        #[inline(never)]
+        #[track_caller]
+        fn call<'a, S: LayoutSource<'a>, R>(
+            source: S,
+            bytes: &'a [u8],
+            ticket: Ticket,
+            read: impl FnOnce(CheckedCell<'a>) -> R,
+        ) -> R {
+            Checked { source, bytes }.read_at(ticket.index_or_panic(source.layout()), read)
+        }
+        call(self.source, self.bytes, ticket, read)
+    }
+
     /// Gives `read` the shown field at `index`. Panics if there is none.
     #[inline(always)]
     pub fn read_at<R>(self, index: usize, read: impl FnOnce(CheckedCell<'a>) -> R) -> R {
@@ -114,7 +132,7 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
                     self.expected(last, self.bytes, handle.place(), expected)
                 }));
             }
-            match self.follow(handle.route(), expected) {
+            match self.follow(handle.ticket().route(), expected) {
                 Some((record, route)) => (record, route.place()),
                 None => return Err(read),
             }

@@ -10,7 +10,7 @@ use crate::kernel::rarely;
 /// Where a shown field's value lies, and what a getter may take for granted of it.
 ///
 /// ```text
-/// key: | signature: 48 | 0: 6 | unstored: 1 | converted: 1 | rules: 3 | class of kind: 4 | nullable: 1 |
+/// key: | signature: 44 | 0: 10 | unstored: 1 | converted: 1 | rules: 3 | class of kind: 4 | nullable: 1 |
 /// ```
 #[derive(Clone, Debug)]
 pub struct Route {
@@ -28,10 +28,8 @@ const CONVERTED: u64 = Rules::MAX_COUNT << RULES_AT;
 const UNSTORED: u64 = CONVERTED << 1;
 
 impl Route {
-    pub(crate) const SIGNATURE_BITS: u64 = u64::MAX << u16::BITS;
-
-    /// No layout has it.
-    pub(crate) const NO_SIGNATURE: u64 = UNSTORED << 1;
+    /// A handle keeps its field's position in the other bits.
+    pub(crate) const SIGNATURE_BITS: u64 = u64::MAX << 20;
 
     /// `is_converted` says that the value does not read as it lies.
     pub(super) fn new(
@@ -51,8 +49,7 @@ impl Route {
     /// The bytes that hold the value at [its place](Self::place), which are `row` unless it is unstored.
     ///
     /// It gives them only if the value lies under `rules` and reads as it lies; is of `kind`, if that
-    /// is given; is never NULL, unless it `may_be_null`; and has `signature`, if that is given, which
-    /// is that of a layout or [`Self::NO_SIGNATURE`].
+    /// is given; is never NULL, unless it `may_be_null`; and has `signature`, if that is given.
     #[inline(always)]
     pub(crate) fn follow<'a>(
         &'a self,
@@ -66,7 +63,9 @@ impl Route {
         let code = (code(rules, kind.unwrap_or(Kind::Nested)) | nullable) & !ignored;
         let key = self.keys[usize::from(may_be_null)] & !ignored;
         let has = |code: u64| {
-            signature.map_or(key as u16 == code as u16, |signature| key == signature + code)
+            signature.map_or(key as u16 == code as u16, |signature| {
+                key == signature & Self::SIGNATURE_BITS | code
+            })
         };
         if has(code) {
             return Some(row);

@@ -8,7 +8,7 @@ use super::tree::{Node, Shape};
 use crate::schema::DataType;
 
 pub(super) fn signature<'a>(shown: impl Iterator<Item = &'a Node>) -> u64 {
-    shown.fold(0, |hash, node| field(hash, &node.name, node)) & Route::SIGNATURE_BITS
+    finished(shown.fold(0, |hash, node| field(hash, &node.name, node)))
 }
 
 /// The same for the fields of a derived type, at compile time.
@@ -17,7 +17,12 @@ pub(super) const fn constant_signature(mut nodes: &[Node]) -> u64 {
     while let [node, rest @ ..] = nodes {
         (hash, nodes) = (field(hash, node.name.constant(), node), rest);
     }
-    hash & Route::SIGNATURE_BITS
+    finished(hash)
+}
+
+/// With its top bit set, it is never the id of a layout.
+const fn finished(hash: u64) -> u64 {
+    hash & Route::SIGNATURE_BITS | 1 << 63
 }
 
 const fn field(hash: u64, name: &str, node: &Node) -> u64 {
@@ -25,7 +30,7 @@ const fn field(hash: u64, name: &str, node: &Node) -> u64 {
 }
 
 const fn field_type(hash: u64, node: &Node) -> u64 {
-    let hash = mix(hash, node.nullable as u64);
+    let hash = mix(hash, node.nullable as u64 | (node.null_is_empty as u64) << 1);
     match &node.shape {
         &Shape::Scalar(DataType::Decimal { precision, scale }) => {
             mix(mix(text(hash, "decimal"), precision as u64), scale as u64)

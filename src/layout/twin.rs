@@ -27,7 +27,7 @@ impl Layouts {
     /// The type, with all that is nested in it, passes the limits of a schema.
     #[inline]
     pub(crate) fn desc(&'static self) -> Result<&'static Desc<TupleFormat>> {
-        let first = &TWINS[(self.tuple.signature >> 56) as usize];
+        let first = &TWINS[usize::from((self.tuple.signature >> 32) as u8)];
         match first.get() {
             Some(twin) if ptr::eq(twin.of, self) => Ok(&twin.desc),
             _ => self.find_or_add(first),

@@ -41,7 +41,7 @@ impl<'a> TableRow<'a> {
     #[inline(always)]
     #[track_caller]
     pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
-        let (tuple, index) = self.source(column.handle.index_or_panic(&self.desc.columns));
+        let (tuple, index) = self.source(column.handle.ticket().index_or_panic(&self.desc.columns));
         T::outcome(tuple.read_at(index))
     }
 

@@ -119,6 +119,6 @@ names!(&str, &&str, &String);
 impl<T> FieldKey for Column<T> {
     #[inline(always)]
     fn shown_index(&self, layout: &Layout) -> Result<usize> {
-        self.handle.index_in(layout)
+        self.handle.ticket().index_in(layout)
     }
 }

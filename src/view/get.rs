@@ -4,7 +4,7 @@ use super::column::Column;
 use super::columns::{ColumnTypes, Columns, for_tuples};
 use super::from_field::FromField;
 use super::record::View;
-use crate::check::{Handle, Handles};
+use crate::check::{Handle, Handles, Ticket};
 use crate::format::Format;
 
 impl<'a, F: Format> View<'a, F> {
@@ -81,8 +81,10 @@ impl<'a, T: FromField<'a>> Readable<'a> for T {
         match read {
             Ok(value) => value,
             // A record of an open format often has other rules than the first dialect's.
-            Err(read) if F::IS_OPEN => view.0.read_at(handle.index_or_panic(view.layout()), read),
-            Err(_) => read_apart::<T, F>(*view, handle.index_or_panic(view.layout())),
+            Err(read) if F::IS_OPEN => {
+                view.0.read_at(handle.ticket().index_or_panic(view.layout()), read)
+            }
+            Err(_) => read_apart::<T, F>(*view, handle.ticket()),
         }
     }
 }
@@ -92,34 +94,33 @@ impl<'a, T: FromField<'a>> Readable<'a> for T {
 #[track_caller]
 fn read_by_route<'a, T: FromField<'a>, F: Format>(
     view: View<'a, F>,
-    handle: &Handle,
+    ticket: Ticket,
 ) -> T::Outcome<T> {
     let read = view.0.read_by_route(
-        handle.route(),
+        ticket.route(),
         T::EXPECTED,
         #[inline(always)]
         |cell| T::outcome(T::read(cell)),
     );
     match read {
         Ok(value) => value,
-        Err(_) => read_apart::<T, F>(view, handle.index_or_panic(view.layout())),
+        Err(_) => read_apart::<T, F>(view, ticket),
     }
 }
 
 /// For a field that is widened, or lies in an earlier version of a rarer dialect.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read_apart<'a, T: FromField<'a>, F: Format>(view: View<'a, F>, index: usize) -> T::Outcome<T> {
+#[track_caller]
+fn read_apart<'a, T: FromField<'a>, F: Format>(view: View<'a, F>, ticket: Ticket) -> T::Outcome<T> {
     // A list or a struct comes back from a call through memory, and the quick way would share that.
     if T::EXPECTED.kind().is_none() {
-        return T::outcome(T::read(view.0.apart(move |record| record.read_at(index, |cell| cell))));
+        return T::outcome(T::read(view.0.read_apart(ticket, |cell| cell)));
     }
-    view.0.apart(move |record| {
-        record.read_at(
-            index,
-            #[inline(always)]
-            |cell| T::outcome(T::read(cell)),
-        )
-    })
+    view.0.read_apart(
+        ticket,
+        #[inline(always)]
+        |cell| T::outcome(T::read(cell)),
+    )
 }
 
 macro_rules! readable {
@@ -141,7 +142,7 @@ macro_rules! readable {
                 if let Some(values) = own {
                     return values;
                 }
-                ($(read_by_route::<$type, F>(*view, handles.get($index)),)*)
+                ($(read_by_route::<$type, F>(*view, handles.get($index).ticket()),)*)
             }
         }
     };
