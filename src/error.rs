@@ -276,6 +276,15 @@ impl Error {
         self.in_field(path).shifted(base)
     }
 
+    /// Says in a mismatch which of several schemas is meant.
+    #[cold]
+    pub(crate) fn about(mut self, which: fmt::Arguments<'_>) -> Self {
+        if let ErrorKind::SchemaMismatch(why) = &mut self.0.kind {
+            *why = alloc::format!("{which}, {why}").into();
+        }
+        self
+    }
+
     #[cold]
     pub(crate) fn in_item(self, index: usize) -> Self {
         self.in_field(&alloc::format!("[{index}]"))

@@ -277,11 +277,12 @@ let layouts = layouts(&nodes, &format);
             let (ty, style) = (&field.ty, style(field));
             quote!(#ty: __derived::Decode<'__bytes, #style>)
         });
+        let name = self.input.ident.unraw().to_string();
         let boxed = boxed::in_every_style(self.input, library);
         let (whole, view) = (layouts(0), self.view_of(&format, placement.clone()));
         quote! {
             impl<#styled> __derived::Field<__S> for #this where #bounds {
-                const NODE: __derived::Node = #whole.node();
+                const NODE: __derived::Node = #whole.node().of_enum(#name);
 
                 type View<'__bytes, __P: #library::typed::Placement> = #view;
 

@@ -148,7 +148,7 @@ impl<F: Format> Builder<F> {
     /// Begins a row as a [copy](Scoped::copy_from) of `view`, to change a few of its fields.
     ///
     /// # Errors
-    /// `view` has other fields or another layout.
+    /// Those of [`Scoped::copy_from`].
     pub fn copy_from(&mut self, view: View<'_, F>) -> Result<Chain<'_, F>> {
         let mut row = self.start();
         row.copy_from(view)?;

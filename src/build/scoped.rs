@@ -71,14 +71,17 @@ impl<'b, F: Format> Scoped<'b, F> {
         let layout = view.layout();
         let is_converted =
             *layout != **self.desc && layout.shows_like(self.desc) && !self.desc.is_projection();
-        if !is_converted && !layout.stores_like(self.desc) {
+        // The bytes of a matched view would lose its renames and defaults.
+        if !is_converted
+            && (layout.is_matched() && self.desc.is_projection() || !layout.stores_like(self.desc))
+        {
             return Err(ErrorKind::SchemaMismatch(
                 "the view and the builder lay out different fields".into(),
             )
             .into());
         }
-        // Another layout may have left stored values unchecked.
-        self.is_trusted = is_converted || *layout == **self.desc;
+        // A projection or another layout may have left stored values unchecked.
+        self.is_trusted = is_converted || (*layout == **self.desc && !self.desc.is_projection());
         let (desc, record, position) = self.unfinished()?;
         *position = record.clear(desc);
         for (index, &place) in desc.places().iter().enumerate() {
@@ -207,8 +210,8 @@ pub(super) unsafe fn view_of_built<'a, F: Format>(
     bytes: &'a [u8],
     is_trusted: bool,
 ) -> Result<View<'a, F>> {
-    // SAFETY: this crate's sinks write only valid values, and finishing puts them in order.
     if is_trusted {
+        // SAFETY: this crate's sinks write only valid values, and finishing puts them in order.
         Ok(unsafe { View::new_unchecked(desc, bytes) })
     } else {
         View::new(desc, bytes)

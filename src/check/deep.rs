@@ -8,7 +8,7 @@ use super::record::Checked;
 use super::source::{Borrowed, LayoutSource};
 use crate::error::Result;
 use crate::format::{AnyFormat, Kind};
-use crate::layout::{Cell, Layout, Shape};
+use crate::layout::{Cell, Layout, Node, Shape};
 
 impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     /// Checks what lies below the shown fields. Errors count from the outermost tuple or row.
@@ -40,13 +40,13 @@ fn verify_cell(cell: Cell<'_>) -> Result<()> {
                 |half: Array<'_>| verify_array(half).map_err(|error| error.shifted(half.base));
             halves.into_iter().try_for_each(verify)
         }),
-        Shape::Struct(layout) => verify_struct(layout, bytes),
+        Shape::Struct(layout) => verify_struct(cell.node(), layout, bytes),
     };
     verified.map_err(|error| error.shifted(range.start))
 }
 
-fn verify_struct(layout: &Layout, bytes: &[u8]) -> Result<()> {
-    Checked::new(Borrowed::<AnyFormat>::new(layout, 0), bytes)?;
+fn verify_struct(node: &Node, layout: &Layout, bytes: &[u8]) -> Result<()> {
+    Checked::new(Borrowed::<AnyFormat>::new(layout, 0), bytes)?.check_variant(node)?;
     verify_fields(layout, bytes)
 }
 

@@ -25,19 +25,12 @@ impl Handle {
                 peek_at(layout, rules, bytes, expected.refine(self.place(), rules), read)
             },
             #[inline(always)]
-            |read| peek_apart(layout, bytes, self.ticket().index_in(layout)?, read),
+            |read| {
+                let place = layout.shown()[self.ticket().index_in(layout)?];
+                peek_at(layout, layout.rules(), bytes, place, read)
+            },
         )
     }
-}
-
-#[inline(never)]
-fn peek_apart<'a, R>(
-    layout: &'a Layout,
-    bytes: &'a [u8],
-    index: usize,
-    read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
-) -> Result<R> {
-    peek_at(layout, layout.rules(), bytes, layout.shown()[index], read)
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use alloc::vec::Vec;
+use core::hint::assert_unchecked;
 
 use super::cell::{CheckedCell, fixed_cell};
 use super::handle::{Expected, Handle, Ticket};
@@ -91,7 +92,12 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         ) -> R {
             Checked { source, bytes }.read_at(ticket.index_or_panic(source.layout()), read)
         }
-        call(self.source, self.bytes, ticket, read)
+        let id = self.layout().id();
+        let value = call(self.source, self.bytes, ticket, read);
+        // Without this, the getters that follow would load the id again, in the quick way too.
+        // SAFETY: a layout does not change while it is borrowed.
+        unsafe { assert_unchecked(self.layout().id() == id) };
+        value
     }
 
     /// Gives `read` the shown field at `index`. Panics if there is none.

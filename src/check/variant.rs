@@ -3,7 +3,7 @@
 use super::record::Checked;
 use super::source::LayoutSource;
 use crate::error::{Error, Result};
-use crate::layout::Cell;
+use crate::layout::{Cell, Node};
 
 impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     /// The position of that field among those that are shown, in time linear in the variants.
@@ -18,5 +18,15 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         };
         let shown = layout.shown().iter().position(|shown| shown.index == place.index);
         shown.ok_or_else(|| Error::unknown_variant(type_name, &*layout.node(place).name))
+    }
+
+    /// Refuses a variant that today's enum lacks, if `node` is that of an enum. The matched layout
+    /// would hide it, and a copy of the value would have no variant at all.
+    #[inline(always)]
+    pub fn check_variant(self, node: &Node) -> Result<()> {
+        match node.enum_name {
+            Some(name) if self.layout().is_matched() => self.variant(name).map(drop),
+            _ => Ok(()),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What is known of a schema's past: the names that its fields once had, and their defaults.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec;
@@ -14,35 +14,66 @@ use crate::layout::{DefaultRecord, Layout, Node, Shape};
 /// that a derived type's attributes give lie in its nodes.
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
-    /// In the order in which they were made.
-    renames: BTreeMap<u64, Vec<Rename>>,
+    renames: BTreeMap<u64, Renames>,
     /// Also by the field's index.
     defaults: BTreeMap<(u64, u32), DefaultRecord>,
     /// Paths that no field has unless a later rename starts from them.
     unsettled: Vec<(u64, String, String)>,
+    /// Earlier names that may be paths into another struct, each with the path that it was renamed to.
+    strays: Vec<(String, String)>,
 }
 
-#[derive(Clone)]
-struct Rename {
-    old: String,
-    new: String,
+/// Those of one struct.
+#[derive(Clone, Default)]
+struct Renames {
+    /// The old name and the new, in the order in which they were made.
+    in_order: Vec<(String, String)>,
+    new_names: BTreeMap<String, Vec<String>>,
+}
+
+impl Renames {
+    /// All the names that a field called `name` could be given, in any order of the renames.
+    fn reached_from<'a>(&'a self, name: &'a str) -> BTreeSet<&'a str> {
+        let (mut reached, mut open) = (BTreeSet::new(), vec![name]);
+        while let Some(name) = open.pop() {
+            let next = self.new_names.get(name).into_iter().flatten().map(String::as_str);
+            open.extend(next.filter(|&next| reached.insert(next)));
+        }
+        reached
+    }
 }
 
 /// For a wanted field: the position of its stored name, or else why that is in doubt.
 pub(crate) type Found = core::result::Result<Option<usize>, String>;
 
 impl Changes {
-    pub(super) fn rename(&mut self, today: &Layout, old: &str, path: &str) {
+    pub(super) fn rename(&mut self, today: &Layout, earlier: &str, path: &str) -> Result<()> {
         let (level, new) = locate(today, path);
-        let old = old.strip_prefix(&path[..path.len() - new.len()]).unwrap_or(old);
+        if earlier == new && earlier != path {
+            return Err(moved(earlier, path));
+        }
+        let old = earlier.strip_prefix(&path[..path.len() - new.len()]).unwrap_or(earlier);
+        if old.contains(['.', '[']) {
+            self.strays.push((earlier.into(), path.into()));
+        }
+        let is_todays = |name: &str| level.schema().index_of(name).is_some();
         self.unsettled.retain(|(id, name, _)| (*id, name.as_str()) != (level.id(), old));
-        if level.schema().index_of(new).is_none() {
+        if !is_todays(new) {
             self.unsettled.push((level.id(), new.into(), path.into()));
         }
-        if old != new {
-            let rename = Rename { old: old.into(), new: new.into() };
-            self.renames.entry(level.id()).or_default().push(rename);
+        if old == new {
+            return Ok(());
         }
+        let renames = self.renames.entry(level.id()).or_default();
+        renames.in_order.push((old.into(), new.into()));
+        renames.new_names.entry(old.into()).or_default().push(new.into());
+        let reached = renames.reached_from(new);
+        if reached.contains(old) && reached.iter().filter(|name| is_todays(name)).count() > 1 {
+            let why = "the renames swap this name with another, and names cannot tell whether rows \
+                       are from before or after that; use `reader_by_ids`, or `Migration::rename`";
+            return Err(Error::invalid_input(why).in_field(path));
+        }
+        Ok(())
     }
 
     pub(super) fn set_default(
@@ -68,9 +99,19 @@ impl Changes {
     /// Refuses a rename that leads to no field of today's.
     pub(super) fn check(&self) -> Result<()> {
         let Some((.., path)) = self.unsettled.first() else { return Ok(()) };
-        let why =
-            "a field is renamed to this, which today's schema lacks; give the earlier name first";
+        let why = "a rename leads to this name, which today's schema lacks; `rename` takes the \
+                   earlier name and then today's, and a dropped field needs no rename";
         Err(Error::invalid_input(why).in_field(path))
+    }
+
+    /// Refuses a rename whose earlier name is the path of a field in another struct of `stored`.
+    pub(super) fn check_strays(&self, stored: &Layout) -> Result<()> {
+        let is_nested = |earlier: &str| {
+            let (level, name) = locate(stored, earlier);
+            !name.contains(['.', '[']) && level.schema().index_of(name).is_some()
+        };
+        let stray = self.strays.iter().find(|(earlier, _)| is_nested(earlier));
+        stray.map_or(Ok(()), |(earlier, path)| Err(moved(earlier, path)))
     }
 
     /// The default of the field at `index` among those that `level` stores, if it has one.
@@ -94,14 +135,14 @@ impl Changes {
     ) -> Vec<Found> {
         let mut names: BTreeMap<&str, Found> =
             stored.iter().enumerate().map(|(at, &name)| (name, Ok(Some(at)))).collect();
-        let renames = self.renames.get(&level.id()).map_or(&[][..], Vec::as_slice);
-        for Rename { old, new } in renames {
+        let renames = self.renames.get(&level.id());
+        for (old, new) in renames.into_iter().flat_map(|renames| &renames.in_order) {
             let Some(found) = names.get(old.as_str()).cloned() else { continue };
             let is_free = !names.contains_key(new.as_str());
             // Today's schema has used the old name again, and these rows are from after that.
             let is_done = || {
                 level.schema().index_of(old).is_some()
-                    && renames.iter().all(|other| other.old != *new)
+                    && renames.is_some_and(|renames| !renames.new_names.contains_key(new))
             };
             if is_free || !is_done() {
                 names.remove(old.as_str());
@@ -119,6 +160,14 @@ impl Changes {
         };
         wanted.map(find).collect()
     }
+}
+
+fn moved(earlier: &str, path: &str) -> Error {
+    let why = format!(
+        "a field cannot move here from {earlier:?}; if its struct was renamed, rename that too, and \
+         give this field's earlier name without a path"
+    );
+    Error::invalid_input(why).in_field(path)
 }
 
 fn either(first: &str, second: &str) -> String {

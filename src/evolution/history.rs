@@ -57,12 +57,13 @@ impl<F: Format> Evolution<F> {
 
     /// Says that the field `new` was once called `old`. Rows that already have the new name read as they are.
     ///
-    /// For a nested field, `new` is its path, such as `"address.city"` or `"items[].price"`. List the
-    /// renames in the order in which they were made: a field may be renamed more than once.
+    /// For a nested field, `new` is its path, such as `"address.city"` or `"items[].price"`, and `old`
+    /// is the name that it had in that struct. List the renames in the order in which they were made:
+    /// a field may be renamed more than once. Two fields cannot swap their names.
     pub fn rename(mut self, old: impl AsRef<str>, new: impl AsRef<str>) -> Self {
-        if let Ok(changes) = &mut self.changes {
-            changes.rename(&self.today, old.as_ref(), new.as_ref());
-        }
+        self.changes = self.changes.and_then(|mut changes| {
+            changes.rename(&self.today, old.as_ref(), new.as_ref()).map(|()| changes)
+        });
         self
     }
 
@@ -115,8 +116,8 @@ impl<F: Format> Evolution<F> {
         ids: &[u64],
     ) -> Result<SchemaReader<G>> {
         let stored = stored.unprojected()?;
-        let positions = positions_by_id(&stored, stored_ids)?;
-        positions_by_id(&self.today, ids)?;
+        let positions = positions_by_id(&stored, stored_ids, "stored_ids")?;
+        positions_by_id(&self.today, ids, "ids")?;
         if stored_ids == ids && !self.today.is_projection() && self.is_today(&stored)? {
             return Ok(SchemaReader(self.today.retagged()));
         }
@@ -202,13 +203,13 @@ impl<F: Format> SchemaReader<F> {
     }
 }
 
-fn positions_by_id(layout: &Layout, ids: &[u64]) -> Result<BTreeMap<u64, usize>> {
+fn positions_by_id(layout: &Layout, ids: &[u64], argument: &str) -> Result<BTreeMap<u64, usize>> {
     let positions: BTreeMap<_, _> = ids.iter().copied().zip(0..).collect();
     let count = layout.shown().len();
     if (ids.len(), positions.len()) != (count, count) {
         let (given, distinct) = (ids.len(), positions.len());
         let why = format!(
-            "{count} fields need an id each, but there are {given} ids, of which {distinct} differ"
+            "{count} fields need an id each, but `{argument}` has {given}, of which {distinct} differ"
         );
         return Err(Error::invalid_input(why));
     }

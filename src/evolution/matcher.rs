@@ -28,6 +28,7 @@ pub(super) fn pair(
     (changes, terms): (&Changes, Terms),
     pinned: &Pinned,
 ) -> Result<Pairs> {
+    changes.check_strays(stored)?;
     let by_bits = stored.rules().has_bit_per_field();
     let mut matcher = Matcher { changes, terms, by_bits, refusals: Vec::new() };
     let mut found = matcher.by_name(stored, today);

@@ -1,4 +1,4 @@
-//! How rows of any earlier schema read as today's. [`matcher`] is the one place where two schemas meet.
+//! How rows of any earlier schema read as today's. [`matcher`] pairs the fields for every reader.
 
 mod changes;
 mod history;

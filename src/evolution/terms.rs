@@ -65,8 +65,10 @@ impl Terms {
             _ if by_bits => return None,
             Self::Migration => return None,
             Self::Folder => "",
-            Self::Reader => ": make it nullable, or rewrite the rows with a `Migration`",
-            Self::Derived => ": make it an `Option`, or rewrite the rows with a `Migration`",
+            Self::Reader => ": make it nullable or, if no row has a NULL there, use a `Migration`",
+            Self::Derived => {
+                ": make it an `Option` or, if no row has a NULL there, use a `Migration`"
+            }
         };
         Some(format!("is required, but is stored as nullable{advice}"))
     }

@@ -12,7 +12,7 @@ use super::reader::SchemaReader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::TupleFormat;
 use crate::layout::Desc;
-use crate::layout::descriptor::{split_stamp, wrong_stamp};
+use crate::layout::descriptor::split_stamp;
 use crate::view::{Owned, View};
 
 /// Up to so many versions, comparing each stamp is faster than a binary search.
@@ -59,7 +59,7 @@ impl SchemaVersions {
         }
         let readers = descs.into_iter().map(|(stamp, desc)| match reader_of(desc) {
             Ok(reader) => Ok((stamp, reader)),
-            Err(error) => Err(in_version(stamp, error)),
+            Err(error) => Err(error.about(format_args!("in the version {stamp:#018x}"))),
         });
         Ok(Self { readers: readers.collect::<Result<Vec<_>>>()?.into(), own_stamp })
     }
@@ -86,7 +86,7 @@ impl SchemaVersions {
         let near = if self.readers.len() <= FEW { &self.readers } else { self.candidate(stamp) };
         match near.iter().find(|(known, _)| *known == stamp) {
             Some((_, reader)) => Ok(reader),
-            None => Err(wrong_stamp(self.own_stamp, stamp)),
+            None => Err(unknown_version(self.own_stamp, stamp)),
         }
     }
 
@@ -98,13 +98,13 @@ impl SchemaVersions {
     }
 }
 
-fn in_version(stamp: u64, error: Error) -> Error {
-    match error.kind() {
-        ErrorKind::SchemaMismatch(why) => {
-            ErrorKind::SchemaMismatch(format!("in the version {stamp:#018x}, {why}").into()).into()
-        }
-        _ => error,
-    }
+#[cold]
+fn unknown_version(today: u64, found: u64) -> Error {
+    let why = format!(
+        "expected the fingerprint {today:#018x}, found {found:#018x}, which no listed version has \
+         either: list the writer's descriptor, and check that the tuple is stamped"
+    );
+    Error::from(ErrorKind::SchemaMismatch(why.into())).at(0)
 }
 
 impl fmt::Debug for SchemaVersions {

@@ -74,7 +74,7 @@ impl Migration {
     }
 
     /// Fills the target's top-level field `new` from the source's `old`. All renames apply at once,
-    /// so two fields can swap names.
+    /// so two fields can swap names. They take precedence over the renames of an evolution.
     pub fn rename(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
         self.renames.push((old.into(), new.into()));
         self

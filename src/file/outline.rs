@@ -186,18 +186,8 @@ fn check_same_tuples(stored: &TupleDesc, given: &crate::Layout) -> Result<()> {
     if stored.stores_like(given) {
         return Ok(());
     }
-    let (ours, theirs) = (stored.stored_schema().fields(), given.stored_schema().fields());
-    let why = match ours.iter().zip(theirs).find(|(ours, theirs)| ours != theirs) {
-        Some((ours, theirs)) => format!(
-            "the file has {:?} of {} where the descriptor has {:?} of {}",
-            ours.name(),
-            ours.field_type(),
-            theirs.name(),
-            theirs.field_type()
-        ),
-        None if ours.len() != theirs.len() => {
-            format!("the file has {} fields and the descriptor {}", ours.len(), theirs.len())
-        }
+    let why = match stored.stored_schema().first_difference(given.stored_schema()) {
+        Some([ours, theirs]) => format!("the file has {ours} where the descriptor has {theirs}"),
         None => {
             "the file has the descriptor's fields, but another dialect, padding or null bits".into()
         }

@@ -62,7 +62,6 @@ impl Widening {
             T::Timestamp | T::TimestampTz => (Narrow::Micros, 0, 0),
             _ => return None,
         };
-        let is_signed = |of: &T| matches!(of, T::I8 | T::I16 | T::I32 | T::I64 | T::I128);
         let wide = match (from, to) {
             (T::Timestamp, T::TimestampNs) | (T::TimestampTz, T::TimestampTzNs) => Wide(3),
             (T::F32, T::F64) => Wide::F64,
@@ -76,7 +75,7 @@ impl Widening {
             (_, T::F32) if bits <= f32::MANTISSA_DIGITS => Wide::F32,
             (_, T::F64) if bits <= f64::MANTISSA_DIGITS => Wide::F64,
             _ if to.is_integer() && to.size() > from.size() => {
-                (is_signed(to) || !is_signed(from)).then_some(Wide::SAME)?
+                (to.is_signed_integer() || !from.is_signed_integer()).then_some(Wide::SAME)?
             }
             _ => return None,
         };

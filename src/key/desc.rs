@@ -155,7 +155,8 @@ impl<F: Format> KeyDesc<F> {
     pub(crate) fn assert_shown_by(&self, layout: &Layout) {
         if let Err(error) = self.desc.check_shown_by(layout) {
             panic!(
-                "this key was made by another descriptor, and two tables need a `Join`: {error}"
+                "this key was made by another descriptor; two tables need a `Join`, which takes the \
+                 left table's row first: {error}"
             );
         }
     }

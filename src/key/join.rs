@@ -16,7 +16,8 @@ use crate::view::View;
 /// The keys of two tables, found once to be comparable.
 ///
 /// Their names, nullability and formats may differ, and so may the widths of their numbers: an `i32`
-/// joins an `i64` or a `u32`, an `f32` an `f64`, and a decimal one of another scale or an integer.
+/// joins an `i64` or a `u32`, an `f32` an `f64`, and a decimal one of another scale or an integer. A float
+/// joins only a float, and a timestamp only one of the same unit.
 ///
 /// For a hash join or a shared index, hash and encode with [`left`](Self::left) and
 /// [`right`](Self::right), which give equal keys the same hash and the same bytes.
@@ -55,7 +56,10 @@ impl<F: Format, G: Format> Join<F, G> {
         let pairs = ours.fields().iter().zip(theirs);
         let types: Option<Vec<_>> =
             pairs.map(|(a, b)| common_type(a.data_type(), b.data_type())).collect();
-        let types = types.filter(|_| ours.len() == theirs.len()).ok_or_else(|| differ("types"))?;
+        if ours.len() != theirs.len() {
+            return Err(differ("numbers of fields"));
+        }
+        let types = types.ok_or_else(|| differ("types"))?;
         if left.parts.iter().zip(&right.parts).any(|(a, b)| a.order != b.order) {
             return Err(differ("orders"));
         }

@@ -54,7 +54,7 @@ pub(super) fn write_nearest(bound: &dyn ToField, sink: Sink<'_>) -> Option<Resul
             write(&bytes, side)
         }
         _ if data_type.is_integer() => {
-            let is_signed = matches!(data_type, T::I8 | T::I16 | T::I32 | T::I64 | T::I128);
+            let is_signed = data_type.is_signed_integer();
             let most = u128::MAX >> (128 - 8 * data_type.size()? + u32::from(is_signed));
             if stored_as::<16>(bound, T::U128).is_some() {
                 return write(&most, Ordering::Less);

@@ -217,7 +217,7 @@ impl Compiler {
             (Name::Shared(name.into()), Hold::own(path), nullable);
         if let Some(like) = like {
             (node.aliases, node.default) = (like.aliases, like.default);
-            node.null_is_empty = like.null_is_empty;
+            (node.null_is_empty, node.enum_name) = (like.null_is_empty, like.enum_name);
         }
         Ok(node)
     }

@@ -119,7 +119,7 @@ pub(crate) fn open_stamp(fingerprint: u64, message: &[u8]) -> Result<&[u8]> {
 }
 
 #[cold]
-pub(crate) fn wrong_stamp(expected: u64, found: u64) -> Error {
+fn wrong_stamp(expected: u64, found: u64) -> Error {
     let why = alloc::format!("expected the fingerprint {expected:#018x}, found {found:#018x}");
     Error::from(ErrorKind::SchemaMismatch(why.into())).at(0)
 }

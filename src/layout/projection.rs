@@ -1,6 +1,8 @@
 //! Layouts that show the same bytes as other fields: some of the stored ones, or another layout's.
 
 use alloc::vec::Vec;
+use alloc::{format, vec};
+use core::mem;
 
 use super::compile::stored_route;
 use super::hold::Hold;
@@ -9,7 +11,7 @@ use super::place::Place;
 use super::route::Route;
 use super::signature::signature;
 use super::tree::{Layout, Node, Shape};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Widening, contract};
 use crate::schema::Schema;
 
@@ -34,11 +36,16 @@ impl Layout {
     pub(crate) fn read_as(&self, wanted: &Self, pairs: &Pairs) -> Result<Self> {
         let (mut nodes, mut places) = (self.nodes.to_vec(), self.places.to_vec());
         let (mut shown, mut routes, signature) = (Vec::new(), Vec::new(), wanted.signature);
+        let mut is_taken = vec![false; places.len()];
         for (&place, source) in wanted.shown.iter().zip(pairs) {
             let (node, index) = (wanted.node(place), nodes.len() as u32);
             let route = match source {
                 Source::Stored(at, parts) => {
                     let at = self.shown[*at].index as usize;
+                    // A stored field has one node and one check, which a second reading would change.
+                    if mem::replace(&mut is_taken[at], true) {
+                        return Err(read_twice(&self.nodes[at], &nodes[at], node));
+                    }
                     nodes[at] = matched_node(&self.nodes[at], node, parts)?;
                     places[at].nullable = nodes[at].nullable;
                     let place = Place { widening: nodes[at].widening, ..places[at] };
@@ -66,6 +73,14 @@ impl Layout {
     }
 }
 
+fn read_twice(stored: &Node, first: &Node, second: &Node) -> Error {
+    let (stored, first, second) = (&*stored.path, &*first.name, &*second.name);
+    let why = format!(
+        "the stored {stored:?} would be both {first:?} and {second:?}: remove a rename or an alias"
+    );
+    ErrorKind::SchemaMismatch(why.into()).into()
+}
+
 /// `stored` under the name and type of `wanted`, with matched layouts in place of its nested ones.
 fn matched_node(stored: &Node, wanted: &Node, parts: &Match) -> Result<Node> {
     let shape = match (&stored.shape, &wanted.shape, parts) {
@@ -91,6 +106,7 @@ fn matched_node(stored: &Node, wanted: &Node, parts: &Match) -> Result<Node> {
         widening: widening.filter(|widening| !widening.changes_nothing()),
         nullable: stored.nullable && wanted.nullable,
         null_is_empty: stored.nullable && wanted.null_is_empty,
+        enum_name: wanted.enum_name,
         ..Node::constant(shape)
     })
 }

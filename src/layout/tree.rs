@@ -223,12 +223,7 @@ impl Layout {
 
     #[cold]
     fn other_schema(&self, view: &Self) -> Error {
-        let (ours, theirs) = (self.schema().fields(), view.schema().fields());
-        let at = ours.iter().zip(theirs).take_while(|(ours, theirs)| ours == theirs).count();
-        let [ours, theirs] = [ours, theirs].map(|fields| match fields.get(at) {
-            Some(field) => format!("{:?} of {}", field.name(), field.field_type()),
-            None => "no more fields".into(),
-        });
+        let [ours, theirs] = self.schema().first_difference(view.schema()).unwrap_or_default();
         let why = format!(
             "the row has {theirs} where the descriptor has {ours}; an `Evolution` reads one schema as another"
         );
@@ -310,6 +305,8 @@ pub struct Node {
     pub(crate) aliases: &'static [&'static str],
     /// Only in a derived type: writes the default as a record of the given layout, which has one field.
     pub(crate) default: Option<WriteDefault>,
+    /// Only in a derived type: the enum that the struct stands for, with a field for each variant.
+    pub(crate) enum_name: Option<&'static str>,
 }
 
 pub(crate) type WriteDefault = fn(&Layout) -> Result<Vec<u8>>;
@@ -342,6 +339,7 @@ impl Node {
             null_is_empty: false,
             aliases: &[],
             default: None,
+            enum_name: None,
         }
     }
 

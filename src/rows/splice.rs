@@ -147,8 +147,9 @@ impl Splice {
         let (desc, start) = (&*self.desc, out.len());
         out.resize(start + desc.min_size(), 0);
         let mut places = desc.places().iter();
-        for (row, input) in rows.iter().zip(&self.inputs) {
-            input.desc.check_shown_by(row.layout())?;
+        for (number, (row, input)) in rows.iter().zip(&self.inputs).enumerate() {
+            let in_input = |error: Error| error.about(format_args!("in input {number}"));
+            input.desc.check_shown_by(row.layout()).map_err(in_input)?;
             for (&index, &place) in input.fields.iter().zip(&mut places) {
                 let sink = Sink::of_field(desc, contract::RULES, out, start, place).unused();
                 sink.copy_of_field(*row, index).map_err(|error| desc.blame(place, error))?;

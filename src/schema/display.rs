@@ -1,9 +1,24 @@
 //! Writes schema text.
 
+use alloc::format;
+use alloc::string::String;
 use core::fmt::{self, Display, Formatter, Write};
 
 use super::parse::is_word_char;
 use super::types::{DataType, Field, FieldType, Schema};
+
+impl Schema {
+    /// For an error: what each of the two has at the first position where they differ.
+    pub(crate) fn first_difference(&self, other: &Self) -> Option<[String; 2]> {
+        let at =
+            self.fields().iter().zip(other).take_while(|(ours, theirs)| ours == theirs).count();
+        let describe = |schema: &Self| match schema.fields().get(at) {
+            Some(field) => format!("{:?} of {}", field.name(), field.field_type()),
+            None => "no more fields".into(),
+        };
+        (self != other).then(|| [self, other].map(describe))
+    }
+}
 
 impl Display for Schema {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

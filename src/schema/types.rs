@@ -128,7 +128,12 @@ impl DataType {
 
     pub(crate) const fn is_integer(&self) -> bool {
         use DataType::*;
-        matches!(self, I8 | I16 | I32 | I64 | I128 | U8 | U16 | U32 | U64 | U128)
+        self.is_signed_integer() || matches!(self, U8 | U16 | U32 | U64 | U128)
+    }
+
+    pub(crate) const fn is_signed_integer(&self) -> bool {
+        use DataType::*;
+        matches!(self, I8 | I16 | I32 | I64 | I128)
     }
 
     /// The bytes that every value takes, or `None` where values differ in size.

@@ -66,7 +66,10 @@ impl Gate {
     }
 
     fn check_stored_like(&self, row: TupleView<'_>) -> Result<()> {
-        if !row.layout().stores_like(&self.desc) {
+        // The bytes of a matched view would lose its renames and defaults.
+        if !row.layout().stores_like(&self.desc)
+            || (row.layout().is_matched() && self.desc.is_projection())
+        {
             self.desc.check_shown_by(row.layout())?;
             let why = "the rows of a projection must have the same stored fields too";
             return Err(ErrorKind::SchemaMismatch(why.into()).into());

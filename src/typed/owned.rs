@@ -35,9 +35,11 @@ impl<T: Tuple> OwnedView<T> {
     /// Validates a tuple as [`Tuple::view_tuple`] does, and keeps it without a copy.
     ///
     /// # Errors
-    /// The first fault, with its field and byte offset.
+    /// The bytes are a stamped tuple, or the first fault, with its field and byte offset.
     pub fn new(bytes: impl Into<Bytes>) -> Result<Self> {
-        OwnedTuple::new(T::LAYOUTS.desc()?, bytes).map(Self::of_matched)
+        let (desc, bytes) = (T::LAYOUTS.desc()?, bytes.into());
+        desc.refuse_stamped(&bytes)?;
+        OwnedTuple::new(desc, bytes).map(Self::of_matched)
     }
 
     /// The same for a tuple that is [stamped](Tuple::to_stamped) with the fingerprint of `T`.

@@ -264,8 +264,9 @@ impl<'a, T: Record<F>, F, P: Nests<'a>> FromField<'a> for Fields<'a, T, F, P> {
             unreachable!("only a struct field is accepted")
         };
         let (bytes, base) = cell.nested();
-        // A handle was held to today's struct, and an earlier one may lie otherwise.
-        if P::IS_CONSTANT && stored.is_matched() && !P::accepts(stored, T::LAYOUTS) {
+        // A handle was held to today's struct, which can lie otherwise in another version or dialect.
+        let may_differ = stored.is_matched() || !stored.rules().is(T::LAYOUTS.row.rules());
+        if P::IS_CONSTANT && may_differ && !P::accepts(stored, T::LAYOUTS) {
             return Err(cell.blame(other_version()));
         }
         Self::open(P::nested(stored, base), bytes).map_err(|error| error.located(&node.path, base))
@@ -274,8 +275,8 @@ impl<'a, T: Record<F>, F, P: Nests<'a>> FromField<'a> for Fields<'a, T, F, P> {
 
 #[cold]
 fn other_version() -> Error {
-    let why = "this struct is stored in another version: read it as a `StructView`, or as a derived \
-               view whose placement is `Matched<AnyFormat>`";
+    let why = "this struct is stored in another version or dialect: read it as a `StructView`, or as \
+               a derived view whose placement is `Matched<AnyFormat>`";
     ErrorKind::SchemaMismatch(why.into()).into()
 }
 

@@ -229,6 +229,11 @@ impl Node {
         self
     }
 
+    pub const fn of_enum(mut self, name: &'static str) -> Self {
+        self.enum_name = Some(name);
+        self
+    }
+
     pub const fn with_default(mut self, write: fn(&Layout) -> Result<Vec<u8>>) -> Self {
         self.default = Some(write);
         self

@@ -166,6 +166,7 @@ impl<'a> FromField<'a> for StructView<'a> {
         };
         let (bytes, base) = cell.nested();
         let checked = Checked::new(Borrowed::new(layout, base), bytes);
+        let checked = checked.and_then(|record| record.check_variant(cell.node()).map(|()| record));
         checked.map(Self).map_err(|error| error.located(layout.path(), base))
     }
 }

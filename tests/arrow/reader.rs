@@ -156,7 +156,7 @@ fn a_view_of_another_layout_is_an_error_item() {
     let (ours, equal) = (desc("id:i64"), desc("id:i64"));
     let other = TupleDesc::mududb(ours.schema()).unwrap();
     let views = [&ours, &other, &equal].map(|desc| TupleView::new(desc, &[1, 0, 0, 0, 0, 0, 0, 0]));
-    let error = "row 1: schemas differ: the row has another descriptor".to_string();
+    let error = "row 1: schemas differ: the row has another descriptor; `Rows::push` writes an older one as today's".to_string();
     assert_eq!(outcomes(BatchReader::from_rows(&ours, views)), [Ok(1), Err(error), Ok(1)]);
 }
 

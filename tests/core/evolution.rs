@@ -148,12 +148,36 @@ fn one_evolution_serves_every_version_of_a_name() -> Result<()> {
 #[test]
 fn a_name_that_is_in_doubt_is_refused() -> Result<()> {
     let renamed = Evolution::to(&contract("b:i16")).rename("a", "b");
-    let swapped = Evolution::to(&contract("a:i16?, b:i16?")).rename("a", "b").rename("b", "a");
-    for evolution in [renamed, swapped] {
-        let error = shown(&evolution, &["a", "b"]).unwrap_err().to_string();
-        assert!(error.contains(r#"could be the stored "a" or "b""#), "{error}");
-    }
+    let error = shown(&renamed, &["a", "b"]).unwrap_err().to_string();
+    assert!(error.contains(r#"could be the stored "a" or "b""#), "{error}");
     Ok(())
+}
+
+#[test]
+fn a_swap_of_names_is_refused_even_where_the_schema_stayed_the_same() -> Result<()> {
+    let now = contract("a:i8, b:i8");
+    let direct = Evolution::to(&now).rename("a", "b").rename("b", "a");
+    let by_a_third = Evolution::to(&now).rename("a", "t").rename("b", "a").rename("t", "b");
+    for swapped in [direct, by_a_third] {
+        let error = swapped.reader(&now).unwrap_err().to_string();
+        assert!(error.contains("swap"), "{error}");
+    }
+    let there_and_back = Evolution::to(&now).rename("a", "t").rename("t", "a");
+    assert_eq!(shown(&there_and_back, &["b", "t"])?, r#"{"a": 2, "b": 1}"#);
+    Ok(())
+}
+
+#[test]
+fn a_field_does_not_move_between_structs() -> Result<()> {
+    let old = contract("zip:i8, addr:struct<zip:i8>");
+    let now = contract("top:i8?, home:struct<zip:i8?, pc:i8?>");
+    let to = || Evolution::to(&now).rename("addr", "home");
+    for (earlier, path) in [("addr.zip", "home.pc"), ("addr.zip", "top"), ("zip", "home.zip")] {
+        let error = to().rename(earlier, path).reader(&old).unwrap_err();
+        assert_eq!(error.field(), Some(path));
+        assert!(error.to_string().contains("cannot move"), "{error}");
+    }
+    to().rename("zip", "home.pc").reader(&old).map(drop)
 }
 
 #[test]
@@ -174,7 +198,7 @@ fn a_mismatch_lists_every_difference_with_the_call_that_settles_it() -> Result<(
         SchemaReader::new(&old, &schema("a:i32, b:text, c:list<struct<y:i8>>, d:bool, e:text"));
     let expected = [
         r#""a" is stored as i64, not i32: keep the stored type, or rewrite the rows with a `Migration`"#,
-        r#""b" is required, but is stored as nullable: make it nullable, or rewrite the rows with a `Migration`"#,
+        r#""b" is required, but is stored as nullable: make it nullable or, if no row has a NULL there, use a `Migration`"#,
         r#""c[].y" is required, but is not stored: call `default("c[].y", value)` on the `Evolution`, or if it was renamed call `rename("x", "c[].y")`"#,
         r#""d" is required, but is not stored: call `default("d", value)` on the `Evolution`"#,
         r#""e" is stored as date, not text: keep the stored type, or give the field a new name"#,

@@ -113,6 +113,17 @@ fn an_older_row_is_kept_as_todays() -> Result<()> {
 }
 
 #[test]
+fn a_projection_does_not_take_the_bytes_of_a_row_that_reads_otherwise() -> Result<()> {
+    let desc = contract("a:i8, b:i8");
+    let swapped = Evolution::to(&desc).reader_by_ids(&desc, &[1, 2], &[2, 1])?;
+    let (row, projection) = (swapped.view(&[1, 2])?, desc.project(["a"])?);
+    assert!(Rows::new(&projection).push(row).is_err());
+    assert!(TupleBuilder::new(&projection).copy_from(row).is_err());
+    assert_eq!(TupleBuilder::new(&desc).copy_from(row)?.finish()?, [2, 1]);
+    Ok(())
+}
+
+#[test]
 fn a_sort_is_stable_and_has_the_keys_order() -> Result<()> {
     let desc = contract("group:i16?, name:text, blob:binary, number:u32");
     let all = desc.columns::<(Option<i16>, &str, &[u8], u32)>(0..4_usize)?;

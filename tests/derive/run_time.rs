@@ -3,7 +3,8 @@
 use tupleview::file::{Migration, TupleFile, WriteOptions};
 use tupleview::typed::{Matched, TupleReader, Versions};
 use tupleview::{
-    AnyFormat, ErrorKind, Evolution, OwnedView, Result, Row, Rows, Tuple, TupleDesc, TupleView,
+    AnyFormat, ErrorKind, Evolution, OwnedView, Result, Row, Rows, Stored, Tuple, TupleBuilder,
+    TupleDesc, TupleView,
 };
 
 #[derive(Tuple, Row)]
@@ -131,6 +132,71 @@ fn a_nested_struct_of_another_version_is_never_read_at_todays_offsets() -> Resul
 }
 
 #[test]
+fn a_nested_struct_of_another_dialect_is_never_read_at_forys_offsets() -> Result<()> {
+    let mududb = TupleDesc::mududb(&"spot:struct<a:i16>".parse()?)?;
+    let spot = TupleDesc::new(mududb.schema())?.column::<OldSpotRowView>("spot")?;
+    let mut builder = TupleBuilder::new(&mududb);
+    let mut tuple = builder.start();
+    let mut fields = tuple.structure("spot")?;
+    fields.set("a", 1)?;
+    fields.finish()?;
+    let error = tuple.finish_view()?.get(spot).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::SchemaMismatch(_)), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_stored_field_is_not_read_as_two() -> Result<()> {
+    #[derive(Tuple)]
+    struct Split {
+        #[tuple(alias = "name")]
+        title: String,
+        bytes: Vec<u8>,
+    }
+    let evolution = Evolution::to(Split::desc()).rename("name", "bytes");
+    let reader = evolution.reader(&TupleDesc::new(&"name:binary".parse()?)?);
+    assert!(matches!(reader.unwrap_err().kind(), ErrorKind::SchemaMismatch(_)));
+    Ok(())
+}
+
+#[test]
+fn a_variant_that_was_dropped_fails_its_row_however_that_is_copied() -> Result<()> {
+    #[derive(Stored)]
+    enum Mark {
+        Kept(i8),
+    }
+    #[derive(Tuple)]
+    struct Marked {
+        mark: Mark,
+    }
+    let old = TupleDesc::new(&"mark:struct<Kept:i8?, Gone:i8?>".parse()?)?;
+    let evolution = Evolution::to(Marked::desc());
+    let reader = evolution.reader(&old)?;
+    for (variant, is_kept) in [("Kept", true), ("Gone", false)] {
+        let mut builder = TupleBuilder::new(&old);
+        let mut tuple = builder.start();
+        let mut mark = tuple.structure("mark")?;
+        mark.set(variant, 1)?;
+        mark.finish()?;
+        let mut stored = Rows::new(&old);
+        stored.push_bytes(tuple.finish()?)?;
+        let row = reader.view(stored.get(0).unwrap().as_bytes())?;
+        let migration = Migration::with_evolution(&evolution);
+        let outcomes = [
+            row.verify(),
+            row.value("mark").map(drop),
+            Rows::new(Marked::desc()).push(row),
+            migration.stream(&file_of(&stored, &old)?, Vec::new(), |_| {}).map(drop),
+        ];
+        for outcome in outcomes {
+            assert_eq!(outcome.is_ok(), is_kept);
+            assert!(outcome.err().is_none_or(|error| error.to_string().contains("Gone")));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn an_owned_view_is_checked_once_and_crosses_threads() -> Result<()> {
     let any = Versions::<New>::new([Old::desc()])?;
     let all = [
@@ -143,6 +209,7 @@ fn an_owned_view_is_checked_once_and_crosses_threads() -> Result<()> {
         assert_eq!(std::thread::spawn(move || owned.view().decode()).join().unwrap()?, new());
     }
     assert!(OwnedView::<New>::new(vec![0; 3]).is_err());
+    assert!(OwnedView::<OldSpot>::new(OldSpot { a: 1 }.to_stamped()?).is_err());
     assert!(OwnedView::<New>::from_stamped(old().to_stamped()?).is_err());
     Ok(())
 }

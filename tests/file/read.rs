@@ -158,7 +158,7 @@ fn one_set_of_handles_serves_many_files() {
         r#"schemas differ: the file has "id" of u64 where the descriptor has "id" of i64"#
     );
     let error = file.with_desc(&desc("id:u64")).unwrap_err().to_string();
-    assert!(error.ends_with("the file has 2 fields and the descriptor 1"), "{error}");
+    assert!(error.ends_with("where the descriptor has no more fields"), "{error}");
     let contract = TupleFile::from_bytes(write(&desc("n:i64"), PAGE, &[])).unwrap();
     let mududb = tupleview::TupleDesc::mududb(contract.desc().schema()).unwrap();
     let error = contract.with_desc(&mududb).unwrap_err().to_string();

@@ -32,7 +32,8 @@ impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Feed<'a, 1> 
             if row.layout() == self.layout {
                 return Ok([row.as_struct()]);
             }
-            Err(ErrorKind::SchemaMismatch("the row has another descriptor".into()).into())
+            let why = "the row has another descriptor; `Rows::push` writes an older one as today's";
+            Err(ErrorKind::SchemaMismatch(why.into()).into())
         });
         // An error from a file or a table already has a better place.
         let is_placed = |error: &Error| error.row().or(error.page()).is_some();

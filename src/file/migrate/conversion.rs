@@ -1,6 +1,6 @@
 //! Writing the values of a row as other types, without loss.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::layout::{Match, Pairs, Source};
 use crate::{
     DataType, ListBuilder, ListView, Sink, StructView, Time, Timestamp, ToField, Value, View,
@@ -21,6 +21,9 @@ impl ToField for Converted<'_> {
                 map.finish()
             }
             (Value::Struct(fields), Match::Struct(pairs)) => {
+                target
+                    .enum_name
+                    .map_or(Ok(()), |name| check_variant_is_kept(name, fields, pairs))?;
                 let mut record = sink.structure()?;
                 each_field(fields, pairs, |to, value| record.set(to, value).map(drop))?;
                 record.finish()
@@ -47,6 +50,14 @@ pub(super) fn each_field(
         }
         Source::Null => Ok(()),
     })
+}
+
+fn check_variant_is_kept(name: &'static str, value: StructView<'_>, pairs: &Pairs) -> Result<()> {
+    let variant = value.0.variant(name)?;
+    if pairs.iter().any(|pair| matches!(pair, Source::Stored(from, _) if *from == variant)) {
+        return Ok(());
+    }
+    Err(Error::unknown_variant(name, value.layout().schema().fields()[variant].name()))
 }
 
 fn fill(mut list: ListBuilder<'_>, items: ListView<'_>, parts: &Match) -> Result<()> {
