@@ -30,7 +30,9 @@ impl Later {
             let old = &schema.fields()[index];
             if !dice.one_in(4) {
                 let name = format!("{}{}", dice.pick(&["", "", "renamed_"]), old.name());
-                self.renames.push((old.name().into(), format!("{path}{name}")));
+                if name != old.name() {
+                    self.renames.push((old.name().into(), format!("{path}{name}")));
+                }
                 let field_type = self.field_type(old.field_type(), &format!("{path}{name}"), dice);
                 fields.push(Field::new(name, field_type));
             }
