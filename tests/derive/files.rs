@@ -96,7 +96,7 @@ fn one_error_lists_every_other_difference() -> Result<()> {
     let error = TypedFile::<Wrong>::new(old_file(0)?).unwrap_err();
     let expected = [
         r#""id" is stored as i64, not i32: keep the stored type, or rewrite the rows with a `Migration`"#,
-        r#""fax" is required, but is stored as nullable: make it an `Option`, or rewrite the rows with a `Migration`"#,
+        r#""fax" is required, but is stored as nullable: make it an `Option` or, if no row has a NULL there, use a `Migration`"#,
         r#""age" is required, but is not stored: give it `#[tupleview(default)]`"#,
         r#""homes[].zip" is stored as u32, not text: keep the stored type, or give the field a new name"#,
         r#""name" is stored as text, not binary: keep the stored type, or rewrite the rows with a `Migration`"#,

@@ -133,8 +133,12 @@ fn a_nested_struct_of_another_version_is_never_read_at_todays_offsets() -> Resul
 
 #[test]
 fn a_nested_struct_of_another_dialect_is_never_read_at_forys_offsets() -> Result<()> {
-    let mududb = TupleDesc::mududb(&"spot:struct<a:i16>".parse()?)?;
-    let spot = TupleDesc::new(mududb.schema())?.column::<OldSpotRowView>("spot")?;
+    #[derive(tupleview::Row)]
+    struct Spot {
+        a: i32,
+    }
+    let mududb = TupleDesc::mududb(&"spot:struct<a:i32>".parse()?)?;
+    let spot = TupleDesc::new(mududb.schema())?.column::<SpotRowView>("spot")?;
     let mut builder = TupleBuilder::new(&mududb);
     let mut tuple = builder.start();
     let mut fields = tuple.structure("spot")?;

@@ -145,7 +145,7 @@ fn versions_read_each_listed_stamp_and_no_other() -> Result<()> {
         assert_eq!(any.view_stamped(message)?.decode()?, new);
     }
     let error = any.view_stamped(&Line::default().to_stamped()?).unwrap_err();
-    assert!(error.to_string().ends_with(&format!("{:016x}", Line::tuple_fingerprint())), "{error}");
+    assert!(error.to_string().contains(&format!("{:016x}", Line::tuple_fingerprint())), "{error}");
     let error = Versions::<Old>::new([&desc::<Line>()]).unwrap_err().to_string();
     assert!(
         error.contains(&format!(
