@@ -60,25 +60,3 @@ fn is_ignored(signal: libc::c_int) -> bool {
             && action.sa_sigaction == libc::SIG_IGN
     }
 }
-
-/// Gives the signal for a mapped file that is cut, or whose disk fails, a message and a status of 1.
-pub fn explain_mapping_faults() {
-    #[cfg(unix)]
-    {
-        const MESSAGE: &[u8] = b"error: a mapped file was cut short, or its disk failed\n  hint: read it with --no-map\n";
-        #[allow(unsafe_code)]
-        // SAFETY: the handler takes no lock that it waits for, makes only system calls, and never
-        // returns. Only a path of hundreds of bytes is allocated for, and no allocator reads a mapping.
-        let registered = unsafe {
-            signal_hook::low_level::register(libc::SIGBUS, || {
-                libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
-                if let Ok(Some(path)) = TEMPORARY.try_lock().as_deref() {
-                    drop(std::fs::remove_file(path));
-                }
-                libc::_exit(1);
-            })
-        };
-        // Without the handler, the signal still ends the command.
-        drop(registered);
-    }
-}

@@ -13,9 +13,8 @@ pub const MAX_HEX_LINE_BYTES: usize = 64 << 20;
 /// are really maps would otherwise make a file that grows with the square of the input.
 pub const MAX_INFERRED_KEYS: usize = 4096;
 
-/// Bytes in a MuduDB directory's tables that are read into memory, where a running server cannot
-/// change them. Larger ones are mapped.
-pub const MAX_COPIED_TABLE_BYTES: u64 = 100 << 20;
+/// Bytes of a MuduDB table's pages that are kept in memory, where a running server cannot change them.
+pub const MUDUDB_CACHE_BYTES: usize = 100 << 20;
 
 /// Arrays and objects inside one another in a line of JSON. The parser keeps a byte for each, at
 /// every level of the schema.

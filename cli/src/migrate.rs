@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use tupleview::file::{Migration, ReadOptions};
+use tupleview::file::{Destination, Migration, ReadOptions};
 use tupleview::{ErrorKind, Schema, TupleDesc, TupleOptions};
 
 use crate::codec::{TupleArgs, TupleFormat};
@@ -11,7 +11,7 @@ use crate::console::{self, Progress, count, listed};
 use crate::failure::{Failure, Result};
 use crate::output::{Output, is_dash, refuse_same_file};
 use crate::parse::{key_columns, parse_page_size};
-use crate::source::{Files, refuse_own_file};
+use crate::source::{open_files, refuse_own_file};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +42,7 @@ pub struct Args {
     #[arg(long, value_enum)]
     format: Option<TupleFormat>,
 
-    /// Bytes in each new page, a multiple of 4096 [default: that of FILE]
+    /// The bytes that each new page aims at, a multiple of 4096 [default: that of FILE]
     #[arg(long, value_name = "BYTES", value_parser = parse_page_size)]
     page_size: Option<usize>,
 
@@ -53,10 +53,6 @@ pub struct Args {
     /// The format of the tuples in those pages
     #[arg(long, value_enum, value_name = "FORMAT", requires = "from_schema")]
     from_format: Option<TupleFormat>,
-
-    /// Read bare pages into memory, not through a mapping
-    #[arg(long)]
-    no_map: bool,
 }
 
 fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
@@ -71,13 +67,9 @@ pub fn run(args: &Args) -> Result<()> {
     let bare = bare.map(|(schema, format)| {
         TupleArgs::default().describe(schema, format.dialect()).map(|desc| ReadOptions::bare(&desc))
     });
-    let source =
-        Files::open(&args.file, bare.transpose()?, args.no_map, "--from-schema and --from-format")?;
-    let (old, total) = match &source {
-        Files::Described(files) => refuse_own_file(output, &args.file, files)
-            .map(|()| (files.desc(), files.row_count()))?,
-        Files::Bare(file) => (file.desc(), file.row_count()),
-    };
+    let source = open_files(&args.file, bare.transpose()?, "--from-schema and --from-format")?;
+    refuse_own_file(output, &args.file, &source)?;
+    let (old, total) = (source.desc(), source.row_count());
 
     let schema = args.schema.as_ref().unwrap_or(old.schema());
     let dialect = args.format.map_or(old.dialect(), TupleFormat::dialect);
@@ -91,15 +83,12 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let migration = args.rename.iter().fold(migration, |plan, (old, new)| plan.rename(old, new));
 
-    let rows = Output::create(output)?.fill(|out| {
+    let rows = Output::create_from(output, &source.paths())?.fill(|out| {
         out.refuse_terminal()?;
         let progress = Progress::new("migrating", total.ok());
-        let rows = match &source {
-            Files::Described(files) => {
-                migration.stream_dataset(files, out, |rows| progress.show(rows))
-            }
-            Files::Bare(file) => migration.stream(file, out, |rows| progress.show(rows)),
-        };
+        let rows = migration
+            .progress(move |rows| progress.show(rows))
+            .run(&source, Destination::Stream(out));
         rows.map_err(|error| match error.kind() {
             ErrorKind::SchemaMismatch(_) | ErrorKind::InvalidInput(_) if error.page().is_none() => {
                 Failure::usage(error)

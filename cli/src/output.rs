@@ -38,10 +38,15 @@ impl Output {
 
     /// The file at `path`. A `-` is standard output, and a pipe, device or descriptor is written to.
     pub fn create(path: &Path) -> Result<Self> {
+        Self::create_from(path, &[])
+    }
+
+    /// As [`Self::create`], for a file that no one may read who cannot read all of `sources`.
+    pub fn create_from(path: &Path, sources: &[PathBuf]) -> Result<Self> {
         if is_dash(path) {
             return Ok(Self::stdout());
         }
-        match interrupt::create(|| AtomicFile::create(path))? {
+        match interrupt::create(|| AtomicFile::create_from(path, sources))? {
             Ok(file) => Ok(Self::new(Sink::File(file), path.display().to_string(), false)),
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput(_)) => {
                 let stream = open_stream(path).map_err(|e| Failure::usage(e).at(path.display()))?;

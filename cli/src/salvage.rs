@@ -46,13 +46,14 @@ pub fn run(args: &Args) -> Result<()> {
     if !args.key.is_empty() {
         options = options.key(key_columns(desc.schema(), &args.key)?);
     }
-    let (rows, losses) = Output::create(&args.output)?.fill(|out| {
-        out.refuse_terminal()?;
-        let mut writer = options.stream(out, &desc)?;
-        let (losses, rows) = (damaged.copy_to(&mut writer)?, writer.row_count());
-        writer.into_inner()?;
-        Ok((rows, losses))
-    })?;
+    let (rows, losses) = Output::create_from(&args.output, std::slice::from_ref(&args.file))?
+        .fill(|out| {
+            out.refuse_terminal()?;
+            let mut writer = options.stream(out, &desc)?;
+            let (losses, rows) = (damaged.copy_to(&mut writer)?, writer.row_count());
+            writer.into_inner()?;
+            Ok((rows, losses))
+        })?;
     console::status(
         "salvaged",
         format_args!("{} into {}", count(rows, "row"), args.output.display()),
@@ -69,19 +70,22 @@ pub fn run(args: &Args) -> Result<()> {
             _ => console::warning(format_args!("lost rows {} to {}", lost.start, lost.end - 1)),
         }
     }
-    let known = count(losses.rows.iter().map(|lost| lost.end - lost.start).sum(), "row");
-    match losses.from_row {
-        None if losses.is_empty() => Ok(()),
-        None => Err(Failure::data(format_args!("lost {known}"))),
-        Some(row) => {
-            let earlier = if losses.rows.is_empty() {
-                String::new()
-            } else {
-                format!(", and {known} before")
-            };
-            Err(Failure::data(format_args!(
-                "the end is gone: any rows from row {row} on are lost{earlier}"
-            )))
-        }
+    let known: u64 = losses.rows.iter().map(|lost| lost.end - lost.start).sum();
+    let lost = match (losses.from_row, known) {
+        (None, 0) => None,
+        (None, _) => Some(format!("lost {}", count(known, "row"))),
+        (Some(row), 0) => Some(format!("the end is gone: any rows from row {row} on are lost")),
+        (Some(row), _) => Some(format!(
+            "the end is gone: any rows from row {row} on are lost, and {} before",
+            count(known, "row")
+        )),
+    };
+    let stray = (losses.stray_pages > 0).then(|| {
+        let pages = count(losses.stray_pages, "whole page");
+        format!("left behind {pages} of rows, of another file or in conflict with those taken")
+    });
+    match Vec::from_iter(lost.into_iter().chain(stray)).join("; ") {
+        none if none.is_empty() => Ok(()),
+        all => Err(Failure::data(all)),
     }
 }

@@ -4,17 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tupleview::arrow::BatchReader;
-use tupleview::file::{Dataset, ReadOptions, TupleFile};
-use tupleview::mududb::{Database, Table, TableRow};
+use tupleview::file::{FileReader, Positioned, ReadOptions};
+use tupleview::mududb::{self, TableRow};
 use tupleview::{ErrorKind, Schema, TupleView, Value};
 
 use crate::codec::{TupleArgs, TupleFormat};
 use crate::console::{listed, quoted};
 use crate::failure::{Failure, Result};
-use crate::interrupt;
-use crate::limits::MAX_COPIED_TABLE_BYTES;
+use crate::limits::MUDUDB_CACHE_BYTES;
 use crate::output::{reached_by, refuse_same_file};
 use crate::parse::{parse_page_size, require_fields};
+
+pub type Database = mududb::Database<Positioned>;
+pub type Table = mududb::Table<Positioned>;
 
 #[derive(clap::Args)]
 #[group(id = "source")]
@@ -31,8 +33,8 @@ pub struct Args {
     )]
     pub table: Option<String>,
 
-    /// Map no bare file or MuduDB directory; needed while one may change, as when a server runs
-    #[arg(long, help_heading = None)]
+    /// Keep every page of a MuduDB table in memory, so that a running server cannot interrupt the command
+    #[arg(long, help_heading = "MuduDB directories")]
     no_map: bool,
 
     /// The fields in stored order, as schema text or @FILE
@@ -74,25 +76,16 @@ impl Args {
     }
 
     fn open_database(&self) -> tupleview::Result<Database> {
-        let database = Database::open(&self.path)?;
-        if self.no_map || database.table_bytes() <= MAX_COPIED_TABLE_BYTES {
-            return Ok(database);
-        }
-        interrupt::explain_mapping_faults();
-        // SAFETY: the help and the manual say that the server of so large a directory must be stopped.
-        #[allow(unsafe_code)]
-        unsafe {
-            Database::map(&self.path)
-        }
+        Database::reader(&self.path, if self.no_map { usize::MAX } else { MUDUDB_CACHE_BYTES })
     }
 
     /// For a path that is no MuduDB directory.
-    pub fn files(&self) -> Result<Files> {
+    pub fn files(&self) -> Result<FileReader> {
         let bare = self.schema.as_ref().zip(self.format).map(|(schema, format)| {
             let desc = self.tuple.describe(schema, format.dialect());
             desc.map(|desc| ReadOptions::bare(&desc).page_size(self.page_size))
         });
-        Files::open(&self.path, bare.transpose()?, self.no_map, "--schema and --format")
+        open_files(&self.path, bare.transpose()?, "--schema and --format")
     }
 
     /// The table that `--table` names, or the only one.
@@ -123,12 +116,10 @@ impl Args {
                 return Err(Failure::usage(cause).at(output.display()));
             }
             Some(database) => Source::Table(database.table(self.table_name(&database)?)?),
-            None => match self.files()? {
-                Files::Bare(file) => Source::Bare(file),
-                Files::Described(files) => {
-                    refuse_own_file(output, &self.path, &files).map(|()| Source::Files(files))?
-                }
-            },
+            None => {
+                let files = self.files()?;
+                refuse_own_file(output, &self.path, &files).map(|()| Source::Files(files))?
+            }
         })
     }
 }
@@ -152,11 +143,8 @@ fn holds_tv_files(folder: &Path) -> bool {
 }
 
 /// `input` is what `files` were opened by.
-pub fn refuse_own_file(output: &Path, input: &Path, files: &Dataset) -> Result<()> {
-    files
-        .files()
-        .filter_map(|file| file.path())
-        .try_for_each(|path| refuse_same_file(output, path))?;
+pub fn refuse_own_file(output: &Path, input: &Path, files: &FileReader) -> Result<()> {
+    files.paths().iter().try_for_each(|path| refuse_same_file(output, path))?;
     let folder_of = |path: &Path| fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok();
     let is_hidden =
         matches!(output.file_name().unwrap_or_default().as_encoded_bytes(), [b'.' | b'_', ..]);
@@ -171,60 +159,32 @@ pub fn is_tv(path: &Path) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tv"))
 }
 
-pub enum Files {
-    /// Read by position, so that no change to a file can do harm.
-    Described(Dataset),
-    /// It has no directory to read by, so it is mapped or read whole.
-    Bare(TupleFile),
-}
-
-impl Files {
-    /// The file is bare if there are options for that, which `bare_flags` give.
-    pub fn open(
-        path: &Path,
-        bare: Option<ReadOptions>,
-        no_map: bool,
-        bare_flags: &str,
-    ) -> Result<Self> {
-        let found = metadata(path)?;
-        if !(found.is_file() || (found.is_dir() && bare.is_none())) {
-            return Err(
-                Failure::usage("pages can only be read from a regular file").at(path.display())
-            );
-        }
-        let advice = if bare.is_some() { "leave out" } else { "give" };
-        let opened = match bare {
-            None => Dataset::open(path).map(Self::Described),
-            Some(options) if no_map => options.open(path).map(Self::Bare),
-            Some(options) => {
-                interrupt::explain_mapping_faults();
-                // SAFETY: the help and the manual ask for --no-map if the file may change.
-                #[allow(unsafe_code)]
-                unsafe { options.map(path) }.map(Self::Bare)
-            }
-        };
-        let is_damage = |error: &tupleview::Error| {
-            error.path().is_some_and(is_tv)
-                && matches!(
-                    error.kind(),
-                    ErrorKind::Corrupt(_) | ErrorKind::ChecksumMismatch { .. }
-                )
-        };
-        opened.map_err(|error| match (is_damage(&error), unopened(error)) {
-            (true, failure) => {
-                failure.hint("`tupleview salvage` copies what is whole out of a damaged file")
-            }
-            (_, misuse @ Failure::Usage(_)) if found.is_file() => {
-                misuse.hint(format_args!("{advice} {bare_flags}"))
-            }
-            (_, failure) => failure,
-        })
+/// Opens a file or a folder by position. It is a bare file if there are options for that, which `bare_flags` give.
+pub fn open_files(path: &Path, bare: Option<ReadOptions>, bare_flags: &str) -> Result<FileReader> {
+    let found = metadata(path)?;
+    if !(found.is_file() || (found.is_dir() && bare.is_none())) {
+        return Err(Failure::usage("pages can only be read from a regular file").at(path.display()));
     }
+    let advice = if bare.is_some() { "leave out" } else { "give" };
+    let opened = bare.unwrap_or_default().reader(path);
+    let is_damage = |error: &tupleview::Error| {
+        error.path().is_some_and(is_tv)
+            && matches!(error.kind(), ErrorKind::Corrupt(_) | ErrorKind::ChecksumMismatch { .. })
+    };
+    opened.map_err(|error| match (is_damage(&error), unopened(error)) {
+        (true, failure) => {
+            failure.hint("`tupleview salvage` copies what is whole out of a damaged file")
+        }
+        (_, misuse @ Failure::Usage(_)) if found.is_file() => {
+            misuse.hint(format_args!("{advice} {bare_flags}"))
+        }
+        (_, failure) => failure,
+    })
 }
 
+/// The rows of a MuduDB table are two tuples each, and those of a file are one.
 pub enum Source {
-    Files(Dataset),
-    Bare(TupleFile),
+    Files(FileReader),
     Table(Table),
 }
 
@@ -238,7 +198,6 @@ impl Source {
     pub fn schema(&self) -> &Schema {
         match self {
             Self::Files(files) => files.schema(),
-            Self::Bare(file) => file.schema(),
             Self::Table(table) => table.schema(),
         }
     }
@@ -247,7 +206,6 @@ impl Source {
         require_fields(self.schema(), names.iter().map(String::as_str))?;
         let projected = match self {
             Self::Files(files) => files.project(names).map(Self::Files),
-            Self::Bare(file) => file.project(names).map(Self::Bare),
             Self::Table(table) => table.project(names).map(Self::Table),
         };
         projected.map_err(Failure::usage)
@@ -256,16 +214,17 @@ impl Source {
     /// The number of rows, if it is known without reading them.
     pub fn known_rows(&self) -> Option<u64> {
         match self {
-            Self::Files(files) => files.row_count().ok(),
-            Self::Bare(_) => None,
+            Self::Files(files) => (!files.is_bare()).then(|| files.row_count().ok()).flatten(),
             Self::Table(table) => table.row_count().ok(),
         }
     }
 
     /// An offset past the last row is that of no rows.
     fn first_row(&self, offset: u64) -> u64 {
-        let rows =
-            if let Self::Bare(file) = self { file.row_count().ok() } else { self.known_rows() };
+        let rows = match self {
+            Self::Files(files) if offset > 0 => files.row_count().ok(),
+            _ => self.known_rows(),
+        };
         offset.min(rows.unwrap_or(u64::MAX))
     }
 
@@ -277,14 +236,16 @@ impl Source {
 
     /// Gives `visit` a row that is valid at all levels.
     pub fn get(&self, number: u64, visit: impl FnOnce(Row<'_>) -> Result<()>) -> Result<()> {
-        let owned;
+        let (owned, copy);
         let row = match self {
             Self::Files(files) => {
                 owned = files.get(number)?;
                 Row::Tuple(owned.view())
             }
-            Self::Bare(file) => Row::Tuple(file.get(number)?),
-            Self::Table(table) => Row::Table(table.get(number)?),
+            Self::Table(table) => {
+                copy = table.get(number)?;
+                Row::Table(copy.view())
+            }
         };
         visit(
             row.verified()
@@ -300,9 +261,9 @@ impl Source {
         mut visit: impl FnMut(tupleview::Result<Row<'_>>) -> Result<bool>,
     ) -> Result<()> {
         macro_rules! visit_all {
-            ($scan:expr, $next:ident, $row:path) => {{
+            ($scan:expr, $row:path) => {{
                 let (mut scan, mut wants_more) = ($scan, true);
-                while wants_more && let Some(row) = scan.$next() {
+                while wants_more && let Some(row) = scan.next_view() {
                     wants_more = match row.map(|row| $row(row).verified()) {
                         Ok(Ok(row)) => visit(Ok(row)),
                         Ok(Err(nested)) => visit(Err(scan.blame(nested))),
@@ -311,30 +272,19 @@ impl Source {
                 }
             }};
         }
+        let rows = self.first_row(offset)..;
         match self {
-            Self::Files(files) => {
-                visit_all!(files.scan_range(self.first_row(offset)..), next_view, Row::Tuple)
-            }
-            // It also reaches the rows past a bad page, which have no numbers.
-            Self::Bare(file) if offset == 0 => visit_all!(file.scan(), next, Row::Tuple),
-            Self::Bare(file) => {
-                visit_all!(file.scan_range(self.first_row(offset)..), next, Row::Tuple)
-            }
-            Self::Table(table) => {
-                visit_all!(table.scan_range(self.first_row(offset)..), next, Row::Table)
-            }
+            Self::Files(files) => visit_all!(files.scan_range(rows), Row::Tuple),
+            Self::Table(table) => visit_all!(table.scan_range(rows), Row::Table),
         }
         Ok(())
     }
 
     pub fn batches(&self, offset: u64) -> BatchReader<'static> {
+        let rows = self.first_row(offset)..;
         match self {
-            Self::Files(files) => {
-                BatchReader::from_scan(files.scan_range(self.first_row(offset)..))
-            }
-            Self::Bare(file) if offset == 0 => BatchReader::from_file(file),
-            Self::Bare(file) => BatchReader::from_file_range(file, self.first_row(offset)..),
-            Self::Table(table) => BatchReader::from_table_range(table, self.first_row(offset)..),
+            Self::Files(files) => BatchReader::from_file_range(files, rows),
+            Self::Table(table) => BatchReader::from_table_range(table, rows),
         }
     }
 }

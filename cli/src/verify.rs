@@ -9,7 +9,7 @@ use crate::console::{self, Progress, count, escaped};
 use crate::doubts::doubt_of;
 use crate::failure::{Failure, Faults, Result};
 use crate::output::Output;
-use crate::source::{self, Files};
+use crate::source;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,38 +42,19 @@ pub fn run(Args { source }: &Args) -> Result<()> {
     Output::stdout().fill(|out| Ok(writeln!(out, "{}: {verdict}, {checked}", escaped(&path))?))
 }
 
-fn check_files(files: &Files, faults: &mut Faults) -> Result<String> {
-    let (rows, pages, parts) = match files {
-        Files::Bare(file) => {
-            check_pages(file.verify_pages().map(|(_, found)| found), file.page_count(), faults)?;
-            (file.row_count(), file.page_count(), 1)
-        }
-        Files::Described(table) => {
-            table.check_keys().or_else(|fault| faults.add(Failure::data(fault)))?;
-            let pages = table.files().map(FileReader::page_count).sum();
-            check_pages(
-                table.files().flat_map(FileReader::verify_pages).map(|(_, found)| found),
-                pages,
-                faults,
-            )?;
-            (table.row_count(), pages, table.files().len() as u64)
-        }
-    };
-    let parts = if parts > 1 { format!(" of {}", count(parts, "file")) } else { String::new() };
-    Ok(format!("{} in {}{parts}", count(rows.unwrap_or(0), "row"), count(pages, "page")))
-}
-
-fn check_pages(
-    pages: impl Iterator<Item = Vec<tupleview::Error>>,
-    total: u64,
-    faults: &mut Faults,
-) -> Result<()> {
-    let mut progress = Progress::new("verifying", Some(total));
-    for (done, found) in (0..).zip(pages) {
-        found.into_iter().try_for_each(|fault| faults.add(fault))?;
+fn check_files(table: &FileReader, faults: &mut Faults) -> Result<String> {
+    let (pages, parts) = (table.page_count(), table.files().len() as u64);
+    let mut progress = Progress::new("verifying", Some(pages));
+    for (done, found) in (0..).zip(table.verify_pages()) {
+        found.into_iter().try_for_each(|fault| faults.add(Failure::data(fault)))?;
         progress.tick(done);
     }
-    Ok(())
+    let parts = if parts > 1 { format!(" of {}", count(parts, "file")) } else { String::new() };
+    Ok(format!(
+        "{} in {}{parts}",
+        count(table.row_count().unwrap_or(0), "row"),
+        count(pages, "page")
+    ))
 }
 
 struct Found {

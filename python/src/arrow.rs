@@ -25,7 +25,7 @@ pub struct Batches {
 
 pub enum Content {
     Taken(Vec<RecordBatch>),
-    Scan { source: Source, rows: Range<u64>, batch_size: usize },
+    Scan { source: Arc<dyn Source>, rows: Range<u64>, batch_size: usize },
 }
 
 #[pymethods]

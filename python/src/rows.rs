@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
@@ -12,12 +12,13 @@ use pyo3::types::{PyCapsule, PyDict, PyList, PyRange, PySlice, PyTuple};
 use tupleview::ErrorKind;
 use tupleview::arrow::{BatchReader, to_arrow_schema};
 use tupleview::file::ReadOptions;
+use tupleview::mududb::Database;
 
 use crate::arrow::{Batches, Content};
 use crate::errors::{DoubtWarning, bad_data, in_row, raised};
 use crate::from_python::{Given, names};
 use crate::schema::Schema;
-use crate::source::{Held, Pin, Source, changed};
+use crate::source::{Held, Mududb, Pin, Source, changed};
 use crate::threads::step;
 use crate::to_python::Dicts;
 
@@ -54,40 +55,57 @@ pub fn open(
 ) -> PyResult<Rows> {
     py.import("os")?.call_method1("stat", (path.as_os_str(),))?;
     let path = std::path::absolute(path)?;
-    let opened = py.detach(|| {
-        if table.is_none() && !path.join("meta/relation").exists() {
-            let files = ReadOptions::new().cache_bytes(cache_bytes).dataset(&path)?;
-            return Source::of_files(files, mmap).map(|(source, pins)| (source, pins, None));
-        }
-        Source::of_mududb(&path, table, mmap)
-            .map(|(source, pin, name)| (source, vec![pin], Some(name)))
-    });
-    let (source, pins, table) = opened.map_err(raised)?;
-    if let Source::Mududb { table, .. } = &source
-        && let Some(first) = table.doubts().next()
-    {
-        let text = format!("keys in doubt: {}; the first: {first}", table.doubts().count());
+    let (source, pins) = py
+        .detach(|| {
+            let source = if table.is_some() || path.join("meta/relation").exists() {
+                open_mududb(&path, table, mmap, cache_bytes)?
+            } else if mmap {
+                // SAFETY: by `mmap=True` the caller promises that no file changes.
+                #[allow(unsafe_code)]
+                Arc::new(unsafe { ReadOptions::new().map(&path) }?)
+            } else {
+                Arc::new(ReadOptions::new().cache_bytes(cache_bytes).reader(&path)?) as Arc<dyn Source>
+            };
+            let pins = source.pins();
+            Ok((source, pins))
+        })
+        .map_err(raised)?;
+    if let doubts @ [first, ..] = &source.doubts()[..] {
+        let text = format!("keys in doubt: {}; the first: {first}", doubts.len());
         PyErr::warn(py, &py.get_type::<DoubtWarning>(), &CString::new(text.replace('\0', ""))?, 1)?;
     }
+    let table = source.name().map(Into::into);
     Rows::new(py, source, Arc::new(Origin { pins, table, mmap, cache_bytes }))
+}
+
+fn open_mududb(
+    path: &Path,
+    table: Option<&str>,
+    mmap: bool,
+    cache_bytes: usize,
+) -> tupleview::Result<Arc<dyn Source>> {
+    if mmap {
+        // SAFETY: by `mmap=True` the caller promises that no file changes.
+        #[allow(unsafe_code)]
+        return Mududb::open(&unsafe { Database::map(path) }?, table);
+    }
+    Mududb::open(&Database::reader(path, cache_bytes)?, table)
 }
 
 /// For `pickle`.
 #[pyfunction]
 pub fn reopen(py: Python<'_>, origin: Origin, columns: Vec<String>) -> PyResult<Rows> {
     let opened = py.detach(|| {
-        let paths: Vec<_> = origin.pins.iter().map(|(path, _)| path.clone()).collect();
-        let (source, pins) = match (&origin.table, &paths[..]) {
-            (Some(name), [path]) => {
-                let (source, pin, _) = Source::of_mududb(path, Some(name), origin.mmap)?;
-                (source, vec![pin])
-            }
-            _ => Source::of_files(
-                ReadOptions::new().cache_bytes(origin.cache_bytes).dataset_of(&paths)?,
-                origin.mmap,
-            )?,
+        let paths: Vec<_> = origin.pins.iter().map(|(path, _)| path).collect();
+        let options = ReadOptions::new().cache_bytes(origin.cache_bytes);
+        let source: Arc<dyn Source> = match (&origin.table, &paths[..]) {
+            (Some(name), [path]) => open_mududb(path, Some(name), origin.mmap, origin.cache_bytes)?,
+            // SAFETY: the table was opened with `mmap=True`, which promises that no file changes.
+            #[allow(unsafe_code)]
+            _ if origin.mmap => Arc::new(unsafe { options.map_of(&paths) }?),
+            _ => Arc::new(options.reader_of(&paths)?),
         };
-        match pins.iter().zip(&origin.pins).find(|(now, then)| now != then) {
+        match source.pins().iter().zip(&origin.pins).find(|(now, then)| now != then) {
             Some(((path, _), _)) => Err(changed(path)),
             None => source.project(&columns),
         }
@@ -99,13 +117,8 @@ pub fn reopen(py: Python<'_>, origin: Origin, columns: Vec<String>) -> PyResult<
 #[pyfunction]
 pub fn split(rows: &Rows, step: NonZeroU64) -> PyResult<Vec<(Origin, u64, u64)>> {
     let (Origin { pins, table, mmap, cache_bytes }, mut bounds) = (&*rows.origin, vec![0]);
-    match &rows.source {
-        Source::Mududb { .. } => bounds.push(rows.len),
-        Source::Files { table, .. } => {
-            for file in table.files() {
-                bounds.push(bounds[bounds.len() - 1] + file.row_count().map_err(raised)?);
-            }
-        }
+    for count in rows.source.rows_by_pin().map_err(raised)? {
+        bounds.push(bounds[bounds.len() - 1] + count);
     }
     let file_of = |row: u64| bounds.partition_point(|&first| first <= row) - 1;
     let run = |start: u64| {
@@ -127,7 +140,7 @@ pub fn split(rows: &Rows, step: NonZeroU64) -> PyResult<Vec<(Origin, u64, u64)>>
 /// It can be shared between threads, inherited by `fork`, and pickled.
 #[pyclass(module = "tupleview", frozen, sequence)]
 pub struct Rows {
-    source: Source,
+    source: Arc<dyn Source>,
     origin: Arc<Origin>,
     len: u64,
     dicts: Dicts,
@@ -135,7 +148,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    fn new(py: Python<'_>, source: Source, origin: Arc<Origin>) -> PyResult<Self> {
+    fn new(py: Python<'_>, source: Arc<dyn Source>, origin: Arc<Origin>) -> PyResult<Self> {
         let schema = source.desc().schema();
         let (dicts, arrow_schema) = (Dicts::new(py, schema)?, to_arrow_schema(schema).into());
         Ok(Self { len: source.row_count().map_err(raised)?, source, origin, dicts, arrow_schema })
@@ -170,7 +183,7 @@ impl Rows {
     #[cold]
     fn blame(&self, py: Python<'_>, error: PyErr, number: u64) -> PyErr {
         let (file, row) = self.source.locate(number);
-        in_row(py, error, file, Some(row))
+        in_row(py, error, file.as_deref(), Some(row))
     }
 
     fn dict<'py>(
@@ -249,7 +262,7 @@ impl Rows {
             .zip(fields)
             .map(|(value, field)| Given(value, field.data_type()))
             .collect();
-        let rows = match self.source.find(key) {
+        let rows = match self.source.find(&key) {
             // No row has a value that its field cannot hold.
             Err(error)
                 if error.path().is_none()
@@ -265,11 +278,8 @@ impl Rows {
             rows => rows.map_err(raised)?,
         };
         let list = PyList::empty(py);
-        for row in &rows {
-            let file = || Some(&*self.origin.pins[0].0).filter(|_| self.origin.pins.len() == 1);
-            list.append(
-                self.dicts.of(py, row.view()).map_err(|error| in_row(py, error, file(), None))?,
-            )?;
+        for (row, number) in &rows {
+            list.append(self.dict(py, row, *number)?)?;
             py.check_signals()?;
         }
         Ok(list)

@@ -1,12 +1,10 @@
 //! Records that go through the quick pass together, with one choice of kernel and of rules.
 
-#![allow(unsafe_code)]
+use core::ops::Range;
 
+use super::quick;
 use super::quick::known::{Known, NOTHING, ONE_RUN};
-use super::record::Checked;
 use super::source::{Borrowed, LayoutSource};
-use super::{exact, quick};
-use crate::error::Result;
 use crate::format::{Format, with_rules};
 use crate::kernel::{Job, Kernel, dispatch};
 use crate::layout::Layout;
@@ -14,67 +12,65 @@ use crate::layout::Layout;
 /// More than a 4 KiB page holds of most rows.
 const CAPACITY: usize = u32::BITS as usize;
 
-/// A queue of records, each of which comes out checked.
-#[derive(Clone)]
-pub(crate) struct Batch<'a, F> {
-    source: Borrowed<'a, F>,
-    records: [&'a [u8]; CAPACITY],
+/// A queue of places in a page, each with the verdict of the quick pass on the record there.
+#[derive(Clone, Default)]
+pub(crate) struct Batch {
+    records: [[u32; 2]; CAPACITY],
     /// A bit for each of `records` that the quick pass has not accepted.
     refused: u32,
     next: usize,
     end: usize,
 }
 
-impl<'a, F: Format> Batch<'a, F> {
-    pub fn new(layout: &'a Layout) -> Self {
-        let source = Borrowed::new(layout, 0);
-        Self { source, records: [&[]; CAPACITY], refused: u32::MAX, next: 0, end: 0 }
-    }
-
+impl Batch {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.end - self.next
     }
 
-    /// Drops what is queued, and takes records from `next` until it is full or they end.
     #[inline(always)]
-    pub fn refill(&mut self, next: impl FnMut() -> Option<&'a [u8]>) {
-        if self.source.layout().plan().summary.is_one_run() {
-            dispatch(Refill::<_, ONE_RUN>(next), self);
+    pub fn is_empty(&self) -> bool {
+        self.next == self.end
+    }
+
+    /// Drops what is queued, and takes places in `page` from `next` until it is full or they end.
+    #[inline(always)]
+    pub fn refill<F: Format>(
+        &mut self,
+        layout: &Layout,
+        page: &[u8],
+        next: impl FnMut() -> Option<Range<usize>>,
+    ) {
+        assert!(u32::try_from(page.len()).is_ok());
+        let source = Borrowed::<F>::new(layout, 0);
+        if layout.plan().summary.is_one_run() {
+            dispatch(Refill::<_, _, ONE_RUN>(source, page, next), self);
         } else {
-            dispatch(Refill::<_, NOTHING>(next), self);
+            dispatch(Refill::<_, _, NOTHING>(source, page, next), self);
         }
     }
 
+    /// The next place of a batch that is not empty, and whether its record is known to be valid.
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<Result<Checked<'a, Borrowed<'a, F>>>> {
-        if self.next == self.end {
-            return None;
-        }
+    pub fn pop(&mut self) -> (Range<usize>, bool) {
         let index = self.next % CAPACITY;
         self.next += 1;
-        let bytes = self.records[index];
-        if self.refused >> index & 1 != 0
-            && let Err(error) = exact::record(self.source.layout(), bytes)
-        {
-            return Some(Err(error));
-        }
-        // SAFETY: one of the two passes has accepted them.
-        Some(Ok(unsafe { Checked::new_unchecked(self.source, bytes) }))
+        let [start, end] = self.records[index];
+        (start as usize..end as usize, self.refused >> index & 1 == 0)
     }
 }
 
-struct Refill<N, const KNOWN: Known>(N);
+struct Refill<'a, F, N, const KNOWN: Known>(Borrowed<'a, F>, &'a [u8], N);
 
-impl<'a, F: Format, N: FnMut() -> Option<&'a [u8]>, const KNOWN: Known> Job<&mut Batch<'a, F>>
-    for Refill<N, KNOWN>
+impl<F: Format, N: FnMut() -> Option<Range<usize>>, const KNOWN: Known> Job<&mut Batch>
+    for Refill<'_, F, N, KNOWN>
 {
     type Output = ();
 
     #[inline(always)]
-    fn run(self, kernel: impl Kernel, batch: &mut Batch<'a, F>) {
+    fn run(self, kernel: impl Kernel, batch: &mut Batch) {
         // In locals, which can stay in registers.
-        let (source, mut next) = (batch.source, self.0);
+        let Self(source, page, mut next) = self;
         // In this state, a panic in the caller's closure leaves nothing to pop.
         (batch.next, batch.end) = (0, 0);
         with_rules::<F, _>(
@@ -85,8 +81,8 @@ impl<'a, F: Format, N: FnMut() -> Option<&'a [u8]>, const KNOWN: Known> Job<&mut
                 while count < CAPACITY
                     && let Some(bytes) = next()
                 {
-                    batch.records[count] = bytes;
-                    if !quick::run_plan::<_, KNOWN>(kernel, source, rules, bytes) {
+                    batch.records[count] = [bytes.start as u32, bytes.end as u32];
+                    if !quick::run_plan::<_, KNOWN>(kernel, source, rules, &page[bytes]) {
                         refused |= 1 << count;
                     }
                     count += 1;

@@ -1,13 +1,14 @@
-//! Files of pages: written once, then read by row number, by key or in order.
+//! Tables in files: written once, then read by row number, by key or in order.
 //!
-//! | Reader | Reads | Gives |
+//! A [`Table`] is a `.tv` file or a folder of them. It has two names, for its two storages:
+//!
+//! | Name | Reads | Gives |
 //! |---|---|---|
 //! | [`TupleFile`] | a mapping, which is fastest, or a copy in memory | views of the file's own bytes |
 //! | [`FileReader`] | a page at a time, in bounded memory, with no `unsafe` | copies of rows |
-//! | [`Dataset`] | a folder of files as one table, in the same way | copies of rows |
 //!
-//! A `.tv` file describes itself. A bare file is pages only, as MuduDB writes them, and
-//! [needs a descriptor](ReadOptions::bare) and a [`TupleFile`].
+//! Both have the same methods, and [`typed`](Table::typed) reads either as a derived struct. A `.tv` file
+//! describes itself. A bare file is pages only, as MuduDB writes them, and [needs a descriptor](ReadOptions::bare).
 //!
 //! ```
 //! use tupleview::file::{FileWriter, TupleFile};
@@ -35,55 +36,23 @@
 //! No content of a file causes a panic. A page is checked when it is first used, and a row each
 //! time it is read. One bad page or row is one error, and the others stay readable.
 
-mod append;
-mod atomic;
-mod audit;
-mod batch;
-mod cache;
-mod census;
-mod chunks;
-mod dataset;
-mod directory;
-mod fetch;
-mod find;
-mod folder;
 mod format;
-mod index;
-mod indexer;
-mod mark;
-mod migrate;
-mod open;
-mod outline;
-mod owned_scan;
-mod pages;
-mod reader;
-mod root;
-mod salvage;
-mod scan;
-mod search;
-mod source;
-mod store;
+mod repair;
+mod storage;
+mod table;
 #[cfg(test)]
 mod tests;
-mod tuple_file;
-mod verify;
-mod writer;
+mod write;
 
-pub use atomic::AtomicFile;
-pub use batch::GetMany;
-pub use dataset::Dataset;
-pub use find::Find;
-pub use format::FORMAT_VERSION;
-pub use mark::{PageKind, PageMark};
-pub use migrate::Migration;
-pub use open::ReadOptions;
-pub use owned_scan::OwnedScan;
-pub use reader::FileReader;
-pub use salvage::{Losses, Salvage};
-pub use scan::Scan;
-pub use source::ReadAt;
-pub use tuple_file::TupleFile;
-pub use writer::{FileWriter, WriteOptions};
+pub use format::{FORMAT_VERSION, PageKind};
+pub use repair::{LoosePages, Losses, PageReport, Salvage};
+pub use storage::{AtomicFile, Memory, Positioned, ReadAt};
+pub use table::{
+    Dataset, FileReader, Find, GetMany, OwnedScan, ReadOptions, Scan, Storage, Table, TupleFile,
+};
+pub use write::{Destination, FileWriter, Migration, WriteOptions};
 
+#[cfg(feature = "arrow")]
+pub(crate) use table::Cursor;
 #[cfg(feature = "mududb")]
-pub(crate) use scan::resolve_rows;
+pub(crate) use {storage::Cache, table::resolve_rows};

@@ -45,6 +45,6 @@ mod values;
 pub use desc::KeyDesc;
 pub use join::Join;
 pub use order::Order;
-pub use values::KeyValues;
 #[cfg(feature = "std")]
-pub(crate) use {sought::Hashes, values::Given};
+pub(crate) use values::Given;
+pub use values::KeyValues;

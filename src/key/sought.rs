@@ -4,11 +4,12 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
-use super::compare::compare_parts;
+use super::compare::{compare_all, compare_parts};
 use super::desc::KeyDesc;
 use super::hash::hash;
 use super::nearest::write_nearest;
-use super::operand::{Side, sides};
+use super::operand::{Operand, sides};
+use super::part::Part;
 use super::values::{Given, KeyValues};
 use crate::error::{ErrorKind, Result};
 use crate::format::{Format, contract};
@@ -17,13 +18,51 @@ use crate::view::View;
 /// Each zero doubles the hashes that a key can have. Past this many, reading every row is simpler.
 const MOST_ZEROS: usize = 6;
 
-/// What the index of a file can list a key's rows under.
-pub(crate) enum Hashes {
-    One(u64),
-    /// One for each choice of signs for the zeros.
-    Several(Vec<u64>),
-    /// A NaN has too many forms to try.
-    Any,
+/// It is set in the sortable word of a float that is not negative.
+const SIGN: u64 = 1 << 63;
+
+/// A field of an ascending key in which both zeros are `0.0`, and every NaN is the same quiet one.
+#[derive(Clone, Copy)]
+struct United<O>(O);
+
+impl<'a, O: Operand<'a>> Operand<'a> for United<O> {
+    #[inline(always)]
+    fn part(self) -> &'a Part {
+        self.0.part()
+    }
+
+    #[inline(always)]
+    fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    #[inline(always)]
+    fn word(self) -> u64 {
+        let (part, word) = (self.0.part(), self.0.word());
+        if part.flip_if_negative == 0 {
+            return word;
+        }
+        let infinity = if part.size == 4 {
+            u64::from(f32::INFINITY.to_bits()) << 32
+        } else {
+            f64::INFINITY.to_bits()
+        };
+        match if word >= SIGN { word ^ SIGN } else { word ^ part.flip_if_negative } {
+            0 => SIGN,
+            magnitude if magnitude > infinity => SIGN | infinity | infinity >> 1,
+            _ => word,
+        }
+    }
+
+    #[inline(always)]
+    fn wide(self) -> u128 {
+        self.0.wide()
+    }
+
+    #[inline(always)]
+    fn bytes(self) -> &'a [u8] {
+        self.0.bytes()
+    }
 }
 
 /// One end of a range of keys: the values of its first fields.
@@ -35,17 +74,30 @@ pub(crate) struct Limit {
 }
 
 impl<F: Format> KeyDesc<F> {
+    /// The hash of a row of the key's own descriptor, where equal floats have equal hashes.
     #[inline]
-    pub(crate) fn hashes_of(&self, given: &Given) -> Result<Hashes> {
-        let own = self.hash_given(given)?;
-        let is_ambiguous = |float: f64| float == 0.0 || float.is_nan();
-        let mut floats =
-            self.alone_parts.iter().filter_map(|part| part.float(&given.tuple, contract::RULES));
-        Ok(if floats.any(is_ambiguous) { self.hashes_of_equals(given) } else { Hashes::One(own) })
+    pub(crate) fn united_hash(&self, view: View<'_, F>) -> u64 {
+        debug_assert!(self.lies_in(view.layout()));
+        self.with_rules(|rules| hash(sides(&self.parts, view.as_bytes(), rules).map(United)))
     }
 
-    #[cold]
-    fn hashes_of_equals(&self, given: &Given) -> Hashes {
+    /// Takes a value for each field, and returns the [hash](Self::united_hash) of the rows that have them.
+    #[inline(always)]
+    pub(crate) fn seek(&self, values: &impl KeyValues, given: &mut Given) -> Result<u64> {
+        self.give(values, given)?;
+        self.check_complete(given)?;
+        Ok(hash(self.sides_of(given).map(United)))
+    }
+
+    /// Whether a zero or a NaN is among the values, so that equal keys can differ in their bits.
+    pub(crate) fn has_many_forms(&self, given: &Given) -> bool {
+        let mut floats =
+            self.alone_parts.iter().filter_map(|part| part.float(&given.tuple, contract::RULES));
+        floats.any(|float| float == 0.0 || float.is_nan())
+    }
+
+    /// The hash of each such form by its bits, unless there are too many to try.
+    pub(crate) fn hashes_of_forms(&self, given: &Given) -> Option<Vec<u64>> {
         let mut tuples = vec![given.tuple.clone()];
         for part in &self.alone_parts {
             match part.float(&given.tuple, contract::RULES) {
@@ -55,22 +107,33 @@ impl<F: Format> KeyDesc<F> {
                     flipped.iter_mut().for_each(|tuple| tuple[sign_at] ^= 0x80);
                     tuples.append(&mut flipped);
                 }
-                Some(float) if float == 0.0 || float.is_nan() => return Hashes::Any,
+                Some(float) if float == 0.0 || float.is_nan() => return None,
                 _ => {}
             }
         }
-        let hashes =
-            tuples.iter().map(|tuple| hash(sides(&self.alone_parts, tuple, contract::RULES)));
-        Hashes::Several(hashes.collect())
+        Some(
+            tuples
+                .iter()
+                .map(|tuple| hash(sides(&self.alone_parts, tuple, contract::RULES)))
+                .collect(),
+        )
     }
 
-    /// Whether the row has these values, where both zeros are one value and so are all NaNs.
-    #[inline]
+    /// Whether a tuple has these values. Its key must be valid, and lie as the key's descriptor says.
+    #[inline(always)]
+    pub(crate) fn matches_in_place(&self, tuple: &[u8], given: &Given) -> bool {
+        self.with_rules(
+            #[inline(always)]
+            |rules| {
+                let ours = sides(&self.parts, tuple, rules).map(United);
+                compare_all(ours, self.sides_of(given).map(United)).is_eq()
+            },
+        )
+    }
+
+    /// Whether a row that shows the fields of the key's descriptor has these values.
     pub(crate) fn matches(&self, view: View<'_, F>, given: &Given) -> bool {
-        self.pairs(view, given).all(|(ours, theirs)| {
-            compare_parts(ours, theirs).is_eq()
-                || floats(ours, theirs).is_some_and(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
-        })
+        compare_all(self.read(view).map(United), self.sides_of(given).map(United)).is_eq()
     }
 
     pub(crate) fn limit(&self, values: &impl KeyValues) -> Result<Limit> {
@@ -94,30 +157,19 @@ impl<F: Format> KeyDesc<F> {
     /// Orders a row and a limit. The zeros are equal only in the limit's last field, as the rows
     /// that they would match in an earlier one do not lie together.
     pub(crate) fn compare_with_limit(&self, view: View<'_, F>, limit: &Limit) -> Ordering {
-        let orderings = self.pairs(view, &limit.given).zip(1..).map(|((ours, theirs), count)| {
-            match floats(ours, theirs) {
-                Some((0.0, 0.0)) if count == limit.given.len => Ordering::Equal,
-                _ => compare_parts(ours, theirs),
+        let is_zero = |word| word == SIGN;
+        let pairs = self.read(view).zip(self.sides_of(&limit.given));
+        let orderings = pairs.zip(1..).map(|((ours, theirs), count)| {
+            let are_floats =
+                ours.part().flip_if_negative != 0 && !ours.is_null() && !theirs.is_null();
+            let are_zeros =
+                are_floats && is_zero(United(ours).word()) && is_zero(United(theirs).word());
+            if are_zeros && count == limit.given.len {
+                Ordering::Equal
+            } else {
+                compare_parts(ours, theirs)
             }
         });
         orderings.chain([limit.side]).find(|ordering| ordering.is_ne()).unwrap_or(Ordering::Equal)
     }
-
-    /// Each field of a row of the key's own descriptor, beside the value that was given for it.
-    #[inline]
-    fn pairs<'a>(
-        &'a self,
-        view: View<'a, F>,
-        given: &'a Given,
-    ) -> impl Iterator<Item = (Side<'a>, Side<'a>)> {
-        debug_assert!(self.lies_in(view.layout()));
-        sides(&self.parts, view.as_bytes(), view.layout().rules()).zip(self.sides_of(given))
-    }
-}
-
-fn floats(
-    Side(left, a, a_rules): Side<'_>,
-    Side(right, b, b_rules): Side<'_>,
-) -> Option<(f64, f64)> {
-    left.float(a, a_rules).zip(right.float(b, b_rules))
 }

@@ -152,7 +152,7 @@ impl<F: Format> KeyDesc<F> {
     pub fn hash_values(&self, values: impl KeyValues) -> Result<u64> {
         let mut given = Given::default();
         self.give(&values, &mut given)?;
-        self.hash_given(&given)
+        self.check_complete(&given).map(|()| hash(self.sides_of(&given)))
     }
 
     /// Orders a row and the values of the first fields, or of all, as for a binary search.
@@ -204,12 +204,12 @@ impl<F: Format> KeyDesc<F> {
     }
 
     #[inline]
-    pub(super) fn hash_given(&self, given: &Given) -> Result<u64> {
+    pub(super) fn check_complete(&self, given: &Given) -> Result<()> {
         if given.len < self.parts.len() {
             let error = Error::count_mismatch(self.parts.len(), given.len);
             return Err(self.alone.blame(self.alone.places()[given.len], error));
         }
-        Ok(hash(self.sides_of(given)))
+        Ok(())
     }
 
     #[inline]

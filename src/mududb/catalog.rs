@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::messagepack::Reader;
-use super::partition::{READ, Survey};
 use super::partitioning::{Binding, Rule, decode_placement};
 use super::{ColumnDef, Partitioning, Table, TableDesc, VALUE, paths};
 use crate::error::{Error, Result};
@@ -113,7 +112,7 @@ fn open(folder: &Path, id: u128) -> Result<Table> {
     let definition = Field::new("definition", DataType::Binary.nullable());
     let desc = TableDesc::new([Field::new("table", DataType::U128)], [definition])?;
     let [key, value] = paths::pair(folder, id, 0);
-    Ok(Table::of_pages(&desc, Survey::open(0, &desc, [&*key, &*value], READ)?))
+    Table::open(&desc, key, value)
 }
 
 impl<T> Rows<T> {

@@ -6,7 +6,7 @@
 use std::iter::successors;
 
 use crate::error::Error;
-use crate::file::TupleFile;
+use crate::file::{Storage, Table};
 use crate::page::{PageSlot, PageView};
 
 /// A good page's part in the chain.
@@ -81,11 +81,16 @@ impl Chain {
     }
 
     /// Checks every page of `file`, and shows each good one to `visit` while it is in the cache.
-    pub fn survey<'a>(file: &'a TupleFile, mut visit: impl FnMut(PageView<'a>)) -> Self {
+    pub fn survey(file: &Table<impl Storage>, mut visit: impl FnMut(PageView<'_>)) -> Self {
         let mut chain = Self::default();
         let links: Vec<_> = (0..file.page_count())
-            .map(|number| file.page(number).map_err(|fault| chain.damage.push(fault)).ok())
-            .map(|page| page.inspect(|&page| visit(page)).map(Link::of))
+            .map(|number| file.slotted_page(number).map_err(|fault| chain.damage.push(fault)).ok())
+            .map(|page| {
+                page.as_deref()
+                    .map(PageView::already_checked)
+                    .inspect(|&page| visit(page))
+                    .map(Link::of)
+            })
             .collect();
         let mut is_consistent = true;
         for (number, link) in (0..).zip(&links) {
@@ -125,7 +130,7 @@ impl Chain {
     /// Looks at both neighbours of a good page. Returns whether those that are good agree with it.
     fn follow(
         &mut self,
-        file: &TupleFile,
+        file: &Table<impl Storage>,
         links: &[Option<Link>],
         number: u64,
         link: &Link,

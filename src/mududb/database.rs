@@ -10,9 +10,10 @@ use super::commits::Commits;
 use super::entries::logs_in;
 use super::index::Index;
 use super::order::CommitOrder;
-use super::partition::{Opener, READ, Survey, mapping};
+use super::partition::{BY_POSITION, Opener, READ, Survey, mapping};
 use super::{KEY, Log, Table, TableInfo, paths};
 use crate::error::{Error, ErrorKind, Result};
+use crate::file::{Cache, Memory, Positioned, Storage};
 
 /// A MuduDB data directory with its catalog read. It is `Send` and `Sync`, and a clone is O(1).
 ///
@@ -29,14 +30,13 @@ use crate::error::{Error, ErrorKind, Result};
 /// assert_eq!(database.table("small_log")?.row_count()?, 8);
 /// # Ok::<(), tupleview::Error>(())
 /// ```
-#[derive(Clone)]
-pub struct Database(pub(super) Arc<Inner>);
+pub struct Database<S = Memory>(pub(super) Arc<Inner<S>>);
 
-pub(super) struct Inner {
+pub(super) struct Inner<S> {
     path: PathBuf,
-    open: Opener,
+    open: Opener<S>,
+    cache_bytes: usize,
     pub catalog: Catalog,
-    table_bytes: u64,
     /// The table and partition of each pair of which there is at least one file.
     pub pairs: BTreeSet<(u128, u128)>,
 }
@@ -49,7 +49,7 @@ impl Database {
     /// `path` is not a data directory, or cannot be read. Damage to the catalog is reported by
     /// [`tables`](Self::tables).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(path.as_ref(), READ)
+        Self::new(path.as_ref(), READ, 0)
     }
 
     /// As [`open`](Self::open), but tables are mapped, so they may be larger than memory.
@@ -64,10 +64,26 @@ impl Database {
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         // SAFETY: the caller makes the same promise.
-        Self::new(path.as_ref(), unsafe { mapping() })
+        Self::new(path.as_ref(), unsafe { mapping() }, 0)
     }
+}
 
-    fn new(path: &Path, open: Opener) -> Result<Self> {
+impl Database<Positioned> {
+    /// As [`Database::open`], but tables are read by position, so they may be larger than memory. Each
+    /// open table keeps at most `cache_bytes` of its pages, and its rows are copies.
+    ///
+    /// A running server can do no harm. If it rewrites a page that the cache no longer holds, reading
+    /// a row of that page is an error.
+    ///
+    /// # Errors
+    /// Fails as [`Database::open`] does.
+    pub fn reader(path: impl AsRef<Path>, cache_bytes: usize) -> Result<Self> {
+        Self::new(path.as_ref(), BY_POSITION, cache_bytes)
+    }
+}
+
+impl<S: Storage> Database<S> {
+    fn new(path: &Path, open: Opener<S>, cache_bytes: usize) -> Result<Self> {
         fs::read_dir(path)
             .map_err(|cause| Error::io("open the directory", &cause).in_file(path))?;
         let folder = path.join(paths::CATALOGS);
@@ -80,10 +96,8 @@ impl Database {
             [partition, table, "0" | "1", "dat"] => table.parse().ok().zip(partition.parse().ok()),
             _ => None,
         })?;
-        let sizes = pairs.iter().filter_map(|(_, file)| fs::metadata(file).ok());
-        let table_bytes = sizes.map(|file| file.len()).fold(0, u64::saturating_add);
         let pairs = pairs.into_iter().map(|(pair, _)| pair).collect();
-        Ok(Self(Arc::new(Inner { path: path.into(), open, catalog, table_bytes, pairs })))
+        Ok(Self(Arc::new(Inner { path: path.into(), open, cache_bytes, catalog, pairs })))
     }
 
     /// The path that the directory was opened by.
@@ -97,11 +111,6 @@ impl Database {
         paths::is_owned(self.path(), path.as_ref())
     }
 
-    /// The size of all the tables' files when the directory was opened, to decide whether to map.
-    pub fn table_bytes(&self) -> u64 {
-        self.0.table_bytes
-    }
-
     /// The tables that are not dropped, by name, then an error for each page or row of the catalog
     /// that cannot be read.
     pub fn tables(&self) -> impl Iterator<Item = Result<&TableInfo>> + Clone {
@@ -109,14 +118,14 @@ impl Database {
         live.iter().map(Ok).chain(faults.iter().cloned().map(Err))
     }
 
-    /// Reads or maps a table's files and indexes its rows, anew on each call. [`Table`] has the cost.
+    /// Opens a table's files and indexes its rows, anew on each call. [`Table`] has the cost.
     ///
     /// If a key has several versions, it streams the transaction log once to learn which is live.
     ///
     /// # Errors
     /// No table has exactly this name, the catalog's entry for it cannot be used, or one of its
     /// files is missing or cannot be read.
-    pub fn table(&self, name: &str) -> Result<Table> {
+    pub fn table(&self, name: &str) -> Result<Table<S>> {
         let Catalog { live, faults, .. } = &self.0.catalog;
         let from_name = &live[live.partition_point(|info| info.name() < name)..];
         let mut named = from_name.iter().take_while(|info| info.name() == name);
@@ -136,7 +145,7 @@ impl Database {
 
     /// Opens each of the [`tables`](Self::tables) that can be listed, as [`table`](Self::table) does,
     /// but with one pass over the log for them all. It holds one at a time, so it reads each twice.
-    pub fn open_tables(&self) -> impl Iterator<Item = (&TableInfo, Result<Table>)> {
+    pub fn open_tables(&self) -> impl Iterator<Item = (&TableInfo, Result<Table<S>>)> {
         let tables = &self.0.catalog.live;
         let order = self.commit_order(tables, |order| {
             // A table that cannot be read says so in its turn.
@@ -150,22 +159,25 @@ impl Database {
         })
     }
 
-    fn open_table(&self, info: &TableInfo) -> Result<Table> {
+    fn open_table(&self, info: &TableInfo) -> Result<Table<S>> {
         let surveys = self.survey(info)?;
         let order = self.commit_order([info], |order| order.ask(info.id(), &surveys))?;
         self.index(info, surveys, &order)
     }
 
-    fn survey(&self, info: &TableInfo) -> Result<Vec<Survey>> {
+    fn survey(&self, info: &TableInfo) -> Result<Vec<Survey<S>>> {
         let (desc, id) = (info.desc()?, info.id());
         let mut ids: Vec<_> = self.0.pairs.range((id, 0)..=(id, u128::MAX)).map(|p| p.1).collect();
         // Even an empty table has files, so let the attempt to read them say which is missing.
         if ids.is_empty() {
             ids.push(0);
         }
+        let cache = Cache::new(self.0.cache_bytes);
         let open = |partition| {
             let [key, value] = self.pair(id, partition);
-            Survey::open(partition, desc, [&*key, &*value], self.0.open)
+            Survey::open(partition, desc, [&*key, &*value], |options, path| {
+                (self.0.open)(options, path, &cache)
+            })
         };
         ids.into_iter().map(open).collect()
     }
@@ -203,7 +215,12 @@ impl Database {
         named.filter(|&(id, _)| !self.0.pairs.contains(&(info.id(), id)))
     }
 
-    fn index(&self, info: &TableInfo, surveys: Vec<Survey>, order: &CommitOrder) -> Result<Table> {
+    fn index(
+        &self,
+        info: &TableInfo,
+        surveys: Vec<Survey<S>>,
+        order: &CommitOrder,
+    ) -> Result<Table<S>> {
         let (table, folder) = (info.id(), self.path().join(paths::TABLES));
         let mut index = Index::new(table, surveys, order);
         let names: BTreeMap<_, _> = self.partitions_without_files(info).collect();
@@ -235,7 +252,13 @@ impl Database {
     }
 }
 
-impl fmt::Debug for Database {
+impl<S> Clone for Database<S> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<S: Storage> fmt::Debug for Database<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Database").field("path", &self.path()).finish_non_exhaustive()
     }

@@ -5,6 +5,7 @@ use super::order::{CommitOrder, Verdict};
 use super::partition::{History, Partition, Spot, Survey};
 use super::{KEY, VALUE};
 use crate::error::{Doubt, Error};
+use crate::file::{Memory, Storage};
 use crate::kernel::prefetch;
 use crate::limits::MIN_PAGE_BYTES as PAGE_BYTES;
 use crate::page::slot_at;
@@ -35,7 +36,11 @@ const _: () = assert!(size_of::<Entry>() == 12);
 
 impl Entry {
     /// `None` if the live version is a deletion.
-    fn of(history: History<'_>, verdict: &Verdict, chains: &[Chain; 2]) -> Option<Self> {
+    fn of(
+        history: &History<'_, impl Storage>,
+        verdict: &Verdict,
+        chains: &[Chain; 2],
+    ) -> Option<Self> {
         let live = verdict.timestamp;
         let [key, value] = [KEY, VALUE].map(|part| history.version(part, live));
         let state = match (key, value) {
@@ -73,9 +78,8 @@ pub(super) struct DoubtfulDeletion {
     pub doubt: Doubt,
 }
 
-#[derive(Default)]
-pub(super) struct Index {
-    pub partitions: Vec<Partition>,
+pub(super) struct Index<S> {
+    pub partitions: Vec<Partition<S>>,
     /// For each partition, the number after its last row.
     ends: Vec<usize>,
     pub entries: Vec<Entry>,
@@ -88,10 +92,19 @@ pub(super) struct Index {
     pub disorder: Vec<Error>,
 }
 
-impl Index {
+impl<S: Storage> Index<S> {
     /// `surveys` are in order of id.
-    pub fn new(table: u128, surveys: Vec<Survey>, order: &CommitOrder) -> Self {
-        let mut index = Self::default();
+    pub fn new(table: u128, surveys: Vec<Survey<S>>, order: &CommitOrder) -> Self {
+        let mut index = Self {
+            partitions: Vec::new(),
+            ends: Vec::new(),
+            entries: Vec::new(),
+            doubtful_deletions: Vec::new(),
+            first_uncertain: None,
+            lost_partitions: Vec::new(),
+            damage: Vec::new(),
+            disorder: Vec::new(),
+        };
         for survey in surveys {
             let judge = order.judge(table, survey.partition.id);
             index.add(survey, judge);
@@ -101,15 +114,15 @@ impl Index {
     }
 
     /// For files that come with no log.
-    pub fn of_pages(survey: Survey) -> Self {
+    pub fn of_pages(survey: Survey<S>) -> Self {
         Self::new(0, vec![survey], &CommitOrder::default())
     }
 
-    fn add(&mut self, survey: Survey, judge: impl Fn(History<'_>) -> Verdict) {
+    fn add(&mut self, survey: Survey<S>, judge: impl Fn(&History<'_, S>) -> Verdict) {
         let (start, partition) = (self.entries.len(), self.partitions.len());
         for history in survey.histories() {
-            let verdict = judge(history);
-            match (Entry::of(history, &verdict, &survey.chains), verdict.doubt) {
+            let verdict = judge(&history);
+            match (Entry::of(&history, &verdict, &survey.chains), verdict.doubt) {
                 (Some(entry), _) => self.entries.push(entry),
                 (None, Some(doubt)) => {
                     let key = history.versions[KEY][0].spot;
@@ -122,7 +135,8 @@ impl Index {
 
         let added = &self.entries[start..];
         // With pages lost from both files, whole rows can be gone without a trace.
-        let first = match survey.chains.iter().any(|chain| chain.damage.is_empty()) {
+        let has_whole_file = survey.chains.iter().any(|chain| chain.damage.is_empty());
+        let first = match has_whole_file && survey.failure.get().is_none() {
             true => added.iter().position(|entry| entry.may_be_deleted),
             false => Some(0),
         };
@@ -133,6 +147,7 @@ impl Index {
             self.damage.extend(chain.damage);
             self.disorder.extend(chain.disorder);
         }
+        self.damage.extend(survey.failure.into_inner());
         if unsure > 0 {
             let why = format!("the lost key records may have deleted any of {unsure} older rows");
             self.damage.push(survey.partition.key_file().blame(Error::corrupt(why)));
@@ -154,6 +169,14 @@ impl Index {
         self.first_uncertain.unwrap_or(self.entries.len()) as u64
     }
 
+    /// For one of the entries.
+    #[inline(always)]
+    pub fn partition_of(&self, row: usize) -> &Partition<S> {
+        &self.partitions[self.ends.partition_point(|&end| end <= row)]
+    }
+}
+
+impl Index<Memory> {
     /// Asks for what later rows of a scan will need: first their slots, then, with those at hand,
     /// their records. Hardware prefetch stops at every page, and updated rows lie anywhere.
     #[inline(always)]
@@ -166,19 +189,13 @@ impl Index {
         };
         for part in [KEY, VALUE] {
             if let Some((spots, partition)) = whole(row + 2 * ROWS_AHEAD) {
-                let page = partition.page(part, spots[part]).as_bytes();
+                let page = partition.page_in_place(part, spots[part]).as_bytes();
                 prefetch(&page[slot_at(PAGE_BYTES, spots[part].slot.into())]);
             }
             if let Some((spots, partition)) = whole(row + ROWS_AHEAD) {
-                let record = partition.record(part, spots[part]);
+                let record = partition.record_in_place(part, spots[part]);
                 record.first().into_iter().chain(record.last()).for_each(prefetch);
             }
         }
-    }
-
-    /// For one of the entries.
-    #[inline(always)]
-    pub fn partition_of(&self, row: usize) -> &Partition {
-        &self.partitions[self.ends.partition_point(|&end| end <= row)]
     }
 }

@@ -57,7 +57,7 @@ pub use frame::{LogFrame, log_frames};
 pub use log::{Log, LogRecord, LoggedWrite, Operation};
 pub use partition::Partition;
 pub use partitioning::{PartitionRange, Partitioning};
-pub use row::{RecordLocation, RowLocation, TableRow};
+pub use row::{OwnedTableRow, RecordLocation, RowLocation, TableRow};
 pub use scan::TableScan;
 pub use table::Table;
 pub use verify::Finding;

@@ -7,9 +7,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
+use bytes::Bytes;
+
 use super::VALUE;
 use super::partition::{History, Survey};
 use crate::error::Doubt;
+use crate::file::Storage;
 
 #[derive(Default)]
 pub(super) struct CommitOrder {
@@ -64,7 +67,7 @@ impl CommitOrder {
     }
 
     /// Asks about the contested keys of a table.
-    pub fn ask(&mut self, table: u128, surveys: &[Survey]) {
+    pub fn ask(&mut self, table: u128, surveys: &[Survey<impl Storage>]) {
         let pairs = self.tables.entry(table).or_default();
         for survey in surveys.iter().filter(|_| self.logs > 0) {
             let (pair, mut own) = (pairs.entry(survey.partition.id).or_default(), Vec::new());
@@ -76,7 +79,7 @@ impl CommitOrder {
                 let timestamps = pair.timestamps.len()..pair.timestamps.len() + own.len();
                 pair.timestamps.append(&mut own);
                 let contest = Contest { timestamps, winner: None, is_overtaken: false };
-                pair.contests.insert(key.into(), contest);
+                pair.contests.insert(key[..].into(), contest);
             }
         }
     }
@@ -119,14 +122,18 @@ impl CommitOrder {
     }
 
     /// What decides the keys of one partition.
-    pub fn judge(&self, table: u128, partition: u128) -> impl Fn(History<'_>) -> Verdict {
+    pub fn judge<S: Storage>(
+        &self,
+        table: u128,
+        partition: u128,
+    ) -> impl Fn(&History<'_, S>) -> Verdict {
         let pair = self.tables.get(&table).and_then(|pairs| pairs.get(&partition));
         move |history| {
             let highest = history.highest_timestamp();
             let by_pages = |doubt| Verdict { timestamp: highest, doubt, is_overtaken: false };
             let keyed = || pair.zip(history.key());
-            let is_in_several = |(pair, key): (&Pair, &[u8])| {
-                pair.writers.get(&self.hasher.hash_one(key)) == Some(&None)
+            let is_in_several = |(pair, key): (&Pair, Bytes)| {
+                pair.writers.get(&self.hasher.hash_one(&key[..])) == Some(&None)
             };
             if self.logs > 1 && keyed().is_some_and(is_in_several) {
                 return by_pages(Some(Doubt::SeveralLogs));
@@ -134,7 +141,7 @@ impl CommitOrder {
             if !history.is_contested() {
                 return by_pages(None);
             }
-            match keyed().and_then(|(pair, key)| Some((pair, pair.contests.get(key)?))) {
+            match keyed().and_then(|(pair, key)| Some((pair, pair.contests.get(&key[..])?))) {
                 Some((pair, contest)) => contest.verdict(&pair.timestamps, history, self.has_gaps),
                 None if self.has_log() => by_pages(Some(Doubt::NotInLog)),
                 None => by_pages(Some(Doubt::NoLog)),
@@ -144,7 +151,12 @@ impl CommitOrder {
 }
 
 impl Contest {
-    fn verdict(&self, timestamps: &[(u64, bool)], history: History<'_>, has_gaps: bool) -> Verdict {
+    fn verdict(
+        &self,
+        timestamps: &[(u64, bool)],
+        history: &History<'_, impl Storage>,
+        has_gaps: bool,
+    ) -> Verdict {
         let timestamps = &timestamps[self.timestamps.clone()];
         let is_logged = |timestamp| timestamps.binary_search(&(timestamp, true)).is_ok();
         // The files may have been read anew since the question was asked.

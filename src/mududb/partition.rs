@@ -1,112 +1,132 @@
 //! One pair of a table's files, and the versions of each key in it.
 
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, iter};
+
+use bytes::Bytes;
 
 use super::chain::Chain;
 use super::{KEY, TableDesc, VALUE};
 use crate::error::{Error, Result};
-use crate::file::{ReadOptions, TupleFile};
+use crate::file::{self, Cache, Memory, Positioned, ReadOptions, Storage};
 use crate::limits::MIN_PAGE_BYTES as PAGE_BYTES;
 use crate::page::{PageView, SLOT_BYTES};
 
 const _: () = assert!(PAGE_BYTES / SLOT_BYTES <= u8::MAX as usize && size_of::<Version>() == 24);
 
-/// Reads a file, or maps it.
-pub(super) type Opener = fn(&ReadOptions, &Path) -> Result<TupleFile>;
+/// Opens one of a table's files. Those that are read by position share the cache.
+pub(super) type Opener<S> = fn(&ReadOptions, &Path, &Cache) -> Result<file::Table<S>>;
 
-pub(super) const READ: Opener = |options, path| options.open(path);
+pub(super) const READ: Opener<Memory> = |options, path, _| options.open(path);
+
+pub(super) const BY_POSITION: Opener<Positioned> = ReadOptions::reader_sharing;
 
 /// # Safety
 /// That of [`ReadOptions::map`], for every file that the result is used on.
 #[allow(unsafe_code)]
-pub(super) unsafe fn mapping() -> Opener {
+pub(super) unsafe fn mapping() -> Opener<Memory> {
     // SAFETY: the caller makes the same promise.
-    |options, path| unsafe { options.map(path) }
+    |options, path, _| unsafe { options.map(path) }
 }
 
 /// One pair of a table's files, with every version of every row. Most tables have one pair.
-#[derive(Clone)]
-pub struct Partition {
+pub struct Partition<S = Memory> {
     pub(super) id: u128,
-    pub(super) files: [TupleFile; 2],
+    pub(super) files: [file::Table<S>; 2],
+    /// The checksum that each good page had when the table was opened.
+    checksums: [Arc<[u32]>; 2],
 }
 
 impl Partition {
+    /// For the spot of a [`Version`]. In memory a page that has been checked stays as it is.
+    #[inline(always)]
+    pub(super) fn page_in_place(&self, part: usize, spot: Spot) -> PageView<'_> {
+        let start = spot.page as usize * PAGE_BYTES;
+        PageView::already_checked(&self.files[part].bytes()[start..start + PAGE_BYTES])
+    }
+
+    #[inline(always)]
+    pub(super) fn record_in_place(&self, part: usize, spot: Spot) -> &[u8] {
+        self.page_in_place(part, spot).known_record(spot.slot.into())
+    }
+}
+
+impl<S: Storage> Partition<S> {
     /// The number that starts the files' names, which is 0 for a table that is not partitioned.
     pub fn id(&self) -> u128 {
         self.id
     }
 
     /// The file of key tuples: one for each insert, update and delete.
-    pub fn key_file(&self) -> &TupleFile {
+    pub fn key_file(&self) -> &file::Table<S> {
         &self.files[KEY]
     }
 
     /// The file of value tuples: one for each insert and update.
-    pub fn value_file(&self) -> &TupleFile {
+    pub fn value_file(&self) -> &file::Table<S> {
         &self.files[VALUE]
     }
 
-    /// For the spot of a [`Version`].
-    #[inline(always)]
-    pub(super) fn page(&self, part: usize, spot: Spot) -> PageView<'_> {
-        let start = spot.page as usize * PAGE_BYTES;
-        PageView::already_checked(&self.files[part].bytes()[start..start + PAGE_BYTES])
+    /// The page of a [`Version`], as it was when the table was opened.
+    pub(super) fn page(&self, part: usize, spot: Spot) -> Result<Bytes> {
+        let bytes = self.files[part].shared_page(spot.page.into())?;
+        let page = PageView::already_checked(&bytes);
+        if page.stored_checksum() != self.checksums[part][spot.page as usize]
+            || usize::from(spot.slot) >= page.len()
+        {
+            let why = "the page has changed since the table was opened; stop the server, or read the table into memory";
+            return Err(self.files[part].blame(Error::corrupt(why).in_page(spot.page.into())));
+        }
+        Ok(bytes)
     }
 
-    #[inline(always)]
-    pub(super) fn record(&self, part: usize, spot: Spot) -> &[u8] {
-        self.page(part, spot).known_record(spot.slot.into())
+    pub(super) fn record(&self, part: usize, spot: Spot) -> Result<Bytes> {
+        let page = self.page(part, spot)?;
+        Ok(page.slice_ref(PageView::already_checked(&page).known_record(spot.slot.into())))
     }
 
-    pub(super) fn survey(self) -> Survey {
-        let [(keys, key_chain), (values, value_chain)] =
-            [KEY, VALUE].map(|part| self.versions(part));
-        let (versions, mut chains) = ([keys, values], [key_chain, value_chain]);
+    pub(super) fn survey(id: u128, files: [file::Table<S>; 2]) -> Survey<S> {
+        let [keys, values] = files.each_ref().map(|file| {
+            let (mut versions, mut checksums) = (Vec::new(), vec![0; file.page_count() as usize]);
+            let chain = Chain::survey(file, |page| {
+                let number = page.header().page_id() as u32;
+                checksums[number as usize] = page.stored_checksum();
+                versions.extend(page.slots().zip(0..).map(|(slot, index)| Version {
+                    tuple_id: slot.tuple_id(),
+                    timestamp: slot.timestamp(),
+                    spot: Spot { page: number, slot: index },
+                    is_ambiguous: false,
+                }));
+            });
+            (versions, chain, checksums.into())
+        });
+        let partition = Self { id, files, checksums: [keys.2, values.2] };
+        let (versions, chains) = (Default::default(), [keys.1, values.1]);
+        let mut survey = Survey { partition, versions, chains, failure: OnceLock::new() };
+        survey.versions = [survey.sorted(KEY, keys.0), survey.sorted(VALUE, values.0)];
         // This is the one cut that leaves no page to link past it.
         for (part, other, why) in [
             (KEY, VALUE, "the value file is not: it was cut"),
             (VALUE, KEY, "the key file is not: it was cut, or every insert failed"),
         ] {
-            let file = &self.files[part];
-            if file.page_count() == 0 && !versions[other].is_empty() {
+            let file = &survey.partition.files[part];
+            if file.page_count() == 0 && !survey.versions[other].is_empty() {
                 let fault = Error::corrupt(format!("the file is empty, but {why}"));
-                chains[part].lose_all(file.blame(fault));
+                survey.chains[part].lose_all(file.blame(fault));
             }
         }
-        Survey { partition: self, versions, chains }
-    }
-
-    /// Every version in one of the files, once, sorted by tuple id and then by falling timestamp.
-    fn versions(&self, part: usize) -> (Vec<Version>, Chain) {
-        let mut versions = Vec::new();
-        let chain = Chain::survey(&self.files[part], |page| {
-            let number = page.header().page_id() as u32;
-            versions.extend(page.slots().zip(0..).map(|(slot, index)| Version {
-                tuple_id: slot.tuple_id(),
-                timestamp: slot.timestamp(),
-                spot: Spot { page: number, slot: index },
-                is_ambiguous: false,
-            }));
-        });
-        let order = |version: &Version| (version.tuple_id, !version.timestamp);
-        let rank = |version: &Version| chain.pages_from_head(version.spot.page);
-        versions
-            .sort_unstable_by(|a, b| order(a).cmp(&order(b)).then_with(|| rank(a).cmp(&rank(b))));
-        // A restart stores versions again, and the copy nearest the chain's head counts.
-        versions.dedup_by(|copy, kept| {
-            let is_copy = order(copy) == order(kept);
-            kept.is_ambiguous |= is_copy
-                && rank(copy) == rank(kept)
-                && self.record(part, copy.spot) != self.record(part, kept.spot);
-            is_copy
-        });
-        (versions, chain)
+        survey
     }
 }
 
-impl fmt::Debug for Partition {
+impl<S> Clone for Partition<S> {
+    fn clone(&self) -> Self {
+        Self { id: self.id, files: self.files.clone(), checksums: self.checksums.clone() }
+    }
+}
+
+impl<S> fmt::Debug for Partition<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Partition").field("id", &self.id).finish_non_exhaustive()
     }
@@ -130,18 +150,20 @@ pub(super) struct Version {
 }
 
 /// A partition with its pages checked and its records sorted.
-pub(super) struct Survey {
-    pub partition: Partition,
+pub(super) struct Survey<S> {
+    pub partition: Partition<S>,
     versions: [Vec<Version>; 2],
     pub chains: [Chain; 2],
+    /// Why a record could not be read a second time. If one could not, no verdict can be trusted.
+    pub failure: OnceLock<Error>,
 }
 
-impl Survey {
+impl<S: Storage> Survey<S> {
     pub fn open<T>(
         id: u128,
         desc: &TableDesc,
         [key, value]: [T; 2],
-        open: impl Fn(&ReadOptions, T) -> Result<TupleFile>,
+        open: impl Fn(&ReadOptions, T) -> Result<file::Table<S>>,
     ) -> Result<Self> {
         let open = |part: usize, source| {
             let options = ReadOptions::bare(&desc.tuples[part].unprojected()?);
@@ -153,12 +175,33 @@ impl Survey {
             Ok(file)
         };
         // Keys first: a write that lands between the two then shows as an error, not as a deletion.
-        let partition = Partition { id, files: [open(KEY, key)?, open(VALUE, value)?] };
-        Ok(partition.survey())
+        Ok(Partition::survey(id, [open(KEY, key)?, open(VALUE, value)?]))
+    }
+
+    /// Every version in one of the files, once, sorted by tuple id and then by falling timestamp.
+    fn sorted(&self, part: usize, mut versions: Vec<Version>) -> Vec<Version> {
+        let chain = &self.chains[part];
+        let order = |version: &Version| (version.tuple_id, !version.timestamp);
+        let rank = |version: &Version| chain.pages_from_head(version.spot.page);
+        versions
+            .sort_unstable_by(|a, b| order(a).cmp(&order(b)).then_with(|| rank(a).cmp(&rank(b))));
+        // A restart stores versions again, and the copy nearest the chain's head counts.
+        versions.dedup_by(|copy, kept| {
+            let is_copy = order(copy) == order(kept);
+            kept.is_ambiguous |= is_copy
+                && rank(copy) == rank(kept)
+                && self.record(part, copy.spot) != self.record(part, kept.spot);
+            is_copy
+        });
+        versions
+    }
+
+    pub fn record(&self, part: usize, spot: Spot) -> Option<Bytes> {
+        self.partition.record(part, spot).map_err(|fault| self.failure.set(fault)).ok()
     }
 
     /// In order of tuple id.
-    pub fn histories(&self) -> impl Iterator<Item = History<'_>> {
+    pub fn histories(&self) -> impl Iterator<Item = History<'_, S>> {
         let mut rest = self.versions.each_ref().map(Vec::as_slice);
         iter::from_fn(move || {
             let id = rest.iter().filter_map(|list| Some(list.first()?.tuple_id)).min()?;
@@ -172,34 +215,33 @@ impl Survey {
 }
 
 /// The records of one key, in the key file and the value file. There is at least one.
-#[derive(Clone, Copy)]
-pub(super) struct History<'a> {
-    survey: &'a Survey,
+pub(super) struct History<'a, S> {
+    survey: &'a Survey<S>,
     pub versions: [&'a [Version]; 2],
 }
 
-impl<'a> History<'a> {
+impl<'a, S: Storage> History<'a, S> {
     /// Those of both files, so most come twice.
-    pub fn timestamps(self) -> impl Iterator<Item = u64> {
+    pub fn timestamps(&self) -> impl Iterator<Item = u64> + use<'a, S> {
         self.versions.into_iter().flatten().map(|version| version.timestamp)
     }
 
-    pub fn highest_timestamp(self) -> u64 {
+    pub fn highest_timestamp(&self) -> u64 {
         self.timestamps().max().unwrap_or(0)
     }
 
-    pub fn version(self, part: usize, timestamp: u64) -> Option<&'a Version> {
+    pub fn version(&self, part: usize, timestamp: u64) -> Option<&'a Version> {
         let versions = self.versions[part];
         let found = versions.binary_search_by(|version| timestamp.cmp(&version.timestamp));
         found.ok().map(|index| &versions[index])
     }
 
-    pub fn key(self) -> Option<&'a [u8]> {
-        Some(self.survey.partition.record(KEY, self.versions[KEY].first()?.spot))
+    pub fn key(&self) -> Option<Bytes> {
+        self.survey.record(KEY, self.versions[KEY].first()?.spot)
     }
 
     /// Whether the key has several versions, or may have had another in a lost page.
-    pub fn is_contested(self) -> bool {
+    pub fn is_contested(&self) -> bool {
         self.timestamps().min() != self.timestamps().max()
             || !self.survey.chains[KEY].damage.is_empty()
     }

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::path::Path;
 
+use bytes::Bytes;
+
 use super::{KEY, TableDesc, VALUE};
 use crate::error::{Doubt, Result};
-use crate::{Column, FieldKey, FromField, Schema, TupleView, Value};
+use crate::{Column, FieldKey, FromField, OwnedTuple, Schema, TupleView, Value};
 
 /// A validated row of a [`Table`](super::Table). It reads as a [`TupleView`] does, with no copy.
 ///
@@ -133,8 +135,44 @@ impl fmt::Debug for TableRow<'_> {
     }
 }
 
+/// A copy of a row, from a table that is read by position. It borrows nothing.
+#[derive(Clone)]
+pub struct OwnedTableRow {
+    desc: TableDesc,
+    tuples: [OwnedTuple; 2],
+    number: u64,
+    may_be_deleted: bool,
+    doubt: Option<Doubt>,
+}
+
+impl OwnedTableRow {
+    pub(super) fn copy_of(row: TableRow<'_>) -> Self {
+        let TableRow { desc, tuples, number, may_be_deleted, doubt } = row;
+        let tuples = [KEY, VALUE].map(|part| OwnedTuple::copy_of(&desc.tuples[part], tuples[part]));
+        Self { desc: desc.clone(), tuples, number, may_be_deleted, doubt }
+    }
+
+    /// The row, with no second validation.
+    pub fn view(&self) -> TableRow<'_> {
+        let &Self { ref desc, ref tuples, number, may_be_deleted, doubt } = self;
+        TableRow {
+            desc,
+            tuples: tuples.each_ref().map(OwnedTuple::view),
+            number,
+            may_be_deleted,
+            doubt,
+        }
+    }
+}
+
+impl fmt::Debug for OwnedTableRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view().fmt(f)
+    }
+}
+
 /// Where the live version of a row lies, from [`Table::locate`](super::Table::locate).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RowLocation<'a> {
     /// The [id](super::Partition::id) of its partition.
@@ -150,7 +188,7 @@ pub struct RowLocation<'a> {
 }
 
 /// One record of a [`RowLocation`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RecordLocation<'a> {
     /// The file, unless the table came from bytes.
@@ -160,5 +198,5 @@ pub struct RecordLocation<'a> {
     /// The slot's number in the page.
     pub slot: usize,
     /// The tuple as stored, which is not validated.
-    pub bytes: &'a [u8],
+    pub bytes: Bytes,
 }

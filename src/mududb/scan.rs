@@ -4,36 +4,48 @@ use std::iter::FusedIterator;
 use std::ops::{Range, RangeBounds};
 use std::{fmt, slice};
 
-use super::{Table, TableRow, VALUE};
+use super::table::Pages;
+use super::{OwnedTableRow, Table, TableRow, VALUE};
 use crate::error::{Error, Result};
-use crate::file::resolve_rows;
+use crate::file::{Memory, Positioned, Storage, resolve_rows};
 
-/// The rows of [`Table::scan`] or [`Table::scan_range`]. It allocates only for errors.
-#[derive(Clone)]
+/// The rows of [`Table::scan`] or [`Table::scan_range`]. In memory it allocates only for errors.
 #[must_use = "a scan reads nothing until it is iterated"]
-pub struct TableScan<'a> {
-    table: &'a Table,
+pub struct TableScan<'a, S = Memory> {
+    table: &'a Table<S>,
     rows: Range<u64>,
     /// The lost pages that are still to be reported, before any row that they leave in doubt.
     damage: slice::Iter<'a, Error>,
     last_row: Option<usize>,
+    pages: Pages,
 }
 
-impl Table {
+impl<S: Storage> Table<S> {
     /// All rows in order. A broken row or a lost page is one error item, and the scan goes on.
-    pub fn scan(&self) -> TableScan<'_> {
+    pub fn scan(&self) -> TableScan<'_, S> {
         self.scan_range(..)
     }
 
     /// As [`scan`](Self::scan), for some rows, so that threads can share a table. If `rows` reaches
     /// past the last row, one item is an error.
-    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TableScan<'_> {
-        let rows = resolve_rows(rows, self.row_count().ok());
-        TableScan { table: self, rows, damage: self.index.damage.iter(), last_row: None }
+    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TableScan<'_, S> {
+        let (rows, damage) = (resolve_rows(rows, self.row_count().ok()), self.index.damage.iter());
+        TableScan { table: self, rows, damage, last_row: None, pages: Pages::default() }
     }
 }
 
-impl TableScan<'_> {
+impl<S: Storage> TableScan<'_, S> {
+    /// The next row, without a copy. It lives until the one after it is asked for.
+    #[inline]
+    pub fn next_view(&mut self) -> Option<Result<TableRow<'_>>> {
+        Some(self.next_number()?.and_then(|row| self.table.read_through(&mut self.pages, row)))
+    }
+
+    /// The number of the row that was given last.
+    pub fn row(&self) -> Option<u64> {
+        self.last_row.map(|row| row as u64)
+    }
+
     /// Adds the number, key, file, page and slot of the row that was given last to an error about it.
     #[cold]
     pub fn blame(&self, error: Error) -> Error {
@@ -41,13 +53,9 @@ impl TableScan<'_> {
         let part = error.field().map_or(VALUE, |name| self.table.desc().part_of(name));
         self.table.blame(row, part, error)
     }
-}
 
-impl<'a> Iterator for TableScan<'a> {
-    type Item = Result<TableRow<'a>>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
+    #[inline(always)]
+    fn next_number(&mut self) -> Option<Result<usize>> {
         let (row, index) = (self.rows.clone().next()?, &*self.table.index);
         if row >= index.certain_rows() {
             if let Some(fault) = self.damage.next() {
@@ -59,14 +67,44 @@ impl<'a> Iterator for TableScan<'a> {
             }
         }
         self.rows.start += 1;
-        index.prefetch_after(row as usize);
-        Some(self.table.read(*self.last_row.insert(row as usize)))
+        Some(Ok(*self.last_row.insert(row as usize)))
     }
 }
 
-impl FusedIterator for TableScan<'_> {}
+impl<'a> Iterator for TableScan<'a> {
+    type Item = Result<TableRow<'a>>;
 
-impl fmt::Debug for TableScan<'_> {
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.next_number()?.and_then(|row| {
+            self.table.index.prefetch_after(row);
+            self.table.read(row)
+        }))
+    }
+}
+
+impl Iterator for TableScan<'_, Positioned> {
+    type Item = Result<OwnedTableRow>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.next_view()?.map(OwnedTableRow::copy_of))
+    }
+}
+
+impl<S> FusedIterator for TableScan<'_, S> where Self: Iterator {}
+
+impl<S> Clone for TableScan<'_, S> {
+    fn clone(&self) -> Self {
+        Self {
+            rows: self.rows.clone(),
+            damage: self.damage.clone(),
+            pages: self.pages.clone(),
+            ..*self
+        }
+    }
+}
+
+impl<S> fmt::Debug for TableScan<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TableScan").field("rows", &self.rows).finish_non_exhaustive()
     }

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::index::{DoubtfulDeletion, Index, State};
-use super::partition::{Partition, READ, Spot, Survey, mapping};
-use super::{KEY, RecordLocation, RowLocation, TableDesc, TableRow, VALUE};
+use super::partition::{Partition, Spot, Survey};
+use super::{KEY, OwnedTableRow, RecordLocation, RowLocation, TableDesc, TableRow, VALUE};
 use crate::error::{Error, ErrorKind, Result};
-use crate::file::ReadOptions;
+use crate::file::{Memory, Positioned, ReadOptions, Storage};
+use crate::page::PageView;
 use crate::{Schema, TupleView};
 
 /// The live rows of a table: the version of each key that committed last, unless it is a deletion.
@@ -18,6 +19,9 @@ use crate::{Schema, TupleView};
 /// Opening checks every page and indexes the rows, in O(n log n) for n records, and keeps 12 bytes
 /// a row. It is `Send` and `Sync`, and a clone is O(1). Rows are numbered from 0, by partition and
 /// then by when their key was first inserted. A broken row has a number like any other.
+///
+/// `S` is its [`Storage`]. A table of [`Database::reader`](super::Database::reader) is read by position,
+/// and its rows are copies.
 ///
 /// [`Database::table`](super::Database::table) opens one by name. Without a catalog:
 ///
@@ -47,11 +51,13 @@ use crate::{Schema, TupleView};
 /// in doubt which rows are live, and so their numbers. From the first row in doubt on,
 /// [`get`](Self::get) fails, and a scan gives an error for each such page and then all that is left.
 /// A partition whose files are lost counts as such a page.
-#[derive(Clone)]
-pub struct Table {
-    pub(super) index: Arc<Index>,
+pub struct Table<S = Memory> {
+    pub(super) index: Arc<Index<S>>,
     desc: TableDesc,
 }
+
+/// The page of each file that was read last, with its partition and its number.
+pub(super) type Pages = [Option<((u128, u32), Bytes)>; 2];
 
 impl Table {
     /// Reads a table's key file (`*.0.dat`) and value file (`*.1.dat`) into memory.
@@ -62,7 +68,8 @@ impl Table {
     /// # Errors
     /// A file cannot be read, or is a `.tv` file.
     pub fn open(desc: &TableDesc, key: impl AsRef<Path>, value: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::of_pages(desc, Survey::open(0, desc, [key.as_ref(), value.as_ref()], READ)?))
+        let files = [key.as_ref(), value.as_ref()];
+        Ok(Self::of_pages(desc, Survey::open(0, desc, files, ReadOptions::open)?))
     }
 
     /// As [`open`](Self::open), but maps the files.
@@ -79,7 +86,7 @@ impl Table {
         value: impl AsRef<Path>,
     ) -> Result<Self> {
         // SAFETY: the caller makes the same promise.
-        let map = unsafe { mapping() };
+        let map = |options: &ReadOptions, path| unsafe { options.map(path) };
         Ok(Self::of_pages(desc, Survey::open(0, desc, [key.as_ref(), value.as_ref()], map)?))
     }
 
@@ -96,11 +103,53 @@ impl Table {
         Ok(Self::of_pages(desc, Survey::open(0, desc, files, ReadOptions::open_bytes)?))
     }
 
-    pub(super) fn of_pages(desc: &TableDesc, survey: Survey) -> Self {
+    /// Finds and validates a row by its number, in O(log p) for p partitions.
+    ///
+    /// # Errors
+    /// There is no such row, a [lost page](Self#lost-pages) leaves it in doubt, or it is broken. The
+    /// error then has its [key](Error::key).
+    #[inline]
+    pub fn get(&self, row: u64) -> Result<TableRow<'_>> {
+        if row < self.index.certain_rows() {
+            self.read(row as usize)
+        } else {
+            Err(self.no_row(row))
+        }
+    }
+
+    /// For one of the index's entries.
+    #[inline(always)]
+    pub(super) fn read(&self, row: usize) -> Result<TableRow<'_>> {
+        self.validate(row, self.records(row)?)
+    }
+
+    #[inline(always)]
+    pub(super) fn records(&self, row: usize) -> Result<[&[u8]; 2]> {
+        let ([key, value], partition) = (self.spots(row)?, self.index.partition_of(row));
+        Ok([partition.record_in_place(KEY, key), partition.record_in_place(VALUE, value)])
+    }
+}
+
+impl Table<Positioned> {
+    /// Finds a row by its number, validates it and copies it.
+    ///
+    /// # Errors
+    /// Fails if there is no such row, if a [lost page](Self#lost-pages) leaves it in doubt, if it is
+    /// broken, or if its page has changed since the table was opened.
+    pub fn get(&self, row: u64) -> Result<OwnedTableRow> {
+        if row >= self.index.certain_rows() {
+            return Err(self.no_row(row));
+        }
+        self.read_through(&mut Pages::default(), row as usize).map(OwnedTableRow::copy_of)
+    }
+}
+
+impl<S: Storage> Table<S> {
+    pub(super) fn of_pages(desc: &TableDesc, survey: Survey<S>) -> Self {
         Self::new(desc, Index::of_pages(survey))
     }
 
-    pub(super) fn new(desc: &TableDesc, index: Index) -> Self {
+    pub(super) fn new(desc: &TableDesc, index: Index<S>) -> Self {
         Self { index: Arc::new(index), desc: desc.clone() }
     }
 
@@ -124,7 +173,7 @@ impl Table {
     }
 
     /// The files, for looking at pages and at old versions.
-    pub fn partitions(&self) -> &[Partition] {
+    pub fn partitions(&self) -> &[Partition<S>] {
         &self.index.partitions
     }
 
@@ -169,20 +218,6 @@ impl Table {
         self.index.damage.first().cloned().map_or(Ok(self.index.entries.len() as u64), Err)
     }
 
-    /// Finds and validates a row by its number, in O(log p) for p partitions.
-    ///
-    /// # Errors
-    /// There is no such row, a [lost page](Self#lost-pages) leaves it in doubt, or it is broken. The
-    /// error then has its [key](Error::key).
-    #[inline]
-    pub fn get(&self, row: u64) -> Result<TableRow<'_>> {
-        if row < self.index.certain_rows() {
-            self.read(row as usize)
-        } else {
-            Err(self.no_row(row))
-        }
-    }
-
     /// The files, pages, slots and bytes of a row, even a broken one or one in doubt.
     ///
     /// # Errors
@@ -192,16 +227,16 @@ impl Table {
         let entry = entry.ok_or_else(|| self.no_row(row))?;
         let partition = self.index.partition_of(row as usize);
         let [key, value] = [KEY, VALUE].map(|part| {
-            entry.spot(part).map(|spot| RecordLocation {
-                path: partition.files[part].path(),
-                page: spot.page.into(),
-                slot: spot.slot.into(),
-                bytes: partition.record(part, spot),
+            entry.spot(part).map(|spot| {
+                let (path, page, slot) =
+                    (partition.files[part].path(), spot.page.into(), spot.slot.into());
+                partition.record(part, spot).map(|bytes| RecordLocation { path, page, slot, bytes })
             })
         });
+        let (key, value) = (key.transpose()?, value.transpose()?);
         let part = if value.is_some() { VALUE } else { KEY };
-        let spot = entry.spots[part];
-        let slot = partition.page(part, spot).slot(spot.slot.into())?;
+        let (spot, page) = (entry.spots[part], partition.page(part, entry.spots[part])?);
+        let slot = PageView::already_checked(&page).slot(spot.slot.into())?;
         let (tuple_id, timestamp) = (slot.tuple_id(), slot.timestamp());
         Ok(RowLocation { partition: partition.id, tuple_id, timestamp, key, value })
     }
@@ -211,7 +246,8 @@ impl Table {
     /// It takes linear time and checks every column, whatever the projection. Versions that are no
     /// longer live are checked as records, but not as tuples. [`doubts`](Self::doubts) are no faults.
     pub fn verify(&self) -> impl Iterator<Item = Error> {
-        let rows = (0..self.index.entries.len()).filter_map(|row| self.verify_row(row).err());
+        let (rows, mut pages) = (0..self.index.entries.len(), Pages::default());
+        let rows = rows.filter_map(move |row| self.verify_row(&mut pages, row).err());
         self.index.damage.iter().cloned().chain(self.harmless_faults()).chain(rows)
     }
 
@@ -219,17 +255,18 @@ impl Table {
     pub(super) fn harmless_faults(&self) -> impl Iterator<Item = Error> {
         let files = self.partitions().iter().flat_map(|partition| &partition.files);
         let in_pages = files.flat_map(|file| {
-            file.pages().flatten().flat_map(move |page| {
-                let number = page.header().page_id();
-                page.faults().into_iter().map(move |fault| file.blame(fault.in_page(number)))
+            (0..file.page_count()).flat_map(move |number| {
+                let page = file.slotted_page(number);
+                let faults = page.map(|page| PageView::already_checked(&page).faults());
+                faults.into_iter().flatten().map(move |fault| file.blame(fault.in_page(number)))
             })
         });
         self.index.disorder.iter().cloned().chain(in_pages)
     }
 
-    fn verify_row(&self, row: usize) -> Result<()> {
+    fn verify_row(&self, pages: &mut Pages, row: usize) -> Result<()> {
         let files = &self.index.partition_of(row).files;
-        let records = self.records(row)?;
+        let records = self.records_through(pages, row)?;
         [KEY, VALUE].into_iter().try_for_each(|part| {
             TupleView::new(files[part].desc(), records[part])
                 .and_then(|tuple| tuple.verify())
@@ -237,10 +274,34 @@ impl Table {
         })
     }
 
-    /// For one of the index's entries, as are the two below.
+    /// For one of the index's entries, as are those below. It keeps the row's pages in `pages`.
+    #[inline]
+    pub(super) fn read_through<'p>(
+        &'p self,
+        pages: &'p mut Pages,
+        row: usize,
+    ) -> Result<TableRow<'p>> {
+        self.validate(row, self.records_through(pages, row)?)
+    }
+
+    #[inline]
+    fn records_through<'p>(&self, pages: &'p mut Pages, row: usize) -> Result<[&'p [u8]; 2]> {
+        let (spots, partition) = (self.spots(row)?, self.index.partition_of(row));
+        let mut records = [&[][..]; 2];
+        for ((part, held), spot) in [KEY, VALUE].into_iter().zip(pages).zip(spots) {
+            let id = (partition.id, spot.page);
+            let page = match held.take() {
+                Some((same, page)) if same == id => page,
+                _ => partition.page(part, spot).map_err(|error| error.in_row(row as u64))?,
+            };
+            records[part] =
+                PageView::already_checked(&held.insert((id, page)).1).record(spot.slot.into())?;
+        }
+        Ok(records)
+    }
+
     #[inline(always)]
-    pub(super) fn read(&self, row: usize) -> Result<TableRow<'_>> {
-        let [key, value] = self.records(row)?;
+    fn validate<'a>(&'a self, row: usize, [key, value]: [&'a [u8]; 2]) -> Result<TableRow<'a>> {
         let key = TupleView::new(self.desc.key_desc(), key).map_err(|e| self.blame(row, KEY, e))?;
         let value =
             TupleView::new(self.desc.value_desc(), value).map_err(|e| self.blame(row, VALUE, e))?;
@@ -255,13 +316,10 @@ impl Table {
     }
 
     #[inline(always)]
-    pub(super) fn records(&self, row: usize) -> Result<[&[u8]; 2]> {
-        let (entry, partition) = (self.index.entries[row], self.index.partition_of(row));
+    fn spots(&self, row: usize) -> Result<[Spot; 2]> {
+        let entry = self.index.entries[row];
         let (part, why) = match entry.state {
-            State::Whole(_) => {
-                let [key, value] = entry.spots;
-                return Ok([partition.record(KEY, key), partition.record(VALUE, value)]);
-            }
+            State::Whole(_) => return Ok(entry.spots),
             State::NoKey => (VALUE, "the row's live version has no record in the key file"),
             State::NoValue => (KEY, "the row is either deleted or has its value in a lost page"),
             State::Ambiguous => (VALUE, "the row's live version is stored twice, and differs"),
@@ -278,13 +336,13 @@ impl Table {
 
     fn blame_record(
         &self,
-        partition: &Partition,
+        partition: &Partition<S>,
         spots: [Option<Spot>; 2],
         part: usize,
         mut error: Error,
     ) -> Error {
-        let key = spots[KEY].map(|spot| partition.record(KEY, spot));
-        if let Some(Ok(key)) = key.map(|key| TupleView::new(self.desc.key_desc(), key)) {
+        let key = spots[KEY].and_then(|spot| partition.record(KEY, spot).ok());
+        if let Some(Ok(key)) = key.as_deref().map(|key| TupleView::new(self.desc.key_desc(), key)) {
             error = error.with_key(key);
         }
         if let Some(spot) = spots[part] {
@@ -299,7 +357,13 @@ impl Table {
     }
 }
 
-impl fmt::Debug for Table {
+impl<S> Clone for Table<S> {
+    fn clone(&self) -> Self {
+        Self { index: Arc::clone(&self.index), desc: self.desc.clone() }
+    }
+}
+
+impl<S: Storage> fmt::Debug for Table<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Table")
             .field("desc", &self.desc)

@@ -5,10 +5,12 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::{fmt, fs, iter};
 
+use super::Partition;
 use super::commits::{Commit, Commits};
 use super::entries::logs_in;
 use super::{Database, KEY, LoggedWrite, Table, TableInfo, VALUE, paths};
 use crate::error::{Doubt, Error, ErrorKind, Result};
+use crate::file::Storage;
 
 /// MuduDB numbers its own tables from 0 and gives users' tables random 128-bit ids.
 const FIRST_USER_TABLE: u128 = 1 << 16;
@@ -53,7 +55,7 @@ impl fmt::Display for Finding {
     }
 }
 
-impl Database {
+impl<S: Storage> Database<S> {
     /// Checks the catalogs, [every live table](Table::verify), the transaction log and the frames of the
     /// page logs. It warns of each [doubt](Table::doubts), and of each committed write that is in the
     /// log but not in the pages.
@@ -117,11 +119,11 @@ impl Database {
 
 fn verify_table(
     info: &TableInfo,
-    table: Result<Table>,
+    table: Result<Table<impl Storage>>,
     stored: &mut Stored,
 ) -> Result<Vec<Finding>> {
     let table = table?;
-    stored.add(info.id(), &table);
+    stored.add(info.id(), &table)?;
     // The comparison with the log names every such write, not only those to contested keys.
     let is_compared =
         |error: &Error| matches!(error.kind(), ErrorKind::InDoubt { doubt: Doubt::NotInPages, .. });
@@ -143,20 +145,27 @@ struct Stored {
 }
 
 impl Stored {
-    fn add(&mut self, id: u128, table: &Table) {
+    fn add(&mut self, id: u128, table: &Table<impl Storage>) -> Result<()> {
         self.tables.insert(id);
         for partition in table.partitions() {
-            let survey = partition.clone().survey();
+            let survey = Partition::survey(partition.id, partition.files.clone());
             for history in survey.histories() {
                 for key in history.versions[KEY] {
                     let value = history.version(VALUE, key.timestamp);
-                    let value = value.map(|value| partition.record(VALUE, value.spot));
-                    let write = (id, partition.id, key.timestamp, partition.record(KEY, key.spot));
-                    self.writes.insert(self.hasher.hash_one(write), self.hasher.hash_one(value));
+                    let value = value
+                        .map(|value| survey.partition.record(VALUE, value.spot))
+                        .transpose()?;
+                    let key_bytes = survey.partition.record(KEY, key.spot)?;
+                    let write = (id, partition.id, key.timestamp, &key_bytes[..]);
+                    self.writes.insert(
+                        self.hasher.hash_one(write),
+                        self.hasher.hash_one(value.as_deref()),
+                    );
                     self.newest_transaction = self.newest_transaction.max(Some(key.timestamp));
                 }
             }
         }
+        Ok(())
     }
 
     fn has(&self, transaction: u64, write: &LoggedWrite<'_>) -> bool {

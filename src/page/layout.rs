@@ -20,7 +20,7 @@ pub(crate) const TAILER_BYTES: usize = size_of::<Tailer>();
 
 const _: () = assert!(HEADER_BYTES == 128 && SLOT_BYTES == 32 && TAILER_BYTES == 12);
 
-pub(super) const MAGIC: [u8; 4] = *b"EGAP";
+pub(crate) const MAGIC: [u8; 4] = *b"EGAP";
 pub(super) const VERSION: u32 = 1;
 pub(super) const NO_PAGE: u64 = u64::MAX;
 pub(super) const RECORD_ALIGN: usize = 8;

@@ -34,5 +34,5 @@ pub use raw::{RawPage, Region};
 pub use view::PageView;
 
 pub(crate) use layout::{
-    HEADER_BYTES, SLOT_BYTES, TAILER_BYTES, Tailer, compare_checksums, slot_at,
+    HEADER_BYTES, MAGIC, SLOT_BYTES, TAILER_BYTES, Tailer, compare_checksums, slot_at,
 };

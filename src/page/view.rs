@@ -31,11 +31,6 @@ impl<'a> PageView<'a> {
         Self::checked(bytes, true).map(Self::searchable)
     }
 
-    /// Checks what [`new`](Self::new) does, apart from the CRC-32C, in time linear in the slots.
-    pub(crate) fn without_checksum(bytes: &'a [u8]) -> Result<Self> {
-        Self::checked(bytes, false).map(Self::searchable)
-    }
-
     #[inline]
     pub(crate) fn checked(bytes: &'a [u8], checksum: bool) -> Result<Self> {
         let page = RawPage::new(bytes)?;

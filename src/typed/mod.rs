@@ -43,9 +43,9 @@ mod record;
 #[doc(hidden)]
 mod record_writer;
 mod row;
-mod scalars;
 #[cfg(feature = "std")]
-mod scan;
+mod rows;
+mod scalars;
 #[doc(hidden)]
 mod storable;
 mod times;
@@ -60,8 +60,8 @@ mod writer;
 
 #[cfg(feature = "std")]
 pub use self::{
-    file::TypedFile,
-    scan::{TypedGetMany, TypedScan},
+    file::{TypedFile, TypedTable},
+    rows::TypedRows,
     writer::{SameStruct, TypedWriter},
 };
 pub use array::ArrayView;

@@ -52,7 +52,7 @@ pub type RowReader<T> = Reader<T, RowFormat>;
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 pub struct Reader<T, F> {
-    pub(super) matched: SchemaReader<F>,
+    matched: SchemaReader<F>,
     record: PhantomData<fn() -> T>,
 }
 

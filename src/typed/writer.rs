@@ -39,6 +39,16 @@ pub struct TypedWriter<T, W = AtomicFile> {
     row: PhantomData<fn(T)>,
 }
 
+impl<W: Write> FileWriter<W> {
+    /// The same writer, taking each row as a `T`.
+    ///
+    /// # Errors
+    /// Fails if its descriptor is not equal to [`T::desc()`](Tuple::desc).
+    pub fn typed<T: Tuple>(self) -> Result<TypedWriter<T, W>> {
+        TypedWriter::new(self)
+    }
+}
+
 impl<T: Tuple> TypedWriter<T> {
     /// Starts a file. Nothing is at `path` before [`finish`](Self::finish).
     ///

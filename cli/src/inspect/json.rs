@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use serde_json::{Value, json};
-use tupleview::file::Dataset;
-use tupleview::mududb::{Database, Table, TableInfo};
+use tupleview::file::FileReader;
+use tupleview::mududb::TableInfo;
 use tupleview::{Dialect, Field, Schema};
 
-use super::paged::Paged;
 use super::screen::name_of;
 use crate::failure::Result;
 use crate::output::Output;
+use crate::source::{Database, Table};
 
 pub fn print(summary: &Value) -> Result<()> {
     Output::stdout().fill(|out| Ok(writeln!(out, "{summary}")?))
@@ -26,44 +26,42 @@ fn columns(schema: &Schema) -> Value {
 }
 
 /// All but the columns.
-fn outline(file: Paged<'_>) -> Result<Value> {
-    let (desc, described) =
-        (file.desc(), if let Paged::Described(file) = file { Some(file) } else { None });
+fn outline(file: &FileReader) -> Result<Value> {
+    let desc = file.desc();
     Ok(json!({
-        "kind": if described.is_some() { "file" } else { "bare" },
+        "kind": if file.is_bare() { "bare" } else { "file" },
         "path": name_of(file.path()),
-        "version": described.map(|file| file.version()),
+        "version": (!file.is_bare()).then(|| file.version()),
         "rows": file.row_count()?,
-        "bytes": file.bytes(),
+        "bytes": file.size(),
         "page_size": file.page_size(),
         "pages": file.page_count(),
         "data_pages": file.data_page_count(),
         "format": if desc.dialect() == Dialect::MuduDb { "mududb" } else { "tuple" },
         "padded": desc.is_padded(),
         "fingerprint": format!("{:016x}", desc.fingerprint()),
-        "key": described.and_then(|file| file.key()).map(|key| names(key.fields())),
-        "in_key_order": described.is_some_and(|file| file.is_in_key_order()),
+        "key": file.key().map(|key| names(key.fields())),
+        "in_key_order": file.is_in_key_order()?,
         "schema": desc.schema().to_string(),
     }))
 }
 
-pub fn file(file: Paged<'_>) -> Result<Value> {
+pub fn file(file: &FileReader) -> Result<Value> {
     let mut summary = outline(file)?;
     summary["columns"] = columns(file.desc().schema());
     Ok(summary)
 }
 
-pub fn folder(path: &std::path::Path, table: &Dataset) -> Result<Value> {
-    let files = table.files().map(Paged::Described);
+pub fn folder(path: &std::path::Path, table: &FileReader) -> Result<Value> {
     Ok(json!({
         "kind": "folder",
         "path": name_of(Some(path)),
         "rows": table.row_count()?,
-        "bytes": files.clone().map(Paged::bytes).sum::<u64>(),
+        "bytes": table.size(),
         "key": table.key().map(|key| names(key.fields())),
         "schema": table.schema().to_string(),
         "columns": columns(table.schema()),
-        "files": files.map(outline).collect::<Result<Value>>()?,
+        "files": table.files().map(|file| outline(&file)).collect::<Result<Value>>()?,
     }))
 }
 

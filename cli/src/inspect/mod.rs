@@ -4,27 +4,23 @@ mod dump;
 mod json;
 mod loose;
 mod page;
-mod paged;
 mod screen;
 mod summary;
 
 use std::io::Write;
 
 use clap::ValueEnum;
-use tupleview::file::{PageKind, PageMark};
-use tupleview::mududb::{Table, TableInfo};
-use tupleview::page::RawPage;
+use tupleview::file::{FileReader, PageKind};
+use tupleview::mududb::TableInfo;
 
 pub use self::dump::dump_row;
-use self::loose::LoosePages;
-use self::paged::Paged;
 pub use self::screen::screen;
 use self::screen::{Screen, heading, name_of};
 use crate::codec::Codec;
 use crate::console::count;
 use crate::doubts;
 use crate::failure::{Failure, Result};
-use crate::source::{self, Files};
+use crate::source::{self, Table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,37 +88,24 @@ pub fn run(args: &Args) -> Result<()> {
         Err(failure) if args.to == Form::Json => return Err(failure),
         // Pages can be looked at with no schema, and with no root.
         Err(failure) if args.row.is_none() && args.slot.is_none() && source.schema.is_none() => {
-            return match LoosePages::open(&source.path, source.page_size) {
-                Some(pages) => pages.inspect(out, args.page, failure),
-                None => Err(failure),
-            };
+            return loose::inspect(out, (&source.path, source.page_size), args.page, failure);
         }
         Err(failure) => return Err(failure),
     };
-    let (file, row) = match (&files, args.row) {
-        (Files::Bare(file), row) => (Paged::Bare(file), row),
-        (Files::Described(table), Some(row)) => {
-            table.locate(row).map(|(file, row)| (Paged::Described(file), Some(row)))?
+    match (args.page, args.row, args.to, source.path.is_dir()) {
+        (_, Some(row), ..) => {
+            let (file, row) = files.file_of(row)?;
+            inspect_record(out, &format!("row {row}"), &file, file.locate(row)?, args.full)
         }
-        (Files::Described(table), None) if source.path.is_dir() => {
-            return match (args.page, args.to) {
-                (Some(_), _) => Err(Failure::usage("each file has pages of its own; name one")
-                    .at(source.path.display())),
-                (None, Form::Json) => json::print(&json::folder(&source.path, table)?),
-                (None, Form::Text) => summary::folder(out, &source.path, table),
-            };
+        (Some(_), .., true) => {
+            Err(Failure::usage("each file has pages of its own; name one")
+                .at(source.path.display()))
         }
-        (Files::Described(table), None) => {
-            (Paged::Described(table.files().next().expect("it is one file")), None)
-        }
-    };
-    match (args.page, row) {
-        (Some(page), _) => inspect_page(out, file, page, args),
-        (_, Some(row)) => {
-            inspect_record(out, &format!("row {row}"), file, file.locate(row)?, args.full)
-        }
-        _ if args.to == Form::Json => json::print(&json::file(file)?),
-        _ => summary::file(out, file),
+        (Some(page), ..) => inspect_page(out, &files, page, args),
+        (.., Form::Json, true) => json::print(&json::folder(&source.path, &files)?),
+        (.., Form::Json, false) => json::print(&json::file(&files)?),
+        (.., Form::Text, true) => summary::folder(out, &source.path, &files),
+        (.., Form::Text, false) => summary::file(out, &files),
     }
 }
 
@@ -140,7 +123,7 @@ fn inspect_table(out: &mut Screen, info: &TableInfo, table: &Table, args: &Args)
             Half::Key => partition(args.partition)?.key_file(),
             Half::Value => partition(args.partition)?.value_file(),
         };
-        return inspect_page(out, Paged::Bare(file), page, args);
+        return inspect_page(out, file, page, args);
     }
     let Some(row) = args.row else { return summary::table(out, info, table) };
     let found = table.locate(row)?;
@@ -156,62 +139,45 @@ fn inspect_table(out: &mut Screen, info: &TableInfo, table: &Table, args: &Args)
     {
         if let Some(record) = record {
             writeln!(out)?;
-            outcome = outcome.and(inspect_record(
-                out,
-                half,
-                Paged::Bare(file),
-                (record.page, record.slot),
-                args.full,
-            ));
+            outcome =
+                outcome.and(inspect_record(out, half, file, (record.page, record.slot), args.full));
         }
     }
     table.get(row)?;
     outcome.and(doubts::report(table.doubts().filter(|doubt| doubt.row() == Some(row))))
 }
 
-fn inspect_page(out: &mut Screen, file: Paged<'_>, number: u64, args: &Args) -> Result<()> {
+fn inspect_page(out: &mut Screen, file: &FileReader, number: u64, args: &Args) -> Result<()> {
     if let Some(slot) = args.slot {
         return inspect_record(out, "record", file, (number, slot), args.full);
     }
-    let bytes = file.raw_page(number)?;
-    let page = RawPage::new(&bytes)?;
-    let mut faults = page.faults();
-    let holds_rows = PageMark::of(page).is_none_or(|mark| mark.kind == Some(PageKind::Data));
-    // A page that is sound in itself can still be stale, or belong elsewhere.
-    if faults.is_empty() && holds_rows {
-        faults.extend(file.fault_of(number));
-    }
-    let codec = holds_rows.then(|| Codec::Tuple(file.desc().clone()));
-    page::draw(
-        out,
-        &format!("page {number} of {}", name_of(file.path())),
-        page,
-        &faults,
-        codec.as_ref(),
-    )
+    let page = file.inspect_page(number)?;
+    let codec = (page.kind == PageKind::Data).then(|| Codec::Tuple(file.desc().clone()));
+    page::draw(out, &format!("page {number} of {}", name_of(file.path())), &page, codec.as_ref())
 }
 
 fn inspect_record(
     out: &mut Screen,
     title: &str,
-    file: Paged<'_>,
+    file: &FileReader,
     (number, slot): (u64, usize),
     full: bool,
 ) -> Result<()> {
-    let bytes = file.raw_page(number)?;
-    let page = RawPage::new(&bytes)?;
-    let page_fault = file.fault_of(number);
-    if let Some(misuse) =
-        page_fault.clone().map(Failure::from).filter(|fault| matches!(fault, Failure::Usage(_)))
-    {
-        return Err(misuse);
-    }
-    let record = page.slot(slot).map_err(|missing| page_fault.clone().unwrap_or(missing))?;
+    let page = file.inspect_page(number)?;
     let place = format!("page {number}, slot {slot} of {}", name_of(file.path()));
-    let Some(bytes) = page.claimed_record(record) else {
+    if page.kind != PageKind::Data {
+        return Err(Failure::usage("the page holds no rows").at(place));
+    }
+    let page_fault = page.faults.iter().find(|fault| fault.slot().is_none());
+    let Some(record) = page.records().nth(slot) else {
+        let missing =
+            format!("no slot {slot}: there are {}, numbered from 0", page.records().len());
+        return Err(page_fault.map_or(Failure::usage(missing), Failure::data).at(place));
+    };
+    let Some(bytes) = page.bytes.get(record.clone()) else {
         return Err(Failure::data("the slot points outside its page").at(place));
     };
-    let start = number * file.page_size() as u64 + u64::from(record.offset());
+    let start = page.offset + record.start as u64;
     heading(
         out,
         title,
@@ -219,8 +185,10 @@ fn inspect_record(
     )?;
     writeln!(out)?;
     let dumped = dump_row(out, &Codec::Tuple(file.desc().clone()), bytes, full);
-    dumped.map_err(|failure| failure.at(place))?;
+    dumped.map_err(|failure| failure.at(&place))?;
     page_fault.map_or(Ok(()), |fault| {
-        Err(Failure::from(fault).hint("the row is well formed, but its values may be wrong"))
+        Err(Failure::data(fault)
+            .at(&place)
+            .hint("the row is well formed, but its values may be wrong"))
     })
 }

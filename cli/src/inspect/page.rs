@@ -5,7 +5,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
-use tupleview::file::{PageKind, PageMark};
+use tupleview::file::{PageKind, PageReport};
 use tupleview::page::{RawPage, Region};
 use tupleview::{Error, Value};
 
@@ -30,30 +30,29 @@ const SLOTS: Glyph = ('S', AnsiColor::Cyan.on_default());
 const TAILER: Glyph = ('T', AnsiColor::Magenta.on_default());
 const BAD: Glyph = ('X', FAULT);
 
-/// Fails if the page has `faults`, or a record that `codec` refuses.
-pub fn draw(
-    out: &mut Screen,
-    title: &str,
-    page: RawPage<'_>,
-    faults: &[Error],
-    codec: Option<&Codec>,
-) -> Result<()> {
-    let kind = PageMark::of(page).and_then(|mark| mark.kind);
-    let name = match kind {
-        Some(PageKind::Head | PageKind::Descriptor) => "a descriptor page",
-        Some(PageKind::Section) => "a page of the index or another section",
-        Some(PageKind::Directory) => "a directory page",
-        Some(PageKind::Root) => "the root page",
+/// Fails if the page has faults, or a record that `codec` refuses.
+pub fn draw(out: &mut Screen, title: &str, page: &PageReport, codec: Option<&Codec>) -> Result<()> {
+    let name = match page.kind {
+        PageKind::Head | PageKind::Descriptor => "a descriptor page",
+        PageKind::Section => "a page of the index or another section",
+        PageKind::Directory => "a directory page",
+        PageKind::RowMap => "a page of the row map",
+        PageKind::Root => "the root page",
         _ => "a data page",
     };
-    heading(out, title, format_args!("{name} of {} bytes", page.as_bytes().len()))?;
-    facts(out, page)?;
+    let (faults, slotted) = (&page.faults, page.slotted());
+    heading(out, title, format_args!("{name} of {} bytes", page.bytes.len()))?;
+    fact(out, "file offset", page.offset)?;
+    match slotted {
+        Some(slotted) => facts(out, slotted)?,
+        None => fact(out, "records", page.records().len())?,
+    }
 
     let views = || {
         // Slots that share bytes must not multiply the work.
-        let mut budget = page.as_bytes().len();
-        page.slots().map(move |slot| {
-            let bytes = page.claimed_record(slot)?;
+        let mut budget = page.bytes.len();
+        page.records().map(move |record| {
+            let bytes = page.bytes.get(record)?;
             budget = budget.checked_sub(bytes.len())?;
             Some(codec?.view(bytes))
         })
@@ -65,21 +64,24 @@ pub fn draw(
     let (invalid, damaged) =
         (BTreeSet::from_iter(invalid), BTreeSet::from_iter(faults.iter().filter_map(Error::slot)));
     writeln!(out)?;
-    map(out, page, faults, &(&invalid | &damaged))?;
+    map(out, page, &(&invalid | &damaged))?;
 
-    let id = if kind == Some(PageKind::Data) { "row" } else { "tuple id" };
+    let id = if page.first_row.is_some() { "row" } else { "tuple id" };
     writeln!(
         out,
-        "\n{DIM}  {:>5}  {:>7}  {:>6}  {id:>9}  {:>9}  content{DIM:#}",
-        "slot", "offset", "bytes", "timestamp"
+        "\n{DIM}  {:>5}  {:>7}  {:>6}  {id:>9}  {}content{DIM:#}",
+        "slot",
+        "offset",
+        "bytes",
+        if slotted.is_some() { "timestamp  " } else { "" }
     )?;
-    for (index, (slot, view)) in page.slots().zip(views()).enumerate() {
+    for (index, (record, view)) in page.records().zip(views()).enumerate() {
         let (style, content) = match view {
             Some(Err(error)) => (FAULT, format!("fault: {}", escaped(&error.to_string()))),
             Some(Ok(row)) => (Style::new(), preview(Value::Struct(row), PREVIEW_WIDTH)),
             None => (
                 Style::new(),
-                preview(page.claimed_record(slot).unwrap_or_default().into(), PREVIEW_WIDTH)
+                preview(page.bytes.get(record.clone()).unwrap_or_default().into(), PREVIEW_WIDTH)
                     .replace('"', ""),
             ),
         };
@@ -88,11 +90,14 @@ pub fn draw(
         } else {
             (' ', style)
         };
-        let (offset, size, id, timestamp) =
-            (slot.offset(), slot.size(), slot.tuple_id(), slot.timestamp());
+        let (id, timestamp) = match slotted.and_then(|page| page.slot(index).ok()) {
+            Some(slot) => (slot.tuple_id(), format!("{:>9}  ", slot.timestamp())),
+            None => (page.first_row.unwrap_or(0) + index as u64, String::new()),
+        };
+        let (offset, size) = (record.start, record.len());
         writeln!(
             out,
-            "{style}{mark} {index:>5}  {offset:>7}  {size:>6}  {id:>9}  {timestamp:>9}  {content}{style:#}"
+            "{style}{mark} {index:>5}  {offset:>7}  {size:>6}  {id:>9}  {timestamp}{content}{style:#}"
         )?;
     }
     if !faults.is_empty() {
@@ -126,7 +131,7 @@ fn facts(out: &mut Screen, page: RawPage<'_>) -> Result<()> {
             header.first_free()
         ),
     )?;
-    if PageMark::of(page).is_none() {
+    if header.page_flags() == 0 {
         let [previous, next] = [header.previous(), header.next()]
             .map(|page| page.map_or("none".into(), |page| page.to_string()));
         fact(out, "chain", format_args!("previous {previous}, next {next}"))?;
@@ -141,14 +146,9 @@ fn facts(out: &mut Screen, page: RawPage<'_>) -> Result<()> {
     Ok(fact(out, "checksum", format_args!("{stored:#010x}, {verdict}"))?)
 }
 
-fn map(
-    out: &mut Screen,
-    page: RawPage<'_>,
-    faults: &[Error],
-    bad_slots: &BTreeSet<usize>,
-) -> Result<()> {
-    let len = page.as_bytes().len();
-    let cell_bytes = len.div_ceil(MAP_CELLS);
+fn map(out: &mut Screen, page: &PageReport, bad_slots: &BTreeSet<usize>) -> Result<()> {
+    let len = page.bytes.len();
+    let cell_bytes = len.div_ceil(MAP_CELLS).max(1);
     let mut cells = [FREE; MAP_CELLS];
     let mut paint = |bytes: Range<usize>, glyph| {
         let cells =
@@ -168,10 +168,10 @@ fn map(
             paint(bytes, BAD);
         }
     }
-    for offset in faults.iter().filter_map(Error::offset) {
+    for offset in page.faults.iter().filter_map(Error::offset) {
         paint(offset as usize..offset as usize + 1, BAD);
     }
-    for (index, line) in cells.chunks(MAP_COLUMNS).enumerate() {
+    for (index, line) in cells[..len.div_ceil(cell_bytes)].chunks(MAP_COLUMNS).enumerate() {
         write!(out, "  {DIM}{:>8}{DIM:#}  ", index * MAP_COLUMNS * cell_bytes)?;
         for run in line.chunk_by(PartialEq::eq) {
             let (glyph, style) = run[0];

@@ -3,39 +3,45 @@
 use std::io::Write;
 
 use indicatif::{HumanBytes, HumanCount};
-use tupleview::file::Dataset;
-use tupleview::mududb::{Database, Partitioning, Table, TableInfo};
+use tupleview::file::FileReader;
+use tupleview::mududb::{Partitioning, TableInfo};
 use tupleview::{Dialect, Field, TupleDesc};
 
-use super::paged::Paged;
 use super::screen::{Screen, fact, fault, grid, heading, name_of};
 use crate::console::{count, escaped};
 use crate::failure::Result;
+use crate::source::{Database, Table};
 use crate::width::cut;
 
 const NAME_WIDTH: usize = 60;
 
-pub fn file(out: &mut Screen, file: Paged<'_>) -> Result<()> {
+pub fn file(out: &mut Screen, file: &FileReader) -> Result<()> {
     let (desc, rows) = (file.desc(), file.row_count());
     heading(
         out,
         name_of(file.path()),
-        if matches!(file, Paged::Bare(_)) { "a bare page file" } else { "a .tv file" },
+        if file.is_bare() { "a bare page file" } else { "a .tv file" },
     )?;
     fact(out, "rows", shown_count(&rows))?;
-    fact(out, "size", HumanBytes(file.bytes()))?;
+    fact(out, "size", HumanBytes(file.size()))?;
     let (all, data) = (HumanCount(file.page_count()), HumanCount(file.data_page_count()));
-    fact(out, "pages", format_args!("{all} of {} bytes, {data} with rows", file.page_size()))?;
+    let about = if file.version() >= 3 { "about " } else { "" };
+    fact(
+        out,
+        "pages",
+        format_args!("{all} of {about}{} bytes, {data} with rows", file.page_size()),
+    )?;
+    if !file.is_bare() {
+        fact(out, "version", file.version())?;
+    }
     let format = if desc.dialect() == Dialect::MuduDb { "mududb" } else { "tuple" };
     fact(
         out,
         "format",
         format_args!("{format}{}", if desc.is_padded() { ", padded" } else { "" }),
     )?;
-    if let Paged::Described(file) = file
-        && let Some(key) = file.key()
-    {
-        let order = if file.is_in_key_order() { "; the rows are in its order" } else { "" };
+    if let Some(key) = file.key() {
+        let order = if file.is_in_key_order()? { "; the rows are in its order" } else { "" };
         fact(out, "key", format_args!("{}{order}", joined(key.fields())))?;
     }
     fact(out, "schema", desc.schema())?;
@@ -44,15 +50,15 @@ pub fn file(out: &mut Screen, file: Paged<'_>) -> Result<()> {
     Ok(rows.map(drop)?)
 }
 
-pub fn folder(out: &mut Screen, path: &std::path::Path, table: &Dataset) -> Result<()> {
-    let files = table.files().map(Paged::Described);
+pub fn folder(out: &mut Screen, path: &std::path::Path, table: &FileReader) -> Result<()> {
+    let files = table.files();
     heading(
         out,
         path.display(),
         format_args!("a folder of {}", count(files.len() as u64, ".tv file")),
     )?;
     fact(out, "rows", shown_count(&table.row_count()))?;
-    fact(out, "size", HumanBytes(files.clone().map(Paged::bytes).sum()))?;
+    fact(out, "size", HumanBytes(table.size()))?;
     table.key().map_or(Ok(()), |key| fact(out, "key", joined(key.fields())))?;
     fact(out, "schema", table.schema())?;
     writeln!(out)?;
@@ -63,7 +69,7 @@ pub fn folder(out: &mut Screen, path: &std::path::Path, table: &Dataset) -> Resu
         vec![
             shown(&name),
             shown_count(&file.row_count()),
-            HumanBytes(file.bytes()).to_string(),
+            HumanBytes(file.size()).to_string(),
             schema.into(),
         ]
     });

@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub null: Vec<String>,
 
-    /// Bytes in each page, a multiple of 4096
+    /// The bytes that each page aims at, a multiple of 4096
     #[arg(long, value_name = "BYTES", default_value = "4096", value_parser = parse_page_size)]
     page_size: usize,
 

@@ -7,6 +7,7 @@ mod origin;
 #[cfg(feature = "mududb")]
 mod table;
 
+use std::any::Any;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::ops::RangeBounds;
@@ -20,8 +21,8 @@ use self::gather::Gatherer;
 use self::origin::{Counted, FileRows, Kept, Scanning};
 use super::to_arrow_schema;
 use crate::error::Result;
-use crate::file::{OwnedScan, TupleFile};
-use crate::{Desc, Format, Rows, Schema, View};
+use crate::file::{Cursor, OwnedScan, Storage, Table, TupleFile};
+use crate::{Desc, Format, Rows, Schema, TupleDesc, View};
 
 const DEFAULT_CUT: Cut = Cut { rows: 8192, bytes: 16 << 20 };
 
@@ -61,22 +62,40 @@ pub struct BatchReader<'a> {
 }
 
 impl BatchReader<'static> {
-    /// The rows of [`TupleFile::scan`]. The reader keeps a clone of `file`, which shares its bytes.
-    pub fn from_file(file: &TupleFile) -> Self {
-        Self::new(file.desc().schema(), Scanning::of(FileRows { file: file.clone(), range: None }))
+    /// The rows of [`Table::scan`]. The reader keeps a clone of `table`, which shares its files.
+    ///
+    /// Unless the table is in memory and has one schema, it holds a batch's rows twice: as tuples, and in Arrow.
+    pub fn from_file<S: Storage>(table: &Table<S>) -> Self {
+        Self::from_file_range(table, ..)
     }
 
-    /// The rows of a [`FileReader`](crate::file::FileReader) or a [`Dataset`](crate::file::Dataset), from
-    /// its `scan` or `scan_range`. It holds a batch's rows twice: as tuples, and in Arrow.
-    pub fn from_scan(scan: OwnedScan) -> Self {
-        Self::new(&scan.desc().schema().clone(), Gatherer::new(scan))
-    }
-
-    /// The rows of [`TupleFile::scan_range`], so that workers can share a file. If `rows` reaches
+    /// The rows of [`Table::scan_range`], so that workers can share a table. If `rows` reaches
     /// past the last row, the last item is an error.
-    pub fn from_file_range(file: &TupleFile, rows: impl RangeBounds<u64>) -> Self {
-        let range = Some((rows.start_bound().cloned(), rows.end_bound().cloned()));
-        Self::new(file.desc().schema(), Scanning::of(FileRows { file: file.clone(), range }))
+    pub fn from_file_range<S: Storage>(table: &Table<S>, rows: impl RangeBounds<u64>) -> Self {
+        let range = (rows.start_bound().cloned(), rows.end_bound().cloned());
+        match (table as &dyn Any).downcast_ref::<TupleFile>().filter(|file| file.has_one_layout()) {
+            Some(file) => {
+                Self::new(file.schema(), Scanning::of(FileRows { file: file.clone(), range }))
+            }
+            None => Self::gathering(Cursor::new(table.clone(), range)),
+        }
+    }
+
+    /// The rows that are left in the scan of a [`FileReader`](crate::file::FileReader).
+    pub fn from_scan(scan: OwnedScan) -> Self {
+        Self::gathering(scan.0)
+    }
+
+    fn gathering<S: Storage>(scan: Cursor<Table<S>>) -> Self {
+        let table = scan.table();
+        // A projection keeps only rows that have its own stored fields.
+        let desc = match table.desc().is_projection() && !table.has_one_layout() {
+            true => {
+                TupleDesc::new(table.schema()).expect("a part of a schema is within the limits")
+            }
+            false => table.desc().clone(),
+        };
+        Self::new(desc.schema(), Gatherer::new(scan, desc.schema(), [&desc]))
     }
 }
 
@@ -151,7 +170,8 @@ impl Rows {
     /// # Ok::<(), tupleview::Error>(())
     /// ```
     pub fn batches(&self) -> BatchReader<'_> {
-        BatchReader::new(self.desc().schema(), Kept::batches(self, 0))
+        let schema = self.desc().schema();
+        BatchReader::new(schema, Kept::batches(schema, [self], 0..self.len() as u64))
     }
 }
 

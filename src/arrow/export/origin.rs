@@ -1,7 +1,7 @@
 //! Where rows come from: the caller's iterator, or a scan that is kept together with what it reads.
 
 use std::iter::Fuse;
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -9,7 +9,7 @@ use arrow_schema::SchemaRef;
 use super::batcher::{Batcher, Batches, Cut, Feed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::{Scan, TupleFile};
-use crate::{Format, Layout, Rows, RowsIter, StructView, View};
+use crate::{Format, Layout, Rows, RowsIter, Schema, StructView, View};
 
 /// The caller's rows, numbered by their position.
 pub(super) struct Counted<'a, I> {
@@ -45,33 +45,38 @@ impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Feed<'a, 1> 
     }
 }
 
-/// Rows from memory, numbered from `first_row`.
-pub(super) struct Kept<'a> {
-    rows: RowsIter<'a>,
-    next_row: u64,
+/// Rows from memory, each with a tuple in every one of `tuples`.
+pub(super) struct Kept<'a, const PARTS: usize> {
+    tuples: [RowsIter<'a>; PARTS],
+    /// The numbers of those that are left.
+    rows: Range<u64>,
 }
 
-impl<'a> Kept<'a> {
-    pub fn batches(rows: &'a Rows, first_row: u64) -> Batcher<'a, Self, 1> {
-        Batcher::new(
-            rows.desc().schema(),
-            [rows.desc()],
-            Self { rows: rows.iter(), next_row: first_row },
-        )
+impl<'a, const PARTS: usize> Kept<'a, PARTS> {
+    pub fn batches(
+        schema: &Schema,
+        tuples: [&'a Rows; PARTS],
+        rows: Range<u64>,
+    ) -> Batcher<'a, Self, PARTS> {
+        let layouts = tuples.map(|rows| &**rows.desc());
+        Batcher::new(schema, layouts, Self { tuples: tuples.map(Rows::iter), rows })
     }
 }
 
-impl<'a> Feed<'a, 1> for Kept<'a> {
+impl<'a, const PARTS: usize> Feed<'a, PARTS> for Kept<'a, PARTS> {
     const IS_VERIFIED: bool = true;
 
     #[inline(always)]
-    fn next_row(&mut self) -> Option<Result<[StructView<'a>; 1]>> {
-        self.next_row += 1;
-        Some(Ok([self.rows.next()?.as_struct()]))
+    fn next_row(&mut self) -> Option<Result<[StructView<'a>; PARTS]>> {
+        self.rows.next()?;
+        Some(Ok(self
+            .tuples
+            .each_mut()
+            .map(|it| it.next().expect("every row is whole").as_struct())))
     }
 
     fn blame(&self, error: Error) -> Error {
-        error.in_row(self.next_row - 1)
+        error.in_row(self.rows.start - 1)
     }
 }
 
@@ -102,15 +107,15 @@ impl Batches for Scanning {
     }
 }
 
+/// A table in memory whose rows all have one layout, so that they need no copy.
 pub(super) struct FileRows {
     pub file: TupleFile,
-    /// `None` scans it all, which in a bare file also reaches the rows past a bad page.
-    pub range: Option<(Bound<u64>, Bound<u64>)>,
+    pub range: (Bound<u64>, Bound<u64>),
 }
 
 impl Origin for FileRows {
     fn batches(&self) -> Borrowed<'_> {
-        let scan = self.range.map_or_else(|| self.file.scan(), |rows| self.file.scan_range(rows));
+        let scan = self.file.scan_range(self.range);
         Box::new(Batcher::new(self.file.desc().schema(), [self.file.desc()], scan))
     }
 }

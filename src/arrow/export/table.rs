@@ -1,13 +1,16 @@
 //! The rows of a MuduDB table, each a key tuple and a value tuple.
 
+use std::any::Any;
 use std::ops::{Bound, RangeBounds};
 
 use super::BatchReader;
 use super::batcher::{Batcher, Feed};
+use super::gather::{Gatherer, Lender};
 use super::origin::{Borrowed, Origin, Scanning};
-use crate::StructView;
 use crate::error::{Error, Result};
+use crate::file::Storage;
 use crate::mududb::{Table, TableScan};
+use crate::{StructView, TupleView};
 
 impl BatchReader<'static> {
     /// The rows of [`Table::scan`]. The reader keeps a clone of `table`, which shares its files.
@@ -24,27 +27,49 @@ impl BatchReader<'static> {
     /// assert_eq!((batch.num_rows(), batch.num_columns()), (8, 2));
     /// # Ok::<(), tupleview::Error>(())
     /// ```
-    pub fn from_table(table: &Table) -> Self {
+    pub fn from_table<S: Storage>(table: &Table<S>) -> Self {
         Self::from_table_range(table, ..)
     }
 
     /// The rows of [`Table::scan_range`], so that workers can share a table. If `rows` reaches past
     /// the last row, one item is an error.
-    pub fn from_table_range(table: &Table, rows: impl RangeBounds<u64>) -> Self {
+    pub fn from_table_range<S: Storage>(table: &Table<S>, rows: impl RangeBounds<u64>) -> Self {
         let range = (rows.start_bound().cloned(), rows.end_bound().cloned());
         Self::new(table.schema(), Scanning::of(TableRows { table: table.clone(), range }))
     }
 }
 
-struct TableRows {
-    table: Table,
+struct TableRows<S> {
+    table: Table<S>,
     range: (Bound<u64>, Bound<u64>),
 }
 
-impl Origin for TableRows {
+impl<S: Storage> Origin for TableRows<S> {
     fn batches(&self) -> Borrowed<'_> {
-        let (desc, scan) = (self.table.desc(), self.table.scan_range(self.range));
-        Box::new(Batcher::new(desc.schema(), [desc.key_desc(), desc.value_desc()], scan))
+        let desc = self.table.desc();
+        let (schema, key, value) = (desc.schema(), desc.key_desc(), desc.value_desc());
+        match (&self.table as &dyn Any).downcast_ref::<Table>() {
+            Some(table) => {
+                Box::new(Batcher::new(schema, [key, value], table.scan_range(self.range)))
+            }
+            None => {
+                Box::new(Gatherer::new(self.table.scan_range(self.range), schema, [key, value]))
+            }
+        }
+    }
+}
+
+impl<S: Storage> Lender<2> for TableScan<'_, S> {
+    fn next_row(&mut self) -> Option<Result<[TupleView<'_>; 2]>> {
+        Some(self.next_view()?.map(|row| [row.key_tuple(), row.value_tuple()]))
+    }
+
+    fn row(&self) -> Option<u64> {
+        TableScan::row(self)
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        TableScan::blame(self, error)
     }
 }
 

@@ -18,11 +18,12 @@ use crate::shared::handles::{LineitemTuple, NarrowTuple};
 use crate::shared::tables::Lineitem;
 use crate::shared::workload::*;
 
-/// With the row's slot and its share of the page.
-pub const BYTES_PER_NARROW_ROW: u64 = 197;
-const BYTES_PER_LINE_ITEM: u64 = 273;
+/// With the row's offset and its share of the page.
+pub const BYTES_PER_NARROW_ROW: u64 = 155;
+const BYTES_PER_LINE_ITEM: u64 = 229;
 const SMALL_FILE_BYTES: u64 = 10_000_000;
 pub const RANDOM_READS: usize = 4 * VISITS;
+pub const PAGE: usize = 4096;
 const OPENS: usize = 100;
 
 /// A file in a temporary folder, which goes when this is dropped.
@@ -290,6 +291,28 @@ pub fn get_row(settings: &Settings) -> Outcome<Vec<Timing>> {
     let theirs =
         Contender::new("LMDB with rkyv", Role::Rival, |rows| lmdb.get_rows(&transaction, rows));
     fixture.race_reads(settings, vec![ours, theirs])
+}
+
+/// Reads 4 KiB from where each row of a file of `row_count` rows lies, and returns how many bytes that was.
+#[inline(never)]
+pub fn read_pages(file: &File, row_count: u64, numbers: &[u32]) -> u64 {
+    let (mut page, pages) = ([0; PAGE], file.size().unwrap() / PAGE as u64);
+    let read = |&row: &u32| {
+        file.fill_at(&mut page, u64::from(row) * pages / row_count * PAGE as u64).unwrap();
+        std::hint::black_box(&page).len() as u64
+    };
+    numbers.iter().map(read).sum()
+}
+
+pub fn get_row_safe(settings: &Settings) -> Outcome<Vec<Timing>> {
+    let fixture @ Fixture { file, id, path, picks, .. } = settings.fixture()?;
+    let (reader, plain) = (ReadOptions::new().desc(file.desc()).reader(path)?, File::open(path)?);
+    let ours = Contender::new("tupleview", Role::Ours, |rows| {
+        let ids = rows.iter().map(|&row| reader.get(row.into()).unwrap().view().get(*id).digest());
+        ids.fold(0, u64::wrapping_add)
+    });
+    let theirs = Contender::new("pread", Role::Rival, |rows| read_pages(&plain, picks.len() as u64, rows));
+    fixture.race_reads(settings, vec![ours, theirs.expecting(|rows| (rows.len() * PAGE) as u64)])
 }
 
 #[inline(never)]

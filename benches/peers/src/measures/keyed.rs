@@ -194,6 +194,40 @@ pub fn find_row_safe(settings: &Settings) -> Outcome<Vec<Timing>> {
     rows.race(settings, 500_000, contenders)
 }
 
+/// Before each run the file is dropped from the page cache, and the reader is opened anew.
+#[cfg(target_os = "linux")]
+pub fn read_cold(settings: &Settings, by_key: bool) -> Outcome<Vec<Timing>> {
+    use rustix::fs::{Advice, fadvise};
+    use tupleview::file::ReadOptions;
+
+    use super::files::{PAGE, read_pages};
+
+    const READS: usize = 4096;
+    let rows = Rows::new(settings)?;
+    let path = rows.folder.path().join("rows.tv");
+    rows.write(&path, "id", (0..rows.count).map(|row| rows.tuple(row)));
+    let plain = std::fs::File::open(&path)?;
+    let ours = Contender::new("tupleview", Role::Ours, |numbers| {
+        let reader = ReadOptions::new().desc(&rows.desc).reader(&path).unwrap();
+        let read = |row: u32| match by_key {
+            true => reader.find((id(row),)).unwrap().next().unwrap(),
+            false => reader.get(row.into()),
+        };
+        sum(numbers.iter().map(|&row| read(row).unwrap().view().get(rows.age).digest()))
+    });
+    let theirs = Contender::new("pread", Role::Rival, |numbers| read_pages(&plain, rows.count.into(), numbers));
+    let race = Race {
+        rounds: settings.file_rounds.min(3),
+        operations: READS,
+        order: &|rng| {
+            fadvise(&plain, 0, None, Advice::DontNeed).unwrap();
+            repeat_with(|| rng.u32(..rows.count)).take(READS).collect()
+        },
+        expected: &|numbers| sum_over(&rows.values, numbers, |row| row.age.digest()),
+    };
+    race.run(vec![ours, theirs.expecting(|_| (READS * PAGE) as u64)])
+}
+
 /// Both start from encoded rows, and end with a file that is synced.
 pub fn write_keyed(settings: &Settings) -> Outcome<Vec<Timing>> {
     let rows = Rows::new(settings)?;

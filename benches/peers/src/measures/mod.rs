@@ -203,20 +203,27 @@ pub const GROUPS: &[Group] = groups! {
     }
     "Read a random row of a file" against "LMDB with checked rkyv" {
         #[cfg(feature = "lmdb")]
-        get_row >= 2.5: files::get_row;
+        get_row >= 4.0: files::get_row;
         #[cfg(feature = "lmdb")]
-        find_row >= 2.0: keyed::find_row, false;
+        find_row >= 3.0: keyed::find_row, false;
         #[cfg(feature = "lmdb")]
-        find_text >= 2.0: keyed::find_text;
+        find_text >= 3.0: keyed::find_text;
         #[cfg(feature = "lmdb")]
-        find_many >= 5.0: keyed::find_row, true;
+        find_many >= 6.0: keyed::find_row, true;
+    }
+    "Read a random row without mapping" against "one read of 4 KiB" {
+        get_row_safe >= 0.72: files::get_row_safe;
+        #[cfg(all(feature = "lmdb", target_os = "linux"))]
+        get_row_cold: keyed::read_cold, false;
+        #[cfg(all(feature = "lmdb", target_os = "linux"))]
+        find_row_cold: keyed::read_cold, true;
     }
     "Find a row without mapping" against "the faster of redb and SQLite" {
         #[cfg(feature = "stores")]
         find_row_safe >= 1.5: keyed::find_row_safe;
     }
     "Scan a file without mapping" against "reading and summing it" {
-        scan_safe >= 0.6: files::scan_safe;
+        scan_safe >= 0.7: files::scan_safe;
     }
     "Write a file with a key" against "LMDB" {
         #[cfg(feature = "lmdb")]
@@ -288,8 +295,8 @@ const PUBLISHED: &str = "\
     open_lineitem read_lineitem read_lineitem_derive build_lineitem build_lineitem_derive \
     open_accounts read_accounts read_accounts_derive build_accounts build_accounts_derive \
     build_edges_single build_ticks_single read_samples_derive decode_samples_derive build_samples_derive \
-    open_wide read_wide fory_read_nested scan get_row \
-    find_row find_row_safe key_encode_numbers_memcomparable key_compare page_edit";
+    open_wide read_wide fory_read_nested scan scan_safe get_row get_row_safe \
+    find_row find_text find_many find_row_safe key_encode_numbers_memcomparable key_compare page_edit";
 
 pub fn published() -> impl Iterator<Item = &'static Measure> {
     all().filter(|measure| PUBLISHED.split(' ').any(|name| name == measure.name))

@@ -1,0 +1,28 @@
+//! Each kind of file, drawn and parsed in one place. Nothing here knows where bytes come from.
+//!
+//! A new file version is a file beside `dense.rs` that implements `Version`, and an entry in
+//! `outline.rs`, which is the only file that lists the versions.
+
+mod array;
+mod bare;
+pub(super) mod dense;
+pub(super) mod dense_page;
+pub(super) mod folder;
+mod frame;
+pub(super) mod index;
+mod outline;
+mod slotted;
+mod slotted_page;
+mod tree;
+mod version;
+mod walk;
+
+pub use dense::FORMAT_VERSION;
+pub use version::PageKind;
+
+pub(super) use array::{Array, Item};
+pub(super) use bare::Bare;
+pub(super) use frame::{Frame, Whole};
+pub(super) use outline::{Outline, Record};
+pub(super) use version::{Position, Post, Seek, Span, check_page_size, describe};
+pub(super) use walk::Walk;

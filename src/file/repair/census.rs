@@ -1,0 +1,147 @@
+//! The pages of a file that are whole in themselves, found at any offset and with no help from a root.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::file::format::{Frame, PageKind, Whole, describe};
+use crate::file::storage::{Fetch, Window};
+use crate::layout::descriptor::CRC;
+use crate::limits::MAX_SCHEMA_BYTES;
+use crate::tuple::TupleDesc;
+
+/// A whole page, and where it lies.
+#[derive(Clone)]
+pub(super) struct Found {
+    pub page: Whole,
+    pub frame: Frame,
+    pub bytes: Range<u64>,
+}
+
+/// Visits each whole page that starts in `bytes`. Returns the number of places that claim to start a
+/// page, and that it did not check, as a forged file could make that take quadratic time.
+pub(super) fn for_each_page(
+    file: &impl Fetch,
+    window: &mut Window,
+    bytes: Range<u64>,
+    mut visit: impl FnMut(Found, &[u8]) -> Result<()>,
+) -> Result<u64> {
+    let (mut offset, end) = (bytes.start, bytes.end);
+    let (mut waste_left, mut unchecked) = ((end - offset).saturating_mul(4), 0);
+    while offset < end {
+        let Ok(start) = file.slide(window, offset..end.min(offset + Frame::START_BYTES), end)
+        else {
+            // A sector that cannot be read hides only itself.
+            offset = (offset + 1).next_multiple_of(Frame::START_BYTES);
+            continue;
+        };
+        let start = &file.in_window(window)[start];
+        let claim =
+            Frame::of_start(start).and_then(|frame| Some((frame, frame.claimed_len(start)?)));
+        let mut step =
+            1 + start[1..].iter().take_while(|&&byte| !Frame::may_start_with(byte)).count() as u64;
+        if let Some((frame, len)) = claim.filter(|&(_, len)| len <= end - offset) {
+            let (bytes, cost) = (offset..offset + len, len.saturating_sub(Frame::START_BYTES));
+            if cost > waste_left {
+                unchecked += 1;
+            } else if let Ok(place) = file.slide(window, bytes.clone(), end)
+                && let Some(page) = frame.identify(&file.in_window(window)[place.clone()])
+            {
+                visit(Found { page, frame, bytes }, &file.in_window(window)[place])?;
+                step = len;
+            } else {
+                waste_left -= cost;
+            }
+        }
+        offset += step;
+    }
+    Ok(unchecked)
+}
+
+/// Data pages that lie end to end, with rows that follow one another.
+pub(super) struct Run {
+    pub bytes: Range<u64>,
+    pub rows: Range<u64>,
+    pub pages: u64,
+    pub owner: u64,
+    /// Which file it is of, if several have been put together.
+    pub file: u64,
+}
+
+/// What the whole pages of a file say.
+#[derive(Default)]
+pub(super) struct Census {
+    pub runs: Vec<Run>,
+    /// The pages of heads and descriptors, and the roots, each with the file that it is of.
+    pub landmarks: Vec<(u64, Found)>,
+    /// By fingerprint.
+    pub descs: BTreeMap<u64, TupleDesc>,
+    /// By fingerprint: how many pages have it, and the least page size that they tell of.
+    pub votes: BTreeMap<u64, (u64, Option<usize>)>,
+    pub unchecked: u64,
+}
+
+impl Census {
+    pub fn take(file: &impl Fetch) -> Result<Self> {
+        let (mut census, mut encoded, mut digest) = (Self::default(), Vec::new(), CRC.digest());
+        let (mut number, mut previous) = (0, None::<Found>);
+        census.unchecked =
+            for_each_page(file, &mut Window::default(), 0..file.size(), |found, bytes| {
+                let (page, last) = (&found.page, previous.replace(found.clone()));
+                let goes_on = last.as_ref().is_some_and(|last| {
+                    (last.page.kind, last.page.owner, last.bytes.end)
+                        == (page.kind, page.owner, found.bytes.start)
+                });
+                let starts_file = |last: Found| {
+                    last.page.kind == PageKind::Root
+                        || (page.kind == PageKind::Head && last.page.kind != page.kind)
+                };
+                number += u64::from(last.is_some_and(starts_file));
+                match page.kind {
+                    PageKind::Data => census.add_rows(&found, number),
+                    PageKind::Head | PageKind::Descriptor => {
+                        if !goes_on || encoded.len() > 2 * MAX_SCHEMA_BYTES {
+                            (encoded, digest) = (Vec::new(), CRC.digest());
+                        }
+                        for part in found.frame.records(bytes) {
+                            encoded.extend_from_slice(part);
+                            digest.update(part);
+                        }
+                        if digest.clone().finalize() == page.owner {
+                            census.descs.extend(describe(&encoded).map(|desc| (page.owner, desc)));
+                            (encoded, digest) = (Vec::new(), CRC.digest());
+                        }
+                    }
+                    PageKind::Root => {}
+                    _ => return Ok(()),
+                }
+                let (votes, page_size) = census.votes.entry(page.owner).or_default();
+                (*votes, *page_size) =
+                    (*votes + 1, page_size.iter().copied().chain(page.page_size).min());
+                if page.kind != PageKind::Data {
+                    census.landmarks.push((number, found));
+                }
+                Ok(())
+            })?;
+        Ok(census)
+    }
+
+    fn add_rows(&mut self, Found { page, bytes, .. }: &Found, file: u64) {
+        match self.runs.last_mut() {
+            Some(run)
+                if (run.bytes.end, run.rows.end, run.owner)
+                    == (bytes.start, page.rows.start, page.owner) =>
+            {
+                (run.bytes.end, run.rows.end, run.pages) =
+                    (bytes.end, page.rows.end, run.pages + 1);
+            }
+            _ => self.runs.push(Run {
+                bytes: bytes.clone(),
+                rows: page.rows.clone(),
+                pages: 1,
+                owner: page.owner,
+                file,
+            }),
+        }
+    }
+}

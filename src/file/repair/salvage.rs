@@ -1,0 +1,293 @@
+//! Copying what is whole out of a file that is cut or damaged.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::census::{Census, Found, Run, for_each_page};
+use crate::error::{Error, ErrorKind, Result};
+use crate::file::format::{Outline, PageKind};
+use crate::file::storage::{Cache, Positioned, ReadAt, Window};
+use crate::file::write::{FileWriter, WriteOptions};
+use crate::limits::MIN_PAGE_BYTES;
+use crate::{Dialect, Schema, TupleDesc, TupleOptions, TupleView};
+
+/// A `.tv` file that may not open, and what can still be learned from its pages.
+///
+/// Pages are found wherever they lie, also after bytes that were inserted or lost. A row is taken if its
+/// page is whole and of this file, any directory that survives lists that very page, and the row is
+/// valid at all levels.
+///
+/// ```
+/// use tupleview::TupleDesc;
+/// use tupleview::file::{Salvage, WriteOptions};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let (path, new) = (folder.path().join("cut.tv"), folder.path().join("new.tv"));
+/// # let mut writer = WriteOptions::new().stream(Vec::new(), &TupleDesc::new(&"n:i64".parse()?)?)?;
+/// # (0..1000_i64).try_for_each(|n| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
+/// # std::fs::write(&path, &writer.into_inner()?[..5000]).unwrap();
+/// let damaged = Salvage::open(&path)?;
+/// let desc = match damaged.stored_desc() {
+///     Some(desc) => desc.clone(),
+///     None => damaged.desc_for(&"n:i64".parse()?)?,
+/// };
+/// let mut writer = damaged.write_options().create(&new, &desc)?;
+/// let losses = damaged.copy_to(&mut writer)?;
+/// assert_eq!((writer.finish()?, losses.from_row), (407, Some(407)));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+pub struct Salvage {
+    path: PathBuf,
+    source: Arc<File>,
+    file: Positioned,
+    census: Census,
+    fingerprint: u64,
+    /// Which file is saved, if several have been put together.
+    chosen: u64,
+    root: Option<Found>,
+    key: Vec<String>,
+}
+
+/// The rows that a [`Salvage`] could not copy, by their numbers in the damaged file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[must_use]
+pub struct Losses {
+    /// In order, and apart.
+    pub rows: Vec<Range<u64>>,
+    /// If the end is gone: any rows from this one on are lost too, and nothing says how many.
+    pub from_row: Option<u64>,
+    /// The whole pages of rows that were left behind. They are of another file, or repeat or contradict
+    /// pages that were taken.
+    pub stray_pages: u64,
+}
+
+impl Losses {
+    /// Whether every row was copied, and no page was left behind.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.from_row.is_none() && self.stray_pages == 0
+    }
+
+    fn add(&mut self, rows: Range<u64>) {
+        match self.rows.last_mut() {
+            _ if rows.is_empty() => {}
+            Some(last) if last.end == rows.start => last.end = rows.end,
+            _ => self.rows.push(rows),
+        }
+    }
+}
+
+impl Salvage {
+    /// Reads the whole file, to find its whole pages.
+    ///
+    /// # Errors
+    /// The file cannot be opened, is of a later version, or has no whole page of a `.tv` file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::survey(path.as_ref()).map_err(|error| error.in_file(path.as_ref()))
+    }
+
+    fn survey(path: &Path) -> Result<Self> {
+        let source =
+            Arc::new(File::open(path).map_err(|cause| Error::io("open the file", &cause))?);
+        let file = Positioned::new(source.clone(), &Cache::new(0))?;
+        let mut census = Census::take(&file)?;
+        let roots =
+            || census.landmarks.iter().filter(|(_, found)| found.page.kind == PageKind::Root);
+        // A root in its own place speaks for the file. Without one, a page of another file is outvoted.
+        let in_place = roots().find(|(_, root)| root.page.file_size == Some(root.bytes.end));
+        let winner =
+            census.votes.iter().max_by_key(|(_, (votes, _))| votes).map(|(&owner, _)| owner);
+        let fingerprint = (in_place.map(|(_, root)| root.page.owner).or(winner))
+            .ok_or_else(|| Error::corrupt("it has no whole page of a .tv file"))?;
+        let root = in_place.or_else(|| roots().find(|(_, root)| root.page.owner == fingerprint));
+        let first =
+            census.runs.iter().find(|run| run.owner == fingerprint).map_or(0, |run| run.file);
+        let (chosen, root) = root.map_or((first, None), |(file, root)| (*file, Some(root.clone())));
+        census.runs.sort_by_key(|run| (run.rows.start, run.file != chosen));
+
+        let mut this = Self {
+            path: path.into(),
+            source,
+            file,
+            census,
+            fingerprint,
+            chosen,
+            root,
+            key: Vec::new(),
+        };
+        match this.outline(this.stored_desc()) {
+            Some(Err(later)) if is_of_later_release(&later) => return Err(later),
+            Some(Ok(outline)) => {
+                let fields = outline.index.iter().flat_map(|index| index.key.desc.schema());
+                this.key = fields.map(|field| field.name().into()).collect();
+            }
+            _ => {}
+        }
+        Ok(this)
+    }
+
+    /// The file as its root describes it, if there is a root. The pages that lie just before the root
+    /// have most likely moved as far as it has.
+    fn outline(&self, desc: Option<&TupleDesc>) -> Option<Result<Outline<Positioned>>> {
+        let Found { page, bytes, .. } = self.root.as_ref()?;
+        let size = page.file_size.unwrap_or(bytes.end);
+        let source = Shifted { file: Arc::clone(&self.source), size, end: bytes.end };
+        let describe = |_: Result<&[u8]>| desc.cloned().ok_or_else(|| self.mismatch());
+        let storage = Positioned::new(Arc::new(source), &Cache::new(16 << 20));
+        Some(storage.and_then(|storage| Outline::open(storage, None, describe)))
+    }
+
+    /// The file's descriptor, if a copy of it is whole.
+    pub fn stored_desc(&self) -> Option<&TupleDesc> {
+        self.census.descs.get(&self.fingerprint)
+    }
+
+    /// The descriptor of `schema`, in whichever dialect and padding has the fingerprint that the pages carry.
+    ///
+    /// # Errors
+    /// [`SchemaMismatch`](ErrorKind::SchemaMismatch) if none has.
+    pub fn desc_for(&self, schema: &Schema) -> Result<TupleDesc> {
+        let plain = TupleOptions::new();
+        let layouts = [plain.clone().padded(true), plain.clone().dialect(Dialect::MuduDb), plain];
+        let descs =
+            layouts.iter().filter_map(|options| TupleDesc::with_options(schema, options).ok());
+        let stored = self.stored_desc().cloned().filter(|stored| stored.schema() == schema);
+        descs
+            .chain(stored)
+            .find(|desc| desc.fingerprint() == self.fingerprint)
+            .ok_or_else(|| self.mismatch())
+    }
+
+    fn mismatch(&self) -> Error {
+        let why = format!(
+            "it is not the schema that the pages were written under, whose fingerprint is {:#018x}",
+            self.fingerprint
+        );
+        Error::from(ErrorKind::SchemaMismatch(why.into())).in_file(&self.path)
+    }
+
+    fn page_size(&self) -> usize {
+        self.census.votes[&self.fingerprint].1.unwrap_or(MIN_PAGE_BYTES)
+    }
+
+    /// The file's page size and, if its root and a descriptor are whole, its key. No one can read a file
+    /// that these options create who cannot read the damaged one.
+    pub fn write_options(&self) -> WriteOptions {
+        let mut options = WriteOptions::new().page_size(self.page_size()).key(&self.key);
+        options.sources = vec![self.path.clone()];
+        options
+    }
+
+    /// Pushes every row that is whole, in the order of their numbers. What cannot be read counts as lost.
+    ///
+    /// # Errors
+    /// Fails if the writer's descriptor is not that of the pages, or if a write fails.
+    pub fn copy_to<W: Write>(&self, writer: &mut FileWriter<W>) -> Result<Losses> {
+        if writer.desc().fingerprint() != self.fingerprint {
+            return Err(self.mismatch());
+        }
+        let (desc, mut window) = (writer.desc().clone(), Window::default());
+        let outline = self.outline(Some(&desc)).and_then(Result::ok);
+        let row_count = outline.as_ref().map(|outline| outline.numbered_rows().0);
+        let mut losses = Losses { stray_pages: self.census.unchecked, ..Losses::default() };
+        let (mut next_row, mut last) = (0, None);
+        for run in &self.census.runs {
+            losses.stray_pages += run.pages;
+            for_each_page(&self.file, &mut window, run.bytes.clone(), |found, bytes| {
+                let rows = found.page.rows.clone();
+                if rows.start < next_row || !self.belongs(&found, run, outline.as_ref()) {
+                    return Ok(());
+                }
+                losses.add(next_row..rows.start);
+                for (row, tuple) in rows.clone().zip(found.frame.records(bytes)) {
+                    let view = desc.refuse_stamped(tuple).and(TupleView::new(&desc, tuple));
+                    match view.and_then(|view| view.verify().map(|()| view)) {
+                        Ok(view) => _ = writer.push(view)?,
+                        Err(_) => losses.add(row..row + 1),
+                    }
+                }
+                losses.stray_pages = losses.stray_pages.saturating_sub(1);
+                (next_row, last) = (rows.end, Some(found));
+                Ok(())
+            })?;
+        }
+        match row_count.or_else(|| self.row_count_by_descriptor(last.as_ref(), next_row)) {
+            Some(count) => losses.add(next_row..count),
+            None => losses.from_row = Some(next_row),
+        }
+        Ok(losses)
+    }
+
+    /// Whether a page is a data page of this file. Only a directory can tell a stale one.
+    fn belongs(
+        &self,
+        Found { page, .. }: &Found,
+        run: &Run,
+        outline: Option<&Outline<Positioned>>,
+    ) -> bool {
+        if page.kind != PageKind::Data || page.owner != self.fingerprint || page.rows.is_empty() {
+            return false;
+        }
+        let Some(outline) = outline else { return run.file == self.chosen };
+        page.rows.end <= outline.numbered_rows().0
+            && match outline.span_of_row(&outline.storage, page.rows.start) {
+                Ok(span) => span.rows == page.rows && span.checksum == Some(page.checksum),
+                Err(_) => run.file == self.chosen,
+            }
+    }
+
+    /// The descriptor that follows the data says how many rows there are. Before version 3, it only
+    /// shows by its number that no page is missing between it and `last`.
+    fn row_count_by_descriptor(&self, last: Option<&Found>, next_row: u64) -> Option<u64> {
+        let own = self.census.landmarks.iter().filter(|(file, _)| *file == self.chosen);
+        let own = own.map(|(_, found)| found).filter(|found| found.page.owner == self.fingerprint);
+        let descriptor = &own.clone().find(|found| found.page.kind == PageKind::Descriptor)?.page;
+        let last = last.or_else(|| own.filter(|found| found.page.kind == PageKind::Head).last());
+        let next_page = last.map_or(Some(0), |Found { page, bytes, .. }| {
+            page.number?.checked_add((bytes.end - bytes.start) / self.page_size() as u64)
+        });
+        let is_next = descriptor.number.is_some() && descriptor.number == next_page;
+        descriptor.row_count.filter(|&count| count >= next_row).or(is_next.then_some(next_row))
+    }
+}
+
+/// A file of `size` bytes, whose end now lies at `end`.
+struct Shifted {
+    file: Arc<File>,
+    size: u64,
+    end: u64,
+}
+
+impl ReadAt for Shifted {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.size)
+    }
+
+    fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let offset =
+            self.end.checked_sub(self.size - offset).ok_or(io::ErrorKind::UnexpectedEof)?;
+        self.file.fill_at(buffer, offset)
+    }
+}
+
+impl fmt::Debug for Salvage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Salvage")
+            .field("path", &self.path)
+            .field("stored", &self.stored_desc())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Whether a root that is whole says so. In a damaged one the page's own version can be anything.
+fn is_of_later_release(error: &Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::UnsupportedFormatVersion { format: "file", .. }
+            | ErrorKind::UnknownSection { .. }
+    )
+}

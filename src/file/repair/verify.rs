@@ -1,0 +1,151 @@
+//! Looking at every page and row, good or bad.
+
+use std::collections::BTreeMap;
+
+use super::audit::Audit;
+use crate::TupleView;
+use crate::error::{Error, Result};
+use crate::file::format::{Outline, Seek, Span, Walk};
+use crate::file::storage::Fetch;
+use crate::file::table::{Storage, Table};
+
+impl<S: Storage> Table<S> {
+    /// Every fault in the table, by file and then by page, in linear time and little memory.
+    ///
+    /// It checks all that reading does, every level of every stored field, and the index against the
+    /// rows. It reads every page anew, and compares checksums even if the table was opened without them.
+    ///
+    /// ```
+    /// # use tupleview::file::{TupleFile, WriteOptions};
+    /// # let desc = tupleview::TupleDesc::new(&"n:i64".parse()?)?;
+    /// # let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
+    /// # (0..1000_i64).try_for_each(|n| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
+    /// # let mut bytes = writer.into_inner()?;
+    /// bytes[5000] ^= 1;
+    /// let faults: Vec<_> = TupleFile::from_bytes(bytes)?.verify().collect();
+    /// assert_eq!((faults.len(), faults[0].page()), (1, Some(1)));
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    pub fn verify(&self) -> impl Iterator<Item = Error> + Send {
+        self.verify_pages().flatten()
+    }
+
+    /// As [`verify`](Self::verify), but with an item for each page that it checks, to show progress by.
+    pub fn verify_pages(&self) -> impl Iterator<Item = Vec<Error>> + Send {
+        let mut odd_key = self.check_keys().err();
+        let pages = self.parts.iter().flat_map(|part| Verifier::new(&part.file));
+        pages.map(move |faults| odd_key.take().into_iter().chain(faults).collect())
+    }
+}
+
+/// All that is wrong with a page: in itself or, if it is whole, as the page that `belongs` asks for.
+pub(super) fn faults_of<S: Fetch>(
+    file: &Outline<S>,
+    page: &[u8],
+    belongs: Result<()>,
+) -> Vec<Error> {
+    let mut faults = file.frame.faults(page);
+    // A damaged page is out of place only as a result.
+    if faults.iter().all(|fault| fault.slot().is_some()) {
+        faults.extend(belongs.err().filter(|fault| fault.slot().is_none()));
+    }
+    faults
+}
+
+struct Verifier<'a, S> {
+    file: &'a Outline<S>,
+    /// It compares checksums, and takes no page on trust.
+    storage: S,
+    audit: Option<Audit<'a, S>>,
+    walk: Walk,
+    /// The next page that holds no rows.
+    next_other: u64,
+    /// Counted for a bare file, until a page is bad.
+    next_row: Option<u64>,
+    /// The faults of later pages that were met on the way to the data pages.
+    deferred: BTreeMap<u64, Error>,
+}
+
+impl<'a, S: Fetch> Verifier<'a, S> {
+    fn new(file: &'a Outline<S>) -> Self {
+        Self {
+            file,
+            storage: file.storage.afresh(),
+            audit: Audit::new(file),
+            walk: Walk::from(Seek::Page(file.data_pages.start)),
+            next_other: 0,
+            next_row: Some(0),
+            deferred: BTreeMap::new(),
+        }
+    }
+
+    /// Returns the fault unless it is that of a page whose turn is still to come.
+    fn defer(&mut self, fault: Error) -> Option<Error> {
+        let Some(page) = fault.page().filter(|&page| page >= self.file.data_pages.end) else {
+            return Some(fault);
+        };
+        self.deferred.entry(page).or_insert(fault);
+        None
+    }
+
+    fn check_rows(&mut self, span: &Span) -> Result<Vec<Error>> {
+        let (file, counted_row) = (self.file, self.next_row.take());
+        let unmapped = file.check_mapped(&self.storage, span).err().and_then(|it| self.defer(it));
+        let page = self.storage.read(span.bytes.clone())?;
+        let mut faults = faults_of(file, &page, file.check_rows(&page, span.clone(), true));
+        let first_row = span.position(0).row.or(counted_row);
+        if faults.iter().all(|fault| fault.slot().is_some()) {
+            self.next_row = first_row.map(|row| row + file.frame.count(&page) as u64);
+        }
+        // The rows of a page whose checksum is wrong can still show where it is damaged.
+        if file.check_rows(&page, span.clone(), false).is_ok() {
+            faults.extend(file.frame.records(&page).enumerate().filter_map(|(slot, tuple)| {
+                let fault =
+                    TupleView::new(&file.stored, tuple).and_then(|row| row.verify()).err()?;
+                Some(fault.in_slot(slot))
+            }));
+        }
+        if let Some(audit) = self.audit.as_mut().filter(|_| faults.is_empty()) {
+            audit.add_rows(&page, span)?;
+        }
+        let name_row = |fault: Error| match first_row.zip(fault.slot()) {
+            Some((first, slot)) => fault.in_row(first + slot as u64),
+            None => fault,
+        };
+        Ok(faults.into_iter().chain(unmapped).map(name_row).collect())
+    }
+
+    fn check_other(&mut self, number: u64) -> Result<Vec<Error>> {
+        let deferred = self.deferred.remove(&number);
+        let page = self.storage.read(self.file.locate_page(number).1)?;
+        let belongs = self.file.check_other(&self.storage, number, &page);
+        let faults = faults_of(self.file, &page, belongs.and(deferred.map_or(Ok(()), Err)));
+        if let Some(audit) = self.audit.as_mut().filter(|_| faults.is_empty()) {
+            audit.add_page(&self.storage, number)?;
+        }
+        Ok(faults)
+    }
+}
+
+impl<S: Fetch> Iterator for Verifier<'_, S> {
+    type Item = Vec<Error>;
+
+    fn next(&mut self) -> Option<Vec<Error>> {
+        let file = self.file;
+        let is_rows_turn = self.next_other == file.data_pages.start;
+        let (number, faults) =
+            match is_rows_turn.then(|| self.walk.next(file, &self.storage)).flatten() {
+                Some(Ok(span)) => (span.number, self.check_rows(&span)),
+                Some(Err(fault)) => {
+                    return Some(Vec::from_iter(self.defer(fault).map(|it| file.blame(None, it))));
+                }
+                None => {
+                    let number = if is_rows_turn { file.data_pages.end } else { self.next_other };
+                    self.next_other = Some(number + 1).filter(|&next| next <= file.page_count)?;
+                    (number, self.check_other(number))
+                }
+            };
+        let faults = faults.unwrap_or_else(|fault| vec![fault]).into_iter();
+        Some(faults.map(|fault| file.blame(None, fault.in_page(number))).collect())
+    }
+}

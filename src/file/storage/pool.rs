@@ -1,0 +1,54 @@
+//! Keeps a few of a folder's files open, and opens the others when they are read.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::source::ReadAt;
+
+/// Far below the 256 or 1,024 descriptors that a process gets by default.
+const MOST_OPEN_FILES: usize = 64;
+
+#[derive(Clone)]
+pub struct Pool(Arc<quick_cache::sync::Cache<u64, Arc<File>>>);
+
+impl Pool {
+    pub fn new() -> Self {
+        Self(Arc::new(quick_cache::sync::Cache::new(MOST_OPEN_FILES)))
+    }
+
+    pub fn source(&self, number: u64, path: &Path) -> Arc<dyn ReadAt> {
+        // So that a change of the working directory does not lose it.
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        Arc::new(Pooled { pool: self.clone(), number, path })
+    }
+}
+
+struct Pooled {
+    pool: Pool,
+    number: u64,
+    path: PathBuf,
+}
+
+impl Pooled {
+    fn file(&self) -> io::Result<Arc<File>> {
+        self.pool.0.get_or_insert_with(&self.number, || {
+            // Opening a pipe would wait for its writer.
+            match fs::metadata(&self.path)?.is_file() {
+                true => File::open(&self.path).map(Arc::new),
+                false => Err(io::Error::other("it is not a regular file")),
+            }
+        })
+    }
+}
+
+impl ReadAt for Pooled {
+    fn size(&self) -> io::Result<u64> {
+        self.file()?.size()
+    }
+
+    fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.file()?.fill_at(buffer, offset)
+    }
+}

@@ -1,0 +1,145 @@
+//! A file that is read by position. Whatever is read is checked, so a change to the file does no harm.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use bytes::Bytes;
+
+use super::cache::Cache;
+use super::fetch::{Fetch, Role, Window};
+use super::source::ReadAt;
+use crate::error::{Error, Result};
+
+/// Enough to make a system call cheap, and little enough to stay in the processor's cache.
+const WINDOW_BYTES: u64 = 256 << 10;
+
+/// The storage of a [`FileReader`](crate::file::FileReader): positioned reads, and a cache of pages.
+pub struct Positioned {
+    source: Arc<dyn ReadAt>,
+    size: u64,
+    cache: Cache,
+    /// The number of this file among those that share the cache.
+    file: u64,
+}
+
+impl Positioned {
+    pub(in crate::file) fn new(source: Arc<dyn ReadAt>, cache: &Cache) -> Result<Self> {
+        let size = source.size().map_err(|cause| Error::io("read the file", &cause))?;
+        Ok(Self { source, size, cache: cache.clone(), file: cache.add_file() })
+    }
+
+    /// For a file that may be closed while others that share the cache are read.
+    pub(in crate::file) fn pooled(path: &Path, cache: &Cache) -> Result<Self> {
+        Self::new(cache.pool().source(cache.add_file(), path), cache)
+    }
+
+    /// The length of some bytes, if the file had them when it was opened.
+    fn len_of(&self, bytes: &Range<u64>) -> Result<usize> {
+        let len = bytes.end - bytes.start;
+        let len = u32::try_from(len).ok().and_then(|len| isize::try_from(len).ok());
+        let len = len.ok_or_else(|| Error::limit("bytes in one page", u32::MAX as usize))? as usize;
+        if bytes.end > self.size {
+            return Err(Error::truncated(len, self.size.saturating_sub(bytes.start) as usize));
+        }
+        Ok(len)
+    }
+
+    fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
+        self.source.fill_at(buffer, offset).map_err(|cause| match cause.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                Error::corrupt("the file was cut short after it was opened")
+            }
+            _ => Error::io("read the file", &cause),
+        })
+    }
+
+    fn fill_window(&self, window: &mut Window, bytes: Range<u64>) -> Result<()> {
+        let len = self.len_of(&bytes)?;
+        window.clear();
+        window.buffer.resize(len.max(window.buffer.len()), 0);
+        self.fill(&mut window.buffer[..len], bytes.start).map(|()| window.holds = bytes)
+    }
+}
+
+impl Fetch for Positioned {
+    type Bytes<'a> = Arc<[u8]>;
+
+    const PREFETCHES: bool = false;
+
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// They are how a reader knows that the file has not changed.
+    #[inline(always)]
+    fn compares_checksums(&self) -> bool {
+        true
+    }
+
+    fn expect_pages(&mut self, _: u64) {}
+
+    fn afresh(&self) -> Self {
+        // This leaves room for a way through any directory, in each of the cache's shards.
+        let cache = Cache::new(16 << 20);
+        Self { source: Arc::clone(&self.source), file: cache.add_file(), cache, size: self.size }
+    }
+
+    fn read(&self, bytes: Range<u64>) -> Result<Arc<[u8]>> {
+        let mut read: Arc<[u8]> = std::iter::repeat_n(0, self.len_of(&bytes)?).collect();
+        let buffer = Arc::get_mut(&mut read).expect("it has just been made");
+        self.fill(buffer, bytes.start).map(|()| read)
+    }
+
+    #[inline]
+    fn page(
+        &self,
+        number: u64,
+        bytes: Range<u64>,
+        role: Role,
+        check: impl FnOnce(&[u8]) -> Result<()>,
+    ) -> Result<Arc<[u8]>> {
+        if let Some(page) = self.cache.get((self.file, number)) {
+            return Ok(page);
+        }
+        let page = self.read(bytes)?;
+        check(&page)?;
+        self.cache.offer((self.file, number), role, &page);
+        Ok(page)
+    }
+
+    #[inline]
+    fn slide(&self, window: &mut Window, bytes: Range<u64>, end: u64) -> Result<Range<usize>> {
+        if bytes.start < window.holds.start || bytes.end > window.holds.end {
+            let end = end.min(bytes.start + WINDOW_BYTES).min(self.size).max(bytes.end);
+            // The bytes that are needed may lie before whatever cannot be read.
+            self.fill_window(window, bytes.start..end)
+                .or_else(|_| self.fill_window(window, bytes.clone()))?;
+        }
+        Ok((bytes.start - window.holds.start) as usize..(bytes.end - window.holds.start) as usize)
+    }
+
+    #[inline(always)]
+    fn in_window<'a>(&'a self, window: &'a Window) -> &'a [u8] {
+        &window.buffer
+    }
+
+    #[inline(always)]
+    fn check_once(&self, _: u64, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        check()
+    }
+
+    #[inline(always)]
+    fn prefetch<const LINES: usize>(&self, _: u64) {}
+
+    fn share(&self, bytes: Arc<[u8]>) -> Bytes {
+        Bytes::from_owner(bytes)
+    }
+}
+
+impl fmt::Debug for Positioned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Positioned").field("size", &self.size).finish_non_exhaustive()
+    }
+}

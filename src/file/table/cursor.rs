@@ -1,0 +1,280 @@
+//! The one engine behind every scan: it goes through the parts, their pages and the pages' rows.
+
+#![allow(unsafe_code)]
+
+use core::ops::{Bound, Range, RangeBounds};
+
+use super::part::Part;
+use super::parts::Table;
+use crate::check::Batch;
+use crate::error::{Error, Result};
+use crate::file::format::{Position, Seek, Span, Walk};
+use crate::file::storage::{Fetch, Memory, Window};
+use crate::{Layout, OwnedTuple, TupleFormat, TupleView, View};
+
+/// How far ahead of a row to prefetch. The processor's own prefetch stops at every 4 KiB.
+const LOOKAHEAD: u64 = 4096;
+/// The cache lines that one row prefetches. Spread over the rows, they never fill the processor's queue.
+const LINES_PER_ROW: usize = 3;
+
+/// An open end is `row_count`, or else far past the last known row, which is what reports the fault.
+pub(crate) fn resolve_rows(rows: impl RangeBounds<u64>, row_count: Option<u64>) -> Range<u64> {
+    let start = match rows.start_bound() {
+        Bound::Included(&row) => row,
+        Bound::Excluded(&row) => row.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match rows.end_bound() {
+        Bound::Included(&row) => row.saturating_add(1),
+        Bound::Excluded(&row) => row,
+        Bound::Unbounded => row_count.filter(|&count| start <= count).unwrap_or(u64::MAX),
+    };
+    start..end
+}
+
+/// A place in a table. `T` is that table, owned or borrowed.
+#[derive(Clone)]
+pub(crate) struct Cursor<T> {
+    table: T,
+    /// The table's rows that come after those of the current part.
+    later: Range<u64>,
+    part: usize,
+    /// The rows of that part which no page has been turned to yet, and the offset at which they end.
+    rows: Range<u64>,
+    end_of_rows: u64,
+    walk: Option<Walk>,
+    /// The first row of the next page, which a bare file knows only until a page is bad.
+    counted_row: Option<u64>,
+    window: Window,
+    /// The checked page in the window, and the position of its first slot.
+    page: Range<usize>,
+    first: Position,
+    /// The slots of that page that come after those in the batch.
+    slots: Range<usize>,
+    batch: Batch,
+}
+
+/// What holds a table, and gives the same one each time.
+pub(crate) trait Holder {
+    type Storage: Fetch;
+
+    fn table(&self) -> &Table<Self::Storage>;
+}
+
+impl<S: Fetch> Holder for Table<S> {
+    type Storage = S;
+
+    #[inline(always)]
+    fn table(&self) -> &Self {
+        self
+    }
+}
+
+impl<S: Fetch> Holder for &Table<S> {
+    type Storage = S;
+
+    #[inline(always)]
+    fn table(&self) -> &Table<S> {
+        self
+    }
+}
+
+impl<T: Holder> Cursor<T> {
+    pub fn new(table: T, rows: impl RangeBounds<u64>) -> Self {
+        let (is_open, whole) = (rows.end_bound() == Bound::Unbounded, 0..u64::MAX);
+        let bounds = (rows.start_bound(), rows.end_bound());
+        // All of a bare file needs no row numbers, and so no pass to count them.
+        let walks_pages =
+            table.table().newest().is_bare() && is_open && resolve_rows(bounds, None) == whole;
+        Self {
+            later: if walks_pages {
+                0..0
+            } else {
+                resolve_rows(rows, table.table().row_count().ok())
+            },
+            table,
+            part: 0,
+            rows: whole,
+            end_of_rows: u64::MAX,
+            walk: walks_pages.then(|| Walk::from(Seek::Page(0))),
+            counted_row: Some(0),
+            window: Window::default(),
+            page: 0..0,
+            first: Position { row: None, page: 0, slot: 0 },
+            slots: 0..0,
+            batch: Batch::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> &Table<T::Storage> {
+        self.table.table()
+    }
+
+    #[inline(always)]
+    fn part(&self) -> &Part<T::Storage> {
+        &self.table().parts[self.part]
+    }
+
+    /// The next row, which lives until the one after it is asked for.
+    #[inline(always)]
+    pub fn next_view(&mut self) -> Option<Result<TupleView<'_>>> {
+        // SAFETY: these are the bytes that `advance` has just given.
+        Some(self.advance()?.map(|bytes| unsafe { self.view(bytes) }))
+    }
+
+    /// A copy of the next row, which is not validated a second time.
+    #[inline]
+    pub fn next_owned(&mut self) -> Option<Result<OwnedTuple>> {
+        Some(self.advance()?.and_then(|bytes| {
+            // SAFETY: these are the bytes that `advance` has just given.
+            let row = unsafe { self.view(bytes) };
+            self.part().reading.copy_of(row).map_err(|error| self.blame(error))
+        }))
+    }
+
+    /// # Safety
+    /// `bytes` are what the last call of [`Self::advance`] gave.
+    #[inline(always)]
+    unsafe fn view(&self, bytes: Range<usize>) -> TupleView<'_> {
+        let Part { file, reading, .. } = self.part();
+        // SAFETY: `advance` has checked these bytes of this window under this part's layout.
+        unsafe { View::new_unchecked(&reading.shown, &file.storage.in_window(&self.window)[bytes]) }
+    }
+
+    /// Moves to the next row, and says where its valid bytes lie in the window.
+    #[inline(always)]
+    fn advance(&mut self) -> Option<Result<Range<usize>>> {
+        while self.batch.is_empty() {
+            if let Err(error) = self.refill()? {
+                return Some(Err(error));
+            }
+        }
+        let (bytes, is_accepted) = self.batch.pop();
+        let bytes = self.page.start + bytes.start..self.page.start + bytes.end;
+        Some(if is_accepted { Ok(bytes) } else { self.check_alone(bytes) })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_alone(&self, bytes: Range<usize>) -> Result<Range<usize>> {
+        let part = self.part();
+        let tuple = &part.file.storage.in_window(&self.window)[bytes.clone()];
+        TupleView::new(&part.reading.shown, tuple).map(|_| bytes).map_err(|error| self.blame(error))
+    }
+
+    /// Validates the next rows of a page together. It may find none.
+    #[inline(never)]
+    fn refill(&mut self) -> Option<Result<()>> {
+        if self.slots.is_empty()
+            && let Err(error) = self.turn_page()?
+        {
+            return Some(Err(error));
+        }
+        let Part { file, reading, .. } = &self.table.table().parts[self.part];
+        let (storage, frame, mut slots) = (&file.storage, file.frame, self.slots.clone());
+        let (page, ahead) = (
+            &storage.in_window(&self.window)[self.page.clone()],
+            self.page.start as u64 + LOOKAHEAD,
+        );
+        let layout: &Layout = &reading.shown;
+        self.batch.refill::<TupleFormat>(
+            layout,
+            page,
+            #[inline(always)]
+            move || {
+                let bytes = frame.record(page, slots.next()?).expect("the page has been checked");
+                storage.prefetch::<LINES_PER_ROW>(ahead + bytes.start as u64);
+                Some(bytes)
+            },
+        );
+        self.slots.start += self.batch.len();
+        Some(Ok(()))
+    }
+
+    /// Moves to the next page or part, whether or not it can be read.
+    #[inline]
+    fn turn_page(&mut self) -> Option<Result<()>> {
+        let file = &*self.table.table().parts[self.part].file;
+        let (row, walk) = (self.rows.start, self.walk.as_mut().filter(|_| !self.rows.is_empty()));
+        self.slots = 0..0;
+        let span = match walk.and_then(|walk| walk.next(file, &file.storage)) {
+            Some(Ok(span)) if span.rows.start < self.rows.end => span,
+            Some(Err(error)) => return Some(Err(file.blame(Some(row), error))),
+            _ => return self.next_part(),
+        };
+        let first_row = span.position(0).row.or(self.counted_row.take());
+        self.rows.start = row.max(span.rows.end);
+        let page = file.storage.slide(&mut self.window, span.bytes.clone(), self.end_of_rows);
+        let count = page.and_then(|page| {
+            let bytes = &file.storage.in_window(&self.window)[page.clone()];
+            let check = || file.check_rows(bytes, span.clone(), file.storage.compares_checksums());
+            file.storage.check_once(span.number, check)?;
+            self.page = page;
+            Ok(file.frame.count(bytes) as u64)
+        });
+        let Span { number, rows, .. } = span;
+        let wanted = first_row.map(|first| first.max(row));
+        Some(count.map_err(|error| file.blame(wanted, error.in_page(number))).map(|count| {
+            let slot = |row: u64| row.saturating_sub(rows.start).min(count) as usize;
+            let start = if span.checksum.is_some() { slot(row) } else { 0 };
+            self.slots = start..slot(self.rows.end).max(start);
+            self.first = Position { row: first_row, page: number, slot: start };
+            self.counted_row = first_row.map(|row| row + count);
+        }))
+    }
+
+    #[inline(never)]
+    fn next_part(&mut self) -> Option<Result<()>> {
+        let Range { start, end } = Some(self.later.clone()).filter(|rows| !rows.is_empty())?;
+        (self.later.start, self.walk) = (end, None);
+        Some(self.table.table().part_of(start).map(|index| {
+            let Part { file, first_row, .. } = &self.table.table().parts[index];
+            self.later.start = end.min(first_row + file.numbered_rows().0);
+            (self.part, self.rows) = (index, start - first_row..self.later.start - first_row);
+            let last = file.span_of_row(&file.storage, self.rows.end - 1);
+            self.end_of_rows = last.map_or(u64::MAX, |span| span.bytes.end);
+            // The first row needs no map to be found.
+            let first = if self.rows.start == 0 {
+                Seek::Page(file.data_pages.start)
+            } else {
+                Seek::Row(self.rows.start)
+            };
+            self.walk = Some(Walk::from(first));
+            self.window.clear();
+        }))
+    }
+
+    /// Where the row that was given last lies in its file.
+    fn position(&self) -> Option<Position> {
+        let slot = (self.slots.start - self.batch.len()).checked_sub(1);
+        let slot = slot.filter(|&slot| slot >= self.first.slot)?;
+        Some(Position { row: self.first.row.map(|row| row + slot as u64), slot, ..self.first })
+    }
+
+    /// The number of the row that was given last, among the table's rows.
+    pub fn row(&self) -> Option<u64> {
+        Some(self.part().first_row + self.position()?.row?)
+    }
+
+    /// Adds the file, row, page and slot of the row that was given last to an error about it.
+    #[cold]
+    pub fn blame(&self, error: Error) -> Error {
+        match self.position() {
+            Some(at) => self.part().file.blame_record(at, error),
+            None => self.part().file.blame(None, error),
+        }
+    }
+}
+
+impl<'a> Cursor<&'a Table<Memory>> {
+    /// In memory the window is the whole file, so a row lives as long as the table does.
+    #[inline(always)]
+    pub fn next_in_place(&mut self) -> Option<Result<TupleView<'a>>> {
+        Some(self.advance()?.map(|bytes| {
+            let Part { file, reading, .. } = &self.table.parts[self.part];
+            // SAFETY: `advance` has checked these bytes of this file under this part's layout.
+            unsafe { View::new_unchecked(&reading.shown, &file.storage.bytes[bytes]) }
+        }))
+    }
+}

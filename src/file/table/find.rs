@@ -1,0 +1,208 @@
+//! Rows by key. The index only suggests a row, and the row's own key decides.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::iter::{self, FusedIterator};
+
+use super::get::BATCH;
+use super::part::Part;
+use super::parts::Table;
+use super::storage::Storage;
+use crate::error::Result;
+use crate::file::format::Record;
+use crate::file::format::index::{FileKey, Index, Probe};
+use crate::file::storage::Memory;
+use crate::key::{Given, KeyValues};
+use crate::tuple::TupleView;
+
+impl<S: Storage> Table<S> {
+    /// Every row whose [key](crate::file::WriteOptions::key) has these values, in row order.
+    /// [`Find::row`] tells the number of each. In a folder, it looks into each file's index in turn.
+    ///
+    /// Floats match as in SQL: `0.0` finds `-0.0`, and a NaN finds every NaN.
+    ///
+    /// ```
+    /// use tupleview::TupleDesc;
+    /// use tupleview::file::{TupleFile, WriteOptions};
+    ///
+    /// let desc = TupleDesc::new(&"n:i32".parse()?)?;
+    /// let mut writer = WriteOptions::new().key(["n"]).stream(Vec::new(), &desc)?;
+    /// [1, 5, 5, 8].into_iter().try_for_each(|n: i32| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
+    /// let file = TupleFile::from_bytes(writer.into_inner()?)?;
+    /// assert_eq!((file.find((5,))?.count(), file.find((6,))?.count()), (2, 0));
+    /// assert_eq!(file.key_range((2,)..=(8,))?, 1..4);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Gives [`NoIndex`](crate::ErrorKind::NoIndex) if the table has no key, or if its files differ in
+    /// key. It also fails unless there is a value that suits each field of the key. Damage that could
+    /// hide a row with the key is an error item.
+    #[inline(always)]
+    pub fn find(&self, key: impl KeyValues) -> Result<Find<'_, S>> {
+        let (own, mut given) = (self.shared.key.as_ref().map_err(Clone::clone)?, Given::default());
+        let hash = own.desc.seek(&key, &mut given)?;
+        let candidates = Candidates::new(&self.parts[0], (own, &given, hash));
+        Ok(Find { parts: &self.parts, key: own, given, hash, candidates, row: None })
+    }
+
+    /// What [`find`](Self::find) gives for each of `keys`, in their order.
+    ///
+    /// In memory it takes 32 keys at a time and overlaps their cache misses.
+    pub fn find_many<I: IntoIterator<Item: KeyValues>>(
+        &self,
+        keys: I,
+    ) -> impl Iterator<Item = Result<Find<'_, S>>> {
+        let (mut keys, mut ready) = (keys.into_iter().fuse(), VecDeque::with_capacity(BATCH));
+        iter::from_fn(move || {
+            if ready.is_empty() {
+                ready.extend(keys.by_ref().take(BATCH).map(|key| self.find(key)));
+                ready.iter().flatten().filter(|_| S::PREFETCHES).for_each(Find::prefetch_row);
+            }
+            ready.pop_front()
+        })
+    }
+}
+
+/// The rows of [`Table::find`].
+#[must_use = "no row is read until this is iterated"]
+pub struct Find<'a, S = Memory> {
+    /// The first is the one that is being searched.
+    parts: &'a [Part<S>],
+    key: &'a FileKey,
+    given: Given,
+    hash: u64,
+    candidates: Candidates,
+    row: Option<u64>,
+}
+
+/// The locators of those rows of one part that may have the key, in order.
+enum Candidates {
+    OfHash(Probe),
+    /// The part hashes floats by their bits, and the key has several forms.
+    OfForms(Box<dyn Iterator<Item = Result<u64>> + Send + Sync>),
+}
+
+#[inline(always)]
+fn index_of<S>(part: &Part<S>) -> &Index {
+    part.file.index.as_ref().expect("every part of a table with a key has an index")
+}
+
+#[inline(always)]
+fn next_locator<S: Storage>(part: &Part<S>, probe: &mut Probe) -> Result<Option<u64>> {
+    let file = &*part.file;
+    let found = probe.next(
+        index_of(part),
+        #[inline(always)]
+        |place| file.entries(&file.storage, place),
+    );
+    found.map_err(|error| file.blame(None, error))
+}
+
+impl Candidates {
+    #[inline(always)]
+    fn new<S: Storage>(part: &Part<S>, (key, given, hash): (&FileKey, &Given, u64)) -> Self {
+        let index = index_of(part);
+        if !index.unites_floats && key.desc.has_many_forms(given) {
+            return Self::of_forms(part, key.desc.hashes_of_forms(given));
+        }
+        let probe = index.probe(hash);
+        part.file.prefetch_entries(probe.near);
+        Self::OfHash(probe)
+    }
+
+    /// In such a part a locator is the number of a row. Without hashes, any row may have the key.
+    #[cold]
+    fn of_forms<S: Storage>(part: &Part<S>, hashes: Option<Vec<u64>>) -> Self {
+        let Some(hashes) = hashes else {
+            return Self::OfForms(Box::new((0..part.file.numbered_rows().0).map(Ok)));
+        };
+        let rows = hashes.into_iter().flat_map(|hash| {
+            let mut probe = index_of(part).probe(hash);
+            iter::from_fn(move || next_locator(part, &mut probe).transpose())
+        });
+        Self::OfForms(match rows.collect::<Result<std::collections::BTreeSet<_>>>() {
+            Ok(rows) => Box::new(rows.into_iter().map(Ok)),
+            Err(error) => Box::new(iter::once(Err(error))),
+        })
+    }
+}
+
+impl<'a, S: Storage> Find<'a, S> {
+    /// The number of the row that was given last, as [`Table::get`] takes it.
+    pub fn row(&self) -> Option<u64> {
+        self.row
+    }
+
+    /// Asks for the memory of the first row. Whatever fails here fails again when that row is read.
+    #[inline]
+    fn prefetch_row(&self) {
+        if let (&Candidates::OfHash(mut probe), [part, ..]) = (&self.candidates, self.parts)
+            && let Ok(Some(locator)) = next_locator(part, &mut probe)
+            && let Ok((span, slot)) = part.file.follow(locator)
+        {
+            part.file.prefetch_record(&span, slot);
+        }
+    }
+
+    /// The row that a locator leads to, if it has the key. One that may have it, but cannot be read, is an error.
+    #[inline(always)]
+    fn row_at(&mut self, part: &'a Part<S>, locator: u64) -> Result<Option<S::Row<'a>>> {
+        let (span, slot) = part.file.follow(locator)?;
+        let Record { page, bytes, at } = part.file.record(&span, slot)?;
+        let (row, tuple) = (S::row(&part.reading, &page, bytes.clone()), &page[bytes]);
+        let matches = if row.is_ok() && part.reading.shows_key {
+            Ok(self.key.desc.matches_in_place(tuple, &self.given))
+        } else {
+            self.matches_alone(part, tuple)
+        };
+        let row = matches.and_then(|matches| matches.then_some(row).transpose());
+        if let Ok(Some(_)) = row {
+            self.row = at.row.map(|row| part.first_row + row);
+        }
+        row.map_err(|error| part.file.blame_record(at, error))
+    }
+
+    /// Validates the fields of the key on their own.
+    #[inline(never)]
+    fn matches_alone(&self, part: &Part<S>, tuple: &[u8]) -> Result<bool> {
+        let key = TupleView::new(part.reading.key.as_ref().unwrap_or(&self.key.shown), tuple)?;
+        Ok(self.key.desc.matches(key, &self.given))
+    }
+
+    #[inline(never)]
+    fn next_part(&mut self) {
+        self.parts = &self.parts[1..];
+        if let Some(part) = self.parts.first() {
+            self.candidates = Candidates::new(part, (self.key, &self.given, self.hash));
+        }
+    }
+}
+
+impl<'a, S: Storage> Iterator for Find<'a, S> {
+    type Item = Result<S::Row<'a>>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let part = self.parts.first()?;
+            let locator = match &mut self.candidates {
+                Candidates::OfHash(probe) => next_locator(part, probe).transpose(),
+                Candidates::OfForms(rows) => rows.next(),
+            };
+            match locator.map(|locator| self.row_at(part, locator?)) {
+                None => self.next_part(),
+                Some(Ok(None)) => {}
+                Some(found) => return found.transpose(),
+            }
+        }
+    }
+}
+
+impl<S: Storage> FusedIterator for Find<'_, S> {}
+
+impl<S> fmt::Debug for Find<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Find").field("row", &self.row).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,170 @@
+//! Rows by number: one, many, or a range of them in order.
+
+use core::fmt;
+use core::iter::{Fuse, FusedIterator};
+use core::ops::{Range, RangeBounds};
+
+use super::part::Part;
+use super::parts::Table;
+use super::storage::Storage;
+use crate::OwnedTuple;
+use crate::error::Result;
+use crate::file::format::{Record, Span};
+use crate::file::storage::Memory;
+
+/// So many rows are asked of memory before the first of them is waited for.
+pub(super) const BATCH: usize = 32;
+
+impl<S: Storage> Part<S> {
+    /// Validates the row in a slot that the page has.
+    #[inline(always)]
+    pub(super) fn row(&self, span: &Span, slot: usize) -> Result<S::Row<'_>> {
+        let Record { page, bytes, at } = self.file.record(span, slot)?;
+        S::row(&self.reading, &page, bytes).map_err(|error| self.file.blame_record(at, error))
+    }
+}
+
+impl<S: Storage> Table<S> {
+    /// The part, the data page and the slot of a row.
+    #[inline(always)]
+    pub(super) fn place_of(&self, row: u64) -> Result<(&Part<S>, Span, usize)> {
+        let part = match &*self.parts {
+            [only] => only,
+            parts => &parts[self.part_of(row)?],
+        };
+        let (span, slot) = part.file.place_of_row(row - part.first_row)?;
+        Ok((part, span, slot))
+    }
+
+    /// Finds and validates a row by its number, from 0. Within a file that takes O(1).
+    /// [`get_many`](Self::get_many) is faster for many rows of a [`TupleFile`](super::TupleFile).
+    ///
+    /// # Errors
+    /// Fails if there is no such row, if the row or a page on the way to it is bad, or if a read fails.
+    #[inline]
+    pub fn get(&self, row: u64) -> Result<S::Row<'_>> {
+        let (part, span, slot) = self.place_of(row)?;
+        part.row(&span, slot)
+    }
+
+    /// As [`get`](Self::get), but the row borrows nothing and is not copied. It keeps its page alive,
+    /// and in memory the whole file.
+    ///
+    /// # Errors
+    /// Fails as [`get`](Self::get) does.
+    pub fn get_owned(&self, row: u64) -> Result<OwnedTuple> {
+        let (Part { file, reading, .. }, span, slot) = self.place_of(row)?;
+        let Record { page, bytes, at } = file.record(&span, slot)?;
+        reading
+            .shared(file.storage.share(page).slice(bytes))
+            .map_err(|it| file.blame_record(at, it))
+    }
+
+    /// What [`get`](Self::get) gives for each of `rows`, in their order.
+    ///
+    /// In memory it takes 32 numbers at a time, overlaps their cache misses, and allocates nothing.
+    ///
+    /// ```
+    /// # use tupleview::file::{TupleFile, WriteOptions};
+    /// # let desc = tupleview::TupleDesc::new(&"n:i64".parse()?)?;
+    /// # let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
+    /// # (0..1000_i64).try_for_each(|n| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
+    /// # let file = TupleFile::from_bytes(writer.into_inner()?)?;
+    /// let n = file.desc().column::<i64>("n")?;
+    /// let found = file.get_many([900, 3, 5000, 3]).map(|row| row.ok().map(|row| row.get(n)));
+    /// assert!(found.eq([Some(900), Some(3), None, Some(3)]));
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    pub fn get_many<I: IntoIterator<Item = u64>>(&self, rows: I) -> GetMany<'_, I::IntoIter, S> {
+        GetMany { table: self, wanted: rows.into_iter().fuse(), rows: [0; BATCH], ready: 0..0 }
+    }
+
+    /// Whatever fails here fails again when the row is read.
+    #[inline(never)]
+    fn prefetch_rows(&self, rows: &[u64]) {
+        for &row in rows.iter().filter(|_| S::PREFETCHES) {
+            if let Ok((part, span, slot)) = self.place_of(row) {
+                part.file.prefetch_record(&span, slot);
+            }
+        }
+    }
+
+    /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
+    pub fn scan(&self) -> S::Scan<'_> {
+        self.scan_range(..)
+    }
+
+    /// As [`scan`](Self::scan), for some rows, so that threads can share a table. If `rows` reaches
+    /// past the last row, the last item is an error.
+    ///
+    /// ```
+    /// # use tupleview::file::{TupleFile, WriteOptions};
+    /// # let desc = tupleview::TupleDesc::new(&"n:i64".parse()?)?;
+    /// # let mut writer = WriteOptions::new().stream(Vec::new(), &desc)?;
+    /// # (0..1000_i64).try_for_each(|n| writer.push_bytes(&n.to_le_bytes()).map(drop))?;
+    /// # let file = TupleFile::from_bytes(writer.into_inner()?)?;
+    /// let n = file.desc().column::<i64>("n")?;
+    /// let sum = |rows| file.scan_range(rows).map(|row| Ok(row?.get(n))).sum::<tupleview::Result<i64>>();
+    /// let (low, high) = std::thread::scope(|scope| {
+    ///     let low = scope.spawn(|| sum(0..500));
+    ///     let high = sum(500..1000);
+    ///     (low.join().unwrap(), high)
+    /// });
+    /// assert_eq!(low? + high?, 499_500);
+    /// # Ok::<(), tupleview::Error>(())
+    /// ```
+    pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> S::Scan<'_> {
+        S::scan(self, rows)
+    }
+}
+
+/// The rows of [`Table::get_many`].
+#[must_use = "no row is read until this is iterated"]
+pub struct GetMany<'a, I, S = Memory> {
+    table: &'a Table<S>,
+    wanted: Fuse<I>,
+    rows: [u64; BATCH],
+    /// Those of `rows` that have been asked of memory, and are still to be given.
+    ready: Range<usize>,
+}
+
+impl<'a, I: Iterator<Item = u64>, S: Storage> Iterator for GetMany<'a, I, S> {
+    type Item = Result<S::Row<'a>>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.ready.is_empty() {
+            let len =
+                self.rows.iter_mut().zip(&mut self.wanted).map(|(place, row)| *place = row).count();
+            self.table.prefetch_rows(&self.rows[..len]);
+            self.ready = 0..len;
+        }
+        Some(self.table.get(self.rows[self.ready.next()?]))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let (low, high) = self.wanted.size_hint();
+        (
+            low.saturating_add(self.ready.len()),
+            high.and_then(|high| high.checked_add(self.ready.len())),
+        )
+    }
+}
+
+impl<I: ExactSizeIterator<Item = u64>, S: Storage> ExactSizeIterator for GetMany<'_, I, S> {}
+
+impl<I: Iterator<Item = u64>, S: Storage> FusedIterator for GetMany<'_, I, S> {}
+
+impl<I: Clone, S> Clone for GetMany<'_, I, S> {
+    fn clone(&self) -> Self {
+        Self { wanted: self.wanted.clone(), ready: self.ready.clone(), ..*self }
+    }
+}
+
+impl<I, S> fmt::Debug for GetMany<'_, I, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GetMany")
+            .field("fetched", &&self.rows[self.ready.clone()])
+            .finish_non_exhaustive()
+    }
+}

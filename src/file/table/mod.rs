@@ -1,0 +1,23 @@
+//! Rows by number, by key and in order, over the parts of a table. Nothing here knows a file's version.
+
+mod cursor;
+mod find;
+mod get;
+mod open;
+mod pages;
+mod part;
+mod parts;
+mod range;
+mod scan;
+mod storage;
+
+pub use find::Find;
+pub use get::GetMany;
+pub use open::ReadOptions;
+pub use parts::{Dataset, FileReader, Table, TupleFile};
+pub use scan::{OwnedScan, Scan};
+pub use storage::Storage;
+
+pub(crate) use cursor::Cursor;
+#[cfg(feature = "mududb")]
+pub(crate) use cursor::resolve_rows;

@@ -1,0 +1,95 @@
+//! The rows of a range of keys, by binary search over a table that is in the order of its key.
+
+use core::cmp::Ordering;
+use core::ops::{Bound, Range, RangeBounds};
+
+use super::parts::Table;
+use super::storage::Storage;
+use crate::error::{ErrorKind, Result};
+use crate::file::format::Record;
+use crate::file::format::index::FileKey;
+use crate::key::KeyValues;
+use crate::tuple::TupleView;
+
+impl<S: Storage> Table<S> {
+    /// The rows whose keys lie in a range, for [`scan_range`](Self::scan_range), in O(log n). A bound
+    /// may have only the key's first fields. Keys ascend, with NULL first.
+    ///
+    /// A number, a timestamp or bytes need not fit their field: for a `u8`, `(-1,)..(300,)` is every
+    /// key. If a bound's last value is a zero, it stands for both `0.0` and `-0.0`. A microsecond
+    /// field cuts a time of `std::time`, jiff or chrono here too, as it did when the row was written.
+    ///
+    /// # Errors
+    /// Gives [`NoIndex`](ErrorKind::NoIndex) unless the table [is in key order](Self::is_in_key_order).
+    /// It also fails if a value is of another type than its field, or if a row on the way is bad.
+    pub fn key_range<K: KeyValues>(&self, keys: impl RangeBounds<K>) -> Result<Range<u64>> {
+        let key = self.shared.key.as_ref().map_err(Clone::clone)?;
+        if !self.is_in_key_order()? {
+            let why =
+                "a range of keys needs rows that were written in key order, and these were not";
+            return Err(self.blame(ErrorKind::NoIndex(why.into()).into()));
+        }
+        // The first row that does not come before the bound.
+        let search = |values: &K, is_before: fn(Ordering) -> bool| {
+            let (mut rows, limit) = (0..self.numbered_rows(), key.desc.limit(values)?);
+            while !rows.is_empty() {
+                let middle = rows.start.midpoint(rows.end);
+                if is_before(
+                    self.with_key(key, middle, |it| Ok(key.desc.compare_with_limit(it, &limit)))?,
+                ) {
+                    rows.start = middle + 1;
+                } else {
+                    rows.end = middle;
+                }
+            }
+            Result::<u64>::Ok(rows.start)
+        };
+        let start = match keys.start_bound() {
+            Bound::Included(values) => search(values, Ordering::is_lt)?,
+            Bound::Excluded(values) => search(values, Ordering::is_le)?,
+            Bound::Unbounded => 0,
+        };
+        let end = match keys.end_bound() {
+            Bound::Included(values) => search(values, Ordering::is_le)?,
+            Bound::Excluded(values) => search(values, Ordering::is_lt)?,
+            Bound::Unbounded => self.numbered_rows(),
+        };
+        Ok(start..end.max(start))
+    }
+
+    /// Whether the table has a key and its rows are in that order, as [`key_range`](Self::key_range) needs.
+    ///
+    /// # Errors
+    /// In a folder, the first call reads the rows on either side of where two files meet. It fails if
+    /// one of those is bad.
+    pub fn is_in_key_order(&self) -> Result<bool> {
+        let Ok(key) = &self.shared.key else { return Ok(false) };
+        if let Some(&known) = self.shared.is_in_order.get() {
+            return Ok(known);
+        }
+        let mut indexes = self.parts.iter().flat_map(|part| &part.file.index);
+        let mut is_in_order = indexes.all(|index| index.is_in_order);
+        let mut seams = self.parts.iter().map(|part| part.first_row);
+        while is_in_order
+            && let Some(row) = seams.find(|row| (1..self.numbered_rows()).contains(row))
+        {
+            is_in_order = self.with_key(key, row - 1, |before| {
+                self.with_key(key, row, |after| Ok(key.desc.compare(before, after).is_le()))
+            })?;
+        }
+        Ok(*self.shared.is_in_order.get_or_init(|| is_in_order))
+    }
+
+    /// Validates the fields of a row's key, and gives them to `read`.
+    fn with_key<T>(
+        &self,
+        key: &FileKey,
+        row: u64,
+        read: impl FnOnce(TupleView<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (part, span, slot) = self.place_of(row)?;
+        let Record { page, bytes, at } = part.file.record(&span, slot)?;
+        let view = TupleView::new(part.reading.key.as_ref().unwrap_or(&key.shown), &page[bytes]);
+        read(view.map_err(|error| part.file.blame_record(at, error))?)
+    }
+}

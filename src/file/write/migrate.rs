@@ -1,0 +1,237 @@
+//! Rewriting a table under another descriptor.
+
+use std::fmt;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::conversion::each_field;
+use super::writer::{FileWriter, WriteOptions};
+use crate::error::{Error, Result};
+use crate::evolution::{Pinned, Terms};
+use crate::file::table::{Cursor, Storage, Table};
+use crate::layout::{Pairs, Source};
+use crate::{Evolution, Field, Layout, Schema, TupleBuilder, TupleDesc, TupleView};
+
+/// Rows between two reports of progress.
+const REPORT_EVERY: u64 = 4096;
+
+/// Writes a table's rows to one new `.tv` file under another descriptor, without loss.
+///
+/// Fields are matched by name, also inside structs. One that the target lacks is dropped, and a
+/// nullable one that the source lacks is NULL. [`with_evolution`](Self::with_evolution) adds defaults.
+/// Order, dialect and nullability are free. A type may
+/// change as below, also inside lists, maps and structs, and every value must come through exactly.
+///
+/// | From | To |
+/// |---|---|
+/// | an integer | any integer, decimal or float |
+/// | a float | the other float |
+/// | a decimal | any decimal |
+/// | `date` | `timestamp` or `timestamp_ns`, at midnight |
+/// | a timestamp | the same in the other unit |
+/// | `text`, `binary`, `binary(n)` | `binary`, `binary(n)` |
+///
+/// ```
+/// use tupleview::file::{Migration, TupleFile, WriteOptions};
+/// use tupleview::TupleDesc;
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("new.tv");
+/// let mut writer = WriteOptions::new().stream(Vec::new(), &TupleDesc::new(&"n:i32".parse()?)?)?;
+/// writer.push_bytes(&7_i32.to_le_bytes())?;
+/// let old = TupleFile::from_bytes(writer.into_inner()?)?;
+///
+/// let target = TupleDesc::new(&"note:text?, count:i64".parse()?)?;
+/// Migration::new(&target).rename("n", "count").run(&old, &path)?;
+/// assert_eq!(format!("{:?}", TupleFile::open(&path)?.get(0)?), r#"{"note": NULL, "count": 7}"#);
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Migration {
+    /// To all the stored fields of the target.
+    evolution: Result<Evolution>,
+    renames: Vec<(String, String)>,
+    page_size: Option<usize>,
+    key: Option<Vec<String>>,
+    progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
+}
+
+/// Where a [`Migration`] writes. Any path converts into one.
+pub enum Destination<'a> {
+    /// An [`AtomicFile`](crate::file::AtomicFile), which no one can read who cannot read the source.
+    File(PathBuf),
+    /// Any output. It is flushed at the end. After an error, what it has been given is no whole file.
+    Stream(&'a mut dyn Write),
+}
+
+impl<P: AsRef<Path>> From<P> for Destination<'_> {
+    fn from(path: P) -> Self {
+        Self::File(path.as_ref().into())
+    }
+}
+
+impl Migration {
+    /// A migration to all the stored fields of `target`, which keeps the source's page size and key.
+    pub fn new(target: &TupleDesc) -> Self {
+        let evolution = target.unprojected().map(|target| Evolution::to(&target));
+        Self { evolution, renames: Vec::new(), page_size: None, key: None, progress: None }
+    }
+
+    /// A migration to the descriptor of `evolution`, with its renames and defaults at every level.
+    pub fn with_evolution(evolution: &Evolution) -> Self {
+        Self { evolution: evolution.of_whole_rows().cloned(), ..Self::new(evolution.desc()) }
+    }
+
+    /// Fills the target's top-level field `new` from the source's `old`. All renames apply at once,
+    /// so two fields can swap names. They take precedence over the renames of an evolution.
+    pub fn rename(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
+        self.renames.push((old.into(), new.into()));
+        self
+    }
+
+    /// Sets the [page size](WriteOptions::page_size) of the new file.
+    pub fn page_size(self, bytes: usize) -> Self {
+        Self { page_size: Some(bytes), ..self }
+    }
+
+    /// Sets the [key](WriteOptions::key) of the new file, by the target's names. No fields is no key.
+    pub fn key(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { key: Some(fields.into_iter().map(|name| name.as_ref().into()).collect()), ..self }
+    }
+
+    /// Tells `report` how many rows are done: every few thousand, and at the end.
+    pub fn progress(self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// Streams the rows of `source` to a path or another [`Destination`], and returns their number.
+    /// The source is only read. The files of a folder are merged into one.
+    ///
+    /// # Errors
+    /// It fails before any row if the schemas cannot be matched, in which case every mismatch is listed,
+    /// if a rename is wrong, if the target lacks a field of the key, or if the path is one of the source's files.
+    ///
+    /// After that it fails for a bad row or page, for a value that does not fit, whose row and field it
+    /// names, or for an I/O error. No file is left, and an earlier one stays as it was.
+    pub fn run<'a, S: Storage>(
+        &self,
+        source: &Table<S>,
+        to: impl Into<Destination<'a>>,
+    ) -> Result<u64> {
+        let evolution = self.evolution.as_ref().map_err(Error::clone)?;
+        let (target, desc) = (evolution.desc(), source.desc());
+        let pairs = evolution.pairs(Terms::Migration, desc, &self.renamed(desc, target)?)?;
+        let key =
+            self.key.clone().map_or_else(|| kept_key(source.key(), desc, target, &pairs), Ok)?;
+        let mut options =
+            WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size())).key(key);
+        match to.into() {
+            Destination::File(path) => {
+                options.sources = source.paths();
+                refuse_source(&path, &options.sources)?;
+                self.copy(source, &pairs, options.create(path, target)?)?.finish()
+            }
+            Destination::Stream(out) => {
+                let writer = self.copy(source, &pairs, options.stream(out, target)?)?;
+                let rows = writer.row_count();
+                writer.into_inner().map(|_| rows)
+            }
+        }
+    }
+
+    fn copy<S: Storage, W: Write>(
+        &self,
+        source: &Table<S>,
+        pairs: &Pairs,
+        mut writer: FileWriter<W>,
+    ) -> Result<FileWriter<W>> {
+        let report = |rows| self.progress.iter().for_each(|report| report(rows));
+        let (mut rows, mut builder) = (Cursor::new(source, ..), TupleBuilder::new(writer.desc()));
+        while let Some(row) = rows.next_view() {
+            let tuple = convert(row?, pairs, &mut builder).map_err(|error| rows.blame(error))?;
+            if (writer.push_bytes(tuple)? + 1).is_multiple_of(REPORT_EVERY) {
+                report(writer.row_count());
+            }
+        }
+        report(writer.row_count());
+        Ok(writer)
+    }
+
+    /// The fields of the target that the renames fill, or leave without a source.
+    fn renamed(&self, source: &Layout, target: &Layout) -> Result<Pinned> {
+        let (from, to, mut pinned) = (source.schema(), target.schema(), Pinned::new());
+        for (old, new) in &self.renames {
+            let wrong =
+                |why| Error::invalid_input(format!("cannot rename {old:?} to {new:?}: {why}"));
+            let old = from.index_of(old).ok_or_else(|| wrong("the source has no such field"))?;
+            let new = to.index_of(new).ok_or_else(|| wrong("the target has no such field"))?;
+            if pinned.insert(new, Some(old)).is_some() {
+                return Err(wrong("another field is renamed to that too"));
+            }
+        }
+        for vacated in self.renames.iter().filter_map(|(old, _)| to.index_of(old)) {
+            pinned.entry(vacated).or_insert(None);
+        }
+        Ok(pinned)
+    }
+}
+
+fn refuse_source(output: &Path, sources: &[PathBuf]) -> Result<()> {
+    let Ok(resolved) = fs::canonicalize(output) else { return Ok(()) };
+    if sources.iter().any(|source| fs::canonicalize(source).is_ok_and(|source| source == resolved))
+    {
+        let why = "the output is the source; migrate to another path";
+        return Err(Error::invalid_input(why).in_file(output));
+    }
+    Ok(())
+}
+
+/// The names that the fields of the source's key have in the target.
+fn kept_key(
+    key: Option<&Schema>,
+    source: &Layout,
+    target: &Layout,
+    pairs: &Pairs,
+) -> Result<Vec<String>> {
+    let new_name = |field: &Field| {
+        let old = source.schema().index_of(field.name());
+        let new = pairs
+            .iter()
+            .position(|pair| matches!(pair, Source::Stored(from, _) if Some(*from) == old));
+        let why = "the key has this field, and the target lacks it; choose another key, or none";
+        let new = new.ok_or_else(|| Error::invalid_input(why).in_field(field.name()))?;
+        Ok(target.schema().fields()[new].name().into())
+    };
+    key.into_iter().flatten().map(new_name).collect()
+}
+
+fn convert<'b>(
+    row: TupleView<'_>,
+    pairs: &Pairs,
+    builder: &'b mut TupleBuilder,
+) -> Result<&'b [u8]> {
+    let mut tuple = builder.start();
+    each_field(row.as_struct(), pairs, |to, value| tuple.set(to, value).map(drop))?;
+    tuple.finish()
+}
+
+impl fmt::Debug for Migration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Migration")
+            .field("evolution", &self.evolution)
+            .field("renames", &self.renames)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Destination<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => f.debug_tuple("File").field(path).finish(),
+            Self::Stream(_) => f.write_str("Stream"),
+        }
+    }
+}

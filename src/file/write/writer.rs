@@ -1,0 +1,310 @@
+//! Writing a `.tv` file from front to back.
+
+use std::fmt;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use zerocopy::IntoBytes;
+
+use super::indexer::Indexer;
+use super::pages::Pages;
+use crate::error::{Error, Result};
+use crate::file::format::dense::{Dense, FORMAT_VERSION, MAX_DATA_PAGES, Root, Trailer, row_map};
+use crate::file::format::dense_page::{Identity, MAX_RECORD_BYTES, page_len};
+use crate::file::format::{PageKind, Post, check_page_size};
+use crate::file::storage::AtomicFile;
+use crate::file::table::Dataset;
+use crate::layout::descriptor::CRC;
+use crate::limits::MIN_PAGE_BYTES;
+use crate::tuple::Gate;
+use crate::{Rows, TupleDesc, TupleView};
+
+/// How to write a `.tv` file, and where to.
+///
+/// ```
+/// use tupleview::TupleDesc;
+/// use tupleview::file::{TupleFile, WriteOptions};
+///
+/// let desc = TupleDesc::new(&"n:i32".parse()?)?;
+/// let mut writer = WriteOptions::new().page_size(16384).stream(Vec::new(), &desc)?;
+/// writer.push_bytes(&7_i32.to_le_bytes())?;
+/// let file = TupleFile::from_bytes(writer.into_inner()?)?;
+/// assert_eq!((file.row_count()?, file.page_size()), (1, 16384));
+/// # Ok::<(), tupleview::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct WriteOptions {
+    page_size: usize,
+    key: Vec<String>,
+    /// The files that the rows come from. The new file is open to no one who cannot read them.
+    pub(in crate::file) sources: Vec<PathBuf>,
+}
+
+impl Default for WriteOptions {
+    fn default() -> Self {
+        Self { page_size: MIN_PAGE_BYTES, key: Vec::new(), sources: Vec::new() }
+    }
+}
+
+impl WriteOptions {
+    /// Pages of 4096 bytes, and no key.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the size that pages aim at: a multiple of 4096, up to [the limit](crate::limits::MAX_PAGE_BYTES).
+    ///
+    /// A page ends with the row that brings it to this size, and is not padded. Larger pages make the
+    /// directory smaller, but reading one row then reads and checks more bytes.
+    pub fn page_size(self, bytes: usize) -> Self {
+        Self { page_size: bytes, ..self }
+    }
+
+    /// Indexes the rows by these fields, for [`find`](crate::file::Table::find). They may be of any
+    /// type that is not nested. Keys need not be unique, nor rows sorted; if they are sorted,
+    /// [`key_range`](crate::file::Table::key_range) works too.
+    ///
+    /// The index takes under 10 bytes a row in the file, and up to 24 in memory while it is written.
+    pub fn key(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { key: fields.into_iter().map(|name| name.as_ref().into()).collect(), ..self }
+    }
+
+    /// Starts a file that [`finish`](FileWriter::finish) adds to the [`Dataset`] in
+    /// `folder`, as [`AtomicFile::append`] does. Without a [key](Self::key), it takes the folder's.
+    ///
+    /// # Errors
+    /// Those of [`stream`](Self::stream) and [`AtomicFile::append`], or the folder's newest file does
+    /// not open. It is `finish` that holds the schema and the key to those of the older files.
+    pub fn append(&self, folder: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
+        let (folder, mut options) = (folder.as_ref(), self.clone());
+        if let Some(key) = Dataset::newest_in(folder)?.as_ref().and_then(|file| file.key())
+            && self.key.is_empty()
+        {
+            options = options.key(key.fields().iter().map(|field| field.name()));
+        }
+        let mut writer = options.stream(AtomicFile::append(folder)?, desc)?;
+        writer.pages.path = Some(folder.into());
+        Ok(writer)
+    }
+
+    /// Starts an [`AtomicFile`] at `path` for all the stored fields of `desc`.
+    ///
+    /// # Errors
+    /// Those of [`stream`](Self::stream) and [`AtomicFile::create`].
+    pub fn create(&self, path: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
+        let mut writer = self.stream(AtomicFile::create_from(&path, &self.sources)?, desc)?;
+        writer.pages.path = Some(path.as_ref().into());
+        Ok(writer)
+    }
+
+    /// Starts a file that goes to `out`, to be ended by [`FileWriter::into_inner`]. It never seeks.
+    ///
+    /// # Errors
+    /// The page size is not valid, or a field of the key is unknown, repeated or nested.
+    pub fn stream<W: Write>(&self, out: W, desc: &TupleDesc) -> Result<FileWriter<W>> {
+        let page_size = check_page_size(self.page_size as u64)?;
+        let desc = desc.unprojected()?;
+        let indexer = (!self.key.is_empty()).then(|| Indexer::new(&desc, &self.key)).transpose()?;
+        let (mut pages, descriptor, fingerprint) =
+            (Pages::new(out), desc.descriptor(), desc.fingerprint());
+        let head = Identity { kind: PageKind::Head, label: page_size as u64, owner: fingerprint };
+        pages.put_records(head, &[&descriptor])?;
+        Ok(FileWriter {
+            posts: vec![Post::new(0, pages.size, 0)],
+            pages,
+            gate: Gate::new(&desc),
+            descriptor,
+            fingerprint,
+            page_size,
+            indexer,
+            tuples: Vec::new(),
+            ends: Vec::new(),
+            rows: 0,
+        })
+    }
+}
+
+/// Writes a `.tv` file a row at a time. The [module's page](crate::file) has an example.
+///
+/// It holds 4 MiB, one page, 20 bytes for each page so far, and any [index](WriteOptions::key).
+/// Equal input gives equal bytes. A row
+/// that is refused leaves the writer usable; after an I/O error every call gives that error.
+#[must_use = "the file is discarded unless it is finished"]
+pub struct FileWriter<W = AtomicFile> {
+    pages: Pages<W>,
+    gate: Gate,
+    descriptor: Vec<u8>,
+    fingerprint: u64,
+    page_size: usize,
+    indexer: Option<Indexer>,
+    /// The rows of the page that is being filled, and where each of them ends.
+    tuples: Vec<u8>,
+    ends: Vec<u32>,
+    /// Those of the finished data pages, and that of the next one.
+    posts: Vec<Post>,
+    rows: u64,
+}
+
+impl FileWriter {
+    /// Starts a file with the default [`WriteOptions`]. Nothing is at `path` before [`finish`](Self::finish).
+    ///
+    /// # Errors
+    /// Those of [`AtomicFile::create`].
+    pub fn create(path: impl AsRef<Path>, desc: &TupleDesc) -> Result<Self> {
+        WriteOptions::new().create(path, desc)
+    }
+
+    /// Ends the file, [commits](AtomicFile::commit) it and returns the number of rows.
+    ///
+    /// # Errors
+    /// The operating system refuses, as [`AtomicFile::commit`] describes.
+    pub fn finish(self) -> Result<u64> {
+        let rows = self.rows;
+        self.into_inner()?.commit().map(|()| rows)
+    }
+}
+
+impl<W: Write> FileWriter<W> {
+    /// The descriptor of the rows.
+    pub fn desc(&self) -> &TupleDesc {
+        self.gate.desc()
+    }
+
+    /// The rows so far.
+    pub fn row_count(&self) -> u64 {
+        self.rows
+    }
+
+    /// Adds a row and returns its number. Nested values, and fields that a projection hides, are
+    /// checked first, so no invalid tuple is ever stored. Bytes that trail the tuple are left out.
+    /// A row of the same schema in other bytes, as from an [`Evolution`](crate::Evolution), is converted.
+    ///
+    /// # Errors
+    /// The row has another schema, is stamped, is not valid or comes within 40 bytes of 4 GiB,
+    /// or a write fails.
+    #[inline]
+    pub fn push(&mut self, row: TupleView<'_>) -> Result<u64> {
+        let tuple = self.gate.admit(row).map_err(|error| error.in_row(self.rows))?;
+        self.append(&tuple)
+    }
+
+    /// Validates a tuple at all levels, adds it and returns its number.
+    ///
+    /// # Errors
+    /// The bytes are a stamped tuple, or go on after the tuple's end; the tuple is not valid or
+    /// comes within 40 bytes of 4 GiB; or a write fails.
+    #[inline]
+    pub fn push_bytes(&mut self, tuple: &[u8]) -> Result<u64> {
+        self.gate.admit_bytes(tuple).map_err(|error| error.in_row(self.rows))?;
+        self.append(tuple)
+    }
+
+    /// Adds rows from memory, which need no second validation.
+    ///
+    /// # Errors
+    /// Those of [`push`](Self::push). The rows before the one that failed have been added.
+    pub fn push_rows(&mut self, rows: &Rows) -> Result<()> {
+        let are_checked = rows.desc() == self.desc();
+        rows.iter().try_for_each(|row| {
+            if are_checked { self.append(row.as_bytes()) } else { self.push(row) }.map(drop)
+        })
+    }
+
+    /// Ends the file and returns the flushed output. An [`AtomicFile`] is then still to be committed.
+    ///
+    /// # Errors
+    /// A write fails.
+    pub fn into_inner(mut self) -> Result<W> {
+        self.pages.check_alive()?;
+        self.end_page(&[])?;
+        let Self { mut pages, posts, indexer, descriptor, .. } = self;
+        let mut seal = CRC.digest();
+        seal.update(posts.as_bytes());
+        indexer.iter().for_each(|indexer| seal.update(indexer.fields.as_bytes()));
+        let root = Root {
+            version: FORMAT_VERSION.into(),
+            page_size: (self.page_size as u32).into(),
+            rows: self.rows.into(),
+            data_pages: (posts.len() as u64 - 1).into(),
+            data_end: pages.size.into(),
+            descriptor_len: (descriptor.len() as u64).into(),
+            seal: seal.finalize().into(),
+        };
+        let places = indexer.as_ref().map(Indexer::places);
+        let file =
+            Dense::new(&root, self.fingerprint, places.as_slice()).expect("it has been written");
+        pages.put_records(file.identity(PageKind::Descriptor), &[&descriptor])?;
+        pages.put_array(&file.row_map, row_map(&posts))?;
+        pages.put_array(&file.directory, posts.iter().copied())?;
+        let index = indexer.map(|indexer| {
+            let (record, entries) = indexer.finish(&posts);
+            pages.put_array(&file.sections[0], entries).map(|()| record)
+        });
+        let index = index.transpose()?;
+        let mut records = Vec::from_iter([root.as_bytes()].into_iter().chain(index.as_deref()));
+        let trailer = Trailer::after(&records);
+        records.push(trailer.as_bytes());
+        pages.put_records(file.identity(PageKind::Root), &records)?;
+        pages.finish()
+    }
+
+    #[inline]
+    fn append(&mut self, tuple: &[u8]) -> Result<u64> {
+        self.pages.check_alive()?;
+        if tuple.len() > 2 * self.page_size || self.posts.len() > MAX_DATA_PAGES {
+            self.start_large_page(tuple.len())?;
+        }
+        if let Some(indexer) = &mut self.indexer {
+            indexer.add(tuple)?;
+        }
+        let end = self.tuples.len() + tuple.len();
+        self.ends.push(end as u32);
+        self.rows += 1;
+        if page_len(self.ends.len() as u64, end as u64) >= self.page_size as u64 {
+            self.end_page(tuple)?;
+        } else {
+            self.tuples.extend_from_slice(tuple);
+        }
+        Ok(self.rows - 1)
+    }
+
+    /// A large row gets a page to itself, so that its neighbours can be read without it.
+    #[cold]
+    fn start_large_page(&mut self, tuple_len: usize) -> Result<()> {
+        if tuple_len > MAX_RECORD_BYTES {
+            return Err(
+                Error::limit("bytes in a row of a file", MAX_RECORD_BYTES).in_row(self.rows)
+            );
+        }
+        self.end_page(&[])?;
+        if self.posts.len() > MAX_DATA_PAGES {
+            return Err(Error::limit("pages of rows in a file", MAX_DATA_PAGES).in_row(self.rows));
+        }
+        Ok(())
+    }
+
+    /// Writes the page that is being filled, if it has rows. `last` is its last tuple, unless that is in `tuples`.
+    fn end_page(&mut self, last: &[u8]) -> Result<()> {
+        if self.ends.is_empty() {
+            return Ok(());
+        }
+        let post = self.posts.last_mut().expect("the next page always has a post");
+        let identity =
+            Identity { kind: PageKind::Data, label: post.row(), owner: self.fingerprint };
+        post.checksum = self.pages.put(identity, &self.ends, &[&self.tuples, last])?.into();
+        self.posts.push(Post::new(self.rows, self.pages.size, 0));
+        self.tuples.clear();
+        self.ends.clear();
+        Ok(())
+    }
+}
+
+impl<W> fmt::Debug for FileWriter<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FileWriter")
+            .field("desc", self.gate.desc())
+            .field("rows", &self.rows)
+            .finish_non_exhaustive()
+    }
+}
