@@ -101,18 +101,20 @@ fn main() {
 
     // This starts the peak anew.
     fs::write("/proc/self/clear_refs", "5").unwrap();
-    let before = accounted("status", "VmRSS:") * 1024.0 + database.table_bytes() as f64;
+    let before = accounted("status", "VmRSS:") * 1024.0;
     let table = open();
+    let files = &table.partitions()[0];
+    let mapped = files.key_file().size() + files.value_file().size();
     let rows = table.row_count().unwrap();
     assert_eq!((rows, table.doubts().count()), (keys - keys / DELETE_EVERY, 0));
-    let per_row = |label| (accounted("status", label) * 1024.0 - before) / rows as f64;
+    let per_row =
+        |label| (accounted("status", label) * 1024.0 - before - mapped as f64) / rows as f64;
     let log_bytes = fs::metadata(folder.path().join("worker.0.xl")).unwrap().len();
-    let (pages, log) = (database.table_bytes() >> 20, log_bytes >> 20);
+    let (pages, log) = (mapped >> 20, log_bytes >> 20);
     println!("{rows} live rows in {pages} MiB of pages and {log} MiB of log");
     println!("bytes a row: {:.1} kept, {:.1} at the peak", per_row("VmRSS:"), per_row("VmHWM:"));
 
     time("check every page, stream the log and index", rows, || drop(open()));
-    let files = &table.partitions()[0];
     let [key, value] = [files.key_file(), files.value_file()].map(|file| file.bytes());
     time("the same with no log", rows, || {
         drop(Table::from_bytes(&desc, key.clone(), value.clone()))

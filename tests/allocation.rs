@@ -357,7 +357,12 @@ fn a_migration_does_not_copy_a_long_path_for_each_field() {
         let desc = TupleDesc::new(&schema.parse().unwrap()).unwrap();
         let empty = WriteOptions::new().stream(Vec::new(), &desc).unwrap().into_inner().unwrap();
         let source = TupleFile::from_bytes(empty).unwrap();
-        assert_eq!(Migration::new(&desc).stream(&source, std::io::sink(), |_| ()).unwrap(), 0);
+        assert_eq!(
+            Migration::new(&desc)
+                .run(&source, tupleview::file::Destination::Stream(&mut std::io::sink()))
+                .unwrap(),
+            0
+        );
     });
 }
 

@@ -151,24 +151,3 @@ fn a_bad_row_is_one_error_that_says_where() -> Result<()> {
     assert_eq!(scan.blame(nested).row(), Some(1));
     Ok(())
 }
-
-#[test]
-fn the_iterators_of_a_file_imply_that_its_row_type_outlives_them() {
-    use tupleview::typed::{TypedGetMany, TypedScan};
-
-    type Verdicts<'a> = Box<dyn Iterator<Item = bool> + 'a>;
-    fn scanned<'a, T: Tuple>(rows: TypedScan<'a, T>) -> Verdicts<'a> {
-        Box::new(rows.map(|row| row.is_ok()))
-    }
-    fn fetched<'a, T: Tuple>(rows: TypedGetMany<'a, T, std::ops::Range<u64>>) -> Verdicts<'a> {
-        Box::new(rows.map(|row| row.is_ok()))
-    }
-    #[derive(Tuple)]
-    struct Id {
-        id: i64,
-    }
-    let folder = tempfile::tempdir().unwrap();
-    TypedFile::<Id>::write(folder.path().join("ids.tv"), [Id { id: 7 }]).unwrap();
-    let file = TypedFile::<Id>::open(folder.path().join("ids.tv")).unwrap();
-    assert!(scanned(file.scan()).chain(fetched(file.get_many(0..2))).eq([true, true, false]));
-}

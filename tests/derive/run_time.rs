@@ -1,6 +1,6 @@
 //! Derived types beside descriptors: their own, views in both directions, and owned views.
 
-use tupleview::file::{Migration, TupleFile, WriteOptions};
+use tupleview::file::{Destination, Migration, TupleFile, WriteOptions};
 use tupleview::typed::{Matched, TupleReader, Versions};
 use tupleview::{
     AnyFormat, ErrorKind, Evolution, OwnedView, Result, Row, Rows, Stored, Tuple, TupleBuilder,
@@ -190,7 +190,7 @@ fn a_variant_that_was_dropped_fails_its_row_however_that_is_copied() -> Result<(
             row.verify(),
             row.value("mark").map(drop),
             Rows::new(Marked::desc()).push(row),
-            migration.stream(&file_of(&stored, &old)?, Vec::new(), |_| {}).map(drop),
+            migration.run(&file_of(&stored, &old)?, Destination::Stream(&mut Vec::new())).map(drop),
         ];
         for outcome in outcomes {
             assert_eq!(outcome.is_ok(), is_kept);
@@ -233,11 +233,8 @@ fn old_rows() -> Result<Rows> {
 #[test]
 fn a_migration_and_a_writer_take_an_evolution() -> Result<()> {
     let (evolution, mut migrated) = (Evolution::to(New::desc()), Vec::new());
-    Migration::with_evolution(&evolution).stream(
-        &file_of(&old_rows()?, Old::desc())?,
-        &mut migrated,
-        |_| {},
-    )?;
+    Migration::with_evolution(&evolution)
+        .run(&file_of(&old_rows()?, Old::desc())?, Destination::Stream(&mut migrated))?;
 
     let (reader, mut writer) =
         (evolution.reader(Old::desc())?, WriteOptions::new().stream(Vec::new(), New::desc())?);

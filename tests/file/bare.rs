@@ -5,7 +5,8 @@ use tupleview::file::{ReadOptions, TupleFile};
 use tupleview::page::PageBuilder;
 use tupleview::{Dialect, ErrorKind, Field, FieldType, Schema, TupleDesc, TupleOptions};
 
-use crate::{PAGE, bytes_of, golden, notes, notes_desc, reseal, write};
+use crate::earlier::{self, reseal};
+use crate::{PAGE, bytes_of, golden, notes, notes_desc, write};
 
 /// Opens the key or value file of a table that MuduDB wrote.
 fn mududb_file(table: &str, half: &str) -> TupleFile {
@@ -112,7 +113,7 @@ fn rows_past_a_bad_page_are_read_but_never_numbered() {
         file.scan().map(|row| row.is_ok()).collect::<Vec<_>>(),
         [true, true, false, true, true]
     );
-    assert_eq!(file.scan_range(..).map(|row| row.is_ok()).collect::<Vec<_>>(), [true, true, false]);
+    assert_eq!(file.scan_range(1..).map(|row| row.is_ok()).collect::<Vec<_>>(), [true, false]);
     assert_eq!(file.get(1).unwrap().as_bytes(), tuples[1]);
     assert_eq!(file.record(2, 0).unwrap().as_bytes(), tuples[4]);
     assert_eq!(
@@ -155,7 +156,7 @@ fn a_page_that_does_not_belong_is_refused() {
     };
     assert!(second_page(&|bytes| bytes.truncate(PAGE + 9)).starts_with("truncated"));
     assert!(second_page(&|bytes| bytes.copy_within(..PAGE, PAGE)).contains("out of place"));
-    let described = write(&notes_desc(), PAGE, &notes(0, [3000, 3000]));
+    let described = earlier::write(&notes_desc(), PAGE, &notes(0, [3000, 3000]));
     assert!(
         second_page(&|bytes| bytes[PAGE..].copy_from_slice(&described[PAGE..2 * PAGE]))
             .contains(".tv file")
@@ -170,9 +171,21 @@ fn neither_kind_of_file_passes_for_the_other() {
     assert_eq!(error.to_string(), "this is a bare page file, which needs a descriptor");
     let error = TupleFile::from_bytes(vec![7; PAGE]).unwrap_err();
     assert!(error.to_string().ends_with("not a .tv file, or one that is cut short"), "{error}");
-    let cut = write(&notes_desc(), PAGE, &notes(0, [1]))[..PAGE].to_vec();
-    assert!(matches!(
-        ReadOptions::bare(&notes_desc()).open_bytes(cut).unwrap_err().kind(),
-        ErrorKind::InvalidInput(_)
-    ));
+    for write in [write, earlier::write] {
+        let cut = write(&notes_desc(), PAGE, &notes(0, [5000]))[..PAGE].to_vec();
+        let error = ReadOptions::bare(&notes_desc()).open_bytes(cut).unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::InvalidInput(_)));
+    }
+}
+
+#[test]
+fn a_bare_file_that_is_cut_under_a_reader_gives_old_rows_or_errors() {
+    let (tuples, path) = (notes(0, [1; 6]), tempfile::NamedTempFile::new().unwrap());
+    fs::write(&path, bare(PAGE, &[&tuples[..2], &tuples[2..4], &tuples[4..]])).unwrap();
+    let reader = ReadOptions::bare(&notes_desc()).reader(&path).unwrap();
+    assert_eq!(reader.get(3).unwrap().as_bytes(), tuples[3]);
+    path.as_file().set_len(PAGE as u64).unwrap();
+    assert_eq!(reader.get(3).unwrap().as_bytes(), tuples[3]);
+    assert!(reader.get(4).unwrap_err().to_string().contains("cut short"));
+    assert_eq!(Vec::from_iter(reader.scan().map(|row| row.is_ok())), [true, true, false, false]);
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tupleview::file::{Dataset, FileReader, TupleFile, WriteOptions};
 use tupleview::{Decimal, Result, Timestamp, TimestampNs, ToField, TupleBuilder, TupleView, Value};
 
-use crate::desc;
+use crate::{PAGE, bytes_of, desc, earlier};
 
 /// A file whose key is all its fields but the last, which numbers the rows.
 fn keyed<T: ToField, const N: usize>(schema: &str, keys: &[[T; N]]) -> Result<Vec<u8>> {
@@ -26,7 +26,15 @@ fn number(row: TupleView<'_>) -> usize {
 }
 
 fn assert_found_as_in_sql<const N: usize>(schema: &str, keys: &[[Option<f64>; N]]) -> Result<()> {
-    let (bytes, folder) = (keyed(schema, keys)?, tempfile::tempdir().unwrap());
+    let current = TupleFile::from_bytes(keyed(schema, keys)?)?;
+    let names = Vec::from_iter(current.desc().fields().take(N).map(|field| field.name()));
+    let rows = Vec::from_iter(bytes_of(current.scan()).into_iter().map(Vec::from));
+    assert_finds(earlier::write_with_key(current.desc(), PAGE, &names, &rows), keys)?;
+    assert_finds(current.bytes().to_vec(), keys)
+}
+
+fn assert_finds<const N: usize>(bytes: Vec<u8>, keys: &[[Option<f64>; N]]) -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.tv");
     std::fs::write(&path, &bytes).unwrap();
     let (file, reader) = (TupleFile::from_bytes(bytes)?, FileReader::open(&path)?);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use tupleview::file::{Dataset, Migration, ReadOptions, TupleFile, WriteOptions};
+use tupleview::file::{Dataset, Destination, Migration, ReadOptions, TupleFile, WriteOptions};
 use tupleview::{ErrorKind, Result, TupleBuilder};
 
 use crate::{desc, names_in, notes, notes_desc, with_a_bad_note, write_keyed};
@@ -46,7 +46,7 @@ fn files_of_several_schemas_read_as_the_newest() -> Result<()> {
     assert_eq!(table.verify().count(), 0);
 
     let mut merged = Vec::new();
-    assert_eq!(Migration::new(table.desc()).stream_dataset(&table, &mut merged, |_| {})?, 4);
+    assert_eq!(Migration::new(table.desc()).run(&table, Destination::Stream(&mut merged))?, 4);
     assert_eq!(TupleFile::from_bytes(merged)?.find((1,))?.count(), 2);
     Ok(())
 }
@@ -99,7 +99,7 @@ fn several_files_join_or_replace_a_table_all_or_none() -> Result<()> {
     };
     Dataset::add_files(&folder, &[staged("n:i8", 2), staged("n:i8", 1)])?;
     let first = Dataset::open(&folder)?;
-    let paths: Vec<_> = first.files().filter_map(|file| file.path()).collect();
+    let paths: Vec<_> = first.files().flat_map(|file| file.paths()).collect();
 
     let good = staged("n:i8", 3);
     assert!(Dataset::add_files(&folder, &[&good, &staged("other:i8", 4)]).is_err());
@@ -109,7 +109,7 @@ fn several_files_join_or_replace_a_table_all_or_none() -> Result<()> {
 
     Dataset::add_files(&folder, &[&good])?;
     assert_eq!(values(&Dataset::open(&folder)?)?, [2, 1, 3]);
-    assert_eq!(values(&ReadOptions::new().dataset_of(&paths)?)?, [2, 1]);
+    assert_eq!(values(&ReadOptions::new().reader_of(&paths)?)?, [2, 1]);
     Dataset::replace_files(&folder, &[staged("other:i8", 4)])?;
     assert_eq!(values(&Dataset::open(&folder)?)?, [4]);
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
@@ -133,9 +133,9 @@ fn what_is_no_table_is_named() {
         (Dataset::open(&folder).map(drop), "holds no .tv file"),
         (Dataset::open(crate::golden("mududb/deltas/data")).map(drop), "MuduDB data directory"),
         (Dataset::add_files(&folder, &none), "no file to move in"),
-        (ReadOptions::new().dataset_of(&none).map(drop), "at least one file"),
+        (ReadOptions::new().reader_of(&none).map(drop), "at least one .tv file"),
         (
-            ReadOptions::bare(&notes_desc()).dataset(crate::golden("files/v2.tv")).map(drop),
+            ReadOptions::bare(&notes_desc()).reader(crate::golden("files/v2.tv")).map(drop),
             "a bare page file",
         ),
     ];
@@ -151,7 +151,8 @@ fn a_bad_row_is_named_by_its_file_and_its_number_there() -> Result<()> {
     fs::write(&first, write_keyed(&notes(0, [1, 1]))).unwrap();
     fs::write(&second, with_a_bad_note()).unwrap();
     let table = Dataset::open(&folder)?;
-    assert_eq!(table.locate(7).map(|(file, row)| (file.path(), row))?, (Some(&*second), 5));
+    let (file, row) = table.file_of(7)?;
+    assert_eq!((file.path(), row, table.locate(7)?), (Some(&*second), 5, (1, 2)));
     for error in [table.get(7).unwrap_err(), table.scan().find_map(Result::err).unwrap()] {
         assert_eq!(
             (error.path(), error.row(), error.page(), error.slot()),

@@ -7,7 +7,7 @@ use tupleview::{
     TupleOptions,
 };
 
-use crate::{PAGE, golden, write};
+use crate::{PAGE, earlier, golden};
 
 const SCHEMA: &str = "id:u32, ok:bool, price:decimal(10,2)?, day:date, note:text, \
     sizes:list<i16>, stock:map<text,i64>?, at:struct<x:f64,label:text?>";
@@ -79,10 +79,12 @@ fn the_file_of_version_1_reads_in_full() -> Result<()> {
 }
 
 #[test]
-fn the_writer_still_gives_the_same_bytes() {
+fn the_tests_write_version_1_as_its_release_did() {
     let mut builder = TupleBuilder::new(&golden_desc());
     let tuples: Vec<_> = (0..ROWS).map(|id| tuple(&mut builder, id).unwrap()).collect();
-    assert!(write(&golden_desc(), PAGE, &tuples) == fs::read(golden("files/v1.tv")).unwrap());
+    assert!(
+        earlier::write(&golden_desc(), PAGE, &tuples) == fs::read(golden("files/v1.tv")).unwrap()
+    );
 }
 
 const KEYED_ROWS: i64 = 500;
@@ -91,28 +93,67 @@ fn instant(id: i64) -> TimestampTzNs {
     TimestampTzNs::from_nanos(id * 1_000_000_007 - 1)
 }
 
-fn keyed() -> Result<Vec<u8>> {
-    let desc = crate::desc("id:i64, team:text?, at:timestamptz_ns");
-    let mut writer = WriteOptions::new().key(["team", "id"]).stream(Vec::new(), &desc)?;
-    let mut builder = TupleBuilder::new(&desc);
-    for id in 0..KEYED_ROWS {
-        let team = (id >= 100).then(|| format!("t{}", id / 100));
-        writer.push_bytes(
-            builder.set("id", id / 2)?.set("team", team)?.set("at", instant(id))?.finish()?,
-        )?;
-    }
-    writer.into_inner()
+fn team(id: i64) -> Option<String> {
+    (id >= 100).then(|| format!("t{}", id / 100))
 }
 
 #[test]
-fn the_file_of_version_2_reads_in_full_and_is_still_what_the_writer_gives() -> Result<()> {
+fn the_file_of_version_2_reads_in_full_and_is_what_the_tests_write() -> Result<()> {
     let file = TupleFile::open(golden("files/v2.tv"))?;
-    assert!(file.bytes()[..] == keyed()? && file.verify().count() == 0);
+    let mut builder = TupleBuilder::new(&crate::desc("id:i64, team:text?, at:timestamptz_ns"));
+    let mut tuples = Vec::new();
     for id in 0..KEYED_ROWS {
-        let team = (id >= 100).then(|| format!("t{}", id / 100));
-        let row = file.find((team, id / 2))?.nth(id as usize % 2).unwrap()?;
+        let row = file.find((team(id), id / 2))?.nth(id as usize % 2).unwrap()?;
         assert_eq!(row.try_get::<TimestampTzNs>("at")?, instant(id));
+        let mut row = builder.set("id", id / 2)?.set("team", team(id))?.set("at", instant(id))?;
+        tuples.push(row.finish()?.to_vec());
     }
-    assert_eq!(file.key_range(("t2",)..("t4",))?, 200..400);
+    assert_eq!((file.key_range(("t2",)..("t4",))?, file.verify().count()), (200..400, 0));
+    assert!(
+        file.bytes()[..] == earlier::write_with_key(file.desc(), PAGE, &["team", "id"], &tuples)
+    );
+    Ok(())
+}
+
+const DENSE_ROWS: u32 = 600;
+
+/// In key order. The NaNs and the zeros have several forms each.
+fn weight(id: u32) -> Option<f64> {
+    let first = [-f64::NAN, -1.5, -0.0, 0.0];
+    match id {
+        0 => None,
+        1..5 => Some(first[id as usize - 1]),
+        598.. => Some(f64::from_bits(0x7ff8_0000_0000_0000 + u64::from(id))),
+        _ => Some(f64::from(id / 2)),
+    }
+}
+
+/// One has a page to itself, whose offsets take three bytes.
+fn body(id: u32) -> String {
+    "é".repeat(if id == 300 { 33_000 } else { id as usize % 9 })
+}
+
+#[test]
+fn the_file_of_version_3_reads_in_full_and_is_still_what_the_writer_gives() -> Result<()> {
+    let desc = crate::desc("id:u32, weight:f64?, body:text");
+    let mut writer = WriteOptions::new().key(["weight"]).stream(Vec::new(), &desc)?;
+    let mut builder = TupleBuilder::new(&desc);
+    for id in 0..DENSE_ROWS {
+        let mut row = builder.set("id", id)?.set("weight", weight(id))?.set("body", body(id))?;
+        writer.push_bytes(row.finish()?)?;
+    }
+    let written = writer.into_inner()?;
+    let file = TupleFile::open(golden("files/v3.tv"))?;
+    assert!(file.bytes()[..] == written && file.verify().count() == 0);
+    for id in 0..DENSE_ROWS {
+        let row = file.get(id.into())?;
+        let bits = row.try_get::<Option<f64>>("weight")?.map(f64::to_bits);
+        assert_eq!((row.try_get("id")?, bits), (id, weight(id).map(f64::to_bits)));
+        assert_eq!(row.try_get::<&str>("body")?, body(id));
+    }
+    let ids = |key| file.find((key,))?.map(|row| row?.try_get("id")).collect::<Result<Vec<u32>>>();
+    assert_eq!((ids(None)?, ids(Some(0.0))?), (vec![0], vec![3, 4]));
+    assert_eq!((ids(Some(f64::NAN))?, ids(Some(150.0))?), (vec![1, 598, 599], vec![300, 301]));
+    assert_eq!(file.key_range((10.0,)..(20.0,))?, 20..40);
     Ok(())
 }

@@ -9,23 +9,30 @@ mod model;
 mod bare;
 mod bytes;
 mod damage;
+mod earlier;
 mod floats;
 mod folders;
 mod golden;
 mod keys;
 mod migrate;
+mod one_table;
 mod read;
 mod reader;
 mod released;
+mod rights;
 mod salvage;
 mod write;
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use tupleview::file::WriteOptions;
+use tupleview::file::{TupleFile, WriteOptions};
 use tupleview::{Result, TupleBuilder, TupleDesc, TupleView};
 
+use crate::files::contents::Contents;
+use crate::files::dense;
+use crate::files::forge::Forger;
 use crate::model::generate::Dice;
 
 const PAGE: usize = 4096;
@@ -69,15 +76,22 @@ fn write_keyed(tuples: &[Vec<u8>]) -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
-/// Six rows in two pages. The last is not UTF-8, and the checksums that reading compares are right.
+/// Six rows in two pages. The last is not UTF-8, and every checksum is right.
 fn with_a_bad_note() -> Vec<u8> {
-    let mut bytes = write(&notes_desc(), PAGE, &notes(0, [1200; 6]));
-    bytes[PAGE + 3000] = 0xff;
-    reseal(&mut bytes, 1);
-    // The root's second post lists the page's checksum.
-    bytes.copy_within(2 * PAGE - 4..2 * PAGE, 3 * PAGE + 152 + 36);
-    reseal(&mut bytes, 3);
-    bytes
+    let (desc, mut rows) = (notes_desc(), notes(0, [1400; 6]));
+    rows[5][100] = 0xff;
+    dense::described(
+        Contents { desc: &desc, page_size: PAGE, key: &[], rows: &rows },
+        Forger::default(),
+    )
+}
+
+/// Where each page of a sound file of version 3 lies, by its number.
+fn pages(file: &[u8]) -> Vec<Range<usize>> {
+    let mut pages = dense::pages_of(file);
+    pages[..=TupleFile::from_bytes(file.to_vec()).unwrap().data_page_count() as usize]
+        .rotate_left(1);
+    pages
 }
 
 fn bytes_of<'a>(rows: impl Iterator<Item = Result<TupleView<'a>>>) -> Vec<&'a [u8]> {
@@ -94,11 +108,4 @@ fn names_in(folder: &Path) -> Vec<String> {
         entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
-}
-
-/// Makes the checksum of a page of 4096 bytes right again, after a change to it.
-fn reseal(file: &mut [u8], number: usize) {
-    let page = &mut file[number * PAGE..][..PAGE];
-    let checksum = tupleview::page::RawPage::new(page).unwrap().computed_checksum();
-    page[PAGE - 4..].copy_from_slice(&checksum.to_le_bytes());
 }

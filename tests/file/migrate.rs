@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use tupleview::file::{Migration, ReadOptions, TupleFile};
+use tupleview::file::{Destination, Migration, ReadOptions, TupleFile};
 use tupleview::{
     Date, Decimal, ErrorKind, Result, Scoped, TimestampTzNs, ToField, TupleBuilder, TupleDesc,
     TupleFormat,
@@ -146,11 +146,10 @@ fn a_nested_value_that_does_not_fit_is_named() {
 #[test]
 fn it_stops_at_the_row_that_cannot_be_written() {
     let file = TupleFile::from_bytes(write(&notes_desc(), PAGE, &notes(0, [5 << 20]))).unwrap();
-    let table = ReadOptions::new().reader_from(file.bytes().clone()).unwrap().into();
-    let (migration, no_progress) =
-        (Migration::new(file.desc()), |rows| panic!("{rows} rows are reported"));
-    assert!(migration.stream(&file, &mut [][..], no_progress).is_err());
-    assert!(migration.stream_dataset(&table, &mut [][..], no_progress).is_err());
+    let reader = ReadOptions::new().reader_from(file.bytes().clone()).unwrap();
+    let migration = Migration::new(file.desc()).progress(|rows| panic!("{rows} rows are reported"));
+    assert!(migration.run(&file, Destination::Stream(&mut &mut [][..])).is_err());
+    assert!(migration.run(&reader, Destination::Stream(&mut &mut [][..])).is_err());
 }
 
 #[test]
@@ -193,7 +192,7 @@ fn a_failure_leaves_the_source_and_an_earlier_output_as_they_were() {
     );
     assert_eq!(fs::read(&old).unwrap(), bytes);
 
-    bytes[PAGE + 200] ^= 1;
+    bytes[PAGE + 500] ^= 1;
     assert_eq!(
         migration.run(&TupleFile::from_bytes(bytes).unwrap(), &new).unwrap_err().page(),
         Some(1)
@@ -205,8 +204,9 @@ fn a_failure_leaves_the_source_and_an_earlier_output_as_they_were() {
 #[test]
 fn progress_counts_rows() {
     let source = TupleFile::from_bytes(write(&desc(""), PAGE, &vec![vec![]; 9000])).unwrap();
-    let mut reports = Vec::new();
-    let migration = Migration::new(&desc("added:i8?"));
-    migration.stream(&source, std::io::sink(), |rows| reports.push(rows)).unwrap();
-    assert_eq!(reports, [4096, 8192, 9000]);
+    let (reporter, reports) = std::sync::mpsc::channel();
+    let migration =
+        Migration::new(&desc("added:i8?")).progress(move |rows| reporter.send(rows).unwrap());
+    migration.run(&source, Destination::Stream(&mut std::io::sink())).unwrap();
+    assert_eq!(Vec::from_iter(reports.try_iter()), [4096, 8192, 9000]);
 }

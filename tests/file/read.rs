@@ -5,24 +5,22 @@ use tupleview::{
     DataType, Dialect, ErrorKind, Field, Schema, TupleBuilder, TupleDesc, TupleOptions,
 };
 
-use crate::{PAGE, bytes_of, desc, notes, notes_desc, write};
-
-/// The bytes of a note's tuple before the text.
-const FIXED: usize = 16;
+use crate::{PAGE, bytes_of, desc, earlier, notes, notes_desc, write};
 
 #[test]
 fn every_way_of_reading_gives_what_was_written() {
     let mut random = fastrand::Rng::with_seed(2);
-    for (page_size, rows) in
-        [(4096, 0), (4096, 1), (4096, 3000), (8192, 500), (12288, 500), (65536, 500)]
+    let shapes = [(4096, 0), (4096, 1), (4096, 3000), (8192, 500), (12288, 500), (65536, 500)];
+    let writers = [write, earlier::write];
+    for (write, (page_size, rows)) in
+        writers.into_iter().flat_map(|it| shapes.map(|shape| (it, shape)))
     {
-        // Runs of small, large and oversized rows defeat the directory's interpolation.
+        // Runs of small, large and oversized rows defeat any guess of where a row lies.
         let lengths = (0..rows).map(|row| random.usize(..[20, 900, 20, 9000][row / 60 % 4]));
         let tuples = notes(0, lengths);
         let file = TupleFile::from_bytes(write(&notes_desc(), page_size, &tuples)).unwrap();
         let rows = rows as u64;
         assert_eq!((file.row_count().unwrap(), file.page_size()), (rows, page_size));
-        assert_eq!(file.page_count() * page_size as u64, file.bytes().len() as u64);
         assert_eq!(file.verify().count(), 0);
 
         let mut order: Vec<u64> = (0..rows).collect();
@@ -34,10 +32,6 @@ fn every_way_of_reading_gives_what_was_written() {
         assert_eq!(bytes_of(places.map(|(page, slot)| file.record(page, slot))), shuffled);
 
         assert_eq!(bytes_of(file.scan()), tuples);
-        let records =
-            file.pages().flat_map(|page| page.unwrap().records()).map(|(_, record)| record);
-        assert_eq!(records.collect::<Vec<_>>(), tuples);
-        assert_eq!(file.pages().count() as u64, file.data_page_count());
         for _ in 0..20 {
             let start = random.u64(..=rows);
             let end = random.u64(start..=rows);
@@ -47,27 +41,30 @@ fn every_way_of_reading_gives_what_was_written() {
 }
 
 #[test]
-fn the_directory_grows_a_level_at_129_pages() {
-    for (data_pages, metadata_pages) in [(128, 2), (129, 4), (256, 4), (257, 5)] {
-        let tuples = notes(0, vec![3000; data_pages]);
+fn rows_are_found_across_the_pages_of_the_row_map_and_the_directory() {
+    // A page of the map covers 16,384 rows, and one of the directory 256 data pages.
+    let shapes = [(16_384, 0), (16_385, 0), (33_000, 60), (256, 4100), (257, 4100), (513, 4100)];
+    for (rows, len) in shapes {
+        let tuples = notes(0, vec![len; rows]);
         let file = TupleFile::from_bytes(write(&notes_desc(), PAGE, &tuples)).unwrap();
-        assert_eq!(file.page_count(), (data_pages + metadata_pages) as u64);
-        assert_eq!(bytes_of(file.get_many(0..data_pages as u64)), tuples);
+        assert!(
+            bytes_of(file.get_many(0..rows as u64)) == tuples && bytes_of(file.scan()) == tuples
+        );
+        assert_eq!(file.verify().count(), 0);
     }
 }
 
 #[test]
-fn an_oversized_row_gets_the_smallest_page_that_holds_it() {
-    let tuples =
-        notes(0, [1, 3924 - FIXED, 3925 - FIXED, 1, 8020 - FIXED, 8021 - FIXED, 5 << 20, 1]);
-    let file = TupleFile::from_bytes(write(&notes_desc(), PAGE, &tuples)).unwrap();
-    let sizes: Vec<_> = file.pages().map(|page| page.unwrap().as_bytes().len() / PAGE).collect();
-    assert_eq!(sizes, [1, 1, 2, 1, 2, 3, 1281, 1]);
-    assert_eq!(bytes_of(file.scan()), tuples);
-    assert_eq!((file.locate(2).unwrap(), file.locate(3).unwrap()), ((2, 0), (4, 0)));
-    assert_eq!(file.raw_page(2).unwrap().as_bytes().len(), 2 * PAGE);
-    for error in [file.page(3).unwrap_err(), file.raw_page(3).unwrap_err()] {
-        assert_eq!(error.to_string(), "page 3 is only a part of the oversized page 2");
+fn offsets_widen_as_a_page_grows() {
+    for limit in [1 << 16, 1 << 24] {
+        // Its page is from two bytes below the limit to two above.
+        let width = if limit == 1 << 16 { 2 } else { 3 };
+        let tuples = notes(0, (0..5).flat_map(|more| [1, limit - 32 - 2 * width - 16 - 2 + more]));
+        let bytes = write(&notes_desc(), PAGE, &tuples);
+        let lens =
+            Vec::from_iter(crate::pages(&bytes)[..10].iter().skip(1).step_by(2).map(|it| it.len()));
+        assert_eq!(lens, [limit - 2, limit - 1, limit + 2, limit + 3, limit + 4]);
+        assert!(bytes_of(TupleFile::from_bytes(bytes).unwrap().get_many(0..10)) == tuples);
     }
 }
 
@@ -79,8 +76,8 @@ fn numbers_past_the_end_are_errors() {
         file.get(u64::MAX).unwrap_err(),
         file.record(0, 3).unwrap_err(),
         file.record(1, 0).unwrap_err(),
-        file.page(u64::MAX).unwrap_err(),
-        file.raw_page(3).unwrap_err(),
+        file.record(u64::MAX, 0).unwrap_err(),
+        file.inspect_page(file.page_count()).unwrap_err(),
     ];
     assert!(
         errors.iter().all(|error| matches!(error.kind(), ErrorKind::OutOfRange { .. })),
@@ -120,7 +117,7 @@ fn the_descriptor_comes_back_with_all_its_options() {
 }
 
 #[test]
-fn a_schema_may_take_many_pages_or_have_no_fields() {
+fn a_schema_may_be_large_or_have_no_fields() {
     let fields =
         (0..2000).map(|index| Field::new(format!("field_{index}"), DataType::Bool.nullable()));
     for desc in [TupleDesc::new(&Schema::new(fields).unwrap()).unwrap(), desc("")] {

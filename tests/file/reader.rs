@@ -5,15 +5,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use tupleview::bytes::Bytes;
-use tupleview::file::{ReadAt, ReadOptions, TupleFile};
+use tupleview::file::{ReadAt, ReadOptions, TupleFile, WriteOptions};
 use tupleview::{ErrorKind, OwnedTuple, Result, TupleView};
 
-use crate::{PAGE, notes, notes_desc, write, write_keyed};
+use crate::{PAGE, notes, notes_desc, pages, write, write_keyed};
 
 #[derive(Default)]
 struct Changing {
     bytes: Mutex<Bytes>,
     read: AtomicUsize,
+    reads: AtomicUsize,
 }
 
 impl ReadAt for Changing {
@@ -23,12 +24,13 @@ impl ReadAt for Changing {
 
     fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         self.read.fetch_add(buffer.len(), Relaxed);
+        self.reads.fetch_add(1, Relaxed);
         self.bytes.lock().unwrap().fill_at(buffer, offset)
     }
 }
 
 fn source(bytes: Vec<u8>) -> Arc<Changing> {
-    Arc::new(Changing { bytes: Mutex::new(bytes.into()), read: 0.into() })
+    Arc::new(Changing { bytes: Mutex::new(bytes.into()), ..Changing::default() })
 }
 
 fn lengths() -> impl Iterator<Item = usize> {
@@ -44,9 +46,10 @@ fn it_gives_what_a_file_in_memory_gives_also_with_damage() -> Result<()> {
         row.map(|row| row.as_bytes().to_vec()).map_err(|it| it.to_string())
     };
     let good = write_keyed(&notes(0, lengths()));
-    for page in [0, 1, 30, 200, good.len() / PAGE - 4, good.len() / PAGE - 2] {
+    let pages = pages(&good);
+    for page in [0, 1, 30, 100].into_iter().chain(pages.len() - 4..pages.len() - 1) {
         let mut bytes = good.clone();
-        bytes[page * PAGE + 200] ^= 1;
+        bytes[pages[page].start + 40] ^= 1;
         let (file, reader) =
             (TupleFile::from_bytes(bytes.clone())?, ReadOptions::new().reader_from(source(bytes))?);
         assert!(reader.scan().map(owned).eq(file.scan().map(viewed)));
@@ -88,12 +91,12 @@ fn a_file_that_is_cut_or_rewritten_gives_old_rows_or_errors() -> Result<()> {
 }
 
 #[test]
-fn opening_reads_three_pages_and_the_cache_keeps_its_bound() -> Result<()> {
-    let source = source(write_keyed(&notes(0, (0..400).map(|_| 3000))));
+fn opening_reads_little_and_the_cache_keeps_its_bound() -> Result<()> {
+    let source = source(write_keyed(&notes(0, (0..400).map(|_| 4100))));
     for (cache_bytes, fits) in [(16 << 20, true), (100 * PAGE, false)] {
         let pages_read = || (source.read.swap(0, Relaxed) / PAGE) as u64;
         let reader = ReadOptions::new().cache_bytes(cache_bytes).reader_from(source.clone())?;
-        assert_eq!(pages_read(), 3);
+        assert_eq!(pages_read(), 0);
         let [first, second] = [(); 2].map(|()| {
             std::thread::scope(|scope| {
                 drop(
@@ -108,9 +111,37 @@ fn opening_reads_three_pages_and_the_cache_keeps_its_bound() -> Result<()> {
 }
 
 #[test]
+fn a_get_makes_three_reads_and_a_find_three_until_the_cache_knows_the_way() -> Result<()> {
+    let (desc, ids) = (notes_desc(), 0..20_000);
+    let mut writer = WriteOptions::new().key(["id"]).stream(Vec::new(), &desc)?;
+    notes(0, ids.clone().map(|_| 100))
+        .iter()
+        .try_for_each(|row| writer.push_bytes(row).map(drop))?;
+    let source = source(writer.into_inner()?);
+    let open = || ReadOptions::new().reader_from(source.clone());
+    let reads = || source.reads.swap(0, Relaxed);
+    // The end of the file, the root and the descriptor.
+    assert_eq!((open().map(drop)?, reads()), ((), 3));
+
+    // The row map, the directory and the data page. Then only a data page, and then nothing.
+    let reader = open()?;
+    reads();
+    assert_eq!([7, 1007, 8].map(|row| reader.get(row).map(|_| reads()).unwrap()), [3, 1, 0]);
+
+    // The index, the directory and the data page. Later, at most the first and the last.
+    let reader = open()?;
+    reads();
+    let find = |id: u64| reader.find((id,)).unwrap().next().unwrap().map(|_| reads()).unwrap();
+    assert_eq!([7, 7].map(find), [3, 0]);
+    let pages = reader.page_count() - reader.data_page_count();
+    assert!(ids.step_by(100).map(find).sum::<usize>() as u64 <= 200 + pages);
+    Ok(())
+}
+
+#[test]
 fn a_full_cache_takes_a_page_that_is_asked_for_again_and_stays_in_its_bound() -> Result<()> {
     let source = source(write(&notes_desc(), PAGE, &notes(0, [9000; 120])));
-    let reader = ReadOptions::new().cache_bytes(150 * PAGE).reader_from(source.clone())?;
+    let reader = ReadOptions::new().cache_bytes(110 * PAGE).reader_from(source.clone())?;
     let reads = |row| {
         source.read.store(0, Relaxed);
         reader.get(row).map(|_| source.read.load(Relaxed) > 0).unwrap()
@@ -134,7 +165,9 @@ fn whichever_read_fails_while_opening_the_error_is_the_disks() {
             if fails { Err(io::ErrorKind::TimedOut.into()) } else { self.0.fill_at(buffer, offset) }
         }
     }
-    for (bytes, reads) in [(write_keyed(&[]), 4), (vec![0; PAGE], 2)] {
+    for (bytes, reads) in
+        [(write_keyed(&[]), 3), (crate::earlier::write_keyed(&[]), 3), (vec![0; PAGE], 2)]
+    {
         for read in 0..reads {
             let error = ReadOptions::new()
                 .reader_from(FailsOnce(bytes.clone().into(), read.into()))

@@ -24,7 +24,7 @@ fn names(key: Option<&Schema>) -> Vec<&str> {
     key.unwrap().fields().iter().map(|field| field.name()).collect()
 }
 
-/// One file, open in both ways, as each has its own code for pages and for the index.
+/// One file, open over both storages.
 struct Stored {
     file: TupleFile,
     reader: FileReader,
@@ -99,7 +99,7 @@ fn composite_keys_that_repeat_or_are_null_find_their_rows() -> Result<()> {
 fn only_the_sorted_file_has_ranges_of_keys() -> Result<()> {
     let sorted = FileReader::open(path("keys_sorted.tv"))?;
     let unsorted = FileReader::open(path("keys_unsorted.tv"))?;
-    assert!(sorted.is_in_key_order() && !unsorted.is_in_key_order());
+    assert!(sorted.is_in_key_order()? && !unsorted.is_in_key_order()?);
     assert_eq!(sorted.key_range(..("",))?, 0..90);
     assert_eq!(sorted.key_range(("Oslo", -1)..("Oslo", 2))?, 207..216);
     assert!(unsorted.key_range(..("",)).is_err());

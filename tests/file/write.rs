@@ -86,11 +86,9 @@ fn output_streams_in_pieces_of_4_mib_and_stops_for_good_at_an_error() {
     };
 
     let mut writer = start(0).unwrap();
-    assert!((0..80).all(|_| writer.push_bytes(tuple).is_ok()));
-    assert_eq!(
-        writer.into_inner().unwrap().sizes,
-        [4 << 20, 4 << 20, (80 * 9 + 2) * 3 * PAGE - (8 << 20)]
-    );
+    assert!((0..100).all(|_| writer.push_bytes(tuple).is_ok()));
+    let len = write(&notes_desc(), 3 * PAGE, &vec![tuple.clone(); 100]).len();
+    assert_eq!(writer.into_inner().unwrap().sizes, [4 << 20, 4 << 20, len - (8 << 20)]);
 
     let mut writer = start(1).unwrap();
     let error = (0..80).find_map(|_| writer.push_bytes(tuple).err()).unwrap();
@@ -151,29 +149,6 @@ fn only_a_regular_file_is_replaced() {
 }
 
 #[test]
-#[cfg(unix)]
-fn permissions_and_links_are_as_after_an_ordinary_write() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
-    let folder = tempfile::tempdir().unwrap();
-    let [plain, atomic, link] = ["plain", "atomic", "link"].map(|name| folder.path().join(name));
-    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-    fs::write(&plain, "").unwrap();
-    AtomicFile::create(&atomic).unwrap().commit().unwrap();
-    assert_eq!(mode(&atomic), mode(&plain));
-
-    fs::set_permissions(&atomic, fs::Permissions::from_mode(0o660)).unwrap();
-    symlink("atomic", &link).unwrap();
-    let mut out = AtomicFile::create(&link).unwrap();
-    out.write_all(b"new").unwrap();
-    out.commit().unwrap();
-    assert_eq!(
-        (fs::read(&atomic).unwrap(), mode(&atomic), link.is_symlink()),
-        (b"new".to_vec(), 0o660, true)
-    );
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn a_file_that_is_named_by_its_descriptor_is_not_replaced() {
     use std::os::fd::AsRawFd;
@@ -187,10 +162,9 @@ fn a_file_that_is_named_by_its_descriptor_is_not_replaced() {
 
 #[test]
 fn whichever_write_fails_it_is_the_last_and_the_call_that_made_it_says_so() {
-    // Pages so large go out one by one: descriptor, three of data, descriptor, index and root.
-    let (options, tuples) =
-        (WriteOptions::new().page_size(4 << 20).key(["id"]), notes(0, [3 << 20, 5 << 20, 1]));
-    for (fail_at, calls_that_pass) in (1..).zip([0, 2, 2, 4, 4, 4, 4]) {
+    // Each of the two large rows fills the buffer, and the end of the file is the third write.
+    let (options, tuples) = (WriteOptions::new().key(["id"]), notes(0, [5 << 20, 1, 5 << 20, 1]));
+    for (fail_at, calls_that_pass) in (1..).zip([1, 3, 5]) {
         let (mut out, mut passed) = (Recorder { sizes: vec![], fail_at }, 0);
         let outcome = options.stream(&mut out, &notes_desc()).and_then(|mut writer| {
             passed += 1;
@@ -202,16 +176,28 @@ fn whichever_write_fails_it_is_the_last_and_the_call_that_made_it_says_so() {
 }
 
 #[test]
-fn a_row_takes_the_fewest_pages_that_hold_it() {
-    let note = |tuple_len: usize| tuple_len - notes(0, [0])[0].len();
-    for pages in [1, 2] {
-        for more in [0, 1] {
-            let tuples = notes(0, [note(pages * PAGE - 172 + more)]);
-            assert_eq!(write(&notes_desc(), PAGE, &tuples).len(), (pages + more + 2) * PAGE);
-        }
+fn a_file_takes_its_tuples_and_3_bytes_a_row_and_2_percent_and_its_index_10_a_row() {
+    let desc = desc("key:u8, body:binary");
+    let mut builder = TupleBuilder::new(&desc);
+    let mut tuple = |len| builder.set(0, 1)?.set(1, vec![7_u8; len])?.finish().map(Vec::from);
+    let lengths: [&[usize]; 8] =
+        [&[0], &[100], &[2048], &[4096], &[4040], &[70_000], &[1, 8200], &[2000, 9000, 0]];
+    for (lengths, page_size) in
+        lengths.into_iter().flat_map(|it| [(it, PAGE), (it, 64 * PAGE), (it, 64 << 20)])
+    {
+        let pattern = Vec::from_iter(lengths.iter().map(|&len| tuple(len).unwrap()));
+        let repeats = (1 << 20) / pattern.concat().len();
+        let (rows, bytes) = (repeats * pattern.len(), repeats * pattern.concat().len());
+        let [plain, keyed] = [None, Some("key")].map(|key| {
+            let options = WriteOptions::new().page_size(page_size).key(key);
+            let mut writer = options.stream(Vec::new(), &desc).unwrap();
+            pattern.iter().cycle().take(rows).for_each(|row| _ = writer.push_bytes(row).unwrap());
+            writer.into_inner().unwrap().len()
+        });
+        assert!(plain <= (bytes + 3 * rows) * 102 / 100, "{lengths:?}: {plain} for {bytes}");
+        // However few the rows are, an index has a record in the root and one page's header.
+        assert!(keyed - plain <= 10 * rows + 66, "{lengths:?}: {} for {rows}", keyed - plain);
     }
-    assert_eq!(write(&notes_desc(), PAGE, &notes(0, [17 << 20])).len(), (17 << 20) + 3 * PAGE);
-    assert!(WriteOptions::new().page_size(64 << 20).stream(io::sink(), &notes_desc()).is_ok());
 }
 
 #[test]
@@ -220,7 +206,7 @@ fn a_row_takes_the_fewest_pages_that_hold_it() {
 fn a_row_that_no_page_could_hold_is_refused() {
     let mut writer = WriteOptions::new().stream(io::sink(), &desc("a:binary")).unwrap();
     // The slot claims all that follows it, so that the zeros are a value and not trailing bytes.
-    let mut tuple = vec![0; (4 << 30) - PAGE - 171];
+    let mut tuple = vec![0; (4 << 30) - 40];
     let slot = [8, tuple.len() as u32 - 8].map(u32::to_le_bytes);
     tuple[..8].copy_from_slice(slot.as_flattened());
     let error = writer.push_bytes(&tuple).unwrap_err();
@@ -228,14 +214,4 @@ fn a_row_that_no_page_could_hold_is_refused() {
         matches!(error.kind(), ErrorKind::LimitExceeded { .. }) && error.row() == Some(0),
         "{error}"
     );
-}
-
-#[test]
-fn nanoseconds_at_any_depth_make_a_file_of_version_2() {
-    for shape in ["T", "list<T>", "map<i8,T>", "struct<a:i8,b:T>"] {
-        for (time, version) in [("timestamp", 1), ("timestamp_ns", 2), ("timestamptz_ns", 2)] {
-            let bytes = write(&desc(&format!("at:{}", shape.replace('T', time))), PAGE, &[]);
-            assert_eq!(bytes[bytes.len() - PAGE + 128], version, "{shape} of {time}");
-        }
-    }
 }

@@ -117,7 +117,7 @@ fn a_lost_key_page_leaves_only_older_rows_in_doubt() {
     let [page, doubt, updated] = &errors(table.scan())[..] else { panic!() };
     assert_eq!((page.page(), updated.key()), (Some(1), Some(r#"{"id": 1}"#)));
     assert_says(doubt, "may have deleted");
-    assert_eq!(table.locate(0).unwrap().value.unwrap().bytes, 11_i64.to_be_bytes());
+    assert_eq!(table.locate(0).unwrap().value.unwrap().bytes[..], 11_i64.to_be_bytes());
 }
 
 #[test]

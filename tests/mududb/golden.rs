@@ -132,7 +132,7 @@ fn broken_rows_are_named_by_key_and_can_be_found() {
         let value = table.locate(row).unwrap().value.unwrap();
         let place = (value.path, Some(value.page), Some(value.slot));
         assert_eq!(place, (error.path(), error.page(), error.slot()));
-        let again = TupleView::new(table.desc().value_desc(), value.bytes).unwrap_err();
+        let again = TupleView::new(table.desc().value_desc(), &value.bytes).unwrap_err();
         assert_eq!(again.kind(), error.kind());
     }
 }

@@ -45,7 +45,12 @@ pub fn draw(out: &mut Screen, title: &str, page: &PageReport, codec: Option<&Cod
     fact(out, "file offset", page.offset)?;
     match slotted {
         Some(slotted) => facts(out, slotted)?,
-        None => fact(out, "records", page.records().len())?,
+        None => {
+            fact(out, "records", page.records().len())?;
+            if faults.is_empty() {
+                fact(out, "checksum", "matches")?;
+            }
+        }
     }
 
     let views = || {
@@ -179,6 +184,9 @@ fn map(out: &mut Screen, page: &PageReport, bad_slots: &BTreeSet<usize>) -> Resu
         }
         writeln!(out)?;
     }
-    let legend = "H header  █▒ records  · free  S slots  T tailer  X fault";
+    let legend = match page.slotted() {
+        Some(_) => "H header  █▒ records  · free  S slots  T tailer  X fault",
+        None => "H header  S slots  █▒ records  X fault",
+    };
     Ok(writeln!(out, "  {:>8}  {DIM}{legend}; {cell_bytes} bytes each{DIM:#}", "")?)
 }

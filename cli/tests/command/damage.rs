@@ -1,5 +1,7 @@
 //! Every command on files whose bytes are wrong.
 
+use tupleview::file::TupleFile;
+
 use crate::{Folder, assert_has, numbered_csv};
 
 fn damaged(change: impl FnOnce(&mut Vec<u8>)) -> Folder {
@@ -12,12 +14,17 @@ fn damaged(change: impl FnOnce(&mut Vec<u8>)) -> Folder {
 
 #[test]
 fn bad_pages_are_named_and_the_rest_is_read() {
-    let folder =
-        damaged(|bytes| [1, 3].into_iter().for_each(|page| bytes[page * 4096 + 128] ^= 0x80));
-    folder.run("verify t.tv").says(1, &["page 1, slot 0", "page 3, slot 0"]);
+    // Each is the high byte of the length of a name.
+    let folder = damaged(|bytes| {
+        let file = TupleFile::from_bytes(bytes.clone()).unwrap();
+        for page in [1, 2].map(|number| file.inspect_page(number).unwrap()) {
+            bytes[page.offset as usize + page.records().next().unwrap().start + 7] ^= 0x80;
+        }
+    });
+    folder.run("verify t.tv").says(1, &["page 1, slot 0", "page 2, slot 0"]);
     let per_page = folder.run("cat t.tv").says(1, &["page 1"]).text().lines().count();
     let rest =
-        folder.run("cat t.tv --keep-going").says(1, &["page 1", "page 3", "2 faults"]).text();
+        folder.run("cat t.tv --keep-going").says(1, &["page 1", "page 2", "2 faults"]).text();
     assert_has(&rest, &["\"name 0\"", "\"name 499\""]);
     assert!((500 - 2 * per_page..500 - per_page).contains(&rest.lines().count()));
 
@@ -28,7 +35,7 @@ fn bad_pages_are_named_and_the_rest_is_read() {
     folder.run(&format!("get t.tv {per_page}")).says(1, &["checksum"]);
 
     let page = folder.run("inspect t.tv --page 1").says(1, &["faults"]).text();
-    assert_has(&page, &["HXX", "but the bytes give", "the record's checksum"]);
+    assert_has(&page, &["SXX", "the page's checksum"]);
     let row = folder.run(&format!("inspect t.tv --row {per_page}")).says(1, &["page 1"]).text();
     assert_has(&row, &["^^", &format!("field    id     {per_page}")]);
 }
@@ -39,16 +46,23 @@ fn the_pages_of_a_file_with_no_root_can_be_looked_at() {
     folder.run("cat t.tv").says(1, &["cut short"]);
     assert_has(
         &folder.run("inspect t.tv").says(1, &["cut short"]).text(),
-        &["2 of 4096", "5 bytes"],
+        &["does not open", "8.00 KiB"],
     );
-    assert_has(&folder.run("inspect t.tv --page 1").says(1, &["cut short"]).text(), &["matches"]);
+    assert_has(&folder.run("inspect t.tv --page 0").says(1, &["cut short"]).text(), &["matches"]);
 }
 
 #[test]
 fn no_header_or_slot_makes_inspect_panic() {
     let folder = damaged(|_| {});
-    let good = folder.read("t.tv");
-    for at in (0..84).chain(4052..4096).step_by(4) {
+    let dense = folder.read("t.tv");
+    let start =
+        TupleFile::from_bytes(dense.clone()).unwrap().inspect_page(0).unwrap().offset as usize;
+    let slotted =
+        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../golden/files/v1.tv")).unwrap();
+    let places = [(&dense, start..start + 40), (&slotted, 0..84), (&slotted, 4052..4096)];
+    for (good, at) in
+        places.into_iter().flat_map(|(file, bytes)| bytes.step_by(4).map(move |at| (file, at)))
+    {
         let mut bad = good.clone();
         bad[at..at + 4].iter_mut().for_each(|byte| *byte ^= 0xfe);
         folder.write("t.tv", bad);

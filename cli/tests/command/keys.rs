@@ -25,7 +25,8 @@ fn rows_are_found_by_their_key() {
     folder.run("find t.tv t1 one").says(2, &["\"id\""]);
     assert_eq!(summary(&folder, "t.tv")["key"], json!(["team", "id"]));
     let last = summary(&folder, "t.tv")["pages"].as_u64().unwrap() - 1;
-    for (page, title) in [(0, "a descriptor page"), (last - 1, "a page of the index")] {
+    for (page, title) in [(0, "a data page"), (last - 1, "a page of the index"), (last, "the root")]
+    {
         assert!(folder.run(&format!("inspect t.tv --page {page}")).ok().contains(title));
     }
     folder.pack(people(0..1), &["--key", "name"]).says(2, &["no column \"name\""]);
@@ -60,7 +61,7 @@ fn a_folder_is_one_table() {
     assert_eq!(folder.run("get a/b 1 3").ok(), ones);
     assert_eq!(folder.run("cat a/b --offset 2 --limit 2 --columns id --to csv").ok(), "id\n2\n1\n");
     assert_eq!(folder.run("cat a/b --offset 99").ok(), "");
-    assert!(folder.run("verify a/b").ok().contains("ok, 5 rows in 15 pages of 3 files"));
+    assert!(folder.run("verify a/b").ok().contains("ok, 5 rows in 21 pages of 3 files"));
     assert!(folder.run("inspect a/b").ok().contains("part-00000002.tv"));
     assert!(folder.run("inspect a/b --row 3").ok().contains("part-00000001.tv"));
     assert_eq!(summary(&folder, "a/b")["files"][1]["rows"], 1);
@@ -93,7 +94,8 @@ fn salvage_says_what_is_lost() {
         folder.read("t.tv"),
         summary(&folder, "t.tv")["schema"].as_str().unwrap().replace(' ', ""),
     );
-    folder.write("cut.tv", &good[..9000]);
+    // Both copies of the schema are gone.
+    folder.write("cut.tv", &good[10..9000]);
     folder.run("salvage cut.tv -o new.tv").says(2, &["--schema"]);
     folder.run("salvage cut.tv -o new.tv --schema id:i64").says(2, &["fingerprint"]);
     let outcome = folder.run(&format!("salvage cut.tv -o new.tv --schema {schema}"));
@@ -106,13 +108,14 @@ fn salvage_says_what_is_lost() {
     assert_eq!(folder.read("new.tv"), good);
     folder.write("holed.tv", [&[0; 4096], &good[4096..]].concat());
     folder.run("salvage holed.tv -o new.tv").says(1, &["lost rows 0 to "]);
+    folder.write("twice.tv", good.repeat(2));
+    folder.run("salvage twice.tv -o new.tv").says(1, &["500 rows", "left behind"]);
 }
 
 #[test]
 fn nanoseconds_are_inferred_only_where_a_value_needs_them() {
     let csv = "fine,whole\n2024-02-29T00:00:00Z,2024-02-29T00:00\n1969-12-31T23:59:59.999999999Z,2024-03-01\n";
     let folder = Folder::packed(csv, &["--schema", "fine:timestamptz_ns, whole:timestamp_ns"]);
-    assert_eq!(summary(&folder, "t.tv")["version"], 2);
     fs::create_dir(folder.path("parts")).unwrap();
     for (output, input) in [
         ("a.arrow", "a.arrow"),
@@ -168,6 +171,6 @@ fn a_folder_is_not_doubled_narrowed_or_mixed_in_silence() {
     folder.feed(&narrow, "id\n7\n").says(0, &["\"team\", \"note\"", "not show"]);
     fs::copy(folder.path("t.tv"), folder.path("all/other.tv")).unwrap();
     folder.run("verify all").says(1, &["other.tv", "key (team)"]);
-    folder.write("all/other.tv", &folder.read("t.tv")[..5000]);
+    folder.write("all/other.tv", &folder.read("t.tv")[..500]);
     folder.run("verify all").says(1, &["other.tv", "salvage"]);
 }

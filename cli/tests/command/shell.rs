@@ -102,12 +102,9 @@ fn a_signal_leaves_no_temporary_file() {
 fn a_failed_write_names_the_output() {
     let folder = Folder::packed(numbered_csv(5000), &[]);
     folder.write("in.csv", numbered_csv(100_000));
-    for command in [
-        "pack in.csv",
-        "cat t.tv",
-        "cat t.tv --to parquet",
-        "migrate t.tv --schema id:i64 --no-map",
-    ] {
+    for command in
+        ["pack in.csv", "cat t.tv", "cat t.tv --to parquet", "migrate t.tv --schema id:i64"]
+    {
         let outcome = shell(&folder, &format!("ulimit -f 8; $tv {command} -o out"));
         assert!(!outcome.says(1, &["error: out: cannot write"]).stderr.contains("in.csv"));
         assert_eq!(folder.file_count(), 2);
@@ -125,18 +122,14 @@ fn a_file_that_is_cut_while_it_is_read_gets_a_message() {
         (0..90).for_each(|id| _ = page.push(0, id, &[1; 8]).unwrap());
         page.finish();
     }
-    for (name, flags, is_mapped, fault) in [
-        ("t.tv", "", false, Some("cut short")),
-        ("bare", "--schema n:i64 --format tuple", true, Some("--no-map")),
-        ("bare", "--schema n:i64 --format tuple --no-map", false, None),
-    ] {
+    for (name, flags) in [("t.tv", ""), ("bare", "--schema n:i64 --format tuple")] {
         folder.write("bare", &bare);
         let args: Vec<_> = ["cat", name].into_iter().chain(flags.split_whitespace()).collect();
         let mut child = folder.spawn(&args);
         child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         let maps = fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
-        assert_eq!(maps.contains(folder.path(name).to_str().unwrap()), is_mapped);
+        assert!(!maps.contains(folder.path(name).to_str().unwrap()));
         folder.write(name, "");
-        Outcome::of(child).says(fault.is_some().into(), fault.as_slice());
+        Outcome::of(child).says(1, &["cut short"]);
     }
 }

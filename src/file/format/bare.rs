@@ -37,6 +37,7 @@ impl Bare {
             page_count,
             data_pages: 0..page_count,
             data_page_count: page_count,
+            data_offset: 0,
             index: None,
             checksum: 0,
         }

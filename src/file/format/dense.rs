@@ -12,7 +12,7 @@ use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::array::{Array, ITEMS_AT};
-use super::dense_page::{self, Identity, MAGIC, page_len};
+use super::dense_page::{self, Identity, page_len};
 use super::index::{self, Entries, Index};
 use super::version::*;
 use crate::error::{Error, Result};
@@ -53,17 +53,23 @@ pub struct Trailer {
 }
 
 impl Trailer {
+    /// It is not that of a page, or a file that is cut after the start of one would seem to have a root.
+    const MAGIC: [u8; 4] = *b"TVE3";
+    /// So that a damaged length cannot ask for much memory.
+    const MOST_ROOT_BYTES: u64 = u16::MAX as u64;
+
     /// For a root with these records before it.
     pub fn after(records: &[&[u8]]) -> Self {
         let bytes = records.iter().map(|record| record.len()).sum::<usize>() + size_of::<Self>();
         let root_len = page_len(records.len() as u64 + 1, bytes as u64) as u32;
-        Self { root_len: root_len.into(), magic: MAGIC }
+        Self { root_len: root_len.into(), magic: Self::MAGIC }
     }
 
     /// The length of the root, if a file that ends in these bytes is of this version.
     pub(super) fn root_len(end: &[u8]) -> Option<u64> {
         let (_, trailer) = Self::ref_from_suffix(end).ok()?;
-        Some(trailer.root_len.get().into()).filter(|&len| len > 0 && trailer.magic == MAGIC)
+        let len = trailer.root_len.get().into();
+        (trailer.magic == Self::MAGIC && (1..=Self::MOST_ROOT_BYTES).contains(&len)).then_some(len)
     }
 }
 
@@ -221,6 +227,7 @@ impl Dense {
             page_count: this.root.0 + 1,
             data_pages: 0..pages,
             data_page_count: pages,
+            data_offset: this.data.start,
             index,
             checksum: header.checksum.get(),
         };
@@ -357,7 +364,8 @@ impl Version for Dense {
     #[inline(never)]
     fn check_rows(&self, page: &[u8], span: &Span, checksums: bool) -> Result<()> {
         let (header, found) = dense_page::check(page, checksums)?;
-        check_place(Identity { label: span.rows.start, ..self.identity(PageKind::Data) }, found)?;
+        let label = span.position(0).row.unwrap_or(found.label);
+        check_place(Identity { label, ..self.identity(PageKind::Data) }, found)?;
         span.check_listed(checksums.then(|| header.checksum.get()), dense_page::count(page))
     }
 

@@ -25,4 +25,4 @@ pub(super) use bare::Bare;
 pub(super) use frame::{Frame, Whole};
 pub(super) use outline::{Outline, Record};
 pub(super) use version::{Position, Post, Seek, Span, check_page_size, describe};
-pub(super) use walk::Walk;
+pub(super) use walk::{Sweep, Walk};

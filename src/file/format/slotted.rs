@@ -85,6 +85,7 @@ impl Slotted {
             page_count: last + 1,
             data_pages: this.head.end..this.descriptor.start,
             data_page_count: root.data_pages.get(),
+            data_offset: this.rules.bytes_of(this.head.clone()).end,
             index,
             checksum: page.stored_checksum(),
         };

@@ -88,6 +88,8 @@ pub struct Facts {
     /// The numbers of the data pages. In versions 1 and 2 an oversized page takes several.
     pub data_pages: Range<u64>,
     pub data_page_count: u64,
+    /// Where the first data page starts.
+    pub data_offset: u64,
     pub index: Option<Index>,
     /// The root's checksum, which depends on every row. It is 0 for a bare file.
     pub checksum: u32,
@@ -101,7 +103,7 @@ pub struct Span {
     pub next: u64,
     pub bytes: Range<u64>,
     pub rows: Range<u64>,
-    /// `None` for a page of a bare file that has not been counted. Then `rows` says nothing.
+    /// `None` for a page that no directory lists, as in a bare file. Then `rows` says nothing.
     pub checksum: Option<u32>,
 }
 

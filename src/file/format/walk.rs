@@ -1,5 +1,6 @@
 //! The data pages of a file in order, for a scan and for verification.
 
+use super::frame::Frame;
 use super::outline::Outline;
 use super::version::{Blocked, Seek, Span, disordered_posts};
 use crate::error::Result;
@@ -45,5 +46,51 @@ impl Walk {
             (self.end, self.is_adjacent) = ((span.bytes.end, span.rows.end), true);
         }
         Some(Ok(span))
+    }
+}
+
+/// As a [`Walk`] from the start, but it also finds the data pages that a bad page of the directory
+/// hides, each by the length of the one before it.
+pub struct Sweep {
+    walk: Walk,
+    /// The page after the one that was found last.
+    number: u64,
+    /// It never goes back, so that forged lengths cannot multiply the work.
+    offset: u64,
+}
+
+impl Sweep {
+    pub fn new<S>(outline: &Outline<S>) -> Self {
+        let number = outline.data_pages.start;
+        Self { walk: Walk::from(Seek::Page(number)), number, offset: outline.data_offset }
+    }
+
+    pub fn next<S: Fetch>(&mut self, outline: &Outline<S>, file: &S) -> Option<Result<Span>> {
+        let found = self.hidden(outline, file).map(Ok).or_else(|| self.walk.next(outline, file))?;
+        Some(found.inspect(|span| {
+            (self.number, self.offset) = (span.next, span.bytes.end.max(self.offset));
+        }))
+    }
+
+    /// The next page that the walk has passed over.
+    fn hidden<S: Fetch>(&self, outline: &Outline<S>, file: &S) -> Option<Span> {
+        let (&Self { number, offset, .. }, page_size) = (self, outline.page_size as u64);
+        if !matches!(self.walk.next, Seek::Page(listed) if number < listed.min(outline.data_pages.end))
+        {
+            return None;
+        }
+        let start =
+            file.read(offset..file.size().min(offset + Frame::START_BYTES).max(offset)).ok()?;
+        let claimed = outline.frame.claimed_len(&start).filter(|len| offset + len <= file.size());
+        let (len, next) = match (outline.frame, claimed) {
+            (Frame::Dense, Some(len)) => (len, number + 1),
+            // Nothing says where the next page starts.
+            (Frame::Dense, None) => (start.len() as u64, u64::MAX),
+            (Frame::Slotted, len) => {
+                let len = len.filter(|len| len.is_multiple_of(page_size)).unwrap_or(page_size);
+                (len, number + len / page_size)
+            }
+        };
+        Some(Span { number, next, bytes: offset..offset + len, rows: 0..0, checksum: None })
     }
 }

@@ -145,3 +145,44 @@ impl Census {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use bytes::Bytes;
+
+    use super::Census;
+    use crate::file::storage::{Cache, Positioned, ReadAt};
+
+    struct Counting(Bytes, AtomicUsize);
+
+    impl ReadAt for Counting {
+        fn size(&self) -> io::Result<u64> {
+            self.0.size()
+        }
+
+        fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+            self.1.fetch_add(buffer.len(), Relaxed);
+            self.0.fill_at(buffer, offset)
+        }
+    }
+
+    #[test]
+    fn pages_that_all_claim_the_rest_of_the_file_cost_linear_work() {
+        let header = |left: u32| {
+            let mut page =
+                [*b"TVP3", [0; 4], (left * 512).to_le_bytes(), (!(left * 512)).to_le_bytes()]
+                    .concat();
+            page.resize(512, b'D');
+            page
+        };
+        let bytes = Vec::from_iter((1..=4000).rev().flat_map(header));
+        let source = Arc::new(Counting(bytes.into(), 0.into()));
+        let census =
+            Census::take(&Positioned::new(source.clone(), &Cache::new(0)).unwrap()).unwrap();
+        assert!(source.1.load(Relaxed) <= 7 * source.0.len() && census.unchecked > 3000);
+    }
+}

@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use super::verify::faults_of;
 use crate::error::{Error, Result};
-use crate::file::format::{Frame, PageKind};
+use crate::file::format::{Frame, Outline, PageKind, Span, Sweep};
 use crate::file::storage::{Cache, Fetch, Positioned};
 use crate::file::table::{Storage, Table};
 use crate::page::{RawPage, Region};
@@ -75,7 +75,7 @@ impl<S: Storage> Table<S> {
                 return Err(Error::out_of_range("page", number, file.page_count));
             }
             let span =
-                file.data_pages.contains(&number).then(|| file.data_span(number)).transpose()?;
+                file.data_pages.contains(&number).then(|| find_rows(file, number)).transpose()?;
             let (kind, bytes) = (span.as_ref()).map_or_else(
                 || file.locate_page(number),
                 |span| (PageKind::Data, span.bytes.clone()),
@@ -96,6 +96,15 @@ impl<S: Storage> Table<S> {
         };
         report().map_err(|error| self.blame(error))
     }
+}
+
+/// The data page of this number, even if a bad page of the directory hides it.
+fn find_rows<S: Fetch>(file: &Outline<S>, number: u64) -> Result<Span> {
+    file.data_span(number).or_else(|error| {
+        let mut sweep = Sweep::new(file);
+        let mut spans = std::iter::from_fn(|| sweep.next(file, &file.storage)).flatten();
+        spans.find(|span| span.next > number).filter(|span| span.number == number).ok_or(error)
+    })
 }
 
 /// The pages of a file that does not open: a bare one whose schema is not known, or a `.tv` file with no root.

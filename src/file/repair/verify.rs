@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::audit::Audit;
 use crate::TupleView;
 use crate::error::{Error, Result};
-use crate::file::format::{Outline, Seek, Span, Walk};
+use crate::file::format::{Outline, Span, Sweep};
 use crate::file::storage::Fetch;
 use crate::file::table::{Storage, Table};
 
@@ -57,10 +57,10 @@ struct Verifier<'a, S> {
     /// It compares checksums, and takes no page on trust.
     storage: S,
     audit: Option<Audit<'a, S>>,
-    walk: Walk,
+    sweep: Sweep,
     /// The next page that holds no rows.
     next_other: u64,
-    /// Counted for a bare file, until a page is bad.
+    /// For pages that no directory lists. It is counted until a page is bad.
     next_row: Option<u64>,
     /// The faults of later pages that were met on the way to the data pages.
     deferred: BTreeMap<u64, Error>,
@@ -72,7 +72,7 @@ impl<'a, S: Fetch> Verifier<'a, S> {
             file,
             storage: file.storage.afresh(),
             audit: Audit::new(file),
-            walk: Walk::from(Seek::Page(file.data_pages.start)),
+            sweep: Sweep::new(file),
             next_other: 0,
             next_row: Some(0),
             deferred: BTreeMap::new(),
@@ -90,7 +90,9 @@ impl<'a, S: Fetch> Verifier<'a, S> {
 
     fn check_rows(&mut self, span: &Span) -> Result<Vec<Error>> {
         let (file, counted_row) = (self.file, self.next_row.take());
-        let unmapped = file.check_mapped(&self.storage, span).err().and_then(|it| self.defer(it));
+        let is_listed = span.checksum.is_some();
+        let unmapped = is_listed.then(|| file.check_mapped(&self.storage, span).err()).flatten();
+        let unmapped = unmapped.and_then(|fault| self.defer(fault));
         let page = self.storage.read(span.bytes.clone())?;
         let mut faults = faults_of(file, &page, file.check_rows(&page, span.clone(), true));
         let first_row = span.position(0).row.or(counted_row);
@@ -105,7 +107,7 @@ impl<'a, S: Fetch> Verifier<'a, S> {
                 Some(fault.in_slot(slot))
             }));
         }
-        if let Some(audit) = self.audit.as_mut().filter(|_| faults.is_empty()) {
+        if let Some(audit) = self.audit.as_mut().filter(|_| is_listed && faults.is_empty()) {
             audit.add_rows(&page, span)?;
         }
         let name_row = |fault: Error| match first_row.zip(fault.slot()) {
@@ -134,7 +136,7 @@ impl<S: Fetch> Iterator for Verifier<'_, S> {
         let file = self.file;
         let is_rows_turn = self.next_other == file.data_pages.start;
         let (number, faults) =
-            match is_rows_turn.then(|| self.walk.next(file, &self.storage)).flatten() {
+            match is_rows_turn.then(|| self.sweep.next(file, &self.storage)).flatten() {
                 Some(Ok(span)) => (span.number, self.check_rows(&span)),
                 Some(Err(fault)) => {
                     return Some(Vec::from_iter(self.defer(fault).map(|it| file.blame(None, it))));

@@ -60,7 +60,7 @@ impl AtomicFile {
     }
 
     /// As [`create`](Self::create), for a file that is made from the files or folders in `sources`.
-    /// On Unix, no one who cannot read all of those can read it.
+    /// On Unix, no one who cannot read all of those can read it. If one is gone, only the writer can.
     ///
     /// # Errors
     /// Fails as [`create`](Self::create) does, or if the permissions of a source cannot be read.
@@ -167,16 +167,20 @@ fn temporary_beside(target: &Path, is_ordinary: bool) -> io::Result<NamedTempFil
 }
 
 fn rights_for(target: &Path, replaces: bool, sources: &[&Path]) -> io::Result<Rights> {
-    let sources = sources.iter().map(|path| Rights::of(path)).collect::<io::Result<Vec<_>>>()?;
+    let rights_of = |path: &&Path| match Rights::of(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        found => found.map(Some),
+    };
+    let sources = sources.iter().map(rights_of).collect::<io::Result<Vec<_>>>()?;
     let mut rights = if replaces {
         Rights::of(target)?
     } else {
         // An empty file shows what the umask and the folder give to a new one.
         let mut ordinary = Rights::of(temporary_beside(target, true)?.path())?;
-        sources.iter().for_each(|source| ordinary.join_group_of(source));
+        sources.iter().flatten().for_each(|source| ordinary.join_group_of(source));
         ordinary
     };
-    sources.iter().for_each(|source| rights.narrow_to(source));
+    sources.iter().for_each(|source| rights.narrow_to(source.as_ref()));
     Ok(rights)
 }
 

@@ -35,8 +35,12 @@ impl Rights {
         self.acl.is_none() && self.mode & 0o044 == 0o044
     }
 
-    /// Shuts out all who cannot read `source`.
-    pub fn narrow_to(&mut self, source: &Self) {
+    /// Shuts out all who cannot read `source`, or all but the writer if its rights are not known.
+    pub fn narrow_to(&mut self, source: Option<&Self>) {
+        let Some(source) = source else {
+            self.owner = None;
+            return self.make_private();
+        };
         if source.is_public() {
             return;
         }
@@ -128,7 +132,7 @@ impl Rights {
 
     pub fn join_group_of(&mut self, _: &Self) {}
 
-    pub fn narrow_to(&mut self, _: &Self) {}
+    pub fn narrow_to(&mut self, _: Option<&Self>) {}
 
     pub fn give_to(self, file: &File) -> io::Result<()> {
         file.set_permissions(self.0)

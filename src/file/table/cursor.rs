@@ -197,7 +197,7 @@ impl<T: Holder> Cursor<T> {
     fn turn_page(&mut self) -> Option<Result<()>> {
         let file = &*self.table.table().parts[self.part].file;
         let (row, walk) = (self.rows.start, self.walk.as_mut().filter(|_| !self.rows.is_empty()));
-        self.slots = 0..0;
+        (self.page, self.slots) = (0..0, 0..0);
         let span = match walk.and_then(|walk| walk.next(file, &file.storage)) {
             Some(Ok(span)) if span.rows.start < self.rows.end => span,
             Some(Err(error)) => return Some(Err(file.blame(Some(row), error))),

@@ -19,6 +19,9 @@ use crate::limits::MIN_PAGE_BYTES;
 use crate::tuple::Gate;
 use crate::{Rows, TupleDesc, TupleView};
 
+/// Small rows in a larger page would need offsets too wide for their size.
+const MOST_ROWS_IN_PAGE: usize = 4096;
+
 /// How to write a `.tv` file, and where to.
 ///
 /// ```
@@ -55,7 +58,7 @@ impl WriteOptions {
 
     /// Sets the size that pages aim at: a multiple of 4096, up to [the limit](crate::limits::MAX_PAGE_BYTES).
     ///
-    /// A page ends with the row that brings it to this size, and is not padded. Larger pages make the
+    /// A page ends with the row that brings it to this size or to 4,096 rows, and is not padded. Larger pages make the
     /// directory smaller, but reading one row then reads and checks more bytes.
     pub fn page_size(self, bytes: usize) -> Self {
         Self { page_size: bytes, ..self }
@@ -261,7 +264,9 @@ impl<W: Write> FileWriter<W> {
         let end = self.tuples.len() + tuple.len();
         self.ends.push(end as u32);
         self.rows += 1;
-        if page_len(self.ends.len() as u64, end as u64) >= self.page_size as u64 {
+        if page_len(self.ends.len() as u64, end as u64) >= self.page_size as u64
+            || self.ends.len() == MOST_ROWS_IN_PAGE
+        {
             self.end_page(tuple)?;
         } else {
             self.tuples.extend_from_slice(tuple);

@@ -64,18 +64,17 @@ pub fn reads_as_its_files(
     let count = table.row_count().unwrap();
     let ids = Vec::from_iter((0..=count).map(|row| id_of(table.get(row))));
     assert_eq!(ids[rows.len()..], [Some(Some(1)), None]);
-    assert_eq!(table.locate(count - 1).unwrap().1, 0);
+    assert_eq!(table.file_of(count - 1).unwrap().1, 0);
+    let mut keys = table.files().map(|file| Some(file.key()?.fields()[0].name().to_owned()));
+    let keys_agree = keys.next() == keys.next() && file.key().is_none_or(|key| key.len() == 1);
     let range = any_range(dice, |dice| dice.below(ids.len() + 1) as u64);
     let within = (0..).zip(&ids).filter(|(row, _)| range.contains(row));
     assert!(table.scan_range(range).filter_map(id_of).eq(within.filter_map(|(_, id)| *id)));
-    assert_eq!(
-        table.verify().count(),
-        file.verify().count() + usize::from(table.check_keys().is_err())
-    );
+    assert_eq!(table.verify().count(), file.verify().count() + usize::from(!keys_agree));
 
     let found = table.find((1,)).and_then(Iterator::collect::<Result<Vec<_>>>);
     let Some(truth) = truth else { return };
-    assert_eq!(table.check_keys().is_ok(), has_same_key);
+    assert_eq!(keys_agree, has_same_key);
     assert!(
         ids.iter().zip(&truth.ids).zip(rows).all(|((id, right), row)| *id == row.map(|_| *right))
     );

@@ -1,32 +1,42 @@
 //! Writes a file, harms it, and reads it in one of the ways there are. A test and a fuzz target share this.
 
+pub mod contents;
+pub mod dense;
 mod folder;
-mod forge;
+pub mod forge;
 mod read;
 mod salvage;
 mod sample;
 mod search;
+pub mod slotted;
+
+use std::ops::Range;
 
 use tupleview::file::ReadOptions;
 
+use self::forge::Forger;
 use self::sample::Sample;
 use crate::Dice;
 
 const PAGE: usize = 4096;
 
 /// What a disk or a careless copy does. No checksum is renewed.
-fn have_accident(bytes: &mut Vec<u8>, dice: &mut Dice<'_>) {
-    let Some(last) = (bytes.len() / PAGE).checked_sub(1) else { return };
+fn have_accident(bytes: &mut Vec<u8>, pages: &[Range<usize>], dice: &mut Dice<'_>) {
+    let pages = &pages[..pages.partition_point(|page| page.end <= bytes.len())];
+    let Some(last) = pages.len().checked_sub(1) else { return };
     // Counted from the end, where the metadata is.
-    let [page, other] = [(); 2].map(|()| (last - dice.below(last + 1)) * PAGE);
-    match dice.below(7) {
-        0 => bytes[page + dice.below(160)] ^= dice.byte(),
-        1 => bytes[page + PAGE - 1 - dice.below(80)] ^= dice.byte(),
-        2 => bytes[page + dice.below(PAGE)] ^= dice.byte(),
-        3 => bytes.copy_within(other..other + PAGE, page),
-        4 => bytes[page..page + PAGE].fill(0),
-        5 => bytes.truncate(page),
-        _ => bytes.truncate(page + dice.below(PAGE)),
+    let [page, other] = [(); 2].map(|()| pages[last - dice.below(last + 1)].clone());
+    let within = page.start + dice.below(page.len());
+    match dice.below(9) {
+        0 => bytes[page.start + dice.below(page.len().min(160))] ^= dice.byte(),
+        1 => bytes[page.end - 1 - dice.below(page.len().min(80))] ^= dice.byte(),
+        2 => bytes[within] ^= dice.byte(),
+        3 => drop(bytes.splice(page, bytes[other].to_vec())),
+        4 => bytes[page].fill(0),
+        5 => bytes.truncate(page.start),
+        6 => bytes.truncate(within),
+        7 => bytes.insert(dice.pick(&[page.start, within]), dice.byte()),
+        _ => drop(bytes.remove(within)),
     }
 }
 
@@ -38,10 +48,11 @@ pub fn harm_is_contained(input: &[u8]) {
     let sample = Sample::new(&mut Dice(for_sample));
 
     let (checksums, is_forged) = (!harm.one_in(8), harm.one_in(2));
-    let mut bytes = sample.laid_out(is_forged.then_some(&mut harm));
-    let sound = (!is_forged).then(|| bytes.clone());
-    (0..harm.pick(&[0, 0, 1, 1, 3])).for_each(|_| have_accident(&mut bytes, &mut harm));
-    let is_intact = sound.is_some_and(|sound| sound == bytes);
+    let sound = sample.laid_out(Forger::default());
+    let mut bytes = if is_forged { sample.laid_out(Forger::new(&mut harm)) } else { sound.clone() };
+    let pages = sample.pages_of(&sound);
+    (0..harm.pick(&[0, 0, 1, 1, 3])).for_each(|_| have_accident(&mut bytes, &pages, &mut harm));
+    let is_intact = sound == bytes;
     // A bare file has no directory to show that it was cut.
     let truth = (is_intact || (!is_forged && checksums && !sample.is_bare)).then_some(&sample);
 
@@ -53,7 +64,7 @@ pub fn harm_is_contained(input: &[u8]) {
         true => ReadOptions::bare(&sample.desc).page_size(sample.page_size),
         false => ReadOptions::new(),
     };
-    let file = match options.checksums(checksums).open_bytes(bytes) {
+    let file = match options.clone().checksums(checksums).open_bytes(bytes) {
         Ok(file) if file.is_bare() == sample.is_bare => file,
         Ok(_) => return assert!(!is_intact || sample.rows.is_empty()),
         Err(error) => {
@@ -75,10 +86,13 @@ pub fn harm_is_contained(input: &[u8]) {
     }
     match way {
         1 => search::finds_all_or_fails(&file, truth, is_intact, &mut dice),
-        _ if sample.is_bare || !checksums => {}
-        2 => read::by_position(&file, &rows, &mut dice),
+        _ if !checksums => {}
+        2 => read::by_position(&file, options, &rows, &mut dice),
+        _ if sample.is_bare => {}
         3 => read::while_it_fails(&file, &rows, &mut dice),
-        4 => folder::reads_as_its_files(&file, &rows, truth, &mut dice),
+        4 if read::scans_as_numbered(&file) => {
+            folder::reads_as_its_files(&file, &rows, truth, &mut dice)
+        }
         _ => {}
     }
 }

@@ -33,18 +33,39 @@ pub fn any_range<T: Clone>(dice: &mut Dice<'_>, any: impl Fn(&mut Dice<'_>) -> T
     (bound(), bound())
 }
 
-/// A range of row numbers, and the rows in it that can be read.
-pub fn some_of<'a>(rows: &Rows<'a>, dice: &mut Dice<'_>) -> (Bounds<u64>, Vec<&'a [u8]>) {
+/// Whether a scan gives just the rows that have numbers. It needs no row map, so it may give more.
+pub fn scans_as_numbered(file: &TupleFile) -> bool {
+    file.version() != 3 || (0..file.row_count().unwrap()).all(|row| file.locate(row).is_ok())
+}
+
+/// A scan of a range gives the rows in it that can be read.
+fn scans_a_range(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
     let range = any_range(dice, |dice| dice.below(rows.len() + 3) as u64);
-    let within = (0..).zip(rows).filter(|(number, _)| range.contains(number));
-    (range, within.filter_map(|(_, row)| *row).collect())
+    let (mut scan, mut has_failed, mut given) =
+        (file.scan_range(range), false, vec![None; rows.len()]);
+    while let Some(row) = scan.next() {
+        match (row, scan.row()) {
+            (Ok(row), Some(number)) if number < rows.len() as u64 => {
+                assert!(
+                    range.contains(&number) && given[number as usize..].iter().all(Option::is_none)
+                );
+                given[number as usize] = Some(row.as_bytes());
+            }
+            (row, _) => has_failed |= row.is_err() || !file.is_bare(),
+        }
+    }
+    let is_exact = scans_as_numbered(file);
+    for (number, (given, row)) in (0..).zip(given.into_iter().zip(rows)) {
+        let row = row.filter(|_| range.contains(&number));
+        assert!(given == row || (!is_exact && (row.is_none() || (has_failed && given.is_none()))));
+    }
 }
 
 pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
     // In a damaged bare file, as far as rows have numbers.
     let numbered = || (0..).take_while(|&row| file.locate(row).is_ok()).count() as u64;
     let count = file.row_count().unwrap_or_else(|_| numbered());
-    assert!(count <= file.bytes().len() as u64 / 32 && file.data_page_count() <= file.page_count());
+    assert!(count <= file.size() / 2 && file.data_page_count() <= file.page_count());
     let rows = Vec::from_iter((0..count).map(|row| bytes_of(file.get(row))));
     assert_eq!(file.get_many(0..count).size_hint().0, rows.len());
     assert!(file.get_many(0..=count).map(bytes_of).eq(rows.iter().copied().chain([None])));
@@ -52,24 +73,24 @@ pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
         let placed = file.locate(number).and_then(|(page, slot)| file.record(page, slot));
         assert_eq!((bytes_of(placed), copy_of(file.get_owned(number)).as_deref()), (*row, *row));
     }
-    let (range, within) = some_of(&rows, dice);
-    assert!(file.scan_range(range).filter_map(bytes_of).eq(within));
+    scans_a_range(file, &rows, dice);
 
     let scanned = Vec::from_iter(file.scan());
     let total: usize = scanned.iter().flatten().map(|row| row.as_bytes().len()).sum();
     assert!(total <= file.bytes().len());
-    assert!(
-        file.pages().flatten().map(|page| page.len()).sum::<usize>()
-            >= scanned.iter().flatten().count()
-    );
     if file.verify().count() == 0 {
         assert!(scanned.iter().all(|row| row.as_ref().is_ok_and(|row| row.verify().is_ok())));
         assert!(scanned.into_iter().map(bytes_of).eq(rows.iter().copied()));
     }
     for number in 0..=file.page_count() {
-        let len = file.page(number).map(|page| page.len());
-        assert!(file.raw_page(number).is_ok() || len.is_err());
-        assert!(file.record(number, len.unwrap_or(0)).is_err());
+        let report = file.inspect_page(number);
+        let len = report.as_ref().map_or(0, |page| page.records().len());
+        assert!(report.is_ok() || file.record(number, 0).is_err());
+        assert!(file.record(number, len).is_err());
+        assert!(file.page(number).ok().is_none_or(|page| page.len() == len));
+        for page in &report {
+            assert!(page.regions().into_iter().all(|(_, bytes)| page.bytes.get(bytes).is_some()));
+        }
     }
     let other = dice.pick(&["id:i64", "id:i32?", "id:i32?, tags:list<text>?, b:binary"]);
     let other = TupleDesc::new(&other.parse().unwrap()).unwrap();
@@ -81,12 +102,12 @@ pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
 }
 
 /// The safe reader gives what the file in memory gives.
-pub fn by_position(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
-    let options = ReadOptions::new().cache_bytes(dice.pick(&[0, 4, 1000]) * PAGE).desc(file.desc());
+pub fn by_position(file: &TupleFile, options: ReadOptions, rows: &Rows<'_>, dice: &mut Dice<'_>) {
+    let options = options.cache_bytes(dice.pick(&[0, 4, 1000]) * PAGE).desc(file.desc());
     let reader = options.reader_from(file.bytes().clone()).unwrap();
     assert_eq!(
-        (reader.row_count().unwrap(), reader.data_page_count(), reader.page_size(), reader.key()),
-        (rows.len() as u64, file.data_page_count(), file.page_size(), file.key())
+        (reader.row_count().ok(), reader.data_page_count(), reader.page_size(), reader.key()),
+        (file.row_count().ok(), file.data_page_count(), file.page_size(), file.key())
     );
     for (number, row) in (0..).zip(rows.iter().chain([&None])) {
         assert_eq!(copy_of(reader.get(number)).as_deref(), *row);
@@ -94,15 +115,13 @@ pub fn by_position(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
     }
     assert_eq!(reader.page_count(), file.page_count());
     for number in 0..=file.page_count() {
-        let page = file.page(number).map(|page| page.as_bytes());
-        assert!(reader.page(number).ok().as_deref() == page.ok());
-        assert!(
-            reader.raw_page(number).ok().as_deref()
-                == file.raw_page(number).ok().map(|page| page.as_bytes())
-        );
+        let [theirs, ours] = [reader.inspect_page(number), file.inspect_page(number)]
+            .map(|page| page.ok().map(|page| (page.bytes, page.kind, page.faults.len())));
+        assert!(theirs == ours);
     }
-    let (range, within) = some_of(rows, dice);
-    assert!(reader.scan_range(range).filter_map(copy_of).eq(within));
+    let range = any_range(dice, |dice| dice.below(rows.len() + 3) as u64);
+    let ours = file.scan_range(range).map(|row| bytes_of(row).map(Vec::from));
+    assert!(reader.scan_range(range).map(copy_of).eq(ours));
     assert!(
         reader
             .verify()
@@ -144,10 +163,10 @@ pub fn while_it_fails(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
     let reader = ReadOptions::new().reader_from(Arc::clone(&source)).unwrap();
     // The cache keeps the way to this row.
     assert_eq!(reader.get(0).is_ok(), file.get(0).is_ok());
-    source.end.store(dice.below(file.page_count() as usize) * PAGE, Relaxed);
+    source.end.store(file.bytes().len() * dice.below(64) / 64, Relaxed);
 
     let given = Vec::from_iter(reader.scan().map(copy_of));
-    let mut old = rows.iter().flatten();
+    let mut old = file.scan().filter_map(bytes_of);
     assert!(given.iter().flatten().all(|row| old.any(|old| old == row)));
     assert!(given.contains(&None) || given.len() == rows.len());
     assert!(

@@ -1,11 +1,13 @@
-//! A sound table, and its file laid out again from the specification, at any fanout.
+//! A sound table, and the kind of file that it is to be.
+
+use std::ops::Range;
 
 use tupleview::file::WriteOptions;
-use tupleview::page::{PageView, RawPage};
 use tupleview::{TupleBuilder, TupleDesc};
 
-use super::PAGE;
-use super::forge::{Page, Press};
+use super::contents::Contents;
+use super::forge::Forger;
+use super::{PAGE, dense, slotted};
 use crate::Dice;
 
 pub struct Sample {
@@ -15,21 +17,21 @@ pub struct Sample {
     pub is_bare: bool,
     pub is_keyed: bool,
     pub page_size: usize,
-    fanout: usize,
-    written: Vec<u8>,
+    /// That of a file of version 1 or 2. Without one, it is of version 3.
+    fanout: Option<usize>,
 }
 
 impl Sample {
     pub fn new(dice: &mut Dice<'_>) -> Self {
         let (is_bare, page_size) = (dice.one_in(6), PAGE * (1 + usize::from(dice.one_in(8))));
-        let (is_keyed, fanout) =
-            (!is_bare && !dice.one_in(3), dice.pick(&[2, 3, 9, page_size / 32]));
-        // So long a name gives the descriptor a second page.
+        let is_keyed = !is_bare && !dice.one_in(3);
+        let fanout = (is_bare || dice.one_in(2)).then(|| dice.pick(&[2, 3, 9, page_size / 32]));
+        // So long a name gives a slotted descriptor a second page.
         let body = "b".repeat(if dice.one_in(16) { PAGE } else { 1 });
         let schema = |more| format!("id:i32?, tags:list<text>?, {body}:binary{more}").parse();
         let desc = match dice.below(8) {
             0..4 => TupleDesc::mududb(&schema("").unwrap()),
-            // Only version 2 has this type.
+            // Version 1 lacks this type.
             4 if !is_bare => TupleDesc::new(&schema(", at:timestamp_ns?").unwrap()),
             _ => TupleDesc::new(&schema("").unwrap()),
         };
@@ -57,69 +59,31 @@ impl Sample {
             tuple.finish().unwrap().to_vec()
         };
         let rows = Vec::from_iter(ids.iter().enumerate().map(row));
-
-        let options = WriteOptions::new().page_size(page_size).key(is_keyed.then_some("id"));
-        let mut writer = options.stream(Vec::new(), &desc).unwrap();
-        rows.iter().for_each(|row| _ = writer.push_bytes(row).unwrap());
-        let written = writer.into_inner().unwrap();
-        Self { desc, ids, rows, is_bare, is_keyed, page_size, fanout, written }
+        Self { desc, ids, rows, is_bare, is_keyed, page_size, fanout }
     }
 
-    /// The writer's pages of this kind.
-    fn pages(&self, kind: u8) -> Vec<Page> {
-        let (mut rest, mut pages) = (&self.written[..], Vec::new());
-        while let Ok(start) = RawPage::new(rest) {
-            let bytes = rest.split_off(..start.header().lsn() as usize).unwrap();
-            if (start.header().page_flags() >> 56) as u8 == kind {
-                pages.push(Page::of(PageView::new(bytes).unwrap()));
-            }
-        }
-        pages
+    fn contents(&self) -> Contents<'_> {
+        let key = if self.is_keyed { &["id"][..] } else { &[] };
+        Contents { desc: &self.desc, page_size: self.page_size, key, rows: &self.rows }
     }
 
-    /// With dice, a few pages are forged on the way.
-    pub fn laid_out(&self, dice: Option<&mut Dice<'_>>) -> Vec<u8> {
-        let is_as_written = dice.is_none() && !self.is_bare && self.fanout == self.page_size / 32;
-        let mut press = Press::new(self.page_size, self.desc.fingerprint(), self.is_bare, dice);
-        self.pages(b'H').into_iter().for_each(|page| _ = press.put(page));
-        // A row, a page and a checksum each.
-        let (mut posts, mut row) = (Vec::new(), 0);
-        for page in self.pages(b'D') {
-            let (number, count) = (press.next_number(), page.records.len() as u64);
-            posts.push((row, number, press.put(page)));
-            row += count;
+    pub fn laid_out(&self, forger: Forger<'_, '_>) -> Vec<u8> {
+        match self.fanout {
+            _ if self.is_bare => slotted::bare(self.contents(), forger),
+            Some(fanout) => slotted::described(self.contents(), fanout, forger),
+            None => dense::described(self.contents(), forger),
         }
-        if self.is_bare {
-            return press.bytes;
-        }
-        posts.push((row, press.next_number(), 0));
-        self.pages(b'S').into_iter().for_each(|page| _ = press.put(page));
+    }
 
-        let mut root = self.pages(b'R').remove(0);
-        let node = |posts: &[(u64, u64, u32)]| -> Vec<u8> {
-            let post = |(row, page, checksum): &(u64, u64, u32)| {
-                [&row.to_le_bytes()[..], &page.to_le_bytes(), &checksum.to_le_bytes()].concat()
-            };
-            posts.iter().flat_map(post).collect()
-        };
-        while let last = posts.len() - 1
-            && last > self.fanout
-        {
-            let above = (0..last).step_by(self.fanout).map(|first| {
-                let records = vec![node(&posts[first..=last.min(first + self.fanout)])];
-                (
-                    posts[first].0,
-                    posts[first].1,
-                    press.put(Page { kind: b'I', records, ..root.clone() }),
-                )
-            });
-            posts = above.chain([posts[last]]).collect();
+    /// Where the pages of its sound file lie. One of version 3 must be what the library writes.
+    pub fn pages_of(&self, sound: &[u8]) -> Vec<Range<usize>> {
+        if self.fanout.is_some() {
+            return (0..sound.len()).step_by(PAGE).map(|start| start..start + PAGE).collect();
         }
-        self.pages(b'X').into_iter().for_each(|page| _ = press.put(page));
-        root.records[0][4..8].copy_from_slice(&(self.fanout as u32).to_le_bytes());
-        root.records[1] = node(&posts);
-        press.put(root);
-        assert!(!is_as_written || press.bytes == self.written);
-        press.bytes
+        let options = WriteOptions::new().page_size(self.page_size).key(self.contents().key);
+        let mut writer = options.stream(Vec::new(), &self.desc).unwrap();
+        self.rows.iter().for_each(|row| _ = writer.push_bytes(row).unwrap());
+        assert!(writer.into_inner().unwrap() == sound);
+        dense::pages_of(sound)
     }
 }
