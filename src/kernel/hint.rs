@@ -5,11 +5,18 @@
 #[inline(always)]
 pub(crate) fn rarely() {}
 
-/// Asks for the cache line that holds `byte`.
+/// Asks for so many cache lines, from the one that holds `byte` on. They may reach past its buffer.
 #[cfg(feature = "std")]
 #[inline(always)]
-pub(crate) fn prefetch(byte: &u8) {
-    let _address = core::ptr::from_ref(byte);
+pub(crate) fn prefetch<const LINES: usize>(byte: &u8) {
+    const LINE_BYTES: usize = 64;
+    (0..LINES)
+        .for_each(|line| prefetch_line(core::ptr::from_ref(byte).wrapping_add(line * LINE_BYTES)));
+}
+
+#[cfg(feature = "std")]
+#[inline(always)]
+fn prefetch_line(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE, and a prefetch cannot fault.
     unsafe {

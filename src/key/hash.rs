@@ -38,16 +38,21 @@ impl<F: Format> KeyDesc<F> {
 
 #[inline(always)]
 pub(super) fn hash<'a>(fields: impl Iterator<Item: Operand<'a>>) -> u64 {
-    fields.fold(0, |seed, field| match field.part().class {
-        _ if field.is_null() => xxh3(&[], !seed),
-        Class::Word => {
-            let ascending = field.word() ^ (field.part().reverse & field.part().mask);
-            xxh3(&ascending.to_be_bytes(), seed)
-        }
-        Class::Wide => {
-            let ascending = field.wide() ^ field.part().reverse as i64 as u128;
-            xxh3(&ascending.to_be_bytes(), seed)
-        }
-        Class::Text | Class::Binary | Class::FixedBinary => xxh3(field.bytes(), seed),
-    })
+    let mut seed = 0;
+    // A loop, as `fold` would not be inlined.
+    for field in fields {
+        seed = match field.part().class {
+            _ if field.is_null() => xxh3(&[], !seed),
+            Class::Word => {
+                let ascending = field.word() ^ (field.part().reverse & field.part().mask);
+                xxh3(&ascending.to_be_bytes(), seed)
+            }
+            Class::Wide => {
+                let ascending = field.wide() ^ field.part().reverse as i64 as u128;
+                xxh3(&ascending.to_be_bytes(), seed)
+            }
+            Class::Text | Class::Binary | Class::FixedBinary => xxh3(field.bytes(), seed),
+        };
+    }
+    seed
 }

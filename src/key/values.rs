@@ -172,13 +172,13 @@ impl<F: Format> KeyDesc<F> {
         })
     }
 
-    /// Replaces what `given` held, and keeps its room.
-    #[inline]
+    /// Replaces what `given` held.
+    #[inline(always)]
     pub(crate) fn give(&self, values: &impl KeyValues, given: &mut Given) -> Result<()> {
         self.give_with(values, given, |_, value, field| field.sink().filled_by(value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn give_with(
         &self,
         values: &impl KeyValues,
@@ -186,8 +186,7 @@ impl<F: Format> KeyDesc<F> {
         mut write: impl FnMut(usize, &dyn ToField, &mut GivenField<'_>) -> Result<()>,
     ) -> Result<()> {
         let (layout, Given { tuple, len }) = (&*self.alone, given);
-        tuple.clear();
-        tuple.reserve(layout.min_size() + 64);
+        *tuple = Vec::with_capacity(layout.min_size() + 64);
         tuple.resize(layout.min_size(), 0);
         *len = 0;
         values.each(|value| {

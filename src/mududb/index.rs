@@ -190,11 +190,11 @@ impl Index<Memory> {
         for part in [KEY, VALUE] {
             if let Some((spots, partition)) = whole(row + 2 * ROWS_AHEAD) {
                 let page = partition.page_in_place(part, spots[part]).as_bytes();
-                prefetch(&page[slot_at(PAGE_BYTES, spots[part].slot.into())]);
+                prefetch::<1>(&page[slot_at(PAGE_BYTES, spots[part].slot.into())]);
             }
             if let Some((spots, partition)) = whole(row + ROWS_AHEAD) {
                 let record = partition.record_in_place(part, spots[part]);
-                record.first().into_iter().chain(record.last()).for_each(prefetch);
+                record.first().into_iter().chain(record.last()).for_each(prefetch::<1>);
             }
         }
     }

@@ -33,6 +33,6 @@ pub use layout::{PageHeader, PageSlot, max_record_len};
 pub use raw::{RawPage, Region};
 pub use view::PageView;
 
-pub(crate) use layout::{
-    HEADER_BYTES, MAGIC, SLOT_BYTES, TAILER_BYTES, Tailer, compare_checksums, slot_at,
-};
+#[cfg(feature = "mududb")]
+pub(crate) use layout::slot_at;
+pub(crate) use layout::{HEADER_BYTES, MAGIC, SLOT_BYTES, TAILER_BYTES, Tailer, compare_checksums};

@@ -104,7 +104,10 @@ fn an_access_control_list_is_kept_and_its_mask_is_given_to_no_group() -> Result<
     fs::write(&listed, "").unwrap();
     match setxattr(&listed, NAME, &list, XattrFlags::empty()) {
         Err(rustix::io::Errno::NOTSUP) => {
-            return Ok(eprintln!("this file system has no such lists"));
+            {
+                eprintln!("this file system has no such lists");
+                return Ok(());
+            };
         }
         set => set.unwrap(),
     }

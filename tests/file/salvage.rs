@@ -69,7 +69,7 @@ fn a_byte_that_is_changed_inserted_or_missing_loses_only_the_rows_of_its_page() 
         |bytes, at| bytes[at] ^= 1,
         |bytes, at| bytes.insert(at, b'T'),
         |bytes, at| drop(bytes.splice(at..at, [0; 5000])),
-        |bytes, at| drop(bytes.remove(at)),
+        |bytes, at| _ = bytes.remove(at),
     ];
     for (number, page) in pages(&good).into_iter().enumerate() {
         let lost = ROWS_BY_PAGE.get(number).unwrap_or(&(0..0));

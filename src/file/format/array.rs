@@ -82,11 +82,15 @@ impl<T: Item> Array<T> {
         start..start + Self::page_len(items.end - items.start)
     }
 
-    /// The offset of an item in the file.
+    /// The unchecked bytes of so many items, if they are at hand. Any number will do for the first.
     #[inline(always)]
-    pub fn offset_of(&self, item: u64) -> u64 {
-        let in_page = ITEMS_AT as u64 + item % T::PER_PAGE * size_of::<T>() as u64;
-        self.offset + item / T::PER_PAGE * Self::STRIDE + in_page
+    pub fn peek<'a>(&self, file: &'a impl Fetch, first: u64, count: usize) -> &'a [u8] {
+        let item = first.min(self.len);
+        let within = ITEMS_AT as u64 + item % T::PER_PAGE * size_of::<T>() as u64;
+        let start = self.offset + item / T::PER_PAGE * Self::STRIDE;
+        file.peek(self.page_of(item), start, within)
+            .get(..count * size_of::<T>())
+            .unwrap_or_default()
     }
 
     pub fn identity(&self, number: u64) -> Identity {

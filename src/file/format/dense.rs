@@ -24,7 +24,7 @@ pub const FORMAT_VERSION: u32 = 3;
 
 /// The rows that one word of the row map covers. Its lower half has a bit for each, which is set if
 /// the row starts a page. Its upper half counts the pages that start before these rows.
-const ROWS_PER_CELL: u64 = 32;
+pub(super) const ROWS_PER_CELL: u64 = 32;
 
 /// The most data pages, as the row map counts them in 32 bits.
 pub const MAX_DATA_PAGES: usize = u32::MAX as usize;
@@ -84,7 +84,7 @@ struct IndexHead {
 /// How the lower bits of an entry of the index name a data page and, below that, a slot.
 #[derive(Clone, Copy, Default)]
 pub struct Locators {
-    slot_bits: u32,
+    pub(super) slot_bits: u32,
 }
 
 impl Locators {
@@ -101,6 +101,11 @@ impl Locators {
     #[inline(always)]
     pub fn of(self, page: u64, slot: u64) -> u64 {
         page << self.slot_bits | slot
+    }
+
+    #[inline(always)]
+    pub(super) fn split(self, locator: u64) -> (u64, u64) {
+        (locator >> self.slot_bits, locator & ((1 << self.slot_bits) - 1))
     }
 
     /// The root's record of an index.
@@ -127,18 +132,28 @@ pub fn row_map(posts: &[Post]) -> impl Iterator<Item = U64> {
     })
 }
 
+/// The data page that a word of the row map claims for one of its rows.
+#[inline(always)]
+pub(super) fn page_in_word(word: u64, row: u64) -> u64 {
+    let starts_so_far = (word as u32) << (ROWS_PER_CELL - 1 - row % ROWS_PER_CELL);
+    ((word >> 32) + u64::from(starts_so_far.count_ones())).wrapping_sub(1)
+}
+
 /// Where everything lies, which follows from the root.
 pub struct Dense {
     rows: u64,
     data: Range<u64>,
     fingerprint: u64,
     page_size: u64,
+    /// The means that guesses go by. The first is in units of 2 to the power of -32.
+    pub(super) pages_per_row: u64,
+    pub(super) row_bytes: u64,
     pub row_map: Array<U64>,
     pub directory: Array<Post>,
     pub sections: Vec<Array<U64>>,
     /// The position of the index among the sections.
     index: usize,
-    locators: Locators,
+    pub(super) locators: Locators,
     /// The number and the offset of the root.
     root: (u64, u64),
     size: u64,
@@ -156,6 +171,8 @@ impl Dense {
         let sections = sections.iter().map(section).collect();
         Some(Self {
             rows,
+            pages_per_row: (root.data_pages.get() << 32) / rows.max(1),
+            row_bytes: (data_end / rows.max(1)).min(1 << 30).saturating_sub(2),
             data: descriptor..data_end,
             fingerprint,
             page_size: root.page_size.get().into(),
@@ -307,10 +324,10 @@ impl Dense {
             .map_err(|blocked| blocked.error)
     }
 
-    /// The offset of a place of the index, for a prefetch.
+    /// For a file that has one.
     #[inline(always)]
-    pub(super) fn offset_of_place(&self, place: u64) -> u64 {
-        self.sections[self.index].offset_of(place)
+    pub(super) fn index(&self) -> &Array<U64> {
+        &self.sections[self.index]
     }
 }
 
@@ -333,8 +350,7 @@ impl Version for Dense {
         let cell = row / ROWS_PER_CELL;
         let page = self.row_map.page(file, cell, |_| Ok(()));
         let [word] = Array::<U64>::at(&page.map_err(|error| self.blocked_row(row, error))?, cell);
-        let starts_so_far = (word.get() as u32) << (ROWS_PER_CELL - 1 - row % ROWS_PER_CELL);
-        let number = ((word.get() >> 32) + u64::from(starts_so_far.count_ones())).wrapping_sub(1);
+        let number = page_in_word(word.get(), row);
         if number < self.directory.len
             && let span = self.span_of_page(file, number)?
             && span.rows.contains(&row)
@@ -371,15 +387,14 @@ impl Version for Dense {
 
     #[inline(always)]
     fn entries<'a, F: Fetch>(&self, file: &'a F, place: u64) -> Result<Entries<F::Bytes<'a>>> {
-        let array = &self.sections[self.index];
+        let array = self.index();
         let page = array.page(file, place, |_| Ok(()))?;
         Ok(Entries { page, start: ITEMS_AT, places: array.items_in(array.page_of(place)) })
     }
 
     #[inline(always)]
     fn follow(&self, file: &impl Fetch, locator: u64) -> Result<(Span, usize)> {
-        let number = locator >> self.locators.slot_bits;
-        let slot = locator ^ self.locators.of(number, 0);
+        let (number, slot) = self.locators.split(locator);
         if number < self.directory.len
             && let span = self.span_of_page(file, number).map_err(|blocked| blocked.error)?
             && slot < span.rows.end - span.rows.start

@@ -1,5 +1,6 @@
 //! The two layouts of a page, behind the few questions that are asked of either.
 
+use core::num::Wrapping;
 use core::ops::Range;
 
 use super::dense::Dense;
@@ -8,7 +9,7 @@ use super::slotted_page::{is_marked, kind_of};
 use super::version::{PageKind, check_page_size};
 use crate::error::Error;
 use crate::limits::MIN_PAGE_BYTES;
-use crate::page::{PageView, RawPage, Region};
+use crate::page::{HEADER_BYTES, PageView, RawPage, Region, SLOT_BYTES, TAILER_BYTES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Frame {
@@ -136,6 +137,24 @@ impl Frame {
             Self::Dense => dense_page::record(page, slot),
             Self::Slotted => slotted_record(page, slot),
         }
+    }
+
+    /// Where a slot lies in a page of this length, and a little before where its record probably does.
+    #[inline(always)]
+    pub(super) fn guess(self, len: u32, count: u32, slot: u32) -> [u32; 2] {
+        let [len, count, slot] = [len, count, slot].map(Wrapping);
+        let of = |bytes: usize| Wrapping(bytes as u32);
+        let (at, first, end) = match self {
+            Self::Dense => {
+                let offset = |index| of(dense_page::HEADER_BYTES) + of(2) * index;
+                (offset(slot), offset(count), len)
+            }
+            Self::Slotted => {
+                let slot_at = |index| len - of(TAILER_BYTES) - of(SLOT_BYTES) * (index + of(1));
+                (slot_at(slot), of(HEADER_BYTES), slot_at(count))
+            }
+        };
+        [at.0, (first + slot * (end - first) / count.max(of(1))).0.saturating_sub(48)]
     }
 
     /// The records of a checked page.

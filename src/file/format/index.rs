@@ -14,7 +14,7 @@ use crate::limits::MAX_KEY_FIELDS;
 use crate::tuple::{TupleDesc, TupleView};
 
 /// All but one entry in a hundred lie fewer than so many places after their home.
-const NEAR: usize = 16;
+pub(super) const NEAR: usize = 16;
 
 /// A table's key, under a descriptor that shows its fields alone.
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 //! A new file version is a file beside `dense.rs` that implements `Version`, and an entry in
 //! `outline.rs`, which is the only file that lists the versions.
 
+mod ahead;
 mod array;
 mod bare;
 pub(super) mod dense;

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::bare::Bare;
 use super::dense::{Dense, Trailer};
-use super::dense_page::HEADER_BYTES;
 use super::frame::Frame;
 use super::index::Entries;
 use super::slotted::Slotted;
@@ -105,6 +104,11 @@ impl<S: Fetch> Outline<S> {
     fn new(mut storage: S, path: Option<&Path>, frame: Frame, facts: Facts, kind: Kind) -> Self {
         storage.expect_pages(facts.page_count);
         Self { storage, path: path.map(Path::to_owned), frame, facts, kind }
+    }
+
+    #[inline(always)]
+    pub(super) fn dense(&self) -> Option<&Dense> {
+        if let Kind::Dense(dense) = &self.kind { Some(dense) } else { None }
     }
 
     pub fn is_bare(&self) -> bool {
@@ -207,35 +211,11 @@ impl<S: Fetch> Outline<S> {
     /// A record of a data page that has such a slot.
     #[inline(always)]
     pub fn record(&self, span: &Span, slot: usize) -> Result<Record<S::Bytes<'_>>> {
-        self.prefetch_record(span, slot);
         let at = span.position(slot);
         let page = self.data_page(span).map_err(|error| self.blame(at.row, error))?;
         match self.frame.record(&page, slot).filter(|bytes| page.get(bytes.clone()).is_some()) {
             Some(bytes) => Ok(Record { page, bytes, at }),
             None => Err(self.blame_record(at, Error::corrupt("the page has changed"))),
-        }
-    }
-
-    /// Guesses where a record lies, so that it can be fetched together with its offset and not after it.
-    #[inline(always)]
-    pub fn prefetch_record(&self, span: &Span, slot: usize) {
-        if S::PREFETCHES && self.frame == Frame::Dense {
-            let (rows, slot) = ((span.rows.end - span.rows.start) as u32, slot as u32);
-            let len = (span.bytes.end - span.bytes.start) as u32;
-            let offsets = rows.wrapping_mul(2).wrapping_add(HEADER_BYTES as u32);
-            let guess =
-                offsets.wrapping_add(slot.wrapping_mul(len.wrapping_sub(offsets)) / rows.max(1));
-            self.storage
-                .prefetch::<1>(span.bytes.start + u64::from(HEADER_BYTES as u32 + 2 * slot));
-            self.storage.prefetch::<5>(span.bytes.start + u64::from(guess.saturating_sub(48)));
-        }
-    }
-
-    /// Asks for the entries of the index around this place.
-    #[inline(always)]
-    pub fn prefetch_entries(&self, place: u64) {
-        if let Kind::Dense(dense) = &self.kind {
-            self.storage.prefetch::<3>(dense.offset_of_place(place.saturating_sub(1)));
         }
     }
 
@@ -251,7 +231,7 @@ impl<S: Fetch> Outline<S> {
 
     /// Checks that every row of a data page is found there by its number.
     pub fn check_mapped(&self, file: &S, span: &Span) -> Result<()> {
-        if let Kind::Dense(dense) = &self.kind { dense.check_mapped(file, span) } else { Ok(()) }
+        self.dense().map_or(Ok(()), |dense| dense.check_mapped(file, span))
     }
 
     #[cold]

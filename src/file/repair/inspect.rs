@@ -1,7 +1,7 @@
 //! Any one page as it lies in its file, sound or not.
 
 use std::fs::File;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -169,7 +169,7 @@ impl LoosePages {
         report().map_err(|error: Error| error.in_file(&self.path))
     }
 
-    fn start_at(&self, offset: u64) -> Result<Arc<[u8]>> {
+    fn start_at(&self, offset: u64) -> Result<impl Deref<Target = [u8]>> {
         let size = self.file.size();
         self.file.read(offset.min(size)..size.min(offset + Frame::START_BYTES))
     }

@@ -246,7 +246,8 @@ impl Salvage {
         let own = self.census.landmarks.iter().filter(|(file, _)| *file == self.chosen);
         let own = own.map(|(_, found)| found).filter(|found| found.page.owner == self.fingerprint);
         let descriptor = &own.clone().find(|found| found.page.kind == PageKind::Descriptor)?.page;
-        let last = last.or_else(|| own.filter(|found| found.page.kind == PageKind::Head).last());
+        let last =
+            last.or_else(|| own.filter(|found| found.page.kind == PageKind::Head).next_back());
         let next_page = last.map_or(Some(0), |Found { page, bytes, .. }| {
             page.number?.checked_add((bytes.end - bytes.start) / self.page_size() as u64)
         });

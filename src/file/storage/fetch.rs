@@ -33,8 +33,8 @@ impl Window {
 pub trait Fetch: Sized + Send + Sync + 'static {
     type Bytes<'a>: Deref<Target = [u8]> + Clone + Send;
 
-    /// Whether it does any good to call [`Self::prefetch`].
-    const PREFETCHES: bool;
+    /// Whether [`Self::peek`] can give any byte of the file.
+    const IS_IN_MEMORY: bool;
 
     fn size(&self) -> u64;
 
@@ -66,9 +66,9 @@ pub trait Fetch: Sized + Send + Sync + 'static {
     /// Runs `check` for a page in a window, unless those very bytes have passed before.
     fn check_once(&self, number: u64, check: impl FnOnce() -> Result<()>) -> Result<()>;
 
-    /// Asks the processor for so many lines of its cache, from this offset on.
-    fn prefetch<const LINES: usize>(&self, offset: u64);
+    /// Unchecked bytes from some way into the page of this number and start, as many as are at hand.
+    fn peek(&self, number: u64, start: u64, within: u64) -> &[u8];
 
-    /// Gives bytes of this file an owner, without a copy.
+    /// Gives bytes of this file an owner. It copies them only if nothing keeps them.
     fn share(&self, bytes: Self::Bytes<'_>) -> Bytes;
 }

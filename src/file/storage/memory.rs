@@ -8,9 +8,6 @@ use bytes::Bytes;
 
 use super::fetch::{Fetch, Role, Window};
 use crate::error::{Error, Result};
-use crate::kernel::prefetch;
-
-const CACHE_LINE: usize = 64;
 
 /// The storage of a [`TupleFile`](crate::file::TupleFile): bytes in memory, or a mapping.
 pub struct Memory {
@@ -35,7 +32,7 @@ impl Memory {
 impl Fetch for Memory {
     type Bytes<'a> = &'a [u8];
 
-    const PREFETCHES: bool = true;
+    const IS_IN_MEMORY: bool = true;
 
     #[inline(always)]
     fn size(&self) -> u64 {
@@ -98,11 +95,8 @@ impl Fetch for Memory {
     }
 
     #[inline(always)]
-    fn prefetch<const LINES: usize>(&self, offset: u64) {
-        let rest = self.bytes.get(offset as usize..).unwrap_or_default();
-        if let Some(lines) = rest.as_chunks::<CACHE_LINE>().0.first_chunk::<LINES>() {
-            lines.iter().for_each(|line| prefetch(&line[0]));
-        }
+    fn peek(&self, _: u64, start: u64, within: u64) -> &[u8] {
+        self.bytes.get(start.wrapping_add(within) as usize..).unwrap_or_default()
     }
 
     fn share(&self, bytes: &[u8]) -> Bytes {

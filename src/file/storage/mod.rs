@@ -6,6 +6,7 @@ mod atomic;
 mod cache;
 mod fetch;
 mod memory;
+mod page;
 mod pool;
 mod positioned;
 mod rights;

@@ -9,6 +9,7 @@ use bytes::Bytes;
 
 use super::cache::Cache;
 use super::fetch::{Fetch, Role, Window};
+use super::page::{Buffer, Page};
 use super::source::ReadAt;
 use crate::error::{Error, Result};
 
@@ -55,6 +56,23 @@ impl Positioned {
         })
     }
 
+    #[inline(never)]
+    fn unsettled_page(
+        &self,
+        number: u64,
+        bytes: Range<u64>,
+        role: Role,
+        check: impl FnOnce(&[u8]) -> Result<()>,
+    ) -> Result<Page<'_>> {
+        if let Some(page) = self.cache.passing((self.file, number)) {
+            return Ok(page);
+        }
+        let page = self.read(bytes)?;
+        check(&page)?;
+        self.cache.offer((self.file, number), role, &page);
+        Ok(page)
+    }
+
     fn fill_window(&self, window: &mut Window, bytes: Range<u64>) -> Result<()> {
         let len = self.len_of(&bytes)?;
         window.clear();
@@ -64,9 +82,9 @@ impl Positioned {
 }
 
 impl Fetch for Positioned {
-    type Bytes<'a> = Arc<[u8]>;
+    type Bytes<'a> = Page<'a>;
 
-    const PREFETCHES: bool = false;
+    const IS_IN_MEMORY: bool = false;
 
     fn size(&self) -> u64 {
         self.size
@@ -86,27 +104,23 @@ impl Fetch for Positioned {
         Self { source: Arc::clone(&self.source), file: cache.add_file(), cache, size: self.size }
     }
 
-    fn read(&self, bytes: Range<u64>) -> Result<Arc<[u8]>> {
-        let mut read: Arc<[u8]> = std::iter::repeat_n(0, self.len_of(&bytes)?).collect();
-        let buffer = Arc::get_mut(&mut read).expect("it has just been made");
-        self.fill(buffer, bytes.start).map(|()| read)
+    fn read(&self, bytes: Range<u64>) -> Result<Page<'_>> {
+        let mut buffer = Buffer::new(self.len_of(&bytes)?);
+        self.fill(&mut buffer.0, bytes.start).map(|()| Page::Fresh(buffer))
     }
 
-    #[inline]
+    #[inline(always)]
     fn page(
         &self,
         number: u64,
         bytes: Range<u64>,
         role: Role,
         check: impl FnOnce(&[u8]) -> Result<()>,
-    ) -> Result<Arc<[u8]>> {
-        if let Some(page) = self.cache.get((self.file, number)) {
-            return Ok(page);
+    ) -> Result<Page<'_>> {
+        match (role == Role::Guide).then(|| self.cache.settled((self.file, number))).flatten() {
+            Some(page) => Ok(Page::Settled(page)),
+            None => self.unsettled_page(number, bytes, role, check),
         }
-        let page = self.read(bytes)?;
-        check(&page)?;
-        self.cache.offer((self.file, number), role, &page);
-        Ok(page)
     }
 
     #[inline]
@@ -131,10 +145,16 @@ impl Fetch for Positioned {
     }
 
     #[inline(always)]
-    fn prefetch<const LINES: usize>(&self, _: u64) {}
+    fn peek(&self, number: u64, _: u64, within: u64) -> &[u8] {
+        let page = self.cache.settled((self.file, number));
+        page.and_then(|page| page.get(within as usize..)).unwrap_or_default()
+    }
 
-    fn share(&self, bytes: Arc<[u8]>) -> Bytes {
-        Bytes::from_owner(bytes)
+    fn share(&self, bytes: Page<'_>) -> Bytes {
+        match bytes {
+            Page::Cached(page) => Bytes::from_owner(page),
+            page => Bytes::copy_from_slice(&page),
+        }
     }
 }
 

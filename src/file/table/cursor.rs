@@ -10,10 +10,11 @@ use crate::check::Batch;
 use crate::error::{Error, Result};
 use crate::file::format::{Position, Seek, Span, Walk};
 use crate::file::storage::{Fetch, Memory, Window};
+use crate::kernel::prefetch;
 use crate::{Layout, OwnedTuple, TupleFormat, TupleView, View};
 
 /// How far ahead of a row to prefetch. The processor's own prefetch stops at every 4 KiB.
-const LOOKAHEAD: u64 = 4096;
+const LOOKAHEAD: usize = 4096;
 /// The cache lines that one row prefetches. Spread over the rows, they never fill the processor's queue.
 const LINES_PER_ROW: usize = 3;
 
@@ -172,11 +173,9 @@ impl<T: Holder> Cursor<T> {
             return Some(Err(error));
         }
         let Part { file, reading, .. } = &self.table.table().parts[self.part];
-        let (storage, frame, mut slots) = (&file.storage, file.frame, self.slots.clone());
-        let (page, ahead) = (
-            &storage.in_window(&self.window)[self.page.clone()],
-            self.page.start as u64 + LOOKAHEAD,
-        );
+        let (window, frame, mut slots) =
+            (file.storage.in_window(&self.window), file.frame, self.slots.clone());
+        let (page, ahead) = (&window[self.page.clone()], self.page.start + LOOKAHEAD);
         let layout: &Layout = &reading.shown;
         self.batch.refill::<TupleFormat>(
             layout,
@@ -184,7 +183,10 @@ impl<T: Holder> Cursor<T> {
             #[inline(always)]
             move || {
                 let bytes = frame.record(page, slots.next()?).expect("the page has been checked");
-                storage.prefetch::<LINES_PER_ROW>(ahead + bytes.start as u64);
+                window
+                    .get(ahead + bytes.start)
+                    .filter(|_| T::Storage::IS_IN_MEMORY)
+                    .map(prefetch::<LINES_PER_ROW>);
                 Some(bytes)
             },
         );

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::iter::{self, FusedIterator};
 
-use super::get::BATCH;
+use super::batch::{BATCH, load_records, load_together};
 use super::part::Part;
 use super::parts::Table;
 use super::storage::Storage;
@@ -57,7 +57,9 @@ impl<S: Storage> Table<S> {
         iter::from_fn(move || {
             if ready.is_empty() {
                 ready.extend(keys.by_ref().take(BATCH).map(|key| self.find(key)));
-                ready.iter().flatten().filter(|_| S::PREFETCHES).for_each(Find::prefetch_row);
+                if S::IS_IN_MEMORY {
+                    load_first_rows(&self.parts[0], ready.make_contiguous());
+                }
             }
             ready.pop_front()
         })
@@ -79,6 +81,8 @@ pub struct Find<'a, S = Memory> {
 /// The locators of those rows of one part that may have the key, in order.
 enum Candidates {
     OfHash(Probe),
+    /// A batch has already taken this one from the probe.
+    Loaded(u64, Probe),
     /// The part hashes floats by their bits, and the key has several forms.
     OfForms(Box<dyn Iterator<Item = Result<u64>> + Send + Sync>),
 }
@@ -99,6 +103,28 @@ fn next_locator<S: Storage>(part: &Part<S>, probe: &mut Probe) -> Result<Option<
     found.map_err(|error| file.blame(None, error))
 }
 
+/// Loads each search's first row in this part. Whatever fails here fails again when that row is read.
+#[inline(never)]
+fn load_first_rows<S: Storage>(part: &Part<S>, finds: &mut [Result<Find<'_, S>>]) {
+    let probe_of = |find: &Find<'_, S>| match find.candidates {
+        Candidates::OfHash(probe) => Some(probe),
+        _ => None,
+    };
+    let probes = finds.iter().flatten().filter_map(probe_of);
+    load_together(probes.map(|probe| part.file.entries_near(probe.near)));
+    let mut locators = [None; BATCH];
+    for (first, find) in locators.iter_mut().zip(finds.iter_mut().flatten()) {
+        if let Some(mut probe) = probe_of(find)
+            && let Ok(Some(locator)) = next_locator(part, &mut probe)
+        {
+            (*first, find.candidates) = (Some(locator), Candidates::Loaded(locator, probe));
+        }
+    }
+    load_together(locators.iter().flatten().map(|&locator| part.file.posts_of_locator(locator)));
+    let place = |locator| part.file.follow(locator).ok().map(|(span, slot)| (part, span, slot));
+    load_records(locators.iter().map(|&locator| place(locator?)));
+}
+
 impl Candidates {
     #[inline(always)]
     fn new<S: Storage>(part: &Part<S>, (key, given, hash): (&FileKey, &Given, u64)) -> Self {
@@ -106,9 +132,7 @@ impl Candidates {
         if !index.unites_floats && key.desc.has_many_forms(given) {
             return Self::of_forms(part, key.desc.hashes_of_forms(given));
         }
-        let probe = index.probe(hash);
-        part.file.prefetch_entries(probe.near);
-        Self::OfHash(probe)
+        Self::OfHash(index.probe(hash))
     }
 
     /// In such a part a locator is the number of a row. Without hashes, any row may have the key.
@@ -134,21 +158,21 @@ impl<'a, S: Storage> Find<'a, S> {
         self.row
     }
 
-    /// Asks for the memory of the first row. Whatever fails here fails again when that row is read.
-    #[inline]
-    fn prefetch_row(&self) {
-        if let (&Candidates::OfHash(mut probe), [part, ..]) = (&self.candidates, self.parts)
-            && let Ok(Some(locator)) = next_locator(part, &mut probe)
-            && let Ok((span, slot)) = part.file.follow(locator)
-        {
-            part.file.prefetch_record(&span, slot);
-        }
-    }
-
     /// The row that a locator leads to, if it has the key. One that may have it, but cannot be read, is an error.
     #[inline(always)]
-    fn row_at(&mut self, part: &'a Part<S>, locator: u64) -> Result<Option<S::Row<'a>>> {
+    fn row_at(
+        &mut self,
+        part: &'a Part<S>,
+        locator: u64,
+        is_loaded: bool,
+    ) -> Result<Option<S::Row<'a>>> {
+        if !is_loaded {
+            part.file.guess_page(locator);
+        }
         let (span, slot) = part.file.follow(locator)?;
+        if !is_loaded {
+            part.file.guess_record(&span, slot);
+        }
         let Record { page, bytes, at } = part.file.record(&span, slot)?;
         let (row, tuple) = (S::row(&part.reading, &page, bytes.clone()), &page[bytes]);
         let matches = if row.is_ok() && part.reading.shows_key {
@@ -186,14 +210,23 @@ impl<'a, S: Storage> Iterator for Find<'a, S> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             let part = self.parts.first()?;
+            let is_loaded = matches!(self.candidates, Candidates::Loaded(..));
             let locator = match &mut self.candidates {
                 Candidates::OfHash(probe) => next_locator(part, probe).transpose(),
+                &mut Candidates::Loaded(locator, probe) => {
+                    self.candidates = Candidates::OfHash(probe);
+                    Some(Ok(locator))
+                }
                 Candidates::OfForms(rows) => rows.next(),
             };
-            match locator.map(|locator| self.row_at(part, locator?)) {
+            match locator {
                 None => self.next_part(),
-                Some(Ok(None)) => {}
-                Some(found) => return found.transpose(),
+                Some(Err(error)) => return Some(Err(error)),
+                Some(Ok(locator)) => {
+                    if let Some(found) = self.row_at(part, locator, is_loaded).transpose() {
+                        return Some(found);
+                    }
+                }
             }
         }
     }

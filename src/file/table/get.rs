@@ -4,6 +4,7 @@ use core::fmt;
 use core::iter::{Fuse, FusedIterator};
 use core::ops::{Range, RangeBounds};
 
+use super::batch::{BATCH, load_records, load_together};
 use super::part::Part;
 use super::parts::Table;
 use super::storage::Storage;
@@ -11,9 +12,6 @@ use crate::OwnedTuple;
 use crate::error::Result;
 use crate::file::format::{Record, Span};
 use crate::file::storage::Memory;
-
-/// So many rows are asked of memory before the first of them is waited for.
-pub(super) const BATCH: usize = 32;
 
 impl<S: Storage> Part<S> {
     /// Validates the row in a slot that the page has.
@@ -43,12 +41,15 @@ impl<S: Storage> Table<S> {
     /// Fails if there is no such row, if the row or a page on the way to it is bad, or if a read fails.
     #[inline]
     pub fn get(&self, row: u64) -> Result<S::Row<'_>> {
+        let near = &self.parts[self.part_near(row)];
+        near.file.guess_posts(row - near.first_row);
         let (part, span, slot) = self.place_of(row)?;
+        part.file.guess_record(&span, slot);
         part.row(&span, slot)
     }
 
-    /// As [`get`](Self::get), but the row borrows nothing and is not copied. It keeps its page alive,
-    /// and in memory the whole file.
+    /// As [`get`](Self::get), but the row borrows nothing. In memory it is not copied, and keeps
+    /// the whole file alive.
     ///
     /// # Errors
     /// Fails as [`get`](Self::get) does.
@@ -81,12 +82,12 @@ impl<S: Storage> Table<S> {
 
     /// Whatever fails here fails again when the row is read.
     #[inline(never)]
-    fn prefetch_rows(&self, rows: &[u64]) {
-        for &row in rows.iter().filter(|_| S::PREFETCHES) {
-            if let Ok((part, span, slot)) = self.place_of(row) {
-                part.file.prefetch_record(&span, slot);
-            }
-        }
+    fn load_rows(&self, rows: &[u64]) {
+        load_together(rows.iter().map(|&row| {
+            let part = &self.parts[self.part_near(row)];
+            part.file.posts_of_row(row - part.first_row)
+        }));
+        load_records(rows.iter().map(|&row| self.place_of(row).ok()));
     }
 
     /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
@@ -136,10 +137,13 @@ impl<'a, I: Iterator<Item = u64>, S: Storage> Iterator for GetMany<'a, I, S> {
         if self.ready.is_empty() {
             let len =
                 self.rows.iter_mut().zip(&mut self.wanted).map(|(place, row)| *place = row).count();
-            self.table.prefetch_rows(&self.rows[..len]);
+            if S::IS_IN_MEMORY {
+                self.table.load_rows(&self.rows[..len]);
+            }
             self.ready = 0..len;
         }
-        Some(self.table.get(self.rows[self.ready.next()?]))
+        let place = self.table.place_of(self.rows[self.ready.next()?]);
+        Some(place.and_then(|(part, span, slot)| part.row(&span, slot)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

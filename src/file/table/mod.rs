@@ -1,5 +1,6 @@
 //! Rows by number, by key and in order, over the parts of a table. Nothing here knows a file's version.
 
+mod batch;
 mod cursor;
 mod find;
 mod get;

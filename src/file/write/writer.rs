@@ -58,8 +58,8 @@ impl WriteOptions {
 
     /// Sets the size that pages aim at: a multiple of 4096, up to [the limit](crate::limits::MAX_PAGE_BYTES).
     ///
-    /// A page ends with the row that brings it to this size or to 4,096 rows, and is not padded. Larger pages make the
-    /// directory smaller, but reading one row then reads and checks more bytes.
+    /// A page ends with the row that brings the file to a multiple of this size, or at 4,096 rows, and is
+    /// not padded. Larger pages make the directory smaller, but reading one row then reads and checks more bytes.
     pub fn page_size(self, bytes: usize) -> Self {
         Self { page_size: bytes, ..self }
     }
@@ -115,6 +115,7 @@ impl WriteOptions {
         pages.put_records(head, &[&descriptor])?;
         Ok(FileWriter {
             posts: vec![Post::new(0, pages.size, 0)],
+            next_mark: (pages.size + 1).next_multiple_of(page_size as u64),
             pages,
             gate: Gate::new(&desc),
             descriptor,
@@ -140,6 +141,9 @@ pub struct FileWriter<W = AtomicFile> {
     descriptor: Vec<u8>,
     fingerprint: u64,
     page_size: usize,
+    /// The multiple of the page size that ends the page which is being filled. Pages that keep to these
+    /// marks do not drift, so a reader can guess where a row lies before it has read the directory.
+    next_mark: u64,
     indexer: Option<Indexer>,
     /// The rows of the page that is being filled, and where each of them ends.
     tuples: Vec<u8>,
@@ -264,9 +268,8 @@ impl<W: Write> FileWriter<W> {
         let end = self.tuples.len() + tuple.len();
         self.ends.push(end as u32);
         self.rows += 1;
-        if page_len(self.ends.len() as u64, end as u64) >= self.page_size as u64
-            || self.ends.len() == MOST_ROWS_IN_PAGE
-        {
+        let reach = self.pages.size + page_len(self.ends.len() as u64, end as u64);
+        if reach >= self.next_mark || self.ends.len() == MOST_ROWS_IN_PAGE {
             self.end_page(tuple)?;
         } else {
             self.tuples.extend_from_slice(tuple);
@@ -299,6 +302,7 @@ impl<W: Write> FileWriter<W> {
             Identity { kind: PageKind::Data, label: post.row(), owner: self.fingerprint };
         post.checksum = self.pages.put(identity, &self.ends, &[&self.tuples, last])?.into();
         self.posts.push(Post::new(self.rows, self.pages.size, 0));
+        self.next_mark = (self.pages.size + 1).next_multiple_of(self.page_size as u64);
         self.tuples.clear();
         self.ends.clear();
         Ok(())

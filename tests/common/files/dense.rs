@@ -83,7 +83,8 @@ impl Press<'_, '_> {
         let (mut posts, mut first, mut bytes) = (Vec::new(), 0, 0);
         for (end, tuple) in (1..).zip(rows) {
             bytes += tuple.len();
-            let is_full = measure(end - first, bytes).1 >= page_size || end - first == 4096;
+            let (start, len) = (self.bytes.len(), measure(end - first, bytes).1);
+            let is_full = (start + len) / page_size > start / page_size || end - first == 4096;
             if is_full || rows.get(end).is_none_or(|next| next.len() > 2 * page_size) {
                 let (row, offset) = (first as u64, self.bytes.len() as u64);
                 let checksum = self.put(b'D', row, desc.fingerprint(), rows[first..end].into());

@@ -36,7 +36,7 @@ fn have_accident(bytes: &mut Vec<u8>, pages: &[Range<usize>], dice: &mut Dice<'_
         5 => bytes.truncate(page.start),
         6 => bytes.truncate(within),
         7 => bytes.insert(dice.pick(&[page.start, within]), dice.byte()),
-        _ => drop(bytes.remove(within)),
+        _ => _ = bytes.remove(within),
     }
 }
 

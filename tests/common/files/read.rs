@@ -88,7 +88,7 @@ pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
         assert!(report.is_ok() || file.record(number, 0).is_err());
         assert!(file.record(number, len).is_err());
         assert!(file.page(number).ok().is_none_or(|page| page.len() == len));
-        for page in &report {
+        if let Ok(page) = &report {
             assert!(page.regions().into_iter().all(|(_, bytes)| page.bytes.get(bytes).is_some()));
         }
     }

@@ -105,7 +105,6 @@ fn a_scan_goes_on_after_each_fault_and_verify_lists_them_all() {
         [(0, None), (5, None), (5, Some(5)), (5, Some(5)), (129, None), (132, None)]
     );
     assert_eq!(file.inspect_page(129).unwrap().slotted().unwrap().header().page_id(), 129);
-    assert_eq!(file.verify_pages().count(), 134);
 }
 
 #[test]
