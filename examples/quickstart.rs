@@ -50,6 +50,7 @@ fn write_and_read_a_million_rows() -> Result<()> {
     // SAFETY: a `.tv` file is never changed, and this one is ours alone.
     #[allow(unsafe_code)]
     let file = unsafe { TupleFile::map(&path) }?.with_desc(&desc)?;
+    println!("The file is of version {}, and has {} bytes.", file.version(), file.size());
     let (start, mut sum) = (Instant::now(), 0);
     for row in file.get_many((0..ROWS).map(|_| fastrand::u64(..ROWS))) {
         let row = row?;

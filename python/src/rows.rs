@@ -64,7 +64,8 @@ pub fn open(
                 #[allow(unsafe_code)]
                 Arc::new(unsafe { ReadOptions::new().map(&path) }?)
             } else {
-                Arc::new(ReadOptions::new().cache_bytes(cache_bytes).reader(&path)?) as Arc<dyn Source>
+                Arc::new(ReadOptions::new().cache_bytes(cache_bytes).reader(&path)?)
+                    as Arc<dyn Source>
             };
             let pins = source.pins();
             Ok((source, pins))

@@ -112,7 +112,8 @@ where
     }
 
     fn pins(&self) -> Vec<Pin> {
-        let pin = |file: Self| (file.path().unwrap_or(Path::new("")).into(), file.checksum().into());
+        let pin =
+            |file: Self| (file.path().unwrap_or(Path::new("")).into(), file.checksum().into());
         self.files().map(pin).collect()
     }
 
@@ -164,7 +165,11 @@ pub struct Mududb<S> {
 impl<S: Storage> Mududb<S> {
     /// The name may be left out if there is only one table.
     pub fn open(database: &Database<S>, name: Option<&str>) -> Result<Arc<dyn Source>> {
-        let only = || match database.tables().map(|info| Ok(info?.name())).collect::<Result<Vec<_>>>()?[..] {
+        let only = || match database
+            .tables()
+            .map(|info| Ok(info?.name()))
+            .collect::<Result<Vec<_>>>()?[..]
+        {
             [only] => Ok(only),
             ref names => Err(invalid(format!("choose one of the tables {names:?} with `table=`"))),
         };
@@ -199,7 +204,8 @@ impl<S: Storage> Source for Mududb<S> {
     fn pins(&self) -> Vec<Pin> {
         let (mut hasher, mut scan) = (DefaultHasher::new(), self.table.scan());
         while let Some(row) = scan.next_view() {
-            let tuples = row.ok().map(|row| [row.key_tuple().as_bytes(), row.value_tuple().as_bytes()]);
+            let tuples =
+                row.ok().map(|row| [row.key_tuple().as_bytes(), row.value_tuple().as_bytes()]);
             tuples.hash(&mut hasher);
         }
         vec![(self.directory.clone(), hasher.finish())]
@@ -210,7 +216,8 @@ impl<S: Storage> Source for Mududb<S> {
     }
 
     fn get(&self, row: u64) -> Result<Held<'_>> {
-        let (mut builder, mut scan) = (TupleBuilder::new(&self.desc), self.table.scan_range(row..=row));
+        let (mut builder, mut scan) =
+            (TupleBuilder::new(&self.desc), self.table.scan_range(row..=row));
         let found = scan.next_view().ok_or_else(|| invalid(format!("there is no row {row}")))?;
         let mut tuple = builder.start();
         for (name, value) in found?.fields() {

@@ -311,7 +311,8 @@ pub fn get_row_safe(settings: &Settings) -> Outcome<Vec<Timing>> {
         let ids = rows.iter().map(|&row| reader.get(row.into()).unwrap().view().get(*id).digest());
         ids.fold(0, u64::wrapping_add)
     });
-    let theirs = Contender::new("pread", Role::Rival, |rows| read_pages(&plain, picks.len() as u64, rows));
+    let theirs =
+        Contender::new("pread", Role::Rival, |rows| read_pages(&plain, picks.len() as u64, rows));
     fixture.race_reads(settings, vec![ours, theirs.expecting(|rows| (rows.len() * PAGE) as u64)])
 }
 

@@ -215,7 +215,9 @@ pub fn read_cold(settings: &Settings, by_key: bool) -> Outcome<Vec<Timing>> {
         };
         sum(numbers.iter().map(|&row| read(row).unwrap().view().get(rows.age).digest()))
     });
-    let theirs = Contender::new("pread", Role::Rival, |numbers| read_pages(&plain, rows.count.into(), numbers));
+    let theirs = Contender::new("pread", Role::Rival, |numbers| {
+        read_pages(&plain, rows.count.into(), numbers)
+    });
     let race = Race {
         rounds: settings.file_rounds.min(3),
         operations: READS,
