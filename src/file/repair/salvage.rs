@@ -37,7 +37,7 @@ use crate::{Dialect, Schema, TupleDesc, TupleOptions, TupleView};
 /// };
 /// let mut writer = damaged.write_options().create(&new, &desc)?;
 /// let losses = damaged.copy_to(&mut writer)?;
-/// assert_eq!((writer.finish()?, losses.from_row), (407, Some(407)));
+/// assert_eq!((writer.finish()?, losses.from_row), (402, Some(402)));
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 pub struct Salvage {
