@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<()> {
         TupleArgs::default().describe(schema, format.dialect()).map(|desc| ReadOptions::bare(&desc))
     });
     let source = open_files(&args.file, bare.transpose()?, "--from-schema and --from-format")?;
-    refuse_own_file(output, &args.file, &source)?;
+    refuse_own_file(output, &source)?;
     let (old, total) = (source.desc(), source.row_count());
 
     let schema = args.schema.as_ref().unwrap_or(old.schema());

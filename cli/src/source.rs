@@ -61,11 +61,8 @@ impl Args {
             true if self.schema.is_some() => {
                 "--schema is for a bare page file, and this is a directory"
             }
-            true if self.table.is_some() || self.path.join("meta/relation").exists() => {
+            true if self.table.is_some() || mududb::is_data_directory(&self.path) => {
                 return self.open_database().map(Some).map_err(unopened);
-            }
-            true if !holds_tv_files(&self.path) => {
-                "not a MuduDB data directory, which has meta/relation, and it holds no .tv file"
             }
             false if self.table.is_some() => {
                 "--table is for a MuduDB data directory, and this is a file"
@@ -118,7 +115,7 @@ impl Args {
             Some(database) => Source::Table(database.table(self.table_name(&database)?)?),
             None => {
                 let files = self.files()?;
-                refuse_own_file(output, &self.path, &files).map(|()| Source::Files(files))?
+                refuse_own_file(output, &files).map(|()| Source::Files(files))?
             }
         })
     }
@@ -137,18 +134,9 @@ fn unopened(error: tupleview::Error) -> Failure {
     }
 }
 
-fn holds_tv_files(folder: &Path) -> bool {
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.any(|entry| is_tv(&entry.path()))
-}
-
-/// `input` is what `files` were opened by.
-pub fn refuse_own_file(output: &Path, input: &Path, files: &FileReader) -> Result<()> {
+pub fn refuse_own_file(output: &Path, files: &FileReader) -> Result<()> {
     files.paths().iter().try_for_each(|path| refuse_same_file(output, path))?;
-    let folder_of = |path: &Path| fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok();
-    let is_hidden =
-        matches!(output.file_name().unwrap_or_default().as_encoded_bytes(), [b'.' | b'_', ..]);
-    if is_tv(output) && !is_hidden && folder_of(output) == fs::canonicalize(input).ok() {
+    if files.owns(output) {
         let cause = "the output would become a part of the table that is read; put it elsewhere";
         return Err(Failure::usage(cause).at(output.display()));
     }

@@ -12,7 +12,7 @@ use pyo3::types::{PyCapsule, PyDict, PyList, PyRange, PySlice, PyTuple};
 use tupleview::ErrorKind;
 use tupleview::arrow::{BatchReader, to_arrow_schema};
 use tupleview::file::ReadOptions;
-use tupleview::mududb::Database;
+use tupleview::mududb::{Database, is_data_directory};
 
 use crate::arrow::{Batches, Content};
 use crate::errors::{DoubtWarning, bad_data, in_row, raised};
@@ -57,7 +57,7 @@ pub fn open(
     let path = std::path::absolute(path)?;
     let (source, pins) = py
         .detach(|| {
-            let source = if table.is_some() || path.join("meta/relation").exists() {
+            let source = if table.is_some() || is_data_directory(&path) {
                 open_mududb(&path, table, mmap, cache_bytes)?
             } else if mmap {
                 // SAFETY: by `mmap=True` the caller promises that no file changes.

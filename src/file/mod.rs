@@ -55,4 +55,4 @@ pub use write::{Destination, FileWriter, Migration, WriteOptions};
 #[cfg(feature = "arrow")]
 pub(crate) use table::Cursor;
 #[cfg(feature = "mududb")]
-pub(crate) use {storage::Cache, table::resolve_rows};
+pub(crate) use {format::folder::is_mududbs, storage::Cache, table::resolve_rows};

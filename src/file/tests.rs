@@ -72,7 +72,7 @@ fn whichever_operation_of_an_append_fails_the_folder_stays_whole() {
     let (mut rows, mut failures) = (0, 0);
     for operations in [-1].into_iter().chain(0..12) {
         OPERATIONS_BEFORE_FAILURE.set(operations);
-        let outcome = AtomicFile::append_with_gate(folder.path(), fail_once).and_then(|out| {
+        let outcome = AtomicFile::append_with_gate(folder.path(), &[], fail_once).and_then(|out| {
             let mut writer = WriteOptions::new().key(["n"]).stream(out, &desc)?;
             writer.push_bytes(&[7])?;
             writer.finish()

@@ -57,6 +57,7 @@ pub use frame::{LogFrame, log_frames};
 pub use log::{Log, LogRecord, LoggedWrite, Operation};
 pub use partition::Partition;
 pub use partitioning::{PartitionRange, Partitioning};
+pub use paths::is_data_directory;
 pub use row::{OwnedTableRow, RecordLocation, RowLocation, TableRow};
 pub use scan::TableScan;
 pub use table::Table;

@@ -67,3 +67,8 @@ pub(super) fn list<T>(
     };
     Ok(entries.iter().filter_map(parsed).collect())
 }
+
+/// Whether a path is a MuduDB data directory, as it has a catalog.
+pub fn is_data_directory(path: impl AsRef<Path>) -> bool {
+    crate::file::is_mududbs(path.as_ref())
+}

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use tupleview::file::{FileReader, Storage, Table, TupleFile, WriteOptions};
+use tupleview::file::{FileReader, Migration, Storage, Table, TupleFile, WriteOptions};
 use tupleview::{ErrorKind, Result, Tuple};
 
 use crate::{PAGE, earlier};
@@ -134,5 +134,13 @@ fn a_structs_alias_and_default_reach_the_older_parts_of_a_folder() -> Result<()>
     assert_eq!(in_memory.decode_all().collect::<Result<Vec<_>>>()?, expected);
     assert_eq!(safe.find((1,))?.next().unwrap()?.view().address(), Some("u1@example.com"));
     assert_eq!((safe.get(0)?.view().level(), in_memory.get(0)?.level()), (Some(7), Some(7)));
+
+    let merged = folder.path().join("_merged.tv");
+    Migration::new(Member::desc()).run(safe.file(), &merged)?;
+    let merged = TupleFile::open(merged)?.typed::<Member>()?;
+    assert_eq!(merged.decode_all().collect::<Result<Vec<_>>>()?, expected);
+    let error =
+        Migration::new(Member::desc()).run(safe.file(), folder.path().join("all.tv")).unwrap_err();
+    assert!(error.to_string().contains("would become a part"), "{error}");
     Ok(())
 }

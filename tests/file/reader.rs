@@ -139,6 +139,21 @@ fn a_get_makes_three_reads_and_a_find_three_until_the_cache_knows_the_way() -> R
 }
 
 #[test]
+fn a_find_reads_each_page_once_even_if_it_is_bad_or_the_cache_cannot_keep_it() -> Result<()> {
+    let good = write_keyed(&notes(0, [0; 200]));
+    let mut bad = good.clone();
+    bad[pages(&good)[0].start + 500] ^= 1;
+    for (bytes, found) in [(good, 200), (bad, 0)] {
+        let (page, source) = (pages(&bytes)[0].len(), source(bytes));
+        // There is room for the index and the directory, and none for the rows.
+        let reader = ReadOptions::new().cache_bytes(page - 1).reader_from(source.clone())?;
+        source.reads.store(0, Relaxed);
+        assert_eq!((reader.find(("",))?.flatten().count(), source.reads.load(Relaxed)), (found, 3));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_full_cache_takes_a_page_that_is_asked_for_again_and_stays_in_its_bound() -> Result<()> {
     let source = source(write(&notes_desc(), PAGE, &notes(0, [9000; 120])));
     let reader = ReadOptions::new().cache_bytes(110 * PAGE).reader_from(source.clone())?;

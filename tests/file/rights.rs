@@ -45,6 +45,9 @@ fn modes_of_copies(source: &Path, output: &Path, prepare: impl Fn()) -> Result<[
     let migrated = mode(output);
     prepare();
     Salvage::open(source)?.write_options().create(output, &notes_desc())?.finish()?;
+    let folder = tempfile::tempdir().unwrap();
+    Salvage::open(source)?.write_options().append(&folder, &notes_desc())?.finish()?;
+    assert_eq!(mode(&folder.path().join("part-00000000.tv")) & !mode(output), 0);
     Ok([migrated, mode(output)])
 }
 
@@ -71,9 +74,9 @@ fn rows_of_a_private_folder_or_of_one_private_part_stay_private() -> Result<()> 
     fs::create_dir(&folder).unwrap();
     let parts = ["a.tv", "b.tv"].map(|name| folder.join(name));
     parts.iter().for_each(|part| fs::write(part, write(&notes_desc(), PAGE, &[])).unwrap());
-    for private in [&folder, &parts[0]] {
+    for (private, allowed) in [(&folder, 0o700), (&folder, 0o744), (&parts[0], 0o700)] {
         let before = mode(private);
-        set_mode(private, before & 0o700);
+        set_mode(private, before & allowed);
         Migration::new(&notes_desc()).run(&FileReader::open(&folder)?, &output)?;
         assert_eq!(mode(&output) & 0o077, 0);
         set_mode(private, before);

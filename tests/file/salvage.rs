@@ -164,3 +164,17 @@ fn a_later_version_is_an_error() {
     dense::reseal(&mut bytes[root]);
     assert!(matches!(open(&bytes).unwrap_err().kind(), ErrorKind::UnsupportedFormatVersion { .. }));
 }
+
+#[test]
+fn a_root_that_claims_any_size_is_not_believed() -> Result<()> {
+    let good = write(&notes_desc(), PAGE, &notes(0, [1]));
+    let root = pages(&good).pop().unwrap();
+    // The end of the data, and the length of the descriptor.
+    for (at, claim) in [(62, u64::MAX - 60), (62, u64::MAX / 2 - 1000), (70, u32::MAX.into())] {
+        let mut bytes = good.clone();
+        bytes[root.start + at..][..8].copy_from_slice(&claim.to_le_bytes());
+        dense::reseal(&mut bytes[root.clone()]);
+        assert_eq!(salvage(&bytes)?.0, [0]);
+    }
+    Ok(())
+}

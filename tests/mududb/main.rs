@@ -7,6 +7,7 @@ mod golden;
 mod log;
 mod order;
 mod partitions;
+mod positioned;
 mod synthetic;
 mod table;
 #[path = "../common/vectors.rs"]

@@ -160,16 +160,18 @@ pub struct Dense {
 }
 
 impl Dense {
-    /// Lays out a file whose sections have so many words each. It is `None` if the numbers overflow.
+    /// Lays out a file whose sections have so many words each. It is `None` if no file can be so large.
     pub fn new(root: &Root, fingerprint: u64, sections: &[u64]) -> Option<Self> {
         let (rows, seal, data_end) = (root.rows.get(), root.seal.get(), root.data_end.get());
-        let descriptor = page_len(1, u32::try_from(root.descriptor_len.get()).ok()?.into());
+        let descriptor_len =
+            Some(root.descriptor_len.get()).filter(|&len| len <= MOST_DESCRIPTOR_BYTES as u64);
+        let descriptor = page_len(1, descriptor_len?);
         let mut next = (root.data_pages.get().checked_add(2)?, data_end.checked_add(descriptor)?);
         let row_map = Array::new(PageKind::RowMap, rows.div_ceil(ROWS_PER_CELL), seal, &mut next);
         let directory = Array::new(PageKind::Directory, root.data_pages.get(), seal, &mut next);
         let section = |&words: &u64| Array::new(PageKind::Section, words, seal, &mut next);
         let sections = sections.iter().map(section).collect();
-        Some(Self {
+        (next.1 <= i64::MAX as u64).then_some(Self {
             rows,
             pages_per_row: (root.data_pages.get() << 32) / rows.max(1),
             row_bytes: (data_end / rows.max(1)).min(1 << 30).saturating_sub(2),
@@ -199,8 +201,7 @@ impl Dense {
         let words = Vec::from_iter(sections.iter().map(|(section, _)| section.len.get()));
         let mut this = Self::new(root, fingerprint, &words).ok_or_else(miscounted_root)?;
         let index = sections.iter().position(|(section, _)| section.tag == Section::INDEX);
-        (this.index, this.size) =
-            (index.unwrap_or(0), this.root.1.saturating_add(page.len() as u64));
+        (this.index, this.size) = (index.unwrap_or(0), this.root.1 + page.len() as u64);
         Ok((this, index.map(|index| sections[index].1)))
     }
 
@@ -216,7 +217,8 @@ impl Dense {
         describe: impl FnOnce(Result<&[u8]>) -> Result<TupleDesc>,
     ) -> Result<(Self, Facts)> {
         let page = file.read(file.size().saturating_sub(root_len)..file.size())?;
-        let (header, identity) = dense_page::check(&page, file.compares_checksums())?;
+        let (header, identity) = dense_page::check(&page, file.compares_checksums())
+            .map_err(|fault| Error::corrupt(format!("the root page is damaged: {fault}")))?;
         let (mut this, index) = Self::parse(&page, identity.owner)?;
         let (pages, bytes) = (this.directory.len, this.data.end.checked_sub(this.data.start));
         if this.size != file.size() {

@@ -10,7 +10,7 @@ const LOCK: &str = ".tupleview.lock";
 
 /// The files of the table, oldest first. Only a holder of the lock gets a list that is sure to be whole.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    if folder.join("meta/relation").exists() {
+    if is_mududbs(folder) {
         return Err(Error::invalid_input(
             "this is a MuduDB data directory, and no folder of .tv files",
         )
@@ -20,13 +20,21 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> =
         names.map_err(|cause| Error::io("list the folder", &cause).in_file(folder))?;
-    paths.retain(|path| {
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        !matches!(name, [b'.' | b'_', ..])
-            && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tv"))
-    });
+    paths.retain(|path| is_part(path));
     paths.sort_by_cached_key(|path| (part_number(path), path.clone()));
     Ok(paths)
+}
+
+/// Whether a file of this name belongs to the table of the folder that it lies in.
+pub fn is_part(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    !matches!(name, [b'.' | b'_', ..])
+        && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tv"))
+}
+
+/// Whether a path is a MuduDB data directory, and so no folder of `.tv` files.
+pub fn is_mududbs(path: &Path) -> bool {
+    path.join("meta/relation").exists()
 }
 
 fn part_number(path: &Path) -> Option<u64> {

@@ -7,7 +7,8 @@ use super::dense::Dense;
 use super::dense_page::{self, Header};
 use super::slotted_page::{is_marked, kind_of};
 use super::version::{PageKind, check_page_size};
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::file::storage::Fetch;
 use crate::limits::MIN_PAGE_BYTES;
 use crate::page::{HEADER_BYTES, PageView, RawPage, Region, SLOT_BYTES, TAILER_BYTES};
 
@@ -41,6 +42,11 @@ pub struct Whole {
 impl Frame {
     /// So many bytes at the start of a page are enough for [`Self::of_start`] and [`Self::claimed_len`].
     pub const START_BYTES: u64 = MIN_PAGE_BYTES as u64;
+
+    /// Those bytes, of a page that may start at this offset. There are fewer at the end of the file.
+    pub fn start_at<F: Fetch>(file: &F, offset: u64) -> Result<F::Bytes<'_>> {
+        file.read(offset.min(file.size())..file.size().min(offset + Self::START_BYTES))
+    }
 
     /// Whether a page could start with this byte.
     pub fn may_start_with(byte: u8) -> bool {

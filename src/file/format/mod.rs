@@ -1,7 +1,7 @@
 //! Each kind of file, drawn and parsed in one place. Nothing here knows where bytes come from.
 //!
-//! A new file version is a file beside `dense.rs` that implements `Version`, and an entry in
-//! `outline.rs`, which is the only file that lists the versions.
+//! A new file version is a file beside `dense.rs` that implements `Version`. `outline.rs` chooses
+//! among the versions, and nothing outside this folder knows which one a file has.
 
 mod ahead;
 mod array;
@@ -25,5 +25,7 @@ pub(super) use array::{Array, Item};
 pub(super) use bare::Bare;
 pub(super) use frame::{Frame, Whole};
 pub(super) use outline::{Outline, Record};
-pub(super) use version::{Position, Post, Seek, Span, check_page_size, describe};
+pub(super) use version::{
+    MOST_DESCRIPTOR_BYTES, Position, Post, Seek, Span, check_page_size, describe,
+};
 pub(super) use walk::{Sweep, Walk};

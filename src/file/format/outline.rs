@@ -1,4 +1,4 @@
-//! An open file of any version. This is the one place that lists the versions.
+//! An open file of any version. This is the one place that chooses among the versions.
 
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
@@ -80,7 +80,7 @@ impl<S: Fetch> Outline<S> {
             let (slotted, facts) = Slotted::open(&storage, &root, describe)?;
             (Kind::Slotted(slotted), Frame::Slotted, facts)
         } else {
-            return Err(why_no_root(&start_of(&storage)?));
+            return Err(why_no_root(&Frame::start_at(&storage, 0)?));
         };
         drop(end);
         Ok(Self::new(storage, path, frame, facts, kind))
@@ -93,7 +93,7 @@ impl<S: Fetch> Outline<S> {
         bare: Bare,
         stored: TupleDesc,
     ) -> Result<Self> {
-        if Frame::starts_described_page(&start_of(&storage)?) {
+        if Frame::starts_described_page(&Frame::start_at(&storage, 0)?) {
             let why = "this is a .tv file, or part of one, and not a bare page file";
             return Err(Error::invalid_input(why));
         }
@@ -213,10 +213,15 @@ impl<S: Fetch> Outline<S> {
     pub fn record(&self, span: &Span, slot: usize) -> Result<Record<S::Bytes<'_>>> {
         let at = span.position(slot);
         let page = self.data_page(span).map_err(|error| self.blame(at.row, error))?;
-        match self.frame.record(&page, slot).filter(|bytes| page.get(bytes.clone()).is_some()) {
-            Some(bytes) => Ok(Record { page, bytes, at }),
-            None => Err(self.blame_record(at, Error::corrupt("the page has changed"))),
-        }
+        Ok(Record { bytes: self.record_in(&page, at)?, page, at })
+    }
+
+    /// Where a record lies in its checked page.
+    #[inline(always)]
+    pub fn record_in(&self, page: &[u8], at: Position) -> Result<Range<usize>> {
+        let bytes =
+            self.frame.record(page, at.slot).filter(|bytes| page.get(bytes.clone()).is_some());
+        bytes.ok_or_else(|| self.blame_record(at, Error::corrupt("the page has changed")))
     }
 
     /// What a page that is not among [`Facts::data_pages`] is, and where it lies.
@@ -246,13 +251,9 @@ impl<S: Fetch> Outline<S> {
     }
 }
 
-fn start_of<S: Fetch>(file: &S) -> Result<S::Bytes<'_>> {
-    file.read(0..file.size().min(Frame::START_BYTES))
-}
-
 fn why_no_root(start: &[u8]) -> Error {
     if Frame::starts_described_page(start) {
-        Error::corrupt("the .tv file is cut short, or its last page is damaged")
+        Error::corrupt("the .tv file is cut short, or its end is damaged")
     } else if Frame::of_start(start).is_some() {
         Error::invalid_input("this is a bare page file, which needs a descriptor")
     } else {

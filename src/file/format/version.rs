@@ -9,11 +9,14 @@ use super::index::{Entries, Index};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::storage::Fetch;
 use crate::layout::descriptor::{Descriptor, checksum};
-use crate::limits::{MAX_PAGE_BYTES, MIN_PAGE_BYTES};
+use crate::limits::{MAX_PAGE_BYTES, MAX_SCHEMA_BYTES, MIN_PAGE_BYTES};
 use crate::page::compare_checksums;
 use crate::tuple::TupleDesc;
 
 const VERSIONS: &[u32] = &[1, 2, 3];
+
+/// The text of the largest schema, and more than its null bits need.
+pub const MOST_DESCRIPTOR_BYTES: usize = 2 * MAX_SCHEMA_BYTES;
 
 /// What a page of a `.tv` file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -79,8 +79,7 @@ impl Sweep {
         {
             return None;
         }
-        let start =
-            file.read(offset..file.size().min(offset + Frame::START_BYTES).max(offset)).ok()?;
+        let start = Frame::start_at(file, offset).ok()?;
         let claimed = outline.frame.claimed_len(&start).filter(|len| offset + len <= file.size());
         let (len, next) = match (outline.frame, claimed) {
             (Frame::Dense, Some(len)) => (len, number + 1),

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::file::format::{Frame, PageKind, Whole, describe};
+use crate::file::format::{Frame, MOST_DESCRIPTOR_BYTES, PageKind, Whole, describe};
 use crate::file::storage::{Fetch, Window};
 use crate::layout::descriptor::CRC;
-use crate::limits::MAX_SCHEMA_BYTES;
 use crate::tuple::TupleDesc;
 
 /// A whole page, and where it lies.
@@ -100,7 +99,7 @@ impl Census {
                 match page.kind {
                     PageKind::Data => census.add_rows(&found, number),
                     PageKind::Head | PageKind::Descriptor => {
-                        if !goes_on || encoded.len() > 2 * MAX_SCHEMA_BYTES {
+                        if !goes_on || encoded.len() > MOST_DESCRIPTOR_BYTES {
                             (encoded, digest) = (Vec::new(), CRC.digest());
                         }
                         for part in found.frame.records(bytes) {

@@ -1,7 +1,6 @@
 //! Any one page as it lies in its file, sound or not.
 
-use std::fs::File;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +9,7 @@ use bytes::Bytes;
 use super::verify::faults_of;
 use crate::error::{Error, Result};
 use crate::file::format::{Frame, Outline, PageKind, Span, Sweep};
-use crate::file::storage::{Cache, Fetch, Positioned};
+use crate::file::storage::{Cache, Fetch, Positioned, open_regular};
 use crate::file::table::{Storage, Table};
 use crate::page::{RawPage, Region};
 
@@ -126,9 +125,9 @@ impl LoosePages {
     pub fn open(path: impl AsRef<Path>, bare_page_size: usize) -> Result<Self> {
         let path = path.as_ref();
         let open = || {
-            let source = File::open(path).map_err(|cause| Error::io("open the file", &cause))?;
+            let source = open_regular(path).map_err(|cause| Error::io("open the file", &cause))?;
             let file = Positioned::new(Arc::new(source), &Cache::new(0))?;
-            let start = file.read(0..file.size().min(Frame::START_BYTES))?;
+            let start = Frame::start_at(&file, 0)?.to_vec();
             let frame = Frame::of_start(&start)
                 .ok_or_else(|| Error::corrupt("it does not start with a page"))?;
             let page_size = frame.claimed_len(&start).unwrap_or(bare_page_size.max(1) as u64);
@@ -161,7 +160,10 @@ impl LoosePages {
                 }
                 None => self.walk_to(number)?,
             };
-            let len = self.frame.claimed_len(&self.start_at(offset)?).unwrap_or(self.page_size);
+            let len = self
+                .frame
+                .claimed_len(&Frame::start_at(&self.file, offset)?)
+                .unwrap_or(self.page_size);
             let page = self.file.read(offset..self.file.size().min(offset + len))?;
             let faults = self.frame.faults(&page);
             Ok(PageReport::new(self.frame, offset, self.file.share(page), None, faults))
@@ -169,16 +171,11 @@ impl LoosePages {
         report().map_err(|error: Error| error.in_file(&self.path))
     }
 
-    fn start_at(&self, offset: u64) -> Result<impl Deref<Target = [u8]>> {
-        let size = self.file.size();
-        self.file.read(offset.min(size)..size.min(offset + Frame::START_BYTES))
-    }
-
     /// The offset of a data page. The first one follows the head.
     fn walk_to(&self, number: u64) -> Result<u64> {
         let mut offset = self.page_size;
         for count in 0.. {
-            let start = self.start_at(offset)?;
+            let start = Frame::start_at(&self.file, offset)?;
             match (self.frame.claimed_role(&start), self.frame.claimed_len(&start)) {
                 (Some((PageKind::Data, _)), _) if count == number => break,
                 (Some((PageKind::Data, _)), Some(len)) => offset += len,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::census::{Census, Found, Run, for_each_page};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::format::{Outline, PageKind};
-use crate::file::storage::{Cache, Positioned, ReadAt, Window};
+use crate::file::storage::{Cache, Positioned, ReadAt, Window, open_regular};
 use crate::file::write::{FileWriter, WriteOptions};
 use crate::limits::MIN_PAGE_BYTES;
 use crate::{Dialect, Schema, TupleDesc, TupleOptions, TupleView};
@@ -92,7 +92,7 @@ impl Salvage {
 
     fn survey(path: &Path) -> Result<Self> {
         let source =
-            Arc::new(File::open(path).map_err(|cause| Error::io("open the file", &cause))?);
+            Arc::new(open_regular(path).map_err(|cause| Error::io("open the file", &cause))?);
         let file = Positioned::new(source.clone(), &Cache::new(0))?;
         let mut census = Census::take(&file)?;
         let roots =
@@ -246,8 +246,7 @@ impl Salvage {
         let own = self.census.landmarks.iter().filter(|(file, _)| *file == self.chosen);
         let own = own.map(|(_, found)| found).filter(|found| found.page.owner == self.fingerprint);
         let descriptor = &own.clone().find(|found| found.page.kind == PageKind::Descriptor)?.page;
-        let last =
-            last.or_else(|| own.filter(|found| found.page.kind == PageKind::Head).next_back());
+        let last = last.or_else(|| own.clone().rfind(|found| found.page.kind == PageKind::Head));
         let next_page = last.map_or(Some(0), |Found { page, bytes, .. }| {
             page.number?.checked_add((bytes.end - bytes.start) / self.page_size() as u64)
         });

@@ -137,6 +137,14 @@ pub fn attempt<T>(
     gate().and_then(|()| operation()).map_err(|cause| Error::io(action, &cause))
 }
 
+/// The names that a file would have if it were written to `path`: that of a link, and that of its target.
+pub fn names_reached_by(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let names = [std::path::absolute(path).ok(), follow_links(path).ok().flatten()];
+    let canonical =
+        |name: PathBuf| Some(fs::canonicalize(folder_of(&name)).ok()?.join(name.file_name()?));
+    names.into_iter().flatten().filter_map(canonical)
+}
+
 /// The name that a write to `path` would reach, or `None` if the way there is an open descriptor.
 fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
     const MOST_LINKS: usize = 64;

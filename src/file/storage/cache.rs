@@ -4,7 +4,7 @@
 //! takes no lock. All other pages come and go in the room that is left.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use quick_cache::Weighter;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -23,7 +23,10 @@ const PARTS: usize = 16;
 /// The number of a file among those that share the cache, and of a page in that file.
 type Key = (u64, u64);
 
-type Seat = OnceLock<(Key, Box<[u8]>)>;
+const SEATS_IN_BENCH: usize = 256;
+
+/// Seats for settled pages, which are made when the first of them is needed.
+type Bench = OnceLock<Box<[OnceLock<(Key, Box<[u8]>)>; SEATS_IN_BENCH]>>;
 
 #[derive(Clone)]
 struct ByLength;
@@ -39,9 +42,9 @@ pub struct Cache(Arc<Shared>);
 
 struct Shared {
     bytes: usize,
-    /// A page has only one seat that it can settle in. The seats are made when the first page settles.
-    seats: OnceLock<Box<[Seat]>>,
-    settled_bytes: AtomicUsize,
+    /// A page has only one seat that it can settle in. The number of benches is a power of two.
+    benches: Box<[Bench]>,
+    settled_bytes: Mutex<usize>,
     passing: quick_cache::sync::Cache<Key, Arc<[u8]>, ByLength>,
     /// The bytes that have never been used.
     unused: AtomicUsize,
@@ -51,23 +54,13 @@ struct Shared {
     pool: Pool,
 }
 
-fn planned_pages(bytes: usize) -> usize {
-    (bytes / MIN_PAGE_BYTES).clamp(1, MOST_PAGES_PLANNED)
-}
-
-/// Neighbouring pages have neighbouring seats. The number of seats is a power of two.
-#[inline(always)]
-fn seat_of(seats: &[Seat], (file, number): Key) -> &Seat {
-    let spread = file.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-    &seats[spread.wrapping_add(number) as usize & (seats.len() - 1)]
-}
-
 impl Cache {
     pub fn new(bytes: usize) -> Self {
-        let most = planned_pages(bytes);
+        let most = (bytes / MIN_PAGE_BYTES).clamp(1, MOST_PAGES_PLANNED);
+        let benches = most.div_ceil(SEATS_IN_BENCH).next_power_of_two();
         Self(Arc::new(Shared {
             bytes,
-            seats: OnceLock::new(),
+            benches: (0..benches).map(|_| Bench::new()).collect(),
             settled_bytes: 0.into(),
             passing: quick_cache::sync::Cache::with_weighter(most, bytes as u64, ByLength),
             unused: bytes.into(),
@@ -87,9 +80,18 @@ impl Cache {
         &self.0.pool
     }
 
+    /// Neighbouring pages have neighbouring seats.
+    #[inline(always)]
+    fn seat_of(&self, (file, number): Key) -> (&Bench, usize) {
+        let seat = (file.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32).wrapping_add(number) as usize;
+        let benches = &self.0.benches;
+        (&benches[(seat / SEATS_IN_BENCH) & (benches.len() - 1)], seat % SEATS_IN_BENCH)
+    }
+
     #[inline(always)]
     pub(super) fn settled(&self, key: Key) -> Option<&[u8]> {
-        let (own, page) = seat_of(self.0.seats.get()?, key).get()?;
+        let (bench, seat) = self.seat_of(key);
+        let (own, page) = bench.get()?[seat].get()?;
         (*own == key).then_some(page)
     }
 
@@ -116,16 +118,18 @@ impl Cache {
     }
 
     fn settle(&self, key: Key, page: &[u8]) -> bool {
-        let Shared { bytes, seats, settled_bytes, passing, .. } = &*self.0;
-        let empty =
-            || (0..planned_pages(*bytes).next_power_of_two()).map(|_| Seat::new()).collect();
-        let seat = seat_of(seats.get_or_init(empty), key);
-        let with_page = |held| Some(held + page.len()).filter(|&sum| sum <= bytes - bytes / PARTS);
-        if seat.get().is_some() || settled_bytes.fetch_update(Relaxed, Relaxed, with_page).is_err()
-        {
+        let (Shared { bytes, settled_bytes, passing, .. }, (bench, seat)) =
+            (&*self.0, self.seat_of(key));
+        let mut settled_bytes = settled_bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        if *settled_bytes + page.len() > bytes - bytes / PARTS {
             return false;
         }
-        passing.set_capacity((bytes - settled_bytes.load(Relaxed)) as u64);
+        let seat = &bench.get_or_init(|| Box::new([const { OnceLock::new() }; _]))[seat];
+        if seat.get().is_some() {
+            return false;
+        }
+        *settled_bytes += page.len();
+        passing.set_capacity((bytes - *settled_bytes) as u64);
         seat.set((key, page.into())).is_ok()
     }
 }

@@ -20,5 +20,6 @@ pub use source::ReadAt;
 pub(crate) use cache::Cache;
 pub(crate) use fetch::Fetch;
 
-pub(super) use atomic::{Gate, Namer, attempt};
+pub(super) use atomic::{Gate, Namer, attempt, names_reached_by};
 pub(super) use fetch::{Role, Window};
+pub(super) use source::open_regular;

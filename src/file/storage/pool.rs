@@ -1,11 +1,11 @@
 //! Keeps a few of a folder's files open, and opens the others when they are read.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::source::ReadAt;
+use super::source::{ReadAt, open_regular};
 
 /// Far below the 256 or 1,024 descriptors that a process gets by default.
 const MOST_OPEN_FILES: usize = 64;
@@ -33,13 +33,7 @@ struct Pooled {
 
 impl Pooled {
     fn file(&self) -> io::Result<Arc<File>> {
-        self.pool.0.get_or_insert_with(&self.number, || {
-            // Opening a pipe would wait for its writer.
-            match fs::metadata(&self.path)?.is_file() {
-                true => File::open(&self.path).map(Arc::new),
-                false => Err(io::Error::other("it is not a regular file")),
-            }
-        })
+        self.pool.0.get_or_insert_with(&self.number, || open_regular(&self.path).map(Arc::new))
     }
 }
 

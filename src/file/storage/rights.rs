@@ -20,14 +20,18 @@ impl Rights {
     pub fn of(path: &Path) -> io::Result<Self> {
         use std::os::unix::fs::MetadataExt;
         let found = fs::metadata(path)?;
-        let (group, mode) = (found.gid(), found.mode() & 0o777);
+        let (group, mut mode) = (found.gid(), found.mode() & 0o777);
+        if found.is_dir() {
+            // The files of a folder are closed to a class that may not enter it.
+            mode &= mode << 2 & 0o444 | 0o333;
+        }
         Ok(Self { owner: Some(found.uid()), group, mode, acl: acl::read(path)? })
     }
 
     /// Takes the group of `source`, so that its members can go on reading.
     pub fn join_group_of(&mut self, source: &Self) {
-        if self.acl.is_none() && !source.is_public() {
-            self.group = source.group;
+        if self.acl.is_none() && !source.is_public() && self.group != source.group {
+            (self.group, self.mode) = (source.group, self.mode & (source.mode | 0o707));
         }
     }
 

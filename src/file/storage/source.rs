@@ -1,7 +1,8 @@
 //! Bytes that can be read at any position.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -21,6 +22,14 @@ pub trait ReadAt: Send + Sync {
     /// # Errors
     /// [`UnexpectedEof`](io::ErrorKind::UnexpectedEof) if they end first, or any other.
     fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+}
+
+/// Refuses anything but a regular file, as opening a pipe would wait for its writer.
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    match fs::metadata(path)?.is_file() {
+        true => File::open(path),
+        false => Err(io::Error::other("it is not a regular file")),
+    }
 }
 
 impl ReadAt for File {

@@ -9,11 +9,9 @@ use super::part::Part;
 use super::parts::Table;
 use super::storage::Storage;
 use crate::error::Result;
-use crate::file::format::Record;
 use crate::file::format::index::{FileKey, Index, Probe};
 use crate::file::storage::Memory;
 use crate::key::{Given, KeyValues};
-use crate::tuple::TupleView;
 
 impl<S: Storage> Table<S> {
     /// Every row whose [key](crate::file::WriteOptions::key) has these values, in row order.
@@ -43,7 +41,7 @@ impl<S: Storage> Table<S> {
         let (own, mut given) = (self.shared.key.as_ref().map_err(Clone::clone)?, Given::default());
         let hash = own.desc.seek(&key, &mut given)?;
         let candidates = Candidates::new(&self.parts[0], (own, &given, hash));
-        Ok(Find { parts: &self.parts, key: own, given, hash, candidates, row: None })
+        Ok(Find { parts: &self.parts, key: own, given, hash, candidates, page: None, row: None })
     }
 
     /// What [`find`](Self::find) gives for each of `keys`, in their order.
@@ -68,13 +66,16 @@ impl<S: Storage> Table<S> {
 
 /// The rows of [`Table::find`].
 #[must_use = "no row is read until this is iterated"]
-pub struct Find<'a, S = Memory> {
+pub struct Find<'a, S: Storage = Memory> {
     /// The first is the one that is being searched.
     parts: &'a [Part<S>],
     key: &'a FileKey,
     given: Given,
     hash: u64,
     candidates: Candidates,
+    /// The page of the last candidate, by its number. Without it, each of a page's rows could read
+    /// and check that page again.
+    page: Option<(u64, Result<S::Bytes<'a>>)>,
     row: Option<u64>,
 }
 
@@ -173,12 +174,18 @@ impl<'a, S: Storage> Find<'a, S> {
         if !is_loaded {
             part.file.guess_record(&span, slot);
         }
-        let Record { page, bytes, at } = part.file.record(&span, slot)?;
-        let (row, tuple) = (S::row(&part.reading, &page, bytes.clone()), &page[bytes]);
+        let (at, file) = (span.position(slot), &*part.file);
+        let (_, page) = match &mut self.page {
+            Some(last) if last.0 == span.number => last,
+            other => other.insert((span.number, file.data_page(&span))),
+        };
+        let page = page.as_ref().map_err(|error| file.blame(at.row, error.clone()))?;
+        let bytes = file.record_in(page, at)?;
+        let (row, tuple) = (S::row(&part.reading, page, bytes.clone()), &page[bytes]);
         let matches = if row.is_ok() && part.reading.shows_key {
             Ok(self.key.desc.matches_in_place(tuple, &self.given))
         } else {
-            self.matches_alone(part, tuple)
+            part.reading.key_of(tuple).map(|key| self.key.desc.matches(key, &self.given))
         };
         let row = matches.and_then(|matches| matches.then_some(row).transpose());
         if let Ok(Some(_)) = row {
@@ -187,16 +194,9 @@ impl<'a, S: Storage> Find<'a, S> {
         row.map_err(|error| part.file.blame_record(at, error))
     }
 
-    /// Validates the fields of the key on their own.
-    #[inline(never)]
-    fn matches_alone(&self, part: &Part<S>, tuple: &[u8]) -> Result<bool> {
-        let key = TupleView::new(part.reading.key.as_ref().unwrap_or(&self.key.shown), tuple)?;
-        Ok(self.key.desc.matches(key, &self.given))
-    }
-
     #[inline(never)]
     fn next_part(&mut self) {
-        self.parts = &self.parts[1..];
+        (self.parts, self.page) = (&self.parts[1..], None);
         if let Some(part) = self.parts.first() {
             self.candidates = Candidates::new(part, (self.key, &self.given, self.hash));
         }
@@ -234,7 +234,7 @@ impl<'a, S: Storage> Iterator for Find<'a, S> {
 
 impl<S: Storage> FusedIterator for Find<'_, S> {}
 
-impl<S> fmt::Debug for Find<'_, S> {
+impl<S: Storage> fmt::Debug for Find<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Find").field("row", &self.row).finish_non_exhaustive()
     }

@@ -56,9 +56,7 @@ impl<S: Storage> Table<S> {
     pub fn get_owned(&self, row: u64) -> Result<OwnedTuple> {
         let (Part { file, reading, .. }, span, slot) = self.place_of(row)?;
         let Record { page, bytes, at } = file.record(&span, slot)?;
-        reading
-            .shared(file.storage.share(page).slice(bytes))
-            .map_err(|it| file.blame_record(at, it))
+        reading.owned(file.storage.share(page).slice(bytes)).map_err(|it| file.blame_record(at, it))
     }
 
     /// What [`get`](Self::get) gives for each of `rows`, in their order.

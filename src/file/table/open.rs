@@ -12,7 +12,7 @@ use super::parts::{FileReader, Table, TupleFile};
 use crate::TupleDesc;
 use crate::error::{Error, Result};
 use crate::file::format::{Bare, Outline, describe, folder};
-use crate::file::storage::{Cache, Fetch, Memory, Positioned, ReadAt};
+use crate::file::storage::{Cache, Fetch, Memory, Positioned, ReadAt, open_regular};
 use crate::limits::MIN_PAGE_BYTES;
 
 const DEFAULT_CACHE_BYTES: usize = 64 << 20;
@@ -98,7 +98,7 @@ impl ReadOptions {
         }
         // A file that stays open can still be read after it is replaced.
         self.file_or_folder(path, |path| {
-            let file = fs::File::open(path).map_err(|cause| Error::io("open the file", &cause))?;
+            let file = open_regular(path).map_err(|cause| Error::io("open the file", &cause))?;
             Positioned::new(Arc::new(file), &cache)
         })
     }
@@ -126,9 +126,13 @@ impl ReadOptions {
     /// # Errors
     /// Fails as [`reader`](Self::reader) does.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<TupleFile> {
-        self.file_or_folder(path.as_ref(), |path| {
-            self.memory("read the file", fs::read(path).map(Bytes::from))
-        })
+        let read = |file: &Path| {
+            // A pipe can be read whole, but one that lies in a folder is no part of its table.
+            let is_readable =
+                if file == path.as_ref() { Ok(()) } else { open_regular(file).map(drop) };
+            self.memory("read the file", is_readable.and_then(|()| fs::read(file)).map(Bytes::from))
+        };
+        self.file_or_folder(path.as_ref(), read)
     }
 
     /// Maps a file, or all the files of a folder. It reads two pages or so of each file, and keeps a bit
@@ -188,14 +192,14 @@ impl ReadOptions {
     #[allow(unsafe_code)]
     unsafe fn mapping(&self, path: &Path) -> Result<Memory> {
         // SAFETY: the caller promises that the file stays as it is, which is all that `Mmap` asks.
-        let mapping = fs::File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
+        let mapping = open_regular(path).and_then(|file| unsafe { Mmap::map(&file) });
         self.memory("map the file", mapping.map(Bytes::from_owner))
     }
 
     fn file_or_folder<S: Fetch>(
         &self,
         path: &Path,
-        mut storage: impl FnMut(&Path) -> Result<S>,
+        storage: impl FnMut(&Path) -> Result<S>,
     ) -> Result<Table<S>> {
         if self.bare || !path.is_dir() {
             return self.files(&[path.into()], Some(path), storage);
@@ -205,13 +209,7 @@ impl ReadOptions {
         if paths.is_empty() {
             return Err(Error::invalid_input("the folder holds no .tv file").in_file(path));
         }
-        self.files(&paths, Some(path), |path| match fs::metadata(path) {
-            // Opening a pipe would wait for its writer.
-            Ok(found) if !found.is_file() => {
-                Err(Error::io("read the file", &io::Error::other("it is not a regular file")))
-            }
-            _ => storage(path),
-        })
+        self.files(&paths, Some(path), storage)
     }
 
     fn files<S: Fetch>(

@@ -22,7 +22,7 @@ pub struct Reading {
     /// Shows the table's fields. For an earlier schema, it is that of a `SchemaReader`.
     pub shown: TupleDesc,
     /// Shows the fields of the table's key, if it has one.
-    pub key: Option<TupleDesc>,
+    key: Option<TupleDesc>,
     /// Whether a row that is valid under `shown` has a valid key, which lies where the table's does.
     pub shows_key: bool,
     upgrade: Option<Arc<Upgrade>>,
@@ -66,13 +66,10 @@ impl Reading {
         })
     }
 
-    /// Validates a copy of a stored tuple.
-    #[inline]
-    pub fn owned(&self, tuple: &[u8]) -> Result<OwnedTuple> {
-        match &self.upgrade {
-            None => OwnedTuple::new(&self.shown, Bytes::copy_from_slice(tuple)),
-            Some(upgrade) => upgrade.rewrite(tuple),
-        }
+    /// Validates the fields of a stored tuple's key on their own, for a table that has a key.
+    #[inline(never)]
+    pub fn key_of<'a>(&'a self, tuple: &'a [u8]) -> Result<TupleView<'a>> {
+        TupleView::new(self.key.as_ref().unwrap_or(&self.shown), tuple)
     }
 
     /// Copies a row that is already valid under `shown`.
@@ -85,7 +82,8 @@ impl Reading {
     }
 
     /// Validates a stored tuple, and keeps these very bytes if they are of the table's schema.
-    pub fn shared(&self, tuple: Bytes) -> Result<OwnedTuple> {
+    #[inline]
+    pub fn owned(&self, tuple: Bytes) -> Result<OwnedTuple> {
         match &self.upgrade {
             None => OwnedTuple::new(&self.shown, tuple),
             Some(upgrade) => upgrade.rewrite(&tuple),

@@ -9,9 +9,9 @@ use std::sync::{Arc, OnceLock};
 use super::part::{Part, Reading};
 use crate::error::{Error, ErrorKind, Result};
 use crate::evolution::Terms;
-use crate::file::format::Outline;
 use crate::file::format::index::FileKey;
-use crate::file::storage::{Fetch, Memory, Positioned};
+use crate::file::format::{Outline, folder};
+use crate::file::storage::{Fetch, Memory, Positioned, names_reached_by};
 use crate::{Field, Layout, Schema, TupleDesc};
 
 /// A table that is in memory or mapped. Its rows are views of the file's own bytes.
@@ -248,6 +248,16 @@ impl<S: Fetch> Table<S> {
         let mut paths = Vec::from_iter(self.path().into_iter().chain(files).map(Path::to_owned));
         paths.dedup();
         paths
+    }
+
+    /// Whether a file that is written to `path` would replace one of the table's, or join its folder.
+    pub fn owns(&self, path: impl AsRef<Path>) -> bool {
+        let own =
+            Vec::from_iter(self.paths().iter().filter_map(|path| std::fs::canonicalize(path).ok()));
+        names_reached_by(path.as_ref()).any(|name| {
+            let folder = name.parent().filter(|_| folder::is_part(&name));
+            own.iter().any(|own| *own == name || Some(&**own) == folder)
+        })
     }
 
     /// Each file as a table of its own, oldest first. One of an earlier schema shows that schema.

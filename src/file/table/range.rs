@@ -7,7 +7,6 @@ use super::parts::Table;
 use super::storage::Storage;
 use crate::error::{ErrorKind, Result};
 use crate::file::format::Record;
-use crate::file::format::index::FileKey;
 use crate::key::KeyValues;
 use crate::tuple::TupleView;
 
@@ -16,7 +15,8 @@ impl<S: Storage> Table<S> {
     /// may have only the key's first fields. Keys ascend, with NULL first.
     ///
     /// A number, a timestamp or bytes need not fit their field: for a `u8`, `(-1,)..(300,)` is every
-    /// key. If a bound's last value is a zero, it stands for both `0.0` and `-0.0`. A microsecond
+    /// key. If a bound's last value is a zero, it stands for both `0.0` and `-0.0`. A NaN stands
+    /// only for its own bits, which sort before or after all numbers as its sign says. A microsecond
     /// field cuts a time of `std::time`, jiff or chrono here too, as it did when the row was written.
     ///
     /// # Errors
@@ -35,7 +35,7 @@ impl<S: Storage> Table<S> {
             while !rows.is_empty() {
                 let middle = rows.start.midpoint(rows.end);
                 if is_before(
-                    self.with_key(key, middle, |it| Ok(key.desc.compare_with_limit(it, &limit)))?,
+                    self.with_key(middle, |it| Ok(key.desc.compare_with_limit(it, &limit)))?,
                 ) {
                     rows.start = middle + 1;
                 } else {
@@ -73,23 +73,18 @@ impl<S: Storage> Table<S> {
         while is_in_order
             && let Some(row) = seams.find(|row| (1..self.numbered_rows()).contains(row))
         {
-            is_in_order = self.with_key(key, row - 1, |before| {
-                self.with_key(key, row, |after| Ok(key.desc.compare(before, after).is_le()))
+            is_in_order = self.with_key(row - 1, |before| {
+                self.with_key(row, |after| Ok(key.desc.compare(before, after).is_le()))
             })?;
         }
         Ok(*self.shared.is_in_order.get_or_init(|| is_in_order))
     }
 
     /// Validates the fields of a row's key, and gives them to `read`.
-    fn with_key<T>(
-        &self,
-        key: &FileKey,
-        row: u64,
-        read: impl FnOnce(TupleView<'_>) -> Result<T>,
-    ) -> Result<T> {
+    fn with_key<T>(&self, row: u64, read: impl FnOnce(TupleView<'_>) -> Result<T>) -> Result<T> {
         let (part, span, slot) = self.place_of(row)?;
         let Record { page, bytes, at } = part.file.record(&span, slot)?;
-        let view = TupleView::new(part.reading.key.as_ref().unwrap_or(&key.shown), &page[bytes]);
+        let view = part.reading.key_of(&page[bytes]);
         read(view.map_err(|error| part.file.blame_record(at, error))?)
     }
 }

@@ -3,6 +3,8 @@
 use std::iter::FusedIterator;
 use std::ops::{Range, RangeBounds};
 
+use bytes::Bytes;
+
 use super::cursor::Cursor;
 use super::part::Reading;
 use super::parts::{FileReader, Table, TupleFile};
@@ -74,7 +76,7 @@ impl Storage for Positioned {
         page: &Self::Bytes<'a>,
         bytes: Range<usize>,
     ) -> Result<Self::Row<'a>> {
-        reading.owned(&page[bytes])
+        reading.owned(Bytes::copy_from_slice(&page[bytes]))
     }
 
     fn scan(table: &FileReader, rows: impl RangeBounds<u64>) -> OwnedScan {

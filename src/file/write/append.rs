@@ -16,11 +16,20 @@ impl AtomicFile {
     /// # Errors
     /// Fails if the folder cannot be created or written to.
     pub fn append(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::append_with_gate(folder.as_ref(), || Ok(()))
-            .map_err(|error| error.in_file(folder.as_ref()))
+        Self::append_from(folder.as_ref(), &[])
     }
 
-    pub(in crate::file) fn append_with_gate(folder: &Path, gate: Gate) -> Result<Self> {
+    /// For rows that come from `sources`, as with [`Self::create_from`].
+    pub(super) fn append_from(folder: &Path, sources: &[PathBuf]) -> Result<Self> {
+        let sources = Vec::from_iter(sources.iter().map(PathBuf::as_path));
+        Self::append_with_gate(folder, &sources, || Ok(())).map_err(|error| error.in_file(folder))
+    }
+
+    pub(in crate::file) fn append_with_gate(
+        folder: &Path,
+        sources: &[&Path],
+        gate: Gate,
+    ) -> Result<Self> {
         attempt(gate, "create the folder", || {
             let folder = std::path::absolute(folder)?;
             let new = folder.ancestors().take_while(|path| !path.exists()).count();
@@ -35,7 +44,7 @@ impl AtomicFile {
             check_together(&old, &[new.into()], seen.as_ref())?;
             Ok((folder::next_path(folder, old.last().map(PathBuf::as_path))?, lock))
         });
-        let mut file = Self::with_gate(&folder.join(".next.tv"), &[], gate)?;
+        let mut file = Self::with_gate(&folder.join(".next.tv"), sources, gate)?;
         file.namer = Some(namer);
         Ok(file)
     }

@@ -1,7 +1,7 @@
 //! Rewriting a table under another descriptor.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -108,11 +108,12 @@ impl Migration {
     }
 
     /// Streams the rows of `source` to a path or another [`Destination`], and returns their number.
-    /// The source is only read. The files of a folder are merged into one.
+    /// The source is only read. The files of a folder are merged into one, and each is matched under
+    /// the names that it stores.
     ///
     /// # Errors
     /// It fails before any row if the schemas cannot be matched, in which case every mismatch is listed,
-    /// if a rename is wrong, if the target lacks a field of the key, or if the path is one of the source's files.
+    /// if a rename is wrong, if the target lacks a field of the key, or if the source [owns](Table::owns) the path.
     ///
     /// After that it fails for a bad row or page, for a value that does not fit, whose row and field it
     /// names, or for an I/O error. No file is left, and an earlier one stays as it was.
@@ -123,52 +124,70 @@ impl Migration {
     ) -> Result<u64> {
         let evolution = self.evolution.as_ref().map_err(Error::clone)?;
         let (target, desc) = (evolution.desc(), source.desc());
-        let pairs = evolution.pairs(Terms::Migration, desc, &self.renamed(desc, target)?)?;
+        let pairs = evolution.pairs(Terms::Migration, desc, &self.renamed(desc, desc, target)?)?;
         let key =
             self.key.clone().map_or_else(|| kept_key(source.key(), desc, target, &pairs), Ok)?;
+        // Each file is matched under its own names, which the table may no longer show.
+        let files =
+            if desc.is_projection() { vec![source.clone()] } else { source.files().collect() };
+        let mut matched = HashMap::from([(desc.id(), pairs)]);
+        for file in &files {
+            if let Entry::Vacant(new) = matched.entry(file.desc().id()) {
+                let pinned = self.renamed(desc, file.desc(), target)?;
+                let pairs = evolution.pairs(Terms::Migration, file.desc(), &pinned);
+                new.insert(pairs.map_err(|error| file.blame(error))?);
+            }
+        }
+        let files = files.iter().map(|file| (file, &matched[&file.desc().id()]));
         let mut options =
             WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size())).key(key);
         match to.into() {
             Destination::File(path) => {
+                if source.owns(&path) {
+                    let why = "the output is the source, or would become a part of it; migrate to another path";
+                    return Err(Error::invalid_input(why).in_file(&path));
+                }
                 options.sources = source.paths();
-                refuse_source(&path, &options.sources)?;
-                self.copy(source, &pairs, options.create(path, target)?)?.finish()
+                self.copy(files, options.create(path, target)?)?.finish()
             }
             Destination::Stream(out) => {
-                let writer = self.copy(source, &pairs, options.stream(out, target)?)?;
+                let writer = self.copy(files, options.stream(out, target)?)?;
                 let rows = writer.row_count();
                 writer.into_inner().map(|_| rows)
             }
         }
     }
 
-    fn copy<S: Storage, W: Write>(
+    fn copy<'a, S: Storage, W: Write>(
         &self,
-        source: &Table<S>,
-        pairs: &Pairs,
+        files: impl Iterator<Item = (&'a Table<S>, &'a Pairs)>,
         mut writer: FileWriter<W>,
     ) -> Result<FileWriter<W>> {
         let report = |rows| self.progress.iter().for_each(|report| report(rows));
-        let (mut rows, mut builder) = (Cursor::new(source, ..), TupleBuilder::new(writer.desc()));
-        while let Some(row) = rows.next_view() {
-            let tuple = convert(row?, pairs, &mut builder).map_err(|error| rows.blame(error))?;
-            if (writer.push_bytes(tuple)? + 1).is_multiple_of(REPORT_EVERY) {
-                report(writer.row_count());
+        let mut builder = TupleBuilder::new(writer.desc());
+        for (file, pairs) in files {
+            let mut rows = Cursor::new(file, ..);
+            while let Some(row) = rows.next_view() {
+                let tuple =
+                    convert(row?, pairs, &mut builder).map_err(|error| rows.blame(error))?;
+                if (writer.push_bytes(tuple)? + 1).is_multiple_of(REPORT_EVERY) {
+                    report(writer.row_count());
+                }
             }
         }
         report(writer.row_count());
         Ok(writer)
     }
 
-    /// The fields of the target that the renames fill, or leave without a source.
-    fn renamed(&self, source: &Layout, target: &Layout) -> Result<Pinned> {
-        let (from, to, mut pinned) = (source.schema(), target.schema(), Pinned::new());
+    /// The fields of the target that the renames fill, or leave without a source, for one file of a table.
+    fn renamed(&self, table: &Layout, file: &Layout, target: &Layout) -> Result<Pinned> {
+        let (from, to, mut pinned) = (file.schema(), target.schema(), Pinned::new());
         for (old, new) in &self.renames {
             let wrong =
                 |why| Error::invalid_input(format!("cannot rename {old:?} to {new:?}: {why}"));
-            let old = from.index_of(old).ok_or_else(|| wrong("the source has no such field"))?;
+            table.schema().index_of(old).ok_or_else(|| wrong("the source has no such field"))?;
             let new = to.index_of(new).ok_or_else(|| wrong("the target has no such field"))?;
-            if pinned.insert(new, Some(old)).is_some() {
+            if pinned.insert(new, from.index_of(old)).is_some() {
                 return Err(wrong("another field is renamed to that too"));
             }
         }
@@ -177,16 +196,6 @@ impl Migration {
         }
         Ok(pinned)
     }
-}
-
-fn refuse_source(output: &Path, sources: &[PathBuf]) -> Result<()> {
-    let Ok(resolved) = fs::canonicalize(output) else { return Ok(()) };
-    if sources.iter().any(|source| fs::canonicalize(source).is_ok_and(|source| source == resolved))
-    {
-        let why = "the output is the source; migrate to another path";
-        return Err(Error::invalid_input(why).in_file(output));
-    }
-    Ok(())
 }
 
 /// The names that the fields of the source's key have in the target.

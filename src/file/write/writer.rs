@@ -86,7 +86,7 @@ impl WriteOptions {
         {
             options = options.key(key.fields().iter().map(|field| field.name()));
         }
-        let mut writer = options.stream(AtomicFile::append(folder)?, desc)?;
+        let mut writer = options.stream(AtomicFile::append_from(folder, &self.sources)?, desc)?;
         writer.pages.path = Some(folder.into());
         Ok(writer)
     }
