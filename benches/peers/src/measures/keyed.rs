@@ -16,6 +16,8 @@ use crate::shared::archived::NarrowValue;
 use crate::shared::handles::describe;
 use crate::shared::workload::*;
 
+const INDEX_BYTES_PER_ROW: u64 = 10;
+
 /// The multiplier is odd, so no two rows get the same.
 fn id(row: u32) -> i64 {
     ((u64::from(row) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15) & (u64::MAX >> 1)) as i64
@@ -45,7 +47,9 @@ impl Rows {
         let desc = describe::<Narrow, _>(TupleDesc::new);
         Ok(Self {
             values: Narrow::values(Script::Ascii),
-            count: u32::try_from(settings.file_bytes / BYTES_PER_NARROW_ROW)?,
+            count: u32::try_from(
+                settings.file_bytes / (BYTES_PER_NARROW_ROW + INDEX_BYTES_PER_ROW),
+            )?,
             age: desc.column("age")?,
             desc,
             folder: tempfile::Builder::new().prefix("tupleview-peers-").tempdir()?,

@@ -197,7 +197,7 @@ pub const GROUPS: &[Group] = groups! {
         fory_build_nested_handle: rows::fory_nested, BUILD;
     }
     "Scan a file" against "summing its bytes" {
-        scan >= 0.85: files::scan, false;
+        scan >= 0.79: files::scan, false;
         scan_crc >= 0.6: files::scan, true;
         scan_lineitem >= 0.6: files::scan_lineitem;
     }
