@@ -13,8 +13,6 @@
 )]
 
 mod array;
-#[cfg(feature = "std")]
-mod batch;
 mod cell;
 mod deep;
 mod exact;
@@ -31,8 +29,6 @@ mod tests;
 mod variant;
 
 pub(crate) use array::{Array, CheckedItems, open_map};
-#[cfg(feature = "std")]
-pub(crate) use batch::Batch;
 pub(crate) use cell::CheckedCell;
 pub(crate) use deep::verify_array;
 pub(crate) use handle::{Expected, Expects, Handle, Ticket};

@@ -5,13 +5,12 @@
 #[inline(always)]
 pub(crate) fn rarely() {}
 
-/// Asks for so many cache lines, from the one that holds `byte` on. They may reach past its buffer.
+/// Asks for so many cache lines, from the one at `address` on. Any address will do.
 #[cfg(feature = "std")]
 #[inline(always)]
-pub(crate) fn prefetch<const LINES: usize>(byte: &u8) {
+pub(crate) fn prefetch<const LINES: usize>(address: *const u8) {
     const LINE_BYTES: usize = 64;
-    (0..LINES)
-        .for_each(|line| prefetch_line(core::ptr::from_ref(byte).wrapping_add(line * LINE_BYTES)));
+    (0..LINES).for_each(|line| prefetch_line(address.wrapping_add(line * LINE_BYTES)));
 }
 
 #[cfg(feature = "std")]

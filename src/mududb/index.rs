@@ -194,7 +194,11 @@ impl Index<Memory> {
             }
             if let Some((spots, partition)) = whole(row + ROWS_AHEAD) {
                 let record = partition.record_in_place(part, spots[part]);
-                record.first().into_iter().chain(record.last()).for_each(prefetch::<1>);
+                record
+                    .first()
+                    .into_iter()
+                    .chain(record.last())
+                    .for_each(|byte| prefetch::<1>(byte));
             }
         }
     }

@@ -7,7 +7,7 @@
 //! compiled without the constants of a derived type or the instructions of the kernel.
 
 mod items;
-pub(super) mod known;
+mod known;
 mod record;
 mod routine;
 mod slots;
@@ -16,5 +16,3 @@ mod values;
 
 pub(super) use items::{inline_items, items, sized_items};
 pub(super) use record::record;
-#[cfg(feature = "std")]
-pub(super) use routine::run_plan;

@@ -16,7 +16,7 @@ use crate::layout::{Layout, Place, Plan};
 
 /// `rules` are those of the layout, and `KNOWN` holds for its plan.
 #[inline(always)]
-pub(in crate::check) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
+pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
     kernel: impl Kernel,
     source: S,
     rules: &'static Rules,

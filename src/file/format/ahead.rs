@@ -17,7 +17,9 @@ const ROW_LINES: usize = 5;
 
 #[inline(always)]
 fn guess<const LINES: usize>(bytes: &[u8]) {
-    bytes.first().into_iter().for_each(prefetch::<LINES>);
+    if !bytes.is_empty() {
+        prefetch::<LINES>(bytes.as_ptr());
+    }
 }
 
 impl<S: Fetch> Outline<S> {

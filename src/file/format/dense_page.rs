@@ -22,7 +22,7 @@ pub const HEADER_BYTES: usize = size_of::<Header>();
 /// The checksum covers all that follows the magic number and itself.
 const CHECKED_FROM: usize = 8;
 /// The longest page whose offsets take two bytes.
-const MOST_NARROW_BYTES: usize = u16::MAX as usize;
+pub(super) const MOST_NARROW_BYTES: usize = u16::MAX as usize;
 const LABEL_BITS: u32 = 56;
 
 /// The largest record that a page holds, whose own length must fit 32 bits.
@@ -110,8 +110,14 @@ pub fn record(page: &[u8], slot: usize) -> Option<Range<usize>> {
     if page.len() > MOST_NARROW_BYTES {
         return wide_record(page, slot);
     }
-    let ([start, end], _) =
-        <[U16; 2]>::read_from_prefix(page.get(HEADER_BYTES + 2 * slot..)?).ok()?;
+    narrow_record(page, slot)
+}
+
+/// The same for a page whose offsets take two bytes. Other bytes may follow the page.
+#[inline(always)]
+pub(super) fn narrow_record(page: &[u8], slot: usize) -> Option<Range<usize>> {
+    let at = HEADER_BYTES + 2 * usize::from(u16::try_from(slot).ok()?);
+    let [start, end] = <[U16; 2]>::ref_from_bytes(page.get(at..at + 4)?).ok()?;
     Some(start.get().into()..end.get().into())
 }
 

@@ -145,6 +145,13 @@ impl Frame {
         }
     }
 
+    pub fn finder(self, page_len: usize) -> Finder {
+        match self {
+            Self::Dense if page_len <= dense_page::MOST_NARROW_BYTES => Finder::Short,
+            _ => Finder::Other(self, page_len),
+        }
+    }
+
     /// Where a slot lies in a page of this length, and a little before where its record probably does.
     #[inline(always)]
     pub(super) fn guess(self, len: u32, count: u32, slot: u32) -> [u32; 2] {
@@ -200,4 +207,28 @@ impl Frame {
 fn slotted_record(page: &[u8], slot: usize) -> Option<Range<usize>> {
     let slot = RawPage::new(page).ok()?.stored_slots().iter().nth_back(slot)?;
     Some(slot.offset() as usize..slot.offset().checked_add(slot.size())? as usize)
+}
+
+/// What [`Frame::record`] decides once for all the records of a page.
+#[derive(Clone, Copy)]
+pub enum Finder {
+    /// The usual page, which is dense and has offsets of two bytes.
+    Short,
+    Other(Frame, usize),
+}
+
+impl Finder {
+    /// Where one of a checked page's records lies, in bytes that start with that page.
+    #[inline(always)]
+    pub fn record(self, onward: &[u8], slot: usize) -> Range<usize> {
+        const CHECKED: &str = "the page has been checked";
+        #[inline(never)]
+        fn other(frame: Frame, page: &[u8], slot: usize) -> Range<usize> {
+            frame.record(page, slot).expect(CHECKED)
+        }
+        match self {
+            Self::Short => dense_page::narrow_record(onward, slot).expect(CHECKED),
+            Self::Other(frame, len) => other(frame, &onward[..len], slot),
+        }
+    }
 }

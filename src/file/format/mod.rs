@@ -23,7 +23,7 @@ pub use version::PageKind;
 
 pub(super) use array::{Array, Item};
 pub(super) use bare::Bare;
-pub(super) use frame::{Frame, Whole};
+pub(super) use frame::{Finder, Frame, Whole};
 pub(super) use outline::{Outline, Record};
 pub(super) use version::{
     MOST_DESCRIPTOR_BYTES, Position, Post, Seek, Span, check_page_size, describe,

@@ -1,17 +1,15 @@
 //! The one engine behind every scan: it goes through the parts, their pages and the pages' rows.
 
-#![allow(unsafe_code)]
-
+use core::borrow::Borrow;
 use core::ops::{Bound, Range, RangeBounds};
 
-use super::part::Part;
+use super::part::{Part, Reading};
 use super::parts::Table;
-use crate::check::Batch;
 use crate::error::{Error, Result};
-use crate::file::format::{Position, Seek, Span, Walk};
+use crate::file::format::{Finder, Position, Seek, Span, Walk};
 use crate::file::storage::{Fetch, Memory, Window};
 use crate::kernel::prefetch;
-use crate::{Layout, OwnedTuple, TupleFormat, TupleView, View};
+use crate::{OwnedTuple, TupleView};
 
 /// How far ahead of a row to prefetch. The processor's own prefetch stops at every 4 KiB.
 const LOOKAHEAD: usize = 4096;
@@ -35,11 +33,11 @@ pub(crate) fn resolve_rows(rows: impl RangeBounds<u64>, row_count: Option<u64>) 
 
 /// A place in a table. `T` is that table, owned or borrowed.
 #[derive(Clone)]
-pub(crate) struct Cursor<T> {
+pub(crate) struct Cursor<T: Holder> {
     table: T,
     /// The table's rows that come after those of the current part.
     later: Range<u64>,
-    part: usize,
+    part: T::Part,
     /// The rows of that part which no page has been turned to yet, and the offset at which they end.
     rows: Range<u64>,
     end_of_rows: u64,
@@ -47,36 +45,48 @@ pub(crate) struct Cursor<T> {
     /// The first row of the next page, which a bare file knows only until a page is bad.
     counted_row: Option<u64>,
     window: Window,
-    /// The checked page in the window, and the position of its first slot.
-    page: Range<usize>,
+    /// Where the checked page starts in the window, and the position of its first slot.
+    page: usize,
     first: Position,
-    /// The slots of that page that come after those in the batch.
+    finder: Finder,
+    /// The slots of that page that are still to be given.
     slots: Range<usize>,
-    batch: Batch,
 }
 
 /// What holds a table, and gives the same one each time.
 pub(crate) trait Holder {
     type Storage: Fetch;
+    /// The cursor keeps its part at hand, so that a row need not look it up.
+    type Part: Borrow<Part<Self::Storage>> + Clone;
 
     fn table(&self) -> &Table<Self::Storage>;
+
+    fn part(&self, index: usize) -> Self::Part;
 }
 
 impl<S: Fetch> Holder for Table<S> {
     type Storage = S;
+    type Part = Part<S>;
 
-    #[inline(always)]
     fn table(&self) -> &Self {
         self
     }
+
+    fn part(&self, index: usize) -> Part<S> {
+        self.parts[index].clone()
+    }
 }
 
-impl<S: Fetch> Holder for &Table<S> {
+impl<'a, S: Fetch> Holder for &'a Table<S> {
     type Storage = S;
+    type Part = &'a Part<S>;
 
-    #[inline(always)]
     fn table(&self) -> &Table<S> {
         self
+    }
+
+    fn part(&self, index: usize) -> &'a Part<S> {
+        &self.parts[index]
     }
 }
 
@@ -93,17 +103,17 @@ impl<T: Holder> Cursor<T> {
             } else {
                 resolve_rows(rows, table.table().row_count().ok())
             },
+            part: table.part(0),
             table,
-            part: 0,
             rows: whole,
             end_of_rows: u64::MAX,
             walk: walks_pages.then(|| Walk::from(Seek::Page(0))),
             counted_row: Some(0),
             window: Window::default(),
-            page: 0..0,
+            page: 0,
             first: Position { row: None, page: 0, slot: 0 },
+            finder: Finder::Short,
             slots: 0..0,
-            batch: Batch::default(),
         }
     }
 
@@ -114,92 +124,67 @@ impl<T: Holder> Cursor<T> {
 
     #[inline(always)]
     fn part(&self) -> &Part<T::Storage> {
-        &self.table().parts[self.part]
+        self.part.borrow()
     }
 
     /// The next row, which lives until the one after it is asked for.
     #[inline(always)]
     pub fn next_view(&mut self) -> Option<Result<TupleView<'_>>> {
-        // SAFETY: these are the bytes that `advance` has just given.
-        Some(self.advance()?.map(|bytes| unsafe { self.view(bytes) }))
+        // A closure here may not be inlined, which would add a fifth to a row's time.
+        Some(match self.next_slot()? {
+            Ok(slot) => self.lend(slot),
+            Err(error) => Err(error),
+        })
     }
 
     /// A copy of the next row, which is not validated a second time.
     #[inline]
     pub fn next_owned(&mut self) -> Option<Result<OwnedTuple>> {
-        Some(self.advance()?.and_then(|bytes| {
-            // SAFETY: these are the bytes that `advance` has just given.
-            let row = unsafe { self.view(bytes) };
-            self.part().reading.copy_of(row).map_err(|error| self.blame(error))
+        Some(self.next_slot()?.and_then(|slot| {
+            self.part().reading.copy_of(self.lend(slot)?).map_err(|error| self.blame(error))
         }))
     }
 
-    /// # Safety
-    /// `bytes` are what the last call of [`Self::advance`] gave.
     #[inline(always)]
-    unsafe fn view(&self, bytes: Range<usize>) -> TupleView<'_> {
-        let Part { file, reading, .. } = self.part();
-        // SAFETY: `advance` has checked these bytes of this window under this part's layout.
-        unsafe { View::new_unchecked(&reading.shown, &file.storage.in_window(&self.window)[bytes]) }
-    }
-
-    /// Moves to the next row, and says where its valid bytes lie in the window.
-    #[inline(always)]
-    fn advance(&mut self) -> Option<Result<Range<usize>>> {
-        while self.batch.is_empty() {
-            if let Err(error) = self.refill()? {
+    fn next_slot(&mut self) -> Option<Result<usize>> {
+        loop {
+            if let Some(slot) = self.slots.next() {
+                return Some(Ok(slot));
+            }
+            if let Err(error) = self.turn_page()? {
                 return Some(Err(error));
             }
         }
-        let (bytes, is_accepted) = self.batch.pop();
-        let bytes = self.page.start + bytes.start..self.page.start + bytes.end;
-        Some(if is_accepted { Ok(bytes) } else { self.check_alone(bytes) })
     }
 
-    #[cold]
-    #[inline(never)]
-    fn check_alone(&self, bytes: Range<usize>) -> Result<Range<usize>> {
-        let part = self.part();
-        let tuple = &part.file.storage.in_window(&self.window)[bytes.clone()];
-        TupleView::new(&part.reading.shown, tuple).map(|_| bytes).map_err(|error| self.blame(error))
+    #[inline(always)]
+    fn lend(&self, slot: usize) -> Result<TupleView<'_>> {
+        let Part { file, reading, .. } = self.part();
+        self.validate(reading, file.storage.in_window(&self.window), slot)
     }
 
-    /// Validates the next rows of a page together. It may find none.
-    #[inline(never)]
-    fn refill(&mut self) -> Option<Result<()>> {
-        if self.slots.is_empty()
-            && let Err(error) = self.turn_page()?
-        {
-            return Some(Err(error));
+    /// The row in a slot of the current page.
+    #[inline(always)]
+    fn validate<'a>(
+        &self,
+        reading: &'a Reading,
+        window: &'a [u8],
+        slot: usize,
+    ) -> Result<TupleView<'a>> {
+        let onward = &window[self.page..];
+        let tuple = &onward[self.finder.record(onward, slot)];
+        if T::Storage::IS_IN_MEMORY {
+            prefetch::<LINES_PER_ROW>(tuple.as_ptr().wrapping_add(LOOKAHEAD));
         }
-        let Part { file, reading, .. } = &self.table.table().parts[self.part];
-        let (window, frame, mut slots) =
-            (file.storage.in_window(&self.window), file.frame, self.slots.clone());
-        let (page, ahead) = (&window[self.page.clone()], self.page.start + LOOKAHEAD);
-        let layout: &Layout = &reading.shown;
-        self.batch.refill::<TupleFormat>(
-            layout,
-            page,
-            #[inline(always)]
-            move || {
-                let bytes = frame.record(page, slots.next()?).expect("the page has been checked");
-                window
-                    .get(ahead + bytes.start)
-                    .filter(|_| T::Storage::IS_IN_MEMORY)
-                    .map(prefetch::<LINES_PER_ROW>);
-                Some(bytes)
-            },
-        );
-        self.slots.start += self.batch.len();
-        Some(Ok(()))
+        TupleView::new(&reading.shown, tuple).map_err(|error| self.blame(error))
     }
 
     /// Moves to the next page or part, whether or not it can be read.
-    #[inline]
+    #[inline(never)]
     fn turn_page(&mut self) -> Option<Result<()>> {
-        let file = &*self.table.table().parts[self.part].file;
+        let file = &*self.part.borrow().file;
         let (row, walk) = (self.rows.start, self.walk.as_mut().filter(|_| !self.rows.is_empty()));
-        (self.page, self.slots) = (0..0, 0..0);
+        self.slots = 0..0;
         let span = match walk.and_then(|walk| walk.next(file, &file.storage)) {
             Some(Ok(span)) if span.rows.start < self.rows.end => span,
             Some(Err(error)) => return Some(Err(file.blame(Some(row), error))),
@@ -212,7 +197,7 @@ impl<T: Holder> Cursor<T> {
             let bytes = &file.storage.in_window(&self.window)[page.clone()];
             let check = || file.check_rows(bytes, span.clone(), file.storage.compares_checksums());
             file.storage.check_once(span.number, check)?;
-            self.page = page;
+            (self.page, self.finder) = (page.start, file.frame.finder(page.len()));
             Ok(file.frame.count(bytes) as u64)
         });
         let Span { number, rows, .. } = span;
@@ -231,9 +216,10 @@ impl<T: Holder> Cursor<T> {
         let Range { start, end } = Some(self.later.clone()).filter(|rows| !rows.is_empty())?;
         (self.later.start, self.walk) = (end, None);
         Some(self.table.table().part_of(start).map(|index| {
-            let Part { file, first_row, .. } = &self.table.table().parts[index];
+            self.part = self.table.part(index);
+            let Part { file, first_row, .. } = self.part.borrow();
             self.later.start = end.min(first_row + file.numbered_rows().0);
-            (self.part, self.rows) = (index, start - first_row..self.later.start - first_row);
+            self.rows = start - first_row..self.later.start - first_row;
             let last = file.span_of_row(&file.storage, self.rows.end - 1);
             self.end_of_rows = last.map_or(u64::MAX, |span| span.bytes.end);
             // The first row needs no map to be found.
@@ -249,7 +235,7 @@ impl<T: Holder> Cursor<T> {
 
     /// Where the row that was given last lies in its file.
     fn position(&self) -> Option<Position> {
-        let slot = (self.slots.start - self.batch.len()).checked_sub(1);
+        let slot = self.slots.start.checked_sub(1);
         let slot = slot.filter(|&slot| slot >= self.first.slot)?;
         Some(Position { row: self.first.row.map(|row| row + slot as u64), slot, ..self.first })
     }
@@ -273,10 +259,9 @@ impl<'a> Cursor<&'a Table<Memory>> {
     /// In memory the window is the whole file, so a row lives as long as the table does.
     #[inline(always)]
     pub fn next_in_place(&mut self) -> Option<Result<TupleView<'a>>> {
-        Some(self.advance()?.map(|bytes| {
-            let Part { file, reading, .. } = &self.table.parts[self.part];
-            // SAFETY: `advance` has checked these bytes of this file under this part's layout.
-            unsafe { View::new_unchecked(&reading.shown, &file.storage.bytes[bytes]) }
-        }))
+        Some(match self.next_slot()? {
+            Ok(slot) => self.validate(&self.part.reading, &self.part.file.storage.bytes, slot),
+            Err(error) => Err(error),
+        })
     }
 }

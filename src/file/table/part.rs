@@ -16,6 +16,12 @@ pub struct Part<S> {
     pub reading: Reading,
 }
 
+impl<S> Clone for Part<S> {
+    fn clone(&self) -> Self {
+        Self { file: Arc::clone(&self.file), reading: self.reading.clone(), ..*self }
+    }
+}
+
 /// How the tuples of one stored descriptor are read.
 #[derive(Clone, Debug)]
 pub struct Reading {
