@@ -62,7 +62,8 @@ macro_rules! by_handle {
 
             #[inline(never)]
             fn read(&mut self, rows: &Rows, order: &[u32]) -> u64 {
-                sum_over(rows, order, |bytes| {
+                // Every peer's body is inlined into its loop. Unasked, that of 64 getters is not.
+                sum_over(rows, order, #[inline(always)] |bytes| {
                     let view = View::new(&self.desc, bytes).unwrap();
                     digest_all!($(view.get(self.columns.$field)),*)
                 })
