@@ -130,7 +130,7 @@ impl<T: Holder> Cursor<T> {
     /// The next row, which lives until the one after it is asked for.
     #[inline(always)]
     pub fn next_view(&mut self) -> Option<Result<TupleView<'_>>> {
-        // A closure here may not be inlined, which would add a fifth to a row's time.
+        // A closure here may not be inlined, which slows every row.
         Some(match self.next_slot()? {
             Ok(slot) => self.lend(slot),
             Err(error) => Err(error),
