@@ -265,6 +265,7 @@ impl DefaultRecord {
         Ok(unsafe { Self::new_unchecked(layout, bytes) })
     }
 
+    #[cfg(feature = "std")]
     pub fn checked(&self) -> Checked<'_, Borrowed<'_, TupleFormat>> {
         Checked { source: Borrowed::new(self.layout(), 0), bytes: self.bytes() }
     }
