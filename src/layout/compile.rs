@@ -200,7 +200,8 @@ impl Compiler {
         };
         let shape = match field_type.data_type() {
             DataType::List(item_type) => Shape::List(Hold::own(item(0, "", item_type)?)),
-            DataType::Map(key, _) if key.is_nullable() => {
+            // A derived type's key is nullable under `null_as_empty`, and never reads as NULL.
+            DataType::Map(key, _) if key.is_nullable() && like.is_none() => {
                 return Err(self.refuse("a nullable map key".into()).in_field(path));
             }
             DataType::Map(key, value) => {

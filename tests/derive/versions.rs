@@ -212,3 +212,34 @@ fn a_row_reader_takes_the_nullability_of_other_languages() -> Result<()> {
     assert_eq!((view.at().micros(), view.tags()?.len(), view.added()), (5, 0, ""));
     Ok(())
 }
+
+#[test]
+fn a_row_reader_takes_maps_whose_nulls_read_as_empty() -> Result<()> {
+    type Counts = BTreeMap<String, i32>;
+    fn one() -> Counts {
+        [("a".into(), 1)].into()
+    }
+    #[derive(Row, Debug, PartialEq)]
+    #[row(null_as_empty)]
+    struct Lenient {
+        stored: Counts,
+        absent: Counts,
+        #[row(default = "one")]
+        defaulted: Counts,
+        nested: Vec<Counts>,
+    }
+    #[derive(Row)]
+    struct Written {
+        stored: Option<Counts>,
+        nested: Vec<Option<Counts>>,
+    }
+
+    let reader = RowReader::<Lenient>::new(&RowDesc::new(&Written::row_schema())?)?;
+    for stored in [None, Some(one())] {
+        let row = Written { stored: stored.clone(), nested: vec![None, Some(one())] }.to_row()?;
+        let (stored, nested) = (stored.unwrap_or_default(), vec![Counts::new(), one()]);
+        let expected = Lenient { stored, absent: Counts::new(), defaulted: one(), nested };
+        assert_eq!(reader.decode(&row)?, expected);
+    }
+    Ok(())
+}
