@@ -3,7 +3,7 @@
 //! The pages of directories and indexes settle for good, as far as there is room, so that reading one
 //! takes no lock. All other pages come and go in the room that is left.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use quick_cache::Weighter;
@@ -50,7 +50,8 @@ struct Shared {
     unused: AtomicUsize,
     /// Pages that were lately read and not kept, each as a hash at the place that it chooses.
     passed_over: Box<[AtomicU32]>,
-    files: AtomicU64,
+    /// Some processors have no atomic of 64 bits, and a smaller count could wrap.
+    files: Mutex<u64>,
     pool: Pool,
 }
 
@@ -72,7 +73,9 @@ impl Cache {
 
     /// A number that no other file in the cache has.
     pub(super) fn add_file(&self) -> u64 {
-        self.0.files.fetch_add(1, Relaxed)
+        let mut files = self.0.files.lock().unwrap_or_else(PoisonError::into_inner);
+        *files += 1;
+        *files
     }
 
     /// The files that those who share this cache keep open.
