@@ -105,6 +105,12 @@ pub enum ErrorKind {
     /// A MuduDB directory has no table of this name.
     #[error("no table is named {name:?}; the tables are {tables:?}")]
     UnknownTable { name: String, tables: Vec<String> },
+    /// A `.tv` file lies in a table's folder, and none of the folder's commits accounts for it.
+    #[error("{0}")]
+    StrayFile(Cow<'static, str>),
+    /// Another writer changed the table in a way that this change cannot go on top of. Nothing was committed.
+    #[error("conflict: {0}")]
+    Conflict(Cow<'static, str>),
     /// A file has no key, or not the one that is needed, or its rows are not in the key's order.
     #[error("{0}")]
     NoIndex(Cow<'static, str>),

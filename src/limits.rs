@@ -55,3 +55,8 @@ pub const MAX_TABLE_COLUMNS: usize = 2048;
 /// that serde buffers have any, and each costs a pass over the value.
 #[cfg(feature = "serde")]
 pub(crate) const MAX_SERDE_READINGS: usize = 1024;
+
+/// How long [`vacuum`](crate::file::Dataset::vacuum) keeps a replaced version by default: seven days,
+/// which leaves a long job the time to finish reading it.
+#[cfg(feature = "std")]
+pub const RETENTION: core::time::Duration = core::time::Duration::from_secs(7 * 24 * 60 * 60);

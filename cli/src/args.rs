@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::{cat, hex_rows, inspect, migrate, pack, salvage, schema, verify};
+use crate::{cat, folder, hex_rows, inspect, migrate, pack, salvage, schema, verify};
 
 /// Pack, print, verify and inspect files of binary rows
 #[derive(Parser)]
@@ -21,7 +21,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Pack CSV, JSON, Parquet or Arrow IPC into a .tv file
+    /// Pack CSV, JSON, Parquet or Arrow IPC into a .tv file, or into the table in a folder
     #[command(after_help = "\
 Without --schema, the types are inferred from the whole input and printed.
 
@@ -29,6 +29,7 @@ Examples:
   tupleview pack flights.csv -o flights.tv
   tupleview pack shops.csv -o shops.tv --type zip:text --null n/a
   tupleview pack monday.csv --append -o days
+  tupleview pack prices.csv --upsert --key sku -o prices
   tupleview pack events.jsonl.gz -o events.tv --schema 'id:i64, tags:list<text>?'")]
     Pack(pack::Args),
 
@@ -55,6 +56,39 @@ Example:
   tupleview find flights.tv UA 1545")]
     Find(cat::FindArgs),
 
+    /// Remove the rows that have a key from the table in a folder
+    #[command(after_help = "\
+Finding no row is no error. Put -- before a value that starts with a dash.
+
+Example:
+  tupleview delete prices A-1041")]
+    Delete(folder::DeleteArgs),
+
+    /// Drop or rename columns of the table in a folder, without rewriting a row
+    #[command(after_help = "\
+All the changes are one commit, and each takes the names that the columns had before it.
+
+Example:
+  tupleview alter prices --drop fax --rename cost=price")]
+    Alter(folder::AlterArgs),
+
+    /// Merge the small parts of the table in a folder
+    #[command(after_help = "\
+The rows and their order stay the same, and others may write meanwhile. `vacuum` frees the space.
+
+Example:
+  tupleview compact prices")]
+    Compact(folder::Args),
+
+    /// Delete a folder's old versions, and the files that only they need
+    #[command(after_help = "\
+The newest version always stays. A program that still reads a deleted version gets an error.
+
+Examples:
+  tupleview vacuum prices
+  tupleview vacuum prices --older-than 12h")]
+    Vacuum(folder::VacuumArgs),
+
     /// Check every checksum and every row, and list each fault
     #[command(after_help = "\
 Examples:
@@ -62,7 +96,7 @@ Examples:
   tupleview verify mudu/data --table orders")]
     Verify(verify::Args),
 
-    /// Show a summary, the map of a page, or the labelled bytes of a row
+    /// Show a summary and a folder's versions, the map of a page, or the labelled bytes of a row
     #[command(after_help = "\
 Damaged pages and rows are shown too, with the fault marked.
 

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tupleview::{Field, json};
+use tupleview::json;
 
-use crate::console::{Progress, count, listed};
+use crate::console::Progress;
 use crate::doubts;
 use crate::failure::{Failure, Faults, Result};
 use crate::output::Output;
 use crate::parse::column_names;
+use crate::parse::key_values;
 use crate::print::{BatchWriter, Form, Printer, TextArgs};
 use crate::source::{self, Row, Source};
 
@@ -222,27 +223,13 @@ pub fn get(args: &GetArgs) -> Result<()> {
 pub fn find(args: &FindArgs) -> Result<()> {
     let (source, path) =
         (args.selection.open(Path::new("-"))?, args.selection.source.path.display());
-    let keyed =
-        if let Source::Files(files) = &source { files.key().map(|key| (files, key)) } else { None };
-    let Some((files, key)) = keyed else {
-        return Err(Failure::usage("it has no key")
-            .at(path)
-            .hint("write a .tv file with `pack --key` or `migrate --key`"));
+    let Source::Files(files) = &source else {
+        let failure = Failure::usage("a MuduDB table has no key to find rows by").at(path);
+        return Err(failure.hint("write a .tv file with `pack --key`"));
     };
-    if args.values.len() != key.len() {
-        let (given, names) = (
-            count(args.values.len() as u64, "value"),
-            listed(key.fields().iter().map(Field::name)),
-        );
-        return Err(Failure::usage(format_args!("got {given} for the key {names}")).at(path));
-    }
     let options = json::ReadOptions::new();
-    let value = |text| {
-        (Some(text) != args.printing.text.null.as_ref())
-            .then(|| options.plain(String::as_str(text)))
-    };
-    let rows =
-        files.find(args.values.iter().map(value).collect::<Vec<_>>()).map_err(Failure::usage)?;
+    let key = key_values(files.key(), &args.values, args.printing.text.null.as_deref(), &options);
+    let rows = files.find(key.map_err(|failure| failure.at(path))?).map_err(Failure::usage)?;
     args.printing.print(&source, |print| {
         rows.into_iter().try_for_each(|row| print(Row::Tuple(row?.view()).verified()?))
     })

@@ -143,6 +143,12 @@ impl Progress {
         }
     }
 
+    /// As [`show`](Self::show), for work whose total can grow.
+    pub fn show_of(&self, done: u64, total: u64) {
+        self.show(done);
+        BAR.with_borrow(|bar| bar.iter().for_each(|bar| bar.set_length(total)));
+    }
+
     fn bar(&self, done: u64) -> ProgressBar {
         let (bar, template) = match self.total {
             Some(total) => (ProgressBar::new(total), "{msg} [{bar:40}] {percent}%, {eta} left"),

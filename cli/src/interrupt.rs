@@ -1,29 +1,39 @@
-//! Removing the temporary file when the command ends with no chance to drop it.
+//! Removing the temporary files when the command ends with no chance to drop them.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tupleview::file::AtomicFile;
-
 use crate::failure::{Failure, Result};
 
+/// The start of the path of every temporary file.
 static TEMPORARY: Mutex<Option<PathBuf>> = Mutex::new(None);
 
-/// Starts a file that a signal does not leave behind.
-pub fn create(
-    start: impl FnOnce() -> tupleview::Result<AtomicFile>,
-) -> Result<tupleview::Result<AtomicFile>> {
+/// Starts a writer whose files a signal does not leave behind. `prefix` tells how their paths start.
+pub fn create<T>(
+    start: impl FnOnce() -> tupleview::Result<T>,
+    prefix: impl FnOnce(&T) -> PathBuf,
+) -> Result<tupleview::Result<T>> {
     // A signal that comes before the path is known waits here.
     let mut temporary = lock();
     #[cfg(unix)]
     watch_signals().map_err(|cause| Failure::data(cause).at("cannot watch for signals"))?;
-    Ok(start().inspect(|file| *temporary = Some(file.temporary_path().into())))
+    Ok(start().inspect(|writer| *temporary = Some(prefix(writer))))
 }
 
 /// For a caller that is about to end the process.
 pub fn remove_temporary() {
-    // After a commit it is gone already.
-    lock().take().map(std::fs::remove_file);
+    let Some(prefix) = lock().take() else { return };
+    // After a commit they are gone already.
+    for entry in prefix.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten() {
+        if entry
+            .path()
+            .as_os_str()
+            .as_encoded_bytes()
+            .starts_with(prefix.as_os_str().as_encoded_bytes())
+        {
+            drop(std::fs::remove_file(entry.path()));
+        }
+    }
 }
 
 fn lock() -> MutexGuard<'static, Option<PathBuf>> {

@@ -6,6 +6,7 @@ mod codec;
 mod console;
 mod doubts;
 mod failure;
+mod folder;
 mod hex_rows;
 mod inspect;
 mod interrupt;
@@ -39,6 +40,10 @@ fn main() -> ExitCode {
         Command::Cat(args) => cat::cat(&args),
         Command::Get(args) => cat::get(&args),
         Command::Find(args) => cat::find(&args),
+        Command::Delete(args) => folder::delete(&args),
+        Command::Alter(args) => folder::alter(&args),
+        Command::Compact(args) => folder::compact(&args),
+        Command::Vacuum(args) => folder::vacuum(&args),
         Command::Salvage(args) => salvage::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Inspect(args) => inspect::run(&args),

@@ -10,7 +10,7 @@ use crate::codec::{TupleArgs, TupleFormat};
 use crate::console::{self, Progress, count, listed};
 use crate::failure::{Failure, Result};
 use crate::output::{Output, is_dash, refuse_same_file};
-use crate::parse::{key_columns, parse_page_size};
+use crate::parse::{key_columns, parse_page_size, parse_rename};
 use crate::source::{open_files, refuse_own_file};
 
 #[derive(clap::Args)]
@@ -46,6 +46,10 @@ pub struct Args {
     #[arg(long, value_name = "BYTES", value_parser = parse_page_size)]
     page_size: Option<usize>,
 
+    /// Read this version of a folder [default: the newest]
+    #[arg(long, value_name = "N")]
+    version: Option<u64>,
+
     /// Read FILE as bare pages of 4096 bytes with this schema
     #[arg(long, value_name = "SCHEMA", value_parser = crate::parse::parse_schema, requires = "from_format")]
     from_schema: Option<Schema>,
@@ -53,10 +57,6 @@ pub struct Args {
     /// The format of the tuples in those pages
     #[arg(long, value_enum, value_name = "FORMAT", requires = "from_schema")]
     from_format: Option<TupleFormat>,
-}
-
-fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(old, new)| (old.into(), new.into())).ok_or("expected OLD=NEW")
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -67,7 +67,8 @@ pub fn run(args: &Args) -> Result<()> {
     let bare = bare.map(|(schema, format)| {
         TupleArgs::default().describe(schema, format.dialect()).map(|desc| ReadOptions::bare(&desc))
     });
-    let source = open_files(&args.file, bare.transpose()?, "--from-schema and --from-format")?;
+    let source =
+        open_files(&args.file, bare.transpose()?, args.version, "--from-schema and --from-format")?;
     refuse_own_file(output, &source)?;
     let (old, total) = (source.desc(), source.row_count());
 

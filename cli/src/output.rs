@@ -46,7 +46,10 @@ impl Output {
         if is_dash(path) {
             return Ok(Self::stdout());
         }
-        match interrupt::create(|| AtomicFile::create_from(path, sources))? {
+        match interrupt::create(
+            || AtomicFile::create_from(path, sources),
+            |it| it.temporary_path().into(),
+        )? {
             Ok(file) => Ok(Self::new(Sink::File(file), path.display().to_string(), false)),
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput(_)) => {
                 let stream = open_stream(path).map_err(|e| Failure::usage(e).at(path.display()))?;
@@ -56,10 +59,9 @@ impl Output {
         }
     }
 
-    /// The next file of a folder.
-    pub fn append(folder: &Path) -> Result<Self> {
-        let file = interrupt::create(|| AtomicFile::append(folder))?.map_err(Failure::usage)?;
-        Ok(Self::new(Sink::File(file), folder.display().to_string(), false))
+    /// A file that is committed to the table in `folder`.
+    pub fn joining(file: AtomicFile, folder: &Path) -> Self {
+        Self::new(Sink::File(file), folder.display().to_string(), false)
     }
 
     fn stream(stream: impl Write + IsTerminal + Send + 'static, name: String) -> Self {

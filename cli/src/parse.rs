@@ -1,13 +1,14 @@
-//! Values as they are typed in arguments and lines: schemas, column names, page sizes and hex.
+//! Values as they are typed in arguments and lines: schemas, column names, keys, sizes, ages and hex.
 
 use std::fs::File;
 use std::io::Read;
+use std::time::Duration;
 
 use tupleview::file::WriteOptions;
 use tupleview::limits::{MAX_PAGE_BYTES, MAX_SCHEMA_BYTES, MIN_PAGE_BYTES};
-use tupleview::{Schema, TupleDesc};
+use tupleview::{Field, Schema, ToField, TupleDesc, json};
 
-use crate::console::{listed, quoted};
+use crate::console::{count, listed, quoted};
 use crate::failure::{Failure, Result};
 use crate::lines::BYTE_ORDER_MARK;
 
@@ -44,6 +45,37 @@ pub fn key_columns(schema: &Schema, lists: &[String]) -> Result<Vec<String>> {
     let trial = TupleDesc::new(schema)
         .and_then(|desc| WriteOptions::new().key(&names).stream(std::io::sink(), &desc));
     trial.map(|_| names).map_err(|error| Failure::usage(error).at("--key"))
+}
+
+/// The values of a key as they were typed, one for each of its columns.
+pub fn key_values<'a>(
+    key: Option<&Schema>,
+    texts: &'a [String],
+    null: Option<&str>,
+    options: &'a json::ReadOptions,
+) -> Result<Vec<Option<impl ToField + 'a>>> {
+    let no_key =
+        || Failure::usage("it has no key").hint("write it with `pack --key` or `migrate --key`");
+    let key = key.ok_or_else(no_key)?;
+    if texts.len() != key.len() {
+        let (given, names) =
+            (count(texts.len() as u64, "value"), listed(key.fields().iter().map(Field::name)));
+        return Err(Failure::usage(format_args!("got {given} for the key {names}")));
+    }
+    Ok(texts.iter().map(|text| (Some(&**text) != null).then(|| options.plain(text))).collect())
+}
+
+pub fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(old, new)| (old.into(), new.into())).ok_or("expected OLD=NEW")
+}
+
+/// A whole number and its unit. Only 0 needs none.
+pub fn parse_age(text: &str) -> Result<Duration, &'static str> {
+    let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('w', 7 * 86_400)];
+    let seconds =
+        |(unit, seconds)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(seconds);
+    let age = units.into_iter().find_map(seconds).or((text == "0").then_some(0));
+    age.map(Duration::from_secs).ok_or("expected a whole number and s, m, h, d or w, such as 7d")
 }
 
 pub fn parse_page_size(text: &str) -> Result<usize, String> {

@@ -12,7 +12,7 @@ use crate::codec::{TupleArgs, TupleFormat};
 use crate::console::{listed, quoted};
 use crate::failure::{Failure, Result};
 use crate::limits::MUDUDB_CACHE_BYTES;
-use crate::output::{reached_by, refuse_same_file};
+use crate::output::{is_dash, reached_by, refuse_same_file};
 use crate::parse::{parse_page_size, require_fields};
 
 pub type Database = mududb::Database<Positioned>;
@@ -23,6 +23,10 @@ pub type Table = mududb::Table<Positioned>;
 pub struct Args {
     /// A .tv file or a folder of them, a bare page file, or a MuduDB data directory
     pub path: PathBuf,
+
+    /// Read this version of a folder, as `inspect` lists them [default: the newest]
+    #[arg(long, value_name = "N")]
+    version: Option<u64>,
 
     /// The table to read, unless the directory holds only one
     #[arg(
@@ -61,8 +65,11 @@ impl Args {
             true if self.schema.is_some() => {
                 "--schema is for a bare page file, and this is a directory"
             }
+            true if self.version.is_some() && mududb::is_data_directory(&self.path) => {
+                "--version is for a folder of .tv files, and this is MuduDB's"
+            }
             true if self.table.is_some() || mududb::is_data_directory(&self.path) => {
-                return self.open_database().map(Some).map_err(unopened);
+                return self.open_database().map(Some).map_err(usage_or_data);
             }
             false if self.table.is_some() => {
                 "--table is for a MuduDB data directory, and this is a file"
@@ -82,7 +89,7 @@ impl Args {
             let desc = self.tuple.describe(schema, format.dialect());
             desc.map(|desc| ReadOptions::bare(&desc).page_size(self.page_size))
         });
-        open_files(&self.path, bare.transpose()?, "--schema and --format")
+        open_files(&self.path, bare.transpose()?, self.version, "--schema and --format")
     }
 
     /// The table that `--table` names, or the only one.
@@ -126,7 +133,7 @@ fn metadata(path: &Path) -> Result<fs::Metadata> {
 }
 
 /// The library calls it invalid input when a path is not of the kind that the arguments say.
-fn unopened(error: tupleview::Error) -> Failure {
+pub fn usage_or_data(error: tupleview::Error) -> Failure {
     if matches!(error.kind(), ErrorKind::InvalidInput(_)) {
         Failure::usage(error)
     } else {
@@ -135,6 +142,10 @@ fn unopened(error: tupleview::Error) -> Failure {
 }
 
 pub fn refuse_own_file(output: &Path, files: &FileReader) -> Result<()> {
+    // Looking at each of a folder's files takes long, and most outputs are a pipe or a terminal.
+    if is_dash(output) && !reached_by(output).is_file() {
+        return Ok(());
+    }
     files.paths().iter().try_for_each(|path| refuse_same_file(output, path))?;
     if files.owns(output) {
         let cause = "the output would become a part of the table that is read; put it elsewhere";
@@ -148,22 +159,28 @@ pub fn is_tv(path: &Path) -> bool {
 }
 
 /// Opens a file or a folder by position. It is a bare file if there are options for that, which `bare_flags` give.
-pub fn open_files(path: &Path, bare: Option<ReadOptions>, bare_flags: &str) -> Result<FileReader> {
+pub fn open_files(
+    path: &Path,
+    bare: Option<ReadOptions>,
+    version: Option<u64>,
+    bare_flags: &str,
+) -> Result<FileReader> {
     let found = metadata(path)?;
     if !(found.is_file() || (found.is_dir() && bare.is_none())) {
         return Err(Failure::usage("pages can only be read from a regular file").at(path.display()));
     }
     let advice = if bare.is_some() { "leave out" } else { "give" };
-    let opened = bare.unwrap_or_default().reader(path);
+    let opened =
+        version.into_iter().fold(bare.unwrap_or_default(), ReadOptions::version).reader(path);
     let is_damage = |error: &tupleview::Error| {
         error.path().is_some_and(is_tv)
             && matches!(error.kind(), ErrorKind::Corrupt(_) | ErrorKind::ChecksumMismatch { .. })
     };
-    opened.map_err(|error| match (is_damage(&error), unopened(error)) {
+    opened.map_err(|error| match (is_damage(&error), usage_or_data(error)) {
         (true, failure) => {
             failure.hint("`tupleview salvage` copies what is whole out of a damaged file")
         }
-        (_, misuse @ Failure::Usage(_)) if found.is_file() => {
+        (_, misuse @ Failure::Usage(_)) if found.is_file() && version.is_none() => {
             misuse.hint(format_args!("{advice} {bare_flags}"))
         }
         (_, failure) => failure,

@@ -19,13 +19,14 @@ use crate::threads::{between_forks, step};
 /// Rows in Arrow's form. Give it to `pyarrow.table`, `polars.DataFrame` or DuckDB, as often as you like.
 #[pyclass(module = "tupleview", frozen)]
 pub struct Batches {
+    pub source: Arc<dyn Source>,
     pub schema: SchemaRef,
     pub content: Content,
 }
 
 pub enum Content {
     Taken(Vec<RecordBatch>),
-    Scan { source: Arc<dyn Source>, rows: Range<u64>, batch_size: usize },
+    Scan { rows: Range<u64>, batch_size: usize },
 }
 
 #[pymethods]
@@ -50,8 +51,8 @@ impl Batches {
         }
         let batches: Box<dyn Iterator<Item = _> + Send> = match &self.content {
             Content::Taken(batches) => Box::new(batches.clone().into_iter().map(Ok)),
-            Content::Scan { source, rows, batch_size } => {
-                let reader = source.batches(rows.clone()).max_rows(*batch_size);
+            Content::Scan { rows, batch_size } => {
+                let reader = self.source.batches(rows.clone()).max_rows(*batch_size);
                 Box::new(Scan { reader, asker: thread::current().id(), failure: None })
             }
         };

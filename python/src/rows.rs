@@ -32,6 +32,8 @@ pub struct Origin {
     #[pyo3(item)]
     pins: Vec<Pin>,
     #[pyo3(item)]
+    version: Option<u64>,
+    #[pyo3(item)]
     table: Option<String>,
     #[pyo3(item)]
     mmap: bool,
@@ -54,18 +56,14 @@ pub fn open(
     cache_bytes: usize,
 ) -> PyResult<Rows> {
     py.import("os")?.call_method1("stat", (path.as_os_str(),))?;
-    let path = std::path::absolute(path)?;
+    // A link to a folder may lead to another table by the time that a worker opens it.
+    let path = if path.is_dir() { path.canonicalize() } else { std::path::absolute(path) }?;
     let (source, pins) = py
         .detach(|| {
             let source = if table.is_some() || is_data_directory(&path) {
                 open_mududb(&path, table, mmap, cache_bytes)?
-            } else if mmap {
-                // SAFETY: by `mmap=True` the caller promises that no file changes.
-                #[allow(unsafe_code)]
-                Arc::new(unsafe { ReadOptions::new().map(&path) }?)
             } else {
-                Arc::new(ReadOptions::new().cache_bytes(cache_bytes).reader(&path)?)
-                    as Arc<dyn Source>
+                open_table(&ReadOptions::new().cache_bytes(cache_bytes), &path, mmap)?
             };
             let pins = source.pins();
             Ok((source, pins))
@@ -76,7 +74,17 @@ pub fn open(
         PyErr::warn(py, &py.get_type::<DoubtWarning>(), &CString::new(text.replace('\0', ""))?, 1)?;
     }
     let table = source.name().map(Into::into);
-    Rows::new(py, source, Arc::new(Origin { pins, table, mmap, cache_bytes }))
+    let version = source.version();
+    Rows::new(py, source, Arc::new(Origin { pins, version, table, mmap, cache_bytes }))
+}
+
+fn open_table(options: &ReadOptions, path: &Path, mmap: bool) -> tupleview::Result<Arc<dyn Source>> {
+    if mmap {
+        // SAFETY: by `mmap=True` the caller promises that no file changes.
+        #[allow(unsafe_code)]
+        return Ok(Arc::new(unsafe { options.map(path) }?));
+    }
+    Ok(Arc::new(options.reader(path)?))
 }
 
 fn open_mududb(
@@ -99,8 +107,9 @@ pub fn reopen(py: Python<'_>, origin: Origin, columns: Vec<String>) -> PyResult<
     let opened = py.detach(|| {
         let paths: Vec<_> = origin.pins.iter().map(|(path, _)| path).collect();
         let options = ReadOptions::new().cache_bytes(origin.cache_bytes);
-        let source: Arc<dyn Source> = match (&origin.table, &paths[..]) {
-            (Some(name), [path]) => open_mududb(path, Some(name), origin.mmap, origin.cache_bytes)?,
+        let source: Arc<dyn Source> = match (&origin.table, origin.version, &paths[..]) {
+            (_, Some(version), [path]) => open_table(&options.version(version), path, origin.mmap)?,
+            (Some(name), _, [path]) => open_mududb(path, Some(name), origin.mmap, origin.cache_bytes)?,
             // SAFETY: the table was opened with `mmap=True`, which promises that no file changes.
             #[allow(unsafe_code)]
             _ if origin.mmap => Arc::new(unsafe { options.map_of(&paths) }?),
@@ -117,7 +126,7 @@ pub fn reopen(py: Python<'_>, origin: Origin, columns: Vec<String>) -> PyResult<
 /// For Spark's tasks: for each run of `step` rows, the least that must be opened, and the run's place there.
 #[pyfunction]
 pub fn split(rows: &Rows, step: NonZeroU64) -> PyResult<Vec<(Origin, u64, u64)>> {
-    let (Origin { pins, table, mmap, cache_bytes }, mut bounds) = (&*rows.origin, vec![0]);
+    let (Origin { pins, version, table, mmap, cache_bytes }, mut bounds) = (&*rows.origin, vec![0]);
     for count in rows.source.rows_by_pin().map_err(raised)? {
         bounds.push(bounds[bounds.len() - 1] + count);
     }
@@ -130,7 +139,7 @@ pub fn split(rows: &Rows, step: NonZeroU64) -> PyResult<Vec<(Origin, u64, u64)>>
             .chain((last < newest).then_some(newest))
             .map(|at| pins[at].clone())
             .collect();
-        let origin = Origin { pins, table: table.clone(), mmap: *mmap, cache_bytes: *cache_bytes };
+        let origin = Origin { pins, version: *version, table: table.clone(), mmap: *mmap, cache_bytes: *cache_bytes };
         (origin, start - bounds[first], end - bounds[first])
     };
     Ok((0..rows.len.div_ceil(step.get())).map(|index| run(index * step.get())).collect())
@@ -141,7 +150,7 @@ pub fn split(rows: &Rows, step: NonZeroU64) -> PyResult<Vec<(Origin, u64, u64)>>
 /// It can be shared between threads, inherited by `fork`, and pickled.
 #[pyclass(module = "tupleview", frozen, sequence)]
 pub struct Rows {
-    source: Arc<dyn Source>,
+    pub source: Arc<dyn Source>,
     origin: Arc<Origin>,
     len: u64,
     dicts: Dicts,
@@ -153,6 +162,10 @@ impl Rows {
         let schema = source.desc().schema();
         let (dicts, arrow_schema) = (Dicts::new(py, schema)?, to_arrow_schema(schema).into());
         Ok(Self { len: source.row_count().map_err(raised)?, source, origin, dicts, arrow_schema })
+    }
+
+    fn batches(&self, content: Content) -> Batches {
+        Batches { source: Arc::clone(&self.source), schema: Arc::clone(&self.arrow_schema), content }
     }
 
     /// A negative index counts from the end.
@@ -317,7 +330,7 @@ impl Rows {
                 None => raised(error),
             })?;
         }
-        Ok(Batches { schema: Arc::clone(&self.arrow_schema), content: Content::Taken(batches) })
+        Ok(self.batches(Content::Taken(batches)))
     }
 
     /// The rows from `start` up to `stop`, counted as in a slice, as Arrow. They are read as they are consumed.
@@ -331,8 +344,7 @@ impl Rows {
         };
         let start = start.map_or(0, clamped);
         let rows = start..stop.map_or(self.len, clamped).max(start);
-        let content = Content::Scan { source: self.source.clone(), rows, batch_size };
-        Ok(Batches { schema: Arc::clone(&self.arrow_schema), content })
+        Ok(self.batches(Content::Scan { rows, batch_size }))
     }
 
     #[pyo3(signature = (requested_schema = None))]

@@ -54,6 +54,16 @@ pub trait Source: Send + Sync {
 
     fn pins(&self) -> Vec<Pin>;
 
+    /// Whether a file that is written to `path` would become a part of the table's folder.
+    fn owns(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// The version of a folder, if a commit has made it.
+    fn version(&self) -> Option<u64> {
+        None
+    }
+
     fn project(&self, names: &[String]) -> Result<Arc<dyn Source>>;
 
     fn get(&self, row: u64) -> Result<Held<'_>>;
@@ -108,13 +118,27 @@ where
     }
 
     fn rows_by_pin(&self) -> Result<Vec<u64>> {
-        self.files().map(|file| file.row_count()).collect()
+        match Source::version(self) {
+            Some(_) => Ok(vec![self.row_count()?]),
+            None => self.files().map(|file| file?.row_count()).collect(),
+        }
     }
 
+    /// A commit stands for all its parts. Without one, each file has a pin of its own.
     fn pins(&self) -> Vec<Pin> {
-        let pin =
-            |file: Self| (file.path().unwrap_or(Path::new("")).into(), file.checksum().into());
-        self.files().map(pin).collect()
+        let pin = |table: &Self| (table.path().unwrap_or(Path::new("")).into(), table.checksum().into());
+        match Source::version(self) {
+            Some(_) => vec![pin(self)],
+            None => self.files().flatten().map(|file| pin(&file)).collect(),
+        }
+    }
+
+    fn owns(&self, path: &Path) -> bool {
+        self.folder_version().is_some() && self.owns(path)
+    }
+
+    fn version(&self) -> Option<u64> {
+        self.folder_version().filter(|&version| version > 0)
     }
 
     fn project(&self, names: &[String]) -> Result<Arc<dyn Source>> {

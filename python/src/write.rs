@@ -1,7 +1,7 @@
 //! Writing files from Arrow.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayReader, RecordBatch};
@@ -12,10 +12,13 @@ use pyo3_arrow::PySchema;
 use pyo3_arrow::input::AnyArray;
 use tupleview::TupleDesc;
 use tupleview::arrow::from_arrow_schema;
-use tupleview::file::{Dataset, WriteOptions};
+use tupleview::file::{FolderWriter, WriteMode, WriteOptions};
 
+use crate::arrow::Batches;
 use crate::errors::{located, raised};
 use crate::from_python::names;
+use crate::rows::Rows;
+use crate::source::Source;
 
 /// The rows between two looks for Ctrl-C.
 const STEP: usize = 1 << 16;
@@ -40,16 +43,26 @@ pub fn write(
     if !data.hasattr("__arrow_c_stream__")? && !data.hasattr("__arrow_c_array__")? {
         return refuse();
     }
+    if !append && source_of(data).is_some_and(|source| source.owns(&path)) {
+        let why = "the output would become a part of the table that is read; put it elsewhere";
+        return Err(located(format!("{}: {why}", path.display()), Some(&path), None, None, None));
+    }
     let mut arrays = data.extract::<AnyArray>()?.into_reader()?;
     let DataType::Struct(columns) = arrays.field().data_type().clone() else { return refuse() };
-    let desc = match schema {
-        Some(text) => text.parse().and_then(|schema| TupleDesc::new(&schema)),
-        None => inferred(&arrow_schema::Schema::new(columns), append.then_some(&path)),
-    };
     let options = WriteOptions::new().key(key.map(names).transpose()?.unwrap_or_default());
-    let desc = desc.map_err(raised)?;
-    let writer = if append { options.append(&path, &desc) } else { options.create(&path, &desc) };
-    let mut writer = writer.map_err(raised)?;
+    let start = || {
+        let folder = append.then(|| FolderWriter::open(&path)).transpose()?;
+        let (schema, folder) = match schema {
+            Some(text) => (text.parse()?, folder),
+            None => {
+                let (own, folder) = (from_arrow_schema(&arrow_schema::Schema::new(columns))?, folder.map(inferring));
+                (folder.as_ref().map(|it| it.schema_for(&own)).transpose()?.unwrap_or(own), folder)
+            }
+        };
+        let desc = TupleDesc::new(&schema)?;
+        folder.map_or_else(|| options.create(&path, &desc), |it| it.rows(WriteMode::Append, &options, &desc))
+    };
+    let mut writer = py.detach(start).map_err(raised)?;
     while let Some(batch) = py.detach(|| next_batch(&mut *arrays)) {
         py.check_signals()?;
         let batch = batch.map_err(|why| {
@@ -62,6 +75,14 @@ pub fn write(
         }
     }
     py.detach(|| writer.finish()).map_err(raised)
+}
+
+/// The table that `data` reads from, if it is one of ours.
+fn source_of<'a>(data: &'a Bound<'_, PyAny>) -> Option<&'a dyn Source> {
+    match data.cast::<Batches>() {
+        Ok(batches) => Some(&*batches.get().source),
+        Err(_) => Some(&*data.cast::<Rows>().ok()?.get().source),
+    }
 }
 
 fn next_batch(arrays: &mut dyn ArrayReader) -> Option<Result<RecordBatch, String>> {
@@ -78,46 +99,25 @@ fn next_batch(arrays: &mut dyn ArrayReader) -> Option<Result<RecordBatch, String
     })
 }
 
-/// A folder keeps its own types. New columns come after them.
-fn inferred(
-    columns: &arrow_schema::Schema,
-    folder: Option<impl AsRef<Path>>,
-) -> tupleview::Result<TupleDesc> {
-    let own = from_arrow_schema(columns)?;
-    let Some(newest) = folder.map(Dataset::newest_in).transpose()?.flatten() else {
-        return TupleDesc::new(&own);
-    };
-    let added: Vec<_> =
-        own.fields().iter().filter(|field| newest.schema().field(field.name()).is_none()).collect();
-    if added.is_empty() {
-        return Ok(newest.desc().clone());
-    }
-    TupleDesc::new(&tupleview::Schema::new(newest.schema().fields().iter().chain(added).cloned())?)
+/// Arrow's types and its marks for NULL come from whatever program made the data.
+fn inferring(folder: FolderWriter) -> FolderWriter {
+    folder.inferred(None::<String>)
 }
 
-/// For the Spark data source: the schema and the key that appending `columns` to `folder` would take.
+/// For the Spark data source: the schema and the key that its tasks write, and the version that the job starts from.
 #[pyfunction]
-pub fn plan(columns: PySchema, folder: Option<PathBuf>) -> PyResult<(String, Vec<String>)> {
-    let desc = inferred(columns.as_ref(), folder.as_ref()).map_err(raised)?;
-    let newest = folder.map(Dataset::newest_in).transpose().map_err(raised)?.flatten();
-    let key = newest.iter().flat_map(|file| file.key()).flat_map(|key| key.fields());
-    Ok((desc.schema().to_string(), key.map(|field| field.name().into()).collect()))
+pub fn plan(py: Python<'_>, columns: PySchema, folder: PathBuf, overwrite: bool) -> PyResult<(String, Vec<String>, u64)> {
+    let planned = || {
+        let (folder, own) = (inferring(FolderWriter::open(folder)?), from_arrow_schema(columns.as_ref())?);
+        let schema = if overwrite { own } else { folder.schema_for(&own)? };
+        Ok((schema.to_string(), folder.key_for(&schema), folder.version()))
+    };
+    py.detach(planned).map_err(raised)
 }
 
-/// For the Spark data source: the finished files join the folder's table, or replace it.
+/// For the Spark data source: the finished files join the folder's table, or replace that version of it.
 #[pyfunction]
-pub fn move_in(
-    py: Python<'_>,
-    folder: PathBuf,
-    files: Vec<PathBuf>,
-    replace: bool,
-) -> PyResult<()> {
-    let moved = || {
-        if replace {
-            Dataset::replace_files(folder, &files)
-        } else {
-            Dataset::add_files(folder, &files)
-        }
-    };
-    py.detach(moved).map_err(raised)
+pub fn move_in(py: Python<'_>, folder: PathBuf, files: Vec<PathBuf>, overwrite: bool, version: u64) -> PyResult<()> {
+    let mode = if overwrite { WriteMode::Overwrite } else { WriteMode::Append };
+    py.detach(|| inferring(FolderWriter::open(folder)?).since(version)?.add_files(mode, &files)).map_err(raised)
 }

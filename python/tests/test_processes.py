@@ -83,3 +83,34 @@ assert tupleview.open({str(users)!r})[0]["id"] == 3
 assert not {{"pyarrow", "numpy", "pandas"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True, cwd=users.parent)
+
+
+def add_a_column(folder, number, barrier):
+    barrier.wait()
+    tupleview.write(folder, pa.table({"id": [number], f"c{number}": [number]}), append=True)
+
+
+def test_forked_writers_that_race_hide_no_column(tmp_path):
+    fork = multiprocessing.get_context("fork")
+    for turn in range(5):
+        folder, barrier = tmp_path / str(turn), fork.Barrier(6)
+        jobs = [fork.Process(target=add_a_column, args=(folder, n, barrier)) for n in range(6)]
+        for job in jobs:
+            job.start()
+        for job in jobs:
+            job.join()
+        assert [job.exitcode for job in jobs] == [0] * 6
+        assert sorted(row[f"c{row['id']}"] for row in tupleview.open(folder)) == list(range(6))
+
+
+def test_a_fork_in_the_middle_of_an_append_blocks_no_other(tmp_path):
+    schema, pools = pa.schema([("id", pa.int64())]), []
+
+    def batches():
+        pools.append(multiprocessing.get_context("fork").Pool(1))
+        yield pa.record_batch({"id": [1]})
+
+    tupleview.write(tmp_path, pa.RecordBatchReader.from_batches(schema, batches()), append=True)
+    with pools[0]:
+        tupleview.write(tmp_path, pa.table({"id": [2]}), append=True)
+    assert len(tupleview.open(tmp_path)) == 2

@@ -155,6 +155,45 @@ def test_a_folder_grows_under_its_own_types_and_key(tmp_path, mmap):
     assert list(pickle.loads(pickle.dumps(before))) == list(before)
 
 
+def test_a_folders_columns_follow_its_rows(tmp_path):
+    strict = pa.schema([pa.field("id", pa.int32(), False), ("tags", pa.list_(pa.null()))])
+    tupleview.write(tmp_path, pa.table({"id": [1], "tags": [[]]}, strict), append=True)
+    tupleview.write(tmp_path, pa.table({"id": [1 << 40, None], "tags": [[7], []]}), append=True)
+    tupleview.write(tmp_path, pl.DataFrame({"id": [None], "tags": [[]], "x": [None]}), append=True)
+    tupleview.write(tmp_path, pa.table({"x": [0.5]}), append=True)
+    rows = tupleview.open(tmp_path)
+    assert str(rows.schema) == "id:i64?, tags:list<i64?>?, x:f64?"
+    assert pa.table(rows).to_pydict() == {
+        "id": [1, 1 << 40, None, None, None],
+        "tags": [[], [7], [], [], None],
+        "x": [None, None, None, None, 0.5],
+    }
+
+
+def test_a_folder_refuses_rows_by_the_column_at_fault(tmp_path):
+    first = pa.table({"id": [1], "name": ["a"]})
+    tupleview.write(tmp_path, first, key="id", append=True, schema="id:i64, name:text")
+    for data, words in [
+        ({"name": ["b"]}, '"id".*key'),
+        ({"id": [2], "Name": ["b"]}, '"Name".*case'),
+        ({"id": [2], "name": [None]}, '"name".*NULL'),
+    ]:
+        with pytest.raises(tupleview.Error, match=words):
+            tupleview.write(tmp_path, pa.table(data), append=True)
+    assert len(tupleview.open(tmp_path)) == 1
+
+
+def test_no_plain_file_goes_into_a_table(tmp_path):
+    tupleview.write(tmp_path / "a.tv", pa.table({"id": [1]}))
+    for rows in tupleview.open(tmp_path), tupleview.open(tmp_path).scan():
+        with pytest.raises(tupleview.Error, match="a part of the table"):
+            tupleview.write(tmp_path / "all.tv", rows)
+    tupleview.write(tmp_path, pa.table({"id": [2]}), append=True)
+    with pytest.raises(tupleview.Error, match="only by a commit"):
+        tupleview.write(tmp_path / "all.tv", pa.table({"id": [3]}))
+    assert ids(tupleview.open(tmp_path)) == [1, 2]
+
+
 def test_a_pickle_never_opens_other_rows(users, mmap):
     pickled = pickle.dumps(tupleview.open(users, mmap=mmap).select(["id"]))
     assert pickle.loads(pickled)[-1] == {"id": 999}

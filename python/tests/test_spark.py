@@ -75,7 +75,7 @@ def test_a_table_that_spark_wrote_sums_as_its_parquet_does(spark, tmp_path):
     ours.filter("id < 0").select("shop").write.format("tupleview").mode("overwrite").save(folder)
     empty = spark.read.format("tupleview").load(folder)
     assert (empty.columns, empty.count()) == (["shop"], 0)
-    assert sorted(os.listdir(folder)) == [".tupleview.lock", "part-00000006.tv"]
+    assert not [name for name in os.listdir(folder) if name.startswith(("_staging", "."))]
 
 
 def test_a_repeated_task_adds_its_rows_once_and_a_failed_job_none(spark, tmp_path):

@@ -85,7 +85,7 @@ impl Matcher<'_> {
                 }
                 Ok(None) => match self.changes.default_of(to, place.index)? {
                     Some(record) => Source::Default(record),
-                    None if node.nullable => Source::Null,
+                    None if node.nullable || self.terms == Terms::Rewrite => Source::Null,
                     None => {
                         missing += 1;
                         let spares =

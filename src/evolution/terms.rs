@@ -8,14 +8,16 @@ use crate::schema::DataType;
 
 /// Each refusal completes a sentence that starts with a field.
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(not(feature = "std"), allow(dead_code, reason = "two of them are for files"))]
+#[cfg_attr(not(feature = "std"), allow(dead_code, reason = "three of them are for files"))]
 pub(crate) enum Terms {
     /// A reader, which shows the stored bytes in place.
     Reader,
     /// The same for a derived type, whose attributes stand for the calls of an `Evolution`.
     Derived,
-    /// The files of a folder, whose columns keep their types.
+    /// The parts of a table. It is a reader's, but for the widening that a value can fail.
     Folder,
+    /// Rewriting a part, once the table has seen that its values suit the columns.
+    Rewrite,
     /// A migration, which writes each value anew. One that does not fit fails its row.
     Migration,
 }
@@ -23,10 +25,13 @@ pub(crate) enum Terms {
 impl Terms {
     /// Whether a scalar can go to one of another type. Fory and Spark, whose rows are `by_bits`,
     /// have one type for both timestamps.
-    pub(super) fn converts(self, from: &DataType, to: &DataType, by_bits: bool) -> bool {
+    pub(crate) fn converts(self, from: &DataType, to: &DataType, by_bits: bool) -> bool {
         use DataType::*;
         match (self, from, to) {
-            (Self::Folder, ..) => false,
+            (Self::Rewrite, ..) => true,
+            (Self::Folder, ..) => {
+                Widening::between(from, to).is_some_and(|way| !way.can_overflow())
+            }
             (Self::Reader | Self::Derived, Timestamp | TimestampTz, Timestamp | TimestampTz) => {
                 by_bits
             }
@@ -43,7 +48,7 @@ impl Terms {
     /// For a required field that is not stored. `spare` is a stored one of its type that nothing reads.
     pub(super) fn missing(self, path: &str, spare: Option<&str>) -> String {
         let (default, rename) = match self {
-            Self::Folder => return "is required, but is not stored".into(),
+            Self::Folder | Self::Rewrite => return "is required, but is not stored".into(),
             Self::Migration => return "is new, so it must be nullable".into(),
             Self::Reader => (
                 format!("call `default({path:?}, value)` on the `Evolution`"),
@@ -63,7 +68,7 @@ impl Terms {
     pub(super) fn nullable(self, by_bits: bool) -> Option<String> {
         let advice = match self {
             _ if by_bits => return None,
-            Self::Migration => return None,
+            Self::Migration | Self::Rewrite => return None,
             Self::Folder => "",
             Self::Reader => ": make it nullable or, if no row has a NULL there, use a `Migration`",
             Self::Derived => {
@@ -76,7 +81,7 @@ impl Terms {
     pub(super) fn differs(self, from: &DataType, to: &DataType) -> String {
         let other_way = match self {
             Self::Migration => return format!("cannot change from {from} to {to}"),
-            Self::Folder => return format!("is stored as {from}, not {to}"),
+            Self::Folder | Self::Rewrite => return format!("is stored as {from}, not {to}"),
             _ if Self::Migration.converts(from, to, false) => "rewrite the rows with a `Migration`",
             _ => "give the field a new name",
         };

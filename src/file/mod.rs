@@ -7,6 +7,8 @@
 //! | [`TupleFile`] | a mapping, which is fastest, or a copy in memory | views of the file's own bytes |
 //! | [`FileReader`] | a page at a time, in bounded memory, with no `unsafe` | copies of rows |
 //!
+//! A folder's table can also change: [`Dataset`] and [`FolderWriter`] append, upsert and delete rows, a commit at a time.
+//!
 //! Both have the same methods, and [`typed`](Table::typed) reads either as a derived struct. A `.tv` file
 //! describes itself. A bare file is pages only, as MuduDB writes them, and [needs a descriptor](ReadOptions::bare).
 //!
@@ -44,15 +46,17 @@ mod table;
 mod tests;
 mod write;
 
-pub use format::{FORMAT_VERSION, PageKind};
+pub use format::{FORMAT_VERSION, Operation, PageKind, VersionInfo};
 pub use repair::{LoosePages, Losses, PageReport, Salvage};
 pub use storage::{AtomicFile, Memory, Positioned, ReadAt};
 pub use table::{
     Dataset, FileReader, Find, GetMany, OwnedScan, ReadOptions, Scan, Storage, Table, TupleFile,
 };
-pub use write::{Destination, FileWriter, Migration, WriteOptions};
+pub use write::{
+    Destination, FileWriter, FolderWriter, Migration, Vacuumed, WriteMode, WriteOptions,
+};
 
 #[cfg(feature = "arrow")]
 pub(crate) use table::Cursor;
 #[cfg(feature = "mududb")]
-pub(crate) use {format::folder::is_mududbs, storage::Cache, table::resolve_rows};
+pub(crate) use {storage::Cache, storage::folder::is_mududbs, table::resolve_rows};

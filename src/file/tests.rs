@@ -1,8 +1,9 @@
 //! What the public API cannot set up: a failing disk.
 
-use std::cell::Cell;
+use std::path::Path;
 use std::{fs, io};
 
+use super::storage::disk::hook;
 use super::{AtomicFile, WriteOptions};
 use crate::{ErrorKind, Result, TupleBuilder, TupleDesc};
 
@@ -17,13 +18,14 @@ fn write<W: io::Write>(out: W, lengths: &[usize]) -> Result<W> {
     writer.into_inner()
 }
 
-thread_local! {
-    static OPERATIONS_BEFORE_FAILURE: Cell<isize> = const { Cell::new(0) };
-}
-
-fn fail_once() -> io::Result<()> {
-    let left = OPERATIONS_BEFORE_FAILURE.replace(OPERATIONS_BEFORE_FAILURE.get() - 1);
-    if left == 0 { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+/// Runs `work`, and fails its operation of this number.
+pub fn failing_at<T>(number: usize, work: impl FnOnce() -> T) -> T {
+    let mut numbers = 0..;
+    let fail = move |_: &str, _: &Path| match numbers.next() == Some(number) {
+        true => Err(io::ErrorKind::StorageFull.into()),
+        false => Ok(()),
+    };
+    hook::during(fail, work)
 }
 
 #[test]
@@ -34,9 +36,8 @@ fn whichever_operation_fails_a_whole_file_is_left_and_the_error_says_which() {
     let mut failed = Vec::new();
     loop {
         fs::write(&path, "old").unwrap();
-        OPERATIONS_BEFORE_FAILURE.set(failed.len() as isize);
-        let outcome = AtomicFile::with_gate(&path, &[], fail_once)
-            .and_then(|out| write(out, &lengths)?.commit());
+        let outcome =
+            failing_at(failed.len(), || write(AtomicFile::create(&path)?, &lengths)?.commit());
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         let left = fs::read(&path).unwrap();
         let Err(error) = outcome else { break assert!(left == new) };
@@ -58,30 +59,8 @@ fn whichever_operation_fails_a_whole_file_is_left_and_the_error_says_which() {
 #[test]
 fn a_write_error_that_was_ignored_still_stops_the_commit() {
     let folder = tempfile::tempdir().unwrap();
-    OPERATIONS_BEFORE_FAILURE.set(2);
-    let mut out = AtomicFile::with_gate(&folder.path().join("a"), &[], fail_once).unwrap();
-    assert!(io::Write::write_all(&mut out, b"lost").is_err());
+    let mut out = AtomicFile::create(folder.path().join("a")).unwrap();
+    assert!(failing_at(0, || io::Write::write_all(&mut out, b"lost")).is_err());
     assert!(out.commit().unwrap_err().to_string().contains("cannot write the file"));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
-}
-
-#[test]
-fn whichever_operation_of_an_append_fails_the_folder_stays_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    let desc = TupleDesc::new(&"n:u8".parse().unwrap()).unwrap();
-    let (mut rows, mut failures) = (0, 0);
-    for operations in [-1].into_iter().chain(0..12) {
-        OPERATIONS_BEFORE_FAILURE.set(operations);
-        let outcome = AtomicFile::append_with_gate(folder.path(), &[], fail_once).and_then(|out| {
-            let mut writer = WriteOptions::new().key(["n"]).stream(out, &desc)?;
-            writer.push_bytes(&[7])?;
-            writer.finish()
-        });
-        failures += usize::from(outcome.is_err());
-        rows +=
-            usize::from(outcome.err().is_none_or(|error| error.to_string().contains("in place")));
-        assert_eq!(super::Dataset::open(&folder).unwrap().find((7,)).unwrap().count(), rows);
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), rows + 1, "the files and the lock");
-    }
-    assert_eq!(failures, 9);
 }

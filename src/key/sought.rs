@@ -6,6 +6,7 @@ use core::cmp::Ordering;
 
 use super::compare::{compare_all, compare_parts};
 use super::desc::KeyDesc;
+use super::encode::encode;
 use super::hash::hash;
 use super::nearest::write_nearest;
 use super::operand::{Operand, sides};
@@ -79,6 +80,21 @@ impl<F: Format> KeyDesc<F> {
     pub(crate) fn united_hash(&self, view: View<'_, F>) -> u64 {
         debug_assert!(self.lies_in(view.layout()));
         self.with_rules(|rules| hash(sides(&self.parts, view.as_bytes(), rules).map(United)))
+    }
+
+    /// Appends bytes that are equal for the keys that match, for a view of this key's own descriptor.
+    /// They sort as the keys do, except that all NaNs come last.
+    #[inline]
+    pub(crate) fn encode_united(&self, view: View<'_, F>, out: &mut Vec<u8>) {
+        debug_assert!(self.lies_in(view.layout()));
+        self.with_rules(|rules| {
+            encode(sides(&self.parts, view.as_bytes(), rules).map(United), out)
+        });
+    }
+
+    /// The same bytes for the values that are sought.
+    pub(crate) fn encode_sought(&self, given: &Given, out: &mut Vec<u8>) {
+        encode(self.sides_of(given).map(United), out);
     }
 
     /// Takes a value for each field, and returns the [hash](Self::united_hash) of the rows that have them.

@@ -69,7 +69,7 @@ impl<T: Sealed + ?Sized> Sealed for &T {
 /// The first fields of a key, written as a tuple so that they read as those of a row do.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Given {
-    pub(super) tuple: Vec<u8>,
+    pub tuple: Vec<u8>,
     pub(super) len: usize,
 }
 

@@ -212,6 +212,16 @@ impl<T: Tuple, S: Storage> TypedTable<T, S> {
         TypedRows::new(self.matched.scan_range(rows))
     }
 
+    /// Moves on to the folder's newest version, as [`Table::refresh`] does.
+    ///
+    /// # Errors
+    /// Fails as that does, or if the new version cannot be read as `T`. The table is then as it was.
+    pub fn refresh(&mut self) -> Result<()> {
+        let mut table = self.table.clone();
+        table.refresh()?;
+        Self::new(table).map(|newest| *self = newest)
+    }
+
     /// Every fault in the table, as [`Table::verify`] finds them.
     pub fn verify(&self) -> impl Iterator<Item = Error> + Send {
         self.table.verify()

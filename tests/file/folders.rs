@@ -1,4 +1,4 @@
-//! Folders of files as one table.
+//! Folders of files as one table, with commits and without.
 
 use std::fs;
 use std::path::Path;
@@ -17,18 +17,28 @@ fn append(folder: &Path, options: WriteOptions, schema: &str, ids: &[i32]) -> Re
     writer.finish()
 }
 
+/// A file that is put in the folder as earlier releases did, with no commit.
+fn put(folder: &Path, name: &str, key: &[&str], schema: &str, ids: &[i32]) -> Result<u64> {
+    let desc = desc(schema);
+    let mut writer = WriteOptions::new().key(key).create(folder.join(name), &desc)?;
+    let mut builder = TupleBuilder::new(&desc);
+    for id in ids {
+        writer.push_bytes(builder.set("id", id)?.finish()?)?;
+    }
+    writer.finish()
+}
+
 fn ids(rows: impl Iterator<Item = Result<tupleview::OwnedTuple>>) -> Vec<i32> {
     rows.map(|row| row.unwrap().view().try_get("id").unwrap()).collect()
 }
 
 #[test]
-fn files_of_several_schemas_read_as_the_newest() -> Result<()> {
-    let (temporary, plain) = (tempfile::tempdir().unwrap(), WriteOptions::new);
-    let folder = &temporary.path().join("new/table");
-    append(folder, plain().key(["id"]), "id:i32, gone:text?", &[1, 2])?;
-    append(folder, plain(), "id:i32", &[])?;
-    append(folder, plain(), "more:i8?, id:i32?", &[3, 1])?;
-    fs::rename(folder.join("part-00000000.tv"), folder.join("zebra.tv")).unwrap();
+fn files_without_a_commit_read_as_the_newest() -> Result<()> {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    put(folder, "zebra.tv", &["id"], "id:i32, gone:text?", &[1, 2])?;
+    put(folder, "part-9.tv", &["id"], "id:i32", &[])?;
+    put(folder, "part-10.tv", &["id"], "more:i8?, id:i32?", &[3, 1])?;
     for marker in ["_SUCCESS", ".hidden.tv", "_staged.tv", "README"] {
         fs::write(folder.join(marker), "no table").unwrap();
     }
@@ -52,17 +62,24 @@ fn files_of_several_schemas_read_as_the_newest() -> Result<()> {
 }
 
 #[test]
-fn an_append_that_would_hide_an_older_file_is_refused_and_names_it() -> Result<()> {
-    let (folder, plain) = (tempfile::tempdir().unwrap(), WriteOptions::new);
-    append(folder.path(), plain(), "id:i32, note:text?", &[1])?;
-    append(folder.path(), plain(), "id:i32", &[2])?;
-    let before = names_in(folder.path());
-    let error = append(folder.path(), plain(), "id:i32, note:i8?", &[3]).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::SchemaMismatch(_)));
-    assert!(error.path().unwrap().ends_with("part-00000000.tv"), "{error}");
-    let error = append(folder.path(), plain().key(["id"]), "id:i32", &[3]).unwrap_err();
+fn the_first_commit_gives_the_key_to_files_that_lack_it() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    put(folder.path(), "a.tv", &[], "id:i32", &[1, 2])?;
+    put(folder.path(), "b.tv", &["id"], "id:i32", &[2])?;
+    let mut table = Dataset::open(&folder)?;
+    assert!(matches!(table.find((2,)).unwrap_err().kind(), ErrorKind::NoIndex(_)));
+    table.compact()?;
+    assert_eq!((ids(table.scan()), table.find((2,))?.count()), (vec![1, 2, 2], 2));
+    Ok(())
+}
+
+#[test]
+fn a_refused_first_commit_leaves_the_files_as_they_were() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    put(folder.path(), "a.tv", &[], "id:i32", &[1])?;
+    let error = append(folder.path(), WriteOptions::new().key(["id"]), "id:i32", &[3]).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::NoIndex(_)), "{error}");
-    assert_eq!(names_in(folder.path()), before);
+    assert_eq!(names_in(folder.path()), ["a.tv"]);
 
     fs::write(folder.path().join("junk.tv"), "junk").unwrap();
     assert!(Dataset::open(&folder).unwrap_err().path().unwrap().ends_with("junk.tv"));
@@ -99,11 +116,10 @@ fn several_files_join_or_replace_a_table_all_or_none() -> Result<()> {
     };
     Dataset::add_files(&folder, &[staged("n:i8", 2), staged("n:i8", 1)])?;
     let first = Dataset::open(&folder)?;
-    let paths: Vec<_> = first.files().flat_map(|file| file.paths()).collect();
+    let paths: Vec<_> = first.files().flat_map(|file| file.unwrap().paths()).collect();
 
     let good = staged("n:i8", 3);
     assert!(Dataset::add_files(&folder, &[&good, &staged("other:i8", 4)]).is_err());
-    // The second move fails, as the file has gone.
     assert!(Dataset::replace_files(&folder, &[&good, &good]).is_err());
     assert_eq!(values(&Dataset::open(&folder)?)?, [2, 1]);
 
@@ -112,7 +128,13 @@ fn several_files_join_or_replace_a_table_all_or_none() -> Result<()> {
     assert_eq!(values(&ReadOptions::new().reader_of(&paths)?)?, [2, 1]);
     Dataset::replace_files(&folder, &[staged("other:i8", 4)])?;
     assert_eq!(values(&Dataset::open(&folder)?)?, [4]);
-    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
+    assert!(
+        Dataset::add_files(&folder, &paths)
+            .unwrap_err()
+            .to_string()
+            .contains("a part of the table")
+    );
+    assert_eq!(Dataset::open(&folder)?.folder_version(), Some(3));
     Ok(())
 }
 
@@ -121,7 +143,7 @@ fn an_append_hides_no_field_that_came_after_it_started() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let early = WriteOptions::new().append(&folder, &desc("id:i32"))?;
     append(folder.path(), WriteOptions::new(), "id:i32, more:i8?", &[1])?;
-    assert!(early.finish().unwrap_err().to_string().contains("\"more\""));
+    early.finish()?;
     assert_eq!(Dataset::open(&folder)?.schema().len(), 2);
     Ok(())
 }
@@ -165,24 +187,6 @@ fn a_bad_row_is_named_by_its_file_and_its_number_there() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn opening_waits_for_a_writer_that_moves_files_in() -> Result<()> {
-    let folder = tempfile::tempdir().unwrap();
-    append(folder.path(), WriteOptions::new(), "id:i32", &[1])?;
-    let lock = fs::File::open(folder.path().join(".tupleview.lock")).unwrap();
-    lock.lock().unwrap();
-    let table = std::thread::scope(|scope| {
-        let opening = scope.spawn(|| Dataset::open(&folder));
-        // Gives a reader that did not wait the chance to show it.
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        fs::copy(folder.path().join("part-00000000.tv"), folder.path().join("part-1.tv")).unwrap();
-        drop(lock);
-        opening.join().unwrap()
-    });
-    assert_eq!(ids(table?.scan()), [1, 1]);
-    Ok(())
-}
-
 #[cfg(feature = "arrow")]
 #[test]
 fn a_row_that_is_too_large_for_arrow_has_its_number_in_the_table() -> Result<()> {
@@ -204,4 +208,12 @@ fn a_row_that_is_too_large_for_arrow_has_its_number_in_the_table() -> Result<()>
         "{error}"
     );
     Ok(())
+}
+
+#[test]
+fn a_forged_commit_causes_no_panic() {
+    let mut dice = fastrand::Rng::with_seed(1);
+    let mut input = || Vec::from_iter((0..1 + 3 * dice.usize(1..4)).map(|_| dice.u8(..)));
+    let opened = (0..400).filter(|_| crate::commits::forgery_is_contained(&input())).count();
+    assert!((40..360).contains(&opened), "{opened}");
 }

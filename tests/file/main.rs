@@ -1,6 +1,8 @@
 //! Page files: writing, reading, damage and migration.
 #![cfg(feature = "std")]
 
+#[path = "../common/commits.rs"]
+mod commits;
 #[path = "../common/files/mod.rs"]
 mod files;
 #[path = "../common/model/mod.rs"]
@@ -8,6 +10,10 @@ mod model;
 
 mod bare;
 mod bytes;
+#[cfg(feature = "json")]
+mod changes;
+#[cfg(feature = "json")]
+mod columns;
 mod damage;
 mod earlier;
 mod floats;
@@ -21,6 +27,10 @@ mod reader;
 mod released;
 mod rights;
 mod salvage;
+#[cfg(feature = "json")]
+mod tables;
+#[cfg(feature = "json")]
+mod versions;
 mod write;
 
 use std::fs;

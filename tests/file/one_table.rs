@@ -97,7 +97,10 @@ fn sorted_parts_that_overlap_have_no_ranges() -> Result<()> {
         writer.finish()?;
     }
     let table = FileReader::open(&folder)?;
-    assert!(!table.is_in_key_order()? && table.files().all(|file| file.is_in_key_order().unwrap()));
+    assert!(
+        !table.is_in_key_order()?
+            && table.files().all(|file| file.unwrap().is_in_key_order().unwrap())
+    );
     assert!(matches!(table.key_range((2,)..).unwrap_err().kind(), ErrorKind::NoIndex(_)));
     Ok(())
 }

@@ -11,11 +11,11 @@ use tupleview::file::{AtomicFile, FileReader, Migration, Salvage};
 
 use crate::{PAGE, notes, notes_desc, write};
 
-fn mode(path: &Path) -> u32 {
+pub fn mode(path: &Path) -> u32 {
     fs::metadata(path).unwrap().permissions().mode() & 0o777
 }
 
-fn set_mode(path: &Path, mode: u32) {
+pub fn set_mode(path: &Path, mode: u32) {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
 }
 
@@ -39,7 +39,7 @@ fn permissions_and_links_are_as_after_an_ordinary_write() {
 }
 
 /// Writes `output` from `source` by a migration and by a salvage, and returns its mode after each.
-fn modes_of_copies(source: &Path, output: &Path, prepare: impl Fn()) -> Result<[u32; 2]> {
+pub fn modes_of_copies(source: &Path, output: &Path, prepare: impl Fn()) -> Result<[u32; 2]> {
     prepare();
     Migration::new(&notes_desc()).run(&FileReader::open(source)?, output)?;
     let migrated = mode(output);
@@ -47,7 +47,7 @@ fn modes_of_copies(source: &Path, output: &Path, prepare: impl Fn()) -> Result<[
     Salvage::open(source)?.write_options().create(output, &notes_desc())?.finish()?;
     let folder = tempfile::tempdir().unwrap();
     Salvage::open(source)?.write_options().append(&folder, &notes_desc())?.finish()?;
-    assert_eq!(mode(&folder.path().join("part-00000000.tv")) & !mode(output), 0);
+    assert_eq!(mode(&folder.path().join("_commit-00000001")) & !mode(output), 0);
     Ok([migrated, mode(output)])
 }
 

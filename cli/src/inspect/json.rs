@@ -7,7 +7,7 @@ use tupleview::file::FileReader;
 use tupleview::mududb::TableInfo;
 use tupleview::{Dialect, Field, Schema};
 
-use super::screen::name_of;
+use super::screen::{name_of, when_and_what};
 use crate::failure::Result;
 use crate::output::Output;
 use crate::source::{Database, Table};
@@ -53,15 +53,21 @@ pub fn file(file: &FileReader) -> Result<Value> {
 }
 
 pub fn folder(path: &std::path::Path, table: &FileReader) -> Result<Value> {
+    let versions = table.history()?.into_iter().map(|version| {
+        let (time, operation) = when_and_what(&version);
+        json!({"version": version.number, "time": time, "operation": operation, "rows": version.rows, "files": version.parts})
+    });
     Ok(json!({
         "kind": "folder",
         "path": name_of(Some(path)),
+        "version": table.folder_version(),
+        "versions": versions.collect::<Value>(),
         "rows": table.row_count()?,
         "bytes": table.size(),
         "key": table.key().map(|key| names(key.fields())),
         "schema": table.schema().to_string(),
         "columns": columns(table.schema()),
-        "files": table.files().map(|file| outline(&file)).collect::<Result<Value>>()?,
+        "files": table.files().map(|file| outline(&file?)).collect::<Result<Value>>()?,
     }))
 }
 

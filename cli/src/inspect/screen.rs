@@ -3,7 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
+use tupleview::TimestampTz;
+use tupleview::file::{Operation, VersionInfo};
 use unicode_width::UnicodeWidthStr;
 
 use crate::console::{BOLD, DIM, FAULT, escaped};
@@ -50,4 +53,16 @@ pub fn grid(out: &mut Screen, header: &[&str], rows: &[Vec<String>]) -> io::Resu
         writeln!(out, "{style}{}{style:#}", String::from_utf8_lossy(&line).trim_end())?;
     }
     Ok(())
+}
+
+/// The time of a version, to the second, and the change that made it.
+pub fn when_and_what(version: &VersionInfo) -> (String, String) {
+    let seconds = version.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    let time =
+        TimestampTz::from_micros(seconds.saturating_mul(1_000_000).min(i64::MAX as u64) as i64);
+    let operation = match version.operation {
+        Operation::TakeIn => "take-in".into(),
+        other => format!("{other:?}").to_lowercase(),
+    };
+    (time.to_string(), operation)
 }

@@ -7,7 +7,7 @@ use tupleview::file::FileReader;
 use tupleview::mududb::{Partitioning, TableInfo};
 use tupleview::{Dialect, Field, TupleDesc};
 
-use super::screen::{Screen, fact, fault, grid, heading, name_of};
+use super::screen::{Screen, fact, fault, grid, heading, name_of, when_and_what};
 use crate::console::{count, escaped};
 use crate::failure::Result;
 use crate::source::{Database, Table};
@@ -57,23 +57,38 @@ pub fn folder(out: &mut Screen, path: &std::path::Path, table: &FileReader) -> R
         path.display(),
         format_args!("a folder of {}", count(files.len() as u64, ".tv file")),
     )?;
+    fact(out, "version", table.folder_version().unwrap_or(0))?;
     fact(out, "rows", shown_count(&table.row_count()))?;
     fact(out, "size", HumanBytes(table.size()))?;
     table.key().map_or(Ok(()), |key| fact(out, "key", joined(key.fields())))?;
     fact(out, "schema", table.schema())?;
+    let versions = Vec::from_iter(table.history()?.iter().map(|version| {
+        let (time, operation) = when_and_what(version);
+        let [rows, parts] = [version.rows, version.parts].map(|it| HumanCount(it).to_string());
+        vec![version.number.to_string(), time, operation, rows, parts]
+    }));
+    if !versions.is_empty() {
+        writeln!(out)?;
+        grid(out, &[">version", "committed", "by", ">rows", ">files"], &versions)?;
+    }
     writeln!(out)?;
-    let lines = files.map(|file| {
+    let (mut lines, mut faults) = (Vec::new(), Vec::new());
+    for file in files {
+        let Ok(file) = file.map_err(|error| faults.push(error)) else { continue };
         let name =
             file.path().and_then(|path| path.file_name()).unwrap_or_default().to_string_lossy();
-        let schema = if file.desc().schema() == table.schema() { "" } else { "earlier" };
-        vec![
-            shown(&name),
-            shown_count(&file.row_count()),
-            HumanBytes(file.size()).to_string(),
-            schema.into(),
-        ]
-    });
-    Ok(grid(out, &["file", ">rows", ">size", "schema"], &lines.collect::<Vec<_>>())?)
+        let schema = if file.desc().schema() == table.schema() { "" } else { "another" };
+        let (rows, size) = (shown_count(&file.row_count()), HumanBytes(file.size()).to_string());
+        lines.push(vec![shown(&name), rows, size, schema.into()]);
+    }
+    grid(out, &["file", ">rows", ">size", "schema"], &lines)?;
+    end_with(out, faults)
+}
+
+fn end_with(out: &mut Screen, mut faults: Vec<tupleview::Error>) -> Result<()> {
+    let last = faults.pop();
+    faults.iter().try_for_each(|error| fault(out, error))?;
+    last.map_or(Ok(()), |error| Err(error.into()))
 }
 
 fn joined(fields: &[Field]) -> String {
@@ -164,9 +179,7 @@ pub fn database(out: &mut Screen, database: &Database) -> Result<()> {
     }
     writeln!(out)?;
     grid(out, &["table", ">live rows", ">in doubt", "partitions", "schema"], &lines)?;
-    let last = faults.pop();
-    faults.iter().try_for_each(|error| fault(out, error))?;
-    last.map_or(Ok(()), |error| Err(error.into()))
+    end_with(out, faults)
 }
 
 fn shown(text: &str) -> String {

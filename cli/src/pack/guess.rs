@@ -3,6 +3,7 @@
 use tupleview::{DataType, Date, Decimal, Time, Timestamp, TimestampTz};
 
 use crate::console::{self, quoted};
+use crate::failure::{Failure, Result};
 
 /// Any number of this many digits comes back from an `f64` as it went in.
 const F64_DIGITS: usize = f64::DIGITS as usize;
@@ -197,6 +198,21 @@ impl Fidelity {
     }
 }
 
+pub fn is_number(data_type: &DataType) -> bool {
+    use DataType::*;
+    matches!(
+        data_type,
+        I8 | I16 | I32 | I64 | I128 | U8 | U16 | U32 | U64 | U128 | F32 | F64 | Decimal { .. }
+    )
+}
+
+/// Whether the way that values are written tells anything about a column of this type.
+pub fn is_guessed(data_type: &DataType) -> bool {
+    use DataType::*;
+    is_number(data_type)
+        || matches!(data_type, Date | Timestamp | TimestampTz | TimestampNs | TimestampTzNs)
+}
+
 pub fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
@@ -272,6 +288,37 @@ impl Tally {
 
     pub fn data_type(&self) -> DataType {
         if self.misfits > 0 { DataType::Text } else { self.guess.data_type() }
+    }
+
+    /// The type to offer to a table whose column has the type `settled`. It refuses the values that
+    /// reading them as that type would change without an error.
+    pub fn type_beside(&self, settled: &DataType, name: &str) -> Result<DataType> {
+        let (own, is_float) = (self.data_type(), matches!(settled, DataType::F32 | DataType::F64));
+        let numbers =
+            if let Guess::Number(numbers) = self.guess { numbers } else { Numbers::default() };
+        let (line, cause) = match self.first_misfit.as_deref() {
+            _ if !is_number(settled) || self.is_empty() => return Ok(settled.clone()),
+            Some(Witness { line, quoted }) => {
+                (Some(*line), format!("{quoted} is text, and no plain number"))
+            }
+            None if is_float && numbers.in_f64 == Fidelity::Changed => {
+                (None, "the input has numbers that it would round".into())
+            }
+            None if is_float => return Ok(DataType::F64),
+            None if numbers.has_plus && own == DataType::Text => {
+                (None, "the input has numbers with a plus sign, which it would lose".into())
+            }
+            // Such a column reads each value exactly, or refuses it.
+            None if matches!(settled, DataType::Decimal { .. }) => return Ok(settled.clone()),
+            None => return Ok(own),
+        };
+        let failure = Failure::data(format_args!(
+            "column {} is {settled} in the table, but {cause}",
+            quoted(name)
+        ));
+        let hint = "mend the input, name the text for no value with --null, or give the column's type \
+                    with --type to read it as that all the same";
+        Err(line.into_iter().fold(failure, Failure::at_line).hint(hint))
     }
 
     /// The one value but for which several others would have a type.

@@ -7,7 +7,7 @@ use tupleview::json::for_each_member;
 use tupleview::limits::{MAX_DEPTH, MAX_NAME_BYTES};
 use tupleview::{DataType, ErrorKind, Field, FieldType, Schema, TupleBuilder};
 
-use super::guess::{Guess, Tally};
+use super::guess::{Guess, Tally, is_guessed, is_number};
 use super::input::Input;
 use super::json_rows::for_each_row;
 use super::options::{Args, DROP_HINT};
@@ -50,7 +50,9 @@ fn infer(input: &mut Input, args: &Args) -> Result<Schema> {
         seen.map_err(|failure| explain_json(failure, text))
     })?;
     if rows.count == 0 {
-        return Err(Failure::data("there are no rows to infer a schema from").hint("give --schema"));
+        let failure =
+            Failure::data("there are no rows to infer a schema from").hint("give --schema");
+        return args.table_schema().cloned().ok_or(failure);
     }
     args.settle(rows.fields("")?)
 }
@@ -58,6 +60,8 @@ fn infer(input: &mut Input, args: &Args) -> Result<Schema> {
 /// All the values that were seen in one place.
 #[derive(Default)]
 struct Place {
+    /// The type that it has in the table that the rows go to.
+    settled: Option<DataType>,
     /// Those other than `null`.
     values: u64,
     scalars: Tally,
@@ -73,6 +77,8 @@ struct Array {
 
 #[derive(Default)]
 struct Object {
+    /// The fields that it has in that table.
+    settled: Option<Schema>,
     count: u64,
     /// In the order in which they were first seen.
     members: Vec<(String, Place)>,
@@ -95,10 +101,10 @@ impl Walk<'_> {
             let in_order = object.members.get(next).is_some_and(|(name, _)| name == key);
             let index = match in_order.then_some(next).or_else(|| object.by_key.get(key).copied()) {
                 Some(index) => index,
-                None => self.add_key(object, key)?,
+                None => self.add_key(object, key, depth)?,
             };
             next = index + 1;
-            if depth == 0 && self.args.typed(key).is_some() {
+            if depth == 0 && (self.args.typed(key).is_some() || self.args.drops(key)) {
                 return Ok(());
             }
             if depth == 0 && value.starts_with(['[', '{']) {
@@ -108,7 +114,7 @@ impl Walk<'_> {
         })
     }
 
-    fn add_key(&mut self, object: &mut Object, key: &str) -> Result<usize> {
+    fn add_key(&mut self, object: &mut Object, key: &str, depth: usize) -> Result<usize> {
         (self.keys, self.name_bytes) = (self.keys + 1, self.name_bytes + key.len());
         if self.keys > MAX_INFERRED_KEYS {
             let failure =
@@ -121,7 +127,10 @@ impl Walk<'_> {
             return Err(past_limit("bytes of field names", MAX_NAME_BYTES));
         }
         object.by_key.insert(key.into(), object.members.len());
-        object.members.push((key.into(), Place::default()));
+        let inner =
+            object.settled.as_ref().and_then(|fields| fields.field(key)).map(Field::data_type);
+        let settled = if depth == 0 { self.args.settled(key) } else { inner }.cloned();
+        object.members.push((key.into(), Place { settled, ..Place::default() }));
         Ok(object.members.len() - 1)
     }
 
@@ -137,17 +146,38 @@ impl Walk<'_> {
             return Ok(());
         }
         place.values += 1;
-        match json.as_bytes()[0] {
-            b'{' => return self.object(place.object.get_or_insert_default(), json, depth + 1),
-            b'[' => {
-                let array = place.array.get_or_insert_default();
+        match (json.as_bytes()[0], &place.settled) {
+            (b'{', settled @ (None | Some(DataType::Struct(_)))) => {
+                let fields = || {
+                    if let Some(DataType::Struct(it)) = settled { Some(it.clone()) } else { None }
+                };
+                let new = || Box::new(Object { settled: fields(), ..Object::default() });
+                return self.object(place.object.get_or_insert_with(new), json, depth + 1);
+            }
+            (b'[', settled @ (None | Some(DataType::List(_)))) => {
+                let item = || {
+                    if let Some(DataType::List(it)) = settled {
+                        Some(it.data_type().clone())
+                    } else {
+                        None
+                    }
+                };
+                let new = || {
+                    Box::new(Array { len: 0, items: Place { settled: item(), ..Place::default() } })
+                };
+                let array = place.array.get_or_insert_with(new);
                 return for_each_member(json, |_, item| {
                     array.len += 1;
                     self.value(&mut array.items, item, depth + 1)
                 });
             }
             _ if place.scalars.is_settled() => {}
-            b'"' => place.scalars.add(Guess::of_string(&text), self.line, &text),
+            (_, Some(settled)) if !is_guessed(settled) => {}
+            // A decimal or a wide integer is often in quotes.
+            (_, Some(settled)) if is_number(settled) => {
+                place.scalars.add(Guess::of(&text), self.line, &text)
+            }
+            (b'"', _) => place.scalars.add(Guess::of_string(&text), self.line, &text),
             _ => place.scalars.add(Guess::of(json), self.line, json),
         }
         Ok(())
@@ -168,6 +198,12 @@ impl Object {
 impl Place {
     /// The type of a place that could have had `chances` values.
     fn field_type(&self, chances: u64, path: &str) -> Result<FieldType> {
+        if let (Some(settled), None, None) = (&self.settled, &self.array, &self.object) {
+            return Ok(FieldType::new(
+                self.scalars.type_beside(settled, path)?,
+                self.values < chances,
+            ));
+        }
         let data_type = match (self.scalars.is_empty(), &self.array, &self.object) {
             (_, None, None) => {
                 self.scalars.explain(path);

@@ -7,6 +7,7 @@ mod input;
 mod json_rows;
 mod jsonl;
 mod options;
+mod table;
 
 use self::csv::options::CsvArgs;
 use self::input::{Input, Kind};
@@ -16,11 +17,15 @@ use crate::failure::{Failure, Result};
 use crate::output::{is_dash, refuse_same_file};
 
 pub fn run(args: &Args) -> Result<()> {
-    if args.append && (is_dash(&args.output) || args.output.is_file()) {
-        return Err(Failure::usage("--append adds a file to a folder, and this is none")
+    if args.mode().is_some() && (is_dash(&args.output) || args.output.is_file()) {
+        return Err(Failure::usage("--append and --upsert add rows to a folder, and this is none")
             .at(args.output.display()));
     }
-    let args = &args.inheriting()?;
+    if !is_dash(&args.input) {
+        // A mistyped input must not leave a new folder behind.
+        args.input.metadata().map_err(|cause| Failure::usage(cause).at(args.input.display()))?;
+    }
+    let args = &args.with_table()?;
     let is_folder = !is_dash(&args.input) && args.input.is_dir();
     let rows = if is_folder { pack_folder(args) } else { pack_file(args) }?;
     console::status(

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use tupleview::file::{Dataset, FileWriter, WriteOptions};
-use tupleview::{Field, Schema, TupleDesc, json};
+use tupleview::file::{FileWriter, FolderWriter, WriteMode, WriteOptions};
+use tupleview::{DataType, Field, Schema, TupleDesc, json};
 
 use super::csv::options::CsvArgs;
 use super::input::Kind;
+use super::table::Table;
 use crate::console::{self, listed, quoted};
 use crate::failure::{Failure, Result};
 use crate::limits::{DEFAULT_MAX_MEMORY, MAX_ROW_BYTES};
@@ -16,18 +17,25 @@ use crate::parse::{key_columns, parse_page_size, require_fields};
 pub const DROP_HINT: &str = "add it to --schema, or leave it out with --drop-extra";
 
 #[derive(clap::Args, Clone)]
-#[command(group(clap::ArgGroup::new("known").args(["schema", "append"]).multiple(true)))]
+#[command(group(clap::ArgGroup::new("known").args(["schema", "append", "upsert"]).multiple(true)))]
 pub struct Args {
     /// The file to read, a folder of Parquet files, or - for standard input
     pub input: PathBuf,
 
-    /// The .tv file to write or, with --append, the folder
+    /// The .tv file to write or, with --append or --upsert, the folder
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
 
-    /// Add a file to a folder, with the schema and key of its newest
+    /// Add the rows to the table in a folder, or start one
     #[arg(long)]
-    pub append: bool,
+    append: bool,
+
+    /// As --append, but each row replaces those that have its key
+    #[arg(long, conflicts_with = "append")]
+    upsert: bool,
+
+    #[arg(skip)]
+    table: Option<Table>,
 
     /// Index the rows by these columns, for `find`
     #[arg(long, value_name = "A,B")]
@@ -66,42 +74,60 @@ pub struct Args {
 }
 
 impl Args {
-    /// With `--append`, the folder's schema and key stand for the options that were left out.
-    pub fn inheriting(&self) -> Result<Self> {
-        let newest = if self.append { Dataset::newest_in(&self.output)? } else { None };
-        let Some(newest) = newest else { return Ok(self.clone()) };
+    pub fn mode(&self) -> Option<WriteMode> {
+        self.append.then_some(WriteMode::Append).or(self.upsert.then_some(WriteMode::Upsert))
+    }
+
+    /// Opens the folder that the rows go to, if they go to one. Its key stands for a `--key` that was left out.
+    pub fn with_table(&self) -> Result<Self> {
         let mut args = self.clone();
-        if args.schema.is_none() {
-            require_fields(
-                newest.schema(),
-                self.types.iter().flat_map(Schema::fields).map(Field::name),
-            )?;
-            let fields = newest
-                .schema()
-                .fields()
-                .iter()
-                .map(|field| self.typed(field.name()).unwrap_or(field));
-            (args.schema, args.types) = (Some(Schema::new(fields.cloned())?), Vec::new());
+        if self.mode().is_none() {
+            return Ok(args);
         }
-        let is_hidden =
-            |name: &&str| self.schema.as_ref().is_some_and(|schema| schema.field(name).is_none());
-        let hidden: Vec<_> =
-            newest.schema().fields().iter().map(Field::name).filter(is_hidden).collect();
-        if !hidden.is_empty() {
-            let names = crate::console::listed(hidden);
-            crate::console::warning(format_args!(
-                "--schema lacks {names}, which the whole folder will then not show"
-            ));
+        let mut writer = crate::folder::writer(|| FolderWriter::open(&self.output))?;
+        match &self.schema {
+            Some(schema) => drop(writer.schema_for(schema)?),
+            None => {
+                writer =
+                    writer.inferred(self.types.iter().flat_map(Schema::fields).map(Field::name))
+            }
         }
         if args.key.is_empty() {
-            args.key =
-                newest.key().into_iter().flatten().map(|field| field.name().into()).collect();
+            args.key = writer.schema().map(|schema| writer.key_for(schema)).unwrap_or_default();
         }
+        if self.upsert && args.key.is_empty() {
+            let failure = Failure::usage("--upsert needs a key, and the table has none")
+                .at(self.output.display());
+            return Err(if writer.schema().is_none() {
+                failure.hint("give one with --key")
+            } else {
+                failure
+            });
+        }
+        args.table = Some(Table { settled: writer.settled_schema(), writer });
         Ok(args)
     }
 
     pub fn start_output(&self) -> Result<Output> {
-        if self.append { Output::append(&self.output) } else { Output::create(&self.output) }
+        let Some((table, mode)) = self.table.as_ref().zip(self.mode()) else {
+            return Output::create(&self.output);
+        };
+        Ok(Output::joining(table.writer.file(mode).map_err(Failure::usage)?, &self.output))
+    }
+
+    /// The schema of the table that the rows go to, if there is one yet.
+    pub fn table_schema(&self) -> Option<&Schema> {
+        self.table.as_ref()?.writer.schema()
+    }
+
+    /// The type that a column has in that table, unless it is still to take that of its first values.
+    pub fn settled(&self, name: &str) -> Option<&DataType> {
+        self.table.as_ref()?.settled.field(name).map(Field::data_type)
+    }
+
+    /// Whether a column of the input is left out, so that its type does not matter.
+    pub fn drops(&self, name: &str) -> bool {
+        self.drop_extra && self.table_schema().is_some_and(|schema| schema.field(name).is_none())
     }
 
     /// The field that `--type` gives for a column.
@@ -109,11 +135,14 @@ impl Args {
         self.types.iter().rev().find_map(|types| types.field(name))
     }
 
-    /// Puts the types of `--type` over the fields that were inferred, and prints the result.
+    /// Puts the table's columns and the types of `--type` over the fields that were inferred, and prints the result.
     pub fn settle(&self, inferred: impl IntoIterator<Item = Field>) -> Result<Schema> {
-        let fields =
-            inferred.into_iter().map(|field| self.typed(field.name()).cloned().unwrap_or(field));
-        let schema = Schema::new(fields)?;
+        let as_typed = |field: Field| self.typed(field.name()).cloned().unwrap_or(field);
+        let mut schema = Schema::new(inferred.into_iter().map(as_typed))?;
+        if let Some(table) = &self.table {
+            let planned = table.schema_for(schema, self.drop_extra)?;
+            schema = Schema::new(planned.fields().iter().cloned().map(as_typed))?;
+        }
         require_fields(&schema, self.types.iter().flat_map(Schema::fields).map(Field::name))?;
         console::status("schema", &schema);
         Ok(schema)

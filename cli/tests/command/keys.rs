@@ -50,22 +50,21 @@ fn a_folder_is_one_table() {
     append(&people(0..3), &["--key", "id"]).ok();
     // Alone, this note would be inferred as a number.
     append("note,id,team\n5,1,t9\n", &[]).ok();
-    append("id,team,note,age\n7,t,n,30\n", &[]).says(1, &["\"age\" is not in the schema"]);
-    append(&people(0..1), &["--type", "id:text"])
-        .says(1, &["part-00000001.tv", "\"id\" is stored as"]);
+    append(&people(0..1), &["--type", "id:text"]).says(1, &["\"id\"", "the table has i64"]);
     append("id,age\n7,30\n", &["--schema", "id:i64, age:i8?, note:text?"]).ok();
     folder.write("a/b/_SUCCESS", "");
 
-    let ones = "{\"id\":1,\"age\":null,\"note\":\"n1\"}\n{\"id\":1,\"age\":null,\"note\":\"5\"}\n";
+    let ones = "{\"id\":1,\"team\":\"t1\",\"note\":\"n1\",\"age\":null}\n\
+                {\"id\":1,\"team\":\"t9\",\"note\":\"5\",\"age\":null}\n";
     assert_eq!(folder.run("find a/b 1").ok(), ones);
     assert_eq!(folder.run("get a/b 1 3").ok(), ones);
     assert_eq!(folder.run("cat a/b --offset 2 --limit 2 --columns id --to csv").ok(), "id\n2\n1\n");
     assert_eq!(folder.run("cat a/b --offset 99").ok(), "");
     assert!(folder.run("verify a/b").ok().contains("ok, 5 rows in 21 pages of 3 files"));
-    assert!(folder.run("inspect a/b").ok().contains("part-00000002.tv"));
-    assert!(folder.run("inspect a/b --row 3").ok().contains("part-00000001.tv"));
+    assert!(folder.run("inspect a/b").ok().contains("part-00000003-"));
+    assert!(folder.run("inspect a/b --row 3").ok().contains("part-00000002-"));
     assert_eq!(summary(&folder, "a/b")["files"][1]["rows"], 1);
-    folder.run("cat a/b -o a/b/part-00000000.tv").says(2, &["the output is the input"]);
+    folder.run("cat a/b -o a/b/part-00000000.tv").says(2, &["would become a part"]);
 
     folder.run("migrate a/b -o t.tv").ok();
     assert_eq!(
@@ -74,17 +73,7 @@ fn a_folder_is_one_table() {
     );
     folder.run("cat a/b --offset 4 -o last.arrow").ok();
     folder.pack(folder.read("last.arrow"), &[]).ok();
-    assert_eq!(folder.rows(), "{\"id\":7,\"age\":30,\"note\":null}\n");
-}
-
-#[test]
-fn several_processes_append_at_once() {
-    let folder = Folder::new();
-    folder.write("in.csv", people(0..10));
-    let children: Vec<_> =
-        (0..8).map(|_| folder.spawn(&["pack", "in.csv", "--append", "-o", "all"])).collect();
-    children.into_iter().for_each(|child| drop(crate::Outcome::of(child).ok()));
-    assert_eq!(summary(&folder, "all")["rows"], 80);
+    assert_eq!(folder.rows(), "{\"id\":7,\"team\":null,\"note\":null,\"age\":30}\n");
 }
 
 #[test]
@@ -168,9 +157,15 @@ fn a_folder_is_not_doubled_narrowed_or_mixed_in_silence() {
     folder.run("cat all -o all/rows.tv").says(2, &["a part of the table"]);
     folder.run("cat all -o rows.tv").says(0, &["migrate"]);
     let narrow = ["pack", "-", "--append", "-o", "all", "--schema", "id:i64"];
-    folder.feed(&narrow, "id\n7\n").says(0, &["\"team\", \"note\"", "not show"]);
+    folder.feed(&narrow, "id\n7\n").ok();
+    assert_eq!(summary(&folder, "all")["schema"], "id:i64, team:text?, note:text?");
+    folder.run("migrate all -o ids.tv").ok();
+    fs::remove_dir_all(folder.path("all"))
+        .and_then(|()| fs::create_dir(folder.path("all")))
+        .unwrap();
+    fs::copy(folder.path("ids.tv"), folder.path("all/part-0.tv")).unwrap();
     fs::copy(folder.path("t.tv"), folder.path("all/other.tv")).unwrap();
-    folder.run("verify all").says(1, &["other.tv", "key (team)"]);
+    folder.run("verify all").says(1, &["other.tv", "not indexed by the key"]);
     folder.write("all/other.tv", &folder.read("t.tv")[..500]);
     folder.run("verify all").says(1, &["other.tv", "salvage"]);
 }

@@ -4,12 +4,15 @@ mod batches;
 mod csv_in;
 mod csv_out;
 mod damage;
+mod folders;
 mod hex_rows;
 mod jsonl_in;
 mod keys;
 mod mududb;
 mod other_tools;
 mod output;
+#[cfg(unix)]
+mod races;
 mod reading;
 #[cfg(unix)]
 mod shell;

@@ -91,12 +91,12 @@ class _Source(DataSource):
 
     def writer(self, schema: StructType, overwrite: bool) -> DataSourceArrowWriter:
         folder, columns = _path(self.options), to_arrow_schema(schema, timezone="UTC")
-        types, key = _native.plan(columns, None if overwrite else folder)
+        types, key, version = _native.plan(columns, folder, overwrite)
         if "key" in self.options:
             key = _names(self.options["key"])
         # A name that starts with `_` is no part of the table.
         staging = os.path.join(folder, f"_staging-{uuid.uuid4().hex}")
-        return _Writer(folder, staging, columns, types, key, overwrite)
+        return _Writer(folder, staging, columns, types, key, overwrite, version)
 
 
 @dataclass
@@ -131,6 +131,7 @@ class _Writer(DataSourceArrowWriter):
     types: str
     key: list[str]
     overwrite: bool
+    version: int
 
     def write(self, iterator: Iterator[pa.RecordBatch]) -> _Written:
         os.makedirs(self.staging, exist_ok=True)
@@ -146,7 +147,7 @@ class _Writer(DataSourceArrowWriter):
                 raise RuntimeError("a task reported no file, so nothing is committed")
             # A table with no rows still needs a file for its schema.
             files = [file.path for file in written if file.rows] or [self.write(iter([])).path]
-            _native.move_in(self.folder, files, self.overwrite)
+            _native.move_in(self.folder, files, self.overwrite, self.version)
         finally:
             self.abort(messages)
 

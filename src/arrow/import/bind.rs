@@ -92,6 +92,9 @@ fn bind<'a>(array: &'a dyn Array, node: &Node, changes: &Changes) -> Result<Box<
             .or_else(|| time::bind(array, target)),
         _ => None,
     };
+    // Programs give any type to a column that has no value.
+    let is_all_null = || !array.is_empty() && array.logical_null_count() == array.len();
+    let bound = bound.or_else(|| is_all_null().then(only_nulls));
     bound.ok_or_else(|| {
         let (field_type, used_as) = (node.field_type().to_string(), describe(array.data_type()));
         ErrorKind::WrongType { field_type, used_as: used_as.into() }.into()
@@ -165,6 +168,7 @@ fn items<'a>(
     changes: &Changes,
 ) -> Result<(Box<dyn Source + 'a>, usize)> {
     let values = bind(values.as_ref(), item, changes)
+        .or_else(|error| if values.is_empty() { Ok(only_nulls()) } else { Err(error) })
         .map_err(|error| error.in_field(&item.name).in_field("[]"))?;
     Ok((values, fory::RULES.least_item_size(fory::RULES.item_width(item.kind(), item.digits()))))
 }

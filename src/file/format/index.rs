@@ -8,6 +8,7 @@ use core::ops::{Deref, Range};
 use zerocopy::FromBytes;
 use zerocopy::little_endian::{U32, U64};
 
+use crate::DataType;
 use crate::error::{Error, Result};
 use crate::key::{KeyDesc, Order};
 use crate::limits::MAX_KEY_FIELDS;
@@ -34,6 +35,11 @@ impl FileKey {
         let shown = stored.project(names)?;
         let fields = (0..shown.schema().len()).map(|index| (index, Order::ASCENDING));
         Ok(Self { desc: KeyDesc::new(&shown, fields)?, shown })
+    }
+
+    pub fn has_floats(&self) -> bool {
+        let mut fields = self.desc.schema().fields().iter();
+        fields.any(|field| matches!(field.data_type(), DataType::F32 | DataType::F64))
     }
 
     #[inline(always)]
@@ -115,6 +121,9 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// A search that finds nothing.
+    pub const SPENT: Self = Self { least: None, near: 0 };
+
     /// The next locator, in the order of the rows. After an error there are no more.
     #[inline(always)]
     pub fn next<B: Deref<Target = [u8]>>(

@@ -6,9 +6,10 @@
 mod ahead;
 mod array;
 mod bare;
+pub(super) mod columns;
+pub(super) mod commit;
 pub(super) mod dense;
 pub(super) mod dense_page;
-pub(super) mod folder;
 mod frame;
 pub(super) mod index;
 mod outline;
@@ -18,6 +19,7 @@ mod tree;
 mod version;
 mod walk;
 
+pub use commit::{Operation, VersionInfo};
 pub use dense::FORMAT_VERSION;
 pub use version::PageKind;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::bare::Bare;
 use super::dense::{Dense, Trailer};
 use super::frame::Frame;
-use super::index::Entries;
+use super::index::{Entries, FileKey};
 use super::slotted::Slotted;
 use super::version::{Blocked, Facts, PageKind, Position, Span, Version};
 use crate::error::{Error, Result};
@@ -109,6 +109,11 @@ impl<S: Fetch> Outline<S> {
     #[inline(always)]
     pub(super) fn dense(&self) -> Option<&Dense> {
         if let Kind::Dense(dense) = &self.kind { Some(dense) } else { None }
+    }
+
+    /// So that files with the same descriptor can share one key.
+    pub fn key_mut(&mut self) -> Option<&mut FileKey> {
+        self.facts.index.as_mut().map(|index| &mut index.key)
     }
 
     pub fn is_bare(&self) -> bool {

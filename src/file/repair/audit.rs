@@ -11,9 +11,8 @@ use crate::file::storage::Fetch;
 use crate::file::write::Sortedness;
 
 /// It is given the pages that have no other fault, in order.
-pub(super) struct Audit<'a, S> {
-    file: &'a Outline<S>,
-    index: &'a Index,
+#[derive(Default)]
+pub(super) struct Audit {
     secret: RandomState,
     /// What the rows have added, less what the index has.
     balance: u64,
@@ -23,30 +22,20 @@ pub(super) struct Audit<'a, S> {
     sortedness: Sortedness,
 }
 
-impl<'a, S: Fetch> Audit<'a, S> {
-    /// `None` if the file has no index.
-    pub fn new(file: &'a Outline<S>) -> Option<Self> {
-        let (index, (secret, sortedness)) = (file.index.as_ref()?, Default::default());
-        Some(Self {
-            file,
-            index,
-            secret,
-            balance: 0,
-            rows: 0,
-            places: 0,
-            last_entry: None,
-            sortedness,
-        })
-    }
-
-    pub fn add_rows(&mut self, page: &[u8], span: &Span) -> Result<()> {
-        let Index { key, mask, unites_floats, .. } = self.index;
+impl Audit {
+    pub fn add_rows<S: Fetch>(
+        &mut self,
+        file: &Outline<S>,
+        page: &[u8],
+        span: &Span,
+    ) -> Result<()> {
+        let Some(Index { key, mask, unites_floats, .. }) = &file.index else { return Ok(()) };
         let too_narrow = || Error::corrupt("the index has too few bits for the slots of this page");
-        for (slot, tuple) in self.file.frame.records(page).enumerate() {
+        for (slot, tuple) in file.frame.records(page).enumerate() {
             let row = key.view(tuple)?;
             self.sortedness.add(key, row)?;
             let hash = if *unites_floats { key.desc.united_hash(row) } else { key.desc.hash(row) };
-            let entry = hash & !mask | self.file.locator(span, slot).ok_or_else(too_narrow)?;
+            let entry = hash & !mask | file.locator(span, slot).ok_or_else(too_narrow)?;
             self.balance = self.balance.wrapping_add(self.secret.hash_one(entry));
             self.rows += 1;
         }
@@ -54,12 +43,18 @@ impl<'a, S: Fetch> Audit<'a, S> {
     }
 
     /// Takes any page but one of rows. The root, which is the last, settles the account.
-    pub fn add_page(&mut self, storage: &S, number: u64) -> Result<()> {
-        if number + 1 == self.file.page_count {
-            return self.settle();
+    pub fn add_page<S: Fetch>(
+        &mut self,
+        file: &Outline<S>,
+        storage: &S,
+        number: u64,
+    ) -> Result<()> {
+        let Some(index) = &file.index else { return Ok(()) };
+        if number + 1 == file.page_count {
+            return self.settle(file.numbered_rows().0, index);
         }
-        let Some(first) = self.file.first_place(number) else { return Ok(()) };
-        for entry in self.file.entries(storage, first)?.starting_at(first) {
+        let Some(first) = file.first_place(number) else { return Ok(()) };
+        for entry in file.entries(storage, first)?.starting_at(first) {
             let entry = u64::from_le_bytes(*entry);
             match self.last_entry.replace(entry) {
                 Some(last) if last > entry => {
@@ -73,13 +68,12 @@ impl<'a, S: Fetch> Audit<'a, S> {
         Ok(())
     }
 
-    fn settle(&self) -> Result<()> {
-        let has_seen_all =
-            (self.rows, self.places) == (self.file.numbered_rows().0, self.index.places);
+    fn settle(&self, rows: u64, index: &Index) -> Result<()> {
+        let has_seen_all = (self.rows, self.places) == (rows, index.places);
         if has_seen_all && self.balance != 0 {
             return Err(Error::corrupt("the index does not list the keys of the rows"));
         }
-        if self.index.is_in_order && self.sortedness.is_broken {
+        if index.is_in_order && self.sortedness.is_broken {
             return Err(Error::corrupt("the rows are not in the key order that the root claims"));
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Looking at every page and row, good or bad.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::audit::Audit;
 use crate::TupleView;
@@ -13,7 +14,8 @@ impl<S: Storage> Table<S> {
     /// Every fault in the table, by file and then by page, in linear time and little memory.
     ///
     /// It checks all that reading does, every level of every stored field, and the index against the
-    /// rows. It reads every page anew, and compares checksums even if the table was opened without them.
+    /// rows. In a folder it checks that each part is there, and is the file that the commit lists. It reads
+    /// every page anew, and compares checksums even if the table was opened without them.
     ///
     /// ```
     /// # use tupleview::file::{TupleFile, WriteOptions};
@@ -32,8 +34,11 @@ impl<S: Storage> Table<S> {
 
     /// As [`verify`](Self::verify), but with an item for each page that it checks, to show progress by.
     pub fn verify_pages(&self) -> impl Iterator<Item = Vec<Error>> + Send {
-        let mut odd_key = self.check_keys().err();
-        let pages = self.parts.iter().flat_map(|part| Verifier::new(&part.file));
+        let (files, mut odd_key) = (&self.shared.files, self.shared.odd_key.clone());
+        let pages = (0..files.len()).flat_map(|index| match files.visit(index) {
+            Ok(file) => None.into_iter().chain(Some(Verifier::new(file)).into_iter().flatten()),
+            Err(fault) => Some(vec![fault]).into_iter().chain(None.into_iter().flatten()),
+        });
         pages.map(move |faults| odd_key.take().into_iter().chain(faults).collect())
     }
 }
@@ -52,11 +57,11 @@ pub(super) fn faults_of<S: Fetch>(
     faults
 }
 
-struct Verifier<'a, S> {
-    file: &'a Outline<S>,
+struct Verifier<S> {
+    file: Arc<Outline<S>>,
     /// It compares checksums, and takes no page on trust.
     storage: S,
-    audit: Option<Audit<'a, S>>,
+    audit: Audit,
     sweep: Sweep,
     /// The next page that holds no rows.
     next_other: u64,
@@ -66,13 +71,13 @@ struct Verifier<'a, S> {
     deferred: BTreeMap<u64, Error>,
 }
 
-impl<'a, S: Fetch> Verifier<'a, S> {
-    fn new(file: &'a Outline<S>) -> Self {
+impl<S: Fetch> Verifier<S> {
+    fn new(file: Arc<Outline<S>>) -> Self {
         Self {
-            file,
             storage: file.storage.afresh(),
-            audit: Audit::new(file),
-            sweep: Sweep::new(file),
+            audit: Audit::default(),
+            sweep: Sweep::new(&file),
+            file,
             next_other: 0,
             next_row: Some(0),
             deferred: BTreeMap::new(),
@@ -89,7 +94,7 @@ impl<'a, S: Fetch> Verifier<'a, S> {
     }
 
     fn check_rows(&mut self, span: &Span) -> Result<Vec<Error>> {
-        let (file, counted_row) = (self.file, self.next_row.take());
+        let (file, counted_row) = (&*Arc::clone(&self.file), self.next_row.take());
         let is_listed = span.checksum.is_some();
         let unmapped = is_listed.then(|| file.check_mapped(&self.storage, span).err()).flatten();
         let unmapped = unmapped.and_then(|fault| self.defer(fault));
@@ -107,8 +112,8 @@ impl<'a, S: Fetch> Verifier<'a, S> {
                 Some(fault.in_slot(slot))
             }));
         }
-        if let Some(audit) = self.audit.as_mut().filter(|_| is_listed && faults.is_empty()) {
-            audit.add_rows(&page, span)?;
+        if is_listed && faults.is_empty() {
+            self.audit.add_rows(file, &page, span)?;
         }
         let name_row = |fault: Error| match first_row.zip(fault.slot()) {
             Some((first, slot)) => fault.in_row(first + slot as u64),
@@ -121,19 +126,19 @@ impl<'a, S: Fetch> Verifier<'a, S> {
         let deferred = self.deferred.remove(&number);
         let page = self.storage.read(self.file.locate_page(number).1)?;
         let belongs = self.file.check_other(&self.storage, number, &page);
-        let faults = faults_of(self.file, &page, belongs.and(deferred.map_or(Ok(()), Err)));
-        if let Some(audit) = self.audit.as_mut().filter(|_| faults.is_empty()) {
-            audit.add_page(&self.storage, number)?;
+        let faults = faults_of(&self.file, &page, belongs.and(deferred.map_or(Ok(()), Err)));
+        if faults.is_empty() {
+            self.audit.add_page(&self.file, &self.storage, number)?;
         }
         Ok(faults)
     }
 }
 
-impl<S: Fetch> Iterator for Verifier<'_, S> {
+impl<S: Fetch> Iterator for Verifier<S> {
     type Item = Vec<Error>;
 
     fn next(&mut self) -> Option<Vec<Error>> {
-        let file = self.file;
+        let file = &*Arc::clone(&self.file);
         let is_rows_turn = self.next_other == file.data_pages.start;
         let (number, faults) =
             match is_rows_turn.then(|| self.sweep.next(file, &self.storage)).flatten() {

@@ -4,17 +4,18 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
+use super::disk::{
+    TEMPORARY_PREFIX, TEMPORARY_SUFFIX, attempt, intercept, ordinary_temporary, sync_folder,
+    temporary_names,
+};
+use super::folder::{MARKER, commit_number, is_part};
 use super::rights::Rights;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
-/// Asked before each operation on the disk, so that tests can fail them one after another.
-pub type Gate = fn() -> io::Result<()>;
-
-/// Chooses the name of a finished file, given its folder and its temporary path. It also returns a
-/// lock, which is held until the file has that name.
-pub type Namer = Box<dyn FnOnce(&Path, &Path) -> Result<(PathBuf, fs::File)> + Send + Sync>;
+/// Takes a finished file into a table.
+pub type Commit = Box<dyn FnOnce(TempPath) -> Result<()> + Send + Sync>;
 
 /// A file that takes its name, replacing any earlier one, only when it is committed.
 ///
@@ -42,11 +43,10 @@ pub struct AtomicFile {
     temporary: NamedTempFile,
     /// Absolute, so that a change of the working directory does not move it.
     target: PathBuf,
-    /// If there is one, the name in `target` is only a stand-in.
-    pub(in crate::file) namer: Option<Namer>,
+    /// If there is one, `target` is the table's folder.
+    commit: Option<Commit>,
     /// Kept because a `BufWriter` that is dropped swallows it.
     failed_write: Option<Error>,
-    gate: Gate,
 }
 
 impl AtomicFile {
@@ -54,7 +54,8 @@ impl AtomicFile {
     ///
     /// # Errors
     /// The folder cannot be written to, or `path` names something other than a regular file. An open
-    /// descriptor, such as `/dev/stdout`, counts as that even if a file is behind it.
+    /// descriptor, such as `/dev/stdout`, counts as that even if a file is behind it. A `.tv` file
+    /// is refused in a folder that has commits, as it would be no part of that table.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::create_from(path, &[] as &[&Path])
     }
@@ -65,13 +66,11 @@ impl AtomicFile {
     /// # Errors
     /// Fails as [`create`](Self::create) does, or if the permissions of a source cannot be read.
     pub fn create_from(path: impl AsRef<Path>, sources: &[impl AsRef<Path>]) -> Result<Self> {
-        let sources = Vec::from_iter(sources.iter().map(AsRef::as_ref));
-        Self::with_gate(path.as_ref(), &sources, || Ok(()))
-            .map_err(|error| error.in_file(path.as_ref()))
+        Self::start(path.as_ref(), sources).map_err(|error| error.in_file(path.as_ref()))
     }
 
-    pub(in crate::file) fn with_gate(path: &Path, sources: &[&Path], gate: Gate) -> Result<Self> {
-        let (target, earlier) = attempt(gate, "look at the output's path", || {
+    fn start(path: &Path, sources: &[impl AsRef<Path>]) -> Result<Self> {
+        let (target, earlier) = attempt("look at the output's path", path, || {
             let earlier = match fs::metadata(path) {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
                 other => Some(other?),
@@ -85,15 +84,43 @@ impl AtomicFile {
             return Err(Error::invalid_input("the output exists and is not a regular file"));
         };
 
-        let is_ordinary = earlier.is_none() && sources.is_empty();
-        let temporary =
-            attempt(gate, "create a temporary file", || temporary_beside(&target, is_ordinary))?;
+        if names_reached_by(path).any(|name| belongs_to_a_table(&name)) {
+            let why = "this folder is a table, which takes files only by a commit; append to the \
+                       folder, or write the file elsewhere";
+            return Err(ErrorKind::Unsupported(why.into()).into());
+        }
+
+        let (is_ordinary, folder) = (earlier.is_none() && sources.is_empty(), folder_of(&target));
+        let temporary = attempt("create a temporary file", folder, || match is_ordinary {
+            true => ordinary_temporary(folder),
+            false => temporary_names(TEMPORARY_PREFIX, TEMPORARY_SUFFIX).tempfile_in(folder),
+        })?;
         if !is_ordinary {
-            attempt(gate, "keep the file's permissions", || {
-                rights_for(&target, earlier.is_some(), sources)?.give_to(temporary.as_file())
+            attempt("keep the file's permissions", &target, || {
+                let replaced = earlier.map(|_| Rights::of(&target)).transpose()?;
+                Rights::for_new_file(folder, replaced, sources)?.give_to(temporary.as_file())
             })?;
         }
-        Ok(Self { temporary, target, namer: None, failed_write: None, gate })
+        Ok(Self { temporary, target, commit: None, failed_write: None })
+    }
+
+    /// A file for the table in `folder`. Without `commit`, it is to be ended by [`Self::into_temporary`].
+    pub(in crate::file) fn joining(
+        temporary: NamedTempFile,
+        folder: &Path,
+        commit: Option<Commit>,
+    ) -> Self {
+        Self { temporary, target: folder.into(), commit, failed_write: None }
+    }
+
+    /// Syncs and closes the file, which keeps its temporary name.
+    pub(in crate::file) fn into_temporary(self) -> Result<TempPath> {
+        self.failed_write.map_or(Ok(()), Err)?;
+        let synced =
+            attempt("sync the file", self.temporary.path(), || self.temporary.as_file().sync_all());
+        synced
+            .map_err(|error| error.in_file(&self.target))
+            .map(|()| self.temporary.into_temp_path())
     }
 
     /// Where the file is until it is committed, so that a handler of signals can remove it.
@@ -107,34 +134,25 @@ impl AtomicFile {
     /// A write has failed, or one of these steps does. Any earlier file is then as it was, unless
     /// only the folder's sync failed, as the message says: the new file is then whole and in place.
     ///
-    /// A folder refuses a file under whose schema an older one cannot be read, or whose key differs.
-    pub fn commit(self) -> Result<()> {
-        let Self { temporary, target, namer, failed_write, gate } = self;
-        let blamed = if namer.is_some() { folder_of(&target) } else { &target };
-        let steps = || {
-            failed_write.map_or(Ok(()), Err)?;
-            attempt(gate, "sync the file", || temporary.as_file().sync_all())?;
-            // Only Unix can open a folder to sync it.
-            let open_folder = || cfg!(unix).then(|| fs::File::open(folder_of(&target))).transpose();
-            let folder = attempt(gate, "open the folder", open_folder)?;
-            let named = namer.map(|namer| namer(blamed, temporary.path())).transpose()?;
-            let name = named.as_ref().map_or(&target, |(name, _lock)| name);
-            attempt(gate, "rename the temporary file", || {
-                temporary.persist(name).map_err(|failure| failure.error)
-            })?;
-            let action = "sync the folder (the new file is in place, but a crash may undo that)";
-            attempt(gate, action, || folder.map_or(Ok(()), |folder| folder.sync_all()))
-        };
-        steps().map_err(|error| if error.path().is_some() { error } else { error.in_file(blamed) })
+    /// The file of a [`FolderWriter`](crate::file::FolderWriter::file) is committed to its table instead.
+    pub fn commit(mut self) -> Result<()> {
+        let (target, commit) = (self.target.clone(), self.commit.take());
+        let temporary = self.into_temporary()?;
+        if let Some(commit) = commit {
+            return commit(temporary);
+        }
+        // A folder that cannot be synced must show that before the earlier file is gone.
+        let open_folder = || cfg!(unix).then(|| fs::File::open(folder_of(&target))).transpose();
+        attempt("open the folder", &target, open_folder)?;
+        attempt("rename the temporary file", &target, || Ok(temporary.persist(&target)?))?;
+        let action = "sync the folder (the new file is in place, but a crash may undo that)";
+        attempt(action, &target, || sync_folder(folder_of(&target)))
     }
 }
 
-pub fn attempt<T>(
-    gate: Gate,
-    action: &'static str,
-    operation: impl FnOnce() -> io::Result<T>,
-) -> Result<T> {
-    gate().and_then(|()| operation()).map_err(|cause| Error::io(action, &cause))
+fn belongs_to_a_table(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_part(name) || commit_number(name).is_some())
+        && folder_of(path).join(MARKER).exists()
 }
 
 /// The names that a file would have if it were written to `path`: that of a link, and that of its target.
@@ -163,48 +181,19 @@ fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
     Err(io::Error::other("too many levels of symbolic links"))
 }
 
-/// An ordinary file gets the rights that `File::create` would give it. Any other starts as private.
-fn temporary_beside(target: &Path, is_ordinary: bool) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".tupleview-").suffix(".tmp");
-    if is_ordinary {
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    builder.tempfile_in(folder_of(target))
-}
-
-fn rights_for(target: &Path, replaces: bool, sources: &[&Path]) -> io::Result<Rights> {
-    let rights_of = |path: &&Path| match Rights::of(path) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        found => found.map(Some),
-    };
-    let sources = sources.iter().map(rights_of).collect::<io::Result<Vec<_>>>()?;
-    let mut rights = if replaces {
-        Rights::of(target)?
-    } else {
-        // An empty file shows what the umask and the folder give to a new one.
-        let mut ordinary = Rights::of(temporary_beside(target, true)?.path())?;
-        sources.iter().flatten().for_each(|source| ordinary.join_group_of(source));
-        ordinary
-    };
-    sources.iter().for_each(|source| rights.narrow_to(source.as_ref()));
-    Ok(rights)
-}
-
 fn folder_of(target: &Path) -> &Path {
     target.parent().unwrap_or(target)
 }
 
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        (self.gate)().and_then(|()| self.temporary.as_file_mut().write(bytes)).inspect_err(
-            |cause| {
-                if cause.kind() != io::ErrorKind::Interrupted {
-                    self.failed_write = Some(Error::io("write the file", cause));
-                }
-            },
-        )
+        let written = intercept("write the file", self.temporary.path())
+            .and_then(|()| self.temporary.as_file_mut().write(bytes));
+        written.inspect_err(|cause| {
+            if cause.kind() != io::ErrorKind::Interrupted {
+                self.failed_write = Some(Error::io("write the file", cause).in_file(&self.target));
+            }
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {

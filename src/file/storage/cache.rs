@@ -71,11 +71,11 @@ impl Cache {
         }))
     }
 
-    /// A number that no other file in the cache has.
-    pub(super) fn add_file(&self) -> u64 {
+    /// The first of `count` numbers that no other file in the cache has.
+    pub(in crate::file) fn add_files(&self, count: u64) -> u64 {
         let mut files = self.0.files.lock().unwrap_or_else(PoisonError::into_inner);
-        *files += 1;
-        *files
+        *files += count;
+        *files - count
     }
 
     /// The files that those who share this cache keep open.

@@ -2,10 +2,9 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::source::{ReadAt, open_regular};
+use super::source::ReadAt;
 
 /// Far below the 256 or 1,024 descriptors that a process gets by default.
 const MOST_OPEN_FILES: usize = 64;
@@ -18,22 +17,23 @@ impl Pool {
         Self(Arc::new(quick_cache::sync::Cache::new(MOST_OPEN_FILES)))
     }
 
-    pub fn source(&self, number: u64, path: &Path) -> Arc<dyn ReadAt> {
-        // So that a change of the working directory does not lose it.
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-        Arc::new(Pooled { pool: self.clone(), number, path })
+    pub fn source(&self, number: u64, open: Opener) -> Arc<dyn ReadAt> {
+        Arc::new(Pooled { pool: self.clone(), number, open })
     }
 }
+
+/// Opens the same file each time, whatever has happened to the working directory.
+pub type Opener = Box<dyn Fn() -> io::Result<File> + Send + Sync>;
 
 struct Pooled {
     pool: Pool,
     number: u64,
-    path: PathBuf,
+    open: Opener,
 }
 
 impl Pooled {
     fn file(&self) -> io::Result<Arc<File>> {
-        self.pool.0.get_or_insert_with(&self.number, || open_regular(&self.path).map(Arc::new))
+        self.pool.0.get_or_insert_with(&self.number, || (self.open)().map(Arc::new))
     }
 }
 

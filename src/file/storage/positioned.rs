@@ -1,7 +1,6 @@
 //! A file that is read by position. Whatever is read is checked, so a change to the file does no harm.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -10,6 +9,7 @@ use bytes::Bytes;
 use super::cache::Cache;
 use super::fetch::{Fetch, Role, Window};
 use super::page::{Buffer, Page};
+use super::pool::Opener;
 use super::source::ReadAt;
 use crate::error::{Error, Result};
 
@@ -27,13 +27,18 @@ pub struct Positioned {
 
 impl Positioned {
     pub(in crate::file) fn new(source: Arc<dyn ReadAt>, cache: &Cache) -> Result<Self> {
-        let size = source.size().map_err(|cause| Error::io("read the file", &cause))?;
-        Ok(Self { source, size, cache: cache.clone(), file: cache.add_file() })
+        Self::numbered(source, cache, cache.add_files(1))
     }
 
-    /// For a file that may be closed while others that share the cache are read.
-    pub(in crate::file) fn pooled(path: &Path, cache: &Cache) -> Result<Self> {
-        Self::new(cache.pool().source(cache.add_file(), path), cache)
+    /// For a file that may be closed while others that share the cache are read. The cache has given
+    /// out `number` for this file, which may be opened under it any number of times.
+    pub(in crate::file) fn pooled(open: Opener, cache: &Cache, number: u64) -> Result<Self> {
+        Self::numbered(cache.pool().source(number, open), cache, number)
+    }
+
+    fn numbered(source: Arc<dyn ReadAt>, cache: &Cache, file: u64) -> Result<Self> {
+        let size = source.size().map_err(|cause| Error::io("read the file", &cause))?;
+        Ok(Self { source, size, cache: cache.clone(), file })
     }
 
     /// The length of some bytes, if the file had them when it was opened.
@@ -101,7 +106,7 @@ impl Fetch for Positioned {
     fn afresh(&self) -> Self {
         // This leaves room for a way through any directory, in each of the cache's shards.
         let cache = Cache::new(16 << 20);
-        Self { source: Arc::clone(&self.source), file: cache.add_file(), cache, size: self.size }
+        Self { source: Arc::clone(&self.source), file: cache.add_files(1), cache, size: self.size }
     }
 
     fn read(&self, bytes: Range<u64>) -> Result<Page<'_>> {

@@ -4,9 +4,57 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
+use super::disk::ordinary_temporary;
+
+impl Rights {
+    /// Those of `model`, or else of an ordinary new file in `folder`, less what any of `sources` denies.
+    pub fn for_new_file(
+        folder: &Path,
+        model: Option<Self>,
+        sources: &[impl AsRef<Path>],
+    ) -> io::Result<Self> {
+        let sources = sources.iter().map(|path| Self::if_present(path.as_ref()));
+        let sources = sources.collect::<io::Result<Vec<_>>>()?;
+        let mut rights = match model {
+            Some(model) => model,
+            None => {
+                // An empty file shows what the umask and the folder give to a new one.
+                let mut ordinary = Self::of(ordinary_temporary(folder)?.path())?;
+                sources.iter().flatten().for_each(|source| ordinary.join_group_of(source));
+                ordinary
+            }
+        };
+        sources.iter().for_each(|source| rights.narrow_to(source.as_ref()));
+        Ok(rights)
+    }
+
+    /// Rights that let in just those who can read all of `files`, unless none of them exists.
+    /// The writer's umask plays no part, or one user could shut the others out of a table.
+    pub fn shared_by(files: impl Iterator<Item = impl AsRef<Path>>) -> io::Result<Option<Self>> {
+        let mut shared: Option<Self> = None;
+        for file in files {
+            match (Self::if_present(file.as_ref())?, &mut shared) {
+                (Some(own), Some(shared)) if !shared.is_public() => shared.narrow_to(Some(&own)),
+                (Some(own), Some(_)) if own.is_public() => {}
+                (Some(own), _) => shared = Some(own),
+                (None, _) => {}
+            }
+        }
+        Ok(shared)
+    }
+
+    fn if_present(path: &Path) -> io::Result<Option<Self>> {
+        match Self::of(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            found => found.map(Some),
+        }
+    }
+}
+
 /// The owner, the group, the mode and the access control list of a file.
 #[cfg(unix)]
-pub(super) struct Rights {
+#[derive(Clone)]
+pub struct Rights {
     /// `None` leaves the new file to the user who writes it.
     owner: Option<u32>,
     group: u32,
@@ -49,6 +97,16 @@ impl Rights {
             return;
         }
         self.owner.take_if(|owner| Some(*owner) != source.owner);
+        if let (Some(ours), Some(theirs)) = (&mut self.acl, &source.acl) {
+            if self.group != source.group || ours != theirs {
+                let mut theirs = theirs.clone();
+                [&mut *ours, &mut theirs].into_iter().for_each(|list| shut_out_owning_group(list));
+                if *ours != theirs {
+                    self.make_private();
+                }
+            }
+            return;
+        }
         if self.acl.is_some() || source.acl.is_some() || self.group != source.group {
             return self.make_private();
         }
@@ -64,21 +122,38 @@ impl Rights {
     }
 
     /// For a file that only its owner can open so far.
-    pub fn give_to(mut self, file: &File) -> io::Result<()> {
-        use std::os::unix::fs::{PermissionsExt, fchown};
-        if fchown(file, None, Some(self.group)).is_err() && !self.is_public() {
-            self.make_private();
+    pub fn give_to(&self, file: &File) -> io::Result<()> {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+        let mut given = self.clone();
+        drop(fchown(file, None, Some(self.group)));
+        if file.metadata()?.gid() != self.group {
+            match &mut given.acl {
+                Some(list) => shut_out_owning_group(list),
+                // Another group gets only what everyone had.
+                None if self.is_public() => given.mode &= 0o707 | (self.mode & 0o007) << 3,
+                None => given.make_private(),
+            }
         }
-        if std::os::unix::fs::MetadataExt::gid(&file.metadata()?) != self.group {
-            // Another group gets only what everyone had.
-            self.mode &= 0o707 | (self.mode & 0o007) << 3;
+        // A list sets the mode too. An inherited one must go first, or the mode would let its users in.
+        acl::write(file, given.acl.as_deref())?;
+        if given.acl.is_none() {
+            file.set_permissions(fs::Permissions::from_mode(given.mode))?;
         }
-        // This comes before the mode, which would give the users in an inherited list their rights.
-        acl::write(file, self.acl.as_deref())?;
-        file.set_permissions(fs::Permissions::from_mode(self.mode))?;
         // Only root may give a file away.
         fchown(file, self.owner, None).or(Ok(()))
     }
+}
+
+/// Leaves the file's own group no more than others have, and others no more than that group had.
+/// A list is a version of 4 bytes, and then entries of a tag (2 bytes), rights (2) and an id (4).
+#[cfg(unix)]
+fn shut_out_owning_group(list: &mut [u8]) {
+    const OWNING_GROUP: u8 = 0x04;
+    const OTHERS: u8 = 0x20;
+    let entries = list.get_mut(4..).unwrap_or_default().as_chunks_mut::<8>().0;
+    let is_either = |entry: &[u8; 8]| matches!(entry[0], OWNING_GROUP | OTHERS);
+    let common = entries.iter().filter(|it| is_either(it)).fold(0o7, |rights, it| rights & it[2]);
+    entries.iter_mut().filter(|it| is_either(it)).for_each(|entry| entry[2] = common);
 }
 
 /// Linux keeps the list in an extended attribute, and shows its mask as the group's rights.
@@ -93,11 +168,13 @@ mod acl {
     const MOST_BYTES: usize = 64 << 10;
 
     pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-        let mut list = vec![0; MOST_BYTES];
-        match getxattr(path, NAME, &mut list[..]) {
-            Err(Errno::NODATA | Errno::NOTSUP) => Ok(None),
-            len => Ok(Some(list[..len?].to_vec())),
+        // Most files have none, and asking for the length needs no buffer.
+        if let Err(Errno::NODATA | Errno::NOTSUP) = getxattr(path, NAME, &mut [0_u8; 0]) {
+            return Ok(None);
         }
+        let mut list = vec![0; MOST_BYTES];
+        let len = getxattr(path, NAME, &mut list[..])?;
+        Ok(Some(list[..len].to_vec()))
     }
 
     pub fn write(file: &File, list: Option<&[u8]>) -> io::Result<()> {
@@ -126,7 +203,7 @@ mod acl {
 
 /// Elsewhere `std` knows only whether a file is read-only.
 #[cfg(not(unix))]
-pub(super) struct Rights(fs::Permissions);
+pub struct Rights(fs::Permissions);
 
 #[cfg(not(unix))]
 impl Rights {
@@ -138,7 +215,11 @@ impl Rights {
 
     pub fn narrow_to(&mut self, _: Option<&Self>) {}
 
-    pub fn give_to(self, file: &File) -> io::Result<()> {
-        file.set_permissions(self.0)
+    fn is_public(&self) -> bool {
+        true
+    }
+
+    pub fn give_to(&self, file: &File) -> io::Result<()> {
+        file.set_permissions(self.0.clone())
     }
 }

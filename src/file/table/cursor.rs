@@ -37,7 +37,8 @@ pub(crate) struct Cursor<T: Holder> {
     table: T,
     /// The table's rows that come after those of the current part.
     later: Range<u64>,
-    part: T::Part,
+    /// There is none before the first row is asked for.
+    part: Option<T::Part>,
     /// The rows of that part which no page has been turned to yet, and the offset at which they end.
     rows: Range<u64>,
     end_of_rows: u64,
@@ -61,7 +62,7 @@ pub(crate) trait Holder {
 
     fn table(&self) -> &Table<Self::Storage>;
 
-    fn part(&self, index: usize) -> Self::Part;
+    fn part(&self, index: usize) -> Result<Self::Part>;
 }
 
 impl<S: Fetch> Holder for Table<S> {
@@ -72,8 +73,8 @@ impl<S: Fetch> Holder for Table<S> {
         self
     }
 
-    fn part(&self, index: usize) -> Part<S> {
-        self.parts[index].clone()
+    fn part(&self, index: usize) -> Result<Part<S>> {
+        self.visit(index)
     }
 }
 
@@ -85,8 +86,8 @@ impl<'a, S: Fetch> Holder for &'a Table<S> {
         self
     }
 
-    fn part(&self, index: usize) -> &'a Part<S> {
-        &self.parts[index]
+    fn part(&self, index: usize) -> Result<&'a Part<S>> {
+        Table::part(self, index)
     }
 }
 
@@ -95,15 +96,16 @@ impl<T: Holder> Cursor<T> {
         let (is_open, whole) = (rows.end_bound() == Bound::Unbounded, 0..u64::MAX);
         let bounds = (rows.start_bound(), rows.end_bound());
         // All of a bare file needs no row numbers, and so no pass to count them.
-        let walks_pages =
-            table.table().newest().is_bare() && is_open && resolve_rows(bounds, None) == whole;
+        let walks_pages = table.table().shared.files.newest().is_some_and(|file| file.is_bare())
+            && is_open
+            && resolve_rows(bounds, None) == whole;
         Self {
             later: if walks_pages {
                 0..0
             } else {
                 resolve_rows(rows, table.table().row_count().ok())
             },
-            part: table.part(0),
+            part: walks_pages.then(|| table.part(0).ok()).flatten(),
             table,
             rows: whole,
             end_of_rows: u64::MAX,
@@ -124,7 +126,7 @@ impl<T: Holder> Cursor<T> {
 
     #[inline(always)]
     fn part(&self) -> &Part<T::Storage> {
-        self.part.borrow()
+        self.part.as_ref().expect("a row has been asked for").borrow()
     }
 
     /// The next row, which lives until the one after it is asked for.
@@ -182,7 +184,8 @@ impl<T: Holder> Cursor<T> {
     /// Moves to the next page or part, whether or not it can be read.
     #[inline(never)]
     fn turn_page(&mut self) -> Option<Result<()>> {
-        let file = &*self.part.borrow().file;
+        let Some(part) = &self.part else { return self.next_part() };
+        let file = &*part.borrow().file;
         let (row, walk) = (self.rows.start, self.walk.as_mut().filter(|_| !self.rows.is_empty()));
         self.slots = 0..0;
         let span = match walk.and_then(|walk| walk.next(file, &file.storage)) {
@@ -215,10 +218,11 @@ impl<T: Holder> Cursor<T> {
     fn next_part(&mut self) -> Option<Result<()>> {
         let Range { start, end } = Some(self.later.clone()).filter(|rows| !rows.is_empty())?;
         (self.later.start, self.walk) = (end, None);
-        Some(self.table.table().part_of(start).map(|index| {
-            self.part = self.table.part(index);
-            let Part { file, first_row, .. } = self.part.borrow();
-            self.later.start = end.min(first_row + file.numbered_rows().0);
+        Some(self.table.table().part_of(start).and_then(|index| {
+            let first_row = self.table.table().slots[index].first_row;
+            self.later.start = end.min(first_row + self.table.table().shared.files.rows(index));
+            let part: &Part<_> = Borrow::borrow(&*self.part.insert(self.table.part(index)?));
+            let file = &part.file;
             self.rows = start - first_row..self.later.start - first_row;
             let last = file.span_of_row(&file.storage, self.rows.end - 1);
             self.end_of_rows = last.map_or(u64::MAX, |span| span.bytes.end);
@@ -230,6 +234,7 @@ impl<T: Holder> Cursor<T> {
             };
             self.walk = Some(Walk::from(first));
             self.window.clear();
+            Ok(())
         }))
     }
 
@@ -242,7 +247,7 @@ impl<T: Holder> Cursor<T> {
 
     /// The number of the row that was given last, among the table's rows.
     pub fn row(&self) -> Option<u64> {
-        Some(self.part().first_row + self.position()?.row?)
+        Some(self.position()?.row? + self.part().first_row)
     }
 
     /// Adds the file, row, page and slot of the row that was given last to an error about it.
@@ -250,7 +255,8 @@ impl<T: Holder> Cursor<T> {
     pub fn blame(&self, error: Error) -> Error {
         match self.position() {
             Some(at) => self.part().file.blame_record(at, error),
-            None => self.part().file.blame(None, error),
+            None if self.part.is_some() => self.part().file.blame(None, error),
+            None => self.table().blame(error),
         }
     }
 }
@@ -260,7 +266,10 @@ impl<'a> Cursor<&'a Table<Memory>> {
     #[inline(always)]
     pub fn next_in_place(&mut self) -> Option<Result<TupleView<'a>>> {
         Some(match self.next_slot()? {
-            Ok(slot) => self.validate(&self.part.reading, &self.part.file.storage.bytes, slot),
+            Ok(slot) => {
+                let part = self.part?;
+                self.validate(&part.reading, &part.file.storage.bytes, slot)
+            }
             Err(error) => Err(error),
         })
     }

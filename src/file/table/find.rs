@@ -15,7 +15,8 @@ use crate::key::{Given, KeyValues};
 
 impl<S: Storage> Table<S> {
     /// Every row whose [key](crate::file::WriteOptions::key) has these values, in row order.
-    /// [`Find::row`] tells the number of each. In a folder, it looks into each file's index in turn.
+    /// [`Find::row`] tells the number of each. In a folder, it looks into each part whose bounds
+    /// enclose the key.
     ///
     /// Floats match as in SQL: `0.0` finds `-0.0`, and a NaN finds every NaN.
     ///
@@ -38,10 +39,28 @@ impl<S: Storage> Table<S> {
     /// hide a row with the key is an error item.
     #[inline(always)]
     pub fn find(&self, key: impl KeyValues) -> Result<Find<'_, S>> {
-        let (own, mut given) = (self.shared.key.as_ref().map_err(Clone::clone)?, Given::default());
-        let hash = own.desc.seek(&key, &mut given)?;
-        let candidates = Candidates::new(&self.parts[0], (own, &given, hash));
-        Ok(Find { parts: &self.parts, key: own, given, hash, candidates, page: None, row: None })
+        let (own, mut given) = (self.searchable_key()?, Given::default());
+        let (hash, part) = (own.desc.seek(&key, &mut given)?, self.only_part());
+        let (candidates, later) = match part {
+            Some(only) => (Candidates::new(only, (own, &given, hash)), Vec::new()),
+            None => (Candidates::OfHash(Probe::SPENT), self.parts_around(own, &given)),
+        };
+        Ok(Find {
+            table: self,
+            part,
+            later,
+            key: own,
+            given,
+            hash,
+            candidates,
+            page: None,
+            row: None,
+        })
+    }
+
+    #[inline(never)]
+    fn parts_around(&self, key: &FileKey, given: &Given) -> Vec<usize> {
+        self.shared.files.around(|out| key.desc.encode_sought(given, out))
     }
 
     /// What [`find`](Self::find) gives for each of `keys`, in their order.
@@ -55,8 +74,8 @@ impl<S: Storage> Table<S> {
         iter::from_fn(move || {
             if ready.is_empty() {
                 ready.extend(keys.by_ref().take(BATCH).map(|key| self.find(key)));
-                if S::IS_IN_MEMORY {
-                    load_first_rows(&self.parts[0], ready.make_contiguous());
+                if let Some(only) = self.only_part().filter(|_| S::IS_IN_MEMORY) {
+                    load_first_rows(only, ready.make_contiguous());
                 }
             }
             ready.pop_front()
@@ -67,8 +86,10 @@ impl<S: Storage> Table<S> {
 /// The rows of [`Table::find`].
 #[must_use = "no row is read until this is iterated"]
 pub struct Find<'a, S: Storage = Memory> {
-    /// The first is the one that is being searched.
-    parts: &'a [Part<S>],
+    table: &'a Table<S>,
+    /// The part that is being searched, and the positions of those that are still to be, last first.
+    part: Option<&'a Part<S>>,
+    later: Vec<usize>,
     key: &'a FileKey,
     given: Given,
     hash: u64,
@@ -195,11 +216,11 @@ impl<'a, S: Storage> Find<'a, S> {
     }
 
     #[inline(never)]
-    fn next_part(&mut self) {
-        (self.parts, self.page) = (&self.parts[1..], None);
-        if let Some(part) = self.parts.first() {
+    fn next_part(&mut self) -> Option<Result<()>> {
+        Some(self.table.part(self.later.pop()?).map(|part| {
+            (self.part, self.page) = (Some(part), None);
             self.candidates = Candidates::new(part, (self.key, &self.given, self.hash));
-        }
+        }))
     }
 }
 
@@ -209,7 +230,12 @@ impl<'a, S: Storage> Iterator for Find<'a, S> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let part = self.parts.first()?;
+            let Some(part) = self.part else {
+                match self.next_part()? {
+                    Ok(()) => continue,
+                    Err(error) => return Some(Err(error)),
+                }
+            };
             let is_loaded = matches!(self.candidates, Candidates::Loaded(..));
             let locator = match &mut self.candidates {
                 Candidates::OfHash(probe) => next_locator(part, probe).transpose(),
@@ -220,7 +246,7 @@ impl<'a, S: Storage> Iterator for Find<'a, S> {
                 Candidates::OfForms(rows) => rows.next(),
             };
             match locator {
-                None => self.next_part(),
+                None => self.part = None,
                 Some(Err(error)) => return Some(Err(error)),
                 Some(Ok(locator)) => {
                     if let Some(found) = self.row_at(part, locator, is_loaded).transpose() {

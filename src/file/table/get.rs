@@ -26,10 +26,7 @@ impl<S: Storage> Table<S> {
     /// The part, the data page and the slot of a row.
     #[inline(always)]
     pub(super) fn place_of(&self, row: u64) -> Result<(&Part<S>, Span, usize)> {
-        let part = match &*self.parts {
-            [only] => only,
-            parts => &parts[self.part_of(row)?],
-        };
+        let part = self.part_at(row)?;
         let (span, slot) = part.file.place_of_row(row - part.first_row)?;
         Ok((part, span, slot))
     }
@@ -41,9 +38,9 @@ impl<S: Storage> Table<S> {
     /// Fails if there is no such row, if the row or a page on the way to it is bad, or if a read fails.
     #[inline]
     pub fn get(&self, row: u64) -> Result<S::Row<'_>> {
-        let near = &self.parts[self.part_near(row)];
-        near.file.guess_posts(row - near.first_row);
-        let (part, span, slot) = self.place_of(row)?;
+        let part = self.part_at(row)?;
+        part.file.guess_posts(row - part.first_row);
+        let (span, slot) = part.file.place_of_row(row - part.first_row)?;
         part.file.guess_record(&span, slot);
         part.row(&span, slot)
     }
@@ -82,8 +79,7 @@ impl<S: Storage> Table<S> {
     #[inline(never)]
     fn load_rows(&self, rows: &[u64]) {
         load_together(rows.iter().map(|&row| {
-            let part = &self.parts[self.part_near(row)];
-            part.file.posts_of_row(row - part.first_row)
+            self.part_at(row).map_or(&[][..], |part| part.file.posts_of_row(row - part.first_row))
         }));
         load_records(rows.iter().map(|&row| self.place_of(row).ok()));
     }

@@ -1,7 +1,9 @@
 //! Rows by number, by key and in order, over the parts of a table. Nothing here knows a file's version.
 
 mod batch;
+mod bounds;
 mod cursor;
+pub(super) mod files;
 mod find;
 mod get;
 mod open;
@@ -11,6 +13,8 @@ mod parts;
 mod range;
 mod scan;
 mod storage;
+pub(super) mod versions;
+mod whole;
 
 pub use find::Find;
 pub use get::GetMany;
@@ -18,6 +22,8 @@ pub use open::ReadOptions;
 pub use parts::{Dataset, FileReader, Table, TupleFile};
 pub use scan::{OwnedScan, Scan};
 pub use storage::Storage;
+
+pub(super) use whole::RowRange;
 
 pub(crate) use cursor::Cursor;
 #[cfg(feature = "mududb")]

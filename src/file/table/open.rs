@@ -1,6 +1,5 @@
 //! Opening a table: the options, and the ways in.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -8,10 +7,13 @@ use std::{fs, io};
 use bytes::Bytes;
 use memmap2::Mmap;
 
-use super::parts::{FileReader, Table, TupleFile};
+use super::files::{Files, Load, Loader};
+use super::parts::{FileReader, Origin, Reopen, Table, TupleFile};
+use super::versions::{self, Contents};
 use crate::TupleDesc;
 use crate::error::{Error, Result};
-use crate::file::format::{Bare, Outline, describe, folder};
+use crate::file::format::commit::Commit;
+use crate::file::format::{Bare, Outline, describe};
 use crate::file::storage::{Cache, Fetch, Memory, Positioned, ReadAt, open_regular};
 use crate::limits::MIN_PAGE_BYTES;
 
@@ -43,6 +45,7 @@ pub struct ReadOptions {
     page_size: Option<usize>,
     schema_hash: Option<u64>,
     cache_bytes: Option<usize>,
+    version: Option<u64>,
 }
 
 impl ReadOptions {
@@ -86,20 +89,29 @@ impl ReadOptions {
         Self { cache_bytes: Some(bytes), ..self }
     }
 
+    /// Reads this version of a folder, and not the newest. [`Table::history`] lists them.
+    pub fn version(self, number: u64) -> Self {
+        Self { version: Some(number), ..self }
+    }
+
     /// Opens a file or a folder for positioned reads. Of a folder's files, at most 64 are open at a time.
     ///
     /// # Errors
-    /// Fails if a file cannot be read, or as [`open_bytes`](Self::open_bytes) does. A folder must hold a
-    /// `.tv` file, and each must be readable under the schema of the newest. The error names the file.
+    /// Fails if a file cannot be read, or as [`open_bytes`](Self::open_bytes) does. A folder fails if it
+    /// holds no table, if its commit is damaged, or if a `.tv` file that is no part of the table lies in it.
+    /// The error names the file.
     pub fn reader(&self, path: impl AsRef<Path>) -> Result<FileReader> {
-        let (path, cache) = (path.as_ref(), self.cache());
-        if path.is_dir() {
-            return self.reader_sharing(path, &cache);
-        }
-        // A file that stays open can still be read after it is replaced.
-        self.file_or_folder(path, |path| {
-            let file = open_regular(path).map_err(|cause| Error::io("open the file", &cause))?;
-            Positioned::new(Arc::new(file), &cache)
+        self.reopenable(path.as_ref(), |options, path, origin| {
+            let cache = options.cache();
+            if origin.folder.is_some() {
+                return options.file_or_folder(path, origin, pooled(&cache));
+            }
+            // A file that stays open can still be read after it is replaced.
+            let load: Load<_> = Box::new(move |open, _| {
+                let file = open().map_err(|cause| Error::io("open the file", &cause))?;
+                Positioned::new(Arc::new(file), &cache)
+            });
+            options.file_or_folder(path, origin, load)
         })
     }
 
@@ -111,14 +123,13 @@ impl ReadOptions {
         self.one_file(Positioned::new(Arc::new(source), &self.cache())?)
     }
 
-    /// Opens these `.tv` files as one table, the newest last. With the paths of a table's
-    /// [`files`](Table::files), another process gets the same rows whatever was appended since.
+    /// Opens these `.tv` files as one table, which has the schema and the key of the last. They are
+    /// matched by the names that they store, so this is not for the parts of a folder that has commits.
     ///
     /// # Errors
     /// Fails if there is no path, or as [`reader`](Self::reader) does.
     pub fn reader_of(&self, paths: &[impl AsRef<Path>]) -> Result<FileReader> {
-        let cache = self.cache();
-        self.files(&owned(paths), None, |path| Positioned::pooled(path, &cache))
+        self.listed_by_caller(paths, pooled(&self.cache()))
     }
 
     /// Reads a whole file, or all the files of a folder, into memory. Later changes to them do no harm.
@@ -126,29 +137,37 @@ impl ReadOptions {
     /// # Errors
     /// Fails as [`reader`](Self::reader) does.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<TupleFile> {
-        let read = |file: &Path| {
-            // A pipe can be read whole, but one that lies in a folder is no part of its table.
-            let is_readable =
-                if file == path.as_ref() { Ok(()) } else { open_regular(file).map(drop) };
-            self.memory("read the file", is_readable.and_then(|()| fs::read(file)).map(Bytes::from))
-        };
-        self.file_or_folder(path.as_ref(), read)
+        self.reopenable(path.as_ref(), |options, path, origin| {
+            let (checksums, pipe) =
+                (!options.skip_checksums, origin.folder.is_none().then(|| path.to_owned()));
+            let load: Load<_> = Box::new(move |open, _| {
+                // A pipe can be read whole, but one that lies in a folder is no part of its table.
+                let (file, mut bytes) =
+                    (pipe.as_ref().map_or_else(open, fs::File::open), Vec::new());
+                let read = file.and_then(|mut file| io::Read::read_to_end(&mut file, &mut bytes));
+                memory("read the file", read.map(|_| bytes.into()), checksums)
+            });
+            let table = options.file_or_folder(path, origin, load)?;
+            (0..table.slots.len()).try_for_each(|index| table.part(index).map(drop)).map(|()| table)
+        })
     }
 
-    /// Maps a file, or all the files of a folder. It reads two pages or so of each file, and keeps a bit
-    /// of memory for each page.
+    /// Maps a file, or each part of a folder when it is first read. It reads two pages or so of each file,
+    /// and keeps a bit of memory for each page.
     ///
     /// # Safety
     /// No process may change or truncate a file while the result, a clone of it or any bytes from
-    /// it are alive. Renaming another file over it, as [`FileWriter`](crate::file::FileWriter) does, and
+    /// it are alive, also after a [refresh](Table::refresh). Renaming another file over it, as [`FileWriter`](crate::file::FileWriter) does, and
     /// removing it are fine. An I/O error under a mapping ends the process with a signal.
     ///
     /// # Errors
     /// Fails as [`reader`](Self::reader) does, or if a file cannot be mapped.
     #[allow(unsafe_code)]
     pub unsafe fn map(&self, path: impl AsRef<Path>) -> Result<TupleFile> {
-        // SAFETY: the caller makes the same promise.
-        self.file_or_folder(path.as_ref(), |path| unsafe { self.mapping(path) })
+        self.reopenable(path.as_ref(), |options, path, origin| {
+            // SAFETY: the caller makes the same promise.
+            options.file_or_folder(path, origin, unsafe { options.mapping() })
+        })
     }
 
     /// As [`reader_of`](Self::reader_of), but maps the files.
@@ -161,7 +180,7 @@ impl ReadOptions {
     #[allow(unsafe_code)]
     pub unsafe fn map_of(&self, paths: &[impl AsRef<Path>]) -> Result<TupleFile> {
         // SAFETY: the caller makes the same promise.
-        self.files(&owned(paths), None, |path| unsafe { self.mapping(path) })
+        self.listed_by_caller(paths, unsafe { self.mapping() })
     }
 
     /// Opens a file's bytes without copying them. It reads only the root and the descriptor of a
@@ -178,93 +197,131 @@ impl ReadOptions {
         Cache::new(self.cache_bytes.unwrap_or(DEFAULT_CACHE_BYTES))
     }
 
-    /// As [`Self::reader`], within the bounds on memory and open files that `cache` keeps.
+    /// As [`Self::reader`] for a file, within the bounds on memory and open files that `cache` keeps.
     pub(crate) fn reader_sharing(&self, path: &Path, cache: &Cache) -> Result<FileReader> {
-        self.file_or_folder(path, |path| Positioned::pooled(path, cache))
+        self.listed_by_caller(&[path], pooled(cache))
     }
 
-    fn memory(&self, action: &'static str, bytes: io::Result<Bytes>) -> Result<Memory> {
-        Ok(Memory::new(bytes.map_err(|cause| Error::io(action, &cause))?, !self.skip_checksums))
+    /// The table that a commit lists, whether or not it has been published.
+    pub(in crate::file) fn reader_at(&self, folder: &Path, commit: Commit) -> Result<FileReader> {
+        let origin =
+            Origin { path: Some(folder.into()), folder: Some(folder.into()), reopen: None };
+        Table::new(Files::listed(folder, commit, Loader::new(pooled(&self.cache()))), origin, None)
     }
 
     /// # Safety
     /// That of [`Self::map`].
     #[allow(unsafe_code)]
-    unsafe fn mapping(&self, path: &Path) -> Result<Memory> {
-        // SAFETY: the caller promises that the file stays as it is, which is all that `Mmap` asks.
-        let mapping = open_regular(path).and_then(|file| unsafe { Mmap::map(&file) });
-        self.memory("map the file", mapping.map(Bytes::from_owner))
+    unsafe fn mapping(&self) -> Load<Memory> {
+        let checksums = !self.skip_checksums;
+        Box::new(move |open, _| {
+            // SAFETY: the caller promises that the file stays as it is, which is all that `Mmap` asks.
+            let mapping = open().and_then(|file| unsafe { Mmap::map(&file) });
+            memory("map the file", mapping.map(Bytes::from_owner), checksums)
+        })
+    }
+
+    /// Opens `path` by `open`, and lets the table do that again. A folder is found once, so that no
+    /// later change of a link or of the working directory leads to another table.
+    fn reopenable<S: Fetch>(
+        &self,
+        path: &Path,
+        open: fn(&Self, &Path, Origin<S>) -> Result<Table<S>>,
+    ) -> Result<Table<S>> {
+        let is_folder = !self.bare && path.is_dir();
+        let found = if is_folder { fs::canonicalize(path) } else { std::path::absolute(path) };
+        let found = found.map_err(|cause| Error::io("open the file", &cause).in_file(path))?;
+        let desc = self.desc.clone().filter(|_| self.bare);
+        let (later, folder) =
+            (Self { version: None, desc, ..*self }, is_folder.then(|| found.clone()));
+        let reopen: Reopen<S> = Arc::new(move || later.reopenable(&found, open));
+        open(self, path, Origin { path: Some(path.into()), folder, reopen: Some(reopen) })
     }
 
     fn file_or_folder<S: Fetch>(
         &self,
         path: &Path,
-        storage: impl FnMut(&Path) -> Result<S>,
+        origin: Origin<S>,
+        load: Load<S>,
     ) -> Result<Table<S>> {
-        if self.bare || !path.is_dir() {
-            return self.files(&[path.into()], Some(path), storage);
+        let (folder, contents) = match (&origin.folder, self.version) {
+            (Some(folder), Some(number)) => (folder, versions::numbered(folder, number)?),
+            (Some(folder), None) => (folder, versions::newest(folder)?.0),
+            (None, None) => return self.files(&[path.into()], origin, load),
+            (None, Some(_)) => {
+                return Err(Error::invalid_input("only a folder has versions").in_file(path));
+            }
+        };
+        match contents {
+            Contents::Committed(commit) if !commit.info().is_void() => Table::new(
+                Files::listed(folder, commit, Loader::new(load)),
+                origin,
+                self.desc.as_ref(),
+            ),
+            Contents::Loose(paths) if !paths.is_empty() => self.files(&paths, origin, load),
+            _ => Err(Error::invalid_input("the folder holds no .tv file").in_file(path)),
         }
-        let _lock = folder::lock_shared(path);
-        let paths = folder::list(path)?;
-        if paths.is_empty() {
-            return Err(Error::invalid_input("the folder holds no .tv file").in_file(path));
-        }
-        self.files(&paths, Some(path), storage)
     }
 
-    fn files<S: Fetch>(
+    fn listed_by_caller<S: Fetch>(
         &self,
-        paths: &[PathBuf],
-        opened_by: Option<&Path>,
-        mut storage: impl FnMut(&Path) -> Result<S>,
+        paths: &[impl AsRef<Path>],
+        load: Load<S>,
     ) -> Result<Table<S>> {
+        let paths = Vec::from_iter(paths.iter().map(|path| path.as_ref().to_owned()));
         if paths.is_empty() || (self.bare && paths.len() > 1) {
             return Err(Error::invalid_input(
                 "a table needs one bare file, or at least one .tv file",
             ));
         }
-        let mut known = Known::new();
-        let opened_by = opened_by.or(if let [only] = paths { Some(only) } else { None });
-        let open = |path: &PathBuf| {
-            let file =
-                storage(path).and_then(|storage| self.outline(storage, Some(path), &mut known));
-            file.map_err(|error| error.in_file(path))
+        let path = (paths.len() == 1).then(|| paths[0].clone());
+        self.files(&paths, Origin { path, folder: None, reopen: None }, load)
+    }
+
+    fn files<S: Fetch>(
+        &self,
+        paths: &[PathBuf],
+        origin: Origin<S>,
+        load: Load<S>,
+    ) -> Result<Table<S>> {
+        let loader = Loader::new(load);
+        let open = |(index, path): (usize, &PathBuf)| {
+            let absolute = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+            let storage = (loader.load)(Box::new(move || open_regular(&absolute)), index);
+            let file = storage.and_then(|storage| match self.bare {
+                true => self.outline(storage, Some(path)),
+                false => loader.outline(storage, path),
+            });
+            file.map(Arc::new).map_err(|error| error.in_file(path))
         };
-        Table::new(paths.iter().map(open).collect::<Result<_>>()?, opened_by, self.desc.as_ref())
+        let files = paths.iter().enumerate().map(open).collect::<Result<_>>()?;
+        Table::new(Files::Open(files), origin, self.desc.as_ref())
     }
 
     fn one_file<S: Fetch>(&self, storage: S) -> Result<Table<S>> {
-        Table::new(vec![self.outline(storage, None, &mut Known::new())?], None, self.desc.as_ref())
+        let files = Files::Open(vec![Arc::new(self.outline(storage, None)?)]);
+        Table::new(files, Origin { path: None, folder: None, reopen: None }, self.desc.as_ref())
     }
 
-    fn outline<S: Fetch>(
-        &self,
-        storage: S,
-        path: Option<&Path>,
-        known: &mut Known,
-    ) -> Result<Arc<Outline<S>>> {
-        let outline = match self.desc.as_ref().filter(|_| self.bare) {
+    fn outline<S: Fetch>(&self, storage: S, path: Option<&Path>) -> Result<Outline<S>> {
+        match self.desc.as_ref().filter(|_| self.bare) {
             Some(desc) => {
                 let bare = Bare::new(self.page_size.unwrap_or(MIN_PAGE_BYTES), self.schema_hash)?;
                 Outline::open_bare(storage, path, bare, desc.unprojected()?)
             }
-            None => Outline::open(storage, path, |encoded| {
-                let encoded = encoded?;
-                if !known.contains_key(encoded) {
-                    known.insert(encoded.into(), describe(encoded)?);
-                }
-                Ok(known[encoded].clone())
-            }),
-        };
-        outline.map(Arc::new)
+            None => Outline::open(storage, path, |encoded| describe(encoded?)),
+        }
     }
 }
 
-/// Descriptors by their bytes, so that the files of a folder share them.
-type Known = HashMap<Vec<u8>, TupleDesc>;
+fn pooled(cache: &Cache) -> Load<Positioned> {
+    // A part has the same number each time it is opened, so its pages are cached once.
+    let (first, cache) = (cache.add_files(u32::MAX.into()), cache.clone());
+    Box::new(move |open, index| Positioned::pooled(open, &cache, first + index as u64))
+}
 
-fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
-    paths.iter().map(|path| path.as_ref().to_owned()).collect()
+fn memory(action: &'static str, bytes: io::Result<Bytes>, checksums: bool) -> Result<Memory> {
+    Ok(Memory::new(bytes.map_err(|cause| Error::io(action, &cause))?, checksums))
 }
 
 impl TupleFile {

@@ -7,7 +7,10 @@ use bytes::Bytes;
 use crate::error::Result;
 use crate::evolution::Terms;
 use crate::file::format::Outline;
-use crate::{Evolution, OwnedTuple, TupleBuilder, TupleDesc, TupleView};
+use crate::file::format::columns::Columns;
+use crate::file::format::commit::Ids;
+use crate::layout::descriptor::Descriptor;
+use crate::{Evolution, Field, OwnedTuple, Schema, TupleBuilder, TupleDesc, TupleView};
 
 pub struct Part<S> {
     pub file: Arc<Outline<S>>,
@@ -49,15 +52,20 @@ impl Reading {
         stored: &TupleDesc,
         (desc, terms): (&TupleDesc, Terms),
         key: Option<&TupleDesc>,
+        columns: Option<&Columns>,
     ) -> Result<Self> {
-        let read_as = |desc, terms| Evolution::to(desc).reader_on(terms, stored).map(|it| it.0);
+        let read_as = |desc: &TupleDesc, terms| {
+            let evolution =
+                columns.map_or_else(|| Ok(Evolution::to(desc)), |it| it.evolution_to(desc));
+            evolution?.reader_on(terms, stored).map(|it| it.0)
+        };
         let is_current = stored.stores_like(desc);
         // A derived view reads any layout, and gives out no descriptor.
         let upgrade = if is_current || terms == Terms::Derived {
             None
         } else {
             let whole = desc.unprojected()?;
-            let reader = Evolution::to(&whole).reader_on(terms, stored)?.0;
+            let reader = read_as(&whole, terms)?;
             Some(Arc::new(Upgrade { reader, whole, shown: desc.clone() }))
         };
         let is_shown = |key: &TupleDesc| {
@@ -104,4 +112,22 @@ impl Upgrade {
         let today = builder.convert(TupleView::new(&self.reader, tuple)?)?;
         OwnedTuple::new(&self.shown, Bytes::copy_from_slice(today))
     }
+}
+
+/// The layout of a part, with the names that its columns have today. All else can then go by name.
+pub(super) fn renamed(stored: &TupleDesc, ids: &Ids, columns: &Columns) -> Result<TupleDesc> {
+    let today = columns.fields_by_id();
+    let fields =
+        stored.schema().fields().iter().zip(ids.iter()).enumerate().map(|(at, (field, id))| {
+            let mut dropped = format!("\0{at}");
+            while columns.named(&dropped).is_some() {
+                dropped.push('\0');
+            }
+            Field::new(today.get(&id).map_or(&*dropped, |it| it.name()), field.field_type().clone())
+        });
+    let schema = Schema::new(fields)?;
+    if schema == *stored.schema() {
+        return Ok(stored.clone());
+    }
+    TupleDesc::described(Descriptor { schema, ..Descriptor::read(&stored.descriptor())? })
 }

@@ -1,17 +1,17 @@
 //! A table: its parts, and the descriptor that all of them are read under.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::part::{Part, Reading};
+use super::files::{Files, Recent, are_same_key, key_fields_of, odd_key};
+use super::part::{Part, Reading, renamed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::evolution::Terms;
+use crate::file::format::Outline;
+use crate::file::format::commit::Ids;
 use crate::file::format::index::FileKey;
-use crate::file::format::{Outline, folder};
-use crate::file::storage::{Fetch, Memory, Positioned, names_reached_by};
+use crate::file::storage::{Fetch, Memory, Positioned};
 use crate::{Field, Layout, Schema, TupleDesc};
 
 /// A table that is in memory or mapped. Its rows are views of the file's own bytes.
@@ -42,21 +42,33 @@ pub type TupleFile = Table<Memory>;
 /// ```
 pub type FileReader = Table<Positioned>;
 
-/// A [`FileReader`] of a folder, to which files can be [appended](crate::file::WriteOptions::append).
+/// A [`FileReader`] of a folder, which can also change the table. `docs/folders.md` is its manual.
+///
+/// Each change is one commit on top of the folder's newest version, and moves this table on to the
+/// result. Other readers keep the version that they opened.
 ///
 /// ```
-/// use tupleview::TupleDesc;
-/// use tupleview::file::{Dataset, WriteOptions};
+/// use tupleview::file::{Dataset, FileReader, WriteOptions};
+/// use tupleview::{Rows, TupleBuilder, TupleDesc};
 ///
-/// # let folder = tempfile::tempdir().unwrap();
-/// for (schema, row) in [("n:i8", &[1][..]), ("n:i8, more:i8?", &[0, 0, 0, 0, 0, 0, 0, 0, 2, 5])] {
-///     let mut writer = WriteOptions::new().append(&folder, &TupleDesc::new(&schema.parse()?)?)?;
-///     writer.push_bytes(row)?;
-///     writer.finish()?;
+/// # let home = tempfile::tempdir().unwrap();
+/// let desc = TupleDesc::new(&"id:i64, score:f64".parse()?)?;
+/// let mut builder = TupleBuilder::new(&desc);
+/// let mut writer = WriteOptions::new().key(["id"]).append(&home, &desc)?;
+/// for id in 0..4 {
+///     writer.push_bytes(builder.set("id", id)?.set("score", 0.0)?.finish()?)?;
 /// }
-/// let table = Dataset::open(&folder)?;
-/// assert_eq!(table.row_count()?, 2);
-/// assert_eq!(format!("{:?}", table.get(0)?), r#"{"n": 1, "more": NULL}"#);
+/// writer.finish()?;
+/// let before = FileReader::open(&home)?;
+///
+/// let (mut table, mut changed) = (Dataset::open(&home)?, Rows::new(&desc));
+/// changed.push_bytes(builder.set("id", 2)?.set("score", 9.5)?.finish()?)?;
+/// table.upsert(&changed)?;
+/// table.delete([(0,)])?;
+/// table.rename_column("score", "rating")?;
+///
+/// assert_eq!(format!("{:?}", table.get(1)?), r#"{"id": 2, "rating": 9.5}"#);
+/// assert_eq!((table.row_count()?, before.row_count()?), (3, 4));
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 pub type Dataset = FileReader;
@@ -69,116 +81,212 @@ pub type Dataset = FileReader;
 ///
 /// # Folders
 ///
-/// The files of a folder's table are those directly in it whose names end in `.tv` and start with
-/// neither `.` nor `_`. Those named `part-N.tv` come last, by `N`, and any others before them, by name.
-/// Files that are added later are seen by opening the folder again.
+/// A folder's table is what one commit lists: the newest, or [an earlier one](super::ReadOptions::version).
+/// It stays at that version until it is [refreshed](Self::refresh). Opening reads the commit alone, so
+/// a part that is missing or damaged is an error when its rows are needed.
 ///
-/// The table has the schema and the key of its newest file. The others are read through an
-/// [`Evolution`](crate::Evolution) to that schema. A view of such a row still has the bytes that its
-/// file stores, whereas an [`OwnedTuple`](crate::OwnedTuple) is written anew under the table's descriptor.
+/// A part that was written under an earlier schema is read through an [`Evolution`](crate::Evolution).
+/// A view of such a row still has the bytes that its file stores, whereas an
+/// [`OwnedTuple`](crate::OwnedTuple) is written anew under the table's descriptor.
 ///
 /// # Bare files
 ///
 /// A bare file has no directory, so the first call that needs row numbers reads all its pages. Rows
 /// past a bad page have no known number, but [`scan`](Self::scan) and [`record`](Self::record) reach them.
 pub struct Table<S> {
-    /// There is at least one.
-    pub(in crate::file) parts: Arc<[Part<S>]>,
+    pub(super) slots: Arc<[Slot<S>]>,
     desc: TupleDesc,
-    pub(super) shared: Arc<Shared>,
+    terms: Terms,
+    /// By the id of a part's descriptor, and the columns that its fields are.
+    readings: Arc<Recent<(u64, Option<Ids>), Reading>>,
+    pub(in crate::file) shared: Arc<Shared<S>>,
+}
+
+/// The place of a part, which is filled when the part is first read.
+pub(super) struct Slot<S> {
+    pub first_row: u64,
+    part: OnceLock<Part<S>>,
+}
+
+/// Opens the newest version of the same file or folder.
+pub(super) type Reopen<S> = Arc<dyn Fn() -> Result<Table<S>> + Send + Sync>;
+
+/// Where a table came from.
+pub(super) struct Origin<S> {
+    pub path: Option<PathBuf>,
+    /// With no link in it.
+    pub folder: Option<PathBuf>,
+    pub reopen: Option<Reopen<S>>,
 }
 
 /// What does not depend on the descriptor.
-pub(super) struct Shared {
-    path: Option<PathBuf>,
-    /// The key that all the files have, or else why no row can be found by key.
-    pub key: Result<FileKey>,
-    /// Whether the rows of all the files together are in the order of that key.
-    pub is_in_order: OnceLock<bool>,
+pub(in crate::file) struct Shared<S> {
+    pub(super) origin: Origin<S>,
+    pub files: Files<S>,
+    /// It shows every column.
+    pub(super) whole: TupleDesc,
+    pub(super) key: Option<FileKey>,
+    /// The error for a part that has no index of that key.
+    pub odd_key: Option<Error>,
+    /// Whether the rows of all the files together are in the order of the key.
+    pub(super) is_in_order: OnceLock<bool>,
+}
+
+impl<S: Fetch> Shared<S> {
+    fn new(files: Files<S>, origin: Origin<S>) -> Result<Self> {
+        let (whole, key, odd) = match &files {
+            Files::Open(all) => {
+                let newest = &all[all.len() - 1];
+                let is_odd = |it: &Arc<_>| !are_same_key(key_fields_of(it), key_fields_of(newest));
+                let key = newest.index.as_ref().map(|index| index.key.clone());
+                (newest.stored.clone(), key, all.iter().position(is_odd))
+            }
+            Files::Listed(listed) => {
+                let (columns, parts) = (&listed.commit.columns, &listed.commit.parts);
+                let names = columns.key_fields().into_iter().map(|field| field.name());
+                let key =
+                    (names.len() > 0).then(|| FileKey::new(&columns.desc, names)).transpose()?;
+                let odd = key.as_ref().and_then(|_| parts.iter().position(|it| !it.is_indexed()));
+                (columns.desc.clone(), key, odd)
+            }
+        };
+        let odd_key =
+            odd.map(|at| files.path(at).iter().fold(odd_key(), |it, path| it.in_file(path)));
+        Ok(Self { origin, files, whole, key, odd_key, is_in_order: OnceLock::new() })
+    }
 }
 
 impl<S: Fetch> Table<S> {
-    /// Takes at least one file, the newest last. Without `desc`, it is read under its own descriptor.
+    /// Without `desc`, the table is read under its own descriptor.
     pub(super) fn new(
-        files: Vec<Arc<Outline<S>>>,
-        path: Option<&Path>,
+        files: Files<S>,
+        origin: Origin<S>,
         desc: Option<&TupleDesc>,
     ) -> Result<Self> {
-        let newest = &files[files.len() - 1];
-        let no_key = || {
-            let why = "the file has no key; write it again with one";
-            newest.blame(None, ErrorKind::NoIndex(why.into()).into())
-        };
-        let key = check_keys(files.iter().map(Arc::as_ref), newest)
-            .and_then(|()| newest.index.as_ref().map(|index| index.key.clone()).ok_or_else(no_key));
-        let shared = Shared { path: path.map(Path::to_owned), key, is_in_order: OnceLock::new() };
-        let desc = desc.unwrap_or(&newest.stored);
-        check_same_tuples(newest, desc)?;
-        Self::reading(files.iter(), Arc::new(shared), desc, Terms::Folder)
+        let shared = Arc::new(Shared::new(files, origin)?);
+        let desc = desc.unwrap_or(&shared.whole).clone();
+        shared.check_same_tuples(&desc)?;
+        Self::reading(shared, desc, Terms::Folder)
     }
 
-    fn reading<'a>(
-        files: impl ExactSizeIterator<Item = &'a Arc<Outline<S>>>,
-        shared: Arc<Shared>,
-        desc: &TupleDesc,
-        terms: Terms,
-    ) -> Result<Self> {
-        let (mut parts, mut readings) =
-            (Vec::<Part<S>>::with_capacity(files.len()), HashMap::new());
-        let key = shared.key.as_ref().ok().map(|key| &key.shown);
-        for file in files {
-            let reading = match readings.entry(file.stored.id()) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(
-                    Reading::new(&file.stored, (desc, terms), key)
-                        .map_err(|it| file.blame(None, it))?,
-                ),
-            };
-            let first_row =
-                parts.last().map_or(0, |last| last.first_row + last.file.numbered_rows().0);
-            parts.push(Part { file: Arc::clone(file), first_row, reading: reading.clone() });
-        }
-        Ok(Self { parts: parts.into(), desc: desc.clone(), shared })
+    fn reading(shared: Arc<Shared<S>>, desc: TupleDesc, terms: Terms) -> Result<Self> {
+        let mut first_row = 0;
+        let slots = (0..shared.files.len()).map(|index| {
+            first_row += index.checked_sub(1).map_or(0, |before| shared.files.rows(before));
+            Slot { first_row, part: OnceLock::new() }
+        });
+        let table =
+            Self { slots: slots.collect(), desc, terms, readings: Recent::new().into(), shared };
+        // A commit vouches for its parts. Without one, a file that does not fit must show now.
+        let count = table.slots.len();
+        let unproven = match table.shared.files {
+            Files::Open(_) => 0..count,
+            Files::Listed(_) if terms == Terms::Derived => count.saturating_sub(1)..count,
+            Files::Listed(_) => 0..0,
+        };
+        unproven.into_iter().try_for_each(|index| table.part(index).map(drop)).map(|()| table)
     }
 
     /// The same rows, matched to any descriptor on these terms.
     pub(crate) fn matched_to(&self, desc: &TupleDesc, terms: Terms) -> Result<Self> {
-        let files = self.parts.iter().map(|part| &part.file);
-        Self::reading(files, Arc::clone(&self.shared), desc, terms)
+        Self::reading(Arc::clone(&self.shared), desc.clone(), terms)
     }
 
+    /// The part of a table that has just one, if it is open. That of a single file always is.
     #[inline(always)]
-    pub(in crate::file) fn newest(&self) -> &Outline<S> {
-        &self.parts[self.parts.len() - 1].file
+    pub(super) fn only_part(&self) -> Option<&Part<S>> {
+        if let [only] = &*self.slots { only.part.get() } else { None }
     }
 
-    /// The position of the part that a row would be in. A row past the end gets the last part.
+    /// A part, which stays open for as long as the table does.
+    #[inline]
+    pub(super) fn part(&self, index: usize) -> Result<&Part<S>> {
+        let slot = &self.slots[index].part;
+        if let Some(part) = slot.get() {
+            return Ok(part);
+        }
+        let part = self.read_as_part(index, self.shared.files.keep(index)?)?;
+        Ok(slot.get_or_init(|| part))
+    }
+
+    /// A part for a caller that soon moves on. One that it has to open is not kept.
+    pub(super) fn visit(&self, index: usize) -> Result<Part<S>> {
+        let kept = self.slots[index].part.get().cloned();
+        kept.map_or_else(|| self.read_as_part(index, self.shared.files.visit(index)?), Ok)
+    }
+
+    #[inline(never)]
+    fn read_as_part(&self, index: usize, file: Arc<Outline<S>>) -> Result<Part<S>> {
+        let (commit, key) = (self.shared.files.commit(), self.searchable_key().ok());
+        let listed = commit.map(|commit| (&commit.parts[index].ids, &*commit.columns));
+        let read = || {
+            let stored =
+                listed.map(|(ids, columns)| renamed(&file.stored, ids, columns)).transpose()?;
+            let (stored, columns) =
+                (stored.as_ref().unwrap_or(&file.stored), listed.map(|it| it.1));
+            Reading::new(stored, (&self.desc, self.terms), key.map(|key| &key.shown), columns)
+        };
+        let has_key = key.is_none_or(|key| {
+            let types = |fields| <[Field]>::iter(fields).map(Field::data_type);
+            types(key_fields_of(&file)).eq(types(key.desc.schema().fields()))
+        });
+        let known_by = (file.stored.id(), listed.map(|(ids, _)| ids.clone()));
+        let reading =
+            if has_key { self.readings.get_or_make(known_by, read) } else { Err(odd_key()) };
+        let reading = reading.map_err(|error| file.blame(None, error))?;
+        Ok(Part { file, first_row: self.slots[index].first_row, reading })
+    }
+
+    /// The part that holds a row. In a table of one part, any row gets that part.
     #[inline(always)]
-    pub(super) fn part_near(&self, row: u64) -> usize {
-        if self.parts.len() == 1 {
-            0
-        } else {
-            self.parts.partition_point(|it| it.first_row <= row) - 1
+    pub(super) fn part_at(&self, row: u64) -> Result<&Part<S>> {
+        match self.only_part() {
+            Some(only) => Ok(only),
+            None => self.part(self.part_of(row)?),
         }
     }
 
     /// The position of the part that holds a row.
     pub(super) fn part_of(&self, row: u64) -> Result<usize> {
-        match (self.numbered_rows(), &*self.parts) {
-            (count, _) if row < count => Ok(self.part_near(row)),
-            (_, [only]) => Err(only.file.no_row(row)),
+        match (self.numbered_rows(), self.only_part()) {
+            (count, _) if row < count => {
+                Ok(self.slots.partition_point(|it| it.first_row <= row) - 1)
+            }
+            (_, Some(only)) => Err(only.file.no_row(row)),
             (count, _) => Err(self.blame(Error::out_of_range("row", row, count))),
         }
     }
 
     pub(super) fn numbered_rows(&self) -> u64 {
-        self.parts[self.parts.len() - 1].first_row + self.newest().numbered_rows().0
+        let last = self.slots.last();
+        last.map_or(0, |last| last.first_row + self.shared.files.rows(self.slots.len() - 1))
     }
 
-    /// Whether all the rows lie as the table's descriptor says.
+    /// The key, if rows can be found by it.
+    #[inline(always)]
+    pub(super) fn searchable_key(&self) -> Result<&FileKey> {
+        match (&self.shared.key, &self.shared.odd_key) {
+            (Some(key), None) => Ok(key),
+            _ => Err(self.why_unsearchable()),
+        }
+    }
+
+    #[cold]
+    fn why_unsearchable(&self) -> Error {
+        let no_key = || ErrorKind::NoIndex("the table has no key; write it again with one".into());
+        self.shared.odd_key.clone().unwrap_or_else(|| self.blame(no_key().into()))
+    }
+
+    /// Whether all the rows are known to lie as the table's descriptor says.
     #[cfg(feature = "arrow")]
     pub(crate) fn has_one_layout(&self) -> bool {
-        self.parts.iter().all(|part| !part.reading.shown.is_matched())
+        // Parts in memory cost little to open, and the scan that follows needs them all.
+        let is_current = |index| match S::IS_IN_MEMORY {
+            true => self.part(index).ok(),
+            false => self.slots[index].part.get(),
+        };
+        (0..self.slots.len())
+            .all(|index| is_current(index).is_some_and(|it| !it.reading.shown.is_matched()))
     }
 
     /// Adds the table's path to an error.
@@ -209,9 +317,9 @@ impl<S: Fetch> Table<S> {
     /// The same table under `desc`, which may be a projection. Its handles then take the fastest way.
     ///
     /// # Errors
-    /// Fails if `desc` is neither equal to the newest file's descriptor nor a projection of it.
+    /// Fails if `desc` is neither equal to the table's descriptor nor a projection of it.
     pub fn with_desc(&self, desc: &TupleDesc) -> Result<Self> {
-        check_same_tuples(self.newest(), desc)?;
+        self.shared.check_same_tuples(desc)?;
         self.matched_to(desc, Terms::Folder)
     }
 
@@ -220,112 +328,58 @@ impl<S: Fetch> Table<S> {
     /// # Errors
     /// Fails only for a bare file that has a bad page.
     pub fn row_count(&self) -> Result<u64> {
-        let cut = self.newest().numbered_rows().1;
+        let cut = self.only_part().and_then(|part| part.file.numbered_rows().1);
         cut.map_or(Ok(self.numbered_rows()), |error| Err(self.blame(error.clone())))
     }
 
-    /// The fields of the key that [`find`](Self::find) takes, if the newest file has one.
+    /// The fields of the key that [`find`](Self::find) takes, if the table has one.
     pub fn key(&self) -> Option<&Schema> {
-        key_of(self.newest())
-    }
-
-    /// Checks that all files have the same key, or that none has one. It reads nothing.
-    ///
-    /// # Errors
-    /// Gives [`NoIndex`](ErrorKind::NoIndex) for a file whose key is not that of the newest.
-    pub(in crate::file) fn check_keys(&self) -> Result<()> {
-        check_keys(self.parts.iter().map(|part| &*part.file), self.newest())
+        self.shared.key.as_ref().map(|key| key.desc.schema())
     }
 
     /// The path of the file or the folder, if the table was opened by one.
     pub fn path(&self) -> Option<&Path> {
-        self.shared.path.as_deref()
-    }
-
-    /// The paths of the folder and of all the files, for [`AtomicFile::create_from`](crate::file::AtomicFile::create_from).
-    pub fn paths(&self) -> Vec<PathBuf> {
-        let files = self.parts.iter().filter_map(|part| part.file.path.as_deref());
-        let mut paths = Vec::from_iter(self.path().into_iter().chain(files).map(Path::to_owned));
-        paths.dedup();
-        paths
-    }
-
-    /// Whether a file that is written to `path` would replace one of the table's, or join its folder.
-    pub fn owns(&self, path: impl AsRef<Path>) -> bool {
-        let own =
-            Vec::from_iter(self.paths().iter().filter_map(|path| std::fs::canonicalize(path).ok()));
-        names_reached_by(path.as_ref()).any(|name| {
-            let folder = name.parent().filter(|_| folder::is_part(&name));
-            own.iter().any(|own| *own == name || Some(&**own) == folder)
-        })
-    }
-
-    /// Each file as a table of its own, oldest first. One of an earlier schema shows that schema.
-    pub fn files(&self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
-        self.parts.iter().map(|part| self.alone(part))
-    }
-
-    /// The file that holds a row, as [`files`](Self::files) gives it, and the row's number there.
-    ///
-    /// # Errors
-    /// Fails if there is no such row.
-    pub fn file_of(&self, row: u64) -> Result<(Self, u64)> {
-        let part = &self.parts[self.part_of(row)?];
-        Ok((self.alone(part), row - part.first_row))
-    }
-
-    fn alone(&self, Part { file, .. }: &Part<S>) -> Self {
-        let desc = file.stored.stores_like(&self.desc).then_some(&self.desc);
-        Self::new(vec![Arc::clone(file)], file.path.as_deref(), desc)
-            .expect("a file reads under a descriptor that stores as its own does")
+        self.shared.origin.path.as_deref()
     }
 }
 
-fn key_of<S>(file: &Outline<S>) -> Option<&Schema> {
-    file.index.as_ref().map(|index| index.key.desc.schema())
-}
-
-fn check_keys<'a, S: Fetch>(
-    mut files: impl Iterator<Item = &'a Outline<S>>,
-    newest: &'a Outline<S>,
-) -> Result<()> {
-    let names = |file| key_of(file).into_iter().flatten().map(Field::name);
-    let Some(odd) = files.find(|&file| !names(file).eq(names(newest))) else { return Ok(()) };
-    let [own, key] = [odd, newest].map(|file| match key_of(file) {
-        Some(_) => format!("the key ({})", Vec::from_iter(names(file)).join(", ")),
-        None => "no key".into(),
-    });
-    let why =
-        format!("it has {own}, and the rows after it {key}; migrate the folder to change its key");
-    Err(odd.blame(None, ErrorKind::NoIndex(why.into()).into()))
-}
-
-/// The error says where the two differ first.
-fn check_same_tuples<S: Fetch>(file: &Outline<S>, given: &Layout) -> Result<()> {
-    if file.stored.stores_like(given) {
-        return Ok(());
-    }
-    let why = match file.stored.stored_schema().first_difference(given.stored_schema()) {
-        Some([ours, theirs]) => format!("the file has {ours} where the descriptor has {theirs}"),
-        None => {
-            "the file has the descriptor's fields, but another dialect, padding or null bits".into()
+impl<S: Fetch> Shared<S> {
+    /// The error says where the two differ first.
+    fn check_same_tuples(&self, given: &Layout) -> Result<()> {
+        if self.whole.stores_like(given) {
+            return Ok(());
         }
-    };
-    Err(file.blame(None, ErrorKind::SchemaMismatch(why.into()).into()))
+        let why = match self.whole.stored_schema().first_difference(given.stored_schema()) {
+            Some([ours, theirs]) => {
+                format!("the file has {ours} where the descriptor has {theirs}")
+            }
+            None => {
+                "the file has the descriptor's fields, but another dialect, padding or null bits"
+                    .into()
+            }
+        };
+        let error = Error::from(ErrorKind::SchemaMismatch(why.into()));
+        Err(self.origin.path.iter().fold(error, |error, path| error.in_file(path)))
+    }
 }
 
 impl<S> Clone for Table<S> {
     fn clone(&self) -> Self {
-        let (parts, shared) = (Arc::clone(&self.parts), Arc::clone(&self.shared));
-        Self { parts, desc: self.desc.clone(), shared }
+        Self {
+            slots: Arc::clone(&self.slots),
+            desc: self.desc.clone(),
+            terms: self.terms,
+            readings: Arc::clone(&self.readings),
+            shared: Arc::clone(&self.shared),
+        }
     }
 }
 
 impl<S> fmt::Debug for Table<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Table")
-            .field("path", &self.shared.path)
-            .field("files", &self.parts.len())
+            .field("path", &self.shared.origin.path)
+            .field("files", &self.slots.len())
             .field("desc", &self.desc)
             .finish_non_exhaustive()
     }

@@ -3,6 +3,7 @@
 use core::cmp::Ordering;
 use core::ops::{Bound, Range, RangeBounds};
 
+use super::files::Files;
 use super::parts::Table;
 use super::storage::Storage;
 use crate::error::{ErrorKind, Result};
@@ -23,7 +24,7 @@ impl<S: Storage> Table<S> {
     /// Gives [`NoIndex`](ErrorKind::NoIndex) unless the table [is in key order](Self::is_in_key_order).
     /// It also fails if a value is of another type than its field, or if a row on the way is bad.
     pub fn key_range<K: KeyValues>(&self, keys: impl RangeBounds<K>) -> Result<Range<u64>> {
-        let key = self.shared.key.as_ref().map_err(Clone::clone)?;
+        let key = self.searchable_key()?;
         if !self.is_in_key_order()? {
             let why =
                 "a range of keys needs rows that were written in key order, and these were not";
@@ -60,16 +61,22 @@ impl<S: Storage> Table<S> {
     /// Whether the table has a key and its rows are in that order, as [`key_range`](Self::key_range) needs.
     ///
     /// # Errors
-    /// In a folder, the first call reads the rows on either side of where two files meet. It fails if
-    /// one of those is bad.
+    /// In a folder, the first call reads the rows on either side of where two parts meet, unless their
+    /// bounds tell. It fails if one of those rows is bad.
     pub fn is_in_key_order(&self) -> Result<bool> {
-        let Ok(key) = &self.shared.key else { return Ok(false) };
+        let Ok(key) = self.searchable_key() else { return Ok(false) };
         if let Some(&known) = self.shared.is_in_order.get() {
             return Ok(known);
         }
-        let mut indexes = self.parts.iter().flat_map(|part| &part.file.index);
-        let mut is_in_order = indexes.all(|index| index.is_in_order);
-        let mut seams = self.parts.iter().map(|part| part.first_row);
+        let mut is_in_order = match &self.shared.files {
+            Files::Open(files) => files.iter().flat_map(|it| &it.index).all(|it| it.is_in_order),
+            Files::Listed(listed) => listed.commit.parts.iter().all(|it| it.facts.is_in_order == 1),
+        };
+        // Bounds take a zero or a NaN for all its forms, which the order of keys tells apart.
+        let parts = self.shared.files.commit().filter(|_| !key.has_floats()).map(|it| &it.parts);
+        let is_plain = |at: usize| parts.is_some_and(|it| it[at - 1].bounds[1] < it[at].bounds[0]);
+        let mut seams =
+            (1..self.slots.len()).filter(|&at| !is_plain(at)).map(|at| self.slots[at].first_row);
         while is_in_order
             && let Some(row) = seams.find(|row| (1..self.numbered_rows()).contains(row))
         {

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// A value of the source, to be written to the target.
-pub(super) struct Converted<'a>(Value<'a>, &'a Match);
+pub(super) struct Converted<'a>(pub Value<'a>, pub &'a Match);
 
 impl ToField for Converted<'_> {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {

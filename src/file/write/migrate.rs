@@ -1,18 +1,17 @@
 //! Rewriting a table under another descriptor.
 
-use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::conversion::each_field;
+use super::rewrite::rewrite;
 use super::writer::{FileWriter, WriteOptions};
 use crate::error::{Error, Result};
 use crate::evolution::{Pinned, Terms};
-use crate::file::table::{Cursor, Storage, Table};
+use crate::file::table::{RowRange, Storage, Table};
 use crate::layout::{Pairs, Source};
-use crate::{Evolution, Field, Layout, Schema, TupleBuilder, TupleDesc, TupleView};
+use crate::{Evolution, Field, Layout, Schema, TupleDesc};
 
 /// Rows between two reports of progress.
 const REPORT_EVERY: u64 = 4096;
@@ -108,8 +107,8 @@ impl Migration {
     }
 
     /// Streams the rows of `source` to a path or another [`Destination`], and returns their number.
-    /// The source is only read. The files of a folder are merged into one, and each is matched under
-    /// the names that it stores.
+    /// The source is only read. The files of a folder are merged into one, and each is matched by
+    /// the columns that it stores.
     ///
     /// # Errors
     /// It fails before any row if the schemas cannot be matched, in which case every mismatch is listed,
@@ -127,18 +126,8 @@ impl Migration {
         let pairs = evolution.pairs(Terms::Migration, desc, &self.renamed(desc, desc, target)?)?;
         let key =
             self.key.clone().map_or_else(|| kept_key(source.key(), desc, target, &pairs), Ok)?;
-        // Each file is matched under its own names, which the table may no longer show.
-        let files =
-            if desc.is_projection() { vec![source.clone()] } else { source.files().collect() };
-        let mut matched = HashMap::from([(desc.id(), pairs)]);
-        for file in &files {
-            if let Entry::Vacant(new) = matched.entry(file.desc().id()) {
-                let pinned = self.renamed(desc, file.desc(), target)?;
-                let pairs = evolution.pairs(Terms::Migration, file.desc(), &pinned);
-                new.insert(pairs.map_err(|error| file.blame(error))?);
-            }
-        }
-        let files = files.iter().map(|file| (file, &matched[&file.desc().id()]));
+        // A part that cannot be matched must show before any row is written.
+        self.each_stretch(source, evolution, |_, _| Ok(()))?;
         let mut options =
             WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size())).key(key);
         match to.into() {
@@ -148,33 +137,53 @@ impl Migration {
                     return Err(Error::invalid_input(why).in_file(&path));
                 }
                 options.sources = source.paths();
-                self.copy(files, options.create(path, target)?)?.finish()
+                self.copy(source, evolution, options.create(path, target)?)?.finish()
             }
             Destination::Stream(out) => {
-                let writer = self.copy(files, options.stream(out, target)?)?;
+                let writer = self.copy(source, evolution, options.stream(out, target)?)?;
                 let rows = writer.row_count();
                 writer.into_inner().map(|_| rows)
             }
         }
     }
 
-    fn copy<'a, S: Storage, W: Write>(
+    /// Each part is matched under its own columns, so that the evolution's defaults fill those that it lacks.
+    fn each_stretch<S: Storage>(
         &self,
-        files: impl Iterator<Item = (&'a Table<S>, &'a Pairs)>,
+        source: &Table<S>,
+        evolution: &Evolution,
+        mut visit: impl FnMut((&Table<S>, RowRange), &Pairs) -> Result<()>,
+    ) -> Result<()> {
+        let mut last: Option<(TupleDesc, Pairs)> = None;
+        for stretch in source.stretches() {
+            let (table, rows) = stretch?;
+            let matched = || -> Result<_> {
+                let pinned = self.renamed(source.desc(), table.desc(), evolution.desc())?;
+                let pairs = evolution.pairs(Terms::Migration, table.desc(), &pinned);
+                Ok((table.desc().clone(), pairs.map_err(|error| table.blame(error))?))
+            };
+            let known = last.take().filter(|(desc, _)| desc.id() == table.desc().id());
+            visit((&table, rows), &last.insert(known.map_or_else(matched, Result::Ok)?).1)?;
+        }
+        Ok(())
+    }
+
+    fn copy<S: Storage, W: Write>(
+        &self,
+        source: &Table<S>,
+        evolution: &Evolution,
         mut writer: FileWriter<W>,
     ) -> Result<FileWriter<W>> {
-        let report = |rows| self.progress.iter().for_each(|report| report(rows));
-        let mut builder = TupleBuilder::new(writer.desc());
-        for (file, pairs) in files {
-            let mut rows = Cursor::new(file, ..);
-            while let Some(row) = rows.next_view() {
-                let tuple =
-                    convert(row?, pairs, &mut builder).map_err(|error| rows.blame(error))?;
-                if (writer.push_bytes(tuple)? + 1).is_multiple_of(REPORT_EVERY) {
+        let (target, report) =
+            (writer.desc().clone(), |rows| self.progress.iter().for_each(|report| report(rows)));
+        self.each_stretch(source, evolution, |rows, pairs| {
+            rewrite(rows, (&target, pairs), |_, row| {
+                if (writer.push(row)? + 1).is_multiple_of(REPORT_EVERY) {
                     report(writer.row_count());
                 }
-            }
-        }
+                Ok(())
+            })
+        })?;
         report(writer.row_count());
         Ok(writer)
     }
@@ -215,16 +224,6 @@ fn kept_key(
         Ok(target.schema().fields()[new].name().into())
     };
     key.into_iter().flatten().map(new_name).collect()
-}
-
-fn convert<'b>(
-    row: TupleView<'_>,
-    pairs: &Pairs,
-    builder: &'b mut TupleBuilder,
-) -> Result<&'b [u8]> {
-    let mut tuple = builder.start();
-    each_field(row.as_struct(), pairs, |to, value| tuple.set(to, value).map(drop))?;
-    tuple.finish()
 }
 
 impl fmt::Debug for Migration {

@@ -1,12 +1,14 @@
-//! Writing files: the writer, its index, adding files to a folder, and rewriting a table.
+//! Writing files: the writer, its index, changing a folder, and rewriting a table.
 
-mod append;
 mod conversion;
+mod folder;
 mod indexer;
 mod migrate;
 mod pages;
+mod rewrite;
 mod writer;
 
+pub use folder::{FolderWriter, Vacuumed, WriteMode};
 pub use migrate::{Destination, Migration};
 pub use writer::{FileWriter, WriteOptions};
 

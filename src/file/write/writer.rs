@@ -13,7 +13,6 @@ use crate::file::format::dense::{Dense, FORMAT_VERSION, MAX_DATA_PAGES, Root, Tr
 use crate::file::format::dense_page::{Identity, MAX_RECORD_BYTES, page_len};
 use crate::file::format::{PageKind, Post, check_page_size};
 use crate::file::storage::AtomicFile;
-use crate::file::table::Dataset;
 use crate::layout::descriptor::CRC;
 use crate::limits::MIN_PAGE_BYTES;
 use crate::tuple::Gate;
@@ -39,7 +38,7 @@ const MOST_ROWS_IN_PAGE: usize = 4096;
 #[must_use]
 pub struct WriteOptions {
     page_size: usize,
-    key: Vec<String>,
+    pub(super) key: Vec<String>,
     /// The files that the rows come from. The new file is open to no one who cannot read them.
     pub(in crate::file) sources: Vec<PathBuf>,
 }
@@ -73,31 +72,23 @@ impl WriteOptions {
         Self { key: fields.into_iter().map(|name| name.as_ref().into()).collect(), ..self }
     }
 
-    /// Starts a file that [`finish`](FileWriter::finish) adds to the [`Dataset`] in
-    /// `folder`, as [`AtomicFile::append`] does. Without a [key](Self::key), it takes the folder's.
-    ///
-    /// # Errors
-    /// Those of [`stream`](Self::stream) and [`AtomicFile::append`], or the folder's newest file does
-    /// not open. It is `finish` that holds the schema and the key to those of the older files.
-    pub fn append(&self, folder: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
-        let (folder, mut options) = (folder.as_ref(), self.clone());
-        if let Some(key) = Dataset::newest_in(folder)?.as_ref().and_then(|file| file.key())
-            && self.key.is_empty()
-        {
-            options = options.key(key.fields().iter().map(|field| field.name()));
-        }
-        let mut writer = options.stream(AtomicFile::append_from(folder, &self.sources)?, desc)?;
-        writer.pages.path = Some(folder.into());
-        Ok(writer)
-    }
-
     /// Starts an [`AtomicFile`] at `path` for all the stored fields of `desc`.
     ///
     /// # Errors
     /// Those of [`stream`](Self::stream) and [`AtomicFile::create`].
     pub fn create(&self, path: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
-        let mut writer = self.stream(AtomicFile::create_from(&path, &self.sources)?, desc)?;
-        writer.pages.path = Some(path.as_ref().into());
+        self.stream_to(AtomicFile::create_from(&path, &self.sources)?, path.as_ref(), desc)
+    }
+
+    /// As [`Self::stream`], with a path for the errors of writing to name.
+    pub(super) fn stream_to(
+        &self,
+        file: AtomicFile,
+        path: &Path,
+        desc: &TupleDesc,
+    ) -> Result<FileWriter> {
+        let mut writer = self.stream(file, desc)?;
+        writer.pages.path = Some(path.into());
         Ok(writer)
     }
 

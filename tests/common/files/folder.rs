@@ -65,7 +65,8 @@ pub fn reads_as_its_files(
     let ids = Vec::from_iter((0..=count).map(|row| id_of(table.get(row))));
     assert_eq!(ids[rows.len()..], [Some(Some(1)), None]);
     assert_eq!(table.file_of(count - 1).unwrap().1, 0);
-    let mut keys = table.files().map(|file| Some(file.key()?.fields()[0].name().to_owned()));
+    let mut keys =
+        table.files().map(|file| Some(file.unwrap().key()?.fields()[0].name().to_owned()));
     let keys_agree = keys.next() == keys.next() && file.key().is_none_or(|key| key.len() == 1);
     let range = any_range(dice, |dice| dice.below(ids.len() + 1) as u64);
     let within = (0..).zip(&ids).filter(|(row, _)| range.contains(row));

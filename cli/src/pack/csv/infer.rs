@@ -13,7 +13,7 @@ use super::spelling::Spelling::{self, *};
 use super::spelling::null_word;
 use crate::console::{self, quoted};
 use crate::failure::{Failure, Result};
-use crate::pack::guess::{Guess, Tally, Witness};
+use crate::pack::guess::{Guess, Tally, Witness, is_guessed};
 use crate::pack::options::Args;
 
 /// A column's cells under one spelling.
@@ -43,6 +43,9 @@ pub fn infer(
 ) -> Result<Vec<(Field, Spelling)>> {
     let mut columns: Vec<_> = sheet.header.columns.iter().map(|_| Column::default()).collect();
     if columns.is_empty() {
+        if let Some(schema) = args.table_schema() {
+            return Ok(schema.fields().iter().map(|field| (field.clone(), Plain)).collect());
+        }
         return Err(
             Failure::data("there is no header to infer a schema from").hint("give --schema")
         );
@@ -62,7 +65,9 @@ pub fn infer(
     })?;
     let header = sheet.into_header();
 
-    if let Some(line) = first_line.filter(|_| args.csv.skip.is_none() && args.types.is_empty()) {
+    let is_unguided =
+        args.csv.skip.is_none() && args.types.is_empty() && args.table_schema().is_none();
+    if let Some(line) = first_line.filter(|_| is_unguided) {
         check_first_row(&columns, line)?;
     }
 
@@ -73,6 +78,17 @@ pub fn infer(
     let mut looks_like_data = false;
     let mut fields = Vec::new();
     for (index, (column, (_, name))) in columns.iter().zip(&header.columns).enumerate() {
+        if let Some(settled) = args.settled(name).filter(|_| args.typed(name).is_none()) {
+            let (field, spelling) = column.beside(settled, name, &context)?;
+            if !is_guessed(settled) || spelling != Plain {
+                codes.forget(index);
+            }
+            fields.push((field, spelling));
+            continue;
+        }
+        if args.drops(name) {
+            continue;
+        }
         let spelling =
             if args.typed(name).is_some() { Plain } else { column.spelling(name, &context)? };
         let data_type = column.readings[spelling as usize].tally.data_type();
@@ -237,6 +253,23 @@ impl Column {
             }
             _ => Err(self.ambiguous(name, &open)),
         }
+    }
+
+    /// The field to offer to a table whose column has the type `settled`, and how the cells are spelled.
+    fn beside(
+        &self,
+        settled: &DataType,
+        name: &str,
+        context: &Context<'_>,
+    ) -> Result<(Field, Spelling)> {
+        let spelling = match if is_guessed(settled) { self.spelling(name, context)? } else { Plain }
+        {
+            Plain => context.args.spelling_of(settled),
+            shown => shown,
+        };
+        let data_type = self.readings[spelling as usize].tally.type_beside(settled, name)?;
+        let is_nullable = self.has_null || (self.null_word.is_some() && *settled != DataType::Text);
+        Ok((Field::new(name, FieldType::new(data_type, is_nullable)), spelling))
     }
 
     fn as_text(&self, name: &str) -> Field {

@@ -8,6 +8,8 @@ mod records;
 mod sheet;
 mod spelling;
 
+use std::collections::HashMap;
+
 use tupleview::{DataType, Field, FieldType, Scoped, TupleBuilder, TupleFormat, json};
 
 use self::codes::Codes;
@@ -34,12 +36,13 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     let dialect = Dialect::find(&sample, &args.csv)?;
     let mut codes = Codes::default();
     let (schema, spellings) = match &args.schema {
-        Some(schema) => (schema.clone(), Vec::new()),
+        Some(schema) => (schema.clone(), HashMap::new()),
         None => {
             let sheet = Sheet::open(input.first_pass()?, &sample, &dialect, args)?;
-            let (fields, spellings): (Vec<_>, _) =
-                infer::infer(sheet, dialect.delimiter, args, &mut codes)?.into_iter().unzip();
-            (args.settle(fields)?, spellings)
+            let inferred = infer::infer(sheet, dialect.delimiter, args, &mut codes)?;
+            let spellings =
+                inferred.iter().map(|(field, it)| (field.name().to_owned(), *it)).collect();
+            (args.settle(inferred.into_iter().map(|(field, _)| field))?, spellings)
         }
     };
 
@@ -55,7 +58,7 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     });
     let target = |index: usize| {
         let field = &schema.fields()[index];
-        let inferred = spellings.get(index).filter(|_| args.typed(field.name()).is_none());
+        let inferred = spellings.get(field.name()).filter(|_| args.typed(field.name()).is_none());
         Target {
             index,
             field,
@@ -75,12 +78,12 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
         let mut builder = TupleBuilder::new(writer.desc());
         let empty_rows = sheet.for_each_row(|row| {
             let mut tuple = builder.start();
-            for (target, entry) in targets.iter().zip(row.entries()) {
-                let Some(target @ &Target { index, field, .. }) = target.as_ref() else { continue };
+            for (column, (target, entry)) in targets.iter().zip(row.entries()).enumerate() {
+                let Some(target @ &Target { field, .. }) = target.as_ref() else { continue };
                 target.set(entry, &options, &mut tuple)?;
                 if let Entry::Text(text) = entry {
                     let as_text = || FieldType::new(DataType::Text, field.is_nullable());
-                    codes.check(index, text.trim_ascii(), || Field::new(field.name(), as_text()));
+                    codes.check(column, text.trim_ascii(), || Field::new(field.name(), as_text()));
                 }
             }
             Ok(writer.push_bytes(tuple.finish()?).map(drop)?)

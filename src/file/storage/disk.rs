@@ -1,0 +1,85 @@
+//! The steps by which a file is published. Each goes through [`attempt`], where tests step in.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+
+/// Starts the name of every file that is still being written.
+pub const TEMPORARY_PREFIX: &str = ".tupleview-";
+pub const TEMPORARY_SUFFIX: &str = ".tmp";
+
+/// Runs one operation on the file or folder at `path`. `action` completes the words "cannot ...".
+pub fn attempt<T>(
+    action: &'static str,
+    path: &Path,
+    operation: impl FnOnce() -> io::Result<T>,
+) -> Result<T> {
+    let outcome = intercept(action, path).and_then(|()| operation());
+    outcome.map_err(|cause| Error::io(action, &cause).in_file(path))
+}
+
+#[cfg(test)]
+pub use hook::intercept;
+
+/// Does nothing but in tests.
+#[cfg(not(test))]
+pub fn intercept(_action: &'static str, _path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// Makes the names in a folder durable. Only Unix can open a folder to do that.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+/// Names for temporary files, which only their owner can open.
+pub fn temporary_names<'a>(prefix: &'a str, suffix: &'a str) -> tempfile::Builder<'a, 'a> {
+    let mut names = tempfile::Builder::new();
+    names.prefix(prefix).suffix(suffix);
+    names
+}
+
+/// A temporary file with the rights that `File::create` would give it.
+pub fn ordinary_temporary(folder: &Path) -> io::Result<NamedTempFile> {
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut names = temporary_names(TEMPORARY_PREFIX, TEMPORARY_SUFFIX);
+    #[cfg(unix)]
+    names.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    names.tempfile_in(folder)
+}
+
+#[cfg(test)]
+pub mod hook {
+    use std::cell::Cell;
+    use std::io;
+    use std::path::Path;
+
+    type Hook = Box<dyn FnMut(&'static str, &Path) -> io::Result<()>>;
+
+    thread_local! {
+        static HOOK: Cell<Option<Hook>> = const { Cell::new(None) };
+    }
+
+    /// Runs `work`, and calls `hook` before each of its operations. An error fails the operation.
+    /// What the hook itself does to the disk passes unseen.
+    pub fn during<T>(
+        hook: impl FnMut(&'static str, &Path) -> io::Result<()> + 'static,
+        work: impl FnOnce() -> T,
+    ) -> T {
+        let outer = HOOK.replace(Some(Box::new(hook)));
+        let outcome = work();
+        HOOK.set(outer);
+        outcome
+    }
+
+    pub fn intercept(action: &'static str, path: &Path) -> io::Result<()> {
+        let Some(mut hook) = HOOK.take() else { return Ok(()) };
+        let outcome = hook(action, path);
+        HOOK.set(Some(hook));
+        outcome
+    }
+}

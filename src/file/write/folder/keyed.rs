@@ -1,0 +1,315 @@
+//! Replacing and removing rows by key. The changes lie in keyed files, so memory holds only bits of them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::workshop::{Base, Planned, Workshop, each_key, usable_key};
+use crate::error::{ErrorKind, Result};
+use crate::file::format::columns::Columns;
+use crate::file::format::commit::{Commit, Entry, Ids, cut};
+use crate::file::format::index::FileKey;
+use crate::file::table::FileReader;
+use crate::file::table::files::odd_key;
+use crate::{OwnedTuple, TupleView, Value};
+
+/// Looking a key up in an index costs about as much as scanning so many keys.
+const SCANNED_PER_LOOKUP: u64 = 32;
+
+/// Says of most keys that they are not among the changes. It has two bits of one word for each key.
+struct Filter(Vec<u64>);
+
+impl Filter {
+    const MOST_WORDS: u64 = 1 << 21;
+
+    fn for_keys(count: u64) -> Self {
+        Self(vec![0; count.div_ceil(2).clamp(1, Self::MOST_WORDS).next_power_of_two() as usize])
+    }
+
+    #[inline]
+    fn bits_of(&self, hash: u64) -> (usize, u64) {
+        ((hash >> 12) as usize & (self.0.len() - 1), 1 << (hash & 63) | 1 << (hash >> 6 & 63))
+    }
+
+    #[inline]
+    fn may_have(&self, hash: u64) -> bool {
+        let (word, bits) = self.bits_of(hash);
+        self.0[word] & bits == bits
+    }
+
+    fn add(&mut self, hash: u64) {
+        let (word, bits) = self.bits_of(hash);
+        self.0[word] |= bits;
+    }
+}
+
+/// The rows of an upsert or the keys of a deletion, and what has been made of them so far.
+pub struct Keyed {
+    /// Whether the changes are rows that take the place of others, and not just keys.
+    has_rows: bool,
+    changes: Vec<Planned>,
+    /// Those of the changes.
+    columns: Arc<Columns>,
+    all: Filter,
+    repeated: Filter,
+    /// A bit for each row of the changes, which is set once its key has its row in the table.
+    placed: Vec<u64>,
+    /// There is none before the first try, or after one that failed half way.
+    done: Option<Done>,
+}
+
+/// It stays good for as long as the parts that had any of the keys are in the table.
+#[derive(Default)]
+struct Done {
+    /// By the name of a part of the table.
+    outcomes: HashMap<String, Outcome>,
+    /// The rows whose keys the table lacked.
+    added: Option<Vec<Planned>>,
+}
+
+#[derive(Default)]
+struct Outcome {
+    /// `None` if the part stays as it is.
+    parts: Option<Vec<Planned>>,
+    matches: u64,
+}
+
+/// What becomes of a row that has one of the keys.
+enum Fate {
+    Replaced(OwnedTuple),
+    Removed,
+}
+
+impl Keyed {
+    /// `changes` read in place under `columns`, and have its key.
+    pub fn new(
+        shop: &Workshop<'_>,
+        changes: Vec<Planned>,
+        columns: Arc<Columns>,
+        has_rows: bool,
+    ) -> Result<Self> {
+        let count = changes.iter().map(|part| part.entry.facts.rows.get()).sum();
+        let (all, repeated) = (Filter::for_keys(count), Filter::for_keys(count));
+        let placed = vec![0; count.div_ceil(64) as usize];
+        let mut this = Self { has_rows, changes, columns, all, repeated, placed, done: None };
+        let changes = this.open(shop)?;
+        let Self { all, repeated, .. } = &mut this;
+        each_change(&changes, |key, row| {
+            let hash = key.desc.united_hash(row);
+            if all.may_have(hash) {
+                repeated.add(hash)
+            } else {
+                all.add(hash)
+            }
+            Ok(true)
+        })?;
+        Ok(this)
+    }
+
+    /// The changes as a table. Their names change when they are committed, so it is opened for each try.
+    fn open(&self, shop: &Workshop<'_>) -> Result<Base> {
+        let parts = self.changes.iter().map(Planned::entry_now).collect();
+        Base::new(
+            shop.staging,
+            Commit { parts, columns: Arc::clone(&self.columns), ..Commit::void(0) },
+        )
+    }
+
+    /// How many rows of the table had one of the keys, when it was last applied.
+    pub fn matches(&self) -> u64 {
+        self.done
+            .iter()
+            .flat_map(|done| done.outcomes.values())
+            .map(|outcome| outcome.matches)
+            .sum()
+    }
+
+    /// The parts of `base` with the changes made. `conform` gives the parts that must take the place
+    /// of one before it can be searched. Only parts that no earlier call has seen are read.
+    pub fn apply(
+        &mut self,
+        shop: &Workshop<'_>,
+        base: &Base,
+        columns: &Columns,
+        conform: impl Fn(usize) -> Result<Option<Vec<Planned>>>,
+    ) -> Result<Vec<Planned>> {
+        let (changes, parts) = (self.open(shop)?, &base.commit().parts);
+        let live: HashSet<_> = parts.iter().map(|part| &*part.name).collect();
+        let is_stale =
+            |(name, outcome): (&String, &Outcome)| outcome.matches > 0 && !live.contains(&**name);
+        let good = self.done.take().filter(|done| !done.outcomes.iter().any(is_stale));
+        if good.is_none() {
+            self.placed.fill(0);
+        }
+        let Done { mut outcomes, added } = good.unwrap_or_default();
+        let unseen =
+            Vec::from_iter((0..parts.len()).filter(|&at| !outcomes.contains_key(&parts[at].name)));
+        let reached = unseen.iter().map(|&at| &parts[at]).filter(|part| self.reaches(part));
+        shop.expect(reached.map(|part| part.facts.rows.get()).sum());
+        for index in unseen {
+            let outcome = match conform(index)? {
+                None if !self.reaches(&parts[index]) => Outcome::default(),
+                None => {
+                    self.apply_to(shop, &changes, (&base.open(index)?, &parts[index]), columns)?
+                }
+                Some(conformed) => {
+                    let (mut parts, mut matches) = (Vec::new(), 0);
+                    for part in conformed {
+                        let file =
+                            part.staged.as_ref().expect("it has just been written").open()?;
+                        shop.expect(part.entry.facts.rows.get());
+                        let outcome =
+                            self.apply_to(shop, &changes, (&file, &part.entry), columns)?;
+                        parts.extend(outcome.parts.unwrap_or_else(|| vec![part]));
+                        matches += outcome.matches;
+                    }
+                    Outcome { parts: Some(parts), matches }
+                }
+            };
+            outcomes.insert(parts[index].name.clone(), outcome);
+        }
+        let added = added.map_or_else(|| self.unplaced(shop, &changes), Ok)?;
+        let rewritten = |part: &Entry| outcomes[&part.name].parts.clone();
+        let parts = parts
+            .iter()
+            .flat_map(|part| rewritten(part).unwrap_or_else(|| vec![Planned::kept(part)]));
+        let parts = parts.chain(added.iter().cloned()).collect();
+        self.done = Some(Done { outcomes, added: Some(added) });
+        Ok(parts)
+    }
+
+    fn reaches(&self, Entry { bounds: [low, high], .. }: &Entry) -> bool {
+        self.changes.iter().any(|it| it.entry.bounds[0] <= *high && *low <= it.entry.bounds[1])
+    }
+
+    fn apply_to(
+        &mut self,
+        shop: &Workshop<'_>,
+        changes: &Base,
+        (file, part): (&FileReader, &Entry),
+        columns: &Columns,
+    ) -> Result<Outcome> {
+        let key = usable_key(file, &part.ids, columns).ok_or_else(|| file.blame(odd_key()))?;
+        if !self.is_any_in(changes, (file, part), key)? {
+            shop.advance(part.facts.rows.get());
+            return Ok(Outcome::default());
+        }
+        let (mut out, mut matches) = (shop.parts(columns, file.page_size()), 0);
+        shop.copy(file, &part.ids, columns, |stored, row| {
+            let own = key.view(stored)?;
+            let fate =
+                self.all.may_have(key.desc.united_hash(own)).then(|| self.take(changes, own));
+            let Some(fate) = fate.transpose()?.flatten() else { return out.push(row) };
+            matches += 1;
+            if let Fate::Replaced(new) = fate { out.push(new.view()) } else { Ok(()) }
+        })?;
+        Ok(Outcome { parts: Some(out.finish()?), matches })
+    }
+
+    /// It looks the keys of the smaller side up in the other, and stops at the first that is in both.
+    fn is_any_in(
+        &self,
+        changes: &Base,
+        (file, part): (&FileReader, &Entry),
+        key: &FileKey,
+    ) -> Result<bool> {
+        let (rows, mut is_found, mut encoded) = (part.facts.rows.get(), false, Vec::new());
+        if changes.table().row_count()?.saturating_mul(SCANNED_PER_LOOKUP) < rows {
+            each_change(changes, |key, row| {
+                encoded.clear();
+                key.desc.encode_united(row, &mut encoded);
+                is_found = (&*part.bounds[0]..=&*part.bounds[1]).contains(&cut(&encoded))
+                    && has_key(file, row)?;
+                Ok(!is_found)
+            })?;
+        } else {
+            each_key(file, key, 0..rows, |row| {
+                is_found =
+                    self.all.may_have(key.desc.united_hash(row)) && has_key(changes.table(), row)?;
+                Ok(!is_found)
+            })?;
+        }
+        Ok(is_found)
+    }
+
+    /// The first time that a key is asked for, this gives the last of the changes that have it.
+    #[inline(never)]
+    fn take(&mut self, changes: &Base, key: TupleView<'_>) -> Result<Option<Fate>> {
+        let (mut found, mut last) = (changes.table().find(values_of(key)?)?, None);
+        while let Some(row) = found.next().transpose()? {
+            if !self.has_rows || self.place(found.row().unwrap_or(0)) {
+                return Ok(Some(Fate::Removed));
+            }
+            last = Some(row);
+        }
+        Ok(last.map(Fate::Replaced))
+    }
+
+    /// Marks a row of the changes as placed, and says whether it already was.
+    fn place(&mut self, row: u64) -> bool {
+        let (word, bit) = (&mut self.placed[(row / 64) as usize], 1 << (row % 64));
+        std::mem::replace(word, *word | bit) & bit != 0
+    }
+
+    /// Writes a row for each key that no part had.
+    fn unplaced(&mut self, shop: &Workshop<'_>, changes: &Base) -> Result<Vec<Planned>> {
+        let (columns, mut number) = (Arc::clone(&self.columns), 0);
+        let Some(first) =
+            self.changes.first().filter(|_| self.has_rows).and_then(|it| it.staged.clone())
+        else {
+            return Ok(Vec::new());
+        };
+        let mut out = shop.parts(&columns, first.open()?.page_size());
+        shop.expect(changes.table().row_count()?);
+        for (index, part) in changes.commit().parts.iter().enumerate() {
+            let file = changes.open(index)?;
+            let key = key_of_change(&file, &part.ids, &columns);
+            shop.copy(&file, &part.ids, &columns, |stored, row| {
+                number += 1;
+                let own = key.view(stored)?;
+                if !self.repeated.may_have(key.desc.united_hash(own)) {
+                    return if self.place(number - 1) { Ok(()) } else { out.push(row) };
+                }
+                if let Some(Fate::Replaced(last)) = self.take(changes, own)? {
+                    out.push(last.view())
+                } else {
+                    Ok(())
+                }
+            })?;
+        }
+        out.finish()
+    }
+}
+
+fn key_of_change<'f>(file: &'f FileReader, ids: &Ids, columns: &Columns) -> &'f FileKey {
+    usable_key(file, ids, columns).expect("the changes have been given the table's key")
+}
+
+/// Gives `visit` the key of each change, for as long as it asks for more.
+fn each_change(
+    changes: &Base,
+    mut visit: impl FnMut(&FileKey, TupleView<'_>) -> Result<bool>,
+) -> Result<()> {
+    let (Commit { parts, columns, .. }, mut wants_more) = (changes.commit(), true);
+    for (index, part) in parts.iter().enumerate() {
+        if wants_more {
+            let file = changes.open(index)?;
+            let key = key_of_change(&file, &part.ids, columns);
+            each_key(&file, key, 0..part.facts.rows.get(), |row| {
+                visit(key, row).inspect(|&more| wants_more = more)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn values_of(key: TupleView<'_>) -> Result<Vec<Value<'_>>> {
+    (0..key.layout().schema().len()).map(|at| key.value(at)).collect()
+}
+
+fn has_key(table: &FileReader, key: TupleView<'_>) -> Result<bool> {
+    match table.find(values_of(key)?) {
+        // The part is from before the column allowed NULL.
+        Err(error) if matches!(error.kind(), ErrorKind::UnexpectedNull) => Ok(false),
+        found => Ok(found?.next().transpose()?.is_some()),
+    }
+}

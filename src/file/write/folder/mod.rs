@@ -1,0 +1,23 @@
+//! Changing a folder's table. A change is a function from one version to the next, which `race.rs`
+//! applies to the newest version until its commit is the first to take the next number.
+
+mod admit;
+mod alter;
+mod compact;
+mod dataset;
+mod delete;
+mod keyed;
+mod load;
+mod merge;
+mod race;
+mod survey;
+mod take_in;
+#[cfg(test)]
+mod tests;
+mod vacuum;
+mod workshop;
+mod writer;
+
+pub use load::WriteMode;
+pub use vacuum::Vacuumed;
+pub use writer::FolderWriter;
