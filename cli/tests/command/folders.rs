@@ -61,7 +61,7 @@ fn an_append_reads_its_input_beside_the_tables_columns() {
         ("a\n2020-01-02\n", "--append", "a\n31.12.2020\n", "--append", "a 2020-01-02 2020-12-31"),
         ("a\n1\n", "--append", "a\n", "--append", "a 1"),
         ("a\n1\n", "--append", "", jsonl, "a 1"),
-        ("{\"a\":[]}", jsonl, "{\"a\":[2],\"b\":true}", jsonl, "a,b [], [2],true"),
+        ("{\"a\":[]}", jsonl, "{\"a\":[2],\"b\":true}", jsonl, "a,b \"[]\", \"[2]\",true"),
         ("{\"a\":\"x\"}", jsonl, "{\"a\":[2]}", jsonl, "a x [2]"),
         ("{\"a\":1.5}", "--append --schema a:decimal(4,2)", "{\"a\":\"2.25\"}", jsonl, "a 1.50 2.25"),
     ];
