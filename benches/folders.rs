@@ -8,7 +8,8 @@ use tupleview::file::{Dataset, WriteOptions};
 use tupleview::{Result, Rows, TupleBuilder, TupleDesc};
 
 const ROWS: i64 = 10_000_000;
-const ROWS_IN_SMALL_PART: i64 = 1000;
+/// The same rows lie in few parts or in many.
+const ROWS_IN_PARTS: i64 = 1_000_000;
 
 fn desc() -> TupleDesc {
     TupleDesc::new(&"id:i64, score:f64, count:i32".parse().unwrap()).unwrap()
@@ -63,8 +64,8 @@ fn with_parts(count: i64) -> Result<TempDir> {
     let (folder, options) = (tempfile::tempdir().unwrap(), WriteOptions::new().key(["id"]));
     let paths = Vec::from_iter((0..count).map(|part| folder.path().join(format!("_{part}.tv"))));
     for (part, path) in (0..).zip(&paths) {
-        let (mut writer, first) = (options.create(path, &desc())?, part * ROWS_IN_SMALL_PART);
-        each_row(first..first + ROWS_IN_SMALL_PART, |row| writer.push_bytes(row).map(drop))?;
+        let (mut writer, first) = (options.create(path, &desc())?, part * ROWS_IN_PARTS / count);
+        each_row(first..first + ROWS_IN_PARTS / count, |row| writer.push_bytes(row).map(drop))?;
         writer.finish()?;
     }
     Dataset::add_files(&folder, &paths).map(|()| folder)
@@ -73,11 +74,10 @@ fn with_parts(count: i64) -> Result<TempDir> {
 fn scale(criterion: &mut Criterion) {
     for parts in [10, 1000, 10_000] {
         let (folder, mut random) = (with_parts(parts).unwrap(), fastrand::Rng::with_seed(1));
-        // The same number of rows is read from each table, so that each finds them in its cache.
-        let hot = Vec::from_iter((0..4096).map(|_| random.i64(0..parts * ROWS_IN_SMALL_PART)));
-        let (mut ids, table) = (hot.iter().copied().cycle(), Dataset::open(&folder).unwrap());
+        let table = Dataset::open(&folder).unwrap();
+        (0..ROWS_IN_PARTS).for_each(|id| assert_eq!(table.find((id,)).unwrap().count(), 1));
         let mut group = criterion.benchmark_group(format!("{parts} parts"));
-        let mut next = || ids.next().unwrap();
+        let mut next = || random.i64(0..ROWS_IN_PARTS);
         group.bench_function("open", |bench| bench.iter(|| Dataset::open(&folder).unwrap()));
         group.bench_function("get", |bench| bench.iter(|| table.get(next() as u64).unwrap()));
         group.bench_function("find", |bench| bench.iter(|| table.find((next(),)).unwrap().count()));

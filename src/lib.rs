@@ -126,6 +126,7 @@ pub use view::{
 #[doc = include_str!("../docs/arrow.md")]
 #[doc = include_str!("../docs/derive.md")]
 #[doc = include_str!("../docs/engines.md")]
+#[doc = include_str!("../docs/folders.md")]
 #[doc = include_str!("../docs/fory.md")]
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/mududb.md")]

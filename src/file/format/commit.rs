@@ -28,7 +28,7 @@ const MAGIC: [u8; 8] = *b"TVCOMMIT";
 const COMMIT_FORMAT: u32 = 1;
 pub const HEADER_BYTES: usize = size_of::<Header>() + size_of::<u64>();
 
-/// A part's bounds are the first bytes of its least and its greatest key, up to so many.
+/// A part's bounds are the first bytes of two keys, up to so many.
 pub const BOUND_BYTES: usize = 128;
 
 /// What made a version of a table.
@@ -107,7 +107,8 @@ pub struct Entry {
     pub name: String,
     pub facts: PartFacts,
     pub ids: Ids,
-    /// The least and the greatest key, each encoded and cut. They are empty if it has no index of the key.
+    /// No key is less than the first or greater than the second, when it is encoded and cut.
+    /// They are empty if it has no index of the key.
     pub bounds: [Bytes; 2],
 }
 

@@ -198,6 +198,7 @@ impl ReadOptions {
     }
 
     /// As [`Self::reader`] for a file, within the bounds on memory and open files that `cache` keeps.
+    #[cfg(feature = "mududb")]
     pub(crate) fn reader_sharing(&self, path: &Path, cache: &Cache) -> Result<FileReader> {
         self.listed_by_caller(&[path], pooled(cache))
     }

@@ -145,7 +145,10 @@ pub fn conformed(
 ) -> Result<Vec<Planned>> {
     let is_indexed = columns.key.is_empty() || usable_key(file, &ids, columns).is_some();
     if file.row_count()? > 0 && is_indexed && check_in_place(file, &ids, columns).is_ok() {
-        return Ok(vec![Planned { entry: describe(file, ids, columns)?, staged: staged.cloned() }]);
+        return Ok(vec![Planned {
+            entry: describe(file, ids, columns, None)?,
+            staged: staged.cloned(),
+        }]);
     }
     shop.rewritten(file, &ids, columns)
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::filter::Filter;
 use super::workshop::{Base, Planned, Workshop, each_key, usable_key};
 use crate::error::{ErrorKind, Result};
 use crate::file::format::columns::Columns;
@@ -14,33 +15,6 @@ use crate::{OwnedTuple, TupleView, Value};
 
 /// Looking a key up in an index costs about as much as scanning so many keys.
 const SCANNED_PER_LOOKUP: u64 = 32;
-
-/// Says of most keys that they are not among the changes. It has two bits of one word for each key.
-struct Filter(Vec<u64>);
-
-impl Filter {
-    const MOST_WORDS: u64 = 1 << 21;
-
-    fn for_keys(count: u64) -> Self {
-        Self(vec![0; count.div_ceil(2).clamp(1, Self::MOST_WORDS).next_power_of_two() as usize])
-    }
-
-    #[inline]
-    fn bits_of(&self, hash: u64) -> (usize, u64) {
-        ((hash >> 12) as usize & (self.0.len() - 1), 1 << (hash & 63) | 1 << (hash >> 6 & 63))
-    }
-
-    #[inline]
-    fn may_have(&self, hash: u64) -> bool {
-        let (word, bits) = self.bits_of(hash);
-        self.0[word] & bits == bits
-    }
-
-    fn add(&mut self, hash: u64) {
-        let (word, bits) = self.bits_of(hash);
-        self.0[word] |= bits;
-    }
-}
 
 /// The rows of an upsert or the keys of a deletion, and what has been made of them so far.
 pub struct Keyed {
@@ -88,7 +62,7 @@ impl Keyed {
         has_rows: bool,
     ) -> Result<Self> {
         let count = changes.iter().map(|part| part.entry.facts.rows.get()).sum();
-        let (all, repeated) = (Filter::for_keys(count), Filter::for_keys(count));
+        let (all, repeated) = (Filter::for_hashes(count), Filter::for_hashes(count));
         let placed = vec![0; count.div_ceil(64) as usize];
         let mut this = Self { has_rows, changes, columns, all, repeated, placed, done: None };
         let changes = this.open(shop)?;
@@ -194,6 +168,7 @@ impl Keyed {
             return Ok(Outcome::default());
         }
         let (mut out, mut matches) = (shop.parts(columns, file.page_size()), 0);
+        out.within = Some(&part.bounds);
         shop.copy(file, &part.ids, columns, |stored, row| {
             let own = key.view(stored)?;
             let fate =

@@ -33,7 +33,7 @@ pub fn take_in(paths: &[PathBuf]) -> Result<Commit> {
     let columns = admission.columns.expect("there is at least one file");
     for (file, ids) in table.files().zip(all_ids.into_iter().rev()) {
         let file = file?;
-        let entry = describe(&file, ids, &columns)?;
+        let entry = describe(&file, ids, &columns, None)?;
         if entry.facts.rows == 0 {
             commit.retired.push(entry.name);
         } else {

@@ -139,7 +139,15 @@ impl<'a> Workshop<'a> {
     pub fn parts<'w>(&'w self, columns: &'w Columns, page_size: usize) -> PartWriter<'w> {
         let key = columns.key_fields().into_iter().map(Field::name);
         let options = WriteOptions::new().page_size(page_size).key(key);
-        PartWriter { shop: self, columns, options, current: None, bytes: 0, finished: Vec::new() }
+        PartWriter {
+            shop: self,
+            columns,
+            options,
+            within: None,
+            current: None,
+            bytes: 0,
+            finished: Vec::new(),
+        }
     }
 
     /// Writes all the rows of a file anew under `columns`.
@@ -209,13 +217,27 @@ pub fn each_key(
     Ok(())
 }
 
-/// What a commit says of a file that has rows. Its keys are read, or just two of them if they are in order.
-pub fn describe(file: &FileReader, ids: Ids, columns: &Columns) -> Result<Entry> {
+/// What a commit says of a file that has rows. If its keys are in order, two of them are read. Otherwise
+/// all are, unless they are known to lie `within` some bounds.
+pub fn describe(
+    file: &FileReader,
+    ids: Ids,
+    columns: &Columns,
+    within: Option<&[Bytes; 2]>,
+) -> Result<Entry> {
     let (facts, mut bounds) = (facts_of(file.only_file()?), [Vec::new(), Vec::new()]);
     if let Some(key) = usable_key(file, &ids, columns) {
         let (rows, mut encoded) = (facts.rows.get(), Vec::new());
         let is_in_order = facts.is_in_order == 1 && !key.has_floats();
-        for rows in [0..1, if is_in_order { rows - 1..rows } else { 1..rows }] {
+        let needed = match within {
+            _ if is_in_order => [0..1, rows - 1..rows],
+            None => [0..1, 1..rows],
+            Some(within) => {
+                bounds = within.each_ref().map(|bound| bound.to_vec());
+                [0..0, 0..0]
+            }
+        };
+        for rows in needed {
             each_key(file, key, rows, |row| {
                 encoded.clear();
                 key.desc.encode_united(row, &mut encoded);
@@ -241,6 +263,8 @@ pub struct PartWriter<'a> {
     shop: &'a Workshop<'a>,
     columns: &'a Columns,
     options: WriteOptions,
+    /// Bounds that enclose all the keys, if some are known.
+    pub within: Option<&'a [Bytes; 2]>,
     current: Option<FileWriter>,
     bytes: u64,
     finished: Vec<Planned>,
@@ -275,7 +299,8 @@ impl PartWriter<'_> {
     fn end_part(&mut self) -> Result<()> {
         let Some(writer) = self.current.take() else { return Ok(()) };
         let staged = Staged::new(writer.into_inner()?.into_temporary()?);
-        let entry = describe(&staged.open()?, Ids::new(self.columns.ids()), self.columns)?;
+        let entry =
+            describe(&staged.open()?, Ids::new(self.columns.ids()), self.columns, self.within)?;
         self.finished.push(Planned { entry, staged: Some(staged) });
         self.bytes = 0;
         Ok(())
