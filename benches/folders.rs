@@ -32,12 +32,11 @@ fn append(folder: &Path, ids: impl Iterator<Item = i64>) -> Result<u64> {
 }
 
 fn changes(criterion: &mut Criterion) {
-    let orders: [(_, fn(i64) -> i64); 2] =
-        [("sorted", |n| n), ("shuffled", |n| n * 7_368_787 % ROWS)];
-    for (order, id_of) in orders {
+    let orders = [("sorted", 1), ("shuffled", 7_368_787)];
+    for (order, stride) in orders {
         let written = || {
             let folder = tempfile::tempdir().unwrap();
-            append(folder.path(), (0..ROWS).map(id_of)).map(|_| folder).unwrap()
+            append(folder.path(), (0..ROWS).map(|n| n * stride % ROWS)).map(|_| folder).unwrap()
         };
         let mut changed = Rows::new(&desc());
         each_row((0..ROWS / 100).map(|n| n * 9_973 % (ROWS / 100) * 100), |row| {

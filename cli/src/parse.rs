@@ -66,7 +66,10 @@ pub fn key_values<'a>(
 }
 
 pub fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(old, new)| (old.into(), new.into())).ok_or("expected OLD=NEW")
+    text.split_once('=')
+        .filter(|(_, new)| !new.is_empty())
+        .map(|(old, new)| (old.into(), new.into()))
+        .ok_or("expected OLD=NEW")
 }
 
 /// A whole number and its unit. Only 0 needs none.

@@ -147,11 +147,7 @@ pub fn refuse_own_file(output: &Path, files: &FileReader) -> Result<()> {
         return Ok(());
     }
     files.paths().iter().try_for_each(|path| refuse_same_file(output, path))?;
-    if files.owns(output) {
-        let cause = "the output would become a part of the table that is read; put it elsewhere";
-        return Err(Failure::usage(cause).at(output.display()));
-    }
-    Ok(())
+    files.check_output(output).map_err(Failure::usage)
 }
 
 pub fn is_tv(path: &Path) -> bool {

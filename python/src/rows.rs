@@ -78,7 +78,11 @@ pub fn open(
     Rows::new(py, source, Arc::new(Origin { pins, version, table, mmap, cache_bytes }))
 }
 
-fn open_table(options: &ReadOptions, path: &Path, mmap: bool) -> tupleview::Result<Arc<dyn Source>> {
+fn open_table(
+    options: &ReadOptions,
+    path: &Path,
+    mmap: bool,
+) -> tupleview::Result<Arc<dyn Source>> {
     if mmap {
         // SAFETY: by `mmap=True` the caller promises that no file changes.
         #[allow(unsafe_code)]
@@ -109,7 +113,9 @@ pub fn reopen(py: Python<'_>, origin: Origin, columns: Vec<String>) -> PyResult<
         let options = ReadOptions::new().cache_bytes(origin.cache_bytes);
         let source: Arc<dyn Source> = match (&origin.table, origin.version, &paths[..]) {
             (_, Some(version), [path]) => open_table(&options.version(version), path, origin.mmap)?,
-            (Some(name), _, [path]) => open_mududb(path, Some(name), origin.mmap, origin.cache_bytes)?,
+            (Some(name), _, [path]) => {
+                open_mududb(path, Some(name), origin.mmap, origin.cache_bytes)?
+            }
             // SAFETY: the table was opened with `mmap=True`, which promises that no file changes.
             #[allow(unsafe_code)]
             _ if origin.mmap => Arc::new(unsafe { options.map_of(&paths) }?),
@@ -139,7 +145,13 @@ pub fn split(rows: &Rows, step: NonZeroU64) -> PyResult<Vec<(Origin, u64, u64)>>
             .chain((last < newest).then_some(newest))
             .map(|at| pins[at].clone())
             .collect();
-        let origin = Origin { pins, version: *version, table: table.clone(), mmap: *mmap, cache_bytes: *cache_bytes };
+        let origin = Origin {
+            pins,
+            version: *version,
+            table: table.clone(),
+            mmap: *mmap,
+            cache_bytes: *cache_bytes,
+        };
         (origin, start - bounds[first], end - bounds[first])
     };
     Ok((0..rows.len.div_ceil(step.get())).map(|index| run(index * step.get())).collect())
@@ -165,7 +177,11 @@ impl Rows {
     }
 
     fn batches(&self, content: Content) -> Batches {
-        Batches { source: Arc::clone(&self.source), schema: Arc::clone(&self.arrow_schema), content }
+        Batches {
+            source: Arc::clone(&self.source),
+            schema: Arc::clone(&self.arrow_schema),
+            content,
+        }
     }
 
     /// A negative index counts from the end.

@@ -54,9 +54,9 @@ pub trait Source: Send + Sync {
 
     fn pins(&self) -> Vec<Pin>;
 
-    /// Whether a file that is written to `path` would become a part of the table's folder.
-    fn owns(&self, _path: &Path) -> bool {
-        false
+    /// Refuses an output that would become a part of the table's folder.
+    fn check_output(&self, _path: &Path) -> Result<()> {
+        Ok(())
     }
 
     /// The version of a folder, if a commit has made it.
@@ -126,15 +126,16 @@ where
 
     /// A commit stands for all its parts. Without one, each file has a pin of its own.
     fn pins(&self) -> Vec<Pin> {
-        let pin = |table: &Self| (table.path().unwrap_or(Path::new("")).into(), table.checksum().into());
+        let pin =
+            |table: &Self| (table.path().unwrap_or(Path::new("")).into(), table.checksum().into());
         match Source::version(self) {
             Some(_) => vec![pin(self)],
             None => self.files().flatten().map(|file| pin(&file)).collect(),
         }
     }
 
-    fn owns(&self, path: &Path) -> bool {
-        self.folder_version().is_some() && self.owns(path)
+    fn check_output(&self, path: &Path) -> Result<()> {
+        self.folder_version().map_or(Ok(()), |_| self.check_output(path))
     }
 
     fn version(&self) -> Option<u64> {

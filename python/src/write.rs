@@ -43,9 +43,8 @@ pub fn write(
     if !data.hasattr("__arrow_c_stream__")? && !data.hasattr("__arrow_c_array__")? {
         return refuse();
     }
-    if !append && source_of(data).is_some_and(|source| source.owns(&path)) {
-        let why = "the output would become a part of the table that is read; put it elsewhere";
-        return Err(located(format!("{}: {why}", path.display()), Some(&path), None, None, None));
+    if let Some(source) = source_of(data).filter(|_| !append) {
+        source.check_output(&path).map_err(raised)?;
     }
     let mut arrays = data.extract::<AnyArray>()?.into_reader()?;
     let DataType::Struct(columns) = arrays.field().data_type().clone() else { return refuse() };
@@ -55,12 +54,18 @@ pub fn write(
         let (schema, folder) = match schema {
             Some(text) => (text.parse()?, folder),
             None => {
-                let (own, folder) = (from_arrow_schema(&arrow_schema::Schema::new(columns))?, folder.map(inferring));
+                let (own, folder) = (
+                    from_arrow_schema(&arrow_schema::Schema::new(columns))?,
+                    folder.map(inferring),
+                );
                 (folder.as_ref().map(|it| it.schema_for(&own)).transpose()?.unwrap_or(own), folder)
             }
         };
         let desc = TupleDesc::new(&schema)?;
-        folder.map_or_else(|| options.create(&path, &desc), |it| it.rows(WriteMode::Append, &options, &desc))
+        folder.map_or_else(
+            || options.create(&path, &desc),
+            |it| it.rows(WriteMode::Append, &options, &desc),
+        )
     };
     let mut writer = py.detach(start).map_err(raised)?;
     while let Some(batch) = py.detach(|| next_batch(&mut *arrays)) {
@@ -106,9 +111,15 @@ fn inferring(folder: FolderWriter) -> FolderWriter {
 
 /// For the Spark data source: the schema and the key that its tasks write, and the version that the job starts from.
 #[pyfunction]
-pub fn plan(py: Python<'_>, columns: PySchema, folder: PathBuf, overwrite: bool) -> PyResult<(String, Vec<String>, u64)> {
+pub fn plan(
+    py: Python<'_>,
+    columns: PySchema,
+    folder: PathBuf,
+    overwrite: bool,
+) -> PyResult<(String, Vec<String>, u64)> {
     let planned = || {
-        let (folder, own) = (inferring(FolderWriter::open(folder)?), from_arrow_schema(columns.as_ref())?);
+        let (folder, own) =
+            (inferring(FolderWriter::open(folder)?), from_arrow_schema(columns.as_ref())?);
         let schema = if overwrite { own } else { folder.schema_for(&own)? };
         Ok((schema.to_string(), folder.key_for(&schema), folder.version()))
     };
@@ -117,7 +128,19 @@ pub fn plan(py: Python<'_>, columns: PySchema, folder: PathBuf, overwrite: bool)
 
 /// For the Spark data source: the finished files join the folder's table, or replace that version of it.
 #[pyfunction]
-pub fn move_in(py: Python<'_>, folder: PathBuf, files: Vec<PathBuf>, overwrite: bool, version: u64) -> PyResult<()> {
+pub fn move_in(
+    py: Python<'_>,
+    folder: PathBuf,
+    files: Vec<PathBuf>,
+    overwrite: bool,
+    version: u64,
+) -> PyResult<()> {
     let mode = if overwrite { WriteMode::Overwrite } else { WriteMode::Append };
-    py.detach(|| inferring(FolderWriter::open(folder)?).since(version)?.add_files(mode, &files)).map_err(raised)
+    let commit = || {
+        let newest = inferring(FolderWriter::open(folder)?);
+        // An append can do without its version, if `vacuum` has taken that.
+        let writer = newest.clone().since(version).or_else(|gone| if overwrite { Err(gone) } else { Ok(newest) });
+        writer?.add_files(mode, &files)
+    };
+    py.detach(commit).map_err(raised)
 }

@@ -164,7 +164,7 @@ fn compacting_reports_its_progress_and_commits_only_if_there_is_something_to_mer
     let listener = Arc::clone(&reports);
     let writer =
         folder.writer()?.progress(move |done, total| listener.lock().unwrap().push((done, total)));
-    writer.compact().and_then(|()| writer.compact())?;
+    writer.clone().compact().and_then(|()| writer.compact())?;
     assert_eq!((&*folder.rows()?, folder.open()?.folder_version()), ("2;0 1;0 3;0", Some(3)));
     assert_eq!(*reports.lock().unwrap(), [(3, 3)]);
     Ok(())

@@ -20,7 +20,7 @@ fn add(table: &Folder, (is_declared, schema, row): Batch) -> Result<()> {
 #[test]
 fn new_rows_change_the_columns_as_far_as_they_need() -> Result<()> {
     #[rustfmt::skip]
-    let cases: [(Batch, Batch, &str); 22] = [
+    let cases: [(Batch, Batch, &str); 24] = [
         ((DECLARED, "a:i8", "1"), (DECLARED, "b:bool, a:i8", "true;2"), "a:i8, b:bool? | 1;NULL 2;true"),
         ((DECLARED, "a:i8, b:i8?", "1;1"), (DECLARED, "a:i8", "2"), "a:i8, b:i8? | 1;1 2;NULL"),
         ((INFERRED, "a:i8, b:i8", "1;1"), (DECLARED, "a:i8", "2"), "a:i8, b:i8? | 1;1 2;NULL"),
@@ -31,6 +31,8 @@ fn new_rows_change_the_columns_as_far_as_they_need() -> Result<()> {
         ((DECLARED, "a:u8", "1"), (INFERRED, "a:i64?", "-2"), "a:i64 | 1 -2"),
         ((INFERRED, "a:i64", "1"), (INFERRED, "a:f64?", "2.0"), "a:i64 | 1 2"),
         ((INFERRED, "a:i32", "1"), (INFERRED, "a:f64", "2.5"), "a:f64 | 1.0 2.5"),
+        ((INFERRED, "a:i64", "1"), (INFERRED, "a:f64", "2.5"), "a:f64 | 1.0 2.5"),
+        ((DECLARED, "a:i64", "1"), (DECLARED, "a:decimal(3,1)", "2.5"), "a:decimal(3,1) | 1.0 2.5"),
         ((INFERRED, "a:i8", "1"), (INFERRED, "a:i8?", "null"), "a:i8? | 1 NULL"),
         ((INFERRED, "a:decimal(3,0)", "100"), (INFERRED, "a:decimal(2,2)", "0.25"), "a:decimal(5,2) | 100.00 0.25"),
         ((INFERRED, "a:text?", "null"), (INFERRED, "a:f64", "4.5"), "a:f64? | NULL 4.5"),
@@ -67,14 +69,15 @@ fn new_rows_change_the_columns_as_far_as_they_need() -> Result<()> {
 #[test]
 fn rows_that_do_not_suit_are_refused_by_name_and_change_nothing() -> Result<()> {
     #[rustfmt::skip]
-    let cases: [(Batch, Batch, &[&str]); 9] = [
+    let cases: [(Batch, Batch, &[&str]); 10] = [
         ((DECLARED, "a:i8", "1"), (INFERRED, "a:i8?", "null"), &["row 0", "\"a\"", "declared as required"]),
         ((DECLARED, "a:list<i8>", "[1]"), (INFERRED, "a:list<i8?>", "[null]"), &["\"a[]\"", "required"]),
         ((DECLARED, "a:i8, b:i8", "1;1"), (DECLARED, "a:i8", "2"), &["\"b\"", "declared as required"]),
         ((INFERRED, "id:i8?, b:i8", "1;1"), (INFERRED, "b:i8", "2"), &["\"id\"", "key"]),
         ((INFERRED, "\"näme\":i8?", "1"), (INFERRED, "\"NÄME\":i8", "2"), &["\"NÄME\"", "\"näme\"", "case"]),
         ((INFERRED, "s:struct<a:i8?>", "{}"), (INFERRED, "s:struct<A:i8?>", "{}"), &["\"s.A\"", "case"]),
-        ((INFERRED, "a:i64", "1"), (INFERRED, "a:f64", "1.5"), &["\"a\"", "i64", "f64"]),
+        ((INFERRED, "a:i64", "9007199254740993"), (INFERRED, "a:f64", "1.5"), &["\"a\"", "does not fit f64"]),
+        ((DECLARED, "a:i64", "1"), (INFERRED, "a:f64", "1.5"), &["\"a\"", "i64", "f64"]),
         ((INFERRED, "a:i64", "1"), (DECLARED, "a:text", "\"01\""), &["\"a\"", "i64", "text"]),
         (
             (INFERRED, "a:timestamp", "\"9999-01-01T00:00:00\""),
@@ -149,11 +152,11 @@ fn names_can_be_swapped_and_follow_into_projections_and_late_rows() -> Result<()
     assert_eq!((shown.schema().to_string(), rows_of(&shown)?), ("b:i8".into(), "10 11".into()));
 
     let writer = folder.writer()?;
-    assert_says(writer.alter(&["n"], &[]), &["\"n\"", "key"]);
-    assert_says(writer.alter(&["x"], &[]), &["\"x\"", "no such field"]);
-    assert_says(writer.alter(&[], &[("a", "b")]), &["\"b\"", "already"]);
-    assert_says(writer.alter(&[], &[("a", "B")]), &["\"B\"", "case"]);
-    assert_says(writer.alter(&["a"], &[("a", "x")]), &["\"a\"", "two ways"]);
+    assert_says(writer.clone().alter(&["n"], &[]), &["\"n\"", "key"]);
+    assert_says(writer.clone().alter(&["x"], &[]), &["\"x\"", "no such field"]);
+    assert_says(writer.clone().alter(&[], &[("a", "b")]), &["\"b\"", "already"]);
+    assert_says(writer.clone().alter(&[], &[("a", "B")]), &["\"B\"", "case"]);
+    assert_says(writer.clone().alter(&["a"], &[("a", "x")]), &["\"a\"", "two ways"]);
     assert_says(Folder::with("a:i8", &[&[]])?.writer()?.alter(&["a"], &[]), &["at least one"]);
     Ok(())
 }
@@ -210,5 +213,30 @@ fn the_first_commit_keeps_the_columns_that_the_newest_file_hid() -> Result<()> {
     let rows = r#"NULL;1;{"a": 1, "b": 2};"x";5 6;2;{"a": 3, "b": NULL};NULL;NULL"#;
     assert_eq!(folder.shown()?, format!("{schema} | {rows}"));
     assert_eq!(table.vacuum(Duration::ZERO)?.files, 2);
+    std::fs::copy(&folder.parts()[0], folder.path().join("part-1.tv")).unwrap();
+    assert_says(folder.open(), &["part-1.tv", "move it out"]);
+    Ok(())
+}
+
+#[test]
+fn late_rows_follow_a_column_through_its_first_type_and_a_rename() -> Result<()> {
+    let folder = Folder::new();
+    folder.infer("id:i8, note:text?", &["1;null"])?;
+    let late = folder.writer()?;
+    folder.infer("id:i8, note:i64", &["2;5"])?;
+    folder.open()?.rename_column("note", "memo")?;
+    write(&late, WriteMode::Append, "id:i8, note:i64", &["3;7"])?;
+    assert_eq!(folder.shown()?, "id:i8, memo:i64? | 1;NULL 2;5 3;7");
+    Ok(())
+}
+
+#[test]
+fn the_first_commit_takes_in_empty_files_and_narrows_nothing() -> Result<()> {
+    let folder = Folder::new();
+    write_file(&folder.path().join("a.tv"), "id:i32, x:i32?", &["1;1"])?;
+    write_file(&folder.path().join("b.tv"), "id:i64, x:i64?", &[])?;
+    folder.infer("id:i64", &["2"])?;
+    assert_eq!(folder.shown()?, "id:i64, x:i64? | 1;1 2;NULL");
+    assert_eq!(folder.open()?.find((1,))?.count(), 1);
     Ok(())
 }

@@ -33,7 +33,7 @@ fn options(schema: &str) -> WriteOptions {
 }
 
 pub fn write(writer: &FolderWriter, mode: WriteMode, schema: &str, rows: &[&str]) -> Result<()> {
-    fill(writer.rows(mode, &options(schema), &desc(schema))?, rows)?.finish().map(drop)
+    fill(writer.clone().rows(mode, &options(schema), &desc(schema))?, rows)?.finish().map(drop)
 }
 
 pub fn write_file(path: &Path, schema: &str, rows: &[&str]) -> Result<()> {

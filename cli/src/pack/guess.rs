@@ -154,6 +154,17 @@ impl Numbers {
         }
     }
 
+    /// From eight digits on, an `f32` lacks some of the integers.
+    fn exceed_f32(self, column: &DataType) -> bool {
+        *column == DataType::F32 && self.whole_digits >= 8
+    }
+
+    fn as_decimal(self) -> Option<DataType> {
+        let precision = u8::try_from(self.whole_digits + self.places).ok()?.max(1);
+        (precision <= Decimal::MAX_DIGITS)
+            .then_some(DataType::Decimal { precision, scale: self.places as u8 })
+    }
+
     fn data_type(self) -> DataType {
         let are_integers = !self.has_fraction && !self.has_nan_or_infinity;
         let are_decimals = !self.has_nan_or_infinity
@@ -297,19 +308,23 @@ impl Tally {
         let numbers =
             if let Guess::Number(numbers) = self.guess { numbers } else { Numbers::default() };
         let (line, cause) = match self.first_misfit.as_deref() {
+            _ if (settled, &own) == (&DataType::Date, &DataType::Timestamp) => return Ok(own),
             _ if !is_number(settled) || self.is_empty() => return Ok(settled.clone()),
             Some(Witness { line, quoted }) => {
                 (Some(*line), format!("{quoted} is text, and no plain number"))
             }
-            None if is_float && numbers.in_f64 == Fidelity::Changed => {
+            None if is_float
+                && (numbers.in_f64 == Fidelity::Changed || numbers.exceed_f32(settled)) =>
+            {
                 (None, "the input has numbers that it would round".into())
             }
             None if is_float => return Ok(DataType::F64),
             None if numbers.has_plus && own == DataType::Text => {
                 (None, "the input has numbers with a plus sign, which it would lose".into())
             }
-            // Such a column reads each value exactly, or refuses it.
-            None if matches!(settled, DataType::Decimal { .. }) => return Ok(settled.clone()),
+            None if matches!(settled, DataType::Decimal { .. }) => {
+                return Ok(numbers.as_decimal().unwrap_or(own));
+            }
             None => return Ok(own),
         };
         let failure = Failure::data(format_args!(
@@ -317,7 +332,7 @@ impl Tally {
             quoted(name)
         ));
         let hint = "mend the input, name the text for no value with --null, or give the column's type \
-                    with --type to read it as that all the same";
+                    with --type to read it as that type all the same";
         Err(line.into_iter().fold(failure, Failure::at_line).hint(hint))
     }
 

@@ -21,6 +21,11 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(Failure::usage("--append and --upsert add rows to a folder, and this is none")
             .at(args.output.display()));
     }
+    if args.mode().is_none() && args.output.is_dir() {
+        return Err(Failure::usage("it is a folder")
+            .at(args.output.display())
+            .hint("add rows to it with --append"));
+    }
     if !is_dash(&args.input) {
         // A mistyped input must not leave a new folder behind.
         args.input.metadata().map_err(|cause| Failure::usage(cause).at(args.input.display()))?;
@@ -28,6 +33,12 @@ pub fn run(args: &Args) -> Result<()> {
     let args = &args.with_table()?;
     let is_folder = !is_dash(&args.input) && args.input.is_dir();
     let rows = if is_folder { pack_folder(args) } else { pack_file(args) }?;
+    if let Some(before) = args.table_schema()
+        && let Ok(table) = tupleview::file::Dataset::open(&args.output)
+        && table.schema() != before
+    {
+        console::status("schema", table.schema());
+    }
     console::status(
         "packed",
         format_args!("{} into {}", count(rows, "row"), args.output.display()),

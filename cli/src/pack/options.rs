@@ -112,7 +112,7 @@ impl Args {
         let Some((table, mode)) = self.table.as_ref().zip(self.mode()) else {
             return Output::create(&self.output);
         };
-        Ok(Output::joining(table.writer.file(mode).map_err(Failure::usage)?, &self.output))
+        Ok(Output::joining(table.writer.clone().file(mode).map_err(Failure::usage)?, &self.output))
     }
 
     /// The schema of the table that the rows go to, if there is one yet.
@@ -120,7 +120,12 @@ impl Args {
         self.table.as_ref()?.writer.schema()
     }
 
-    /// The type that a column has in that table, unless it is still to take that of its first values.
+    /// The columns that the input is expected to have.
+    pub fn known_schema(&self) -> Option<&Schema> {
+        self.schema.as_ref().or(self.table_schema())
+    }
+
+    /// The type that a column has in the table, unless it is still to take that of its first values.
     pub fn settled(&self, name: &str) -> Option<&DataType> {
         self.table.as_ref()?.settled.field(name).map(Field::data_type)
     }
@@ -144,7 +149,9 @@ impl Args {
             schema = Schema::new(planned.fields().iter().cloned().map(as_typed))?;
         }
         require_fields(&schema, self.types.iter().flat_map(Schema::fields).map(Field::name))?;
-        console::status("schema", &schema);
+        if self.table_schema().is_none() {
+            console::status("schema", &schema);
+        }
         Ok(schema)
     }
 

@@ -28,6 +28,9 @@ const MAGIC: [u8; 8] = *b"TVCOMMIT";
 const COMMIT_FORMAT: u32 = 1;
 pub const HEADER_BYTES: usize = size_of::<Header>() + size_of::<u64>();
 
+/// Far more than any disk holds, and so few that no sum of rows can overflow.
+const MOST_ROWS: u64 = 1 << 56;
+
 /// A part's bounds are the first bytes of two keys, up to so many.
 pub const BOUND_BYTES: usize = 128;
 
@@ -51,6 +54,8 @@ pub enum Operation {
     Compact = 6,
     /// Columns were dropped or renamed.
     Alter = 7,
+    /// Files that were taken in have been deleted, so their names are the table's no more.
+    Vacuum = 8,
 }
 
 /// What a commit says of one version of a table, as [`history`](crate::file::Dataset::history) lists it.
@@ -151,6 +156,11 @@ impl Ids {
         self.runs().iter().flat_map(|[first, count]| (0..count.get()).map(|at| first.get() + at))
     }
 
+    /// The same fields, of which those of some columns are no column any more.
+    pub fn without(&self, columns: &HashSet<u32>) -> Self {
+        Self::new(self.iter().map(|id| if columns.contains(&id) { NO_COLUMN } else { id }))
+    }
+
     fn are_valid(&self, last_id: u32) -> bool {
         let wide = |word: &U32| u64::from(word.get());
         let is_known =
@@ -204,7 +214,7 @@ fn parse_header(bytes: &[u8], number: u64) -> Result<(VersionInfo, u64)> {
         return Err(Error::corrupt(format!("this is a copy of commit {}", header.number)));
     }
     let mut operations =
-        [Create, TakeIn, Append, Upsert, Overwrite, Delete, Compact, Alter].into_iter();
+        [Create, TakeIn, Append, Upsert, Overwrite, Delete, Compact, Alter, Vacuum].into_iter();
     let operation = operations.find(|&it| header.operation == it as u32).ok_or_else(malformed)?;
     let time = SystemTime::UNIX_EPOCH.checked_add(Duration::from_micros(header.micros.get()));
     let (time, rows, parts) = (time.ok_or_else(malformed)?, header.rows.get(), header.parts.get());
@@ -245,7 +255,7 @@ impl Commit {
 
     pub fn info(&self) -> VersionInfo {
         let &Self { number, time, operation, .. } = self;
-        let rows = self.parts.iter().map(|part| part.facts.rows.get()).sum();
+        let rows = self.parts.iter().map(|part| part.facts.rows.get()).fold(0, u64::saturating_add);
         VersionInfo { number, time, operation, rows, parts: self.parts.len() as u64 }
     }
 
@@ -307,6 +317,7 @@ impl Commit {
             parts.iter().try_fold(0_u64, |sum, part| sum.checked_add(count(&part.facts).get()))
         };
         let adds_up = total(|it| it.rows) == Some(rows)
+            && rows <= MOST_ROWS
             && total(|it| it.size)
                 .and(total(|it| it.pages))
                 .and(total(|it| it.data_pages))
@@ -418,7 +429,10 @@ impl<'a> Reader<'a> {
         let (facts, name) = (self.take::<PartFacts>()?, self.name()?);
         let (ids, bounds) =
             (Ids(self.shared_bytes()?), [self.shared_bytes()?, self.shared_bytes()?]);
-        if !ids.are_valid(last_id) || bounds[0] > bounds[1] || facts.rows == 0 {
+        if !ids.are_valid(last_id)
+            || bounds[0] > bounds[1]
+            || !(1..=MOST_ROWS).contains(&facts.rows.get())
+        {
             return Err(malformed());
         }
         Ok(Entry { name, facts, ids, bounds })

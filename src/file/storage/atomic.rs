@@ -15,7 +15,7 @@ use super::rights::Rights;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Takes a finished file into a table.
-pub type Commit = Box<dyn FnOnce(TempPath) -> Result<()> + Send + Sync>;
+pub type Committal = Box<dyn FnOnce(TempPath) -> Result<()> + Send + Sync>;
 
 /// A file that takes its name, replacing any earlier one, only when it is committed.
 ///
@@ -44,7 +44,7 @@ pub struct AtomicFile {
     /// Absolute, so that a change of the working directory does not move it.
     target: PathBuf,
     /// If there is one, `target` is the table's folder.
-    commit: Option<Commit>,
+    commit: Option<Committal>,
     /// Kept because a `BufWriter` that is dropped swallows it.
     failed_write: Option<Error>,
 }
@@ -108,7 +108,7 @@ impl AtomicFile {
     pub(in crate::file) fn joining(
         temporary: NamedTempFile,
         folder: &Path,
-        commit: Option<Commit>,
+        commit: Option<Committal>,
     ) -> Self {
         Self { temporary, target: folder.into(), commit, failed_write: None }
     }

@@ -76,6 +76,10 @@ impl Rights {
         Ok(Self { owner: Some(found.uid()), group, mode, acl: acl::read(path)? })
     }
 
+    pub fn lets_in_as(&self, other: &Self) -> bool {
+        (self.group, self.mode, &self.acl) == (other.group, other.mode, &other.acl)
+    }
+
     /// Takes the group of `source`, so that its members can go on reading.
     pub fn join_group_of(&mut self, source: &Self) {
         if self.acl.is_none() && !source.is_public() && self.group != source.group {
@@ -209,6 +213,10 @@ pub struct Rights(fs::Permissions);
 impl Rights {
     pub fn of(path: &Path) -> io::Result<Self> {
         fs::metadata(path).map(|found| Self(found.permissions()))
+    }
+
+    pub fn lets_in_as(&self, other: &Self) -> bool {
+        self.0 == other.0
     }
 
     pub fn join_group_of(&mut self, _: &Self) {}

@@ -5,7 +5,7 @@
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use tempfile::{NamedTempFile, TempPath};
 
@@ -13,6 +13,8 @@ use super::disk::{TEMPORARY_PREFIX, TEMPORARY_SUFFIX, attempt, sync_folder, temp
 use super::folder::{DRAFT_SUFFIX, MARKER, random};
 use super::rights::Rights;
 use crate::error::Result;
+
+const LOCK_TRIES: u64 = 8;
 
 /// One writer's presence in a folder.
 pub struct Staging {
@@ -34,7 +36,18 @@ impl Staging {
             folder.ancestors().skip(1).take(new).try_for_each(sync_folder)?;
             fs::canonicalize(folder)
         })?;
-        let presence = File::open(&folder).ok().filter(|folder| folder.try_lock_shared().is_ok());
+        // `vacuum` holds the lock for an instant when it looks for writers.
+        let is_locked = |folder: &File| {
+            let tries = (0..LOCK_TRIES).map(|waits| {
+                std::thread::sleep(Duration::from_millis(waits));
+                folder.try_lock_shared()
+            });
+            tries
+                .into_iter()
+                .find(|it| !matches!(it, Err(fs::TryLockError::WouldBlock)))
+                .is_some_and(|it| it.is_ok())
+        };
+        let presence = File::open(&folder).ok().filter(is_locked);
         let prefix = format!("{TEMPORARY_PREFIX}{:016x}-", random());
         Ok(Self { folder, prefix, _presence: presence })
     }
@@ -52,13 +65,14 @@ impl Staging {
         attempt("create a temporary file", &self.folder, create)
     }
 
-    /// Gives a file a temporary name too, and syncs it. It copies one that we could not give the table's rights:
-    /// another user's, or one on another file system.
-    pub fn link(&self, file: &Path) -> Result<TempPath> {
+    /// Brings a file into the folder under a temporary name, and syncs it. A link shares its rights with
+    /// the original, so the file is copied unless it is ours and already has the table's `rights`.
+    pub fn link(&self, file: &Path, rights: &Rights) -> Result<TempPath> {
         attempt("bring the file into the folder", file, || {
             let (file, names) =
                 (fs::canonicalize(file)?, temporary_names(&self.prefix, TEMPORARY_SUFFIX));
-            let linked = names.make_in(&self.folder, |name| fs::hard_link(&file, name));
+            let linked = (Rights::of(&file)?.lets_in_as(rights))
+                .then(|| names.make_in(&self.folder, |name| fs::hard_link(&file, name)));
             // Only its owner may set a file's time, and `vacuum` goes by that time.
             let is_ours = |link: &NamedTempFile<()>| {
                 let opened = File::options().read(true).write(cfg!(windows)).open(link.path());
@@ -66,7 +80,7 @@ impl Staging {
                     .and_then(|it| it.set_modified(SystemTime::now()).and_then(|()| it.sync_all()))
                     .is_ok()
             };
-            if let Some(link) = linked.ok().filter(is_ours) {
+            if let Some(link) = linked.and_then(io::Result::ok).filter(is_ours) {
                 return Ok(link.into_temp_path());
             }
             let mut copy = names.tempfile_in(&self.folder)?;

@@ -167,7 +167,8 @@ impl<S: Fetch> Listed<S> {
 fn why_gone(cause: io::Error, folder: &Path, version: u64) -> io::Error {
     let why = match cause.kind() {
         io::ErrorKind::NotFound if commit_path(folder, version).exists() => format!(
-            "version {version} of the table lists this part, and it is missing; restore it from a copy"
+            "version {version} of the table lists this part, and it is missing; restore it from a copy, or save \
+             the other rows by a scan that goes on after errors"
         ),
         io::ErrorKind::NotFound if folder.exists() => format!(
             "vacuum has removed version {version} of the table, and this part with it; refresh the \
@@ -210,6 +211,13 @@ pub fn are_same_key<'a>(
 ) -> bool {
     let essence = |field: &'a Field| (field.name(), field.data_type());
     ours.into_iter().map(essence).eq(theirs.into_iter().map(essence))
+}
+
+pub fn have_same_types<'a>(
+    ours: impl IntoIterator<Item = &'a Field>,
+    theirs: impl IntoIterator<Item = &'a Field>,
+) -> bool {
+    ours.into_iter().map(Field::data_type).eq(theirs.into_iter().map(Field::data_type))
 }
 
 pub fn odd_key() -> Error {

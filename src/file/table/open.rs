@@ -246,7 +246,7 @@ impl ReadOptions {
         load: Load<S>,
     ) -> Result<Table<S>> {
         let (folder, contents) = match (&origin.folder, self.version) {
-            (Some(folder), Some(number)) => (folder, versions::numbered(folder, number)?),
+            (Some(folder), Some(number)) => (folder, versions::numbered(folder, number, false)?),
             (Some(folder), None) => (folder, versions::newest(folder)?.0),
             (None, None) => return self.files(&[path.into()], origin, load),
             (None, Some(_)) => {

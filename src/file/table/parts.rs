@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::files::{Files, Recent, are_same_key, key_fields_of, odd_key};
+use super::files::{Files, Recent, are_same_key, have_same_types, key_fields_of, odd_key};
 use super::part::{Part, Reading, renamed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::evolution::Terms;
@@ -12,7 +12,7 @@ use crate::file::format::Outline;
 use crate::file::format::commit::Ids;
 use crate::file::format::index::FileKey;
 use crate::file::storage::{Fetch, Memory, Positioned};
-use crate::{Field, Layout, Schema, TupleDesc};
+use crate::{Layout, Schema, TupleDesc};
 
 /// A table that is in memory or mapped. Its rows are views of the file's own bytes.
 ///
@@ -226,10 +226,8 @@ impl<S: Fetch> Table<S> {
                 (stored.as_ref().unwrap_or(&file.stored), listed.map(|it| it.1));
             Reading::new(stored, (&self.desc, self.terms), key.map(|key| &key.shown), columns)
         };
-        let has_key = key.is_none_or(|key| {
-            let types = |fields| <[Field]>::iter(fields).map(Field::data_type);
-            types(key_fields_of(&file)).eq(types(key.desc.schema().fields()))
-        });
+        let has_key =
+            key.is_none_or(|key| have_same_types(key_fields_of(&file), key.desc.schema()));
         let known_by = (file.stored.id(), listed.map(|(ids, _)| ids.clone()));
         let reading =
             if has_key { self.readings.get_or_make(known_by, read) } else { Err(odd_key()) };

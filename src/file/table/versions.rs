@@ -104,10 +104,11 @@ fn read_start<T>(
     parse(bytes).map_err(|error| explained(error).in_file(&path))
 }
 
-/// A version that the user has asked for.
-pub fn numbered(folder: &Path, number: u64) -> Result<Contents> {
+/// A version that the user has asked for. Only a writer `wants_void`, the version that is no table yet.
+pub fn numbered(folder: &Path, number: u64, wants_void: bool) -> Result<Contents> {
     match read(folder, number) {
         Err(error) if is_not_found(&error) => {}
+        Ok(commit) if commit.info().is_void() && !wants_void => {}
         found => return found.map(Contents::Committed),
     }
     let versions = history(folder)?;

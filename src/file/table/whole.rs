@@ -79,14 +79,19 @@ impl<S: Fetch> Table<S> {
         self.shared.origin.folder.iter().cloned().chain(files).collect()
     }
 
-    /// Whether a file that is written to `path` would replace one of the table's, or join its folder.
-    pub fn owns(&self, path: impl AsRef<Path>) -> bool {
+    /// Checks that a file with this table's rows can be written to `path`.
+    ///
+    /// # Errors
+    /// Fails if that file would replace one of the table's, or join its folder.
+    pub fn check_output(&self, path: impl AsRef<Path>) -> Result<()> {
         let own =
             Vec::from_iter(self.paths().iter().filter_map(|path| std::fs::canonicalize(path).ok()));
-        names_reached_by(path.as_ref()).any(|name| {
+        let is_own = names_reached_by(path.as_ref()).any(|name| {
             let folder = name.parent().filter(|_| name.file_name().is_some_and(is_part));
             own.iter().any(|own| *own == name || Some(&**own) == folder)
-        })
+        });
+        let why = "the output is the source, or would become a part of the table that is read; put it elsewhere";
+        if is_own { Err(Error::invalid_input(why).in_file(path.as_ref())) } else { Ok(()) }
     }
 
     /// Each file as a table of its own, in the order of the rows, under the schema that it stores.

@@ -5,16 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::rewrite::rewrite;
+use super::rewrite::{REPORT_EVERY, rewrite};
 use super::writer::{FileWriter, WriteOptions};
 use crate::error::{Error, Result};
 use crate::evolution::{Pinned, Terms};
 use crate::file::table::{RowRange, Storage, Table};
 use crate::layout::{Pairs, Source};
 use crate::{Evolution, Field, Layout, Schema, TupleDesc};
-
-/// Rows between two reports of progress.
-const REPORT_EVERY: u64 = 4096;
 
 /// Writes a table's rows to one new `.tv` file under another descriptor, without loss.
 ///
@@ -112,7 +109,7 @@ impl Migration {
     ///
     /// # Errors
     /// It fails before any row if the schemas cannot be matched, in which case every mismatch is listed,
-    /// if a rename is wrong, if the target lacks a field of the key, or if the source [owns](Table::owns) the path.
+    /// if a rename is wrong, if the target lacks a field of the key, or if the path is [one of the source's](Table::check_output).
     ///
     /// After that it fails for a bad row or page, for a value that does not fit, whose row and field it
     /// names, or for an I/O error. No file is left, and an earlier one stays as it was.
@@ -132,10 +129,7 @@ impl Migration {
             WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size())).key(key);
         match to.into() {
             Destination::File(path) => {
-                if source.owns(&path) {
-                    let why = "the output is the source, or would become a part of it; migrate to another path";
-                    return Err(Error::invalid_input(why).in_file(&path));
-                }
+                source.check_output(&path)?;
                 options.sources = source.paths();
                 self.copy(source, evolution, options.create(path, target)?)?.finish()
             }

@@ -8,6 +8,9 @@ use crate::file::table::{Cursor, Storage, Table};
 use crate::layout::{Pairs, Source};
 use crate::{TupleBuilder, TupleDesc, TupleView};
 
+/// Rows between two reports of progress.
+pub(super) const REPORT_EVERY: u64 = 4096;
+
 /// Gives `put` the stored bytes of each row, and the row under `target`.
 pub(super) fn rewrite<S: Storage>(
     (source, rows): (&Table<S>, impl RangeBounds<u64>),

@@ -167,7 +167,7 @@ impl Target<'_> {
         let failure = Failure::data(format_args!("{cause}; the cell is {}", quoted(text)));
         match flags[..] {
             [] => failure
-                .hint("change the column's type or, if this means no value, name it with --null"),
+                .hint("give the column another type with --type or --schema or, if this means no value, name it with --null"),
             _ => failure.hint(format_args!("use {}", flags.join(" or "))),
         }
     }

@@ -56,7 +56,7 @@ impl<'a, R: BufRead> Sheet<'a, R> {
         let has_escapes = args.csv.backslash_escapes;
         let mut records = Records::new(input, dialect.delimiter, dialect.skip, has_escapes)?;
         records.gives_blank_lines = args.csv.verbatim;
-        let header = match (args.csv.no_header, &args.schema) {
+        let header = match (args.csv.no_header, args.known_schema()) {
             (false, _) if args.csv.verbatim => records
                 .next()?
                 .map_or(Ok(Header::default()), |record| Header::read(record, args))?,
@@ -142,7 +142,7 @@ impl Header {
                 return Err(not_utf8());
             }
             let is_exact = args.csv.verbatim
-                || args.schema.as_ref().is_some_and(|schema| schema.field(cell.text).is_some());
+                || args.known_schema().is_some_and(|schema| schema.field(cell.text).is_some());
             let name = match if is_exact { cell.text } else { cell.text.trim() } {
                 // Pandas and R leave the column of row labels without a name.
                 "" if position == 0 && !is_exact => numbered(position),

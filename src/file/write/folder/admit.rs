@@ -1,12 +1,12 @@
 //! Letting new files into a table: what they make of its columns, and what must be rewritten for that.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
-use std::sync::Arc;
 
+use super::describe::{check_in_place, describe, usable_key};
 use super::merge::{self, Merged, Occasion, Offer, default_of};
 use super::survey::{self, Survey};
-use super::workshop::{Planned, Staged, Workshop, check_in_place, describe, usable_key};
+use super::workshop::{Planned, Staged, Workshop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::format::columns::{Columns, NO_COLUMN};
 use crate::file::format::commit::Ids;
@@ -34,13 +34,10 @@ impl Claims {
             let aliases = self.desc.iter().flat_map(|desc| desc.nodes()[at].aliases).copied();
             let mut names =
                 [field.name()].into_iter().chain(aliases.filter(|it| schema.field(it).is_none()));
-            let Some((name, column)) = names.find_map(|name| Some((name, seen.named(name)?)))
-            else {
+            let Some(column) = names.find_map(|name| seen.named(name)) else {
                 return Some(field.name().into());
             };
-            // A column that has had only NULLs gets a new id with its first type.
-            let retyped = || now.named(name).filter(|_| !column.filled.has_value).map(|_| name);
-            today.get(&column.id).map(|field| field.name()).or_else(retyped).map(String::from)
+            today.get(&column.id).map(|field| field.name().into())
         };
         schema.fields().iter().enumerate().map(name).collect()
     }
@@ -74,21 +71,31 @@ pub struct Admission {
     /// There are none before the first file of a new table.
     pub columns: Option<Columns>,
     pub last_id: u32,
+    /// For each file so far, the column of each of its fields.
+    pub ids: Vec<Ids>,
+    /// As in [`Merged`].
     pub recast: HashSet<u32>,
+    pub emptied: HashSet<u32>,
 }
 
 impl Admission {
     pub fn to(columns: Option<&Columns>, last_id: u32) -> Self {
-        Self { columns: columns.cloned(), last_id, recast: HashSet::new() }
+        Self {
+            columns: columns.cloned(),
+            last_id,
+            ids: Vec::new(),
+            recast: HashSet::new(),
+            emptied: HashSet::new(),
+        }
     }
 
-    /// Merges the schema of a file into the table's, and gives the column of each of its fields.
+    /// Merges the schema of a file into the table's.
     pub fn add(
         &mut self,
         file: &FileReader,
         (claims, names): (&Claims, &Names),
         occasion: Occasion,
-    ) -> Result<Ids> {
+    ) -> Result<()> {
         let (positions, mut offers) = claims.offers(file.schema(), names)?;
         for offer in &mut offers {
             let ours = self.columns.as_ref().and_then(|table| {
@@ -101,7 +108,7 @@ impl Admission {
             file,
             positions.iter().copied().zip(offers.iter_mut().flat_map(|it| &mut it.survey)),
         )?;
-        let Merged { mut columns, ids, recast } = match &self.columns {
+        let Merged { mut columns, ids, recast, emptied } = match &self.columns {
             Some(table) => merge::merge(table, &offers, occasion)?,
             None => merge::first(file.desc(), &offers, self.last_id)?,
         };
@@ -118,11 +125,17 @@ impl Admission {
         }
         self.recast.extend(recast);
         self.columns = Some(columns);
-        Ok(Ids::new(all_ids))
+        if !emptied.is_empty() {
+            let emptied = HashSet::from_iter(emptied);
+            self.ids.iter_mut().for_each(|ids| *ids = ids.without(&emptied));
+            self.emptied.extend(emptied);
+        }
+        self.ids.push(Ids::new(all_ids));
+        Ok(())
     }
 }
 
-pub fn other_key<'a>(theirs: impl IntoIterator<Item = &'a Field>, table: &Columns) -> Error {
+fn other_key<'a>(theirs: impl IntoIterator<Item = &'a Field>, table: &Columns) -> Error {
     let listed =
         |fields: Vec<&Field>| Vec::from_iter(fields.into_iter().map(Field::name)).join(", ");
     let ours = match table.key_fields() {
@@ -131,7 +144,7 @@ pub fn other_key<'a>(theirs: impl IntoIterator<Item = &'a Field>, table: &Column
     };
     let theirs = listed(theirs.into_iter().collect());
     let why = format!(
-        "the new rows have the key ({theirs}), and the table {ours}; migrate the folder to change its key"
+        "the new rows have the key ({theirs}), and the table {ours}; a table keeps its key, so write its rows to a new folder to change that"
     );
     ErrorKind::NoIndex(why.into()).into()
 }
@@ -154,7 +167,7 @@ pub fn conformed(
 }
 
 /// The names that the fields of a listed part have today.
-pub fn names_by_ids(ids: &Ids, columns: &Arc<Columns>) -> Names {
-    let today: HashMap<_, _> = columns.fields_by_id();
+pub fn names_by_ids(ids: &Ids, columns: &Columns) -> Names {
+    let today = columns.fields_by_id();
     ids.iter().map(|id| today.get(&id).map(|field| field.name().into())).collect()
 }

@@ -25,7 +25,7 @@ pub fn alter(base: &Commit, drops: &[&str], renames: &[(&str, &str)]) -> Result<
         if fate.is_none() && table.key.contains(&column.id) {
             return refuse(
                 name,
-                "it is in the table's key; migrate the folder to change its key".into(),
+                "it is in the table's key, which only a new table can change".into(),
             );
         }
         if fates.insert(name, fate).is_some_and(|earlier| earlier != fate) {

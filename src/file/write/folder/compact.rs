@@ -9,7 +9,7 @@ use super::workshop::{Base, MOST_PART_BYTES, MOST_PART_ROWS, Planned, Workshop};
 use crate::Field;
 use crate::error::Result;
 use crate::file::format::columns::{Column, Columns};
-use crate::file::format::commit::{Commit, Entry, Operation};
+use crate::file::format::commit::{Commit, Entry, Ids, Operation};
 
 pub struct Compaction<'a> {
     pub shop: &'a Workshop<'a>,
@@ -18,7 +18,8 @@ pub struct Compaction<'a> {
 
 /// Neighbouring parts, and what was written in their place.
 pub struct Merge {
-    names: Vec<String>,
+    /// An overwrite can keep a part and give its fields other ids.
+    sources: Vec<(String, Ids)>,
     columns: Arc<Columns>,
     parts: Vec<Planned>,
 }
@@ -39,14 +40,14 @@ impl Compaction<'_> {
         }
         let (mut parts, mut rest) = (Vec::new(), 0);
         for merge in &self.merges {
-            let start: usize = positions[&merge.names[0]];
+            let start: usize = positions[&merge.sources[0].0];
             parts.extend(
                 commit.parts[rest..start]
                     .iter()
                     .map(Planned::kept)
                     .chain(merge.parts.iter().cloned()),
             );
-            rest = start + merge.names.len();
+            rest = start + merge.sources.len();
         }
         parts.extend(commit.parts[rest..].iter().map(Planned::kept));
         let (columns, page_size) = (Arc::clone(&commit.columns), commit.page_size);
@@ -61,19 +62,25 @@ impl Compaction<'_> {
             self.shop
                 .copy(&base.open(index)?, &parts[index].ids, columns, |_, row| out.push(row))?;
         }
-        let names = parts[group].iter().map(|part| part.name.clone()).collect();
-        Ok(Merge { names, columns: Arc::clone(columns), parts: out.finish()? })
+        let sources =
+            parts[group].iter().map(|part| (part.name.clone(), part.ids.clone())).collect();
+        Ok(Merge { sources, columns: Arc::clone(columns), parts: out.finish()? })
     }
 }
 
 impl Merge {
     fn is_good_for(&self, commit: &Commit, positions: &HashMap<&String, usize>) -> bool {
-        let now = positions.get(&self.names[0]).map_or(&[][..], |&start| &commit.parts[start..]);
+        let now =
+            positions.get(&self.sources[0].0).map_or(&[][..], |&start| &commit.parts[start..]);
         let today = commit.columns.fields_by_id();
         let is_unchanged = |(field, column): (&Field, &Column)| {
             today.get(&column.id).is_none_or(|now| now.data_type() == field.data_type())
         };
-        now.iter().map(|part| &part.name).take(self.names.len()).eq(&self.names)
+        let same = now
+            .iter()
+            .zip(&self.sources)
+            .filter(|(part, (name, ids))| (&part.name, &part.ids) == (name, ids));
+        same.count() == self.sources.len()
             && self.columns.key == commit.columns.key
             && self.columns.iter().all(is_unchanged)
     }
@@ -92,7 +99,7 @@ fn groups(commit: &Commit) -> Vec<Range<usize>> {
         let is_small = rows < MOST_PART_ROWS / 2 && size < MOST_PART_BYTES / 2;
         let together = filled
             .filter(|_| is_small)
-            .map(|(all_rows, all_size)| (all_rows + rows, all_size + size));
+            .map(|(all_rows, all_size)| (all_rows + rows, size.saturating_add(all_size)));
         filled = match (together, groups.last_mut()) {
             (Some((rows, size)), Some(group))
                 if rows <= MOST_PART_ROWS && size <= MOST_PART_BYTES =>

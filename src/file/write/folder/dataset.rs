@@ -7,7 +7,7 @@ use super::load::WriteMode;
 use super::race::Committer;
 use super::vacuum::{Vacuumed, vacuum};
 use super::writer::FolderWriter;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::file::storage::staging::Staging;
 use crate::file::table::Dataset;
 use crate::file::write::writer::{FileWriter, WriteOptions};
@@ -43,9 +43,14 @@ impl Dataset {
         ))
     }
 
-    fn change<T>(&mut self, change: impl FnOnce(&FolderWriter) -> Result<T>) -> Result<T> {
-        let outcome = change(&self.writer()?)?;
-        self.refresh().map(|()| outcome)
+    fn change<T>(&mut self, change: impl FnOnce(FolderWriter) -> Result<T>) -> Result<T> {
+        let outcome = change(self.writer()?)?;
+        let stale = |cause| {
+            Error::invalid_input(format!(
+                "the change is committed, but the table does not open again: {cause}"
+            ))
+        };
+        self.refresh().map(|()| outcome).map_err(stale)
     }
 
     /// Puts each of `rows` in the place of the rows that have its key, or else at the end. Each key then

@@ -7,13 +7,13 @@ use super::keyed::Keyed;
 use super::load::{conform, no_key};
 use super::race::{Next, conflict};
 use super::workshop::{Base, Planned, Workshop};
+use crate::TupleView;
 use crate::error::Result;
 use crate::file::format::columns::Columns;
 use crate::file::format::commit::{Commit, Operation};
 use crate::file::format::index::FileKey;
-use crate::file::table::files::are_same_key;
+use crate::file::table::files::{are_same_key, have_same_types};
 use crate::key::{Given, KeyValues};
-use crate::{DataType, Field, TupleView};
 
 pub struct Deletion<'a> {
     shop: &'a Workshop<'a>,
@@ -57,12 +57,8 @@ impl<'a> Deletion<'a> {
 
     pub fn apply(&mut self, base: &Base) -> Result<Option<Next>> {
         let (shop, Commit { columns, page_size, .. }) = (self.shop, base.commit());
-        let types = |columns: &Columns| {
-            Vec::<DataType>::from_iter(
-                columns.key_fields().into_iter().map(Field::data_type).cloned(),
-            )
-        };
-        let is_renamed = columns.key == self.key.key && types(columns) == types(&self.key);
+        let is_renamed = columns.key == self.key.key
+            && have_same_types(columns.key_fields(), self.key.key_fields());
         if !is_renamed && !are_same_key(columns.key_fields(), self.key.key_fields()) {
             return Err(conflict("the table's key has changed meanwhile; delete the rows again"));
         }

@@ -3,15 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::describe::{each_key, usable_key};
 use super::filter::Filter;
-use super::workshop::{Base, Planned, Workshop, each_key, usable_key};
+use super::workshop::{Base, Planned, Workshop};
 use crate::error::{ErrorKind, Result};
 use crate::file::format::columns::Columns;
 use crate::file::format::commit::{Commit, Entry, Ids, cut};
 use crate::file::format::index::FileKey;
-use crate::file::table::FileReader;
+use crate::file::storage::Positioned;
 use crate::file::table::files::odd_key;
-use crate::{OwnedTuple, TupleView, Value};
+use crate::file::table::{FileReader, Find};
+use crate::{OwnedTuple, TupleView};
 
 /// Looking a key up in an index costs about as much as scanning so many keys.
 const SCANNED_PER_LOOKUP: u64 = 32;
@@ -209,7 +211,9 @@ impl Keyed {
     /// The first time that a key is asked for, this gives the last of the changes that have it.
     #[inline(never)]
     fn take(&mut self, changes: &Base, key: TupleView<'_>) -> Result<Option<Fate>> {
-        let (mut found, mut last) = (changes.table().find(values_of(key)?)?, None);
+        let (Some(mut found), mut last) = (find(changes.table(), key)?, None) else {
+            return Ok(None);
+        };
         while let Some(row) = found.next().transpose()? {
             if !self.has_rows || self.place(found.row().unwrap_or(0)) {
                 return Ok(Some(Fate::Removed));
@@ -277,14 +281,15 @@ fn each_change(
     Ok(())
 }
 
-fn values_of(key: TupleView<'_>) -> Result<Vec<Value<'_>>> {
-    (0..key.layout().schema().len()).map(|at| key.value(at)).collect()
+/// It is `None` for a NULL, if the rows are from before that column allowed one.
+fn find<'t>(table: &'t FileReader, key: TupleView<'_>) -> Result<Option<Find<'t, Positioned>>> {
+    let values = (0..key.layout().schema().len()).map(|at| key.value(at));
+    match table.find(values.collect::<Result<Vec<_>>>()?) {
+        Err(error) if matches!(error.kind(), ErrorKind::UnexpectedNull) => Ok(None),
+        found => found.map(Some),
+    }
 }
 
 fn has_key(table: &FileReader, key: TupleView<'_>) -> Result<bool> {
-    match table.find(values_of(key)?) {
-        // The part is from before the column allowed NULL.
-        Err(error) if matches!(error.kind(), ErrorKind::UnexpectedNull) => Ok(false),
-        found => Ok(found?.next().transpose()?.is_some()),
-    }
+    Ok(find(table, key)?.into_iter().flatten().next().transpose()?.is_some())
 }

@@ -44,6 +44,7 @@ pub struct Admitted {
     earlier: Arc<Columns>,
     columns: Arc<Columns>,
     recast: HashSet<u32>,
+    emptied: HashSet<u32>,
     page_size: usize,
     parts: Vec<Planned>,
     keyed: Option<Keyed>,
@@ -57,10 +58,10 @@ impl Load<'_> {
         let is_good =
             |it: &Admitted| it.earlier == commit.columns && self.mode != WriteMode::Overwrite;
         let admitted = self.admitted.take().filter(is_good).map_or_else(|| self.admit(base), Ok)?;
-        let Admitted { columns, recast, page_size, parts: new, keyed, rewritten, .. } =
+        let Admitted { columns, recast, emptied, page_size, parts: new, keyed, rewritten, .. } =
             self.admitted.insert(admitted);
         let conform = |index| conform(shop, base, index, columns, recast);
-        let (operation, parts) = match (self.mode, keyed) {
+        let (operation, mut parts): (_, Vec<Planned>) = match (self.mode, keyed) {
             (WriteMode::Overwrite, _) => (Operation::Overwrite, new.clone()),
             (_, Some(keyed)) => (Operation::Upsert, keyed.apply(shop, base, columns, conform)?),
             (_, None) => {
@@ -76,6 +77,10 @@ impl Load<'_> {
                 (Operation::Append, parts.into_iter().chain(new.iter().cloned()).collect())
             }
         };
+        if !emptied.is_empty() && self.mode != WriteMode::Overwrite {
+            let kept = parts.iter_mut().filter(|part| part.staged.is_none());
+            kept.for_each(|part| part.entry.ids = part.entry.ids.without(emptied));
+        }
         Ok(Some(Next { operation, columns: Arc::clone(columns), parts, page_size: *page_size }))
     }
 
@@ -88,19 +93,20 @@ impl Load<'_> {
             Some(table) => table,
             None => &none,
         };
-        let (mut all_ids, mut page_size) = (Vec::new(), commit.page_size);
+        let mut page_size = commit.page_size;
         for staged in &self.files {
             let file = staged.open()?;
             let names = self.claims.names(file.schema(), seen, table.unwrap_or(&none));
-            all_ids.push(admission.add(&file, (self.claims, &names), occasion_of(&file)?)?);
+            admission.add(&file, (self.claims, &names), occasion_of(&file)?)?;
             page_size = file.page_size();
         }
         let survivors = if overwrites { self.appended_since(commit)? } else { Vec::new() };
         for &index in &survivors {
             let claims = Claims { declared: Some(HashSet::new()), desc: None };
             let names = names_by_ids(&commit.parts[index].ids, &commit.columns);
-            let ids = admission.add(&base.open(index)?, (&claims, &names), Occasion::Stored);
-            all_ids.push(ids.map_err(unfit_survivor)?);
+            admission
+                .add(&base.open(index)?, (&claims, &names), Occasion::Stored)
+                .map_err(unfit_survivor)?;
         }
         let columns = Arc::new(admission.columns.expect("there is at least one file"));
         if self.mode == WriteMode::Upsert && columns.key.is_empty() {
@@ -109,7 +115,7 @@ impl Load<'_> {
         let staged = self.files.iter().map(|staged| (staged.open(), Some(staged)));
         let files = staged.chain(survivors.iter().map(|&index| (base.open(index), None)));
         let mut parts = Vec::new();
-        for ((file, staged), ids) in files.zip(all_ids) {
+        for ((file, staged), ids) in files.zip(admission.ids) {
             parts.extend(conformed(self.shop, (&file?, staged), ids, &columns)?);
         }
         let keyed = (self.mode == WriteMode::Upsert)
@@ -120,6 +126,7 @@ impl Load<'_> {
             earlier,
             columns,
             recast,
+            emptied: admission.emptied,
             page_size,
             parts,
             keyed,
@@ -134,10 +141,16 @@ impl Load<'_> {
             Vec::from_iter((0..now.parts.len()).filter(|&at| !seen.contains(&now.parts[at].name)));
         let today = now.columns.fields_by_id();
         let is_altered = |(field, column): (&Field, &Column)| {
-            column.filled.has_value
-                && today.get(&column.id).is_none_or(|now| now.name() != field.name())
+            today.get(&column.id).is_none_or(|now| now.name() != field.name())
+        };
+        // The overwrite's own columns have no default to give to such rows.
+        let reads_default = |&at: &usize| {
+            let mut with_default =
+                now.columns.each.iter().filter(|column| column.default.is_some());
+            with_default.any(|column| !now.parts[at].ids.iter().any(|id| id == column.id))
         };
         if now.last_overwrite != self.seen.last_overwrite
+            || new.iter().any(reads_default)
             || now.parts.len() - new.len() != seen.len()
             || self.seen.columns.iter().any(is_altered)
         {

@@ -40,6 +40,8 @@ pub struct Merged {
     pub ids: Vec<u32>,
     /// Columns whose stored values no longer read in place, so that their parts must be rewritten.
     pub recast: Vec<u32>,
+    /// Columns that have taken their first type. The parts so far hold only NULLs for them, and must forget them.
+    pub emptied: Vec<u32>,
 }
 
 /// The columns of a table that starts with these rows, which `desc` describes.
@@ -50,11 +52,11 @@ pub fn first(desc: &TupleDesc, offers: &[Offer], last_id: u32) -> Result<Merged>
             (columns.new_id()?, filled_by(offer.field.field_type(), offer.survey.as_ref()));
         columns.each.push(Column { id, is_declared: offer.is_declared, filled, default: None });
     }
-    Ok(Merged { ids: columns.ids().collect(), columns, recast: Vec::new() })
+    Ok(Merged { ids: columns.ids().collect(), columns, recast: Vec::new(), emptied: Vec::new() })
 }
 
 pub fn merge(table: &Columns, offers: &[Offer], occasion: Occasion) -> Result<Merged> {
-    let (mut columns, mut recast) = (table.clone(), Vec::new());
+    let (mut columns, mut recast, mut emptied) = (table.clone(), Vec::new(), Vec::new());
     let (mut fields, mut ids) =
         (table.desc.schema().fields().to_vec(), vec![NO_COLUMN; offers.len()]);
     let offered = pair(table.desc.schema(), offers.iter().map(|it| it.field.name()), occasion)?;
@@ -81,8 +83,7 @@ pub fn merge(table: &Columns, offers: &[Offer], occasion: Occasion) -> Result<Me
         let is_retyped = merged.data_type() != field.data_type();
         let mut new = Column { filled, ..column.clone() };
         if is_retyped && !is_key && !column.filled.has_value && column.default.is_none() {
-            // The stored NULLs need no rewriting: a part that lacks a column reads as NULL there.
-            new.id = columns.new_id()?;
+            emptied.push(column.id);
         } else if rule.needs_rewrite || (is_key && is_retyped) {
             recast.push(column.id);
         }
@@ -114,7 +115,7 @@ pub fn merge(table: &Columns, offers: &[Offer], occasion: Occasion) -> Result<Me
         });
     }
     columns.desc = desc_like(&table.desc, fields)?;
-    Ok(Merged { columns, ids, recast })
+    Ok(Merged { columns, ids, recast, emptied })
 }
 
 /// The descriptor of these fields in the dialect of `earlier`, or that very one if they are its own.
@@ -290,8 +291,11 @@ impl Rule {
 
     /// Whether a place that has held no value gives up its type for that of its first values.
     fn lets_go(&self, own: &DataType, other: &DataType) -> bool {
-        !self.is_ours_declared
-            || (self.is_theirs_declared && Widening::between(other, own).is_none())
+        let holds_them = Widening::between(other, own).is_some();
+        match self.occasion {
+            Occasion::Stored => !holds_them,
+            _ => !self.is_ours_declared || (self.is_theirs_declared && !holds_them),
+        }
     }
 
     /// For two types that differ, and are not two lists, two maps or two structs.
@@ -304,7 +308,18 @@ impl Rule {
         if Widening::between(other, own).is_some() {
             return Ok(own.clone());
         }
-        match (wider(own, other), survey) {
+        // These hold most values and not all, so the table's rows are rewritten, and refuse the change if one does not fit.
+        let holds_most = match other {
+            DataType::F64 | DataType::Decimal { .. } => own.is_integer(),
+            DataType::Timestamp | DataType::TimestampNs => *own == DataType::Date,
+            _ => false,
+        };
+        let may_rewrite = self.occasion != Occasion::Stored
+            && (self.is_theirs_declared || !self.is_ours_declared);
+        match (
+            wider(own, other).or_else(|| (holds_most && may_rewrite).then(|| other.clone())),
+            survey,
+        ) {
             (Some(wider), _) if self.is_theirs_declared => Ok(wider),
             // Nearly every fraction in a text would need an `f64`, and the user has asked for less.
             (_, None) if self.is_ours_declared && *own == DataType::F32 => Ok(own.clone()),

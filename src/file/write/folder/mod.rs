@@ -6,6 +6,7 @@ mod alter;
 mod compact;
 mod dataset;
 mod delete;
+mod describe;
 mod filter;
 mod keyed;
 mod load;

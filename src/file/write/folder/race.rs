@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use bytes::Bytes;
+
 use super::take_in::take_in;
 use super::workshop::{Base, Planned};
 use crate::error::{Error, ErrorKind, Result};
@@ -41,12 +43,11 @@ impl Committer {
 
     /// The newest version, and the listing that it was found in. A folder that has no commits gets its version 0.
     pub fn newest(&self) -> Result<(Commit, Listing)> {
-        let paths = match versions::newest(&self.staging.folder)? {
+        let (paths, listing) = match versions::newest(&self.staging.folder)? {
             (Contents::Committed(commit), listing) => return Ok((commit, listing)),
             (Contents::Loose(paths), listing) => (paths, listing),
         };
-        let ((paths, listing), mut known) =
-            (paths, self.taken_in.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut known = self.taken_in.lock().unwrap_or_else(PoisonError::into_inner);
         let commit = match known.take() {
             Some((same, commit)) if same == paths => commit,
             _ => take_in(&paths)?,
@@ -89,11 +90,10 @@ impl Committer {
                 self.name_parts(&next, base, drafts, &rights)?;
                 successor(base, &next, &listing)?
             };
-            let race = own_draft.publish(
-                &commit_path(folder, commit.number),
-                &commit.to_bytes(),
-                &rights,
-            )?;
+            // A commit that did not parse would shut everyone out of the table.
+            let bytes = Bytes::from(commit.to_bytes());
+            Commit::parse(bytes.clone(), commit.number)?;
+            let race = own_draft.publish(&commit_path(folder, commit.number), &bytes, &rights)?;
             known_rights = Some(rights).filter(|_| !base.parts.is_empty());
             if !is_first && matches!(race, Race::Won | Race::InDoubt(_)) {
                 next.parts
@@ -118,7 +118,7 @@ impl Committer {
     }
 
     /// New files let in those who can read all the parts. A commit has keys in it, so it is no exception.
-    fn rights(&self, base: &Commit, sources: &[PathBuf]) -> Result<Rights> {
+    pub fn rights(&self, base: &Commit, sources: &[PathBuf]) -> Result<Rights> {
         let folder = &self.staging.folder;
         attempt("read the table's permissions", folder, || {
             let mut shared =

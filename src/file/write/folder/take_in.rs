@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::admit::{Admission, Claims};
+use super::describe::{check_in_place, describe, name_of};
 use super::merge::Occasion;
-use super::workshop::{check_in_place, describe};
 use crate::error::Result;
 use crate::file::format::commit::{Commit, Operation};
 use crate::file::storage::folder::random;
@@ -20,25 +20,25 @@ pub fn take_in(paths: &[PathBuf]) -> Result<Commit> {
     }
     let table = ReadOptions::new().reader_of(paths)?;
     let claims = Claims { declared: Some(HashSet::new()), desc: None };
-    let (mut admission, mut all_ids) = (Admission::to(None, 0), Vec::new());
+    let mut admission = Admission::to(None, 0);
     for file in table.files().rev() {
         let file = file?;
         let names = file.schema().fields().iter().map(|field| Some(field.name().into())).collect();
         // The key stays out of it until the end, as an older file need not have its columns.
         let key = admission.columns.as_mut().map(|columns| std::mem::take(&mut columns.key));
-        let ids = admission.add(&file, (&claims, &names), Occasion::Stored);
-        all_ids.push(ids.map_err(|error| file.blame(error))?);
+        admission
+            .add(&file, (&claims, &names), Occasion::Stored)
+            .map_err(|error| file.blame(error))?;
         admission.columns.iter_mut().zip(key).for_each(|(columns, key)| columns.key = key);
     }
     let columns = admission.columns.expect("there is at least one file");
-    for (file, ids) in table.files().zip(all_ids.into_iter().rev()) {
+    for (file, ids) in table.files().zip(admission.ids.into_iter().rev()) {
         let file = file?;
-        let entry = describe(&file, ids, &columns, None)?;
-        if entry.facts.rows == 0 {
-            commit.retired.push(entry.name);
+        if file.row_count()? == 0 {
+            commit.retired.push(name_of(&file)?);
         } else {
-            check_in_place(&file, &entry.ids, &columns)?;
-            commit.parts.push(entry);
+            check_in_place(&file, &ids, &columns)?;
+            commit.parts.push(describe(&file, ids, &columns, None)?);
         }
     }
     let (operation, page_size) = (Operation::TakeIn, table.page_size());

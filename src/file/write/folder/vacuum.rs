@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
+use super::race::{Committer, Next};
+use super::workshop::Planned;
 use crate::error::Result;
-use crate::file::format::commit::Commit;
+use crate::file::format::commit::{Commit, Operation};
 use crate::file::storage::disk::{TEMPORARY_SUFFIX, attempt, sync_folder};
 use crate::file::storage::folder::{DRAFT_SUFFIX, Listing, PartName, commit_path};
-use crate::file::storage::staging::has_writers;
+use crate::file::storage::staging::{Staging, has_writers};
 use crate::file::table::versions::{self, Contents, is_not_found};
 use crate::limits::RETENTION;
 
@@ -94,10 +96,22 @@ pub fn vacuum(folder: &Path, older_than: Duration) -> Result<Vacuumed> {
             remove(&commit_path(folder, number), &mut vacuumed.bytes)? * u64::from(is_table);
     }
     attempt("sync the folder", folder, || sync_folder(folder))?;
-    for name in unneeded {
+    for name in &unneeded {
         vacuumed.files += remove(&folder.join(name), &mut vacuumed.bytes)?;
     }
+    if unneeded.iter().any(|name| PartName::parse(name).is_none()) {
+        forget_deleted(folder)?;
+    }
     Ok(vacuumed)
+}
+
+/// Every commit drops the retired names that are gone. Until one does, a stranger's file could pass under such a name.
+fn forget_deleted(folder: &Path) -> Result<()> {
+    Committer::new(Staging::in_folder(folder)?).commit(&[], |base| {
+        let Commit { columns, parts, page_size, .. } = base.commit();
+        let (columns, parts) = (columns.clone(), parts.iter().map(Planned::kept).collect());
+        Ok(Some(Next { operation: Operation::Vacuum, columns, parts, page_size: *page_size }))
+    })
 }
 
 /// Takes the parts of all the versions after `last_expired` out of `unneeded`.

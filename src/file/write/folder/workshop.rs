@@ -1,4 +1,4 @@
-//! Making the parts of the next version: describing a file, and rewriting parts under the table's columns.
+//! Making the parts of the next version: the files that are staged for it, and rewriting under the table's columns.
 
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
@@ -7,18 +7,16 @@ use std::rc::Rc;
 use bytes::Bytes;
 use tempfile::TempPath;
 
-use crate::error::{Error, Result};
+use super::describe::{describe, pairs};
+use crate::error::Result;
 use crate::evolution::Terms;
 use crate::file::format::columns::Columns;
-use crate::file::format::commit::{Commit, Entry, Ids, cut};
-use crate::file::format::index::FileKey;
+use crate::file::format::commit::{Commit, Entry, Ids};
 use crate::file::storage::AtomicFile;
 use crate::file::storage::staging::Staging;
-use crate::file::table::files::{facts_of, key_fields_of};
 use crate::file::table::{FileReader, ReadOptions};
-use crate::file::write::rewrite::rewrite;
+use crate::file::write::rewrite::{REPORT_EVERY, rewrite};
 use crate::file::write::writer::{FileWriter, WriteOptions};
-use crate::layout::Pairs;
 use crate::{Field, TupleView};
 
 /// A rewrite starts a new part at either limit. The first bounds the memory of the index, and both
@@ -29,8 +27,6 @@ pub const MOST_PART_BYTES: u64 = 256 << 20;
 /// Enough for the directory of a part that is read from front to back.
 const SCAN_CACHE_BYTES: usize = 4 << 20;
 const LOOKUP_CACHE_BYTES: usize = 32 << 20;
-/// Rows between two reports of progress.
-const REPORT_EVERY: u64 = 4096;
 
 pub type Report = dyn Fn(u64, u64) + Send + Sync;
 
@@ -73,12 +69,7 @@ impl Planned {
         let name =
             |staged: &Rc<Staged>| Some(staged.path.borrow().file_name()?.to_str()?.to_owned());
         let name = self.staged.as_ref().and_then(name).unwrap_or_else(|| self.entry.name.clone());
-        Entry {
-            name,
-            facts: self.entry.facts,
-            ids: self.entry.ids.clone(),
-            bounds: self.entry.bounds.clone(),
-        }
+        Entry { name, ..self.entry.clone() }
     }
 }
 
@@ -177,85 +168,6 @@ impl<'a> Workshop<'a> {
             put(stored, row)
         })
     }
-}
-
-fn pairs(file: &FileReader, ids: &Ids, columns: &Columns, terms: Terms) -> Result<Pairs> {
-    let positions = columns.positions_among(ids.iter());
-    columns
-        .evolution_to(&columns.desc)?
-        .pairs(terms, file.desc(), &positions)
-        .map_err(|it| file.blame(it))
-}
-
-/// Checks that a file's rows read in place as those of the table.
-pub fn check_in_place(file: &FileReader, ids: &Ids, columns: &Columns) -> Result<()> {
-    pairs(file, ids, columns, Terms::Folder).map(drop)
-}
-
-/// A file's key, if its index serves for the table's: the same columns, of the same types.
-pub fn usable_key<'f>(file: &'f FileReader, ids: &Ids, columns: &Columns) -> Option<&'f FileKey> {
-    let (outline, ids) = (file.only_file().ok()?, Vec::from_iter(ids.iter()));
-    let stored = key_fields_of(outline).iter().map(|field| {
-        (outline.stored.schema().index_of(field.name()).map(|at| ids[at]), field.data_type())
-    });
-    let wanted =
-        columns.key.iter().zip(columns.key_fields()).map(|(&id, it)| (Some(id), it.data_type()));
-    outline.index.as_ref().map(|index| &index.key).filter(|_| stored.eq(wanted))
-}
-
-/// Gives `visit` the fields of each row's key, for as long as it asks for more.
-pub fn each_key(
-    file: &FileReader,
-    key: &FileKey,
-    rows: std::ops::Range<u64>,
-    mut visit: impl FnMut(TupleView<'_>) -> Result<bool>,
-) -> Result<()> {
-    let mut rows = file.with_desc(&key.shown)?.scan_range(rows);
-    while let Some(row) = rows.next_view()
-        && visit(row?)?
-    {}
-    Ok(())
-}
-
-/// What a commit says of a file that has rows. If its keys are in order, two of them are read. Otherwise
-/// all are, unless they are known to lie `within` some bounds.
-pub fn describe(
-    file: &FileReader,
-    ids: Ids,
-    columns: &Columns,
-    within: Option<&[Bytes; 2]>,
-) -> Result<Entry> {
-    let (facts, mut bounds) = (facts_of(file.only_file()?), [Vec::new(), Vec::new()]);
-    if let Some(key) = usable_key(file, &ids, columns) {
-        let (rows, mut encoded) = (facts.rows.get(), Vec::new());
-        let is_in_order = facts.is_in_order == 1 && !key.has_floats();
-        let needed = match within {
-            _ if is_in_order => [0..1, rows - 1..rows],
-            None => [0..1, 1..rows],
-            Some(within) => {
-                bounds = within.each_ref().map(|bound| bound.to_vec());
-                [0..0, 0..0]
-            }
-        };
-        for rows in needed {
-            each_key(file, key, rows, |row| {
-                encoded.clear();
-                key.desc.encode_united(row, &mut encoded);
-                let (key, [low, high]) = (cut(&encoded), &mut bounds);
-                if low.is_empty() || *key < **low {
-                    key.clone_into(low);
-                }
-                if *key > **high {
-                    key.clone_into(high);
-                }
-                Ok(true)
-            })?;
-        }
-    }
-    let name = file.path().and_then(|path| path.file_name()?.to_str());
-    let name =
-        name.ok_or_else(|| file.blame(Error::invalid_input("its name is not UTF-8; rename it")))?;
-    Ok(Entry { name: name.into(), facts, ids, bounds: bounds.map(Bytes::from) })
 }
 
 /// Writes rows of the table's columns to as many parts as they need. No rows make no part.

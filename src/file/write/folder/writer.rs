@@ -25,7 +25,7 @@ use crate::file::write::writer::{FileWriter, WriteOptions};
 use crate::key::KeyValues;
 use crate::{Field, Schema, TupleDesc};
 
-/// Changes the table in a folder. Each call is one commit, which happens whole or not at all, and any
+/// Changes the table in a folder. A writer makes one commit, which happens whole or not at all, and any
 /// number of processes may do that at once.
 ///
 /// [`Dataset`](crate::file::Dataset) and [`WriteOptions::append`] are its short forms. Use it itself to
@@ -94,7 +94,7 @@ impl FolderWriter {
         if version == self.seen.number {
             return Ok(self);
         }
-        match versions::numbered(self.folder(), version)? {
+        match versions::numbered(self.folder(), version, true)? {
             Contents::Committed(seen) => Ok(Self { seen: seen.into(), ..self }),
             Contents::Loose(_) => Ok(self),
         }
@@ -173,12 +173,12 @@ impl FolderWriter {
     /// Fails as [`schema_for`](Self::schema_for), [`file`](Self::file) and [`WriteOptions::stream`] do.
     /// It is `finish` that refuses a value or a key that the table cannot take.
     pub fn rows(
-        &self,
+        self,
         mode: WriteMode,
         options: &WriteOptions,
         desc: &TupleDesc,
     ) -> Result<FileWriter> {
-        let (mut this, desc) = (self.clone(), desc.unprojected()?);
+        let (folder, mut this, desc) = (self.folder().to_owned(), self, desc.unprojected()?);
         this.claims.desc = Some(desc.clone());
         if mode != WriteMode::Overwrite {
             this.schema_for(desc.schema())?;
@@ -187,9 +187,9 @@ impl FolderWriter {
             if options.key.is_empty() { this.key_for(desc.schema()) } else { options.key.clone() };
         let options = options.clone().key(key);
         if mode == WriteMode::Upsert && options.key.is_empty() {
-            return Err(no_key("an upsert").in_file(self.folder()));
+            return Err(no_key("an upsert").in_file(&folder));
         }
-        options.stream_to(this.file_from(mode, options.sources.clone())?, self.folder(), &desc)
+        options.stream_to(this.file_from(mode, options.sources.clone())?, &folder, &desc)
     }
 
     /// Starts a file that is to be given the bytes of a whole `.tv` file. Its
@@ -197,8 +197,8 @@ impl FolderWriter {
     ///
     /// # Errors
     /// Fails if the folder cannot be written to.
-    pub fn file(&self, mode: WriteMode) -> Result<AtomicFile> {
-        self.clone().file_from(mode, Vec::new())
+    pub fn file(self, mode: WriteMode) -> Result<AtomicFile> {
+        self.file_from(mode, Vec::new())
     }
 
     fn file_from(self, mode: WriteMode, sources: Vec<PathBuf>) -> Result<AtomicFile> {
@@ -213,29 +213,31 @@ impl FolderWriter {
     /// # Errors
     /// Fails if there are none, if one does not open or is given twice, or if the table cannot take their
     /// rows. The files are then where they were.
-    pub fn add_files(&self, mode: WriteMode, files: &[impl AsRef<Path>]) -> Result<()> {
-        let (mut distinct, mut staged, mut sources) = (HashSet::new(), Vec::new(), Vec::new());
+    pub fn add_files(self, mode: WriteMode, files: &[impl AsRef<Path>]) -> Result<()> {
+        let mut real_paths = HashSet::new();
         for file in files.iter().map(AsRef::as_ref) {
             let real = attempt("open the file", file, || fs::canonicalize(file))?;
-            let is_inside =
-                real.parent() == Some(self.folder()) && real.file_name().is_some_and(is_part);
-            let why = match () {
-                () if is_inside => "it is a part of the table already",
-                () if !distinct.insert(real.clone()) => "it is given twice",
-                () if open_alone(file.into())?.folder_version().is_some() => {
-                    "it is a folder, and no .tv file"
-                }
-                () => {
-                    staged.push(Staged::new(self.committer.staging.link(file)?));
-                    sources.extend(self.schema().is_none().then_some(real));
-                    continue;
-                }
-            };
-            return Err(Error::invalid_input(why).in_file(file));
+            let refuse = |why| Err(Error::invalid_input(why).in_file(file));
+            if real.parent() == Some(self.folder()) && real.file_name().is_some_and(is_part) {
+                return refuse("it is a part of the table already");
+            }
+            if !real_paths.insert(real) {
+                return refuse("it is given twice");
+            }
+            if open_alone(file.into())?.folder_version().is_some() {
+                return refuse("it is a folder, and no .tv file");
+            }
         }
-        if staged.is_empty() {
+        if files.is_empty() {
             return Err(Error::invalid_input("there is no file to move in").in_file(self.folder()));
         }
+        // A new table is as private as the files that it is made of.
+        let sources = Vec::from_iter(real_paths.into_iter().filter(|_| self.schema().is_none()));
+        let rights = self.committer.rights(&self.seen, &sources)?;
+        let staged = files
+            .iter()
+            .map(|file| self.committer.staging.link(file.as_ref(), &rights).map(Staged::new));
+        let staged = staged.collect::<Result<_>>()?;
         self.load(mode, staged, &sources)?;
         let action = "remove the file (its rows are committed)";
         files.iter().try_for_each(|file| attempt(action, file.as_ref(), || fs::remove_file(file)))
@@ -254,7 +256,7 @@ impl FolderWriter {
     ///
     /// # Errors
     /// Fails if the table has no key, or unless each key has a value that suits each of its columns.
-    pub fn delete(&self, keys: impl IntoIterator<Item: KeyValues>) -> Result<u64> {
+    pub fn delete(self, keys: impl IntoIterator<Item: KeyValues>) -> Result<u64> {
         self.in_workshop(|shop| {
             let mut deletion = Deletion::new(shop, &self.committer.newest()?.0, keys.into_iter())?;
             self.committer.commit(&[], |base| deletion.apply(base)).map(|()| deletion.removed())
@@ -266,7 +268,7 @@ impl FolderWriter {
     ///
     /// # Errors
     /// Fails if one of those parts cannot be read.
-    pub fn compact(&self) -> Result<()> {
+    pub fn compact(self) -> Result<()> {
         self.in_workshop(|shop| {
             let mut compaction = Compaction { shop, merges: Vec::new() };
             self.committer.commit(&[], |base| compaction.apply(base))
@@ -281,7 +283,7 @@ impl FolderWriter {
     /// # Errors
     /// Fails if a name is no column of the table, if a column of the key or the last column would be
     /// dropped, or if two columns would have the same name.
-    pub fn alter(&self, drops: &[&str], renames: &[(&str, &str)]) -> Result<()> {
+    pub fn alter(self, drops: &[&str], renames: &[(&str, &str)]) -> Result<()> {
         self.in_workshop(|_| {
             self.committer.commit(&[], |base| alter(base.commit(), drops, renames))
         })

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{Pairs, pairs_of, write_as};
 use crate::file::storage::disk::hook;
-use crate::file::{Dataset, FolderWriter, WriteMode};
+use crate::file::{Dataset, FolderWriter, WriteMode, WriteOptions};
 use crate::{ErrorKind, Result};
 
 const KEYS: i64 = 24;
@@ -159,4 +159,24 @@ fn writers_that_interrupt_each_other_leave_what_their_commits_say_in_order() {
         interruptions += world.interruptions.get();
     }
     assert!(interruptions > 200, "{interruptions}");
+}
+
+#[test]
+fn a_compaction_that_loses_to_an_overwrite_keeps_the_rows_that_both_have() -> Result<()> {
+    let (home, desc, options) =
+        (tempfile::tempdir().unwrap(), super::desc("k:u8, v:u8"), WriteOptions::new());
+    options.append(&home, &desc)?.finish()?;
+    let mut overwrite =
+        Some(FolderWriter::open(&home)?.rows(WriteMode::Overwrite, &options, &desc)?);
+    for row in [[1, 2], [3, 4]] {
+        let mut writer = options.append(&home, &desc)?;
+        writer.push_bytes(&row).and_then(|_| writer.finish())?;
+    }
+    let interrupt = move |action: &str, _: &Path| {
+        overwrite.take_if(|_| action == "name the commit").map(|writer| writer.finish().unwrap());
+        Ok(())
+    };
+    hook::during(interrupt, || FolderWriter::open(&home)?.compact())?;
+    assert_eq!(pairs_of(&Dataset::open(&home)?)?, [(1, 2), (3, 4)]);
+    Ok(())
 }

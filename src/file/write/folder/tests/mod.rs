@@ -23,7 +23,7 @@ fn write_as(
     rows: &[(i64, i64)],
 ) -> Result<()> {
     let desc = desc(schema);
-    let mut writer = writer.rows(mode, &WriteOptions::new().key(["k"]), &desc)?;
+    let mut writer = writer.clone().rows(mode, &WriteOptions::new().key(["k"]), &desc)?;
     let mut builder = TupleBuilder::new(&desc);
     for &(key, value) in rows {
         writer.push_bytes(builder.set(0, key)?.set(1, value)?.finish()?)?;
