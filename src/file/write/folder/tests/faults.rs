@@ -99,6 +99,8 @@ fn check_recovery(folder: &Path) {
     drop(writer);
     let table = Dataset::open(folder).unwrap();
     table.vacuum(Duration::ZERO).unwrap();
+    // The first may have made a commit, to forget the files that were taken in.
+    table.vacuum(Duration::ZERO).unwrap();
     assert_eq!(pairs_of(&table).unwrap().len(), rows + 1);
     assert_eq!(names_in(folder).len(), table.files().len() + 2, "{:?}", names_in(folder));
 }
