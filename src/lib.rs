@@ -105,7 +105,7 @@ pub use layout::descriptor::split_stamp;
 pub use layout::{Desc, FieldDesc, Layout, StructDesc};
 pub use rows::{Rows, RowsIter, Splice};
 pub use scalar::{
-    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+    Date, Decimal, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
 pub use schema::{DataType, Field, FieldType, Schema};
 pub use spark::{OwnedSparkRow, SparkBuilder, SparkDesc, SparkView};

@@ -56,6 +56,9 @@ pub const MAX_TABLE_COLUMNS: usize = 2048;
 #[cfg(feature = "serde")]
 pub(crate) const MAX_SERDE_READINGS: usize = 1024;
 
+/// The most items of a list whose type fixes its length. In Arrow even a NULL of that type takes room for them all.
+pub const MAX_FIXED_LIST_ITEMS: usize = 1 << 24;
+
 /// How long [`vacuum`](crate::file::Dataset::vacuum) keeps a replaced version by default: seven days,
 /// which leaves a long job the time to finish reading it.
 #[cfg(feature = "std")]

@@ -41,6 +41,9 @@ pub struct Options {
     pub declaration_order: bool,
     pub decimal: Option<(u8, u8)>,
     pub unit: Option<Unit>,
+    pub uuid: bool,
+    /// That of a list whose type fixes it.
+    pub length: Option<u32>,
     pub library: Option<Path>,
 }
 
@@ -89,6 +92,8 @@ impl Options {
         match known.iter().copied().find(|name| meta.path.is_ident(name)) {
             Some("skip") => self.skip = true,
             Some("null_as_empty") => self.null_as_empty = true,
+            Some("uuid") => self.uuid = true,
+            Some("length") => self.length = Some(meta.value()?.parse::<LitInt>()?.base10_parse()?),
             Some("binary") => self.binary = true,
             Some("in_place") => self.in_place = true,
             Some("declaration_order") => self.declaration_order = true,
@@ -139,7 +144,7 @@ fn known(scope: &str, target: Target) -> Vec<&'static str> {
         ("row", Target::Type) => vec!["declaration_order", "null_as_empty", "binary", "crate"],
         ("row", _) => [&field[..], &["null_as_empty", "binary"]].concat(),
         (_, Target::Type) => vec!["crate"],
-        ("tuple", _) => [&field[..], &["decimal", "micros", "nanos"]].concat(),
+        ("tuple", _) => [&field[..], &["decimal", "micros", "nanos", "uuid", "length"]].concat(),
         ("stored", Target::Field) => {
             vec!["rename", "alias", "default", "decimal", "micros", "nanos", "binary"]
         }

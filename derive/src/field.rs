@@ -115,7 +115,10 @@ impl<'a> Field<'a> {
             let put = self.put(0, style, quote!(&#value));
             quote!(.with_default(|layout| __derived::RecordWriter::alone(layout, |mut writer| #put)))
         });
-        quote!(__derived::node::<#stored, #style>(#name) #aliases #default)
+        let uuid = self.options.uuid.then(|| quote_spanned!(ty.span()=> .as_uuid()));
+        let length =
+            self.options.length.map(|length| quote_spanned!(ty.span()=> .with_length(#length)));
+        quote!(__derived::node::<#stored, #style>(#name) #uuid #length #aliases #default)
     }
 
     /// What a generic field needs, beside being storable, for its default.

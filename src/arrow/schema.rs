@@ -13,6 +13,9 @@ use crate::{DataType, Decimal, Field, FieldType, Schema};
 const TYPE_KEY: &str = "tupleview.type";
 const LONGEST_SPELLING: usize = "binary(4294967295)".len();
 
+const EXTENSION_KEY: &str = arrow_schema::extension::EXTENSION_TYPE_NAME_KEY;
+const UUID: &str = "arrow.uuid";
+
 /// A wider `binary(n)` goes out as `Binary`, in which a NULL does not take `n` bytes.
 pub(super) const WIDEST_FIXED_BINARY: u32 = 256;
 
@@ -53,6 +56,9 @@ fn to_arrow_field(name: &str, field_type: &FieldType) -> ArrowField {
         &DataType::FixedBinary(len) if len > WIDEST_FIXED_BINARY => {
             return stand_in(ArrowType::Binary);
         }
+        DataType::Uuid => {
+            return field(ArrowType::FixedSizeBinary(16)).with_metadata([(EXTENSION_KEY, UUID)]);
+        }
         DataType::Bool => ArrowType::Boolean,
         DataType::I8 => ArrowType::Int8,
         DataType::I16 => ArrowType::Int16,
@@ -72,10 +78,14 @@ fn to_arrow_field(name: &str, field_type: &FieldType) -> ArrowField {
         DataType::TimestampNs => ArrowType::Timestamp(TimeUnit::Nanosecond, None),
         DataType::TimestampTzNs => ArrowType::Timestamp(TimeUnit::Nanosecond, Some(UTC.into())),
         DataType::Duration => ArrowType::Duration(TimeUnit::Microsecond),
+        DataType::DurationNs => ArrowType::Duration(TimeUnit::Nanosecond),
         DataType::Text => ArrowType::Utf8,
         DataType::Binary => ArrowType::Binary,
         &DataType::FixedBinary(len) => ArrowType::FixedSizeBinary(len as i32),
         DataType::List(item) => ArrowType::List(Arc::new(to_arrow_field("item", item))),
+        DataType::FixedList(item, len) => {
+            ArrowType::FixedSizeList(Arc::new(to_arrow_field("item", item)), *len as i32)
+        }
         DataType::Map(key, value) => {
             let entry = vec![to_arrow_field("key", key), to_arrow_field("value", value)];
             ArrowType::Map(Arc::new(ArrowField::new_struct("entries", entry, false)), false)
@@ -87,12 +97,12 @@ fn to_arrow_field(name: &str, field_type: &FieldType) -> ArrowField {
 /// The schema that holds batches of this Arrow schema, in O(n log n). [`to_arrow_schema`] has an example.
 ///
 /// Encodings (dictionary, run-end, large, view) make no difference, any zone gives `timestamptz`,
-/// and Arrow's `Null` gives `text?`. A timestamp in nanoseconds stays so, and other times are in
-/// microseconds. A value that the type cannot hold, such as a duration's odd nanosecond or a 39th
+/// and Arrow's `Null` gives `text?`. A timestamp or a duration in nanoseconds stays so, and other times are in
+/// microseconds. A value that the type cannot hold, such as the odd nanosecond of a time of day or a 39th
 /// digit, is refused when its row is converted.
 ///
 /// # Errors
-/// A union or an interval, a repeated name, or a schema past the [`limits`](crate::limits). The
+/// A union, an interval or an extension type that we do not know, a repeated name, or a schema past the [`limits`](crate::limits). The
 /// error names the field.
 pub fn from_arrow_schema(schema: &ArrowSchema) -> Result<Schema> {
     Inference::default().schema(schema.fields(), 0)
@@ -121,10 +131,14 @@ impl Inference {
     fn field_type(&mut self, field: &ArrowField, depth: usize) -> Result<FieldType> {
         self.fields += 1;
         check_growth(self.fields, depth)?;
+        check_extension(field)?;
         let arrow_type = value_type(field.data_type());
         let data_type = match (self.data_type(arrow_type, depth)?, spelled_type(field)) {
             (DataType::Text, Some(spelled @ (DataType::I128 | DataType::U128)))
             | (DataType::Binary, Some(spelled @ DataType::FixedBinary(_))) => spelled,
+            (DataType::FixedBinary(16), _) if field.extension_type_name() == Some(UUID) => {
+                DataType::Uuid
+            }
             // Other programs keep a field's metadata when they change its type.
             (inferred, _) => inferred,
         };
@@ -158,10 +172,14 @@ impl Inference {
             Timestamp(TimeUnit::Nanosecond, _) => DataType::TimestampNs,
             Timestamp(_, zone) if is_zoned(zone) => DataType::TimestampTz,
             Timestamp(..) => DataType::Timestamp,
+            Duration(TimeUnit::Nanosecond) => DataType::DurationNs,
             Duration(_) => DataType::Duration,
             Null | Utf8 | LargeUtf8 | Utf8View => DataType::Text,
             Binary | LargeBinary | BinaryView | FixedSizeBinary(0) => DataType::Binary,
             &FixedSizeBinary(len @ 1..) => DataType::FixedBinary(len as u32),
+            &FixedSizeList(ref field, len @ 1..) => {
+                DataType::fixed_list(item(field, "[]")?, len as u32)
+            }
             List(field)
             | LargeList(field)
             | ListView(field)
@@ -181,6 +199,30 @@ impl Inference {
                 return Err(ErrorKind::UnsupportedType { format: "a row", type_name }.into());
             }
         })
+    }
+}
+
+/// Refuses an extension type whose stored values do not mean what they seem to, as far as we know.
+pub(super) fn check_extension(field: &ArrowField) -> Result<()> {
+    let is_one_dimension = |metadata: &str| {
+        let shape = metadata.split_once("\"shape\"").and_then(|(_, rest)| rest.split_once(']'));
+        shape.is_some_and(|(shape, _)| !shape.contains(','))
+    };
+    match field.extension_type_name() {
+        None | Some(UUID | "arrow.json") => Ok(()),
+        Some("arrow.fixed_shape_tensor")
+            if field.extension_type_metadata().is_some_and(is_one_dimension) =>
+        {
+            Ok(())
+        }
+        Some(name) => {
+            let name: String = name.chars().take(100).collect();
+            let why = format!(
+                "the Arrow extension type {name:?}, whose meaning would be lost; convert the column to a \
+                 plain type first, such as text, a timestamp or a flat list"
+            );
+            Err(ErrorKind::Unsupported(why.into()).into())
+        }
     }
 }
 

@@ -128,7 +128,11 @@ impl<'w> ListBuilder<'w> {
     ) -> Result<Self> {
         let rules = sink.target.rules.nested();
         let width = rules.item_width(item.kind(), item.digits());
+        let length = sink.node().length;
         let pending = Pending::new(sink);
+        if length != 0 && len != length as usize {
+            return Err(pending.locate(Error::count_mismatch(length as usize, len)));
+        }
         // So many items pass every limit, and no more keep the sums below from overflowing.
         let count = (len as u64).min(u32::MAX.into());
         let header = match rules.lists {

@@ -31,6 +31,9 @@ pub(crate) fn with_fixed_bytes(
             Value::TimestampTzNs(time.try_into()?)
         }
         (Value::TimestampTzNs(time), DataType::TimestampTz) => Value::TimestampTz(time.try_into()?),
+        (Value::Duration(span), DataType::DurationNs) => Value::DurationNs(span.try_into()?),
+        (Value::DurationNs(span), DataType::Duration) => Value::Duration(span.try_into()?),
+        (Value::Uuid(bytes), _) => Value::Binary(bytes),
         _ if converts => value.converted(node)?,
         _ => value,
     };
@@ -41,6 +44,8 @@ pub(crate) fn with_fixed_bytes(
                 (DataType::Decimal { .. }, Value::Decimal(value)) => write(&Unscaled(value.unscaled()).encode(coding)),
                 (&DataType::FixedBinary(len), Value::Binary(bytes)) if len as usize == bytes.len() => write(bytes),
                 (&DataType::FixedBinary(len), Value::Binary(bytes)) => Err(Error::wrong_size(len.into(), bytes.len())),
+                (DataType::Uuid, Value::Binary(bytes)) if bytes.len() == 16 => write(bytes),
+                (DataType::Uuid, Value::Binary(bytes)) => Err(Error::wrong_size(16, bytes.len())),
                 _ => Err(wrong_type()),
             }
         };

@@ -41,7 +41,7 @@ macro_rules! writable_as_stored {
     )*};
     (@U8 $bytes:ident, $sink:ident) => {
         match $sink.node().scalar() {
-            Some(DataType::Binary | DataType::FixedBinary(_)) => $sink.binary($bytes),
+            Some(DataType::Binary | DataType::FixedBinary(_) | DataType::Uuid) => $sink.binary($bytes),
             Some(_) => Err($sink.refuse("binary")),
             None => write_numbers($bytes, $sink),
         }
@@ -184,6 +184,7 @@ impl ToField for Value<'_> {
             Self::Null => sink.null(),
             Self::Text(text) => text.write_to(sink),
             Self::Binary(bytes) => sink.binary(bytes),
+            Self::Uuid(bytes) => sink.binary(*bytes),
             Self::List(list) => list.write_to(sink),
             Self::Map(map) => map.write_to(sink),
             Self::Struct(fields) => fields.write_to(sink),
@@ -202,6 +203,7 @@ impl ToField for OwnedValue {
                     Self::Decimal(value) => Value::Decimal(*value),
                     Self::Text(text) => Value::Text(text),
                     Self::Binary(bytes) => Value::Binary(bytes),
+                    Self::Uuid(bytes) => Value::Uuid(bytes),
                     Self::List(items) => return write_owned_list(items, sink),
                     Self::Map(entries) => return write_owned_map(entries, sink),
                     Self::Struct(fields) => return write_owned_struct(fields, sink),

@@ -68,6 +68,15 @@ impl<'a> Array<'a> {
         Ok(Self { item, bytes, rules, len, items_at, base, kind, width })
     }
 
+    /// Holds the array to the length that the type of `list`, its owner, may fix.
+    #[inline(always)]
+    pub fn as_long_as(self, list: &Node) -> Result<Self> {
+        match list.length as usize {
+            length if length == 0 || length == self.len => Ok(self),
+            length => Err(Error::count_mismatch(length, self.len).at(0)),
+        }
+    }
+
     /// The same array, in which the compiler knows what `expected` and `rules` tell.
     /// Its items are not widened.
     #[inline(always)]

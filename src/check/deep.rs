@@ -34,7 +34,8 @@ fn verify_cell(cell: Cell<'_>) -> Result<()> {
     let bytes = &cell.container[range.clone()];
     let verified = match &cell.node().shape {
         Shape::Scalar(_) => Ok(()),
-        Shape::List(item) => Array::open(item, rules, bytes, 0).and_then(verify_array),
+        Shape::List(item) => Array::open(item, rules, bytes, 0)
+            .and_then(|array| verify_array(array.as_long_as(cell.node())?)),
         Shape::Map(entry) => open_map(entry, rules, bytes, 0).and_then(|halves| {
             let verify =
                 |half: Array<'_>| verify_array(half).map_err(|error| error.shifted(half.base));

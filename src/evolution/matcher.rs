@@ -128,6 +128,13 @@ impl Matcher<'_> {
         {
             self.refuse(path, &why);
         }
+        if matches!(from.shape, Shape::List(_)) && !self.terms.takes_length(from.length, to.length)
+        {
+            self.refuse(
+                path,
+                &self.terms.differs(from.field_type().data_type(), to.field_type().data_type()),
+            );
+        }
         Ok(match (&from.shape, &to.shape) {
             (Shape::List(from), Shape::List(to)) => {
                 Match::List(self.types(from, to, &join_path(path, "[]"))?.into())

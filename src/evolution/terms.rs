@@ -29,6 +29,7 @@ impl Terms {
         use DataType::*;
         match (self, from, to) {
             (Self::Rewrite, ..) => true,
+            _ if from.is_relabelled(to) => true,
             (Self::Folder, ..) => {
                 Widening::between(from, to).is_some_and(|way| !way.can_overflow())
             }
@@ -39,10 +40,18 @@ impl Terms {
             (_, F32 | F64, F32 | F64) | (_, Decimal { .. }, Decimal { .. }) => true,
             (_, Date | Timestamp | TimestampNs, Timestamp | TimestampNs) => true,
             (_, TimestampTz | TimestampTzNs, TimestampTz | TimestampTzNs) => true,
+            (_, Duration | DurationNs, Duration | DurationNs) => true,
             (_, Text | Binary | FixedBinary(_), Binary | FixedBinary(_)) => true,
+            (_, Binary, Uuid) | (_, Uuid, Binary) => true,
             (_, _, F32 | F64 | Decimal { .. }) => from.is_integer(),
             _ => from.is_integer() && to.is_integer(),
         }
+    }
+
+    /// Whether lists of one fixed length can be read as those of another, where 0 is any length. A list
+    /// of the wrong length is then an error when it is read, which a part of a table must never give.
+    pub(super) fn takes_length(self, from: u32, to: u32) -> bool {
+        from == to || to == 0 || (from == 0 && self != Self::Folder) || self == Self::Rewrite
     }
 
     /// For a required field that is not stored. `spare` is a stored one of its type that nothing reads.

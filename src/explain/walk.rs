@@ -186,7 +186,7 @@ impl<'a> Walk<'a, '_> {
         let (cell, rules) = (CheckedCell::alone(member.cell, 0, false).ok()?, member.cell.rules);
         let (bytes, base) = (&cell.container[range.clone()], cell.base + range.start);
         match (&cell.node().shape, member.data_type) {
-            (Shape::List(item), DataType::List(item_type)) => {
+            (Shape::List(item), DataType::List(item_type) | DataType::FixedList(item_type, _)) => {
                 let array = Array::open(item, rules.nested(), bytes, base).ok()?;
                 self.array(array, item_type.data_type(), None);
             }

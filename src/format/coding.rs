@@ -3,7 +3,9 @@
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::kind::{Digits, Kind};
-use crate::scalar::{Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+use crate::scalar::{
+    Date, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 use crate::schema::DataType;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +71,8 @@ macro_rules! for_scalar_types {
             u8: U8, u16: U16, u32: U32, u64: U64, u128: U128, f32: F32, f64: F64,
             $crate::scalar::Date: Date, $crate::scalar::Time: Time, $crate::scalar::Timestamp: Timestamp,
             $crate::scalar::TimestampTz: TimestampTz, $crate::scalar::Duration: Duration,
-            $crate::scalar::TimestampNs: TimestampNs, $crate::scalar::TimestampTzNs: TimestampTzNs
+            $crate::scalar::TimestampNs: TimestampNs, $crate::scalar::TimestampTzNs: TimestampTzNs,
+            $crate::scalar::DurationNs: DurationNs
         }
     };
 }
@@ -160,4 +163,5 @@ scalars! {
     Duration: Duration as i64, flip 0, Duration::from_micros, Duration::micros;
     TimestampNs: TimestampNs as i64, flip 0, TimestampNs::from_nanos, TimestampNs::nanos;
     TimestampTzNs: TimestampTzNs as i64, flip 0, TimestampTzNs::from_nanos, TimestampTzNs::nanos;
+    DurationNs: DurationNs as i64, flip 0, DurationNs::from_nanos, DurationNs::nanos;
 }

@@ -25,6 +25,7 @@ impl Kind {
             (DataType::Time, _) => Self::Time,
             (DataType::Decimal { .. }, _) => Self::Decimal,
             (&DataType::FixedBinary(len), _) => Self::FixedBinary(len),
+            (DataType::Uuid, _) => Self::FixedBinary(16),
             (DataType::Text, _) => Self::Text,
             (DataType::Binary, _) => Self::Binary,
             (_, Some(size)) => Self::Number(size as u8),

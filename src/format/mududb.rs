@@ -42,6 +42,9 @@ const NESTED: &Rules = &Rules {
                 | Map(..)
                 | TimestampNs
                 | TimestampTzNs
+                | DurationNs
+                | Uuid
+                | FixedList(..)
         )
     },
     coding: Coding::BigEndianSignFlipped,

@@ -27,7 +27,7 @@ enum Narrow {
     U64,
     F32,
     Decimal,
-    /// A timestamp, which becomes one of nanoseconds.
+    /// A timestamp or a duration, which becomes one of nanoseconds.
     Micros,
 }
 
@@ -59,11 +59,13 @@ impl Widening {
             T::U64 => (Narrow::U64, 64, 20),
             T::F32 => (Narrow::F32, 0, 0),
             T::Decimal { precision, scale } => (Narrow::Decimal, 0, precision - scale),
-            T::Timestamp | T::TimestampTz => (Narrow::Micros, 0, 0),
+            T::Timestamp | T::TimestampTz | T::Duration => (Narrow::Micros, 0, 0),
             _ => return None,
         };
         let wide = match (from, to) {
-            (T::Timestamp, T::TimestampNs) | (T::TimestampTz, T::TimestampTzNs) => Wide(3),
+            (T::Timestamp, T::TimestampNs)
+            | (T::TimestampTz, T::TimestampTzNs)
+            | (T::Duration, T::DurationNs) => Wide(3),
             (T::F32, T::F64) => Wide::F64,
             (_, &T::Decimal { precision, scale }) if digits <= precision - scale => {
                 if !from.is_integer() && narrow != Narrow::Decimal {

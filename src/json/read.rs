@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
             (b'"', Shape::Scalar(scalar)) if *scalar != Bool => return self.plain(&text, sink),
             (b'"', _) => "a JSON string",
             (_, Shape::Scalar(scalar))
-                if !matches!(scalar, Bool | Text | Binary | FixedBinary(_)) =>
+                if !matches!(scalar, Bool | Text | Binary | FixedBinary(_) | Uuid) =>
             {
                 return self.plain(&text, sink);
             }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result};
 use crate::{
-    DataType, Date, Decimal, Duration, Sink, Time, Timestamp, TimestampNs, TimestampTz,
+    DataType, Date, Decimal, Duration, DurationNs, Sink, Time, Timestamp, TimestampNs, TimestampTz,
     TimestampTzNs, ToField,
 };
 
@@ -34,15 +34,19 @@ pub(super) fn write_scalar(text: &str, data_type: &DataType, sink: Sink<'_>) -> 
             .or_else(|error| timestamp(text).map_or(Err(error), TimestampNs::try_from))?
             .write_to(sink),
         T::TimestampTzNs => text.parse::<TimestampTzNs>()?.write_to(sink),
-        T::Duration => {
-            let micros = integer(text, data_type)?.try_into();
-            Duration::from_micros(micros.map_err(|_| Error::does_not_fit(data_type))?)
-                .write_to(sink)
+        T::Duration | T::DurationNs => {
+            let count =
+                integer(text, data_type)?.try_into().map_err(|_| Error::does_not_fit(data_type))?;
+            match data_type {
+                T::Duration => Duration::from_micros(count).write_to(sink),
+                _ => DurationNs::from_nanos(count).write_to(sink),
+            }
         }
+        T::Uuid => crate::scalar::uuid::parse(text)?.write_to(sink),
         T::Binary | T::FixedBinary(_) => hex::decode(text)
             .map_err(|_| Error::invalid_input("expected pairs of hex digits"))?
             .write_to(sink),
-        T::List(_) | T::Map(..) | T::Struct(_) => {
+        T::List(_) | T::FixedList(..) | T::Map(..) | T::Struct(_) => {
             unreachable!("nested types have shapes of their own")
         }
     }

@@ -109,6 +109,8 @@ fn plain(scalar: Value<'_>, out: &mut impl Write) -> io::Result<()> {
         Value::TimestampNs(value) => write!(out, "{value}"),
         Value::TimestampTzNs(value) => write!(out, "{value}"),
         Value::Duration(value) => token(value.micros(), out),
+        Value::DurationNs(value) => token(value.nanos(), out),
+        Value::Uuid(_) => write!(out, "{scalar}"),
         Value::Text(text) => out.write_all(text.as_bytes()),
         Value::Binary(bytes) => bytes.chunks(64).try_for_each(|chunk| {
             let digits = &mut [0; 128][..2 * chunk.len()];
@@ -125,7 +127,7 @@ fn is_quoted(scalar: Value<'_>) -> bool {
         F32(x) => !x.is_finite(),
         F64(x) => !x.is_finite(),
         I128(_) | U128(_) | Decimal(_) | Binary(_) | TimestampNs(_) | TimestampTzNs(_) => true,
-        other => matches!(other, Date(_) | Time(_) | Timestamp(_) | TimestampTz(_)),
+        other => matches!(other, Date(_) | Time(_) | Timestamp(_) | TimestampTz(_) | Uuid(_)),
     }
 }
 

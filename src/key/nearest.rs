@@ -5,8 +5,11 @@ use core::cmp::Ordering;
 
 use crate::build::{Sink, ToField, bytes_as};
 use crate::error::Result;
-use crate::scalar::{Decimal, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+use crate::scalar::{
+    Decimal, Duration, DurationNs, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 use crate::schema::DataType;
+use crate::view::Value;
 
 /// Writes a value such that no other of the sink's type lies between it and `bound`, and says how
 /// it compares with `bound`. Gives `None` if `bound` has no place among the values of that type.
@@ -29,25 +32,28 @@ pub(super) fn write_nearest(bound: &dyn ToField, sink: Sink<'_>) -> Option<Resul
             let (nearest, side) = rescaled(unscaled, places, scale, -most..=most);
             write(&Decimal::new(nearest, scale).ok()?, side)
         }
-        T::Timestamp | T::TimestampTz => {
-            let fine = if *data_type == T::Timestamp { T::TimestampNs } else { T::TimestampTzNs };
-            let nanos = i64::from_le_bytes(stored_as(bound, fine)?);
-            let (micros, side) = rescaled(nanos.into(), 3, 0, word);
-            match data_type {
-                T::Timestamp => write(&Timestamp::from_micros(micros as i64), side),
-                _ => write(&TimestampTz::from_micros(micros as i64), side),
-            }
+        T::Timestamp | T::TimestampTz | T::Duration => {
+            let (fine, value): (_, fn(i64) -> Value<'static>) = match data_type {
+                T::Timestamp => (T::TimestampNs, |n| Timestamp::from_micros(n).into()),
+                T::TimestampTz => (T::TimestampTzNs, |n| TimestampTz::from_micros(n).into()),
+                _ => (T::DurationNs, |n| Duration::from_micros(n).into()),
+            };
+            let (micros, side) =
+                rescaled(i64::from_le_bytes(stored_as(bound, fine)?).into(), 3, 0, word);
+            write(&value(micros as i64), side)
         }
-        T::TimestampNs | T::TimestampTzNs => {
-            let coarse = if *data_type == T::TimestampNs { T::Timestamp } else { T::TimestampTz };
-            let micros = i64::from_le_bytes(stored_as(bound, coarse)?);
-            let (nanos, side) = rescaled(micros.into(), 0, 3, word);
-            match data_type {
-                T::TimestampNs => write(&TimestampNs::from_nanos(nanos as i64), side),
-                _ => write(&TimestampTzNs::from_nanos(nanos as i64), side),
-            }
+        T::TimestampNs | T::TimestampTzNs | T::DurationNs => {
+            let (coarse, value): (_, fn(i64) -> Value<'static>) = match data_type {
+                T::TimestampNs => (T::Timestamp, |n| TimestampNs::from_nanos(n).into()),
+                T::TimestampTzNs => (T::TimestampTz, |n| TimestampTzNs::from_nanos(n).into()),
+                _ => (T::Duration, |n| DurationNs::from_nanos(n).into()),
+            };
+            let (nanos, side) =
+                rescaled(i64::from_le_bytes(stored_as(bound, coarse)?).into(), 0, 3, word);
+            write(&value(nanos as i64), side)
         }
-        T::FixedBinary(len) => {
+        T::FixedBinary(_) | T::Uuid => {
+            let len = data_type.size()?;
             let mut bytes: Vec<u8> = bytes_as(bound, T::Binary).ok()?;
             let side = (len as usize).cmp(&bytes.len());
             bytes.resize(len as usize, 0);

@@ -83,6 +83,7 @@ impl<'a> Read<'a> {
         let (bits, bytes) = match value {
             Value::Text(text) => (0, text.as_bytes()),
             Value::Binary(bytes) => (0, bytes),
+            Value::Uuid(bytes) => (0, &bytes[..]),
             scalar => (bits_of(scalar), &[][..]),
         };
         let bits = widening.map_or(bits, |widening| widening.apply(bits));
@@ -115,7 +116,8 @@ fn bits_of(value: Value<'_>) -> i128 {
         Value::Duration(duration) => duration.micros().into(),
         Value::TimestampNs(time) => time.nanos().into(),
         Value::TimestampTzNs(time) => time.nanos().into(),
-        Value::Null | Value::Text(_) | Value::Binary(_) => 0,
+        Value::DurationNs(duration) => duration.nanos().into(),
+        Value::Null | Value::Text(_) | Value::Binary(_) | Value::Uuid(_) => 0,
         Value::List(_) | Value::Map(_) | Value::Struct(_) => unreachable!("no key is nested"),
     }
 }

@@ -199,7 +199,9 @@ impl Compiler {
             self.node(name, item_type, like, holder.nested(), &join_path(&item_path(), name))
         };
         let shape = match field_type.data_type() {
-            DataType::List(item_type) => Shape::List(Hold::own(item(0, "", item_type)?)),
+            DataType::List(item_type) | DataType::FixedList(item_type, _) => {
+                Shape::List(Hold::own(item(0, "", item_type)?))
+            }
             // A derived type's key is nullable under `null_as_empty`, and never reads as NULL.
             DataType::Map(key, _) if key.is_nullable() && like.is_none() => {
                 return Err(self.refuse("a nullable map key".into()).in_field(path));
@@ -216,6 +218,7 @@ impl Compiler {
         let mut node = Node::constant(shape);
         (node.name, node.path, node.nullable) =
             (Name::Shared(name.into()), Hold::own(path), nullable);
+        node.length = field_type.data_type().length();
         if let Some(like) = like {
             (node.aliases, node.default) = (like.aliases, like.default);
             (node.null_is_empty, node.enum_name) = (like.null_is_empty, like.enum_name);

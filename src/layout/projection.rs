@@ -103,6 +103,7 @@ fn matched_node(stored: &Node, wanted: &Node, parts: &Match) -> Result<Node> {
         path: stored.path.clone(),
         kind: stored.kind,
         digits: stored.digits,
+        length: wanted.length,
         widening: widening.filter(|widening| !widening.changes_nothing()),
         nullable: stored.nullable && wanted.nullable,
         null_is_empty: stored.nullable && wanted.null_is_empty,

@@ -37,6 +37,9 @@ const fn field_type(hash: u64, node: &Node) -> u64 {
         }
         &Shape::Scalar(DataType::FixedBinary(len)) => mix(text(hash, "binary(n)"), len as u64),
         Shape::Scalar(plain) => text(hash, plain.word()),
+        Shape::List(item) if node.length != 0 => {
+            field_type(mix(text(hash, "list<T,n>"), node.length as u64), item.held())
+        }
         Shape::List(item) => field_type(text(hash, "list"), item.held()),
         Shape::Map(entry) => {
             field_type(field_type(text(hash, "map"), &entry.held()[0]), &entry.held()[1])

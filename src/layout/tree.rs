@@ -298,6 +298,8 @@ pub struct Node {
     pub(super) kind: Kind,
     pub(super) digits: Digits,
     pub(crate) widening: Option<Widening>,
+    /// The items that a list must have, or 0 if it may have any number.
+    pub(crate) length: u32,
     pub(crate) nullable: bool,
     /// Only in a derived type: a NULL reads as the empty text, binary, list or map.
     pub(crate) null_is_empty: bool,
@@ -335,6 +337,7 @@ impl Node {
             kind,
             digits,
             widening: None,
+            length: 0,
             nullable: false,
             null_is_empty: false,
             aliases: &[],
@@ -398,7 +401,7 @@ impl Node {
     fn to_field_type(&self) -> Result<FieldType> {
         let data_type = match &self.shape {
             Shape::Scalar(data_type) => data_type.clone(),
-            Shape::List(item) => DataType::list(item.to_field_type()?),
+            Shape::List(item) => DataType::list_of_length(item.to_field_type()?, self.length),
             Shape::Map(entry) => {
                 DataType::map(entry[0].to_field_type()?, entry[1].to_field_type()?)
             }

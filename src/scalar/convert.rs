@@ -3,7 +3,7 @@
 //! Into a type of microseconds, finer parts are dropped as Fory's Java and Go do: instants round
 //! down and durations toward zero. A type of nanoseconds takes every digit.
 
-use super::Duration;
+use super::{Duration, DurationNs};
 use crate::error::{Error, Result};
 
 macro_rules! conversions {
@@ -50,7 +50,18 @@ fn duration_of(micros: impl TryInto<i64>) -> Result<Duration> {
     micros.try_into().map(Duration::from_micros).map_err(|_| Error::does_not_fit("duration"))
 }
 
+/// `nanos` is `None` if their own count of them has overflowed.
+fn nanos_of(nanos: Option<impl TryInto<i64>>) -> Result<DurationNs> {
+    let nanos = nanos.and_then(|nanos| nanos.try_into().ok());
+    nanos.map(DurationNs::from_nanos).ok_or_else(|| Error::does_not_fit("duration_ns"))
+}
+
 conversions! {
+    |duration: core::time::Duration| -> DurationNs { nanos_of(Some(duration.as_nanos())) }
+    |duration: DurationNs| -> core::time::Duration {
+        let negative = |_| Error::does_not_fit("an unsigned duration");
+        duration.nanos().try_into().map(Self::from_nanos).map_err(negative)
+    }
     |duration: core::time::Duration| -> Duration { duration_of(duration.as_micros()) }
     |duration: Duration| -> core::time::Duration {
         let negative = |_| Error::does_not_fit("an unsigned duration");
@@ -174,4 +185,16 @@ mod with_chrono {
         let seconds = nanos.div_euclid(NANOS_PER_SECOND).try_into().ok()?;
         DateTime::from_timestamp(seconds, nanos.rem_euclid(NANOS_PER_SECOND) as u32)
     }
+}
+
+#[cfg(feature = "jiff")]
+conversions! {
+    |duration: jiff::SignedDuration| -> DurationNs { nanos_of(Some(duration.as_nanos())) }
+    |duration: DurationNs| -> jiff::SignedDuration { Ok(Self::from_nanos(duration.nanos())) }
+}
+
+#[cfg(feature = "chrono")]
+conversions! {
+    |duration: chrono::TimeDelta| -> DurationNs { nanos_of(duration.num_nanoseconds()) }
+    |duration: DurationNs| -> chrono::TimeDelta { Ok(Self::nanoseconds(duration.nanos())) }
 }

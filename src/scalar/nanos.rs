@@ -1,16 +1,16 @@
-//! Timestamps in nanoseconds, which reach from 1677 to 2262.
+//! Times in nanoseconds: timestamps from 1677 to 2262, and durations of up to 292 years.
 
 use alloc::string::{String, ToString};
 use core::fmt::{self, Debug, Display, Formatter};
 use core::str::FromStr;
 
-use super::time::{Timestamp, TimestampTz};
+use super::time::{Duration, Timestamp, TimestampTz};
 use crate::error::{Error, Result};
 
 pub(crate) const NANOS_PER_MICRO: i64 = 1000;
 
 macro_rules! nanosecond_types {
-    ($($(#[$doc:meta])* $name:ident: $coarse:ident, $word:literal, $zone:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $coarse:ident, $word:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(i64);
@@ -50,16 +50,20 @@ macro_rules! nanosecond_types {
             }
         }
 
+        impl Debug for $name {
+            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+                Display::fmt(self, f)
+            }
+        }
+    )*};
+}
+
+macro_rules! timestamp_texts {
+    ($($name:ident: $zone:literal),*) => {$(
         impl Display for $name {
             fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
                 let (micros, nanos) = (self.0.div_euclid(NANOS_PER_MICRO), self.0.rem_euclid(NANOS_PER_MICRO));
                 f.pad(&alloc::format!("{}{nanos:03}{}", Timestamp::from_micros(micros), $zone))
-            }
-        }
-
-        impl Debug for $name {
-            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-                Display::fmt(self, f)
             }
         }
 
@@ -76,9 +80,20 @@ macro_rules! nanosecond_types {
 
 nanosecond_types! {
     /// A [`Timestamp`] in nanoseconds. Its text has nine digits after the point.
-    TimestampNs: Timestamp, "timestamp_ns", "";
+    TimestampNs: Timestamp, "timestamp_ns";
     /// A [`TimestampTz`] in nanoseconds. Its text has nine digits after the point.
-    TimestampTzNs: TimestampTz, "timestamptz_ns", "Z";
+    TimestampTzNs: TimestampTz, "timestamptz_ns";
+    /// A [`Duration`] in nanoseconds. Its text is the seconds, with nine digits after the point.
+    DurationNs: Duration, "duration_ns";
+}
+
+timestamp_texts!(TimestampNs: "", TimestampTzNs: "Z");
+
+impl Display for DurationNs {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (sign, nanos) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
+        f.pad(&alloc::format!("{sign}{}.{:09}s", nanos / 1_000_000_000, nanos % 1_000_000_000))
+    }
 }
 
 /// The text without what is finer than a microsecond, and that in nanoseconds.

@@ -51,6 +51,7 @@ impl Display for DataType {
             Self::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
             Self::FixedBinary(len) => write!(f, "binary({len})"),
             Self::List(item) => write!(f, "list<{item}>"),
+            Self::FixedList(item, len) => write!(f, "list<{item},{len}>"),
             Self::Map(key, value) => write!(f, "map<{key},{value}>"),
             Self::Struct(schema) => {
                 f.write_str("struct<")?;

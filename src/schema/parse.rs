@@ -87,7 +87,19 @@ impl<'a> Parser<'a> {
         self.fields_seen += 1;
         check_growth(self.fields_seen, depth).map_err(|error| error.at(start))?;
         let data_type = match word {
-            "list" => DataType::list(self.between('<', '>', |parser| parser.field_type(depth))?),
+            "list" => self.between('<', '>', |parser| {
+                let item = parser.field_type(depth)?;
+                if parser.peek() != Some(',') {
+                    return Ok(DataType::list(item));
+                }
+                parser.require(',')?;
+                let len = parser.number()?;
+                // The item has been checked, and doing so at each level would take quadratic time.
+                Extent::default()
+                    .add(&DataType::fixed_list(DataType::Bool, len), 0)
+                    .map_err(|error| error.at(start))?;
+                Ok(DataType::fixed_list(item, len))
+            })?,
             "map" => {
                 let (key, value) = self
                     .between('<', '>', |parser| parser.pair(|parser| parser.field_type(depth)))?;

@@ -9,7 +9,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::error::{Error, Result};
-use crate::limits::{MAX_DEPTH, MAX_FIELDS, MAX_NAME_BYTES};
+use crate::limits::{MAX_DEPTH, MAX_FIELDS, MAX_FIXED_LIST_ITEMS, MAX_NAME_BYTES};
 use crate::scalar::Decimal;
 
 /// The type of a field, list item, map key or map value.
@@ -77,6 +77,13 @@ pub enum DataType {
     TimestampNs,
     /// `timestamptz_ns`: a [`TimestampTzNs`](crate::TimestampTzNs). Only the contract dialect has it.
     TimestampTzNs,
+    /// `duration_ns`: a [`DurationNs`](crate::DurationNs). Only the contract dialect has it.
+    DurationNs,
+    /// `uuid`: 16 bytes in the order of its text, stored as `binary(16)` is. Only the contract dialect has it.
+    Uuid,
+    /// `list<T,n>`: a list of exactly `n` items, at least one, such as a vector. It is stored as any
+    /// list is. Only the contract dialect has it.
+    FixedList(Box<FieldType>, u32),
 }
 
 macro_rules! plain_types {
@@ -102,13 +109,45 @@ plain_types! {
     "u8": U8, "u16": U16, "u32": U32, "u64": U64, "u128": U128, "f32": F32, "f64": F64,
     "date": Date, "time": Time, "timestamp": Timestamp, "timestamptz": TimestampTz,
     "duration": Duration, "text": Text, "binary": Binary,
-    "timestamp_ns": TimestampNs, "timestamptz_ns": TimestampTzNs
+    "timestamp_ns": TimestampNs, "timestamptz_ns": TimestampTzNs, "duration_ns": DurationNs, "uuid": Uuid
 }
 
 impl DataType {
     /// `list<item>`. A [`DataType`] as the item is not nullable.
     pub fn list(item: impl Into<FieldType>) -> Self {
         Self::List(Box::new(item.into()))
+    }
+
+    /// `list<item,len>`. A [`DataType`] as the item is not nullable.
+    pub fn fixed_list(item: impl Into<FieldType>, len: u32) -> Self {
+        Self::FixedList(Box::new(item.into()), len)
+    }
+
+    /// The type of the items, if this is a list of either kind.
+    pub fn item(&self) -> Option<&FieldType> {
+        if let Self::List(item) | Self::FixedList(item, _) = self { Some(item) } else { None }
+    }
+
+    /// A list of other items, which has this type's length if that is fixed.
+    pub fn with_item(&self, item: impl Into<FieldType>) -> Self {
+        Self::list_of_length(item.into(), self.length())
+    }
+
+    /// The length of a fixed list, and 0 for any other type.
+    pub(crate) const fn length(&self) -> u32 {
+        if let Self::FixedList(_, len) = self { *len } else { 0 }
+    }
+
+    pub(crate) fn list_of_length(item: FieldType, length: u32) -> Self {
+        if length == 0 { Self::list(item) } else { Self::fixed_list(item, length) }
+    }
+
+    /// Whether the two are the same 16 bytes, which only one of them calls a UUID.
+    pub(crate) fn is_relabelled(&self, other: &Self) -> bool {
+        matches!(
+            (self, other),
+            (Self::Uuid, Self::FixedBinary(16)) | (Self::FixedBinary(16), Self::Uuid)
+        )
     }
 
     /// `map<key,value>`. A [`DataType`] as either is not nullable.
@@ -123,7 +162,7 @@ impl DataType {
 
     /// Whether this is a list, map or struct.
     pub const fn is_nested(&self) -> bool {
-        matches!(self, Self::List(_) | Self::Map(..) | Self::Struct(_))
+        matches!(self, Self::List(_) | Self::FixedList(..) | Self::Map(..) | Self::Struct(_))
     }
 
     pub(crate) const fn is_integer(&self) -> bool {
@@ -144,10 +183,15 @@ impl DataType {
             Self::I32 | Self::U32 | Self::F32 | Self::Date => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
             Self::Time | Self::Timestamp | Self::TimestampTz | Self::Duration => 8,
-            Self::TimestampNs | Self::TimestampTzNs => 8,
-            Self::I128 | Self::U128 | Self::Decimal { .. } => 16,
+            Self::TimestampNs | Self::TimestampTzNs | Self::DurationNs => 8,
+            Self::I128 | Self::U128 | Self::Decimal { .. } | Self::Uuid => 16,
             Self::FixedBinary(len) => *len,
-            Self::Text | Self::Binary | Self::List(_) | Self::Map(..) | Self::Struct(_) => {
+            Self::Text
+            | Self::Binary
+            | Self::List(_)
+            | Self::FixedList(..)
+            | Self::Map(..)
+            | Self::Struct(_) => {
                 return None;
             }
         })
@@ -383,7 +427,16 @@ impl Extent {
             {
                 Err(Error::invalid_schema("decimal(p,s) needs p from 1 to 38 and s from 0 to p"))
             }
-            DataType::List(item) => self.add(item.data_type(), depth + 1),
+            DataType::FixedList(_, len)
+                if !(1..=MAX_FIXED_LIST_ITEMS).contains(&(*len as usize)) =>
+            {
+                Err(Error::invalid_schema(alloc::format!(
+                    "list<T,n> needs n from 1 to {MAX_FIXED_LIST_ITEMS}"
+                )))
+            }
+            DataType::List(item) | DataType::FixedList(item, _) => {
+                self.add(item.data_type(), depth + 1)
+            }
             DataType::Map(key, value) => {
                 self.add(key.data_type(), depth + 1)?;
                 self.add(value.data_type(), depth + 1)

@@ -210,6 +210,8 @@ impl<'a, 'c> Reader<'a, 'c> {
             Value::TimestampNs(value) => visitor.visit_string(value.to_string()),
             Value::TimestampTzNs(value) => visitor.visit_string(value.to_string()),
             Value::Duration(value) => visitor.visit_i64(value.micros()),
+            Value::DurationNs(value) => visitor.visit_i64(value.nanos()),
+            Value::Uuid(bytes) => visitor.visit_borrowed_bytes(bytes),
             Value::Text(text) => visitor.visit_borrowed_str(text),
             Value::Binary(bytes) => visitor.visit_borrowed_bytes(bytes),
             Value::List(list) => visit_all(self.items(list)?, 0, visitor),
@@ -240,7 +242,7 @@ impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
     }
 
     fn is_human_readable(&self) -> bool {
-        !matches!(self.value, Value::Binary(_))
+        !matches!(self.value, Value::Binary(_) | Value::Uuid(_))
     }
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
@@ -284,6 +286,9 @@ impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         match self.value {
             Value::Binary(bytes) => {
+                SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor)
+            }
+            Value::Uuid(bytes) => {
                 SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor)
             }
             Value::Struct(view) => self.visit_by_position(view, visitor),

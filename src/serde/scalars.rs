@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::error::Error;
 use crate::scalar::{
-    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+    Date, Decimal, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
 
 impl ser::Error for Error {
@@ -34,15 +34,24 @@ macro_rules! as_text {
 
 as_text!(Date, Time, Timestamp, TimestampTz, TimestampNs, TimestampTzNs, Decimal);
 
-/// As its microseconds.
-impl Serialize for Duration {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_i64(self.micros())
-    }
+macro_rules! as_count {
+    ($($type:ty: $count:ident, $from_count:ident;)*) => {$(
+        #[doc = concat!("As its `", stringify!($count), "`.")]
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_i64(self.$count())
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                i64::deserialize(deserializer).map(Self::$from_count)
+            }
+        }
+    )*};
 }
 
-impl<'de> Deserialize<'de> for Duration {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        i64::deserialize(deserializer).map(Self::from_micros)
-    }
+as_count! {
+    Duration: micros, from_micros;
+    DurationNs: nanos, from_nanos;
 }

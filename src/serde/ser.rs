@@ -43,7 +43,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::layout::{Desc, Layout, Shape};
 use crate::scalar::{
-    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+    Date, Decimal, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
 use crate::schema::DataType;
 use crate::view::Value;
@@ -214,7 +214,10 @@ fn not_a_record(found: &'static str) -> Error {
 impl ToField for Source<'_> {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
         let node = sink.node();
-        let is_binary = matches!(node.scalar(), Some(DataType::Binary | DataType::FixedBinary(_)));
+        let is_binary = matches!(
+            node.scalar(),
+            Some(DataType::Binary | DataType::FixedBinary(_) | DataType::Uuid)
+        );
         let mut sink = Some(sink);
         let outline = self.outline(!is_binary, |value| {
             sink.take().map_or(Ok(()), |sink| write_scalar(value, sink))
@@ -290,6 +293,12 @@ fn write_scalar(value: Value<'_>, sink: Sink<'_>) -> Result<()> {
         }
         (Value::I64(micros), Some(DataType::Duration)) => {
             Duration::from_micros(micros).write_to(sink)
+        }
+        (Value::I64(nanos), Some(DataType::DurationNs)) => {
+            DurationNs::from_nanos(nanos).write_to(sink)
+        }
+        (Value::Text(text), Some(DataType::Uuid)) => {
+            crate::scalar::uuid::parse(text)?.write_to(sink)
         }
         (Value::Binary(bytes), None) => bytes.write_to(sink),
         _ => value.write_to(sink),

@@ -51,6 +51,10 @@ const fn field_type(out: &mut Digest, node: &Node) {
         Shape::List(item) => {
             out.update(b"list<");
             field_type(out, item.held());
+            if node.length != 0 {
+                out.update(b",");
+                number(out, node.length);
+            }
             out.update(b">");
         }
         Shape::Map(entry) => {

@@ -200,7 +200,7 @@ fn same_fields(ours: &Layout, theirs: &Layout) -> bool {
 fn same_type(ours: &Node, theirs: &Node) -> bool {
     use crate::schema::DataType::{Timestamp, TimestampTz};
     match (&ours.shape, &theirs.shape) {
-        _ if ours.widening.is_some() => false,
+        _ if ours.widening.is_some() || ours.length != theirs.length => false,
         // Fory has one type for both.
         (Shape::Scalar(Timestamp | TimestampTz), Shape::Scalar(Timestamp | TimestampTz)) => true,
         (Shape::Scalar(ours), Shape::Scalar(theirs)) => ours == theirs,

@@ -19,7 +19,7 @@ use crate::format::{Coding, Scalar};
 use crate::kernel::read_each;
 use crate::layout::{Hold, Node, Shape};
 use crate::scalar::{
-    Date, Decimal, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+    Date, Decimal, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
 use crate::schema::DataType;
 use crate::view::ListView;
@@ -107,7 +107,7 @@ macro_rules! stored {
 stored!(both_as_key: bool: Bool, i8: I8, i16: I16, i32: I32, i64: I64, f32: F32, f64: F64, Date: Date);
 stored!(both: Timestamp: Timestamp, TimestampTz: TimestampTz, Duration: Duration);
 stored!(tuples: i128: I128, u16: U16, u32: U32, u64: U64, u128: U128, Time: Time);
-stored!(tuples: TimestampNs: TimestampNs, TimestampTzNs: TimestampTzNs);
+stored!(tuples: TimestampNs: TimestampNs, TimestampTzNs: TimestampTzNs, DurationNs: DurationNs);
 stored!([D] Tuples<D>, u8, U8);
 
 present!(by_value [D] u8, Tuples<D>);

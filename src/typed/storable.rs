@@ -229,6 +229,32 @@ impl Node {
         self
     }
 
+    pub const fn as_uuid(mut self) -> Self {
+        let is_suitable = matches!(self.shape, Shape::Scalar(crate::DataType::FixedBinary(16)));
+        assert!(
+            is_suitable,
+            "`uuid` is for a field that is a `Uuid` or a `[u8; 16]`, or an `Option` of one"
+        );
+        core::mem::forget(core::mem::replace(
+            &mut self.shape,
+            Shape::Scalar(crate::DataType::Uuid),
+        ));
+        self
+    }
+
+    pub const fn with_length(mut self, length: u32) -> Self {
+        assert!(
+            matches!(self.shape, Shape::List(_)),
+            "`length` is for a field that is a list, or an `Option` of one"
+        );
+        assert!(
+            length > 0 && length as usize <= crate::limits::MAX_FIXED_LIST_ITEMS,
+            "`length` is past its limits"
+        );
+        self.length = length;
+        self
+    }
+
     pub const fn of_enum(mut self, name: &'static str) -> Self {
         self.enum_name = Some(name);
         self

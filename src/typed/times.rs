@@ -70,8 +70,9 @@ macro_rules! timestamp {
 
 /// A duration or a time of day, which no field holds in nanoseconds.
 macro_rules! in_micros {
-    ($how:ident $type:ty => $micros:ty) => {
-        as_value!($type => $micros);
+    ($how:ident $type:ty => $micros:ty $(, $nanos:ty)?) => {
+        as_value!($type => $micros $(, $nanos)?);
+        $(as_field!($how [D] Tuples<(D, crate::typed::storable::Nanos)>, $type => $nanos, convert);)?
         as_field!($how [D] Tuples<(D, ())>, $type => $micros, whole_micros);
         as_field!($how [D] Tuples<(D, Micros)>, $type => $micros, convert);
         as_field!($how [D] Tuples<(D, AnyUnit)>, $type => $micros, convert);
@@ -80,7 +81,7 @@ macro_rules! in_micros {
 
 macro_rules! duration {
     ($how:ident $type:ty) => {
-        in_micros!($how $type => Duration);
+        in_micros!($how $type => Duration, crate::DurationNs);
         as_field!($how [const B: bool, const N: bool] Rows<B, N>, $type => Duration, convert);
     };
 }

@@ -7,7 +7,7 @@ use super::record::View;
 use super::tree::{InPlace, Level, RawBytes, Tree};
 use super::value::{ListView, MapView, OwnedValue, Value};
 use crate::format::Format;
-use crate::scalar::{Date, Duration, NANOS_PER_MICRO, Number, Time};
+use crate::scalar::{Date, NANOS_PER_MICRO, Number, Time};
 
 /// All that orders a level, apart from its children. The variants are in the order of the families.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,7 +21,8 @@ enum Rank<'a> {
     Timestamp(i128),
     /// In nanoseconds.
     TimestampTz(i128),
-    Duration(Duration),
+    /// In nanoseconds.
+    Duration(i128),
     Text(&'a str),
     Binary(&'a [u8]),
     List,
@@ -54,7 +55,9 @@ impl<'a> Rank<'a> {
             Value::TimestampNs(time) => Self::Timestamp(time.nanos().into()),
             Value::TimestampTz(time) => Self::TimestampTz(nanos(time.micros())),
             Value::TimestampTzNs(time) => Self::TimestampTz(time.nanos().into()),
-            Value::Duration(duration) => Self::Duration(duration),
+            Value::Duration(duration) => Self::Duration(nanos(duration.micros())),
+            Value::DurationNs(duration) => Self::Duration(duration.nanos().into()),
+            Value::Uuid(bytes) => Self::Binary(bytes),
             Value::Text(text) => Self::Text(text),
             Value::Binary(bytes) => Self::Binary(bytes),
             _ => Self::Number(value.number().expect("every other flat value is a number")),

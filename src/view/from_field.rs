@@ -112,7 +112,7 @@ readable!(
 readable!(
     &'a [u8],
     Expected::PRESENT,
-    |data_type| matches!(data_type, DataType::Binary | DataType::FixedBinary(_)),
+    |data_type| matches!(data_type, DataType::Binary | DataType::FixedBinary(_) | DataType::Uuid),
     |cell| if cell.width == 0 { cell.content() } else { &cell.container[cell.range()] }
 );
 

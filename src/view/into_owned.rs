@@ -37,6 +37,7 @@ impl<'a> Copier<'a> {
                     Value::Decimal(value) => OwnedValue::Decimal(value),
                     Value::Text(text) => OwnedValue::Text(text.into()),
                     Value::Binary(bytes) => OwnedValue::Binary(bytes.into()),
+                    Value::Uuid(bytes) => OwnedValue::Uuid(*bytes),
                     Value::List(list) => return self.list(list),
                     Value::Map(map) => return self.map(map),
                     Value::Struct(view) => return self.structure(view),

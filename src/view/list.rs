@@ -27,7 +27,7 @@ impl<'a, T> ListView<'a, T> {
         base: usize,
     ) -> Result<Self> {
         let Shape::List(item) = &owner.shape else { unreachable!("only a list field is accepted") };
-        match Array::open(item, rules, bytes, base) {
+        match Array::open(item, rules, bytes, base).and_then(|array| array.as_long_as(owner)) {
             Ok(array) => Ok(Self::of_array(owner, array)),
             Err(error) => Err(error.located(&owner.path, base)),
         }

@@ -7,7 +7,9 @@ use super::from_field::{ColumnType, FromField};
 use super::value::ListView;
 use crate::check::Array;
 use crate::error::{ErrorKind, Result};
-use crate::scalar::{Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+use crate::scalar::{
+    Date, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 
 impl<'a, T: FromField<'a>> ListView<'a, T> {
     /// The items as a borrowed slice of unaligned little-endian numbers.
@@ -111,7 +113,7 @@ macro_rules! slice_items {
 slice_items! {
     bool: u8, i8: i8, i16: I16, i32: I32, i64: I64, u8: u8, u16: U16, u32: U32, u64: U64, f32: F32, f64: F64,
     Date: I32, Time: I64, Timestamp: I64, TimestampTz: I64, Duration: I64,
-    TimestampNs: I64, TimestampTzNs: I64
+    TimestampNs: I64, TimestampTzNs: I64, DurationNs: I64
 }
 
 impl<T: SliceItem> Sliceable for Option<T> {}

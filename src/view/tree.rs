@@ -112,6 +112,7 @@ impl<'a> Tree<'a> for &'a OwnedValue {
                     OwnedValue::Decimal(value) => Level::Flat(Value::Decimal(*value)),
                     OwnedValue::Text(text) => Level::Flat(Value::Text(text)),
                     OwnedValue::Binary(bytes) => Level::Flat(Value::Binary(bytes)),
+                    OwnedValue::Uuid(bytes) => Level::Flat(Value::Uuid(bytes)),
                     OwnedValue::List(items) => Level::List(items.iter()),
                     OwnedValue::Map(entries) => Level::Map(entries.iter().map(|(key, value)| (key, value))),
                     OwnedValue::Struct(fields) => Level::Struct(

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::format::for_scalar_types;
 use crate::layout::{Node, Shape};
 use crate::scalar::{
-    Date, Decimal, Duration, Number, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+    Date, Decimal, Duration, DurationNs, Number, Time, Timestamp, TimestampNs, TimestampTz,
+    TimestampTzNs,
 };
 use crate::schema::DataType;
 
@@ -95,6 +96,9 @@ pub enum Value<'a> {
     Struct(StructView<'a>),
     TimestampNs(TimestampNs),
     TimestampTzNs(TimestampTzNs),
+    DurationNs(DurationNs),
+    /// It equals the `Binary` of the same bytes.
+    Uuid(&'a [u8; 16]),
 }
 
 /// A [`Value`] that owns all that it holds, from [`Value::into_owned`].
@@ -143,6 +147,8 @@ pub enum OwnedValue {
     TimestampNs(TimestampNs),
     TimestampTzNs(TimestampTzNs),
     Duration(Duration),
+    DurationNs(DurationNs),
+    Uuid([u8; 16]),
     Text(String),
     /// A `binary` or a `binary(n)`.
     Binary(Vec<u8>),
@@ -227,10 +233,14 @@ macro_rules! variants {
                 match &cell.node().shape {
                     $(Shape::Scalar(DataType::$variant { .. }) => <$type>::read(cell).map(Self::$variant),)*
                     Shape::Scalar(DataType::FixedBinary(_)) => FromField::read(cell).map(Self::Binary),
+                    Shape::Scalar(DataType::Uuid) => {
+                        let bytes = <&[u8]>::read(cell)?;
+                        bytes.try_into().map(Self::Uuid).map_err(|_| crate::Error::wrong_size(16, bytes.len()))
+                    }
                     Shape::List(_) => FromField::read(cell).map(Self::List),
                     Shape::Map(_) => FromField::read(cell).map(Self::Map),
                     Shape::Struct(_) => FromField::read(cell).map(Self::Struct),
-                    Shape::Scalar(DataType::List(_) | DataType::Map(..) | DataType::Struct(_)) => {
+                    Shape::Scalar(DataType::List(_) | DataType::FixedList(..) | DataType::Map(..) | DataType::Struct(_)) => {
                         unreachable!("nested types have shapes of their own")
                     }
                 }
@@ -243,6 +253,7 @@ macro_rules! variants {
                 match self {
                     Self::Null => f.write_str("NULL"),
                     $(Self::$variant(value) => value.fmt(f),)*
+                    Self::Uuid(bytes) => write!(f, "{}", crate::scalar::uuid::Hyphenated(bytes)),
                     Self::List(list) => list.fmt(f),
                     Self::Map(map) => map.fmt(f),
                     Self::Struct(fields) => fields.fmt(f),
@@ -256,6 +267,7 @@ macro_rules! variants {
                 match self {
                     Self::Null => "NULL",
                     $(Self::$variant(_) => stringify!($variant),)*
+                    Self::Uuid(_) => "Uuid",
                     Self::List(_) => "a list",
                     Self::Map(_) => "a map",
                     Self::Struct(_) => "a struct",

@@ -6,8 +6,8 @@ use std::mem;
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BinaryArray, BooleanArray, FixedSizeBinaryArray, ListArray, MapArray, PrimitiveArray,
-    StringArray, StructArray, downcast_primitive,
+    ArrayRef, BinaryArray, BooleanArray, FixedSizeBinaryArray, FixedSizeListArray, ListArray,
+    MapArray, PrimitiveArray, StringArray, StructArray, downcast_primitive,
 };
 use arrow_buffer::{
     ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, Buffer, MutableBuffer, NullBuffer,
@@ -20,7 +20,9 @@ use crate::check::{Array, open_map};
 use crate::format::{Dialects, Scalar, TupleFormat, Unscaled};
 use crate::kernel;
 use crate::layout::{Cell, Layout, Node, Place, Shape};
-use crate::{DataType, Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+use crate::{
+    DataType, Date, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 
 /// Records that each column goes over in turn, while they are in the cache.
 pub(super) const GROUP: usize = 64;
@@ -62,6 +64,11 @@ impl<'a> Column<'a> {
                 children.iter().map(|child| child.base_size).sum(),
                 children.iter().any(|child| child.grows),
             ),
+            // No batch may be as large as the cap, and sums of sizes so capped cannot overflow.
+            (Shape::List(_), _) if node.length != 0 => (
+                (u64::from(node.length) * children[0].base_size).min(u32::MAX.into()),
+                children[0].grows,
+            ),
             (Shape::Scalar(DataType::I128 | DataType::U128), _) => {
                 (OFFSET + LONGEST_INTEGER as u64, false)
             }
@@ -102,7 +109,8 @@ impl<'a> Column<'a> {
         }
         let sizes = self.children.iter().zip(arrays(cell)).map(|(child, array)| {
             let extras = items(array).map(|item| child.extra_size(item));
-            array.len as u64 * child.base_size + if child.grows { extras.sum() } else { 0 }
+            let counted = array.len as u64 - u64::from(self.node.length);
+            counted * child.base_size + if child.grows { extras.sum() } else { 0 }
         });
         sizes.sum()
     }
@@ -134,6 +142,8 @@ impl<'a> Column<'a> {
                 if let Some(cell) = present(cell) {
                     let halves = self.children.iter_mut().zip(arrays(cell));
                     halves.for_each(|(child, array)| child.append_items(array));
+                } else {
+                    self.children[0].append_absent(self.node.length as usize);
                 }
                 self.offsets.push(self.children[0].len as i32);
             }),
@@ -159,7 +169,7 @@ impl<'a> Column<'a> {
     fn is_native(&self) -> bool {
         !matches!(
             self.node.scalar(),
-            Some(DataType::I128 | DataType::U128 | DataType::FixedBinary(_))
+            Some(DataType::I128 | DataType::U128 | DataType::FixedBinary(_) | DataType::Uuid)
         )
     }
 
@@ -208,11 +218,14 @@ impl<'a> Column<'a> {
         let end = self.offsets[self.offsets.len() - 1];
         match (&self.node.shape, self.node.kind().size().map(|size| size as usize)) {
             (Shape::Struct(_), _) => self.nulls_owed += count,
+            _ if self.node.length != 0 => {
+                self.children[0].append_absent(count * self.node.length as usize)
+            }
             _ if self.grows => self.offsets.resize(self.offsets.len() + count, end),
             (Shape::Scalar(DataType::I128 | DataType::U128), _) => {
                 self.append_digits::<i128>(std::iter::repeat_n(None, count))
             }
-            (Shape::Scalar(DataType::FixedBinary(_)), Some(size)) => {
+            (Shape::Scalar(DataType::FixedBinary(_) | DataType::Uuid), Some(size)) => {
                 self.bytes.resize(self.bytes.len() + count * size, 0)
             }
             (_, size) => self.numbers.extend_zeros(count * size.unwrap_or(0)),
@@ -245,6 +258,8 @@ impl<'a> Column<'a> {
             DataType::TimestampNs => self.append_natives(cells, TimestampNs::nanos),
             DataType::TimestampTzNs => self.append_natives(cells, TimestampTzNs::nanos),
             DataType::Duration => self.append_natives(cells, Duration::micros),
+            DataType::DurationNs => self.append_natives(cells, DurationNs::nanos),
+            DataType::Uuid => self.append_scalars(&DataType::FixedBinary(16), cells),
             DataType::I128 => self.append_digits::<i128>(cells),
             DataType::U128 => self.append_digits::<u128>(cells),
             &DataType::FixedBinary(len @ ..=WIDEST_FIXED_BINARY) => {
@@ -256,7 +271,10 @@ impl<'a> Column<'a> {
             DataType::Text | DataType::Binary | DataType::FixedBinary(_) => {
                 self.append_bytes(cells)
             }
-            DataType::List(_) | DataType::Map(..) | DataType::Struct(_) => {
+            DataType::List(_)
+            | DataType::FixedList(..)
+            | DataType::Map(..)
+            | DataType::Struct(_) => {
                 unreachable!("nested types have shapes of their own")
             }
         }
@@ -316,6 +334,10 @@ impl<'a> Column<'a> {
             ArrowType::List(item) => {
                 let items = self.children[0].finish(item.data_type())?;
                 Arc::new(ListArray::try_new(item.clone(), offsets, items, nulls)?)
+            }
+            ArrowType::FixedSizeList(item, length) => {
+                let items = self.children[0].finish(item.data_type())?;
+                Arc::new(FixedSizeListArray::try_new(item.clone(), *length, items, nulls)?)
             }
             ArrowType::Map(entry, _) => {
                 let ArrowType::Struct(fields) = entry.data_type() else {

@@ -15,7 +15,7 @@ use arrow_schema::{DataType as ArrowType, Fields};
 use super::source::{Member, Source, only_default, only_nulls, scalars, source};
 use super::{number, time};
 use crate::DataType;
-use crate::arrow::schema::describe;
+use crate::arrow::schema::{check_extension, describe};
 use crate::error::{Error, ErrorKind, Result};
 use crate::evolution::Changes;
 use crate::format::{WORD, fory};
@@ -29,6 +29,9 @@ pub(super) fn fields<'a>(
     columns: &'a [ArrayRef],
 ) -> Result<Vec<Box<dyn Source + 'a>>> {
     let mismatch = |why: Cow<'static, str>| Error::from(ErrorKind::SchemaMismatch(why));
+    names.iter().try_for_each(|field| {
+        check_extension(field).map_err(|error| error.in_field(field.name()))
+    })?;
     let names: Vec<_> = names.iter().map(|field| field.name().as_str()).collect();
     let mut distinct = HashSet::new();
     if let Some(name) = names.iter().find(|&name| !distinct.insert(name)) {
@@ -58,6 +61,21 @@ pub(super) fn fields<'a>(
 }
 
 fn bind<'a>(array: &'a dyn Array, node: &Node, changes: &Changes) -> Result<Box<dyn Source + 'a>> {
+    if let ArrowType::List(item)
+    | ArrowType::LargeList(item)
+    | ArrowType::FixedSizeList(item, _)
+    | ArrowType::ListView(item)
+    | ArrowType::LargeListView(item) = array.data_type()
+    {
+        check_extension(item).map_err(|error| error.in_field("[]"))?;
+    }
+    if let ArrowType::Map(entry, _) = array.data_type()
+        && let ArrowType::Struct(halves) = entry.data_type()
+    {
+        halves
+            .iter()
+            .try_for_each(|half| check_extension(half).map_err(|error| error.in_field("[]")))?;
+    }
     let bound = match (array.data_type(), &node.shape) {
         (ArrowType::Null, _) => Some(only_nulls()),
         (ArrowType::Dictionary(..) | ArrowType::RunEndEncoded(..), _) => {
@@ -267,7 +285,7 @@ fn binary<'a>(
 ) -> Option<Box<dyn Source + 'a>> {
     let as_text = match target {
         DataType::Text => true,
-        DataType::Binary | DataType::FixedBinary(_) => false,
+        DataType::Binary | DataType::FixedBinary(_) | DataType::Uuid => false,
         _ => return None,
     };
     Some(source(array, move |row, sink, room| {

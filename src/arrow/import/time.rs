@@ -7,7 +7,9 @@ use arrow_schema::{DataType as ArrowType, TimeUnit};
 use super::source::{Source, scalars};
 use crate::arrow::schema::is_zoned;
 use crate::error::{Error, Result};
-use crate::{DataType, Date, Duration, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs};
+use crate::{
+    DataType, Date, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
+};
 
 // Units, in nanoseconds.
 const MICROSECOND: i64 = 1_000;
@@ -29,7 +31,7 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
         (ArrowType::Date64, _) if zoneless => ticks::<i64>(array, MILLISECOND, target),
         (ArrowType::Time32(unit), DataType::Time) => ticks::<i32>(array, nanos(unit), target),
         (ArrowType::Time64(unit), DataType::Time)
-        | (ArrowType::Duration(unit), DataType::Duration) => {
+        | (ArrowType::Duration(unit), DataType::Duration | DataType::DurationNs) => {
             ticks::<i64>(array, nanos(unit), target)
         }
         (ArrowType::Timestamp(unit, zone), DataType::TimestampTz | DataType::TimestampTzNs)
@@ -54,7 +56,9 @@ fn ticks<'a, N: ArrowNativeType + Into<i64>>(
     let values = ScalarBuffer::<N>::new(data.buffers()[0].clone(), data.offset(), data.len());
     let (our_unit, our_unit_name) = match target {
         DataType::Date => (DAY, "days"),
-        DataType::TimestampNs | DataType::TimestampTzNs => (1, "nanoseconds"),
+        DataType::TimestampNs | DataType::TimestampTzNs | DataType::DurationNs => {
+            (1, "nanoseconds")
+        }
         _ => (MICROSECOND, "microseconds"),
     };
     // Of any two units, one is a multiple of the other.
@@ -86,6 +90,7 @@ fn ticks<'a, N: ArrowNativeType + Into<i64>>(
             scalars(array, move |row| count(row).map(TimestampTzNs::from_nanos))
         }
         DataType::Duration => scalars(array, move |row| count(row).map(Duration::from_micros)),
+        DataType::DurationNs => scalars(array, move |row| count(row).map(DurationNs::from_nanos)),
         _ => return None,
     })
 }

@@ -41,7 +41,7 @@ pub struct Filled {
 /// A list's item, a map's key and value, or a struct's fields.
 pub fn inner_types(data_type: &DataType) -> Vec<&FieldType> {
     match data_type {
-        DataType::List(item) => vec![item],
+        DataType::List(item) | DataType::FixedList(item, _) => vec![item],
         DataType::Map(key, value) => vec![key, value],
         DataType::Struct(fields) => fields.fields().iter().map(Field::field_type).collect(),
         _ => Vec::new(),

@@ -227,15 +227,19 @@ impl Rule {
     ) -> Result<(DataType, Filled)> {
         let has_value = survey.is_none_or(|survey| survey.has_value);
         let (own, other) = (ours.data_type(), theirs.data_type());
+        let is_settled = filled.has_value || !has_value || self.is_ours_declared;
         let mut inner = |at: usize, (ours, theirs): (&FieldType, &FieldType), path| {
             let merged =
                 self.merged((ours, &filled.inner[at]), theirs, survey.map(|it| &it.inner[at]));
             merged.map_err(|error| error.in_field(path))
         };
         let (data_type, inner) = match (own, other) {
-            (DataType::List(ours), DataType::List(theirs)) => {
+            (
+                DataType::List(ours) | DataType::FixedList(ours, _),
+                DataType::List(theirs) | DataType::FixedList(theirs, _),
+            ) => {
                 let (item, filled) = inner(0, (ours, theirs), "[]")?;
-                (DataType::list(item), vec![filled])
+                (DataType::list_of_length(item, self.length(own, other, is_settled)?), vec![filled])
             }
             (DataType::Map(our_key, our_value), DataType::Map(key, value)) => {
                 let (key, value) = (
@@ -289,6 +293,23 @@ impl Rule {
         Ok(fields)
     }
 
+    /// The length of a list, or 0 for any. A plain list becomes a fixed one only if that is declared,
+    /// and a fixed one stays so. The rewrite then refuses any list of another length.
+    fn length(&mut self, own: &DataType, other: &DataType, is_settled: bool) -> Result<u32> {
+        let length = match (own.length(), other.length()) {
+            (_, theirs) if !is_settled => theirs,
+            (0, theirs) if self.is_theirs_declared && self.occasion != Occasion::Stored => theirs,
+            (ours, theirs) if ours == 0 || theirs == 0 || ours == theirs => ours,
+            (ours, theirs) => {
+                return Err(refusal(format!(
+                    "the table's lists have {ours} items here, and these {theirs}"
+                )));
+            }
+        };
+        self.needs_rewrite |= length != own.length();
+        Ok(length)
+    }
+
     /// Whether a place that has held no value gives up its type for that of its first values.
     fn lets_go(&self, own: &DataType, other: &DataType) -> bool {
         let holds_them = Widening::between(other, own).is_some();
@@ -307,6 +328,13 @@ impl Rule {
     ) -> Result<DataType> {
         if Widening::between(other, own).is_some() {
             return Ok(own.clone());
+        }
+        if own.is_relabelled(other) {
+            return Ok(if self.is_ours_declared && !self.is_theirs_declared {
+                own.clone()
+            } else {
+                DataType::Uuid
+            });
         }
         // These hold most values and not all, so the table's rows are rewritten, and refuse the change if one does not fit.
         let holds_most = match other {
@@ -370,7 +398,9 @@ fn settled_field(field: &Field, filled: &Filled) -> Option<Field> {
 fn settled_type(field_type: &FieldType, filled: &Filled) -> Option<FieldType> {
     let data_type = match field_type.data_type() {
         _ if !filled.has_value => return None,
-        DataType::List(item) => DataType::list(settled_type(item, &filled.inner[0])?),
+        list @ (DataType::List(item) | DataType::FixedList(item, _)) => {
+            list.with_item(settled_type(item, &filled.inner[0])?)
+        }
         DataType::Map(key, value) => DataType::map(
             settled_type(key, &filled.inner[0])?,
             settled_type(value, &filled.inner[1])?,

@@ -36,8 +36,8 @@ impl Survey {
                 (DataType::Struct(from), Some(DataType::Struct(to))) => {
                     to.index_of(from.fields()[at].name())
                 }
-                (DataType::List(_), Some(DataType::List(_)))
-                | (DataType::Map(..), Some(DataType::Map(..))) => Some(at),
+                (DataType::Map(..), Some(DataType::Map(..))) => Some(at),
+                (_, Some(to)) if from.item().and(to.item()).is_some() => Some(at),
                 _ => None,
             };
             let ours =
