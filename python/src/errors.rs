@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use pyo3::create_exception;
-use pyo3::exceptions::{
-    PyIndexError, PyKeyError, PyOSError, PyTypeError, PyUserWarning, PyValueError,
-};
+use pyo3::exceptions::{PyIndexError, PyKeyError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use tupleview::ErrorKind;
 
@@ -14,12 +12,6 @@ create_exception!(
     Error,
     PyValueError,
     "Bad data. `file`, `row`, `field` and `offset` say where, and are None where that is not known."
-);
-create_exception!(
-    tupleview,
-    DoubtWarning,
-    PyUserWarning,
-    "A MuduDB table has keys whose live version its files do not decide, so some rows are a guess."
 );
 
 pub fn raised(error: tupleview::Error) -> PyErr {
@@ -61,7 +53,7 @@ pub fn located(
     described.err().unwrap_or(error)
 }
 
-/// Adds its row to an [`Error`] that was met inside one.
+/// Adds its row to an error that was met inside one.
 pub fn in_row(py: Python<'_>, error: PyErr, file: Option<&Path>, row: Option<u64>) -> PyErr {
     let value = error.value(py);
     let with_row = || {
@@ -71,5 +63,7 @@ pub fn in_row(py: Python<'_>, error: PyErr, file: Option<&Path>, row: Option<u64
         value.setattr("file", file.map(Path::as_os_str))?;
         value.setattr("row", row)
     };
-    if error.is_instance_of::<Error>(py) { with_row().err().unwrap_or(error) } else { error }
+    let is_about_a_value =
+        error.is_instance_of::<Error>(py) || error.is_instance_of::<PyTypeError>(py);
+    if is_about_a_value { with_row().err().unwrap_or(error) } else { error }
 }

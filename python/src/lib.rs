@@ -1,8 +1,13 @@
 //! The native part of the Python package. It is glue, and knows no byte of any format.
 
 mod arrow;
+mod change;
 mod errors;
 mod from_python;
+mod keys;
+mod numpy;
+mod open;
+mod opened;
 mod rows;
 mod schema;
 mod source;
@@ -16,11 +21,13 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::{
-        arrow::Batches,
-        errors::{DoubtWarning, Error},
-        rows::{Rows, open, reopen, split},
+        arrow::{BatchIterator, Batches},
+        change::{alter, compact, delete, move_in, plan, vacuum},
+        errors::Error,
+        open::{open, reopen, split},
+        rows::Rows,
         schema::Schema,
         threads::{after_fork, before_fork},
-        write::{move_in, plan, write},
+        write::{write_dicts, write_tables},
     };
 }

@@ -10,7 +10,7 @@ use tupleview::arrow::to_arrow_schema;
 use tupleview::{Builder, Desc, Format, RowDesc, SparkDesc, TupleDesc, View};
 
 use crate::errors::{bad_data, raised};
-use crate::from_python::{bytes_of, members};
+use crate::from_python::{bytes_of, encode};
 use crate::to_python::Dicts;
 
 /// Named, typed fields, from text such as `"id:i64, email:text?"`.
@@ -58,12 +58,7 @@ impl Schema {
         desc: &Desc<F>,
         row: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let mut builder = Builder::new(desc);
-        let mut record = builder.start();
-        for (name, value) in members(row, &self.schema)? {
-            record.set(name.as_str(), value).map_err(raised)?;
-        }
-        Ok(PyBytes::new(row.py(), record.finish().map_err(raised)?))
+        Ok(PyBytes::new(row.py(), encode(&mut Builder::new(desc), &self.schema, row)?))
     }
 
     fn decode_as<'py, F: Format>(

@@ -1,14 +1,17 @@
 //! Where rows come from: a table of `.tv` files or one of MuduDB's, each read by position or mapped.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
+use std::ops::{Bound, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pyo3::PyResult;
 use tupleview::arrow::BatchReader;
 use tupleview::file::{Storage, Table};
 use tupleview::mududb::{self, Database};
-use tupleview::{Error, ErrorKind, OwnedTuple, Result, Schema, TupleBuilder, TupleDesc, TupleView};
+use tupleview::{
+    Error, ErrorKind, OwnedTuple, OwnedValue, Result, Schema, TupleBuilder, TupleDesc, TupleView,
+};
 
 use crate::from_python::Given;
 
@@ -41,6 +44,12 @@ impl From<OwnedTuple> for Held<'_> {
     }
 }
 
+/// A row with its number.
+pub type Numbered<'a> = (Held<'a>, u64);
+
+/// The first fields of a key, as one end of a range.
+pub type KeyBound<'a, 'py> = Bound<Vec<Given<'a, 'py>>>;
+
 /// A table whose storage is known only at run time.
 pub trait Source: Send + Sync {
     fn desc(&self) -> &TupleDesc;
@@ -60,8 +69,17 @@ pub trait Source: Send + Sync {
     }
 
     /// The version of a folder, if a commit has made it.
-    fn version(&self) -> Option<u64> {
+    fn commit(&self) -> Option<u64> {
+        self.folder().map(|(_, version)| version).filter(|&version| version > 0)
+    }
+
+    /// The path and the version of a folder.
+    fn folder(&self) -> Option<(&Path, u64)> {
         None
+    }
+
+    fn refreshed(&self) -> Result<Arc<dyn Source>> {
+        Err(invalid("a MuduDB table cannot be refreshed; open it again".into()))
     }
 
     fn project(&self, names: &[String]) -> Result<Arc<dyn Source>>;
@@ -69,10 +87,42 @@ pub trait Source: Send + Sync {
     fn get(&self, row: u64) -> Result<Held<'_>>;
 
     /// The rows all lie as [`Self::desc`] says, which Arrow needs.
-    fn get_many(&self, rows: &[u64]) -> Result<Vec<Held<'_>>>;
+    fn get_many(&self, rows: &[u64]) -> Result<Vec<Numbered<'_>>>;
 
-    /// Each row with its number.
-    fn find(&self, key: &[Given<'_, '_>]) -> Result<Vec<(Held<'_>, u64)>>;
+    /// The row itself if it lies as [`Self::desc`] says, or else a copy that does.
+    fn in_common_layout<'a>(&'a self, row: Held<'a>, _number: u64) -> Result<Held<'a>> {
+        Ok(row)
+    }
+
+    /// Shows each row with the key to `visit`, until that fails.
+    fn find(
+        &self,
+        _key: &[Given<'_, '_>],
+        _visit: &mut dyn FnMut(Held<'_>, u64) -> PyResult<()>,
+    ) -> Result<PyResult<()>> {
+        Err(no_index())
+    }
+
+    /// Shows each row or error that a key leads to, with the position of that key.
+    fn find_many<'a>(
+        &'a self,
+        _keys: &[&[OwnedValue]],
+        _visit: &mut dyn FnMut(usize, Result<Numbered<'a>>) -> Result<()>,
+    ) -> Result<()> {
+        Err(no_index())
+    }
+
+    fn key_range<'a, 'py>(
+        &self,
+        _low: KeyBound<'a, 'py>,
+        _high: KeyBound<'a, 'py>,
+    ) -> Result<Range<u64>> {
+        Err(no_index())
+    }
+
+    fn is_in_key_order(&self) -> Result<bool> {
+        Ok(false)
+    }
 
     /// The file that holds a row, and the row's number there.
     fn locate(&self, row: u64) -> (Option<PathBuf>, u64);
@@ -97,6 +147,10 @@ fn invalid(why: String) -> Error {
     ErrorKind::InvalidInput(why.into()).into()
 }
 
+fn no_index() -> Error {
+    ErrorKind::NoIndex("a MuduDB table has no index; write it to a file with a key".into()).into()
+}
+
 pub fn changed(path: &Path) -> Error {
     invalid(format!("{} has changed since it was opened", path.display()))
 }
@@ -118,7 +172,7 @@ where
     }
 
     fn rows_by_pin(&self) -> Result<Vec<u64>> {
-        match Source::version(self) {
+        match self.commit() {
             Some(_) => Ok(vec![self.row_count()?]),
             None => self.files().map(|file| file?.row_count()).collect(),
         }
@@ -128,7 +182,7 @@ where
     fn pins(&self) -> Vec<Pin> {
         let pin =
             |table: &Self| (table.path().unwrap_or(Path::new("")).into(), table.checksum().into());
-        match Source::version(self) {
+        match self.commit() {
             Some(_) => vec![pin(self)],
             None => self.files().flatten().map(|file| pin(&file)).collect(),
         }
@@ -138,8 +192,14 @@ where
         self.folder_version().map_or(Ok(()), |_| self.check_output(path))
     }
 
-    fn version(&self) -> Option<u64> {
-        self.folder_version().filter(|&version| version > 0)
+    fn folder(&self) -> Option<(&Path, u64)> {
+        self.path().zip(self.folder_version())
+    }
+
+    fn refreshed(&self) -> Result<Arc<dyn Source>> {
+        let mut newest = self.clone();
+        newest.refresh()?;
+        Ok(Arc::new(newest))
     }
 
     fn project(&self, names: &[String]) -> Result<Arc<dyn Source>> {
@@ -150,20 +210,63 @@ where
         self.get(row).map(Into::into)
     }
 
-    fn get_many(&self, rows: &[u64]) -> Result<Vec<Held<'_>>> {
-        let held = self.get_many(rows.iter().copied()).zip(rows).map(|(row, &number)| match row? {
-            row if S::view(&row).layout() == &**self.desc() => Ok(row.into()),
-            _ => self.get_owned(number).map(Held::Copied),
-        });
-        held.collect()
-    }
-
-    fn find(&self, key: &[Given<'_, '_>]) -> Result<Vec<(Held<'_>, u64)>> {
-        let (mut found, mut rows) = (self.find(key)?, Vec::new());
-        while let Some(row) = found.next() {
-            rows.push((row?.into(), found.row().unwrap_or(0)));
+    fn get_many(&self, numbers: &[u64]) -> Result<Vec<Numbered<'_>>> {
+        let mut rows = Vec::with_capacity(numbers.len());
+        for (row, &number) in self.get_many(numbers.iter().copied()).zip(numbers) {
+            rows.push((self.in_common_layout(row?.into(), number)?, number));
         }
         Ok(rows)
+    }
+
+    #[inline]
+    fn in_common_layout<'a>(&'a self, row: Held<'a>, number: u64) -> Result<Held<'a>> {
+        if row.view().layout() == &**self.desc() {
+            Ok(row)
+        } else {
+            self.get_owned(number).map(Held::Copied)
+        }
+    }
+
+    fn find(
+        &self,
+        key: &[Given<'_, '_>],
+        visit: &mut dyn FnMut(Held<'_>, u64) -> PyResult<()>,
+    ) -> Result<PyResult<()>> {
+        let mut found = self.find(key)?;
+        while let Some(row) = found.next() {
+            if let failure @ Err(_) = visit(row?.into(), found.row().unwrap_or(0)) {
+                return Ok(failure);
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    fn find_many<'a>(
+        &'a self,
+        keys: &[&[OwnedValue]],
+        visit: &mut dyn FnMut(usize, Result<Numbered<'a>>) -> Result<()>,
+    ) -> Result<()> {
+        self.find_many(keys).enumerate().try_for_each(|(at, found)| match found {
+            Ok(mut found) => {
+                while let Some(row) = found.next() {
+                    visit(at, row.map(|row| (row.into(), found.row().unwrap_or(0))))?;
+                }
+                Ok(())
+            }
+            Err(error) => visit(at, Err(error)),
+        })
+    }
+
+    fn key_range<'a, 'py>(
+        &self,
+        low: KeyBound<'a, 'py>,
+        high: KeyBound<'a, 'py>,
+    ) -> Result<Range<u64>> {
+        self.key_range::<Vec<Given<'_, '_>>>((low, high))
+    }
+
+    fn is_in_key_order(&self) -> Result<bool> {
+        self.is_in_key_order()
     }
 
     fn locate(&self, row: u64) -> (Option<PathBuf>, u64) {
@@ -251,13 +354,8 @@ impl<S: Storage> Source for Mududb<S> {
         tuple.finish_owned().map(Held::Copied)
     }
 
-    fn get_many(&self, rows: &[u64]) -> Result<Vec<Held<'_>>> {
-        rows.iter().map(|&row| self.get(row)).collect()
-    }
-
-    fn find(&self, _: &[Given<'_, '_>]) -> Result<Vec<(Held<'_>, u64)>> {
-        let why = "a MuduDB table has no index; write it to a file with a key";
-        Err(ErrorKind::NoIndex(why.into()).into())
+    fn get_many(&self, rows: &[u64]) -> Result<Vec<Numbered<'_>>> {
+        rows.iter().map(|&row| Ok((self.get(row)?, row))).collect()
     }
 
     fn locate(&self, row: u64) -> (Option<PathBuf>, u64) {

@@ -8,6 +8,9 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 
+/// The rows between two looks for Ctrl-C.
+pub const STEP: usize = 8192;
+
 static READING: AtomicUsize = AtomicUsize::new(0);
 static IS_FORKING: AtomicBool = AtomicBool::new(false);
 

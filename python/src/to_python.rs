@@ -19,6 +19,11 @@ pub fn decimal_type(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
     DECIMAL.import(py, "decimal", "Decimal")
 }
 
+pub fn uuid_type(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
+    static UUID: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    UUID.import(py, "uuid", "UUID")
+}
+
 /// Makes dicts of the rows of one schema.
 pub struct Dicts {
     names: Vec<Py<PyString>>,
@@ -112,11 +117,10 @@ fn compound<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Bound<'py, PyAny
         Value::TimestampTz(at) => datetime(py, at.to_utc(), true),
         Value::TimestampNs(at) => datetime_of_nanos(py, at.nanos(), false),
         Value::TimestampTzNs(at) => datetime_of_nanos(py, at.nanos(), true),
-        Value::Duration(span) => {
-            let (days, rest) = (span.micros() / MICROS_PER_DAY, span.micros() % MICROS_PER_DAY);
-            let (seconds, micros) = (rest / MICROS_PER_SECOND, rest % MICROS_PER_SECOND);
-            PyDelta::new(py, days as i32, seconds as i32, micros as i32, true).map(Bound::into_any)
-        }
+        Value::Duration(span) => timedelta(py, span.micros()),
+        Value::DurationNs(span) if span.nanos() % 1000 == 0 => timedelta(py, span.nanos() / 1000),
+        Value::DurationNs(span) => py.import("pandas")?.call_method1("Timedelta", (span.nanos(),)),
+        Value::Uuid(bytes) => uuid_type(py)?.call1((py.None(), PyBytes::new(py, bytes))),
         Value::List(items) => PyList::new(py, objects(py, items)?).map(Bound::into_any),
         Value::Map(map) => {
             map.verify().map_err(|error| bad_data(&error))?;
@@ -141,6 +145,12 @@ fn compound<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Bound<'py, PyAny
 fn objects<'py>(py: Python<'py>, items: ListView<'_>) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let items = items.iter().map_err(|error| bad_data(&error))?;
     items.map(|item| object(py, item.map_err(|error| bad_data(&error))?)).collect()
+}
+
+fn timedelta(py: Python<'_>, micros: i64) -> PyResult<Bound<'_, PyAny>> {
+    let (days, rest) = (micros / MICROS_PER_DAY, micros % MICROS_PER_DAY);
+    let (seconds, micros) = (rest / MICROS_PER_SECOND, rest % MICROS_PER_SECOND);
+    PyDelta::new(py, days as i32, seconds as i32, micros as i32, true).map(Bound::into_any)
 }
 
 fn clock(time: Time) -> (u8, u8, u8, u32) {

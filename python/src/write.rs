@@ -1,146 +1,167 @@
-//! Writing files from Arrow.
+//! Writing rows from Arrow or from dicts. `tupleview.write` calls this, and documents it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayReader, RecordBatch};
-use arrow_schema::DataType;
-use pyo3::exceptions::PyTypeError;
+use arrow_schema::{DataType, Fields};
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3_arrow::PySchema;
 use pyo3_arrow::input::AnyArray;
-use tupleview::TupleDesc;
 use tupleview::arrow::from_arrow_schema;
-use tupleview::file::{FolderWriter, WriteMode, WriteOptions};
+use tupleview::file::{FileWriter, FolderWriter, WriteMode, WriteOptions};
+use tupleview::{Field, Schema, TupleBuilder, TupleDesc};
 
-use crate::arrow::Batches;
-use crate::errors::{located, raised};
-use crate::from_python::names;
+use crate::arrow::{Batches, next_array};
+use crate::errors::{in_row, located, raised};
+use crate::from_python::{encode, names};
 use crate::rows::Rows;
-use crate::source::Source;
+use crate::threads::STEP;
 
-/// The rows between two looks for Ctrl-C.
-const STEP: usize = 1 << 16;
-
-/// What `tupleview.write` calls, and documents.
-#[pyfunction]
-#[pyo3(signature = (path, data, key, append, schema))]
-pub fn write(
+/// Where and how rows are to be written.
+#[derive(FromPyObject)]
+pub struct Target {
     path: PathBuf,
-    data: &Bound<'_, PyAny>,
-    key: Option<&Bound<'_, PyAny>>,
-    append: bool,
-    schema: Option<&str>,
-) -> PyResult<u64> {
-    let py = data.py();
-    let refuse = || {
-        let name = data.get_type().name()?;
-        Err(PyTypeError::new_err(format!(
-            "expected an Arrow table, such as pyarrow's or Polars', not {name}"
-        )))
-    };
-    if !data.hasattr("__arrow_c_stream__")? && !data.hasattr("__arrow_c_array__")? {
-        return refuse();
+    /// It is None for a file.
+    #[pyo3(from_py_with = mode)]
+    mode: Option<WriteMode>,
+    #[pyo3(from_py_with = names)]
+    key: Vec<String>,
+    schema: Option<String>,
+}
+
+fn mode(name: &Bound<'_, PyAny>) -> PyResult<Option<WriteMode>> {
+    Ok(match name.extract()? {
+        "file" => None,
+        "append" => Some(WriteMode::Append),
+        "upsert" => Some(WriteMode::Upsert),
+        "overwrite" => Some(WriteMode::Overwrite),
+        other => return Err(PyValueError::new_err(format!("there is no mode {other:?}"))),
+    })
+}
+
+/// The types of Arrow data and of Python's values come from whatever program made them.
+pub fn inferring(folder: FolderWriter) -> FolderWriter {
+    folder.inferred(None::<String>)
+}
+
+impl Target {
+    /// `own` is asked for the rows' own schema, unless the user has given one.
+    fn start(
+        &self,
+        own: impl FnOnce() -> tupleview::Result<Schema>,
+    ) -> tupleview::Result<FileWriter> {
+        let options = WriteOptions::new().key(&self.key);
+        let mut schema = self.schema.as_deref().map_or_else(own, str::parse)?;
+        let Some(mode) = self.mode else {
+            return options.create(&self.path, &TupleDesc::new(&schema)?);
+        };
+        let mut folder = FolderWriter::open(&self.path)?;
+        if self.schema.is_none() {
+            folder = inferring(folder);
+            if mode != WriteMode::Overwrite {
+                schema = folder.schema_for(&schema)?;
+            }
+        }
+        folder.rows(mode, &options, &TupleDesc::new(&schema)?)
     }
-    if let Some(source) = source_of(data).filter(|_| !append) {
-        source.check_output(&path).map_err(raised)?;
+
+    /// A plain file may not be put into the folder that its rows come from.
+    fn check_source(&self, table: &Bound<'_, PyAny>) -> PyResult<()> {
+        let source = match (table.cast::<Batches>(), table.cast::<Rows>()) {
+            _ if self.mode.is_some() => return Ok(()),
+            (Ok(batches), _) => batches.get().source.clone(),
+            (_, Ok(rows)) => rows.get().opened()?.source.clone(),
+            _ => return Ok(()),
+        };
+        source.check_output(&self.path).map_err(raised)
     }
-    let mut arrays = data.extract::<AnyArray>()?.into_reader()?;
-    let DataType::Struct(columns) = arrays.field().data_type().clone() else { return refuse() };
-    let options = WriteOptions::new().key(key.map(names).transpose()?.unwrap_or_default());
-    let start = || {
-        let folder = append.then(|| FolderWriter::open(&path)).transpose()?;
-        let (schema, folder) = match schema {
-            Some(text) => (text.parse()?, folder),
+}
+
+/// Writes Arrow tables, each with the types of those of its columns that Arrow could carry only as text.
+///
+/// Without a schema, a table that differs from the one before it starts a new commit. So several are
+/// then given only for a scratch folder.
+#[pyfunction]
+pub fn write_tables(target: Target, tables: &Bound<'_, PyAny>) -> PyResult<u64> {
+    let (py, mut count) = (tables.py(), 0);
+    let mut open: Option<((Fields, HashMap<String, String>), FileWriter)> = None;
+    let finish = |writer: FileWriter| py.detach(|| writer.finish()).map_err(raised);
+    for table in tables.try_iter()? {
+        let (table, types): (Bound<'_, PyAny>, HashMap<String, String>) = table?.extract()?;
+        target.check_source(&table)?;
+        let mut arrays = table.extract::<AnyArray>()?.into_reader()?;
+        let DataType::Struct(columns) = arrays.field().data_type().clone() else {
+            let name = table.get_type().name()?;
+            return Err(PyTypeError::new_err(format!(
+                "expected an Arrow table, not one column ({name})"
+            )));
+        };
+        let shape = (columns, types);
+        if let Some((_, writer)) =
+            open.take_if(|(last, _)| target.schema.is_none() && *last != shape)
+        {
+            count += finish(writer)?;
+        }
+        let (_, writer) = match &mut open {
+            Some(open) => open,
             None => {
-                let (own, folder) = (
-                    from_arrow_schema(&arrow_schema::Schema::new(columns))?,
-                    folder.map(inferring),
-                );
-                (folder.as_ref().map(|it| it.schema_for(&own)).transpose()?.unwrap_or(own), folder)
+                let writer = py
+                    .detach(|| target.start(|| own_schema(&shape.0, &shape.1)))
+                    .map_err(raised)?;
+                open.insert((shape, writer))
             }
         };
-        let desc = TupleDesc::new(&schema)?;
-        folder.map_or_else(
-            || options.create(&path, &desc),
-            |it| it.rows(WriteMode::Append, &options, &desc),
-        )
+        copy(py, &mut *arrays, writer)?;
+    }
+    Ok(count + open.map_or(Ok(0), |(_, writer)| finish(writer))?)
+}
+
+fn own_schema(columns: &Fields, types: &HashMap<String, String>) -> tupleview::Result<Schema> {
+    let schema = from_arrow_schema(&arrow_schema::Schema::new(columns.clone()))?;
+    let retyped = |field: &Field| match types.get(field.name()) {
+        Some(text) => Ok(Field::new(field.name(), text.parse::<tupleview::DataType>()?.nullable())),
+        None => Ok(field.clone()),
     };
-    let mut writer = py.detach(start).map_err(raised)?;
-    while let Some(batch) = py.detach(|| next_batch(&mut *arrays)) {
+    Schema::new(schema.fields().iter().map(retyped).collect::<tupleview::Result<Vec<_>>>()?)
+}
+
+fn copy(
+    py: Python<'_>,
+    arrays: &mut (dyn ArrayReader + Send),
+    writer: &mut FileWriter,
+) -> PyResult<()> {
+    while let Some(rows) = py.detach(|| next_array(arrays)) {
         py.check_signals()?;
-        let batch = batch.map_err(|why| {
-            located(format!("cannot read the data: {why}"), None, None, None, None)
-        })?;
-        for start in (0..batch.num_rows()).step_by(STEP) {
-            let part = batch.slice(start, STEP.min(batch.num_rows() - start));
+        let rows = rows?;
+        if rows.null_count() > 0 {
+            let why = "cannot read the data: a whole row is NULL, which no table can hold";
+            return Err(located(why.into(), None, None, None, None));
+        }
+        let (batch, step) = (RecordBatch::from(rows.as_struct()), 8 * STEP);
+        for start in (0..batch.num_rows()).step_by(step) {
+            let part = batch.slice(start, step.min(batch.num_rows() - start));
             py.detach(|| writer.push_batch(&part)).map_err(raised)?;
             py.check_signals()?;
         }
     }
-    py.detach(|| writer.finish()).map_err(raised)
+    Ok(())
 }
 
-/// The table that `data` reads from, if it is one of ours.
-fn source_of<'a>(data: &'a Bound<'_, PyAny>) -> Option<&'a dyn Source> {
-    match data.cast::<Batches>() {
-        Ok(batches) => Some(&*batches.get().source),
-        Err(_) => Some(&*data.cast::<Rows>().ok()?.get().source),
+/// Writes dicts. `inferred` is the text of their own schema, which counts unless the target has one.
+#[pyfunction]
+pub fn write_dicts(target: Target, rows: &Bound<'_, PyAny>, inferred: &str) -> PyResult<u64> {
+    let py = rows.py();
+    let mut writer = py.detach(|| target.start(|| inferred.parse())).map_err(raised)?;
+    let desc = writer.desc().clone();
+    let mut builder = TupleBuilder::new(&desc);
+    for row in rows.try_iter()? {
+        let number = Some(writer.row_count());
+        let bytes = encode(&mut builder, desc.schema(), &row?)
+            .map_err(|error| in_row(py, error, None, number))?;
+        writer.push_bytes(bytes).map_err(raised)?;
+        py.check_signals()?;
     }
-}
-
-fn next_batch(arrays: &mut dyn ArrayReader) -> Option<Result<RecordBatch, String>> {
-    // Arrow asserts that a batch has the shape that its stream declared.
-    let Ok(next) = catch_unwind(AssertUnwindSafe(|| arrays.next())) else {
-        return Some(Err("a batch does not fit the schema of its stream".into()));
-    };
-    Some(match next? {
-        Ok(rows) if rows.null_count() > 0 => {
-            Err("a whole row is NULL, which no table can hold".into())
-        }
-        Ok(rows) => Ok(rows.as_struct().into()),
-        Err(error) => Err(error.to_string()),
-    })
-}
-
-/// Arrow's types and its marks for NULL come from whatever program made the data.
-fn inferring(folder: FolderWriter) -> FolderWriter {
-    folder.inferred(None::<String>)
-}
-
-/// For the Spark data source: the schema and the key that its tasks write, and the version that the job starts from.
-#[pyfunction]
-pub fn plan(
-    py: Python<'_>,
-    columns: PySchema,
-    folder: PathBuf,
-    overwrite: bool,
-) -> PyResult<(String, Vec<String>, u64)> {
-    let planned = || {
-        let (folder, own) =
-            (inferring(FolderWriter::open(folder)?), from_arrow_schema(columns.as_ref())?);
-        let schema = if overwrite { own } else { folder.schema_for(&own)? };
-        Ok((schema.to_string(), folder.key_for(&schema), folder.version()))
-    };
-    py.detach(planned).map_err(raised)
-}
-
-/// For the Spark data source: the finished files join the folder's table, or replace that version of it.
-#[pyfunction]
-pub fn move_in(
-    py: Python<'_>,
-    folder: PathBuf,
-    files: Vec<PathBuf>,
-    overwrite: bool,
-    version: u64,
-) -> PyResult<()> {
-    let mode = if overwrite { WriteMode::Overwrite } else { WriteMode::Append };
-    let commit = || {
-        let newest = inferring(FolderWriter::open(folder)?);
-        // An append can do without its version, if `vacuum` has taken that.
-        let writer = newest.clone().since(version).or_else(|gone| if overwrite { Err(gone) } else { Ok(newest) });
-        writer?.add_files(mode, &files)
-    };
-    py.detach(commit).map_err(raised)
+    py.detach(|| writer.finish()).map_err(raised)
 }

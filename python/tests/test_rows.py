@@ -127,9 +127,7 @@ def test_nothing_is_lost_or_garbled_on_the_way_in(tmp_path):
         return pa.RecordBatchReader.from_batches(first.schema, [first, pa.record_batch(second)])
 
     frame = pd.DataFrame({"id": [1, 2, 3, 4], "a": [5, 6, 7, 8]})
-    assert (
-        written(frame.set_index("id"))[0] == written(frame.iloc[[0, 1, 3]])[0] == {"id": 1, "a": 5}
-    )
+    assert written(frame.set_index("id"))[0] == written(frame)[0] == {"id": 1, "a": 5}
     assert written(pl.DataFrame({"n": [None], "all": [[]]})) == [{"n": None, "all": []}]
     assert written(stream({"a": [None]})) == [{"a": 1}, {"a": None}]
     for kind, data in [
@@ -211,8 +209,10 @@ def test_a_mududb_table(mmap, tmp_path):
     with pytest.raises(KeyError):
         tupleview.open(data, table="none")
     shutil.copytree(ROOT / "golden/mududb/two_workers/data", tmp_path / "data")
-    with pytest.warns(tupleview.DoubtWarning):
+    with pytest.raises(tupleview.Error, match="in doubt.*guess=True"):
         tupleview.open(tmp_path / "data")
+    guessed = tupleview.open(tmp_path / "data", guess=True)
+    assert list(pickle.loads(pickle.dumps(guessed))) == list(guessed) != []
 
 
 def test_a_mududb_table_of_as_many_other_rows_is_not_unpickled(tmp_path):

@@ -6,6 +6,7 @@ import pickle
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import pandas as pd
 import pyarrow as pa
@@ -33,6 +34,9 @@ VALUES = {
     "timestamp_ns": pd.Timestamp(-1),
     "timestamptz_ns": pd.Timestamp(1_000_000_001, tz="UTC"),
     "duration": timedelta(days=-3, microseconds=1),
+    "duration_ns": pd.Timedelta(-1_500),
+    "uuid": UUID(int=0xA1 << 100),
+    "list<f32,2>": [0.5, -1.0],
     "text": "naïve\0",
     "binary(2)": b"\xff\0",
     "list<i32?>": [1, None],

@@ -5,10 +5,11 @@ import os
 from types import ModuleType
 
 from . import _native
-from ._native import Batches, DoubtWarning, Error, Rows, Schema, open
+from ._dataset import Dataset
+from ._native import Batches, Error, Rows, Schema, open
 from ._write import write
 
-__all__ = ["Batches", "DoubtWarning", "Error", "Rows", "Schema", "open", "write"]
+__all__ = ["Batches", "Dataset", "Error", "Rows", "Schema", "open", "write"]
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(

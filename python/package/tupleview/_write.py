@@ -1,11 +1,15 @@
-"""Writing, and what other libraries' tables lose or garble on their way through Arrow's C interface."""
+"""Writing: where the rows go, and the way that each kind of data takes there."""
 
+import itertools
 import os
-import sys
-from collections.abc import Iterator, Sequence
-from typing import Any
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from . import _native, _times
+from . import _native, _tables
+from ._inference import Inference
 
 
 def write(
@@ -14,64 +18,122 @@ def write(
     *,
     key: str | Sequence[str] | None = None,
     append: bool = False,
+    overwrite: bool = False,
     schema: _native.Schema | str | None = None,
 ) -> int:
-    """Writes anything with `__arrow_c_stream__` to a `.tv` file, whole or not at all.
+    """Writes rows to a `.tv` file, whole or not at all, and returns their number.
 
-    `key` names the columns that `find` will take. With `append=True`, `path` is a folder, and the
-    file joins its table, under its types and its key. `schema` gives other types. Returns the
-    number of rows.
+    `data` is anything with `__arrow_c_stream__`, a dict of columns, or any iterable of dicts or of
+    Arrow tables. `key` names the columns that `find` will take, and `schema` gives the types.
+
+    With `append=True`, `path` is a folder, and the rows join its table under its types and its key.
+    With `overwrite=True` they replace the rows of that folder. Either is one commit.
     """
+    if append and overwrite:
+        raise ValueError("give append=True or overwrite=True, not both")
+    name, is_folder = os.fspath(path), os.path.isdir(path)
+    if is_folder and not (append or overwrite):
+        raise IsADirectoryError(f"{name} is a folder; give append=True or overwrite=True")
+    is_file = not is_folder and (os.path.exists(name) or name.endswith(".tv"))
+    mode: Mode = "append" if append else "overwrite" if overwrite and not is_file else "file"
+    return put(Target(name, mode, [] if key is None else key, schema_text(schema)), data)
+
+
+Mode = Literal["file", "append", "upsert", "overwrite"]
+
+
+@dataclass
+class Target:
+    path: str
+    mode: Mode
+    key: str | Sequence[str]
+    schema: str | None
+
+    def scratch_place(self) -> str:
+        """It is on the disk that will hold the rows, since the system's own may be in memory."""
+        place = os.path.abspath(self.path)
+        while not os.path.isdir(place) and place != os.path.dirname(place):
+            place = os.path.dirname(place)
+        return place
+
+
+def schema_text(schema: _native.Schema | str | None) -> str | None:
     if not isinstance(schema, _native.Schema | str | None):
         raise TypeError("schema is a tupleview.Schema or its text, such as 'id:i64, name:text?'")
-    if not append and os.path.isdir(path):
-        raise IsADirectoryError(f"{os.fspath(path)} is a folder; add to it with append=True")
+    return None if schema is None else str(schema)
+
+
+def put(target: Target, data: Any) -> int:
+    if _tables.is_arrow(data):
+        return _put_tables(target, [data])
+    if isinstance(data, Mapping):
+        data = _rows_of(data)
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        raise TypeError(f"expected a table, or dicts or tables, not {type(data).__name__}")
+    items = iter(data)
+    first = list(itertools.islice(items, 1))
+    if not first:
+        return _put_nothing(target)
+    items = itertools.chain(first, items)
+    if _tables.is_arrow(first[0]):
+        return _put_tables(target, items) if target.schema else _merge_tables(target, items)
+    if target.schema is not None:
+        return _native.write_dicts(target, items, target.schema)
+    return _infer_dicts(target, data if isinstance(data, list | tuple) else items)
+
+
+def _rows_of(columns: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    for name, values in columns.items():
+        if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+            raise TypeError(f"column {name!r} is no list of values; for one row, pass [row]")
+        if _tables.is_a(values, "polars", "Series") or _tables.is_a(values, "pyarrow", "Array"):
+            raise TypeError(f"column {name!r} is Arrow data; pass it in a table or a DataFrame")
+    for values in zip(*columns.values(), strict=True):
+        yield dict(zip(columns, values, strict=True))
+
+
+def _put_nothing(target: Target) -> int:
+    has_table = os.path.isdir(target.path) and bool(os.listdir(target.path))
+    if target.schema is None and has_table:
+        if target.mode != "overwrite":
+            return 0
+        with _native.open(target.path) as rows:
+            return _put_tables(target, [rows.take([])])
+    if target.schema is None:
+        raise ValueError("there are no rows to tell the columns by; give schema=")
+    return _native.write_dicts(target, [], target.schema)
+
+
+def _put_tables(target: Target, tables: Iterable[Any]) -> int:
     failures: list[BaseException] = []
-    if _is_a(data, "pandas", "DataFrame"):
-        data = _with_index(data)
-        _times.refuse_nanosecond_objects(data)
-    elif _is_a(data, "polars", "DataFrame"):
-        data = data.cast({name: _without_null(kind) for name, kind in data.schema.items()})
-    elif _is_a(data, "pyarrow", "RecordBatchReader"):
-        data = sys.modules["pyarrow"].RecordBatchReader.from_batches(
-            data.schema, _checked(data, failures)
-        )
     try:
-        return _native.write(path, data, key, append, None if schema is None else str(schema))
+        return _native.write_tables(target, (_tables.prepared(each, failures) for each in tables))
     except _native.Error:
         if failures:
             raise failures[0] from None
         raise
 
 
-def _is_a(data: object, module: str, name: str) -> bool:
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
+def _merge_tables(target: Target, tables: Iterable[Any]) -> int:
+    """A later table may bring other types. A folder merges those, so the rows go through one."""
+    # A name that starts with `_` is no part of a table.
+    with tempfile.TemporaryDirectory(prefix="_staging-", dir=target.scratch_place()) as scratch:
+        _put_tables(replace(target, path=scratch, mode="append", key=[]), tables)
+        with _native.open(scratch) as rows:
+            return _put_tables(target, [rows])
 
 
-def _with_index(frame: Any) -> Any:
-    """Arrow leaves out an index that is a range, even if it has a name, and keeps mere row numbers."""
-    if frame.index.names == [None] and frame.index.dtype.kind == "i":
-        return frame.reset_index(drop=True)
-    return frame.reset_index()
-
-
-def _without_null(kind: Any) -> Any:
-    """Polars exports its type Null with a buffer too many. It would be stored as text anyway."""
-    polars = sys.modules["polars"]
-    if isinstance(kind, polars.List):
-        return polars.List(_without_null(kind.inner))
-    if isinstance(kind, polars.Struct):
-        return polars.Struct({field.name: _without_null(field.dtype) for field in kind.fields})
-    return polars.String if kind == polars.Null else kind
-
-
-def _checked(reader: Any, failures: list[BaseException]) -> Iterator[Any]:
-    """The interface carries neither a batch's own types nor an exception, only text."""
-    try:
-        for batch in reader:
-            if batch.schema.names != reader.schema.names:
-                raise TypeError(f"a batch has the columns {batch.schema.names}, not its stream's")
-            yield batch if batch.schema == reader.schema else _times.cast(batch, reader.schema)
-    except (Exception, KeyboardInterrupt) as failure:
-        failures.append(failure)
-        raise
+def _infer_dicts(target: Target, rows: Iterable[Any]) -> int:
+    """The last row may still change a type, so rows that come only once wait in a file."""
+    inference = Inference()
+    if isinstance(rows, list | tuple):
+        for row in rows:
+            inference.add(row)
+        return _native.write_dicts(target, rows, inference.schema())
+    with tempfile.TemporaryFile(dir=target.scratch_place()) as waiting:
+        for row in rows:
+            inference.add(row)
+            pickle.dump(dict(row), waiting)
+        waiting.seek(0)
+        again = (pickle.load(waiting) for _ in range(inference.rows))
+        return _native.write_dicts(target, again, inference.schema())
