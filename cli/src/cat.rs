@@ -1,6 +1,5 @@
 //! The `cat`, `get` and `find` commands.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -107,6 +106,9 @@ struct Selection {
 
     #[command(flatten)]
     source: source::Args,
+
+    #[command(flatten)]
+    doubts: doubts::Args,
 }
 
 impl Selection {
@@ -134,11 +136,7 @@ pub fn cat(args: &CatArgs) -> Result<()> {
         ));
     }
     let (offset, limit) = (args.offset, args.limit.unwrap_or(u64::MAX));
-    // A key that is taken as deleted could belong anywhere.
-    let is_shown = |doubt: &tupleview::Error| {
-        doubt.row().is_none_or(|row| row >= offset && row - offset < limit)
-    };
-    let certainty = doubts::report(source.doubts().filter(is_shown));
+    let certainty = args.selection.doubts.report(source.doubts());
     let progress = match out.is_terminal() {
         true => Progress::hidden(),
         false => Progress::new(
@@ -211,9 +209,7 @@ pub fn get(args: &GetArgs) -> Result<()> {
     let source = args.selection.open(Path::new("-"))?;
     // No row is printed unless all can be.
     args.rows.iter().try_for_each(|&number| source.get(number, |_| Ok(())))?;
-    let wanted = BTreeSet::from_iter(&args.rows);
-    let is_shown = |doubt: &tupleview::Error| doubt.row().is_some_and(|row| wanted.contains(&row));
-    let certainty = doubts::report(source.doubts().filter(is_shown));
+    let certainty = args.selection.doubts.report(source.doubts());
     let written = args.printing.print(&source, |print| {
         args.rows.iter().try_for_each(|&number| source.get(number, &mut *print))
     });

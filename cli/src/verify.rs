@@ -6,7 +6,6 @@ use tupleview::file::FileReader;
 use tupleview::mududb::Finding;
 
 use crate::console::{self, Progress, count, escaped};
-use crate::doubts::doubt_of;
 use crate::failure::{Failure, Faults, Result};
 use crate::output::Output;
 use crate::source;
@@ -70,7 +69,8 @@ impl Found {
         }
         console::warning(finding.error());
         self.warnings += 1;
-        self.doubts += u64::from(doubt_of(finding.error()).is_some());
+        self.doubts +=
+            u64::from(matches!(finding.error().kind(), tupleview::ErrorKind::InDoubt { .. }));
         Ok(())
     }
 }

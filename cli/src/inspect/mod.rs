@@ -54,6 +54,9 @@ pub struct Args {
 
     #[command(flatten)]
     source: source::Args,
+
+    #[command(flatten)]
+    doubts: doubts::Args,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -144,7 +147,7 @@ fn inspect_table(out: &mut Screen, info: &TableInfo, table: &Table, args: &Args)
         }
     }
     table.get(row)?;
-    outcome.and(doubts::report(table.doubts().filter(|doubt| doubt.row() == Some(row))))
+    outcome.and(args.doubts.report(table.doubts()))
 }
 
 fn inspect_page(out: &mut Screen, file: &FileReader, number: u64, args: &Args) -> Result<()> {

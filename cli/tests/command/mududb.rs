@@ -96,7 +96,14 @@ fn keys_that_the_logs_do_not_decide_are_named_and_fail_the_command() {
     let row_of = |id| rows.lines().position(|row| row.contains(id)).unwrap().to_string();
     assert_eq!(rows.lines().count(), 10);
     run("get", "two_workers", &[&row_of(":101,")]).says(1, &named[..1]);
-    assert_eq!(run("get", "two_workers", &[&row_of(":104,")]).says(0, &[]).stderr, "");
+    let certain = row_of(":104,");
+    for (command, options) in
+        [("cat", &["--limit", "1"][..]), ("get", &[&certain]), ("inspect", &["--row", &certain])]
+    {
+        let guess = run(command, "two_workers", options).says(1, &["--guess"]).text();
+        let accepted = run(command, "two_workers", &[options, &["--guess"]].concat());
+        assert_eq!(accepted.says(0, &named).text(), guess);
+    }
     for options in [&[][..], &["--table", "two_workers"]] {
         let verdict = run("verify", "two_workers", options).says(0, &named).text();
         assert!(verdict.contains("2 keys in doubt") && !verdict.contains(": ok"));
@@ -105,7 +112,7 @@ fn keys_that_the_logs_do_not_decide_are_named_and_fail_the_command() {
 
 #[cfg(unix)]
 #[test]
-fn inspect_tells_partitions_apart_and_a_missing_log_is_a_warning() {
+fn inspect_tells_partitions_apart_and_a_missing_log_leaves_a_guess() {
     let whole = run("inspect", "partitioned", &[]).ok();
     let line = |text: &str, name| {
         let line = text.lines().find(|line| line.trim_start().starts_with(name)).unwrap();
@@ -118,7 +125,8 @@ fn inspect_tells_partitions_apart_and_a_missing_log_is_a_warning() {
     let (folder, mid) = (Folder::new(), &line(&whole, "mid")[4]);
     let copy = format!("cp -R '{}' data; rm data/*.xl", golden("mududb/partitioned/data"));
     crate::shell::shell(&folder, &copy).ok();
-    folder.run("cat data").says(0, &["warning", "no transaction log"]);
+    folder.run("cat data").says(1, &["--guess"]);
+    folder.run("cat data --guess").says(0, &["warning", "no transaction log"]);
     crate::shell::shell(&folder, &format!("rm data/relation/{mid}.*")).ok();
     folder.run("cat data").says(1, &["partition \"mid\" is lost"]);
     assert_eq!(line(&folder.run("inspect data").says(1, &["lost"]).text(), "mid")[3], "LOST");
