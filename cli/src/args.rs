@@ -28,6 +28,7 @@ Without --schema, the types are inferred from the whole input and printed.
 Examples:
   tupleview pack flights.csv -o flights.tv
   tupleview pack shops.csv -o shops.tv --type zip:text --null n/a
+  tupleview pack january.csv february.csv -o winter.tv
   tupleview pack monday.csv --append -o days
   tupleview pack prices.csv --upsert --key sku -o prices
   tupleview pack events.jsonl.gz -o events.tv --schema 'id:i64, tags:list<text>?'")]

@@ -24,7 +24,8 @@ pub enum Guess {
 /// What some number has or needs. The default is that of no number at all.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Numbers {
-    has_digits: bool,
+    /// As opposed to words alone, such as `Nan`, which could be text.
+    is_certain: bool,
     has_nan_or_infinity: bool,
     has_fraction: bool,
     has_minus: bool,
@@ -64,6 +65,11 @@ impl Guess {
         } else {
             Self::of_date_or_time(text)
         }
+    }
+
+    /// For a `NaN` or `Infinity` that JSON has without quotes.
+    pub fn bare_float() -> Self {
+        Self::Number(Numbers { is_certain: true, has_nan_or_infinity: true, ..Numbers::default() })
     }
 
     fn of_date_or_time(text: &str) -> Self {
@@ -126,7 +132,7 @@ impl Numbers {
         let is_short = whole.len() + fraction.len() <= F64_DIGITS && exponent == 0;
         let whole_digits = if whole == "0" { 0 } else { whole.len() as i64 };
         Some(Self {
-            has_digits: true,
+            is_certain: true,
             has_nan_or_infinity: false,
             has_fraction: !rest.is_empty() || text == "-0",
             has_minus: text.starts_with('-'),
@@ -141,7 +147,7 @@ impl Numbers {
 
     fn with(self, other: Self) -> Self {
         Self {
-            has_digits: self.has_digits | other.has_digits,
+            is_certain: self.is_certain | other.is_certain,
             has_nan_or_infinity: self.has_nan_or_infinity | other.has_nan_or_infinity,
             has_fraction: self.has_fraction | other.has_fraction,
             has_minus: self.has_minus | other.has_minus,
@@ -170,7 +176,7 @@ impl Numbers {
         let are_decimals = !self.has_nan_or_infinity
             && self.whole_digits + self.places <= Decimal::MAX_DIGITS.into();
         match self.in_f64 {
-            _ if !self.has_digits => DataType::Text,
+            _ if !self.is_certain => DataType::Text,
             // Telephone numbers, unless some are negative.
             _ if are_integers && self.has_plus && !self.has_minus => DataType::Text,
             _ if are_integers && !self.exceeds_i64 => DataType::I64,
@@ -228,7 +234,7 @@ pub fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
-/// A value and its line, for a message.
+/// A value and its line, for a message. The line is 0 for a value that stands on none.
 #[derive(Clone)]
 pub struct Witness {
     pub line: u64,
@@ -283,10 +289,8 @@ impl Tally {
         self.fitting += 1;
     }
 
-    /// Whether all are numbers so far, and not all plain integers, which have only one spelling.
-    pub fn has_fractions_or_signs(&self) -> bool {
-        self.misfits == 0
-            && matches!(self.guess, Guess::Number(numbers) if numbers.has_fraction || numbers.has_plus)
+    pub fn has_only_numbers(&self) -> bool {
+        self.misfits == 0 && matches!(self.guess, Guess::Number(_))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -310,9 +314,10 @@ impl Tally {
         let (line, cause) = match self.first_misfit.as_deref() {
             _ if (settled, &own) == (&DataType::Date, &DataType::Timestamp) => return Ok(own),
             _ if !is_number(settled) || self.is_empty() => return Ok(settled.clone()),
-            Some(Witness { line, quoted }) => {
-                (Some(*line), format!("{quoted} is text, and no plain number"))
-            }
+            Some(Witness { line, quoted }) => (
+                Some(*line).filter(|&line| line > 0),
+                format!("{quoted} is text, and no plain number"),
+            ),
             None if is_float
                 && (numbers.in_f64 == Fidelity::Changed || numbers.exceed_f32(settled)) =>
             {

@@ -25,6 +25,7 @@ pub enum Kind {
 
 pub struct Input {
     path: PathBuf,
+    pub kind: Kind,
     head: Vec<u8>,
     body: Body,
     /// Where a copy of a pipe goes.
@@ -38,7 +39,7 @@ enum Body {
 }
 
 impl Input {
-    pub fn open(path: &Path, scratch: PathBuf) -> Result<Self> {
+    pub fn open(path: &Path, kind: Option<Kind>, scratch: PathBuf) -> Result<Self> {
         let open = || {
             if is_dash(path) {
                 return io::Result::Ok(Body::Pipe(Box::new(io::stdin()), None));
@@ -56,11 +57,12 @@ impl Input {
         let mut head = Vec::new();
         let read = (&mut body).take(HEAD_BYTES as u64).read_to_end(&mut head);
         read.map_err(|cause| Failure::data(cause).at(path.display()))?;
-        Ok(Self { path: path.into(), head, body, scratch })
+        let input = Self { path: path.into(), kind: Kind::Csv, head, body, scratch };
+        Ok(Self { kind: kind.unwrap_or_else(|| input.apparent_kind()), ..input })
     }
 
     pub fn name(&self) -> String {
-        if is_dash(&self.path) { "standard input".into() } else { self.path.display().to_string() }
+        name_of(&self.path)
     }
 
     /// The first bytes, after any byte-order mark.
@@ -68,7 +70,7 @@ impl Input {
         self.head.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(&self.head)
     }
 
-    pub fn kind(&self) -> Kind {
+    fn apparent_kind(&self) -> Kind {
         let name = if is_gzip(&self.path) { &self.path.with_extension("") } else { &self.path };
         let extension = name.extension().unwrap_or_default().to_ascii_lowercase();
         let mut marks = self.head().iter().filter(|byte| !byte.is_ascii_whitespace());
@@ -78,7 +80,7 @@ impl Input {
             "parquet" => Kind::Parquet,
             "arrow" | "arrows" | "feather" | "ipc" => Kind::Arrow,
             _ if self.head.starts_with(b"PAR1\x15") => Kind::Parquet,
-            _ if self.is_arrow_file() || self.head.starts_with(&[0xff; 4]) => Kind::Arrow,
+            _ if self.is_arrow_file() || self.is_arrow_stream() => Kind::Arrow,
             _ => match (marks.next(), marks.next()) {
                 (Some(b'{'), _) | (Some(b'['), Some(b'{')) => Kind::Jsonl,
                 _ => Kind::Csv,
@@ -94,6 +96,16 @@ impl Input {
     /// As opposed to an Arrow stream.
     pub fn is_arrow_file(&self) -> bool {
         self.head.starts_with(b"ARROW1\0\0")
+    }
+
+    /// The legacy framing has no marker. It starts with a length and the small offset of a
+    /// flatbuffer's root, whose zeros no text has.
+    fn is_arrow_stream(&self) -> bool {
+        matches!(
+            self.head[..],
+            [0xff, 0xff, 0xff, 0xff, ..]
+                | [_, _, _, 0, 4 | 8 | 12 | 16 | 20 | 24 | 28, 0, 0, 0, ..]
+        )
     }
 
     /// A pass from the start that must be read to its end, after which another can be made.
@@ -118,6 +130,8 @@ impl Input {
     }
 
     fn keep_copy(&mut self) -> Result<()> {
+        // An earlier pass may have made one.
+        self.switch_to_copy()?;
         if let Body::Pipe(_, copy) = &mut self.body {
             let file = tempfile::tempfile_in(&self.scratch).map_err(copy_failed)?;
             copy.insert(file).write_all(&self.head).map_err(copy_failed)?;
@@ -150,6 +164,10 @@ impl Input {
             Watched { input, done: 0, progress: Progress::new(label, total) },
         ))
     }
+}
+
+pub fn name_of(path: &Path) -> String {
+    if is_dash(path) { "standard input".into() } else { path.display().to_string() }
 }
 
 /// By its name. Spark names Parquet with gzip inside it `.gz.parquet`, which is not this.

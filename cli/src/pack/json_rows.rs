@@ -7,22 +7,26 @@ use std::io::{self, BufRead, Read};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::bare_floats::{Quoting, Strings, quote_line};
 use crate::failure::{Failure, Result};
 use crate::limits::MAX_LINE_BYTES;
 use crate::lines::{Lines, too_long};
 
-/// `visit` gets the line on which the object starts.
+/// `visit` gets the line on which the object starts. `floats` replace the bare words for floats.
 pub fn for_each_row(
     input: impl BufRead,
     is_array: bool,
+    floats: Strings,
     mut visit: impl FnMut(u64, &str) -> Result<()>,
 ) -> Result<()> {
     if is_array {
-        return for_each_item(input, &mut visit);
+        return for_each_item(Quoting::new(input, floats), &mut visit);
     }
     let mut lines = Lines::new(input, MAX_LINE_BYTES);
     while let Some(line) = lines.next()? {
-        let visit = |text: &str| if text.is_empty() { Ok(()) } else { visit(line.number, text) };
+        let visit = |text: &str| {
+            if text.is_empty() { Ok(()) } else { visit(line.number, &quote_line(text, floats)?) }
+        };
         line.text().and_then(visit).map_err(|failure| failure.at_line(line.number))?;
     }
     Ok(())

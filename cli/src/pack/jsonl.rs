@@ -7,8 +7,9 @@ use tupleview::json::for_each_member;
 use tupleview::limits::{MAX_DEPTH, MAX_NAME_BYTES};
 use tupleview::{DataType, ErrorKind, Field, FieldType, Schema, TupleBuilder};
 
+use super::bare_floats::{MARKED, QUOTED};
 use super::guess::{Guess, Tally, is_guessed, is_number};
-use super::input::Input;
+use super::inputs::Inputs;
 use super::json_rows::for_each_row;
 use super::options::{Args, DROP_HINT};
 use crate::console::{self, QUOTED_CHARS, quoted};
@@ -17,30 +18,32 @@ use crate::json_text::{explain_json, past_limit, refuse_deep_json};
 use crate::limits::{MAX_INFERRED_KEYS, MAX_JSON_DEPTH};
 use crate::output::Output;
 
-pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
+pub fn pack(inputs: &mut Inputs, args: &Args, out: &mut Output) -> Result<u64> {
     let schema = match &args.schema {
         Some(schema) => schema.clone(),
-        None => infer(input, args)?,
+        None => infer(inputs, args)?,
     };
     let options = args.json_options().nulls(&args.null);
     args.write(&schema, out, |writer| {
         let mut builder = TupleBuilder::new(writer.desc());
-        let is_array = input.is_json_array();
-        for_each_row(input.last_pass()?, is_array, |_, text| {
+        let mut push = |_, text: &str| {
             refuse_deep_json(text, MAX_JSON_DEPTH)?;
             let row = options.read_row(text, &mut builder).map_err(|error| match error.kind() {
                 ErrorKind::UnknownField => Failure::from(error).hint(DROP_HINT),
                 _ => explain_json(error, text),
             })?;
             Ok(writer.push_bytes(row).map(drop)?)
+        };
+        inputs.for_each(|input, _| {
+            let is_array = input.is_json_array();
+            for_each_row(input.last_pass()?, is_array, QUOTED, &mut push)
         })
     })
 }
 
-fn infer(input: &mut Input, args: &Args) -> Result<Schema> {
+fn infer(inputs: &mut Inputs, args: &Args) -> Result<Schema> {
     let (mut rows, mut walk) = (Object::default(), Walk { args, line: 0, keys: 0, name_bytes: 0 });
-    let is_array = input.is_json_array();
-    for_each_row(input.first_pass()?, is_array, |number, text| {
+    let mut look = |number, text: &str| {
         walk.line = number;
         refuse_deep_json(text, MAX_JSON_DEPTH)?;
         let seen = match text.starts_with('{') {
@@ -48,13 +51,17 @@ fn infer(input: &mut Input, args: &Args) -> Result<Schema> {
             false => Err(Failure::data("expected a JSON object")),
         };
         seen.map_err(|failure| explain_json(failure, text))
+    };
+    inputs.for_each(|input, _| {
+        let is_array = input.is_json_array();
+        for_each_row(input.first_pass()?, is_array, MARKED, &mut look)
     })?;
     if rows.count == 0 {
         let failure =
             Failure::data("there are no rows to infer a schema from").hint("give --schema");
-        return args.table_schema().cloned().ok_or(failure);
+        return args.table_schema().cloned().ok_or(failure.at(&inputs.name));
     }
-    args.settle(rows.fields("")?)
+    rows.fields("").and_then(|fields| args.settle(fields)).map_err(|it| it.at(&inputs.name))
 }
 
 /// All the values that were seen in one place.
@@ -173,6 +180,7 @@ impl Walk<'_> {
             }
             _ if place.scalars.is_settled() => {}
             (_, Some(settled)) if !is_guessed(settled) => {}
+            _ if MARKED.contains(&json) => place.scalars.add(Guess::bare_float(), self.line, &text),
             // A decimal or a wide integer is often in quotes.
             (_, Some(settled)) if is_number(settled) => {
                 place.scalars.add(Guess::of(&text), self.line, &text)

@@ -19,8 +19,9 @@ pub const DROP_HINT: &str = "add it to --schema, or leave it out with --drop-ext
 #[derive(clap::Args, Clone)]
 #[command(group(clap::ArgGroup::new("known").args(["schema", "append", "upsert"]).multiple(true)))]
 pub struct Args {
-    /// The file to read, a folder of Parquet files, or - for standard input
-    pub input: PathBuf,
+    /// The files to read as one: each a file, a folder of Parquet files, or - for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    pub inputs: Vec<PathBuf>,
 
     /// The .tv file to write or, with --append or --upsert, the folder
     #[arg(short, long, value_name = "FILE")]
@@ -55,7 +56,7 @@ pub struct Args {
 
     /// Leave out the columns that --schema, or the folder, lacks
     #[arg(long, requires = "known")]
-    drop_extra: bool,
+    pub drop_extra: bool,
 
     /// Text that means NULL in every column; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -133,6 +134,11 @@ impl Args {
     /// Whether a column of the input is left out, so that its type does not matter.
     pub fn drops(&self, name: &str) -> bool {
         self.drop_extra && self.table_schema().is_some_and(|schema| schema.field(name).is_none())
+    }
+
+    /// Whether a column of the input has a field to go to, or will get one.
+    pub fn keeps(&self, name: &str) -> bool {
+        self.schema.as_ref().map_or(!self.drops(name), |schema| schema.field(name).is_some())
     }
 
     /// The field that `--type` gives for a column.

@@ -24,8 +24,9 @@ pub struct Csv {
     /// the first of a line, unless an earlier cell has left it inside quotes.
     quotes_hold: bool,
     quotes_may_be_open: bool,
-    /// Whether a NULL would look like the empty text of the only column, and that is yet to be said.
-    confuses_null: bool,
+    /// Whether NULL is a blank line, as `""` is the empty text of the only column.
+    null_is_blank: bool,
+    has_blank_line: bool,
     /// A value that has to be looked at before it is written.
     spelled: Vec<u8>,
 }
@@ -33,7 +34,7 @@ pub struct Csv {
 impl Csv {
     pub fn start(schema: &Schema, args: &TextArgs, out: &mut Output) -> Result<Self> {
         let null = args.null.clone().unwrap_or_default();
-        let confuses_null = null.is_empty()
+        let null_is_blank = null.is_empty()
             && matches!(schema.fields(), [only] if matches!(only.data_type(), Text | Binary));
         let mut csv = Self {
             null,
@@ -41,7 +42,8 @@ impl Csv {
             has_guarded: false,
             quotes_hold: true,
             quotes_may_be_open: false,
-            confuses_null,
+            null_is_blank,
+            has_blank_line: false,
             spelled: Vec::new(),
         };
         for (index, name) in schema.fields().iter().map(|field| field.name()).enumerate() {
@@ -83,13 +85,15 @@ impl Csv {
     }
 
     fn null(&mut self, is_alone: bool, out: &mut Output) -> io::Result<()> {
-        if mem::take(&mut self.confuses_null) {
-            console::warning(
-                r#"with one column, NULL and empty text are both ""; --null TEXT keeps them apart"#,
+        if self.null_is_blank && !mem::replace(&mut self.has_blank_line, true) {
+            console::note(
+                "with one column of text, NULL is a blank line, which pandas and some other readers \
+                 skip; --null TEXT writes that text instead",
             );
         }
-        // Readers skip a blank line, so an only cell is never bare and empty.
-        let must_quote = (is_alone && self.null.is_empty()) || needs_quotes(&self.null);
+        // Some readers skip a blank line, so an only cell is bare and empty only where it must be.
+        let must_quote =
+            (is_alone && self.null.is_empty() && !self.null_is_blank) || needs_quotes(&self.null);
         in_quotes(must_quote, out, |out| out.write_all(self.null.as_bytes()))
     }
 

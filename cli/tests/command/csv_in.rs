@@ -208,12 +208,63 @@ fn a_schema_is_matched_by_name() {
     folder.pack(csv, &["--type", "z:i8"]).says(2, &["no column \"z\""]);
     folder.pack("a\n1\n300\n", &["--schema", "a:i8"]).says(1, &["line 3", "\"a\"", "300"]);
     folder.pack("a\nNA\n", &["--schema", "a:i8"]).says(1, &["line 2", "a:i8?"]);
-    folder
-        .pack("a\n31/01/2024\n", &["--schema", "a:date"])
-        .says(1, &["line 2", "--date-order dmy"]);
-    folder
-        .pack("a;b\n1,5;2\n", &["--schema", "a:f64,b:i8"])
-        .says(1, &["line 2", "--decimal comma"]);
+}
+
+#[test]
+fn a_declared_type_reads_headers_and_local_spellings() {
+    let schema = ["--schema", "id:i64, due_date:date, sum:f64"];
+    for csv in [
+        "ID, Due Date ,SUM\n1,03/04/2024,\"1,5\"\n2,27/04/2024,1000\n",
+        "Sales, April\n\nid;due_date;sum\n1;4/3/2024;1,5\n2;4/27/2024;1.000\n",
+    ] {
+        let rows = Folder::packed(csv, &schema).run("cat t.tv --to csv").ok();
+        assert_eq!(rows, "id,due_date,sum\n1,2024-04-03,1.5\n2,2024-04-27,1000.0\n");
+    }
+    let folder = Folder::new();
+    folder.pack("d\n03/04/2024\n", &["--schema", "d:date"]).says(1, &["\"d\"", "--date-order"]);
+    folder.pack("n\n1.000\n", &["--schema", "n:i64"]).says(1, &["\"n\"", "--decimal"]);
+    folder.pack("Id,ID\n1,2\n", &["--schema", "id:i64"]).says(1, &["both named"]);
+    folder.pack("1,2\na,b\n", &["--schema", "a:text, b:text"]).says(1, &["no column"]);
+    folder.pack("ID,id\n1,2\n", &["--schema", "id:i64", "--drop-extra"]).ok();
+    assert_eq!(folder.rows(), "{\"id\":2}\n");
+    folder.load("a,b\n1,2\n", "--append").ok();
+    folder.load("Report\na,b\n3,4\n", "--append").says(0, &["title"]);
+    folder.load("a,B,c\n5,6,7\n", "--append --drop-extra").ok();
+    assert_eq!(folder.table(), "a,b 1,2 3,4 5,6");
+}
+
+#[test]
+fn a_point_is_no_decimal_mark_where_others_group_thousands() {
+    for csv in ["a;n\n1.480.000;3.250\n", "a;n\n1.480.000 kr;3.250\n", "a;n\n1,480,000;3,250\n"] {
+        for options in [&[][..], &["--schema", "a:text, n:f64"], &["--type", "n:f64"]] {
+            Folder::new().pack(csv, options).says(1, &["\"n\"", "--decimal"]);
+        }
+    }
+    for (csv, options, rows) in [
+        ("a;n\n1.480.000;3.250\n", &["--decimal", "comma"][..], "a,n\n1480000,3250\n"),
+        ("n\n3.250\n1.480.000\n", &[], "n\n3250\n1480000\n"),
+        ("a,n\n192.168.100.200,3.250\n", &[], "a,n\n192.168.100.200,3.25\n"),
+    ] {
+        assert_eq!(Folder::packed(csv, options).run("cat t.tv --to csv").ok(), rows);
+    }
+}
+
+#[test]
+fn cells_that_would_be_one_number_stay_text() {
+    for cells in
+        ["1.1 1.2 1.10", "1.10 1.1", "1.10 1.100", "1000 1e3", "0.5 .50", "7 7 7.0", "1,1 1,10"]
+    {
+        let csv = format!("a;b\n{};x\n", cells.replace(' ', ";x\n"));
+        let folder = Folder::new();
+        folder.pack(&csv, &[]).says(0, &["a:text", "--type 'a:f64'"]);
+        let rows: String = cells.split(' ').map(|cell| format!("{{\"a\":\"{cell}\"}}\n")).collect();
+        assert_eq!(folder.run("cat t.tv --columns a").ok(), rows);
+        folder.load("a;b\n2.5;x\n", "--append").ok();
+        folder.load(&csv, "--append").says(1, &["\"a\"", "one number", "--type"]);
+        folder.load(&csv, "--append --type a:f64").ok();
+    }
+    Folder::new().pack("a\n1.10\n1.20\n1.10\n1.3\n11\n", &[]).says(0, &["a:f64"]);
+    Folder::new().pack("{\"a\":1.1}\n{\"a\":1.10}", &[]).says(0, &["a:f64"]);
 }
 
 #[test]

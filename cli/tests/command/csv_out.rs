@@ -60,6 +60,18 @@ fn verbatim_csv_comes_back_whole() {
 }
 
 #[test]
+fn one_column_keeps_null_apart_from_empty_text() {
+    for name in ["a", "a;b"] {
+        let values = [None, Some("reed"), Some(""), Some(" "), None];
+        let rows: String =
+            values.iter().map(|value| format!("{}\n", json!({name: value}))).collect();
+        let folder = Folder::packed(&rows, &[]);
+        folder.pack(folder.run("cat t.tv --to csv").ok(), &[]).ok();
+        assert_eq!(folder.rows(), rows);
+    }
+}
+
+#[test]
 fn rows_of_nulls_are_counted_or_kept() {
     for (schema, rows) in
         [("a:i8?", "{}\n{\"a\":1}\n{}\n"), ("a:i8?, b:text?", "{}\n{\"a\":1}\n{}\n")]
@@ -69,7 +81,11 @@ fn rows_of_nulls_are_counted_or_kept() {
         folder.pack(&csv, &["--schema", schema, "--keep-empty-rows"]).ok();
         assert_eq!(folder.rows(), original);
     }
-    Folder::new().pack("a\r\n1\r\n\r\n\r\n2\r\n", &[]).says(0, &["2 empty rows", "2 rows into"]);
+    let blanks = "a\r\n1\r\n\r\n\r\n2\r\n";
+    Folder::new().pack(blanks, &[]).says(0, &["kept 2 empty rows", "4 rows into"]);
+    for options in [&["--skip-empty-rows"][..], &["--schema", "a:i8"]] {
+        Folder::new().pack(blanks, options).says(0, &["skipped 2 empty rows", "2 rows into"]);
+    }
     Folder::new().pack("a,b\n\n1,2\n \n,\n", &["--keep-empty-rows"]).says(0, &["2 rows into"]);
     Folder::packed("{}", &["--schema", "a:text?"]).run("cat t.tv --to csv").says(0, &["--null"]);
 }

@@ -35,6 +35,21 @@ fn mixed_and_long_values_keep_their_text() {
 }
 
 #[test]
+fn pythons_bare_floats_are_floats_and_strings_are_left_alone() {
+    let row =
+        r#"{"a":NaN,"b":[-1e-3,Infinity,-Infinity],"s":{"NaN":"\\\" NaN, Infinity\\"},"t":"NaN"}"#;
+    let expected =
+        r#"{"a":"NaN","b":[-0.001,"inf","-inf"],"s":{"NaN":"\\\" NaN, Infinity\\"},"t":"NaN"}"#;
+    for input in [row.into(), format!("[\n{row}]")] {
+        let folder = Folder::new();
+        folder.pack(input, &[]).says(0, &["a:f64, b:list<f64>", "t:text"]);
+        assert_eq!(folder.rows().trim_end(), expected);
+    }
+    Folder::new().pack(r#"{"a":NaN}"#, &["--schema", "a:i64?"]).says(1, &["\"a\""]);
+    assert_eq!(Folder::packed(r#"{"a":NaN}"#, &["--null", "NaN"]).rows(), "{\"a\":null}\n");
+}
+
+#[test]
 fn bad_lines_are_named() {
     let deep = format!("{{\"a\":{}{}}}", "[".repeat(5000), "]".repeat(5000));
     let long = format!("{{\"a\":\"{}\"}}", "x".repeat(16 << 20));
@@ -48,7 +63,7 @@ fn bad_lines_are_named() {
         (b"[{\"a\": 1}]\n[{\"a\": 2}]\n", &["trailing", "line 2"]),
         (format!("[{long}]").as_bytes(), &["line 1", "16 MiB"]),
         (format!("{{\"a\":{}", "[".repeat(8 << 20)).as_bytes(), &["line 1", "nesting"]),
-        (b"{\"a\": NaN}\n", &["line 1", "bare NaN"]),
+        (b"{\"a\": NaNa}\n", &["line 1", "invalid JSON"]),
         (b"{}\r{}\r", &["line 1", "CRLF"]),
         (deep.as_bytes(), &["line 1", "nesting"]),
         (long.as_bytes(), &["line 1", "16 MiB"]),

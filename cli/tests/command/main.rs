@@ -6,6 +6,7 @@ mod csv_out;
 mod damage;
 mod folders;
 mod hex_rows;
+mod inputs;
 mod jsonl_in;
 mod keys;
 mod mududb;

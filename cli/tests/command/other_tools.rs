@@ -4,7 +4,9 @@ use std::fs;
 use std::sync::Arc;
 
 use arrow_array::types::Date32Type;
-use arrow_array::{ArrayRef, ListArray, RecordBatch, record_batch};
+use arrow_array::{
+    ArrayRef, Date32Array, ListArray, RecordBatch, TimestampMicrosecondArray, record_batch,
+};
 use parquet::arrow::ArrowWriter;
 use parquet::data_type::{Int96, Int96Type};
 use parquet::file::metadata::KeyValue;
@@ -19,7 +21,7 @@ fn pack(folder: &Folder, input: &str, options: &[&str]) -> Outcome {
     folder.feed(&[&["pack", &path, "-o", "t.tv"], options].concat(), "")
 }
 
-fn parquet(batch: &RecordBatch, metadata: &[(&str, &str)]) -> Vec<u8> {
+pub fn parquet(batch: &RecordBatch, metadata: &[(&str, &str)]) -> Vec<u8> {
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
     for &(key, value) in metadata {
         writer.append_key_value_metadata(KeyValue::new(key.into(), value.to_owned()));
@@ -35,10 +37,6 @@ fn each_input_gives_the_rows_that_its_writer_reads() {
     for (input, rows) in expected.as_object().unwrap() {
         let folder = Folder::new();
         let (options, without): (&[_], _) = match input.as_str() {
-            "rainfall.csv" => {
-                (&["--keep-empty-rows"], Some((0, "3 empty rows; --keep-empty-rows")))
-            }
-            "bins.csv" => (&["--type", "bin:text"], Some((0, "--type 'bin:text'"))),
             "depots.csv" => (&["--no-header"], Some((0, "--no-header"))),
             "screens.csv" => (&["--backslash-escapes"], Some((1, "--backslash-escapes"))),
             "crates.parquet" => (&[], Some((0, "row count is 0"))),
@@ -78,15 +76,6 @@ fn the_limit_on_expansion_can_be_raised() {
 }
 
 #[test]
-fn only_cells_that_merge_are_warned_of() {
-    for (cells, merge) in [("1000\n1e3", true), ("0.5\n.50", true), ("1.10\n1.20\n1.10\n11", false)]
-    {
-        let outcome = Folder::new().pack(format!("a\n{cells}\n"), &[]);
-        assert_eq!(outcome.says(0, &["a:f64"]).stderr.contains("merge"), merge, "{cells}");
-    }
-}
-
-#[test]
 fn the_parts_of_a_folder_may_differ_in_columns_but_not_in_types() {
     let folder = Folder::new();
     fs::create_dir(folder.path("table")).unwrap();
@@ -103,7 +92,7 @@ fn the_parts_of_a_folder_may_differ_in_columns_but_not_in_types() {
     folder.write("table/c", parquet(&record_batch!(("n", Int64, [3])).unwrap(), &[]));
     folder.run("pack table -o t.tv").says(1, &["table/c", "--type"]);
     folder.run("pack table -o t.tv --type n:i64").says(0, &["3 rows"]);
-    for inner in ["table/year=2024", "table/_delta_log"] {
+    for inner in ["table/old", "table/_delta_log", "table/_spark_metadata"] {
         fs::create_dir(folder.path(inner)).unwrap();
         folder.run("pack table -o t.tv --type n:i64").says(1, &[&inner["table/".len()..]]);
         fs::remove_dir(folder.path(inner)).unwrap();
@@ -147,6 +136,32 @@ fn old_dates_are_rebased_at_every_level_and_only_for_sparks_old_calendar() {
         let folder = Folder::packed(parquet(&batch, &[("org.apache.spark.version", version)]), &[]);
         assert_eq!(folder.rows(), format!("{{\"d\":{dates}}}\n"));
     }
+}
+
+#[test]
+fn an_old_date_with_no_exact_day_is_refused() {
+    let file = |old: ArrayRef, metadata: &[(&str, &str)]| {
+        let id: ArrayRef = Arc::new(Date32Array::from(vec![0]));
+        parquet(&RecordBatch::try_from_iter([("id", id), ("old", old)]).unwrap(), metadata)
+    };
+    let day = |day| Arc::new(Date32Array::from(vec![day]));
+    let instant = Arc::new(
+        TimestampMicrosecondArray::from(vec![-30_000 * 86_400_000_000]).with_timezone("UTC"),
+    );
+    let (version, folder) = (("org.apache.spark.version", "2.4.8"), Folder::new());
+    for (file, cause) in [
+        (file(instant.clone(), &[version]), "before 1900"),
+        (file(day(-171_596), &[version]), "29 February"),
+        (
+            file(day(-171_595), &[("org.apache.spark.sql.parquet.row.metadata", "{}")]),
+            "which calendar",
+        ),
+    ] {
+        folder.pack(&file, &[]).says(1, &["\"old\"", cause, "CORRECTED"]);
+        folder.pack(&file, &["--schema", "id:date", "--drop-extra"]).ok();
+    }
+    folder.pack(file(instant, &[version, ("org.apache.spark.timeZone", "UTC")]), &[]).ok();
+    assert!(folder.rows().contains("1887-11-12T00:00:00"), "{}", folder.rows());
 }
 
 #[test]

@@ -5,97 +5,129 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     ArrowTimestampType, Date32Type, TimestampMicrosecondType, TimestampMillisecondType,
+    TimestampNanosecondType,
 };
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, make_array};
-use arrow_schema::{ArrowError, DataType, TimeUnit};
+use arrow_schema::{DataType, TimeUnit};
 use parquet::basic::{LogicalType, Type};
 use parquet::file::metadata::FileMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
-use crate::console;
+use crate::console::quoted;
+use crate::failure::{Failure, Result};
 
 /// 1582-10-15 and 1900-01-01, in days from 1970.
 const FIRST_GREGORIAN_DAY: i64 = -141_427;
 const FIRST_DAY_OF_1900: i64 = -25_567;
 
 pub struct OldCalendar {
-    /// For each of the file's leaf columns, whether any dates or times in it are of that calendar.
-    leaves: Vec<bool>,
+    /// For each of the file's leaf columns whose dates or times are of that calendar, its column.
+    leaves: Vec<Option<String>>,
+    /// Early releases of Spark leave no version, and Spark itself refuses their old dates.
+    is_certain: bool,
     /// Before 1900 the old calendar has other offsets too, in any zone but UTC.
-    must_warn_of_zone: bool,
+    is_utc: bool,
 }
 
 impl OldCalendar {
-    /// By the rules of Spark's own reader.
-    pub fn of(file: &FileMetaData) -> Option<Self> {
+    /// By the rules of Spark's own reader, for the columns that are packed.
+    pub fn of(file: &FileMetaData, is_packed: impl Fn(&str) -> bool) -> Option<Self> {
         let pairs = file.key_value_metadata()?;
         let find =
             |key| pairs.iter().find(|pair| pair.key.strip_prefix("org.apache.spark.") == Some(key));
-        let version = find("version")?.value.as_deref()?;
-        let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
-        let version = (numbers.next()??, numbers.next()??);
+        let stated = find("version").and_then(|pair| {
+            let mut numbers = pair.value.as_deref()?.split('.').map(|it| it.parse::<u32>().ok());
+            numbers.next()?.zip(numbers.next()?)
+        });
+        let version = stated.or(find("sql.parquet.row.metadata").map(|_| (0, 0)))?;
         let is_old =
             |column: &ColumnDescPtr| match (column.physical_type(), column.logical_type_ref()) {
                 (Type::INT96, _) => version < (3, 1) || find("legacyINT96").is_some(),
                 (_, Some(LogicalType::Timestamp(time))) if !time.is_adjusted_to_u_t_c => false,
                 _ => version < (3, 0) || find("legacyDateTime").is_some(),
             };
-        let leaves: Vec<_> = file.schema_descr().columns().iter().map(is_old).collect();
+        let leaves = file.schema_descr().columns().iter().map(|leaf| {
+            leaf.path().parts().first().filter(|name| is_old(leaf) && is_packed(name)).cloned()
+        });
+        let leaves: Vec<_> = leaves.collect();
         let zone = find("timeZone").and_then(|pair| pair.value.as_deref());
-        let must_warn_of_zone = !matches!(zone, Some("UTC" | "Etc/UTC" | "GMT" | "Z" | "+00:00"));
-        leaves.contains(&true).then_some(Self { leaves, must_warn_of_zone })
+        let is_utc = matches!(zone, Some("UTC" | "Etc/UTC" | "GMT" | "Z" | "+00:00"));
+        let is_certain = stated.is_some();
+        leaves.iter().any(Option::is_some).then_some(Self { leaves, is_certain, is_utc })
     }
 
     /// The same days as Spark shows, in the calendar of ISO 8601.
-    pub fn rebase(&mut self, batch: RecordBatch) -> Result<RecordBatch, ArrowError> {
+    pub fn rebase(&self, batch: RecordBatch) -> Result<RecordBatch> {
         let mut leaf = 0;
         let columns = batch.columns().iter().map(|column| self.array(column, &mut leaf));
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        RecordBatch::try_new_with_options(
-            batch.schema(),
-            columns.collect::<Result<_, _>>()?,
-            &options,
-        )
+        RecordBatch::try_new_with_options(batch.schema(), columns.collect::<Result<_>>()?, &options)
+            .map_err(Failure::data)
     }
 
-    fn array(&mut self, array: &ArrayRef, leaf: &mut usize) -> Result<ArrayRef, ArrowError> {
+    fn array(&self, array: &ArrayRef, leaf: &mut usize) -> Result<ArrayRef> {
         if array.data_type().is_nested() {
             let data = array.to_data();
             let children = data.child_data().iter().map(|child| {
                 self.array(&make_array(child.clone()), leaf).map(|child| child.to_data())
             });
-            let children = children.collect::<Result<_, _>>()?;
-            return data.into_builder().child_data(children).build().map(make_array);
+            let children = children.collect::<Result<_>>()?;
+            let built = data.into_builder().child_data(children).build();
+            return built.map(make_array).map_err(Failure::data);
         }
         *leaf += 1;
-        Ok(match array.data_type() {
-            _ if self.leaves.get(*leaf - 1) != Some(&true) => Arc::clone(array),
-            DataType::Date32 => {
-                let rebased = |day: i32| day.saturating_add(shift(day.into()) as i32);
-                Arc::new(array.as_primitive::<Date32Type>().unary::<_, Date32Type>(rebased))
-            }
+        let Some(Some(name)) = self.leaves.get(*leaf - 1) else { return Ok(Arc::clone(array)) };
+        let rebased = match array.data_type() {
+            DataType::Date32 => array
+                .as_primitive::<Date32Type>()
+                .try_unary::<_, Date32Type, _>(|day| {
+                    Ok(day.saturating_add(self.exact_shift(day.into())? as i32))
+                })
+                .map(|days| Arc::new(days) as ArrayRef),
             DataType::Timestamp(TimeUnit::Millisecond, _) => {
                 self.instants::<TimestampMillisecondType>(array, 86_400_000)
             }
             DataType::Timestamp(TimeUnit::Microsecond, _) => {
                 self.instants::<TimestampMicrosecondType>(array, 86_400_000_000)
             }
-            _ => Arc::clone(array),
+            DataType::Timestamp(TimeUnit::Nanosecond, _) => {
+                self.instants::<TimestampNanosecondType>(array, 86_400_000_000_000)
+            }
+            _ => Ok(Arc::clone(array)),
+        };
+        rebased.map_err(|cause| {
+            Failure::data(format_args!("column {} has {cause}", quoted(name))).hint(
+                "write it again in Spark 3.1 or later, with spark.sql.parquet.datetimeRebaseModeInWrite \
+                 and int96RebaseModeInWrite set to CORRECTED, or leave it out with --schema and --drop-extra",
+            )
         })
     }
 
-    fn instants<T: ArrowTimestampType>(&mut self, array: &ArrayRef, day: i64) -> ArrayRef {
-        let array = array.as_primitive::<T>();
-        if self.must_warn_of_zone && array.iter().flatten().any(|at| at < FIRST_DAY_OF_1900 * day) {
-            self.must_warn_of_zone = false;
-            console::warning(
-                "timestamps before 1900 are in Spark's legacy calendar and not known to be in UTC, so \
-                 they can be off by their zone's old offset; Spark 3.1 or later rewrites them exactly \
-                 with its rebase modes set to CORRECTED",
-            );
+    fn instants<T: ArrowTimestampType>(
+        &self,
+        array: &ArrayRef,
+        day: i64,
+    ) -> Result<ArrayRef, &'static str> {
+        let rebased = array.as_primitive::<T>().try_unary::<_, T, _>(|at| {
+            if !self.is_utc && at.div_euclid(day) < FIRST_DAY_OF_1900 {
+                return Err(
+                    "a timestamp before 1900 in Spark's legacy calendar, which is not known \
+                            to be in UTC and so could be off by its zone's old offset",
+                );
+            }
+            Ok(at.saturating_add(self.exact_shift(at.div_euclid(day))? * day))
+        })?;
+        Ok(Arc::new(rebased.with_data_type(array.data_type().clone())))
+    }
+
+    fn exact_shift(&self, day: i64) -> Result<i64, &'static str> {
+        if day < FIRST_GREGORIAN_DAY && !self.is_certain {
+            Err("a day before 1582-10-15, and the file does not say which calendar Spark used")
+        } else if day + 1 < FIRST_GREGORIAN_DAY && shift(day) != shift(day + 1) {
+            Err("a 29 February of Spark's legacy calendar in a year that has none in ISO 8601")
+        } else {
+            Ok(shift(day))
         }
-        let rebased = array.unary::<_, T>(|at| at.saturating_add(shift(at.div_euclid(day)) * day));
-        Arc::new(rebased.with_data_type(array.data_type().clone()))
     }
 }
 

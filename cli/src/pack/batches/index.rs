@@ -66,6 +66,11 @@ impl RangeIndex {
         Err(format!("the pandas index {} is left out: {why}", quoted(&name)))
     }
 
+    /// `schema` with its index, if that can be recovered.
+    pub fn complete(schema: SchemaRef, rows: Option<u64>) -> SchemaRef {
+        Self::find(&schema, rows).ok().flatten().map_or(schema.clone(), |it| it.added_to(&schema))
+    }
+
     /// It comes last, as do the indexes that pandas does store.
     pub fn added_to(&self, schema: &Schema) -> SchemaRef {
         let field = Arc::new(Field::new(&self.name, DataType::Int64, false));

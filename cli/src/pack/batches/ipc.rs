@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use arrow_array::RecordBatchReader;
 use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::SchemaRef;
 
 use super::index::RangeIndex;
 use super::nanos::{Nanos, candidates};
@@ -16,17 +17,54 @@ use crate::failure::{Failure, Result};
 use crate::pack::input::Input;
 
 const FORMAT: &str = "Arrow";
+pub const EMPTY: &str = "the input is empty";
 const CONTINUATION: [u8; 4] = [0xff; 4];
 
-/// With `nanos`, the types are to be inferred.
-pub fn open(file: File, nanos: Option<&mut Nanos>) -> Result<Part<'static>> {
-    let open = || guarded(FORMAT, || FileReader::try_new_buffered(file.try_clone()?, None));
-    let reader = open()?;
-    if !needs_survey(&reader.schema(), nanos.is_some()) {
-        return Ok(Part::new(FORMAT, reader.schema(), None, reader));
+pub fn open(file: File) -> Result<Part<'static>> {
+    let first = file_reader(&file)?;
+    let schema = first.schema();
+    if !needs_survey(&schema, false) {
+        return Ok(Part::new(FORMAT, schema, None, first));
     }
-    let (schema, rows) = (reader.schema(), survey(reader, nanos)?);
-    Ok(Part::new(FORMAT, schema, Some(rows), open()?))
+    let rows = survey(first, None)?;
+    Ok(Part::new(FORMAT, schema, Some(rows), file_reader(&file)?))
+}
+
+/// The schema that [`open`] gives.
+pub fn survey_file(file: File, nanos: &mut Nanos) -> Result<SchemaRef> {
+    let reader = file_reader(&file)?;
+    let schema = reader.schema();
+    let rows = needs_survey(&schema, true).then(|| survey(reader, Some(nanos))).transpose()?;
+    Ok(RangeIndex::complete(schema, rows))
+}
+
+/// The schema of the first stream.
+pub fn survey_streams(input: &mut Input, nanos: &mut Nanos) -> Result<SchemaRef> {
+    let (schema, rows) = look_ahead(input, Some(nanos))?;
+    Ok(RangeIndex::complete(schema, rows.front().copied()))
+}
+
+fn file_reader(file: &File) -> Result<impl RecordBatchReader + use<>> {
+    guarded(FORMAT, || FileReader::try_new_buffered(file.try_clone()?, None))
+}
+
+/// The schema of the first stream and, if they had to be read for it, the rows of each.
+fn look_ahead(
+    input: &mut Input,
+    mut nanos: Option<&mut Nanos>,
+) -> Result<(SchemaRef, VecDeque<u64>)> {
+    let mut rows = VecDeque::new();
+    // This fails for a schema that is longer than the head.
+    let schema = guarded(FORMAT, || StreamReader::try_new(input.head(), None).map(|r| r.schema()));
+    if let Some(schema) = schema.ok().filter(|schema| !needs_survey(schema, nanos.is_some())) {
+        return Ok((schema, rows));
+    }
+    let (mut streams, mut first) = (Streams::of(input.first_pass()?, VecDeque::new()), None);
+    while let Some(reader) = streams.next_reader()? {
+        first.get_or_insert_with(|| reader.schema());
+        rows.push_back(survey(reader, nanos.as_deref_mut())?);
+    }
+    Ok((first.ok_or(Failure::data(EMPTY))?, rows))
 }
 
 /// Only an index needs the rows counted, and only nanoseconds need their values looked at.
@@ -60,17 +98,8 @@ impl Read for Turn<'_> {
 }
 
 impl<'a> Streams<'a> {
-    pub fn open(input: &'a mut Input, mut nanos: Option<&mut Nanos>) -> Result<Self> {
-        // A schema that is longer than the head may need one too.
-        let schema =
-            guarded(FORMAT, || StreamReader::try_new(input.head(), None).map(|r| r.schema()));
-        let mut rows = VecDeque::new();
-        if schema.ok().is_none_or(|schema| needs_survey(&schema, nanos.is_some())) {
-            let mut streams = Streams::of(input.first_pass()?, VecDeque::new());
-            while let Some(reader) = streams.next_reader()? {
-                rows.push_back(survey(reader, nanos.as_deref_mut())?);
-            }
-        }
+    pub fn open(input: &'a mut Input) -> Result<Self> {
+        let (_, rows) = look_ahead(input, None)?;
         Ok(Self::of(input.last_pass()?, rows))
     }
 

@@ -27,16 +27,10 @@ const BATCH_ROWS: i64 = 4096;
 /// What a value takes once it is decoded, however few bits it was stored in.
 const VALUE_BYTES: i64 = 16;
 
-/// The schema that [`open`] gives, from the footer alone. INT96 is in nanoseconds.
-pub fn schema(file: File) -> Result<SchemaRef> {
+/// The schema that [`open`] gives, but with INT96 in nanoseconds. It reads the columns that could
+/// need nanoseconds, and no others.
+pub fn survey(file: File, args: &Args, nanos: &mut Nanos) -> Result<SchemaRef> {
     let (stored, rows) = load(&file)?;
-    let index = RangeIndex::find(stored.schema(), Some(rows)).ok().flatten();
-    Ok(index.map_or(stored.schema().clone(), |index| index.added_to(stored.schema())))
-}
-
-/// Reads the columns that could need nanoseconds, and no others.
-pub fn look_for_nanos(file: File, args: &Args, nanos: &mut Nanos) -> Result<()> {
-    let (stored, _) = load(&file)?;
     let columns = candidates(stored.schema());
     if !columns.is_empty() {
         let mask = ProjectionMask::roots(stored.parquet_schema(), columns);
@@ -45,7 +39,7 @@ pub fn look_for_nanos(file: File, args: &Args, nanos: &mut Nanos) -> Result<()> 
             nanos.look_at(&batch);
         }
     }
-    Ok(())
+    Ok(RangeIndex::complete(stored.schema().clone(), Some(rows)))
 }
 
 pub fn open(file: File, args: &Args) -> Result<Part<'static>> {
@@ -60,12 +54,9 @@ pub fn open(file: File, args: &Args) -> Result<Part<'static>> {
         console::warning(format_args!("{cause}, which are all read"));
     }
     let (schema, reader) = read(file, &stored, ProjectionMask::all(), args)?;
-    let mut calendar = OldCalendar::of(metadata.file_metadata());
-    let batches = reader.map(move |batch| match &mut calendar {
-        Some(calendar) => calendar.rebase(batch?),
-        None => batch,
-    });
-    Ok(Part::new(FORMAT, schema, Some(rows), batches))
+    let mut part = Part::new(FORMAT, schema, Some(rows), reader);
+    part.calendar = OldCalendar::of(metadata.file_metadata(), |name| args.keeps(name));
+    Ok(part)
 }
 
 fn read(
@@ -126,8 +117,7 @@ fn int96_units(
     let (file, leaves) = (Arc::new(file.try_clone()?), metadata.file_metadata().schema_descr());
     let unit = |leaf| {
         let name = leaves.get_column_root(leaf).name();
-        let is_packed = args.schema.as_ref().is_none_or(|schema| schema.field(name).is_some());
-        if leaves.column(leaf).physical_type() != Type::INT96 || !is_packed {
+        if leaves.column(leaf).physical_type() != Type::INT96 || !args.keeps(name) {
             return Ok(None);
         }
         guarded(FORMAT, || int96::unit(&file, metadata, leaf))?.map(Some).ok_or_else(|| {

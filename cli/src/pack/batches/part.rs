@@ -7,6 +7,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, SchemaRef};
 use tupleview::Schema;
 
+use super::calendar::OldCalendar;
 use super::index::RangeIndex;
 use crate::console::{self, count, quoted};
 use crate::failure::{Failure, Result};
@@ -19,6 +20,8 @@ pub struct Part<'a> {
     pub schema: SchemaRef,
     /// As the file states them.
     pub rows: Option<u64>,
+    /// That of its dates, if it is not the usual one.
+    pub calendar: Option<OldCalendar>,
     index: Option<RangeIndex>,
     batches: Batches<'a>,
 }
@@ -36,7 +39,7 @@ impl<'a> Part<'a> {
             None
         });
         let schema = index.as_ref().map_or(schema.clone(), |index| index.added_to(&schema));
-        Self { format, schema, rows, index, batches: Box::new(batches) }
+        Self { format, schema, rows, calendar: None, index, batches: Box::new(batches) }
     }
 
     /// An index is no column of the file's, so a schema need not have it.
@@ -64,6 +67,10 @@ impl<'a> Part<'a> {
             if self.rows.is_some_and(|stated| rows > stated) {
                 break;
             }
+            let batch = match &self.calendar {
+                Some(calendar) => calendar.rebase(batch)?,
+                None => batch,
+            };
             visit(match &self.index {
                 Some(index) => index.add_to(&batch, first).map_err(Failure::data)?,
                 None => batch,

@@ -2,76 +2,83 @@
 
 use std::collections::HashMap;
 
-use crate::console::{self, quoted};
+use crate::console::quoted;
 
 /// Spellings that are remembered, for all columns together.
 const MOST_SPELLINGS: usize = 200_000;
+/// As many again are kept for columns with fewer than this, so that no column starves the others.
+const FEW_SPELLINGS: usize = 1000;
 const LONGEST_SPELLING: usize = 64;
 
-/// Of two such cells one is not the shortest spelling. The first pass keeps those, and the second
-/// looks every cell up among them.
+/// Of two such cells one is not the shortest spelling of its number. The first pass keeps those. If
+/// a shortest one could be equal to any, another pass looks the cells up among them.
 #[derive(Default)]
 pub struct Codes {
-    /// For each column, from a number to its first long spelling.
-    columns: Vec<HashMap<Number, Box<str>>>,
-    len: usize,
+    /// From a number to its first long spelling.
+    long: HashMap<Number, Box<str>>,
+    /// A bit for each count of decimal places that the numbers of either spelling need.
+    long_places: u64,
+    short_places: u64,
+    /// The first two cells that are one number, for a message.
+    pub clash: Option<String>,
 }
 
 /// Whether it is negative, its significant digits, and the place of the last of them.
 type Number = (bool, u128, i64);
 
 impl Codes {
+    /// `text` is a number with either decimal mark, and `remembered` counts the spellings of all columns.
     #[inline]
-    pub fn remember(&mut self, column: usize, text: &str) {
-        let is_long = text.starts_with(['+', '.'])
+    pub fn remember(&mut self, text: &str, remembered: &mut usize) {
+        let bit = |places: u64| 1 << places.min(63);
+        let point = text.bytes().rev().position(|byte| matches!(byte, b'.' | b','));
+        let is_long = text.starts_with(['+', '.', ','])
             || text.starts_with("-.")
-            || (text.ends_with(['0', '.']) && text.contains('.'))
-            || text.contains(['e', 'E']);
-        if let Some(number) = (is_long && self.len < MOST_SPELLINGS).then(|| number(text)).flatten()
-        {
-            self.columns.resize_with(self.columns.len().max(column + 1), HashMap::new);
-            self.columns[column].entry(number).or_insert_with(|| {
-                self.len += 1;
-                text.into()
-            });
+            || (point.is_some() && text.ends_with(['0', '.', ',']))
+            || text.bytes().any(|byte| matches!(byte, b'e' | b'E'));
+        if !is_long {
+            return self.short_places |= bit(point.unwrap_or(0) as u64);
+        }
+        let Some(number @ (.., place)) = number(text) else { return };
+        let most =
+            if self.long.len() < FEW_SPELLINGS { 2 * MOST_SPELLINGS } else { MOST_SPELLINGS };
+        if !self.compare(number, text) && *remembered < most {
+            *remembered += 1;
+            self.long_places |= bit(place.min(0).unsigned_abs());
+            self.long.insert(number, text.into());
         }
     }
 
-    pub fn forget(&mut self, column: usize) {
-        self.columns.get_mut(column).map(std::mem::take);
+    /// Prices with two places, or floats as any one program prints them, need no second look.
+    pub fn needs_second_look(&self) -> bool {
+        self.clash.is_none() && self.long_places & self.short_places != 0
     }
 
-    /// Warns once for a column, if `text` merges with another of its cells.
-    #[inline]
-    pub fn check(&mut self, column: usize, text: &str, as_text: impl FnOnce() -> tupleview::Field) {
-        let Some(known) = self.columns.get(column).filter(|known| !known.is_empty()) else {
-            return;
-        };
-        if let Some(other) =
-            number(text).and_then(|n| known.get(&n)).filter(|other| ***other != *text)
-        {
-            let field = as_text();
-            console::warning(format_args!(
-                "in column {}, the distinct cells {} and {} merge as the same number; if they are \
-                 codes, --type '{field}' keeps them apart",
-                quoted(field.name()),
-                quoted(other),
-                quoted(text)
-            ));
-            self.forget(column);
+    pub fn look_again(&mut self, text: &str) {
+        if let Some(number) = number(text) {
+            self.compare(number, text);
         }
+    }
+
+    /// Returns whether the number is remembered.
+    fn compare(&mut self, number: Number, text: &str) -> bool {
+        let Some(other) = self.long.get(&number) else { return false };
+        if **other != *text {
+            self.clash.get_or_insert_with(|| format!("{} and {}", quoted(text), quoted(other)));
+        }
+        true
     }
 }
 
 fn number(text: &str) -> Option<Number> {
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     if text.len() > LONGEST_SPELLING
-        || !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        || !unsigned.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '.' | ','))
     {
         return None;
     }
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
     let mut digits = whole.chars().chain(fraction.chars());
     let zeros = digits.clone().rev().take_while(|&digit| digit == '0').count();
     let significant = digits

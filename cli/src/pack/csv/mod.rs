@@ -1,22 +1,23 @@
 //! CSV in, as people and their programs save it.
 
 mod codes;
+mod column;
 mod dialect;
 mod infer;
+mod names;
 pub(super) mod options;
 mod records;
 mod sheet;
 mod spelling;
 
-use std::collections::HashMap;
+use tupleview::file::FileWriter;
+use tupleview::{DataType, Field, Scoped, TupleBuilder, TupleFormat, json};
 
-use tupleview::{DataType, Field, FieldType, Scoped, TupleBuilder, TupleFormat, json};
-
-use self::codes::Codes;
-use self::dialect::Dialect;
+use self::infer::Spellings;
 use self::sheet::{Entry, Sheet};
 use self::spelling::{Spelling, null_word};
 use super::input::Input;
+use super::inputs::Inputs;
 use super::options::Args;
 use crate::console::{self, count, quoted};
 use crate::failure::{Failure, Result};
@@ -31,26 +32,25 @@ struct Target<'a> {
     spelling: Spelling,
 }
 
-pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
-    let sample = input.head().to_vec();
-    let dialect = Dialect::find(&sample, &args.csv)?;
-    let mut codes = Codes::default();
-    let (schema, spellings) = match &args.schema {
-        Some(schema) => (schema.clone(), HashMap::new()),
-        None => {
-            let sheet = Sheet::open(input.first_pass()?, &sample, &dialect, args)?;
-            let inferred = infer::infer(sheet, dialect.delimiter, args, &mut codes)?;
-            let spellings =
-                inferred.iter().map(|(field, it)| (field.name().to_owned(), *it)).collect();
-            (args.settle(inferred.into_iter().map(|(field, _)| field))?, spellings)
-        }
-    };
+pub fn pack(inputs: &mut Inputs, args: &Args, out: &mut Output) -> Result<u64> {
+    let (schema, spellings) = infer::infer(inputs, args)?;
+    args.write(&schema, out, |writer| {
+        inputs.for_each(|input, _| copy(input, &spellings, args, writer))
+    })
+}
 
-    let mut sheet = Sheet::open(input.last_pass()?, &sample, &dialect, args)?;
+fn copy(
+    input: &mut Input,
+    spellings: &Spellings,
+    args: &Args,
+    writer: &mut FileWriter<&mut Output>,
+) -> Result<()> {
+    let (schema, sample) = (writer.desc().schema().clone(), input.head().to_vec());
+    let mut sheet = Sheet::open(input.last_pass()?, &sample, args)?;
     let names: Vec<_> = sheet.header.columns.iter().map(|(_, name)| name.as_str()).collect();
     let fields =
         if names.is_empty() { Ok(Vec::new()) } else { args.match_columns(&schema, &names) };
-    let fields = fields.map_err(|failure| match dialect.likely_header {
+    let fields = fields.map_err(|failure| match sheet.dialect.likely_header {
         Some(line) if line > sheet.header.line => {
             failure.hint(format_args!("if the header is on line {line}, use --skip {}", line - 1))
         }
@@ -58,7 +58,7 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     });
     let target = |index: usize| {
         let field = &schema.fields()[index];
-        let inferred = spellings.get(field.name()).filter(|_| args.typed(field.name()).is_none());
+        let inferred = spellings.get(field.name());
         Target {
             index,
             field,
@@ -67,6 +67,12 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     };
     let fields = fields.map_err(|failure| failure.at_line(sheet.header.line))?;
     let targets: Vec<_> = fields.into_iter().map(|index| index.map(target)).collect();
+    if sheet.dialect.has_title {
+        console::note(format_args!(
+            "line {} names the columns, so what stands above it is skipped as a title",
+            sheet.header.line
+        ));
+    }
     if sheet.header.is_spaced {
         console::note(
             "the header has a space after each delimiter, so cells are trimmed; --keep-spaces turns that off",
@@ -74,28 +80,24 @@ pub fn pack(input: &mut Input, args: &Args, out: &mut Output) -> Result<u64> {
     }
 
     let options = args.json_options();
-    args.write(&schema, out, |writer| {
-        let mut builder = TupleBuilder::new(writer.desc());
-        let empty_rows = sheet.for_each_row(|row| {
-            let mut tuple = builder.start();
-            for (column, (target, entry)) in targets.iter().zip(row.entries()).enumerate() {
-                let Some(target @ &Target { field, .. }) = target.as_ref() else { continue };
-                target.set(entry, &options, &mut tuple)?;
-                if let Entry::Text(text) = entry {
-                    let as_text = || FieldType::new(DataType::Text, field.is_nullable());
-                    codes.check(column, text.trim_ascii(), || Field::new(field.name(), as_text()));
-                }
-            }
-            Ok(writer.push_bytes(tuple.finish()?).map(drop)?)
-        })?;
-        if empty_rows > 0 {
-            console::note(format_args!(
-                "skipped {}; --keep-empty-rows takes such a row as NULLs",
-                count(empty_rows, "empty row")
-            ));
+    let mut builder = TupleBuilder::new(writer.desc());
+    let empty_rows = sheet.for_each_row(|row| {
+        let mut tuple = builder.start();
+        for (target, entry) in targets.iter().zip(row.entries()) {
+            target.iter().try_for_each(|target| target.set(entry, &options, &mut tuple))?;
         }
-        Ok(())
-    })
+        Ok(writer.push_bytes(tuple.finish()?).map(drop)?)
+    })?;
+    if empty_rows > 0 && !args.csv.keeps_empty_rows() {
+        let rows = count(empty_rows, "empty row");
+        console::note(match sheet.keeps_empty_rows() {
+            true => format!(
+                "kept {rows}, as that is NULL in one column; --skip-empty-rows skips such a row"
+            ),
+            false => format!("skipped {rows}; --keep-empty-rows takes such a row as NULLs"),
+        });
+    }
+    Ok(())
 }
 
 impl Target<'_> {

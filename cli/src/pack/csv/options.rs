@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use tupleview::DataType;
 
 use super::spelling::Spelling;
+use crate::pack::guess::{is_guessed, is_number};
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[group(id = "csv")]
@@ -37,9 +38,13 @@ pub struct CsvArgs {
     #[arg(long)]
     pub keep_spaces: bool,
 
-    /// Take a row with nothing in it, or a blank line if there is one column, as a row of NULLs
+    /// Take a row with nothing but separators as a row of NULLs
     #[arg(long)]
     keep_empty_rows: bool,
+
+    /// Skip blank lines even if there is one column, where they are otherwise NULL
+    #[arg(long, conflicts_with_all = ["keep_empty_rows", "verbatim"])]
+    pub skip_empty_rows: bool,
 
     /// A backslash stands before a quote or a backslash inside quotes, as Spark writes them
     #[arg(long)]
@@ -91,7 +96,13 @@ impl CsvArgs {
         })
     }
 
-    /// For a column whose type was given rather than inferred.
+    /// Whether only the cells can tell how a column of this type is spelled.
+    pub fn leaves_open(&self, data_type: &DataType) -> bool {
+        let chosen = if is_number(data_type) { self.decimal() } else { self.date_order() };
+        is_guessed(data_type) && chosen.is_none() && !self.verbatim
+    }
+
+    /// For a column whose type was given, where its cells show no other spelling.
     pub fn spelling_of(&self, data_type: &DataType) -> Spelling {
         use DataType::*;
         match data_type {

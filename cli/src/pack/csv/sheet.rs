@@ -1,9 +1,10 @@
 //! Records as a table: named columns, and rows that fit them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::BufRead;
 
 use super::dialect::Dialect;
+use super::names::Names;
 use super::records::{BACKSLASH_HINT, Record, Records};
 use crate::console::{count, quoted};
 use crate::failure::{Failure, Result};
@@ -13,7 +14,7 @@ use crate::pack::options::Args;
 pub struct Sheet<'a, R> {
     records: Records<R>,
     args: &'a Args,
-    dialect: &'a Dialect,
+    pub dialect: Dialect,
     pub header: Header,
 }
 
@@ -51,16 +52,20 @@ pub struct Row<'a> {
 }
 
 impl<'a, R: BufRead> Sheet<'a, R> {
-    /// Reads the header. Without one, `sample` is the start of the input, to count the columns in.
-    pub fn open(input: R, sample: &[u8], dialect: &'a Dialect, args: &'a Args) -> Result<Self> {
+    /// Reads the header. `sample` is the start of the input, which shows how it is laid out.
+    pub fn open(input: R, sample: &[u8], args: &'a Args) -> Result<Self> {
+        let known = args.known_schema().map(Names::of);
+        let dialect = Dialect::find(sample, &args.csv, known.as_ref())?;
+        // A table refuses a name in another case, unless the column would be dropped unseen.
+        let fields = known.as_ref().filter(|_| args.schema.is_some() || args.drop_extra);
         let has_escapes = args.csv.backslash_escapes;
         let mut records = Records::new(input, dialect.delimiter, dialect.skip, has_escapes)?;
         records.gives_blank_lines = args.csv.verbatim;
         let header = match (args.csv.no_header, args.known_schema()) {
             (false, _) if args.csv.verbatim => records
                 .next()?
-                .map_or(Ok(Header::default()), |record| Header::read(record, args))?,
-            (false, _) => first_record(&mut records, |record| Header::read(record, args))?,
+                .map_or(Ok(Header::default()), |record| Header::read(record, args, None))?,
+            (false, _) => first_record(&mut records, |record| Header::read(record, args, fields))?,
             (true, Some(schema)) => {
                 Header::given(schema.fields().iter().map(|field| field.name().into()))
             }
@@ -77,25 +82,33 @@ impl<'a, R: BufRead> Sheet<'a, R> {
         Ok(Self { records, args, dialect, header })
     }
 
-    /// Lets go of the input, its buffers and its progress bar.
-    pub fn into_header(self) -> Header {
-        self.header
+    /// Whether a row with nothing in it is a row of NULLs. With one column that is how NULL is
+    /// written, unless the schema allows none.
+    pub fn keeps_empty_rows(&self) -> bool {
+        let Args { csv, schema, .. } = self.args;
+        let is_required = |name| {
+            schema.as_ref().and_then(|it| it.field(name)).is_some_and(|it| !it.is_nullable())
+        };
+        csv.keeps_empty_rows()
+            || matches!(&self.header.columns[..], [(0, name)] if !csv.skip_empty_rows && !is_required(name))
     }
 
-    /// Gives `visit` each row, and returns the number of empty ones that it skipped instead.
+    /// Gives `visit` each row, and returns the number of empty ones, which it gets only if they are kept.
     pub fn for_each_row(&mut self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<u64> {
-        let (header, mut empty_rows) = (&self.header, 0);
+        let (header, keeps_empty, mut empty_rows) = (&self.header, self.keeps_empty_rows(), 0);
         while let Some(record) = self.records.next()? {
             let csv = &self.args.csv;
             let quotes_count = record.has_quotes()
-                && (csv.verbatim || !(header.is_all_quoted && record.is_all_quoted()));
+                && (csv.verbatim
+                    || header.width == 1
+                    || !(header.is_all_quoted && record.is_all_quoted()));
             let is_empty = record.is_blank() && !quotes_count;
-            if is_empty && !(csv.keeps_empty_rows() && record.len().max(1) >= header.width) {
-                empty_rows += 1;
+            empty_rows += u64::from(is_empty);
+            if is_empty && !(keeps_empty && record.len().max(1) >= header.width) {
                 continue;
             }
             let row = Row { line: record.line, record, header, args: self.args, quotes_count };
-            let fits = header.check(record, csv.pad_rows || is_empty, self.dialect);
+            let fits = header.check(record, csv.pad_rows || is_empty, &self.dialect);
             fits.and_then(|()| visit(row)).map_err(|failure| failure.at_line(row.line))?;
         }
         Ok(empty_rows)
@@ -124,7 +137,7 @@ impl Header {
         Self { width: columns.len(), columns, ..Self::default() }
     }
 
-    fn read(record: Record<'_>, args: &Args) -> Result<Self> {
+    fn read(record: Record<'_>, args: &Args, fields: Option<&Names<'_>>) -> Result<Self> {
         let is_spaced = record.len() > 1
             && !(args.csv.keep_spaces || args.csv.verbatim)
             && record.cells().skip(1).all(|cell| !cell.is_quoted && cell.text.starts_with(' '));
@@ -136,6 +149,7 @@ impl Header {
         };
         header.check_spaced_quotes(record)?;
         let mut positions = HashMap::new();
+        let written: HashSet<_> = record.cells().map(|cell| cell.text.trim()).collect();
         for (position, cell) in record.cells().enumerate() {
             // As in UTF-16 with no byte-order mark, which is otherwise valid UTF-8.
             if cell.text.contains('\0') && !args.csv.verbatim {
@@ -150,7 +164,11 @@ impl Header {
                     header.unnamed.push(position);
                     continue;
                 }
-                name => name.into(),
+                // A column that has the field's very name comes first.
+                name => {
+                    let field = fields.and_then(|fields| fields.find(name));
+                    field.filter(|field| !written.contains(field)).unwrap_or(name).into()
+                }
             };
             if let Some(earlier) = positions.insert(name.clone(), position) {
                 let (name, earlier, later) = (quoted(&name), earlier + 1, position + 1);

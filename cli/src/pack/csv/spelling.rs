@@ -86,6 +86,21 @@ pub fn null_word(text: &str) -> Option<&'static str> {
     ["", "NA", "N/A", "#N/A", "NULL", "null", "\\N"].into_iter().find(|&word| word == text)
 }
 
+/// Whether the cell is a number such as `1.480.000`, with any unit, whose points can only group
+/// thousands. `192.168.100.200` is rather an address.
+pub fn groups_with_points(text: &str) -> bool {
+    const LENGTHS: std::ops::RangeInclusive<usize> = "1.000.000".len()..=48;
+    if !LENGTHS.contains(&text.len()) || text.bytes().filter(|&byte| byte == b'.').count() < 2 {
+        return false;
+    }
+    let digits = text.trim_matches(|c: char| !c.is_ascii_digit());
+    let groups = || digits.split('.');
+    let is_address = groups().count() == 4 && groups().all(|group| group.parse::<u8>().is_ok());
+    groups().count() > 2
+        && !is_address
+        && number(digits, b',', '.').is_some_and(|plain| plain.parse::<f64>().is_ok())
+}
+
 /// `31 Dec 2024`, `31-Dec-2024` or `December 31, 2024`, with any time after it.
 fn named_month(text: &str) -> Option<String> {
     const MONTHS: [&str; 12] = [

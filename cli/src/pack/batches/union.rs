@@ -1,43 +1,12 @@
-//! A folder of Parquet files, as Spark, Dask and DuckDB write a table.
+//! One schema for several files that have types of their own.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use tupleview::{Field, FieldType};
 
-use super::nanos::Nanos;
 use crate::console::quoted;
 use crate::failure::{Failure, Result};
 use crate::pack::options::Args;
-
-/// The logs of table formats, whose folders also hold the files of earlier versions.
-const TABLE_LOGS: [&str; 2] = ["_delta_log", ".hoodie"];
-
-/// In order of name. One that starts with `_` or `.` is a marker or a checksum.
-pub fn list_parts(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut parts = Vec::new();
-    for entry in fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()? {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let is_hidden = name.starts_with(['_', '.']);
-        let cause = match &*name {
-            log if TABLE_LOGS.contains(&log) => "says which of the files are live, and is not read",
-            "_temporary" => "shows that a job has not finished writing",
-            _ if !is_hidden && entry.path().is_dir() => "is a folder, whose name may hold a column",
-            _ => {
-                parts.extend((!is_hidden).then(|| entry.path()));
-                continue;
-            }
-        };
-        return Err(Failure::data(format_args!("{} {cause}", quoted(&name)))
-            .hint("write the table again as plain Parquet files in one folder"));
-    }
-    if parts.is_empty() {
-        return Err(Failure::data("the folder holds no files"));
-    }
-    parts.sort();
-    Ok(parts)
-}
 
 /// The columns of all the parts, in the order first seen.
 #[derive(Default)]
@@ -56,16 +25,17 @@ struct Column {
 }
 
 impl Union {
-    pub fn add(&mut self, part: &arrow_schema::Schema, nanos: &Nanos, args: &Args) -> Result<()> {
+    /// Each field comes with whether the part gives it a type.
+    pub fn add(&mut self, part: &[(Field, bool)], args: &Args) -> Result<()> {
         self.parts += 1;
-        for (field, theirs) in nanos.fields(part)?.iter().zip(part.fields()) {
+        for (field, is_typed) in part {
             let index = *self.by_name.entry(field.name().into()).or_insert_with(|| {
                 self.columns.push(Column { field: field.clone(), is_typed: false, required_in: 0 });
                 self.columns.len() - 1
             });
             let column = &mut self.columns[index];
             column.required_in += usize::from(!field.is_nullable());
-            if theirs.data_type().is_null() || args.typed(field.name()).is_some() {
+            if !is_typed || args.typed(field.name()).is_some() {
                 continue;
             }
             let (earlier, own) = (column.field.data_type(), field.data_type());
