@@ -14,6 +14,7 @@ use crate::memory;
 use crate::output::is_dash;
 
 const HEAD_BYTES: usize = 256 << 10;
+const PARQUET_START: &[u8] = b"PAR1\x15";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Kind {
@@ -44,10 +45,11 @@ impl Input {
             if is_dash(path) {
                 return io::Result::Ok(Body::Pipe(Box::new(io::stdin()), None));
             }
-            let file = File::open(path)?;
-            Ok(if is_gzip(path) {
+            let mut file = File::open(path)?;
+            let is_file = file.metadata()?.is_file();
+            Ok(if is_gzip(path) && !(is_file && is_parquet(&mut file)?) {
                 Body::Pipe(Box::new(MultiGzDecoder::new(file)), None)
-            } else if file.metadata()?.is_file() {
+            } else if is_file {
                 Body::File(file)
             } else {
                 Body::Pipe(Box::new(file), None)
@@ -79,7 +81,7 @@ impl Input {
             "jsonl" | "ndjson" | "json" => Kind::Jsonl,
             "parquet" => Kind::Parquet,
             "arrow" | "arrows" | "feather" | "ipc" => Kind::Arrow,
-            _ if self.head.starts_with(b"PAR1\x15") => Kind::Parquet,
+            _ if self.head.starts_with(PARQUET_START) => Kind::Parquet,
             _ if self.is_arrow_file() || self.is_arrow_stream() => Kind::Arrow,
             _ => match (marks.next(), marks.next()) {
                 (Some(b'{'), _) | (Some(b'['), Some(b'{')) => Kind::Jsonl,
@@ -173,6 +175,14 @@ pub fn name_of(path: &Path) -> String {
 /// By its name. Spark names Parquet with gzip inside it `.gz.parquet`, which is not this.
 fn is_gzip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// Users of pandas name Parquet with gzip inside it `.parquet.gz`.
+fn is_parquet(file: &mut File) -> io::Result<bool> {
+    let mut start = Vec::new();
+    Read::by_ref(file).take(PARQUET_START.len() as u64).read_to_end(&mut start)?;
+    file.rewind()?;
+    Ok(start == PARQUET_START)
 }
 
 /// A full disk is no fault of the input.

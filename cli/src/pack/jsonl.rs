@@ -30,6 +30,10 @@ pub fn pack(inputs: &mut Inputs, args: &Args, out: &mut Output) -> Result<u64> {
             refuse_deep_json(text, MAX_JSON_DEPTH)?;
             let row = options.read_row(text, &mut builder).map_err(|error| match error.kind() {
                 ErrorKind::UnknownField => Failure::from(error).hint(DROP_HINT),
+                _ if error.field().is_some() => Failure::from(error).hint(
+                    "mend the input, give the field another type or a ? with --type or --schema, or name \
+                     the text for no value with --null",
+                ),
                 _ => explain_json(error, text),
             })?;
             Ok(writer.push_bytes(row).map(drop)?)

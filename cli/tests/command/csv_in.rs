@@ -243,6 +243,8 @@ fn a_point_is_no_decimal_mark_where_others_group_thousands() {
     for (csv, options, rows) in [
         ("a;n\n1.480.000;3.250\n", &["--decimal", "comma"][..], "a,n\n1480000,3250\n"),
         ("n\n3.250\n1.480.000\n", &[], "n\n3250\n1480000\n"),
+        ("n\n1.100.200\n12.345.678\n", &[], "n\n1.100.200\n12.345.678\n"),
+        ("n\n1.100.200\n", &["--schema", "n:i64"], "n\n1100200\n"),
         ("a,n\n192.168.100.200,3.250\n", &[], "a,n\n192.168.100.200,3.25\n"),
     ] {
         assert_eq!(Folder::packed(csv, options).run("cat t.tv --to csv").ok(), rows);

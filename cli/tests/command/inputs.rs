@@ -62,8 +62,9 @@ fn numbered_parts_are_read_by_number() {
     for (name, n) in [("part.10", 10), ("part.2", 2), ("part.009", 9), ("part.0", 0)] {
         folder.write_part(&format!("parts/{name}.parquet"), n);
     }
+    folder.write_part("parts/part.11.parquet.gz", 11);
     folder.run("pack parts -o t.tv").ok();
-    assert_eq!(folder.csv(), "n 0 2 9 10");
+    assert_eq!(folder.csv(), "n 0 2 9 10 11");
 }
 
 #[test]

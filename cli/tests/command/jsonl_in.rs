@@ -45,7 +45,7 @@ fn pythons_bare_floats_are_floats_and_strings_are_left_alone() {
         folder.pack(input, &[]).says(0, &["a:f64, b:list<f64>", "t:text"]);
         assert_eq!(folder.rows().trim_end(), expected);
     }
-    Folder::new().pack(r#"{"a":NaN}"#, &["--schema", "a:i64?"]).says(1, &["\"a\""]);
+    Folder::new().pack(r#"{"a":NaN}"#, &["--schema", "a:i64?"]).says(1, &["\"a\"", "--null"]);
     assert_eq!(Folder::packed(r#"{"a":NaN}"#, &["--null", "NaN"]).rows(), "{\"a\":null}\n");
 }
 

@@ -31,7 +31,9 @@ pub struct Column {
     has_comma: bool,
     has_point: bool,
     /// In a cell such as `1.480.000`.
-    has_point_groups: bool,
+    pub has_point_groups: bool,
+    /// Some cell has one point or none, as `3.250` and `875` do.
+    has_few_points: bool,
     pub codes: Codes,
 }
 
@@ -39,7 +41,8 @@ pub struct Column {
 pub struct Context<'a> {
     pub args: &'a CsvArgs,
     pub is_between_commas: bool,
-    pub points_may_group: bool,
+    pub has_decimal_comma: bool,
+    pub has_point_groups: bool,
 }
 
 impl Column {
@@ -50,6 +53,7 @@ impl Column {
         let [plain, point, comma, ..] = &mut self.readings;
         if plain.tally.covers(text) && comma.tally.covers(text) {
             self.codes.remember(text, remembered);
+            self.has_few_points = true;
             return [plain, point, comma]
                 .into_iter()
                 .for_each(|reading| reading.tally.add_covered());
@@ -59,6 +63,7 @@ impl Column {
             return self.null_word = self.null_word.max(Some(word));
         }
         self.has_point_groups = self.has_point_groups || groups_with_points(text);
+        self.has_few_points = self.has_few_points || text.matches('.').nth(1).is_none();
         let mut as_written = None;
         for (spelling, reading) in Spelling::ALL.into_iter().zip(&mut self.readings) {
             if reading.tally.is_settled() {
@@ -104,9 +109,8 @@ impl Column {
         self.codes.clash.as_deref().filter(|_| is_ungrouped)
     }
 
-    /// Whether this column is a reason to doubt that `3.250` is a fraction, here or in another.
-    pub fn shows_that_points_may_group(&self) -> bool {
-        self.has_point_groups || (!self.holds(Plain) && self.has_comma && self.holds(DecimalComma))
+    pub fn has_decimal_comma(&self) -> bool {
+        !self.holds(Plain) && self.has_comma && self.holds(DecimalComma)
     }
 
     /// The plainest of the readings that the most cells fit.
@@ -129,7 +133,7 @@ impl Column {
         wanted: Option<&DataType>,
         context: &Context<'_>,
     ) -> Result<Spelling> {
-        let Context { args, is_between_commas, points_may_group } = *context;
+        let Context { args, is_between_commas, has_decimal_comma, has_point_groups } = *context;
         let wants_integers = wanted.is_some_and(|it| {
             is_number(it) && !matches!(it, DataType::F32 | DataType::F64 | DataType::Decimal { .. })
         });
@@ -141,17 +145,19 @@ impl Column {
             return Ok(chosen);
         }
         let could_be_fractions = self.holds(Plain) || self.holds(DecimalPoint);
+        // With no other sign, 1.234 is a fraction, and cells that are all like 12.345.678 are codes.
+        let points_may_group = match could_be_fractions {
+            true => has_decimal_comma || has_point_groups || wants_integers,
+            false => {
+                self.has_point_groups
+                    && (self.has_few_points || has_decimal_comma || wanted.is_some())
+            }
+        };
         let is_open = |spelling| match spelling {
             Plain | YearFirst => true,
             DecimalPoint => args.decimal().is_none(),
-            // With no other sign, 1.234 is a fraction and 192.168.100.200 an address.
             DecimalComma => {
-                args.decimal().is_none()
-                    && (self.has_comma
-                        || self.has_point_groups
-                        || (self.has_point
-                            && could_be_fractions
-                            && (points_may_group || wants_integers)))
+                args.decimal().is_none() && (self.has_comma || (self.has_point && points_may_group))
             }
             DayFirst | MonthFirst => args.date_order().is_none(),
         };

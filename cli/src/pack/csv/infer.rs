@@ -124,7 +124,8 @@ impl Survey {
         let context = Context {
             args: &args.csv,
             is_between_commas: self.is_between_commas,
-            points_may_group: self.columns.iter().any(Column::shows_that_points_may_group),
+            has_decimal_comma: self.columns.iter().any(Column::has_decimal_comma),
+            has_point_groups: self.columns.iter().any(|column| column.has_point_groups),
         };
         let (mut fields, mut spellings, mut looks_like_data) =
             (Vec::new(), Spellings::new(), false);
