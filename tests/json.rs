@@ -176,3 +176,30 @@ fn a_bad_nested_value_writes_nothing() {
     assert_eq!((error.kind(), error.field()), (&ErrorKind::InvalidUtf8, Some("tags[0]")));
     assert!(out.is_empty());
 }
+
+#[test]
+fn uuids_vectors_and_durations_in_nanoseconds() -> Result<()> {
+    let desc = TupleDesc::new(&"id:uuid?, v:list<f32,2>?, took:duration_ns?".parse()?)?;
+    let again = |text: &str| {
+        json::to_string(TupleView::new(
+            &desc,
+            json::read_row(text, &mut TupleBuilder::new(&desc))?,
+        )?)
+    };
+    let row = r#"{"id":"67e55044-10b1-426f-9247-bb680e5fe0c8","v":[0.5,1.5],"took":-1001}"#;
+    assert_eq!(again(row)?, row);
+    let other = r#"{"id":"67E5504410B1426F9247BB680E5FE0C8","v":[0.5,1.5],"took":"-1001"}"#;
+    assert_eq!(again(other)?, row);
+    let refused = [
+        ("id", r#""67e55044+10b1-426f-9247-bb680e5fe0c8""#),
+        ("id", r#""67e55044""#),
+        ("id", "67155044101142619247116801511018"),
+        ("v", "[]"),
+        ("v", "[1,2,3]"),
+        ("took", "1.5"),
+    ];
+    for (field, value) in refused {
+        assert_eq!(again(&format!("{{{field:?}:{value}}}")).unwrap_err().field(), Some(field));
+    }
+    Ok(())
+}

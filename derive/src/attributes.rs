@@ -42,7 +42,7 @@ pub struct Options {
     pub decimal: Option<(u8, u8)>,
     pub unit: Option<Unit>,
     pub uuid: bool,
-    /// That of a list whose type fixes it.
+    /// The number of items that the field's list must have.
     pub length: Option<u32>,
     pub library: Option<Path>,
 }

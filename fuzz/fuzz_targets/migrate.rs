@@ -43,6 +43,7 @@ fn meaning(value: Value<'_>) -> String {
         }
         Value::Date(date) => format!("{:?}", Timestamp::new(date, Time::from_micros(0).unwrap())),
         Value::Timestamp(timestamp) => format!("Ok({timestamp:?})"),
+        Value::Duration(span) => format!("{}ns", i128::from(span.micros()) * 1000),
         Value::Text(text) => meaning(Value::Binary(text.as_bytes())),
         Value::List(list) => items(list).join(","),
         Value::Map(map) => [items(map.keys()), items(map.values())].concat().join(","),

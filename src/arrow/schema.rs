@@ -15,6 +15,9 @@ const LONGEST_SPELLING: usize = "binary(4294967295)".len();
 
 const EXTENSION_KEY: &str = arrow_schema::extension::EXTENSION_TYPE_NAME_KEY;
 const UUID: &str = "arrow.uuid";
+const JSON: &str = "arrow.json";
+/// The most characters of an extension type's name that a message shows.
+const LONGEST_EXTENSION_NAME: usize = 100;
 
 /// A wider `binary(n)` goes out as `Binary`, in which a NULL does not take `n` bytes.
 pub(super) const WIDEST_FIXED_BINARY: u32 = 256;
@@ -97,13 +100,14 @@ fn to_arrow_field(name: &str, field_type: &FieldType) -> ArrowField {
 /// The schema that holds batches of this Arrow schema, in O(n log n). [`to_arrow_schema`] has an example.
 ///
 /// Encodings (dictionary, run-end, large, view) make no difference, any zone gives `timestamptz`,
-/// and Arrow's `Null` gives `text?`. A timestamp or a duration in nanoseconds stays so, and other times are in
-/// microseconds. A value that the type cannot hold, such as the odd nanosecond of a time of day or a 39th
-/// digit, is refused when its row is converted.
+/// and Arrow's `Null` gives `text?`. A `FixedSizeList` gives `list<T,n>`, and `arrow.uuid` gives
+/// `uuid`. A timestamp or a duration in nanoseconds stays so, and other times are in microseconds.
+/// A value that the type cannot hold, such as the odd nanosecond of a time of day or a 39th digit,
+/// is refused when its row is converted.
 ///
 /// # Errors
-/// A union, an interval or an extension type that we do not know, a repeated name, or a schema past the [`limits`](crate::limits). The
-/// error names the field.
+/// Fails on a union, an interval, an extension type other than `arrow.uuid` and `arrow.json`, a
+/// repeated name, or a schema past the [`limits`](crate::limits). The error names the field.
 pub fn from_arrow_schema(schema: &ArrowSchema) -> Result<Schema> {
     Inference::default().schema(schema.fields(), 0)
 }
@@ -202,28 +206,24 @@ impl Inference {
     }
 }
 
-/// Refuses an extension type whose stored values do not mean what they seem to, as far as we know.
+/// Refuses a field, or the values that it encodes, of an extension type that we do not know.
+/// What such a type stores need not mean what it seems to: a period is a bare integer.
 pub(super) fn check_extension(field: &ArrowField) -> Result<()> {
-    let is_one_dimension = |metadata: &str| {
-        let shape = metadata.split_once("\"shape\"").and_then(|(_, rest)| rest.split_once(']'));
-        shape.is_some_and(|(shape, _)| !shape.contains(','))
-    };
-    match field.extension_type_name() {
-        None | Some(UUID | "arrow.json") => Ok(()),
-        Some("arrow.fixed_shape_tensor")
-            if field.extension_type_metadata().is_some_and(is_one_dimension) =>
-        {
-            Ok(())
+    let layers = std::iter::successors(Some(field), |field| {
+        let mut arrow_type = field.data_type();
+        while let ArrowType::Dictionary(_, values) = arrow_type {
+            arrow_type = values;
         }
-        Some(name) => {
-            let name: String = name.chars().take(100).collect();
-            let why = format!(
-                "the Arrow extension type {name:?}, whose meaning would be lost; convert the column to a \
-                 plain type first, such as text, a timestamp or a flat list"
-            );
-            Err(ErrorKind::Unsupported(why.into()).into())
-        }
-    }
+        if let ArrowType::RunEndEncoded(_, values) = arrow_type { Some(&**values) } else { None }
+    });
+    let mut names = layers.filter_map(ArrowField::extension_type_name);
+    let Some(name) = names.find(|&name| name != UUID && name != JSON) else { return Ok(()) };
+    let name: String = name.chars().take(LONGEST_EXTENSION_NAME).collect();
+    let why = format!(
+        "the Arrow extension type {name:?}, whose meaning would be lost; convert the column to a \
+         plain type first, such as text, a timestamp or a flat list"
+    );
+    Err(ErrorKind::Unsupported(why.into()).into())
 }
 
 /// What a dictionary or a run-end encoding holds.

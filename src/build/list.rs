@@ -16,7 +16,7 @@ impl<'w> Sink<'w> {
     /// Starts a list of exactly `len` items.
     ///
     /// # Errors
-    /// The place is no list, or that many items are more than the offsets can hold.
+    /// The place is no list, its type fixes another length, or that many items are more than the offsets can hold.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn list(self, len: usize) -> Result<ListBuilder<'w>> {
         match self.node.list_item() {

@@ -9,10 +9,10 @@ use crate::error::{ErrorKind, Result};
 /// |---|---|
 /// | an integer | any integer field that holds it |
 /// | a float or [`Decimal`](crate::Decimal) | a field of its family that holds it exactly |
-/// | `bool`, dates and times | the field of its type; a timestamp also one of the other unit that holds it exactly |
+/// | `bool`, dates and times | the field of its type; a timestamp or a duration also one of the other unit that holds it exactly |
 /// | a time of `std::time`, jiff or chrono | the field of its kind. One of nanoseconds takes every digit, and one of microseconds cuts the rest |
 /// | `str`, `String`, `char` | `text` |
-/// | a slice, array or `Vec` | `list`; bytes also go in `binary` and `binary(n)` |
+/// | a slice, array or `Vec` | `list`, and `list<T,n>` if it has `n` items; bytes also go in `binary`, `binary(n)` and `uuid` |
 /// | `BTreeMap`, `HashMap` | `map`, in order of key |
 /// | a reference, `Box` or `Arc` | the field that its target goes in |
 /// | `None` | any nullable field |

@@ -95,7 +95,7 @@ impl Widening {
         matches!(self.from, Narrow::Micros)
     }
 
-    /// Whether nanoseconds hold a timestamp of so many microseconds.
+    /// Whether nanoseconds hold a timestamp or a duration of so many microseconds.
     #[inline(always)]
     pub(crate) fn fits(micros: i64) -> bool {
         micros.checked_mul(1000).is_some()

@@ -39,7 +39,7 @@ impl RowDesc {
     ///
     /// # Errors
     /// Fory has no such type (unsigned and 128-bit integers, `decimal`, `time`, `binary(n)`,
-    /// nanoseconds), or a map key is nullable. The error names the field.
+    /// `uuid`, `list<T,n>`, nanoseconds), or a map key is nullable. The error names the field.
     pub fn new(schema: &Schema) -> Result<Self> {
         Layout::new(schema, fory::RULES, false).map(Self::from_layout)
     }

@@ -22,10 +22,11 @@
 //! | `date`, `time` | `"2024-02-29"`, `"12:34:56.000000"` | fewer digits of a second |
 //! | `timestamp` | `"2024-02-29T12:34:56.000000"` | a space for the `T`; a date, as its midnight |
 //! | `timestamptz` | the same in UTC, with a `Z` | any offset |
-//! | `duration` | a number of microseconds | a string |
+//! | `duration`; `duration_ns` | a number of microseconds; of nanoseconds | a string |
 //! | `text` | a string | |
 //! | `binary`, `binary(n)` | a string of lower-case hex | upper case |
-//! | `list` | an array | |
+//! | `uuid` | `"67e55044-10b1-426f-9247-bb680e5fe0c8"` | upper case; no hyphens |
+//! | `list` | an array, which has `n` items for `list<T,n>` | |
 //! | `map` | an array of `[key, value]` pairs, in stored order | an object |
 //! | `struct`, a row | an object | keys in any order; a nullable field may be missing |
 //! | NULL | `null` | |

@@ -102,7 +102,9 @@ fn common_type(a: &DataType, b: &DataType) -> Option<DataType> {
     let scale = Digits::of(a).scale.max(Digits::of(b).scale);
     let decimal = DataType::Decimal { precision: Decimal::MAX_DIGITS, scale };
     let holds = |wide: &DataType, narrow: &DataType| {
-        wide == narrow || Widening::between(narrow, wide).is_some_and(|way| !way.can_overflow())
+        wide == narrow
+            || wide.is_relabelled(narrow)
+            || Widening::between(narrow, wide).is_some_and(|way| !way.can_overflow())
     };
     [a, b, &I16, &I32, &I64, &I128, &decimal]
         .into_iter()

@@ -83,7 +83,7 @@ nanosecond_types! {
     TimestampNs: Timestamp, "timestamp_ns";
     /// A [`TimestampTz`] in nanoseconds. Its text has nine digits after the point.
     TimestampTzNs: TimestampTz, "timestamptz_ns";
-    /// A [`Duration`] in nanoseconds. Its text is the seconds, with nine digits after the point.
+    /// A [`Duration`] in nanoseconds. Its text is like `1500ns`.
     DurationNs: Duration, "duration_ns";
 }
 
@@ -91,8 +91,16 @@ timestamp_texts!(TimestampNs: "", TimestampTzNs: "Z");
 
 impl Display for DurationNs {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (sign, nanos) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
-        f.pad(&alloc::format!("{sign}{}.{:09}s", nanos / 1_000_000_000, nanos % 1_000_000_000))
+        f.pad(&alloc::format!("{}ns", self.0))
+    }
+}
+
+impl FromStr for DurationNs {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let nanos = text.strip_suffix("ns").and_then(|digits| digits.parse().ok());
+        nanos.map(Self).ok_or_else(|| Error::invalid_input("expected a duration such as 1500ns"))
     }
 }
 

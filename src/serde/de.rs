@@ -164,10 +164,19 @@ impl<'a, 'c> Reader<'a, 'c> {
         visit_all(fields.into_iter().map(Ok), spare, visitor)
     }
 
+    /// A `uuid` is its text, but for a visitor that asks for bytes.
+    fn uuid_as_bytes(self) -> Self {
+        match self.value {
+            Value::Uuid(bytes) => Self { value: Value::Binary(bytes), ..self },
+            _ => self,
+        }
+    }
+
     /// Gives a buffer the values that it could take in two forms.
     fn visit_buffer<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         let is_other = |is_bool| self.context.readings.takes_other_form(self.node, is_bool);
-        let is_uuid_sized = self.node.scalar() == Some(&DataType::FixedBinary(16));
+        let is_uuid_sized =
+            matches!(self.node.scalar(), Some(DataType::FixedBinary(16) | DataType::Uuid));
         let is_numbered = |view: StructView<'_>| view.layout().index_of("0").is_ok();
         match self.value {
             Value::Bool(true) if is_other(true) => visitor.visit_unit(),
@@ -210,8 +219,8 @@ impl<'a, 'c> Reader<'a, 'c> {
             Value::TimestampNs(value) => visitor.visit_string(value.to_string()),
             Value::TimestampTzNs(value) => visitor.visit_string(value.to_string()),
             Value::Duration(value) => visitor.visit_i64(value.micros()),
-            Value::DurationNs(value) => visitor.visit_i64(value.nanos()),
-            Value::Uuid(bytes) => visitor.visit_borrowed_bytes(bytes),
+            Value::DurationNs(value) => visitor.visit_string(value.to_string()),
+            Value::Uuid(_) => visitor.visit_string(self.value.to_string()),
             Value::Text(text) => visitor.visit_borrowed_str(text),
             Value::Binary(bytes) => visitor.visit_borrowed_bytes(bytes),
             Value::List(list) => visit_all(self.items(list)?, 0, visitor),
@@ -237,8 +246,7 @@ impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
     type Error = Failure;
 
     forward_to_deserialize_any! {
-        <W: Visitor<'a>> bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string bytes byte_buf
-        unit_struct map
+        <W: Visitor<'a>> bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char str string unit_struct map
     }
 
     fn is_human_readable(&self) -> bool {
@@ -247,11 +255,21 @@ impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         match self.value {
-            Value::Bool(_) | Value::Binary(_) | Value::Struct(_) if is_buffer::<V>() => {
-                self.visit_buffer(visitor)
+            Value::Bool(_) | Value::Binary(_) | Value::Uuid(_) | Value::Struct(_)
+                if is_buffer::<V>() =>
+            {
+                self.uuid_as_bytes().visit_buffer(visitor)
             }
             _ => self.visit(visitor),
         }
+    }
+
+    fn deserialize_bytes<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        self.uuid_as_bytes().deserialize_any(visitor)
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
+        self.deserialize_bytes(visitor)
     }
 
     fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
@@ -284,11 +302,8 @@ impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
     }
 
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.value {
+        match self.uuid_as_bytes().value {
             Value::Binary(bytes) => {
-                SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor)
-            }
-            Value::Uuid(bytes) => {
                 SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor)
             }
             Value::Struct(view) => self.visit_by_position(view, visitor),

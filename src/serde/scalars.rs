@@ -32,26 +32,18 @@ macro_rules! as_text {
     )*};
 }
 
-as_text!(Date, Time, Timestamp, TimestampTz, TimestampNs, TimestampTzNs, Decimal);
+// A `DurationNs` goes with its unit, as a bare count could be taken for that of a `Duration`.
+as_text!(Date, Time, Timestamp, TimestampTz, TimestampNs, TimestampTzNs, DurationNs, Decimal);
 
-macro_rules! as_count {
-    ($($type:ty: $count:ident, $from_count:ident;)*) => {$(
-        #[doc = concat!("As its `", stringify!($count), "`.")]
-        impl Serialize for $type {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_i64(self.$count())
-            }
-        }
-
-        impl<'de> Deserialize<'de> for $type {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                i64::deserialize(deserializer).map(Self::$from_count)
-            }
-        }
-    )*};
+/// As its microseconds.
+impl Serialize for Duration {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_i64(self.micros())
+    }
 }
 
-as_count! {
-    Duration: micros, from_micros;
-    DurationNs: nanos, from_nanos;
+impl<'de> Deserialize<'de> for Duration {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        i64::deserialize(deserializer).map(Self::from_micros)
+    }
 }

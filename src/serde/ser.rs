@@ -9,9 +9,11 @@
 //! | an integer, a float, `bool` | a value of its family that it holds exactly |
 //! | `text` | a string, a `char`, or the name of a variant without data |
 //! | `decimal`, dates and times | their text, as our types, chrono and `rust_decimal` give it |
-//! | `duration` | microseconds |
+//! | `duration` | microseconds, or a [`DurationNs`] that it holds exactly |
+//! | `duration_ns` | a [`DurationNs`] or its text, such as `1500ns`. A bare number has no unit, and is refused |
 //! | `binary`, `binary(n)` | bytes, a sequence of `u8`, or a UUID |
-//! | `list`, `map` | a sequence, a map, in the order given |
+//! | `uuid` | the same, or the text of a UUID |
+//! | `list`, `map` | a sequence, a map, in the order given. A `list<T,n>` takes exactly `n` items |
 //! | `bool` | also a flattened variant without data, or a `()` beside flattened fields, as `true` |
 //! | anything nullable | `None`, `()`, or no value at all |
 //!
@@ -294,8 +296,8 @@ fn write_scalar(value: Value<'_>, sink: Sink<'_>) -> Result<()> {
         (Value::I64(micros), Some(DataType::Duration)) => {
             Duration::from_micros(micros).write_to(sink)
         }
-        (Value::I64(nanos), Some(DataType::DurationNs)) => {
-            DurationNs::from_nanos(nanos).write_to(sink)
+        (Value::Text(text), Some(DataType::Duration | DataType::DurationNs)) => {
+            text.parse::<DurationNs>()?.write_to(sink)
         }
         (Value::Text(text), Some(DataType::Uuid)) => {
             crate::scalar::uuid::parse(text)?.write_to(sink)

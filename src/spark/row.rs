@@ -35,8 +35,8 @@ impl SparkDesc {
     /// Lays out `schema` as an UnsafeRow, in time linear in its size.
     ///
     /// # Errors
-    /// Spark has no such type (unsigned and 128-bit integers, nanosecond timestamps, `binary(n)`),
-    /// or a map key is nullable. The error names the field.
+    /// Spark has no such type (unsigned and 128-bit integers, nanoseconds, `binary(n)`, `uuid`,
+    /// `list<T,n>`), or a map key is nullable. The error names the field.
     pub fn new(schema: &Schema) -> Result<Self> {
         Layout::new(schema, spark::RULES, false).map(Self::from_layout)
     }

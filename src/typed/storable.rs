@@ -249,7 +249,7 @@ impl Node {
         );
         assert!(
             length > 0 && length as usize <= crate::limits::MAX_FIXED_LIST_ITEMS,
-            "`length` is past its limits"
+            "`length` must be from 1 to `limits::MAX_FIXED_LIST_ITEMS`"
         );
         self.length = length;
         self

@@ -68,7 +68,7 @@ macro_rules! timestamp {
     };
 }
 
-/// A duration or a time of day, which no field holds in nanoseconds.
+/// A duration or a time of day, which is in microseconds by default. Only a duration has another unit.
 macro_rules! in_micros {
     ($how:ident $type:ty => $micros:ty $(, $nanos:ty)?) => {
         as_value!($type => $micros $(, $nanos)?);

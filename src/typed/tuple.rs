@@ -43,7 +43,7 @@ use crate::tuple::{TupleDesc, TupleView};
 /// | `u8` to `u128`, `i128`; `usize` | the same; `u64` | the value |
 /// | [`Time`](crate::Time), jiff's `civil::Time`; chrono's `NaiveTime` | `time` | `Time`; `Result<NaiveTime>` |
 /// | [`Decimal`](crate::Decimal); that of `rust_decimal` | `decimal(p,s)`, from the attribute | `Decimal`; a `Result` of theirs |
-/// | [`TimestampNs`](crate::TimestampNs), [`TimestampTzNs`](crate::TimestampTzNs) | `timestamp_ns`, `timestamptz_ns` | the value |
+/// | [`TimestampNs`](crate::TimestampNs), [`TimestampTzNs`](crate::TimestampTzNs), [`DurationNs`](crate::DurationNs) | `timestamp_ns`, `timestamptz_ns`, `duration_ns` | the value |
 /// | `SystemTime`, jiff's `Timestamp` and `civil::DateTime`; chrono's `DateTime<Utc>` and `NaiveDateTime` | a timestamp in the unit of the attribute, which it must have | our type of that unit; a `Result` of theirs |
 /// | `Vec<u8>`, `&[u8]` and the other bytes | `binary` | `&[u8]` |
 /// | `[u8; N]` | `binary(N)` | `&[u8]` |
@@ -51,7 +51,7 @@ use crate::tuple::{TupleDesc, TupleView};
 ///
 /// # Attributes
 ///
-/// They go in `#[tuple(..)]`, or, but for `decimal` and the units, in `#[tupleview(..)]` to apply to `Row` too.
+/// They go in `#[tuple(..)]`, or, but for `decimal`, `uuid`, `length` and the units, in `#[tupleview(..)]` to apply to `Row` too.
 ///
 /// | Attribute | On | Effect |
 /// |---|---|---|
@@ -61,8 +61,10 @@ use crate::tuple::{TupleDesc, TupleView};
 /// | `default`, `default = "path"` | field | For a reader, the value where the field is not stored: `Default::default()`, or `path()`. |
 /// | `with = "Marker"` | field | Stored by a [conversion](super::Convert). The getter gives a `Result` of the value. |
 /// | `decimal(12, 2)` | field | The precision and scale of its decimals. |
-/// | `nanos` | field | Its timestamps keep every digit, and must lie in the years 1677 to 2262. |
+/// | `nanos` | field | Its timestamps keep every digit, and must lie in the years 1677 to 2262. A duration of `std::time`, jiff or chrono is stored as `duration_ns`. |
 /// | `micros` | field | Its times are cut to microseconds. Without it, a duration or a time of day that has finer digits is refused when it is written. |
+/// | `uuid` | field | A `Uuid` or a `[u8; 16]`, or an `Option` of one, is stored as `uuid`. |
+/// | `length = 512` | field | A list, or an `Option` of one, is stored as `list<T,512>`. Any other number of items is an error. |
 /// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
 ///
 /// The view, `VisitTupleView`, is like [that of a `Row`](crate::Row#the-view). It also has `as_view`,

@@ -30,9 +30,9 @@ pub trait ColumnType {
 /// |---|---|
 /// | `bool`, integers, floats | the type of the same name |
 /// | `decimal`, `date`, `time`, `timestamp`, `timestamptz`, `duration` | [`Decimal`], [`Date`](crate::Date) and so on |
-/// | a timestamp of either unit, `time`, `duration` | also the matching type of `std::time`, jiff or chrono, in a `Result` |
+/// | a timestamp or a duration of either unit, `time` | also the matching type of `std::time`, jiff or chrono, in a `Result` |
 /// | `text` | `&str`; also `char`, in a `Result`, for a text of one character |
-/// | `binary`, `binary(n)` | `&[u8]` |
+/// | `binary`, `binary(n)`, `uuid` | `&[u8]` |
 /// | `list`, `map`, `struct` | [`ListView<T>`](crate::ListView), [`MapView<K, V>`](crate::MapView), [`StructView`](crate::StructView) |
 /// | what it is stored as | a type with a [conversion](crate::typed::Convert), or a newtype of a scalar |
 /// | nullable | an `Option` of the above |

@@ -37,9 +37,9 @@ use crate::schema::DataType;
 /// | times of day | The earlier comes first. |
 /// | timestamps without a zone | The earlier comes first, whether it counts microseconds or nanoseconds. |
 /// | timestamps with a zone | The same holds. |
-/// | durations | They compare by their signed lengths. |
+/// | durations | They compare by their signed lengths, whatever their units. |
 /// | texts | They compare byte by byte. |
-/// | binaries | They compare byte by byte. |
+/// | binaries and UUIDs | They compare byte by byte. |
 /// | lists | They compare item by item. |
 /// | maps | They compare entry by entry in stored order, the key before the value. |
 /// | structs | They compare by all their field names, and then by their values. |

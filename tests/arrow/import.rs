@@ -73,7 +73,13 @@ fn dates_and_times_of_every_unit() {
 
     fn two_seconds_before<T: ArrowTimestampType, D: ArrowPrimitiveType<Native = i64>>(second: i64) {
         let duration = format!("{:?}", tupleview::Duration::from_micros(-2_000_000));
-        assert_imports(PrimitiveArray::<D>::from_value(-2 * second, 1), "duration?", &[&duration]);
+        let spans = PrimitiveArray::<D>::from_value(-2 * second, 1);
+        assert_eq!(converted(&column(spans.clone()), "duration_ns?"), ["-2000000000ns"]);
+        assert_eq!(converted(&column(spans.clone()), "duration?"), [&*duration]);
+        match second {
+            1_000_000_000 => assert_imports(spans, "duration_ns?", &["-2000000000ns"]),
+            _ => assert_imports(spans, "duration?", &[&duration]),
+        }
         let stamps = PrimitiveArray::<T>::from_value(-2 * second, 1);
         let (unit, zeros) =
             if second == 1_000_000_000 { ("_ns", "000000000") } else { ("", "000000") };
@@ -100,7 +106,7 @@ fn lists_of_every_layout() {
     let large = LargeListArray::from_iter_primitive::<Int32Type, _, _>(lists());
     assert_imports(large, inferred, &shown);
     let fixed = FixedSizeListArray::from_iter_primitive::<Int32Type, _, _>(lists(), 2);
-    assert_imports(fixed, inferred, &shown);
+    assert_imports(fixed, "list<i32?,2>?", &shown);
     let large_view = LargeListViewArray::from_iter_primitive::<Int32Type, _, _>(lists());
     assert_imports(large_view, inferred, &shown);
 

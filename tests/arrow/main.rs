@@ -4,6 +4,7 @@
 
 mod conversions;
 mod export;
+mod extensions;
 mod growth;
 mod import;
 #[path = "../common/model/mod.rs"]
@@ -13,6 +14,7 @@ mod round_trip;
 mod schema;
 #[cfg(feature = "mududb")]
 mod table;
+mod vectors;
 
 use std::sync::Arc;
 

@@ -52,11 +52,11 @@ fn a_type_widens_only_to_one_that_holds_all_its_values() {
         SchemaReader::new(&contract(&format!("a:{old}")), &schema(&format!("a:{new}"))).is_ok()
     };
     let taken = "u8>i16 u64>i128 i16>f32 u32>f64 i32>decimal(12,2) u64>decimal(20,0) decimal(5,1)>decimal(6,2) \
-        timestamptz>timestamptz_ns list<i8>>list<i64?> map<i8,f32>>map<i16,f64>";
+        timestamptz>timestamptz_ns duration>duration_ns list<i8>>list<i64?> map<i8,f32>>map<i16,f64>";
     let refused = "i64>i32 i8>u64 u32>i32 u128>i128 i32>f32 i64>f64 f64>f32 f32>decimal(38,0) i32>decimal(11,2) \
         u64>decimal(19,0) decimal(5,1)>decimal(5,2) decimal(5,2)>decimal(9,1) decimal(5,0)>i64 bool>i8 \
         timestamp>timestamptz timestamp>timestamptz_ns timestamp_ns>timestamp timestamp>decimal(38,0) date>i64 \
-        text>binary i8?>i16";
+        text>binary i8?>i16 duration_ns>duration duration>timestamp_ns";
     for (cases, expected) in [(taken, true), (refused, false)] {
         for case in cases.split_whitespace() {
             let at = case.find(">>").map_or_else(|| case.find('>').unwrap(), |at| at + 1);

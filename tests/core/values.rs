@@ -8,8 +8,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 use tupleview::{
-    Date, Decimal, Duration, ErrorKind, OwnedValue, Result, Time, Timestamp, TimestampNs,
-    TimestampTz, TimestampTzNs, TupleBuilder, TupleDesc, TupleView, Value,
+    Date, Decimal, Duration, DurationNs, ErrorKind, OwnedValue, Result, Time, Timestamp,
+    TimestampNs, TimestampTz, TimestampTzNs, TupleBuilder, TupleDesc, TupleView, Value,
 };
 
 use crate::model::generate::Dice;
@@ -197,7 +197,8 @@ fn families_have_the_documented_order_and_timestamps_compare_across_units() -> R
         &[TimestampTz::from_micros(-1).into(), TimestampTzNs::from_nanos(-1000).into()],
         &[TimestampTzNs::from_nanos(i64::MAX).into()],
         &[TimestampTz::from_micros(i64::MAX).into()],
-        &[Duration::from_micros(-1).into()],
+        &[Duration::from_micros(-1).into(), DurationNs::from_nanos(-1000).into()],
+        &[DurationNs::from_nanos(-999).into()],
         &["".into()],
         &["z".into()],
         &["é".into()],
@@ -321,6 +322,7 @@ fn values_are_shown_as_people_write_them() {
         (b"\x00\xff".into(), "00ff"),
         (TimestampTzNs::from_nanos(1).into(), "1970-01-01T00:00:00.000000001Z"),
         (Duration::from_micros(90).into(), "90µs"),
+        (DurationNs::from_nanos(-90).into(), "-90ns"),
         (list.value(), "[1, 2.5]"),
         (nested.value(), r#"{tags: ["a\"b", NULL], "by day": {2024-02-29: 0x00ff}, price: 1.50}"#),
     ] {

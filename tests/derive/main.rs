@@ -11,6 +11,7 @@ mod foreign;
 mod generics;
 mod own_types;
 mod pointers;
+mod refined;
 mod released_messages;
 mod released_types;
 mod run_time;

@@ -126,3 +126,41 @@ fn nothing_is_dropped_rounded_or_guessed() {
         assert!(error.starts_with(start), "{error}");
     }
 }
+
+#[test]
+fn a_uuid_reads_back_in_the_form_that_was_written() -> Result<()> {
+    #[derive(Serialize, Deserialize, Debug, PartialEq)]
+    #[serde(untagged)]
+    enum Buffered<T> {
+        Only(T),
+    }
+
+    let id = uuid::Uuid::from_u128(0x67e55044_10b1_426f_9247_bb680e5fe0c8);
+    round_trips("uuid", id);
+    round_trips("uuid", id.into_bytes());
+    round_trips("uuid", uuid::Uuid::nil().to_string());
+    round_trips("uuid", json!(id));
+    round_trips("uuid", Buffered::Only(id));
+    round_trips("uuid", Buffered::Only(id.into_bytes()));
+    assert_eq!(convert::<(String,)>("v:uuid", &(id,))?.0, id.to_string());
+    Ok(())
+}
+
+#[test]
+fn a_duration_is_never_taken_in_the_other_unit() -> Result<()> {
+    let (micros, nanos) = (Duration::from_micros(2), tupleview::DurationNs::from_nanos(2000));
+    round_trips("duration_ns", nanos);
+    assert_eq!(convert::<(Duration,)>("v:duration", &(nanos,))?.0, micros);
+    assert!(convert::<(tupleview::DurationNs,)>("v:duration_ns", &(micros,)).is_err());
+    assert!(convert::<(tupleview::DurationNs,)>("v:duration", &(micros,)).is_err());
+    assert!(convert::<(Duration,)>("v:duration_ns", &(nanos,)).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_vector_of_another_length_is_refused() {
+    round_trips("list<f32,2>", [0.5_f32, 1.5]);
+    round_trips("list<u8,2>", vec![1_u8, 2]);
+    let error = convert::<(Vec<f32>,)>("v:list<f32,2>", &(vec![0.5_f32],)).unwrap_err();
+    assert_eq!(error.to_string(), "field \"v\": expected 2 items, found 1");
+}

@@ -13,6 +13,10 @@ type Batch = (bool, &'static str, &'static str);
 const DECLARED: bool = true;
 const INFERRED: bool = false;
 
+const ONE: &str = "\"00000000000000000000000000000001\"";
+const TWO_UUIDS: &str =
+    "a:uuid | 00000000-0000-0000-0000-000000000001 00000000-0000-0000-0000-000000000001";
+
 fn add(table: &Folder, (is_declared, schema, row): Batch) -> Result<()> {
     if is_declared { table.append(schema, &[row]) } else { table.infer(schema, &[row]) }
 }
@@ -20,7 +24,7 @@ fn add(table: &Folder, (is_declared, schema, row): Batch) -> Result<()> {
 #[test]
 fn new_rows_change_the_columns_as_far_as_they_need() -> Result<()> {
     #[rustfmt::skip]
-    let cases: [(Batch, Batch, &str); 24] = [
+    let cases: [(Batch, Batch, &str); 34] = [
         ((DECLARED, "a:i8", "1"), (DECLARED, "b:bool, a:i8", "true;2"), "a:i8, b:bool? | 1;NULL 2;true"),
         ((DECLARED, "a:i8, b:i8?", "1;1"), (DECLARED, "a:i8", "2"), "a:i8, b:i8? | 1;1 2;NULL"),
         ((INFERRED, "a:i8, b:i8", "1;1"), (DECLARED, "a:i8", "2"), "a:i8, b:i8? | 1;1 2;NULL"),
@@ -51,6 +55,16 @@ fn new_rows_change_the_columns_as_far_as_they_need() -> Result<()> {
         ((DECLARED, "id:i8", "1"), (DECLARED, "id:i64", "300"), "id:i64 | 1 300"),
         ((DECLARED, "id:i64", "1"), (DECLARED, "id:u8", "2"), "id:i64 | 1 2"),
         ((INFERRED, "id:text?", "null"), (INFERRED, "id:i64", "1"), "id:i64? | NULL 1"),
+        ((DECLARED, "a:list<i8>", "[1,2]"), (DECLARED, "a:list<i8,2>", "[3,4]"), "a:list<i8,2> | [1, 2] [3, 4]"),
+        ((INFERRED, "a:list<i8>", "[1]"), (INFERRED, "a:list<i8,2>", "[3,4]"), "a:list<i8> | [1] [3, 4]"),
+        ((INFERRED, "a:list<i8,2>", "[1,2]"), (INFERRED, "a:list<i16>", "[3,400]"), "a:list<i16,2> | [1, 2] [3, 400]"),
+        ((INFERRED, "a:list<i8,2>?", "null"), (INFERRED, "a:list<i8,1>", "[3]"), "a:list<i8,1>? | NULL [3]"),
+        ((INFERRED, "a:list<i8,1>", "[1]"), (INFERRED, "a:list<i8>?", "null"), "a:list<i8,1>? | [1] NULL"),
+        ((DECLARED, "a:duration", "1"), (DECLARED, "a:duration_ns", "1"), "a:duration_ns | 1000ns 1ns"),
+        ((INFERRED, "a:duration", "1"), (INFERRED, "a:duration_ns", "2000"), "a:duration | 1µs 2µs"),
+        ((INFERRED, "a:duration_ns", "1"), (INFERRED, "a:duration", "2"), "a:duration_ns | 1ns 2000ns"),
+        ((DECLARED, "a:binary(16)", ONE), (DECLARED, "a:uuid", ONE), TWO_UUIDS),
+        ((INFERRED, "a:uuid", ONE), (DECLARED, "a:binary(16)", ONE), TWO_UUIDS),
     ];
     for (first, second, expected) in cases {
         let folder = Folder::new();
@@ -69,7 +83,11 @@ fn new_rows_change_the_columns_as_far_as_they_need() -> Result<()> {
 #[test]
 fn rows_that_do_not_suit_are_refused_by_name_and_change_nothing() -> Result<()> {
     #[rustfmt::skip]
-    let cases: [(Batch, Batch, &[&str]); 10] = [
+    let cases: [(Batch, Batch, &[&str]); 14] = [
+        ((INFERRED, "a:list<i8,2>", "[1,2]"), (INFERRED, "a:list<i8,1>", "[3]"), &["\"a\"", "2 items", "have 1"]),
+        ((INFERRED, "a:list<i8,2>", "[1,2]"), (DECLARED, "a:list<i8>", "[3]"), &["\"a\"", "expected 2 items, found 1"]),
+        ((DECLARED, "a:list<i8>", "[1]"), (DECLARED, "a:list<i8,2>", "[3,4]"), &["\"a\"", "expected 2 items, found 1"]),
+        ((DECLARED, "a:duration", "9223372036854776"), (DECLARED, "a:duration_ns", "1"), &["\"a\"", "does not fit"]),
         ((DECLARED, "a:i8", "1"), (INFERRED, "a:i8?", "null"), &["row 0", "\"a\"", "declared as required"]),
         ((DECLARED, "a:list<i8>", "[1]"), (INFERRED, "a:list<i8?>", "[null]"), &["\"a[]\"", "required"]),
         ((DECLARED, "a:i8, b:i8", "1;1"), (DECLARED, "a:i8", "2"), &["\"b\"", "declared as required"]),
@@ -238,5 +256,29 @@ fn the_first_commit_takes_in_empty_files_and_narrows_nothing() -> Result<()> {
     folder.infer("id:i64", &["2"])?;
     assert_eq!(folder.shown()?, "id:i64, x:i64? | 1;1 2;NULL");
     assert_eq!(folder.open()?.find((1,))?.count(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_key_of_sixteen_bytes_becomes_a_uuid() -> Result<()> {
+    let folder = Folder::with("id:binary(16), n:i8", &[&[&format!("{ONE};1")]])?;
+    folder.upsert("id:uuid, n:i8", &[&format!("{ONE};2")])?;
+    assert_eq!(folder.shown()?, "id:uuid, n:i8 | 00000000-0000-0000-0000-000000000001;2");
+    assert_eq!(folder.open()?.find((1_u128.to_be_bytes(),))?.count(), 1);
+    Ok(())
+}
+
+#[test]
+fn loose_files_are_read_as_plain_lists_but_not_as_fixed_ones() -> Result<()> {
+    let folder = Folder::new();
+    write_file(&folder.path().join("1.tv"), "a:list<i8,2>", &["[1,2]"])?;
+    write_file(&folder.path().join("2.tv"), "a:list<i8>", &["[3]"])?;
+    let newest = folder.path().join("3.tv");
+    write_file(&newest, "a:list<i8,2>", &["[4,5]"])?;
+    assert_says(folder.open(), &["2.tv", "is stored as list<i8>, not list<i8,2>"]);
+
+    std::fs::remove_file(newest).unwrap();
+    folder.append("a:list<i8>", &["[]"])?;
+    assert_eq!(folder.shown()?, "a:list<i8> | [1, 2] [3] []");
     Ok(())
 }

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use tupleview::file::{Dataset, FileReader, TupleFile, WriteOptions};
-use tupleview::{Decimal, Result, Timestamp, TimestampNs, ToField, TupleBuilder, TupleView, Value};
+use tupleview::{
+    Decimal, Duration, DurationNs, Result, Timestamp, TimestampNs, ToField, TupleBuilder,
+    TupleView, Value,
+};
 
 use crate::{PAGE, bytes_of, desc, earlier};
 
@@ -113,6 +116,17 @@ fn a_bound_beyond_the_keys_type_is_clamped() -> Result<()> {
         [i64::MIN, i64::MAX].map(|n| place_of(&nanos, Timestamp::from_micros(n))),
         [0..0, 2..2]
     );
+
+    let spans = sorted("duration", [-1, 0].map(Duration::from_micros));
+    let places = [-1001, -1000, -1, 1].map(|n| place_of(&spans, DurationNs::from_nanos(n)));
+    assert_eq!(places, [0..0, 0..1, 1..1, 2..2]);
+    let spans = sorted("duration_ns", [-1, 1000].map(DurationNs::from_nanos));
+    let places = [i64::MIN, 1, i64::MAX].map(|n| place_of(&spans, Duration::from_micros(n)));
+    assert_eq!(places, [0..0, 1..2, 2..2]);
+
+    let uuids = sorted("uuid", [[1_u8; 16], [200; 16]]);
+    assert_eq!([1, 2, 200].map(|n| place_of(&uuids, Value::Uuid(&[n; 16]))), [0..1, 1..1, 1..2]);
+    assert_eq!(place_of(&uuids, [200_u8]), 1..1);
 
     let ids = sorted("binary(2)", [[1_u8, 0], [1, 5]]);
     assert_eq!([&[1_u8][..], &[1, 0, 0], &[2]].map(|id| place_of(&ids, id)), [0..0, 1..1, 2..2]);

@@ -210,3 +210,14 @@ fn progress_counts_rows() {
     migration.run(&source, Destination::Stream(&mut std::io::sink())).unwrap();
     assert_eq!(Vec::from_iter(reports.try_iter()), [4096, 8192, 9000]);
 }
+
+#[test]
+fn vectors_uuids_and_durations_change_only_if_the_value_fits() {
+    assert_eq!(changed("list<i8>", [1, 2], "list<f32,2>").unwrap(), "[1.0, 2.0]");
+    assert_eq!(changed("list<i8>", [1], "list<i8,2>"), None);
+    assert_eq!(changed("binary", [0_u8; 16], "uuid").unwrap().len(), 36);
+    assert_eq!(changed("binary", [0_u8; 15], "uuid"), None);
+    let nanos = tupleview::DurationNs::from_nanos;
+    assert_eq!(changed("duration_ns", nanos(2000), "duration").unwrap(), "2µs");
+    assert_eq!(changed("duration_ns", nanos(2001), "duration"), None);
+}

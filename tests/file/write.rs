@@ -215,3 +215,17 @@ fn a_row_that_no_page_could_hold_is_refused() {
         "{error}"
     );
 }
+
+#[test]
+fn vectors_take_little_more_than_their_bytes_and_have_no_other_length() -> tupleview::Result<()> {
+    let (plain, fixed) = (desc("v:list<f32>"), desc("v:list<f32,512>"));
+    let mut builder = TupleBuilder::new(&plain);
+    let mut writer = WriteOptions::new().stream(Vec::new(), &fixed)?;
+    assert!(writer.push_bytes(builder.set("v", [0.5_f32; 511])?.finish()?).is_err());
+    for row in 0..1000_i16 {
+        writer.push_bytes(builder.set("v", [f32::from(row); 512])?.finish()?)?;
+    }
+    let size = writer.into_inner()?.len();
+    assert!(size <= 1000 * 512 * 4 * 115 / 100, "{size}");
+    Ok(())
+}

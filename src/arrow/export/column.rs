@@ -64,11 +64,10 @@ impl<'a> Column<'a> {
                 children.iter().map(|child| child.base_size).sum(),
                 children.iter().any(|child| child.grows),
             ),
-            // No batch may be as large as the cap, and sums of sizes so capped cannot overflow.
-            (Shape::List(_), _) if node.length != 0 => (
-                (u64::from(node.length) * children[0].base_size).min(u32::MAX.into()),
-                children[0].grows,
-            ),
+            // It counts as growing, because only such columns are held to the limit of a row.
+            (Shape::List(_), _) if node.length != 0 => {
+                (u64::from(node.length) * children[0].base_size, true)
+            }
             (Shape::Scalar(DataType::I128 | DataType::U128), _) => {
                 (OFFSET + LONGEST_INTEGER as u64, false)
             }
@@ -77,7 +76,8 @@ impl<'a> Column<'a> {
         };
         Self {
             node,
-            base_size: size + 1,
+            // No batch may be as large as the cap, and multiples of a capped size cannot overflow.
+            base_size: size.min(u32::MAX.into()) + 1,
             grows,
             len: 0,
             validity: BooleanBufferBuilder::new(0),
@@ -142,7 +142,7 @@ impl<'a> Column<'a> {
                 if let Some(cell) = present(cell) {
                     let halves = self.children.iter_mut().zip(arrays(cell));
                     halves.for_each(|(child, array)| child.append_items(array));
-                } else {
+                } else if self.node.length != 0 {
                     self.children[0].append_absent(self.node.length as usize);
                 }
                 self.offsets.push(self.children[0].len as i32);

@@ -20,6 +20,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::evolution::Changes;
 use crate::format::{WORD, fory};
 use crate::layout::{Layout, Node, Shape};
+use crate::scalar::uuid;
 
 /// One source for each stored field of `layout`, found by its name or an earlier one.
 pub(super) fn fields<'a>(
@@ -72,9 +73,9 @@ fn bind<'a>(array: &'a dyn Array, node: &Node, changes: &Changes) -> Result<Box<
     if let ArrowType::Map(entry, _) = array.data_type()
         && let ArrowType::Struct(halves) = entry.data_type()
     {
-        halves
-            .iter()
-            .try_for_each(|half| check_extension(half).map_err(|error| error.in_field("[]")))?;
+        for (half, path) in halves.iter().zip(["[].key", "[].value"]) {
+            check_extension(half).map_err(|error| error.in_field(path))?;
+        }
     }
     let bound = match (array.data_type(), &node.shape) {
         (ArrowType::Null, _) => Some(only_nulls()),
@@ -274,6 +275,11 @@ fn text<'a>(
         }),
         DataType::I128 => scalars(array, move |row| number::parse::<i128>(value(row))),
         DataType::U128 => scalars(array, move |row| number::parse::<u128>(value(row))),
+        DataType::Uuid => source(array, move |row, sink, room| {
+            let bytes = uuid::parse(value(row))?;
+            room.claim(bytes.len())?;
+            sink.binary(&bytes)
+        }),
         _ => return binary(array, target, move |row| value(row).as_bytes()),
     })
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::mem::discriminant;
 
 use tupleview::{
-    DataType, Date, Decimal, Duration, ErrorKind, ListBuilder, Result, Sink, Time, Timestamp,
-    TimestampNs, TimestampTz, TimestampTzNs, ToField, Value,
+    DataType, Date, Decimal, Duration, DurationNs, ErrorKind, ListBuilder, Result, Sink, Time,
+    Timestamp, TimestampNs, TimestampTz, TimestampTzNs, ToField, Value,
 };
 
 use super::Datum;
@@ -18,7 +18,7 @@ macro_rules! with_rust_type {
             Decimal: tupleview::Decimal, Date: tupleview::Date, Time: tupleview::Time,
             Timestamp: tupleview::Timestamp, TimestampTz: tupleview::TimestampTz,
             Duration: tupleview::Duration, TimestampNs: tupleview::TimestampNs,
-            TimestampTzNs: tupleview::TimestampTzNs, Text: &str)
+            TimestampTzNs: tupleview::TimestampTzNs, DurationNs: tupleview::DurationNs, Text: &str)
     };
     ($data_type:expr, $each:ident, $($variant:ident: $type:ty),*) => {
         match $data_type {
@@ -58,6 +58,7 @@ pub fn to_value<'a>(data_type: &DataType, datum: &'a Datum) -> Value<'a> {
         DataType::Timestamp => Timestamp::from_micros(n as _).into(),
         DataType::TimestampTz => TimestampTz::from_micros(n as _).into(),
         DataType::Duration => Duration::from_micros(n as _).into(),
+        DataType::DurationNs => DurationNs::from_nanos(n as _).into(),
         DataType::TimestampNs => TimestampNs::from_nanos(n as _).into(),
         DataType::TimestampTzNs => TimestampTzNs::from_nanos(n as _).into(),
         _ => panic!("a number is no {data_type}"),
@@ -95,7 +96,7 @@ impl ToField for Written<'_> {
             list.finish()
         };
         match (data_type, datum) {
-            (DataType::List(item), Datum::List(items)) => {
+            (DataType::List(item) | DataType::FixedList(item, _), Datum::List(items)) => {
                 fill(sink.list(items.len())?, item.data_type(), items)
             }
             (DataType::Map(key, value), Datum::Map(keys, values)) => {

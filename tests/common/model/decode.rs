@@ -83,6 +83,9 @@ fn value(holder: Kind, field_type: &FieldType, stored: Option<&[u8]>) -> Option<
         }
         DataType::List(item) if holder == Kind::MuduDb => mududb_list(item, bytes).map(Datum::List),
         DataType::List(item) => fory_array(holder, item, bytes).map(Datum::List),
+        DataType::FixedList(item, len) => {
+            fory_array(holder, item, bytes).filter(|it| it.len() == *len as usize).map(Datum::List)
+        }
         DataType::Map(key, value) => fory_map(holder, key, value, bytes),
         DataType::Struct(schema) => {
             container(&Plan::of_struct(holder, schema), bytes).map(Datum::Struct)

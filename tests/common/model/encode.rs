@@ -81,7 +81,9 @@ fn value(holder: Kind, data_type: &DataType, datum: &Datum) -> Vec<u8> {
                 items.iter().flat_map(|datum| value(holder, item.data_type(), datum)).collect();
             [be32(8 + body.len()), be32(items.len()), body].concat()
         }
-        (DataType::List(item), Datum::List(items)) => fory_array(holder, item, items),
+        (DataType::List(item) | DataType::FixedList(item, _), Datum::List(items)) => {
+            fory_array(holder, item, items)
+        }
         (DataType::Map(key, value), Datum::Map(keys, values)) => {
             let keys = fory_array(holder, key, keys);
             [(keys.len() as u64).to_le_bytes().to_vec(), keys, fory_array(holder, value, values)]

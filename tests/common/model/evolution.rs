@@ -50,8 +50,8 @@ impl Later {
 
     fn field_type(&mut self, old: &FieldType, path: &str, dice: &mut Dice<'_>) -> FieldType {
         let data_type = match old.data_type() {
-            DataType::List(item) => {
-                DataType::list(self.field_type(item, &format!("{path}[]"), dice))
+            list @ (DataType::List(item) | DataType::FixedList(item, _)) => {
+                list.with_item(self.field_type(item, &format!("{path}[]"), dice))
             }
             DataType::Map(key, value) => {
                 let key = self.field_type(key, &format!("{path}[].key"), dice).data_type().clone();
@@ -77,7 +77,7 @@ impl Later {
         })
     }
 
-    /// A record of `old` under this schema. `None` if it has a timestamp that nanoseconds cannot hold.
+    /// A record of `old` under this schema. `None` if it has a time that nanoseconds cannot hold.
     pub fn values(&self, old: &Schema, values: &[Datum]) -> Option<Vec<Datum>> {
         self.record(&self.schema, old, values, "")
     }
@@ -115,8 +115,8 @@ impl Later {
                 .collect::<Option<_>>()
         };
         Some(match (new, old, datum) {
-            (DataType::List(new), DataType::List(old), Datum::List(items)) => {
-                Datum::List(all(new, old, items, "[]")?)
+            (_, _, Datum::List(items)) => {
+                Datum::List(all(new.item().unwrap(), old.item().unwrap(), items, "[]")?)
             }
             (
                 DataType::Map(new_key, new),
@@ -156,6 +156,7 @@ fn wider_types(narrow: &DataType) -> Vec<DataType> {
         }
         Timestamp => vec![TimestampNs],
         TimestampTz => vec![TimestampTzNs],
+        Duration => vec![DurationNs],
         _ => vec![],
     };
     [wider, vec![narrow.clone()]].concat()
@@ -172,7 +173,7 @@ fn widened(number: i128, old: &DataType, new: &DataType) -> Option<i128> {
             number * 10_i128.pow((scale - old).into())
         }
         (_, &Decimal { scale, .. }) => number * 10_i128.pow(scale.into()),
-        (_, TimestampNs | TimestampTzNs) => i64::try_from(number * 1000).ok()?.into(),
+        (_, TimestampNs | TimestampTzNs | DurationNs) => i64::try_from(number * 1000).ok()?.into(),
         _ => number,
     })
 }

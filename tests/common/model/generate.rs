@@ -90,10 +90,13 @@ impl Dice<'_> {
                 let precision = 1 + self.below(38);
                 Decimal { precision: precision as u8, scale: self.below(precision + 1) as u8 }
             }
-            10 if kind == Kind::Contract => self.pick(&[U8, U16, U32, U64]),
+            10 if kind == Kind::Contract => self.pick(&[U8, U16, U32, U64, DurationNs]),
             11 if kind == Kind::Contract => FixedBinary(1 + self.below(20) as u32),
             12 if kind != Kind::MuduDb => {
                 DataType::map(self.data_type(kind, inner), self.item_type(kind, inner))
+            }
+            14 if kind == Kind::Contract => {
+                DataType::fixed_list(self.item_type(kind, inner), 1 + self.below(3) as u32)
             }
             12..15 => DataType::list(self.item_type(kind, inner)),
             15 => Struct(self.schema(kind, inner)),
@@ -124,6 +127,7 @@ impl Dice<'_> {
                 let count = self.count(4, 32);
                 Datum::List(self.items(item, count))
             }
+            DataType::FixedList(item, len) => Datum::List(self.items(item, *len as usize)),
             DataType::Map(key, value) => {
                 let count = self.count(3, 64);
                 Datum::Map(self.items(key, count), self.items(value, count))

@@ -18,6 +18,7 @@ pub fn number(data_type: &DataType) -> Option<(usize, bool)> {
         I16 => (2, true),
         I32 | Date => (4, true),
         I64 | Time | Timestamp | TimestampTz | Duration | TimestampNs | TimestampTzNs => (8, true),
+        DurationNs => (8, true),
         I128 | U128 | Decimal { .. } => (16, true),
         _ => return None,
     })

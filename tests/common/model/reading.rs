@@ -81,9 +81,11 @@ pub(super) fn value_is(found: Result<Value<'_>>, data_type: &DataType, datum: &D
             (is_refused(map.keys()) | is_refused(map.values())) && map.iter().is_err()
         }
         (found, _, Datum::Invalid) => found.is_err(),
-        (Ok(Value::List(list)), DataType::List(item), Datum::List(items)) => {
-            list_is(list, item.data_type(), items)
-        }
+        (
+            Ok(Value::List(list)),
+            DataType::List(item) | DataType::FixedList(item, _),
+            Datum::List(items),
+        ) => list_is(list, item.data_type(), items),
         (Ok(Value::Map(map)), DataType::Map(key, value), Datum::Map(keys, values)) => {
             list_is(map.keys(), key.data_type(), keys)
                 && list_is(map.values(), value.data_type(), values)

@@ -227,7 +227,10 @@ impl Rule {
     ) -> Result<(DataType, Filled)> {
         let has_value = survey.is_none_or(|survey| survey.has_value);
         let (own, other) = (ours.data_type(), theirs.data_type());
-        let is_settled = filled.has_value || !has_value || self.is_ours_declared;
+        let length = match own.item().and(other.item()) {
+            Some(_) if has_value => self.length(own.length(), other.length(), filled)?,
+            _ => own.length(),
+        };
         let mut inner = |at: usize, (ours, theirs): (&FieldType, &FieldType), path| {
             let merged =
                 self.merged((ours, &filled.inner[at]), theirs, survey.map(|it| &it.inner[at]));
@@ -239,7 +242,7 @@ impl Rule {
                 DataType::List(theirs) | DataType::FixedList(theirs, _),
             ) => {
                 let (item, filled) = inner(0, (ours, theirs), "[]")?;
-                (DataType::list_of_length(item, self.length(own, other, is_settled)?), vec![filled])
+                (DataType::list_of_length(item, length), vec![filled])
             }
             (DataType::Map(our_key, our_value), DataType::Map(key, value)) => {
                 let (key, value) = (
@@ -293,26 +296,28 @@ impl Rule {
         Ok(fields)
     }
 
-    /// The length of a list, or 0 for any. A plain list becomes a fixed one only if that is declared,
-    /// and a fixed one stays so. The rewrite then refuses any list of another length.
-    fn length(&mut self, own: &DataType, other: &DataType, is_settled: bool) -> Result<u32> {
-        let length = match (own.length(), other.length()) {
-            (_, theirs) if !is_settled => theirs,
-            (0, theirs) if self.is_theirs_declared && self.occasion != Occasion::Stored => theirs,
-            (ours, theirs) if ours == 0 || theirs == 0 || ours == theirs => ours,
-            (ours, theirs) => {
+    /// The length of the table's lists, where 0 is any. A plain list becomes a fixed one only if that
+    /// is declared, and new rows never undo it. A rewrite then refuses any list of another length.
+    fn length(&mut self, ours: u32, theirs: u32, filled: &Filled) -> Result<u32> {
+        let length = match (ours, theirs) {
+            (0, _) if self.occasion == Occasion::Stored => 0,
+            _ if !filled.has_value && !self.is_ours_declared => theirs,
+            (0, _) if self.is_theirs_declared => theirs,
+            _ if ours == 0 || theirs == 0 || ours == theirs => ours,
+            _ => {
                 return Err(refusal(format!(
-                    "the table's lists have {ours} items here, and these {theirs}"
+                    "the table's lists have {ours} items here, and these have {theirs}; give the \
+                     column another name"
                 )));
             }
         };
-        self.needs_rewrite |= length != own.length();
+        self.needs_rewrite |= length != ours && length != 0;
         Ok(length)
     }
 
     /// Whether a place that has held no value gives up its type for that of its first values.
     fn lets_go(&self, own: &DataType, other: &DataType) -> bool {
-        let holds_them = Widening::between(other, own).is_some();
+        let holds_them = Widening::between(other, own).is_some() || own.is_relabelled(other);
         match self.occasion {
             Occasion::Stored => !holds_them,
             _ => !self.is_ours_declared || (self.is_theirs_declared && !holds_them),
