@@ -111,6 +111,21 @@ def race(contenders: dict[str, Ways], way: int, rows: list[Row]) -> dict[str, fl
     return best
 
 
+def lookup_over_take(rows: tupleview.Rows) -> float:
+    """How many times as long a `lookup` of 1,000 keys takes as a `take` of their numbers."""
+    best, dice = [float("inf")] * 2, random.Random(2)
+    for _ in range(ROUNDS):
+        for way, fetch in enumerate([rows.take, rows.lookup]):
+            numbers = dice.sample(range(len(rows)), 1000)
+            keys = list(map(key_of, numbers))
+            start = time.perf_counter()
+            got = pa.table(fetch(keys if way else numbers))
+            best[way] = min(best[way], time.perf_counter() - start)
+            if got["id"].to_pylist() != keys:
+                raise SystemExit("a lookup or a take gave wrong rows")
+    return best[1] / best[0]
+
+
 def main(folder: Path) -> None:
     table = flights()
     rows = table.to_pylist()
@@ -135,6 +150,10 @@ def main(folder: Path) -> None:
         pairs = zip((each[name] for each in times), fastest, strict=True)
         cells = " | ".join(f"{own:.1f} µs ({peer / own:.2f})" for own, peer in pairs)
         print(f"| {name} | {cells} | {(folder / file).stat().st_size / 1e6:.0f} MB |")
+    for name, mmap in ("mapped", True), ("safe", False):
+        opened = tupleview.open(folder / "tv", mmap=mmap)
+        opened.take(range(0, len(rows), 4))
+        print(f"lookup / take, {name}: {lookup_over_take(opened):.2f}")
 
 
 if __name__ == "__main__":

@@ -25,14 +25,25 @@ pub fn compact(py: Python<'_>, folder: PathBuf) -> PyResult<()> {
     py.detach(|| FolderWriter::open(folder)?.compact()).map_err(raised)
 }
 
-/// Renames a column or, without a new name, drops it.
 #[pyfunction]
-pub fn alter(py: Python<'_>, folder: PathBuf, name: &str, new_name: Option<&str>) -> PyResult<()> {
-    let alter = || match new_name {
-        Some(new_name) => FolderWriter::open(folder)?.alter(&[], &[(name, new_name)]),
-        None => FolderWriter::open(folder)?.alter(&[name], &[]),
-    };
-    py.detach(alter).map_err(raised)
+pub fn alter(
+    py: Python<'_>,
+    folder: PathBuf,
+    drops: Vec<String>,
+    renames: Vec<(String, String)>,
+) -> PyResult<()> {
+    let drops: Vec<_> = drops.iter().map(String::as_str).collect();
+    let renames: Vec<_> = renames.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
+    py.detach(|| FolderWriter::open(folder)?.alter(&drops, &renames)).map_err(raised)
+}
+
+/// The number of a folder's newest version, or None if the folder holds no table.
+#[pyfunction]
+pub fn newest(py: Python<'_>, folder: PathBuf) -> PyResult<Option<u64>> {
+    let writer = py
+        .detach(|| folder.is_dir().then(|| FolderWriter::open(folder)).transpose())
+        .map_err(raised)?;
+    Ok(writer.and_then(|it| it.schema().map(|_| it.version())))
 }
 
 /// Gives the numbers of versions, files and bytes that it has deleted.

@@ -59,11 +59,13 @@ pub fn in_row(py: Python<'_>, error: PyErr, file: Option<&Path>, row: Option<u64
     let with_row = || {
         let file_part = file.map(|path| format!("{}: ", path.display())).unwrap_or_default();
         let row_part = row.map(|row| format!("row {row}: ")).unwrap_or_default();
-        value.setattr("args", (format!("{file_part}{row_part}{value}"),))?;
+        let cause = value.getattr("args")?.get_item(0)?;
+        value.setattr("args", (format!("{file_part}{row_part}{cause}"),))?;
         value.setattr("file", file.map(Path::as_os_str))?;
         value.setattr("row", row)
     };
-    let is_about_a_value =
-        error.is_instance_of::<Error>(py) || error.is_instance_of::<PyTypeError>(py);
+    let is_about_a_value = error.is_instance_of::<Error>(py)
+        || error.is_instance_of::<PyTypeError>(py)
+        || error.is_instance_of::<PyKeyError>(py);
     if is_about_a_value { with_row().err().unwrap_or(error) } else { error }
 }

@@ -105,7 +105,7 @@ fn is_missing(object: &Bound<'_, PyAny>) -> bool {
         return false;
     }
     let is_mark = |name: Bound<'_, PyString>| match name.to_str() {
-        Ok("NAType" | "NaTType") => true,
+        Ok("NAType" | "NaTType" | "MaskedConstant") => true,
         Ok("datetime64" | "timedelta64") => object.ne(object).unwrap_or(false),
         _ => false,
     };
@@ -337,7 +337,7 @@ fn numpy_nanos(time: &Bound<'_, PyAny>) -> PyResult<i128> {
         "ms" => 1_000_000,
         "us" => 1000,
         "ns" => 1,
-        _ => return Err(PyTypeError::new_err(())),
+        _ => return Err(unfit(format!("its unit, {unit:?}, is no whole number of nanoseconds"))),
     };
     ticks.checked_mul(step * nanos_per_unit).ok_or_else(|| unfit("it is too large"))
 }

@@ -53,10 +53,7 @@ pub fn given<'a, 'py>(
 ) -> PyResult<Vec<Given<'a, 'py>>> {
     match key {
         Some(key) if key.len() != values.len() => Err(wrong_count(key, values.len())),
-        _ => Ok(values
-            .zip(key.into_iter().flatten())
-            .map(|(value, field)| Given(value, field.data_type()))
-            .collect()),
+        _ => Ok(typed(key, values)),
     }
 }
 
@@ -68,12 +65,18 @@ pub fn prefix<'a, 'py>(
     let values = if bound.is_instance_of::<PyTuple>() { items(&bound)? } else { vec![bound] };
     match key {
         Some(key) if key.len() < values.len() => Err(wrong_count(key, values.len())),
-        _ => Ok(values
-            .into_iter()
-            .zip(key.into_iter().flatten())
-            .map(|(value, field)| Given(value, field.data_type()))
-            .collect()),
+        _ => Ok(typed(key, values.into_iter())),
     }
+}
+
+fn typed<'a, 'py>(
+    key: Option<&'a Schema>,
+    values: impl Iterator<Item = Bound<'py, PyAny>>,
+) -> Vec<Given<'a, 'py>> {
+    values
+        .zip(key.into_iter().flatten())
+        .map(|(value, field)| Given(value, field.data_type()))
+        .collect()
 }
 
 /// Many keys, which can be read without the GIL.

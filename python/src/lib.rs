@@ -22,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         arrow::{BatchIterator, Batches},
-        change::{alter, compact, delete, move_in, plan, vacuum},
+        change::{alter, compact, delete, move_in, newest, plan, vacuum},
         errors::Error,
         open::{open, reopen, split},
         rows::Rows,
@@ -30,4 +30,10 @@ mod _native {
         threads::{after_fork, before_fork},
         write::{write_dicts, write_tables},
     };
+
+    #[pymodule_export]
+    const MAX_DEPTH: usize = tupleview::limits::MAX_DEPTH;
+
+    #[pymodule_export]
+    const MAX_FIELDS: usize = tupleview::limits::MAX_FIELDS;
 }

@@ -86,7 +86,7 @@ fn open_mududb(
     Mududb::open(&Database::reader(path, cache_bytes)?, table)
 }
 
-/// For `pickle`.
+/// Opens the rows that a pickle or a task of Spark names.
 #[pyfunction]
 pub fn reopen(py: Python<'_>, origin: Origin, columns: Vec<String>) -> PyResult<Rows> {
     let opened = py.detach(|| {

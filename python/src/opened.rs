@@ -83,7 +83,7 @@ impl Opened {
 
     #[cold]
     fn blame(&self, py: Python<'_>, error: PyErr, number: u64) -> PyErr {
-        let (file, row) = self.source.locate(number);
+        let (file, row) = self.source.file_of(number);
         in_row(py, error, file.as_deref(), Some(row))
     }
 

@@ -125,7 +125,7 @@ pub trait Source: Send + Sync {
     }
 
     /// The file that holds a row, and the row's number there.
-    fn locate(&self, row: u64) -> (Option<PathBuf>, u64);
+    fn file_of(&self, row: u64) -> (Option<PathBuf>, u64);
 
     fn batches(&self, rows: Range<u64>) -> BatchReader<'static>;
 
@@ -269,8 +269,9 @@ where
         self.is_in_key_order()
     }
 
-    fn locate(&self, row: u64) -> (Option<PathBuf>, u64) {
-        self.file_of(row).map_or((None, row), |(file, row)| (file.path().map(Into::into), row))
+    fn file_of(&self, row: u64) -> (Option<PathBuf>, u64) {
+        Table::file_of(self, row)
+            .map_or((None, row), |(file, row)| (file.path().map(Into::into), row))
     }
 
     fn batches(&self, rows: Range<u64>) -> BatchReader<'static> {
@@ -358,7 +359,7 @@ impl<S: Storage> Source for Mududb<S> {
         rows.iter().map(|&row| Ok((self.get(row)?, row))).collect()
     }
 
-    fn locate(&self, row: u64) -> (Option<PathBuf>, u64) {
+    fn file_of(&self, row: u64) -> (Option<PathBuf>, u64) {
         (None, row)
     }
 

@@ -29,6 +29,10 @@ pub struct Target {
     #[pyo3(from_py_with = names)]
     key: Vec<String>,
     schema: Option<String>,
+    /// The version that an overwrite replaces.
+    version: Option<u64>,
+    /// The plain file that the rows end up in, even if they go to a scratch folder first.
+    output: Option<PathBuf>,
 }
 
 fn mode(name: &Bound<'_, PyAny>) -> PyResult<Option<WriteMode>> {
@@ -57,7 +61,10 @@ impl Target {
         let Some(mode) = self.mode else {
             return options.create(&self.path, &TupleDesc::new(&schema)?);
         };
-        let mut folder = FolderWriter::open(&self.path)?;
+        let mut folder = self
+            .version
+            .into_iter()
+            .try_fold(FolderWriter::open(&self.path)?, FolderWriter::since)?;
         if self.schema.is_none() {
             folder = inferring(folder);
             if mode != WriteMode::Overwrite {
@@ -70,12 +77,11 @@ impl Target {
     /// A plain file may not be put into the folder that its rows come from.
     fn check_source(&self, table: &Bound<'_, PyAny>) -> PyResult<()> {
         let source = match (table.cast::<Batches>(), table.cast::<Rows>()) {
-            _ if self.mode.is_some() => return Ok(()),
             (Ok(batches), _) => batches.get().source.clone(),
             (_, Ok(rows)) => rows.get().opened()?.source.clone(),
             _ => return Ok(()),
         };
-        source.check_output(&self.path).map_err(raised)
+        self.output.iter().try_for_each(|output| source.check_output(output)).map_err(raised)
     }
 }
 

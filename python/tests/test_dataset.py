@@ -59,6 +59,21 @@ def test_overwrite_is_one_commit_and_keeps_the_key(table, tmp_path):
     assert len(tupleview.open(tmp_path)) == 0 and len(table) == 10
 
 
+@pytest.mark.parametrize("first", [{"id": 1}, pa.table({"id": [1]})])
+@pytest.mark.parametrize("rows_before", [0, 1])
+def test_an_overwrite_keeps_what_was_appended_while_its_rows_were_read(
+    tmp_path, first, rows_before
+):
+    def rows():
+        tupleview.write(tmp_path, [{"id": 2}], append=True)
+        yield first
+
+    for _ in range(rows_before):
+        tupleview.write(tmp_path, [{"id": 0}], append=True)
+    tupleview.write(tmp_path, rows(), overwrite=True)
+    assert sorted(row["id"] for row in tupleview.open(tmp_path)) == [1, 2]
+
+
 def test_a_closed_table_does_nothing(table, tmp_path):
     with table as same:
         scan = same.scan()

@@ -5,6 +5,7 @@ import tracemalloc
 import uuid
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -34,7 +35,7 @@ def written(tmp_path):
         ("f32", [np.float32(0.1), np.float16(2)]),
         ("bool", [True, np.False_]),
         ("text", [None, None]),
-        ("decimal(38,3)", [7, Decimal("0.125"), Decimal("1E+3")]),
+        ("decimal(23,3)", [7, Decimal("0.125"), Decimal("1E+3")]),
         ("uuid", [uuid.UUID(int=5)]),
         ("timestamp_ns", [dt.datetime(2024, 1, 1), pd.Timestamp(1)]),
         ("timestamptz", [dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc)]),
@@ -138,12 +139,26 @@ def test_no_rows_need_a_schema(written):
 MONTHS = pd.period_range("2023-11", periods=2, freq="M")
 
 
+def objects(*values):
+    return pd.DataFrame({"odd": pd.Series(values, dtype=object)})
+
+
 @pytest.mark.parametrize(
     "table",
     [
         pl.DataFrame({"odd": pl.Series(["a", "b"], dtype=pl.Object)}),
         pl.DataFrame({"odd": pl.Series([[1]], dtype=pl.List(pl.Int128))}),
         pd.DataFrame({"odd": MONTHS}),
+        objects(dt.date(2020, 1, 1), dt.datetime(2020, 1, 1, 5)),
+        objects(dt.datetime(2020, 1, 1), dt.datetime(2020, 1, 1, tzinfo=dt.timezone.utc)),
+        objects(dt.time(1, tzinfo=dt.timezone.utc)),
+        objects(1.5, True),
+        objects("a", b"b"),
+        objects(2**70),
+        duckdb.sql("select [1::uhugeint] odd"),
+        duckdb.sql("select {'t': '01:00:00+02'::timetz} odd"),
+        duckdb.sql("select '101'::bit odd"),
+        {"n": [1], "odd": [1, 2]},
         pd.DataFrame({"odd": pd.cut([1, 5], 2)}),
         pd.DataFrame({"n": [1, 2]}, MONTHS.rename("odd")),
         pd.DataFrame({"odd": [1, 2]}, pd.Index([7, 8], name="odd")),
@@ -162,6 +177,22 @@ def test_a_pandas_index_is_stored_unless_it_only_counts(written):
     assert written(frame.set_index("sku", drop=False))[0] == {"sku": "k", "n": 1}
     both = frame.set_index("n").set_index("sku", append=True, drop=False)
     assert written(both)[0] == {"n": 1, "sku": "k"}
+
+
+def test_only_a_missing_value_becomes_null(written):
+    assert (
+        repr(list(written(objects(np.array([np.nan]), np.nan))))
+        == "[{'odd': [nan]}, {'odd': None}]"
+    )
+    columns = {"n": np.ma.array([1, 2], mask=[0, 1]), "text": pd.Series(["a", None])}
+    assert list(written(columns)) == [{"n": 1, "text": "a"}, {"n": None, "text": None}]
+
+
+def test_an_inferred_decimal_grows(tmp_path):
+    values = [Decimal("1.5"), Decimal("1.25"), Decimal(10**19)]
+    for value in values:
+        tupleview.write(tmp_path, [{"x": value}], append=True)
+    assert [row["x"] for row in tupleview.open(tmp_path)] == values
 
 
 def test_polars_integers_of_128_bits(written):

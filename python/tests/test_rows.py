@@ -183,7 +183,11 @@ def test_a_folder_refuses_rows_by_the_column_at_fault(tmp_path):
 
 def test_no_plain_file_goes_into_a_table(tmp_path):
     tupleview.write(tmp_path / "a.tv", pa.table({"id": [1]}))
-    for rows in tupleview.open(tmp_path), tupleview.open(tmp_path).scan():
+    for rows in (
+        tupleview.open(tmp_path),
+        tupleview.open(tmp_path).scan(),
+        [tupleview.open(tmp_path)],
+    ):
         with pytest.raises(tupleview.Error, match="a part of the table"):
             tupleview.write(tmp_path / "all.tv", rows)
     tupleview.write(tmp_path, pa.table({"id": [2]}), append=True)
@@ -233,8 +237,7 @@ def test_a_name_that_c_cannot_hold_is_an_error(tmp_path):
 
 def test_the_manual_runs(tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    program = "".join(
-        block for block in blocks if "spark" not in block.lower() or "Schema" in block
-    )
-    assert "take" in program
+    # PyTorch is too large to install for a test.
+    program = "".join(block for block in blocks if "torch" not in block)
+    assert "upsert" in program and "to_numpy" in program
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

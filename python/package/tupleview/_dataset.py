@@ -48,14 +48,12 @@ class Dataset(_native.Rows):
 
     def drop_column(self, name: str) -> None:
         """Removes a column. Its values never come back, even under the same name."""
-        _native.alter(self._open_folder(), name, None)
+        _native.alter(self._open_folder(), [name], [])
         self.refresh()
 
     def rename_column(self, old: str, new: str) -> None:
         """Gives a column another name. No row is rewritten."""
-        if not isinstance(new, str):
-            raise TypeError("a column's name is a str")
-        _native.alter(self._open_folder(), old, new)
+        _native.alter(self._open_folder(), [], [(old, new)])
         self.refresh()
 
     def vacuum(self, older_than: dt.timedelta | None = None) -> dict[str, int]:

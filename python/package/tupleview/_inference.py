@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-# As in the library, which would refuse a deeper schema anyway.
-_MOST_LEVELS = 64
+from ._native import MAX_DEPTH, MAX_FIELDS
 
 _PLAIN = {bool: "bool", float: "f64", str: "text", bytes: "binary", bytearray: "binary"}
-_PLAIN |= {dt.date: "date", dt.time: "time", uuid.UUID: "uuid"}
+_PLAIN |= {dt.date: "date", uuid.UUID: "uuid"}
 _INTEGERS = {
     "i64": (-(2**63), 2**63),
     "u64": (0, 2**64),
@@ -23,14 +22,12 @@ _INTEGERS = {
 class Inference:
     def __init__(self) -> None:
         self.rows = 0
-        self._row = _Place("", 0)
+        self._row = Place("")
 
     def add(self, row: object) -> None:
         if not isinstance(row, Mapping) or not all(isinstance(name, str) for name in row):
             what = type(row).__name__
-            raise TypeError(
-                f"row {self.rows} is no dict from names to values ({what}); give schema="
-            )
+            raise TypeError(f"row {self.rows} is no dict from names to values ({what})")
         try:
             self._row.add(row)
         except TypeError as error:
@@ -41,24 +38,35 @@ class Inference:
         return self._row.fields_text()
 
 
-class _Place:
+class Place:
     """What has been seen in one column, or in one place inside it."""
 
-    def __init__(self, path: str, level: int) -> None:
-        if level > _MOST_LEVELS:
-            raise TypeError(f"column {path[:40]!r} is nested more than {_MOST_LEVELS} levels deep")
-        self.path, self.level = path, level
+    def __init__(self, path: str, outer: "Place | None" = None) -> None:
+        self.path = path
+        self.level: int = outer.level + 1 if outer else 0
+        # The places of one schema share this list.
+        self.all: list[Place] = outer.all if outer else []
+        self.all.append(self)
+        if self.level > MAX_DEPTH + 1:
+            raise TypeError(f"column {path[:40]!r} is nested more than {MAX_DEPTH} levels deep")
+        if len(self.all) > MAX_FIELDS + 1:
+            raise TypeError(
+                f"{path!r} is one field too many; give schema=, with a map for such keys"
+            )
         # Python's own integers are "int", as their values decide their type.
         self.kinds: set[str] = set()
-        self.low = self.high = self.scale = 0
-        self.fields: dict[str, _Place] = {}
-        self.inner: dict[str, _Place] = {}
+        self.low = self.high = self.scale = self.digits = 0
+        self.fields: dict[str, Place] = {}
+        self.inner: dict[str, Place] = {}
 
     def add(self, value: Any) -> None:
         kind = _PLAIN.get(type(value)) or self._note(value)
         if kind is not None and kind not in self.kinds:
             self.kinds.add(kind)
             self._kind()
+
+    def has_nanoseconds(self) -> bool:
+        return any("_ns" in kind for place in self.all for kind in place.kinds)
 
     def _note(self, value: Any) -> str | None:
         if value is None:
@@ -73,7 +81,7 @@ class _Place:
             return "list"
         if isinstance(value, Mapping):
             return self._note_mapping(value)
-        if type(value).__name__ in ("NAType", "NaTType"):
+        if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
             return None
         if hasattr(getattr(value, "dtype", None), "kind"):
             return self._note_numpy(value)
@@ -82,10 +90,15 @@ class _Place:
             return kind + "_ns" * bool(getattr(value, "nanosecond", 0))
         if isinstance(value, dt.timedelta):
             return "duration" + "_ns" * bool(getattr(value, "nanoseconds", 0))
+        if isinstance(value, dt.time):
+            if value.tzinfo is not None:
+                raise self._unknown("time of day with a zone")
+            return "time"
         if isinstance(value, Decimal):
-            self.scale = max(
-                self.scale, -int(value.as_tuple().exponent) if value.is_finite() else 0
-            )
+            if not value.is_finite():
+                raise self._unknown(f"Decimal {value}")
+            self.scale = max(self.scale, -int(value.as_tuple().exponent))
+            self.digits = max(self.digits, value.adjusted() + 1)
             return "decimal"
         for plain, kind in _PLAIN.items():
             if isinstance(value, plain):
@@ -100,15 +113,15 @@ class _Place:
             return "map"
         for name, item in value.items():
             if name not in self.fields:
-                self.fields[name] = _Place(f"{self.path}.{name}".removeprefix("."), self.level + 1)
+                self.fields[name] = Place(f"{self.path}.{name}".removeprefix("."), self)
             self.fields[name].add(item)
         return "struct" if value else "empty dict"
 
     def _note_numpy(self, value: Any) -> str | None:
         letter = value.dtype.kind
-        if value.ndim > 0:
+        if getattr(value, "ndim", 0) > 0:
             # The type of an array's numbers is that of its first.
-            for item in value[:1] if letter in "biuf" and value.dtype.isbuiltin else value:
+            for item in value[:1] if letter in "biuf" and not hasattr(value, "mask") else value:
                 self._inside("[]").add(item)
             return "list"
         if letter in "iuf" and value.dtype.itemsize <= 8:
@@ -124,9 +137,9 @@ class _Place:
     def _unknown(self, name: str) -> TypeError:
         return TypeError(f"column {self.path!r} holds a {name}, which has no type here; convert it")
 
-    def _inside(self, step: str) -> "_Place":
+    def _inside(self, step: str) -> "Place":
         if step not in self.inner:
-            self.inner[step] = _Place(self.path + step, self.level + 1)
+            self.inner[step] = Place(self.path + step, self)
         return self.inner[step]
 
     def _kind(self) -> str:
@@ -154,7 +167,9 @@ class _Place:
                 fits = (name for name, (a, b) in _INTEGERS.items() if a <= low and high < b)
                 return next(fits, "i128")
             case "decimal":
-                return f"decimal(38,{min(self.scale, 38)})"
+                # It leaves room for later rows to bring larger numbers, or more places.
+                whole = max(20, self.digits, len(str(min(max(-self.low, self.high), 10**38))))
+                return f"decimal({min(whole + self.scale, 38)},{min(self.scale, 38)})"
             case "list":
                 return f"list<{self._inside('[]')._text()}?>"
             case "map" | "empty dict":

@@ -6,6 +6,8 @@ from typing import Any, Literal, SupportsIndex, TypeAlias, final, overload
 from typing_extensions import Buffer, Self, disjoint_base
 
 __all__ = [
+    "MAX_DEPTH",
+    "MAX_FIELDS",
     "BatchIterator",
     "Batches",
     "Error",
@@ -17,6 +19,7 @@ __all__ = [
     "compact",
     "delete",
     "move_in",
+    "newest",
     "open",
     "plan",
     "reopen",
@@ -29,6 +32,9 @@ __all__ = [
 _Path: TypeAlias = str | PathLike[str]
 _Row: TypeAlias = dict[str, Any]
 _Format: TypeAlias = Literal["tuple", "mududb", "fory", "spark"]
+
+MAX_DEPTH: int
+MAX_FIELDS: int
 
 class Error(ValueError):
     file: str | None
@@ -114,7 +120,8 @@ def write_tables(target: object, tables: Iterable[tuple[object, dict[str, str]]]
 def write_dicts(target: object, rows: Iterable[object], inferred: str) -> int: ...
 def delete(folder: _Path, rows: Rows, keys: object) -> int: ...
 def compact(folder: _Path) -> None: ...
-def alter(folder: _Path, name: str, new_name: str | None) -> None: ...
+def alter(folder: _Path, drops: list[str], renames: list[tuple[str, str]]) -> None: ...
+def newest(folder: _Path) -> int | None: ...
 def vacuum(folder: _Path, older_than: timedelta | None) -> tuple[int, int, int]: ...
 def reopen(origin: dict[str, Any], columns: Sequence[str]) -> Rows: ...
 def split(rows: Rows, step: int) -> list[tuple[dict[str, Any], int, int]]: ...

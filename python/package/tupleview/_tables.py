@@ -1,10 +1,11 @@
 """What other libraries' tables would lose or garble on their way through Arrow's C interface."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from . import _times
+from ._inference import Place
 
 
 def is_arrow(data: object) -> bool:
@@ -22,8 +23,11 @@ def prepared(table: Any, failures: list[BaseException]) -> tuple[Any, dict[str, 
     """
     if not is_arrow(table):
         raise TypeError(f"expected another table, not {type(table).__name__}")
-    if is_a(table, "polars", "DataFrame") or is_a(table, "polars", "LazyFrame"):
+    if is_a(table, "polars", "DataFrame"):
         return _from_polars(table)
+    if is_a(table, "duckdb", "DuckDBPyRelation"):
+        for name, kind in zip(table.columns, table.types, strict=True):
+            _refuse_duckdb_losses(name, kind)
     if is_a(table, "pandas", "DataFrame"):
         table = _from_pandas(table)
     if is_a(schema := getattr(table, "schema", None), "pyarrow", "Schema"):
@@ -50,8 +54,50 @@ def _from_pandas(frame: Any) -> Any:
             frame = frame.reset_index(level=level, drop=True)
         if not set(index.names) <= set(frame.columns):
             frame = frame.reset_index()
-    _times.refuse_nanosecond_objects(frame)
+    frame = frame.copy(deep=False)
+    for at, (name, column) in enumerate(list(frame.items())):
+        if column.dtype == object:
+            frame.isetitem(at, pd.arrays.ArrowExtensionArray(_from_objects(str(name), column)))
     return pa.Table.from_pandas(frame, preserve_index=False)
+
+
+def values_of(name: str, column: Any) -> Any:
+    """The values of one column in a dict of columns. In pandas a NaN stands for a missing one."""
+    if isinstance(column, str | bytes | Mapping) or not isinstance(column, Iterable):
+        raise TypeError(f"column {name!r} is no list of values; for one row, pass [row]")
+    if is_a(column, "pandas", "Series"):
+        return [None if gap else value for value, gap in zip(column, column.isna(), strict=True)]
+    if is_arrow(column):
+        raise TypeError(f"column {name!r} is Arrow data; pass it in a table or a DataFrame")
+    return column if isinstance(column, Sized) else list(column)
+
+
+def _from_objects(name: str, column: Any) -> Any:
+    """pyarrow would force all the values into the type of the first, and cut nanoseconds."""
+    values, place = values_of(name, column), Place(name)
+    for value in values:
+        place.add(value)
+    if place.has_nanoseconds():
+        raise ValueError(
+            f"column {name!r} holds times as objects, whose nanoseconds would be cut; "
+            "give it a type that has them, such as datetime64[ns] or a pandas.ArrowDtype"
+        )
+    try:
+        return sys.modules["pyarrow"].array(values)
+    except (ArithmeticError, TypeError, ValueError, NotImplementedError) as error:
+        way_out = "convert it, or write the frame's to_dict('records')"
+        raise TypeError(f"column {name!r} has no type in Arrow ({error}); {way_out}") from None
+
+
+def _refuse_duckdb_losses(column: str, kind: Any) -> None:
+    if kind.id in ("uhugeint", "time with time zone", "bit"):
+        raise TypeError(
+            f"column {column!r} has {kind}, which DuckDB garbles in Arrow; cast it to text"
+        )
+    if kind.id in ("list", "array", "struct", "map"):
+        for _, inner in kind.children:
+            if hasattr(inner, "id"):
+                _refuse_duckdb_losses(column, inner)
 
 
 def _refuse_hidden_extensions(column: str, kind: Any) -> None:
@@ -68,7 +114,7 @@ def _refuse_hidden_extensions(column: str, kind: Any) -> None:
 
 def _from_polars(frame: Any) -> tuple[Any, dict[str, str]]:
     """Arrow has no integers of 128 bits, so their digits go as text."""
-    columns, wide = frame.collect_schema(), {"Int128": "i128", "UInt128": "u128"}
+    columns, wide = frame.schema, {"Int128": "i128", "UInt128": "u128"}
     types = {name: wide[str(kind)] for name, kind in columns.items() if str(kind) in wide}
     text = sys.modules["polars"].String
     kinds = {name: text if name in types else _exportable(name, it) for name, it in columns.items()}

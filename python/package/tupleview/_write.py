@@ -3,6 +3,7 @@
 import itertools
 import os
 import pickle
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +37,13 @@ def write(
         raise IsADirectoryError(f"{name} is a folder; give append=True or overwrite=True")
     is_file = not is_folder and (os.path.exists(name) or name.endswith(".tv"))
     mode: Mode = "append" if append else "overwrite" if overwrite and not is_file else "file"
-    return put(Target(name, mode, [] if key is None else key, schema_text(schema)), data)
+    target = Target(name, mode, [] if key is None else key, schema_text(schema))
+    if mode == "file":
+        target.output = name
+    elif mode == "overwrite":
+        # Rows that others append while the data is read must stay.
+        target.version = _native.newest(name) or 0
+    return put(target, data)
 
 
 Mode = Literal["file", "append", "upsert", "overwrite"]
@@ -48,6 +55,8 @@ class Target:
     mode: Mode
     key: str | Sequence[str]
     schema: str | None
+    version: int | None = None
+    output: str | None = None
 
     def scratch_place(self) -> str:
         """It is on the disk that will hold the rows, since the system's own may be in memory."""
@@ -67,9 +76,12 @@ def put(target: Target, data: Any) -> int:
     if _tables.is_arrow(data):
         return _put_tables(target, [data])
     if isinstance(data, Mapping):
-        data = _rows_of(data)
+        data = _Columns(data)
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
-        raise TypeError(f"expected a table, or dicts or tables, not {type(data).__name__}")
+        raise TypeError(
+            f"expected an Arrow table, a dict of columns, or an iterable of dicts or tables, not "
+            f"{type(data).__name__}; run a query or collect a lazy frame first"
+        )
     items = iter(data)
     first = list(itertools.islice(items, 1))
     if not first:
@@ -79,22 +91,26 @@ def put(target: Target, data: Any) -> int:
         return _put_tables(target, items) if target.schema else _merge_tables(target, items)
     if target.schema is not None:
         return _native.write_dicts(target, items, target.schema)
-    return _infer_dicts(target, data if isinstance(data, list | tuple) else items)
+    return _infer_dicts(target, data if isinstance(data, list | tuple | _Columns) else items)
 
 
-def _rows_of(columns: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    for name, values in columns.items():
-        if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
-            raise TypeError(f"column {name!r} is no list of values; for one row, pass [row]")
-        if _tables.is_a(values, "polars", "Series") or _tables.is_a(values, "pyarrow", "Array"):
-            raise TypeError(f"column {name!r} is Arrow data; pass it in a table or a DataFrame")
-    for values in zip(*columns.values(), strict=True):
-        yield dict(zip(columns, values, strict=True))
+class _Columns:
+    """The rows of a dict of columns, which can be read more than once."""
+
+    def __init__(self, columns: Mapping[str, Any]) -> None:
+        self.columns = {name: _tables.values_of(name, values) for name, values in columns.items()}
+        lengths = {len(values): name for name, values in self.columns.items()}
+        if len(lengths) > 1:
+            counts = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
+            raise ValueError(f"the columns differ in length: {counts}")
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for values in zip(*self.columns.values(), strict=True):
+            yield dict(zip(self.columns, values, strict=True))
 
 
 def _put_nothing(target: Target) -> int:
-    has_table = os.path.isdir(target.path) and bool(os.listdir(target.path))
-    if target.schema is None and has_table:
+    if target.schema is None and _native.newest(target.path) is not None:
         if target.mode != "overwrite":
             return 0
         with _native.open(target.path) as rows:
@@ -108,9 +124,11 @@ def _put_tables(target: Target, tables: Iterable[Any]) -> int:
     failures: list[BaseException] = []
     try:
         return _native.write_tables(target, (_tables.prepared(each, failures) for each in tables))
-    except _native.Error:
+    except _native.Error as error:
         if failures:
             raise failures[0] from None
+        if error.field == "index" and "pandas" in sys.modules:
+            error.args = (f"{error}; to leave out a pandas index, call reset_index(drop=True)",)
         raise
 
 
@@ -118,7 +136,7 @@ def _merge_tables(target: Target, tables: Iterable[Any]) -> int:
     """A later table may bring other types. A folder merges those, so the rows go through one."""
     # A name that starts with `_` is no part of a table.
     with tempfile.TemporaryDirectory(prefix="_staging-", dir=target.scratch_place()) as scratch:
-        _put_tables(replace(target, path=scratch, mode="append", key=[]), tables)
+        _put_tables(replace(target, path=scratch, mode="append", key=[], version=None), tables)
         with _native.open(scratch) as rows:
             return _put_tables(target, [rows])
 
@@ -126,7 +144,7 @@ def _merge_tables(target: Target, tables: Iterable[Any]) -> int:
 def _infer_dicts(target: Target, rows: Iterable[Any]) -> int:
     """The last row may still change a type, so rows that come only once wait in a file."""
     inference = Inference()
-    if isinstance(rows, list | tuple):
+    if not isinstance(rows, Iterator):
         for row in rows:
             inference.add(row)
         return _native.write_dicts(target, rows, inference.schema())
