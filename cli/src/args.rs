@@ -144,8 +144,8 @@ Examples:
     #[command(after_help = "\
 A schema is name:type pairs with commas between, and ? after a type allows NULL. The types:
   bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 decimal(p,s) text binary binary(n)
-  date time timestamp timestamptz timestamp_ns timestamptz_ns duration
-  list<T> map<K,V> struct<a:T,b:T>
+  date time timestamp timestamptz timestamp_ns timestamptz_ns duration duration_ns uuid
+  list<T> list<T,n> map<K,V> struct<a:T,b:T>
 
 Examples:
   tupleview schema 'id:i64, tags:list<text>?' --to fory

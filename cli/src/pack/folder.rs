@@ -15,7 +15,7 @@ const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 /// The columns that the folders above a file name, as in `year=2024/region=x`. `None` is NULL.
 pub type Partition = Vec<(String, Option<String>)>;
 
-/// In natural order. A name that starts with `_` or `.` is a marker or a checksum.
+/// Lists the parts with numbers in their order, so 2 comes before 10. A name that starts with `_` or `.` is a marker or a checksum.
 pub fn list_parts(root: &Path) -> Result<Vec<(PathBuf, Partition)>> {
     let (mut parts, mut seen) = (Vec::new(), HashSet::new());
     let mut folders = vec![(root.to_owned(), Partition::new())];

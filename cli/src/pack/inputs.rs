@@ -9,7 +9,7 @@ use crate::failure::{Failure, Result};
 use crate::output::{is_dash, refuse_same_file};
 
 pub struct Inputs {
-    /// For a message about all of them.
+    /// What a message calls all the inputs together.
     pub name: String,
     members: Vec<Member>,
     /// Where a copy of a pipe goes.
@@ -21,7 +21,7 @@ struct Member {
     /// `None` where the file itself must tell.
     kind: Option<Kind>,
     partition: Partition,
-    /// Between passes, for what cannot be opened a second time.
+    /// An input that cannot be opened a second time stays open between the passes.
     open: Option<Input>,
 }
 

@@ -165,14 +165,8 @@ impl Walk<'_> {
                 let new = || Box::new(Object { settled: fields(), ..Object::default() });
                 return self.object(place.object.get_or_insert_with(new), json, depth + 1);
             }
-            (b'[', settled @ (None | Some(DataType::List(_)))) => {
-                let item = || {
-                    if let Some(DataType::List(it)) = settled {
-                        Some(it.data_type().clone())
-                    } else {
-                        None
-                    }
-                };
+            (b'[', settled @ (None | Some(DataType::List(_) | DataType::FixedList(..)))) => {
+                let item = || Some(settled.as_ref()?.item()?.data_type().clone());
                 let new = || {
                     Box::new(Array { len: 0, items: Place { settled: item(), ..Place::default() } })
                 };

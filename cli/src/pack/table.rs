@@ -32,9 +32,10 @@ fn within(schema: &Schema, known: &Schema) -> tupleview::Result<Schema> {
 
 fn type_within(theirs: &FieldType, known: &DataType) -> tupleview::Result<FieldType> {
     let data_type = match (theirs.data_type(), known) {
-        (DataType::List(item), DataType::List(known)) => {
-            DataType::list(type_within(item, known.data_type())?)
-        }
+        (
+            list @ (DataType::List(item) | DataType::FixedList(item, _)),
+            DataType::List(known) | DataType::FixedList(known, _),
+        ) => list.with_item(type_within(item, known.data_type())?),
         (DataType::Struct(fields), DataType::Struct(known)) => {
             DataType::Struct(within(fields, known)?)
         }

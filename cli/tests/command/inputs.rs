@@ -88,3 +88,20 @@ fn the_names_of_folders_are_columns() {
     folder.write_part("both/n=2/0.parquet", 3);
     folder.run("pack both -o t.tv").says(1, &["n=2", "another value"]);
 }
+
+#[test]
+fn uuids_vectors_and_nanoseconds_go_through_every_format() {
+    let (folder, schema) = (Folder::new(), "id:uuid, v:list<f32,2>, took:duration_ns");
+    let id = "67e55044-10b1-426f-9247-bb680e5fe0c8";
+    let row = format!("{{\"id\":\"{id}\",\"v\":[0.5,1.0],\"took\":1500}}\n");
+    folder.pack(&row, &["--schema", schema, "--key", "id"]).ok();
+    assert_eq!(folder.run(&format!("get t.tv {id}")).ok(), row);
+    for format in ["parquet", "arrow", "csv", "jsonl"] {
+        folder.run(&format!("cat t.tv -o out.{format}")).ok();
+        folder.run(&format!("pack out.{format} -o table --append")).says(0, &[]);
+    }
+    assert_eq!(folder.run("cat table").ok(), row.repeat(4));
+    assert!(folder.run("inspect table").ok().contains(schema));
+    folder.write("long.jsonl", row.replace("1.0]", "1.0,2.0]"));
+    folder.run("pack long.jsonl -o table --append").says(1, &["\"v\""]);
+}

@@ -3,12 +3,13 @@
 import datetime as dt
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, final
 
 from . import _native
 from ._write import Target, put, schema_text
 
 
+@final
 class Dataset(_native.Rows):
     """The table in a folder. It is read as `open` gives it, and each change is one commit.
 

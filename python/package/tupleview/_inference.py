@@ -129,7 +129,7 @@ class Place:
         if letter in "Mm":
             unit = value.dtype.str.partition("[")[2].strip("0123456789]")
             kind = "duration" if letter == "m" else "date" if unit in "YMWD" else "timestamp"
-            return None if value != value else kind + "_ns" * (unit == "ns")
+            return None if str(value) == "NaT" else kind + "_ns" * (unit == "ns")
         if letter in "bUS":
             return {"b": "bool", "U": "text", "S": "binary"}[letter]
         raise self._unknown(str(value.dtype))

@@ -63,10 +63,10 @@ def _from_pandas(frame: Any) -> Any:
 
 def values_of(name: str, column: Any) -> Any:
     """The values of one column in a dict of columns. In pandas a NaN stands for a missing one."""
-    if isinstance(column, str | bytes | Mapping) or not isinstance(column, Iterable):
-        raise TypeError(f"column {name!r} is no list of values; for one row, pass [row]")
     if is_a(column, "pandas", "Series"):
         return [None if gap else value for value, gap in zip(column, column.isna(), strict=True)]
+    if isinstance(column, str | bytes | Mapping) or not isinstance(column, Iterable):
+        raise TypeError(f"column {name!r} is no list of values; for one row, pass [row]")
     if is_arrow(column):
         raise TypeError(f"column {name!r} is Arrow data; pass it in a table or a DataFrame")
     return column if isinstance(column, Sized) else list(column)
@@ -102,12 +102,12 @@ def _refuse_duckdb_losses(column: str, kind: Any) -> None:
 
 def _refuse_hidden_extensions(column: str, kind: Any) -> None:
     """The library refuses extension types that it does not know, but cannot see a dictionary's."""
-    if name := getattr(getattr(kind, "value_type", None), "extension_name", None):
-        if sys.modules["pyarrow"].types.is_dictionary(kind):
-            raise TypeError(
-                f"column {column!r} has categories of the type {name}, whose meaning would be "
-                "lost; convert it to a plain type first, such as text"
-            )
+    is_dictionary = sys.modules["pyarrow"].types.is_dictionary(kind)
+    if is_dictionary and (name := getattr(kind.value_type, "extension_name", None)):
+        raise TypeError(
+            f"column {column!r} has categories of the type {name}, whose meaning would be lost; "
+            "convert it to a plain type first, such as text"
+        )
     for index in range(kind.num_fields):
         _refuse_hidden_extensions(column, kind.field(index).type)
 

@@ -43,7 +43,7 @@ impl Values {
 pub struct Constant {
     desc: TupleDesc,
     tuple: Vec<u8>,
-    /// Of that one value.
+    /// An array that holds just that value.
     array: ArrayRef,
 }
 

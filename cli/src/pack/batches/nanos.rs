@@ -1,4 +1,4 @@
-//! Which columns have a timestamp that needs its nanoseconds. The others are packed in microseconds.
+//! Which columns have a timestamp or a duration that needs its nanoseconds. The others are packed in microseconds.
 
 use std::collections::BTreeSet;
 
@@ -57,7 +57,10 @@ fn in_micros(field_type: &FieldType) -> tupleview::Result<FieldType> {
     let data_type = match field_type.data_type() {
         DataType::TimestampNs => DataType::Timestamp,
         DataType::TimestampTzNs => DataType::TimestampTz,
-        DataType::List(item) => DataType::list(in_micros(item)?),
+        DataType::DurationNs => DataType::Duration,
+        list @ (DataType::List(item) | DataType::FixedList(item, _)) => {
+            list.with_item(in_micros(item)?)
+        }
         DataType::Map(key, value) => DataType::map(in_micros(key)?, in_micros(value)?),
         DataType::Struct(schema) => DataType::Struct(schema_in_micros(schema)?),
         other => other.clone(),

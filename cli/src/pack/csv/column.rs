@@ -25,12 +25,12 @@ struct Reading {
 pub struct Column {
     readings: [Reading; Spelling::ALL.len()],
     pub has_null: bool,
-    /// Such as `NA`, which is NULL unless the column is text.
+    /// A word such as `NA` that was seen. It is NULL unless the column is text.
     null_word: Option<&'static str>,
-    /// In a cell that some spelling changes.
+    /// Whether a cell has a comma that some spelling would read as part of a number.
     has_comma: bool,
     has_point: bool,
-    /// In a cell such as `1.480.000`.
+    /// Whether points group the thousands of a cell, as in `1.480.000`.
     pub has_point_groups: bool,
     /// Some cell has one point or none, as `3.250` and `875` do.
     has_few_points: bool,

@@ -29,7 +29,7 @@ impl<'a> Names<'a> {
     }
 }
 
-/// `Due  Date` as `due_date`.
+/// Turns `Due  Date` into `due_date`.
 fn fold(name: &str) -> String {
     Vec::from_iter(name.split_whitespace()).join("_").to_lowercase()
 }

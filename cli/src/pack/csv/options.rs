@@ -109,9 +109,8 @@ impl CsvArgs {
             Date | Timestamp | TimestampTz | TimestampNs | TimestampTzNs => {
                 self.date_order().unwrap_or(Spelling::YearFirst)
             }
-            Bool | Time | Text | Binary | FixedBinary(_) | List(_) | Map(..) | Struct(_) => {
-                Spelling::Plain
-            }
+            Bool | Time | Text | Binary | FixedBinary(_) | Uuid | List(_) | FixedList(..)
+            | Map(..) | Struct(_) => Spelling::Plain,
             _ => self.decimal().unwrap_or(Spelling::Plain),
         }
     }
