@@ -3,31 +3,36 @@
 Every path must be visible, under the same name, to the driver and to every executor.
 """
 
+import json
 import os
-import shutil
+import pickle
+import re
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
 
 import pyarrow as pa
-from pyspark.sql import SparkSession
-from pyspark.sql.datasource import (
-    DataSource,
-    DataSourceArrowWriter,
-    DataSourceReader,
-    InputPartition,
-    WriterCommitMessage,
-)
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql import Column, DataFrame, SparkSession, functions
+from pyspark.sql.datasource import DataSource, DataSourceArrowWriter, DataSourceReader
+from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
-from . import _native, _times
-from ._write import write
+from . import _native, _spark_types
+from ._spark_read import FilteringReader, Reader
+from ._spark_write import Writer
 
-__all__ = ["register"]
+__all__ = ["load", "register"]
 
 _ROWS_PER_PARTITION = 1_000_000
+_PUSHDOWN_SETTING = "spark.sql.python.filterPushdown.enabled"
+# The option by which `load` tells the source that every query will push the same filters.
+_HAS_FIXED_FILTERS = "_hasFixedFilters"
+
+# Spark gives a Python source the options of a catalog table when it creates the table, and never
+# again. It does keep the schema, so the options travel in the metadata of the columns. The key is
+# one that Spark removes when it makes a new table from a query; under a key of our own, a copy of
+# the table would inherit the path of the original. Spark heeds it only on a file's metadata column.
+_CATALOG_KEY = "__file_source_generated_metadata_col"
+_CATALOG_OPTIONS = "path", "table", "version", "guess", "rowsperpartition"
 
 
 def register(spark: SparkSession) -> None:
@@ -35,121 +40,109 @@ def register(spark: SparkSession) -> None:
     spark.dataSource.register(_Source)
 
 
+def load(
+    spark: SparkSession,
+    path: str | os.PathLike[str],
+    *,
+    where: Column | str,
+    **options: str | int | bool,
+) -> DataFrame:
+    """The rows of a table that pass `where`, found by the table's key as far as that can be done.
+
+    It has the rows of `spark.read.format("tupleview").options(...).load(path).where(where)`. The
+    key is used only if `spark.sql.python.filterPushdown.enabled` is on. Call `register` first.
+    """
+    reader = spark.read.format("tupleview").options(**options)
+    if str(spark.conf.get(_PUSHDOWN_SETTING)).lower() != "true":
+        return reader.load(os.fspath(path)).where(where)
+    frame = reader.option(_HAS_FIXED_FILTERS, True).load(os.fspath(path)).where(where)
+    # Spark 4.3 keeps one plan for each loaded frame, the last into which it pushed filters, and
+    # runs it for every query on that frame. A query with other filters would lose rows. No filter
+    # moves down through an observation, so the source sees `where` and nothing else.
+    return frame.observe(f"tupleview-{uuid.uuid4().hex}", functions.count(functions.lit(1)))
+
+
 def _names(option: str) -> list[str]:
     return [name.strip() for name in option.split(",")]
 
 
+def _number(options: Mapping[str, str], name: str, least: int) -> int | None:
+    text = options.get(name.lower())
+    if text is not None and not (text.isdecimal() and int(text) >= least):
+        raise ValueError(f"the option {name} is a whole number from {least} up, not {text!r}")
+    return None if text is None else int(text)
+
+
+def _flag(options: Mapping[str, str], name: str) -> bool:
+    text = options.get(name.lower(), "false")
+    if text.lower() not in ("true", "false"):
+        raise ValueError(f"the option {name} is true or false, not {text!r}")
+    return text.lower() == "true"
+
+
 def _path(options: Mapping[str, str]) -> str:
-    if "path" not in options:
-        raise ValueError("give one path to load() or save()")
-    path = options["path"].removeprefix("file://").removeprefix("file:")
-    if "://" in path:
-        raise ValueError(f"{path} is a URL; tupleview needs a path that every executor has mounted")
+    if not options.get("path"):
+        raise ValueError(
+            "give one path to load() or save(); a catalog table can only be read, and only if "
+            "CREATE TABLE had a path and no list of columns"
+        )
+    given = options["path"]
+    path = re.sub("^file:(//(localhost)?(?=/)|(?!//))", "", given, flags=re.IGNORECASE)
+    has_scheme = re.match("[A-Za-z][A-Za-z0-9+.-]*:", path) and not os.path.splitdrive(path)[0]
+    if has_scheme or "://" in path:
+        raise ValueError(
+            f"{given} is a URL; tupleview needs a path that every executor has mounted"
+        )
     return os.path.abspath(path)
 
 
-def _in_spark(kind: pa.DataType) -> pa.DataType:
-    """The nearest type that Spark has. Casting to it is exact, or fails."""
+def _open(options: Mapping[str, str]) -> _native.Rows:
+    return _native.open(
+        _path(options),
+        table=options.get("table"),
+        version=_number(options, "version", 0),
+        guess=_flag(options, "guess"),
+    )
 
-    def inner(field: pa.Field) -> pa.Field:
-        return field.with_type(_in_spark(field.type))
 
-    if pa.types.is_unsigned_integer(kind):
-        wider = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
-        return wider[kind.bit_width]
-    if pa.types.is_fixed_size_binary(kind):
-        return pa.binary()
-    if pa.types.is_timestamp(kind):
-        return pa.timestamp("us", kind.tz and "UTC")
-    if pa.types.is_map(kind):
-        return pa.map_(inner(kind.key_field), inner(kind.item_field))
-    if pa.types.is_list(kind):
-        return pa.list_(inner(kind.value_field))
-    if pa.types.is_struct(kind):
-        return pa.struct([inner(field) for field in kind])
-    return kind
+def _catalog_options(schema: StructType) -> dict[str, str]:
+    marks = (field.metadata[_CATALOG_KEY] for field in schema if _CATALOG_KEY in field.metadata)
+    return dict(json.loads(next(marks, "{}")))
 
 
 class _Source(DataSource):
+    # The table that gave the schema. Spark sends the source to every task, so it stays pickled.
+    _pinned: bytes | None = None
+
     @classmethod
     def name(cls) -> str:
         return "tupleview"
 
-    def _open(self) -> _native.Rows:
-        return _native.open(_path(self.options), table=self.options.get("table"))
-
     def schema(self) -> StructType:
-        rows = self._open()
+        rows = _open(self.options)
+        self._pinned = pickle.dumps(rows)
         if "columns" in self.options:
             rows = rows.select(_names(self.options["columns"]))
-        return from_arrow_schema(pa.schema(_in_spark(pa.struct(pa.schema(rows)))))
+        schema = from_arrow_schema(pa.schema(map(_spark_types.nearest, pa.schema(rows))))
+        # Only CREATE TABLE gives this option.
+        if "provider" not in self.options:
+            return schema
+        # The catalog's schema outlives this version, and a later one may have NULLs.
+        schema = schema.toNullable()
+        kept = {name: self.options[name] for name in _CATALOG_OPTIONS if name in self.options}
+        for field in schema:
+            field.metadata = {_CATALOG_KEY: json.dumps(kept)}
+        return schema
 
     def reader(self, schema: StructType) -> DataSourceReader:
-        step = int(self.options.get("rowsPerPartition", _ROWS_PER_PARTITION))
-        runs = _native.split(self._open().select(schema.names), step)
-        return _Reader(to_arrow_schema(schema, timezone="UTC"), runs)
+        options = dict(self.options)
+        if "path" not in options and "paths" not in options:
+            options = _catalog_options(schema) | options
+        rows = _open(options) if self._pinned is None else pickle.loads(self._pinned)
+        step = _number(options, "rowsPerPartition", 1) or _ROWS_PER_PARTITION
+        reader = FilteringReader if _flag(options, _HAS_FIXED_FILTERS) else Reader
+        return reader(rows, schema, step)
 
     def writer(self, schema: StructType, overwrite: bool) -> DataSourceArrowWriter:
-        folder, columns = _path(self.options), to_arrow_schema(schema, timezone="UTC")
-        types, key, version = _native.plan(columns, folder, overwrite)
-        if "key" in self.options:
-            key = _names(self.options["key"])
-        # A name that starts with `_` is no part of the table.
-        staging = os.path.join(folder, f"_staging-{uuid.uuid4().hex}")
-        return _Writer(folder, staging, columns, types, key, overwrite, version)
-
-
-@dataclass
-class _Reader(DataSourceReader):
-    columns: pa.Schema
-    runs: list[tuple[dict[str, Any], int, int]]
-
-    def partitions(self) -> Sequence[InputPartition]:
-        return [InputPartition(run) for run in self.runs] or [InputPartition(None)]
-
-    def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
-        if partition.value is not None:
-            origin, start, stop = partition.value
-            scan = _native.reopen(origin, self.columns.names).scan(start, stop)
-            for batch in pa.RecordBatchReader.from_stream(scan):
-                yield _times.cast(batch, self.columns)
-
-
-@dataclass
-class _Written(WriterCommitMessage):
-    path: str
-    rows: int
-
-
-@dataclass
-class _Writer(DataSourceArrowWriter):
-    """Each attempt of a task writes a file of its own. Only those that Spark accepts move in."""
-
-    folder: str
-    staging: str
-    columns: pa.Schema
-    types: str
-    key: list[str]
-    overwrite: bool
-    version: int
-
-    def write(self, iterator: Iterator[pa.RecordBatch]) -> _Written:
-        os.makedirs(self.staging, exist_ok=True)
-        path = os.path.join(self.staging, f"{uuid.uuid4().hex}.tv")
-        batches = (_times.cast(batch, self.columns) for batch in iterator)
-        stream = pa.RecordBatchReader.from_batches(self.columns, batches)
-        return _Written(path, write(path, stream, key=self.key, schema=self.types))
-
-    def commit(self, messages: list[WriterCommitMessage | None]) -> None:
-        written = [message for message in messages if isinstance(message, _Written)]
-        try:
-            if len(written) != len(messages):
-                raise RuntimeError("a task reported no file, so nothing is committed")
-            # A table with no rows still needs a file for its schema.
-            files = [file.path for file in written if file.rows] or [self.write(iter([])).path]
-            _native.move_in(self.folder, files, self.overwrite, self.version)
-        finally:
-            self.abort(messages)
-
-    def abort(self, messages: list[WriterCommitMessage | None]) -> None:
-        shutil.rmtree(self.staging, ignore_errors=True)
+        key = _names(self.options["key"]) if "key" in self.options else None
+        return Writer(_path(self.options), schema, key, overwrite)
