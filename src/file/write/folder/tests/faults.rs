@@ -147,8 +147,14 @@ fn count_operations(prepare: Step, change: Step) -> usize {
     let (home, count) = (tempfile::tempdir().unwrap(), Rc::new(RefCell::new(0)));
     prepare(&home.path().join("t")).unwrap();
     let counter = Rc::clone(&count);
-    hook::during(move |_, _| Ok(*counter.borrow_mut() += 1), || change(&home.path().join("t")))
-        .unwrap();
+    hook::during(
+        move |_, _| {
+            *counter.borrow_mut() += 1;
+            Ok(())
+        },
+        || change(&home.path().join("t")),
+    )
+    .unwrap();
     count.take()
 }
 
