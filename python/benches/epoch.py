@@ -25,8 +25,8 @@ def stacked(rows: list[Any]) -> tuple[list[bytes], Any]:
     return [row[0] for row in rows], vectors.reshape(-1, WIDTH)
 
 
-def ours(path: Path, mmap: bool) -> Fetch:
-    rows = tupleview.open(path, mmap=mmap)
+def ours(path: Path, **options: Any) -> Fetch:
+    rows = tupleview.open(path, **options)
 
     def fetch(numbers: list[int]) -> tuple[list[bytes], Any]:
         batch = rows.take(numbers)
@@ -79,8 +79,12 @@ def main(folder: Path) -> None:
         "SQLite": in_sqlite(folder / "sqlite", rows),
         "Arrow IPC, mapped": in_arrow(folder / "arrow", table),
     }
-    contenders = {"tupleview, mapped": ours(folder / "tv", True)}
-    contenders |= {"tupleview, safe": ours(folder / "tv", False), **peers}
+    contenders = {
+        "tupleview, mapped": ours(folder / "tv", mmap=True),
+        "tupleview, default": ours(folder / "tv"),
+        "tupleview, small cache": ours(folder / "tv", cache_bytes=16 << 20),
+        **peers,
+    }
 
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(ROUNDS):

@@ -37,8 +37,8 @@ def flights() -> pa.Table:
     return table.append_column("id", [list(map(key_of, range(len(table))))]).combine_chunks()
 
 
-def ours(path: Path, mmap: bool) -> Ways:
-    rows = tupleview.open(path, mmap=mmap)
+def ours(path: Path, **options: Any) -> Ways:
+    rows = tupleview.open(path, **options)
     return rows.__getitem__, lambda key: rows.find(key)[0], lambda at: pa.table(rows.take(at))
 
 
@@ -130,9 +130,10 @@ def main(folder: Path) -> None:
     table = flights()
     rows = table.to_pylist()
     tupleview.write(folder / "tv", table, key="id")
-    files = {"tupleview, mapped": "tv", "tupleview, safe": "tv"}
+    files = {"tupleview, mapped": "tv", "tupleview, default": "tv", "tupleview, small cache": "tv"}
     files |= {"LMDB with msgpack": "lmdb", "SQLite": "sqlite", "Arrow IPC, mapped": "arrow"}
-    ways = [ours(folder / "tv", True), ours(folder / "tv", False)]
+    ways = [ours(folder / "tv", mmap=True), ours(folder / "tv")]
+    ways += [ours(folder / "tv", cache_bytes=16 << 20)]
     ways += [in_lmdb(folder / "lmdb", table, rows), in_sqlite(folder / "sqlite", table, rows)]
     contenders = dict(zip(files, [*ways, in_arrow(folder / "arrow", table)], strict=True))
     # Touch every page, and keep the collector from walking the expected rows.
@@ -150,7 +151,7 @@ def main(folder: Path) -> None:
         pairs = zip((each[name] for each in times), fastest, strict=True)
         cells = " | ".join(f"{own:.1f} µs ({peer / own:.2f})" for own, peer in pairs)
         print(f"| {name} | {cells} | {(folder / file).stat().st_size / 1e6:.0f} MB |")
-    for name, mmap in ("mapped", True), ("safe", False):
+    for name, mmap in ("mapped", True), ("default", False):
         opened = tupleview.open(folder / "tv", mmap=mmap)
         opened.take(range(0, len(rows), 4))
         print(f"lookup / take, {name}: {lookup_over_take(opened):.2f}")

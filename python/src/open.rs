@@ -23,7 +23,7 @@ use crate::source::{Mududb, Source, changed};
 /// `version` opens an earlier version of a folder. `guess=True` opens a MuduDB table even if its
 /// files do not decide which row of some key is the live one.
 #[pyfunction]
-#[pyo3(signature = (path, *, table = None, version = None, guess = false, mmap = false, cache_bytes = 64 << 20))]
+#[pyo3(signature = (path, *, table = None, version = None, guess = false, mmap = false, cache_bytes = 256 << 20))]
 pub fn open(
     py: Python<'_>,
     path: PathBuf,

@@ -98,16 +98,6 @@ def nearest(field: pa.Field) -> pa.Field:
     return pa.field(field.name, _rebuilt(kind, lambda _, part: nearest(part)), field.nullable)
 
 
-def with_uuids(field: pa.Field, stored: pa.Field) -> pa.Field:
-    """Spark's field, with a UUID in place of the text wherever the table stores one."""
-    if kind_of(stored) == "uuid" and kind_of(field) == "text":
-        return field.with_type(pa.uuid())
-    parts = _parts(stored.type)
-    return field.with_type(
-        _rebuilt(field.type, lambda step, part: with_uuids(part, parts.get(step, part)))
-    )
-
-
 def _places(
     field: pa.Field, stored: pa.Field | None, path: str
 ) -> Iterator[tuple[str, pa.Field, pa.Field]]:
@@ -191,8 +181,6 @@ def _nested(array: pa.Array, to: pa.DataType, parts: dict[str, pa.Field], path: 
 def _scalars(array: pa.Array, to: pa.DataType) -> pa.Array:
     if types.is_struct(to):
         return pa.array([{} if is_valid else None for is_valid in array.is_valid().to_pylist()], to)
-    if to == pa.uuid():
-        return _parse_uuids(array)
     if array.type == pa.uuid():
         return _format_uuids(array.storage) if types.is_string(to) else array.storage.cast(to)
     if types.is_decimal(to):
@@ -214,14 +202,6 @@ def _format_uuids(array: pa.Array) -> pa.Array:
     digits = _recoded(array, binascii.hexlify, 32).cast(pa.binary())
     groups = [pc.binary_slice(digits, start, stop) for start, stop in _UUID_GROUPS]
     return pc.binary_join_element_wise(*groups, b"-").cast(pa.string())
-
-
-def _parse_uuids(array: pa.Array) -> pa.Array:
-    is_uuid = pc.match_substring_regex(array, f"^{UUID_PATTERN}$", ignore_case=True)
-    _require(is_uuid, array, "is not a UUID")
-    digits = pc.replace_substring(array, "-", "").fill_null("0" * 32).cast(pa.binary(32))
-    values = pc.if_else(array.is_valid(), _recoded(digits, binascii.unhexlify, 16), None)
-    return pa.ExtensionArray.from_storage(pa.uuid(), values)
 
 
 def _recoded(array: pa.Array, recode: Callable[[Any], bytes], width: int) -> pa.Array:

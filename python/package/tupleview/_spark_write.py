@@ -40,13 +40,13 @@ class Writer(DataSourceArrowWriter):
         stored = pa.schema(_native.Schema(self.types))
         for field in given:
             _spark_types.check_storable(field, stored.field(field.name))
-        self.columns = pa.schema(_spark_types.with_uuids(it, stored.field(it.name)) for it in given)
+        self.columns = given
         if key is not None and key != self.key:
             self._check_new_key(key)
             self.key = key
 
     def _check_new_key(self, key: list[str]) -> None:
-        if not self.overwrite and _holds_a_table(self.folder):
+        if not self.overwrite and _native.newest(self.folder) is not None:
             own = f"the key ({', '.join(self.key)})" if self.key else "no key"
             raise ValueError(
                 f"the new rows have the key ({', '.join(key)}), and the table {own}; "
@@ -79,12 +79,3 @@ class Writer(DataSourceArrowWriter):
 
     def abort(self, messages: list[WriterCommitMessage | None]) -> None:
         shutil.rmtree(self.staging, ignore_errors=True)
-
-
-def _holds_a_table(folder: str) -> bool:
-    """`plan` has already refused a folder whose table does not open."""
-    try:
-        _native.open(folder)
-    except _native.Error:
-        return False
-    return True

@@ -36,7 +36,7 @@ impl<S: Fetch> Outline<S> {
     /// of the page size. A page starts about half a row past that, which leaves room for error.
     #[inline(always)]
     pub fn guess_page(&self, locator: u64) {
-        if let Some(dense) = self.dense().filter(|_| S::IS_IN_MEMORY) {
+        if let Some(dense) = self.dense().filter(|_| self.storage.keeps_rows()) {
             let (number, slot) = dense.locators.split(locator);
             let mark = number.wrapping_mul(self.page_size as u64);
             let row = page_len(1 << dense.locators.slot_bits, slot * dense.row_bytes);
@@ -48,7 +48,7 @@ impl<S: Fetch> Outline<S> {
     /// Before a slot is read: its row, if all rows of the page are as long.
     #[inline(always)]
     pub fn guess_record(&self, Span { number, bytes, rows, .. }: &Span, slot: usize) {
-        if S::IS_IN_MEMORY {
+        if self.storage.keeps_rows() {
             let (len, count) = ((bytes.end - bytes.start) as u32, (rows.end - rows.start) as u32);
             let [slot, row] = self.frame.guess(len, count, slot as u32);
             guess::<1>(self.storage.peek(*number, bytes.start, slot.into()));

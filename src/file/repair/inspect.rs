@@ -88,7 +88,7 @@ impl<S: Storage> Table<S> {
             Ok(PageReport::new(
                 file.frame,
                 bytes.start,
-                file.storage.share(page),
+                file.storage.share_whole(page),
                 Some(kind),
                 faults,
             ))
@@ -166,7 +166,7 @@ impl LoosePages {
                 .unwrap_or(self.page_size);
             let page = self.file.read(offset..self.file.size().min(offset + len))?;
             let faults = self.frame.faults(&page);
-            Ok(PageReport::new(self.frame, offset, self.file.share(page), None, faults))
+            Ok(PageReport::new(self.frame, offset, self.file.share_whole(page), None, faults))
         };
         report().map_err(|error: Error| error.in_file(&self.path))
     }

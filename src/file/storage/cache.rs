@@ -1,9 +1,9 @@
 //! The pages that have passed their checks, within a bound on their bytes.
 //!
 //! The pages of directories and indexes settle for good, as far as there is room, so that reading one
-//! takes no lock. All other pages come and go in the room that is left.
+//! takes no lock. So do all the pages of a table that fits. Other pages come and go in the room that is left.
 
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use quick_cache::Weighter;
@@ -45,6 +45,8 @@ struct Shared {
     /// A page has only one seat that it can settle in. The number of benches is a power of two.
     benches: Box<[Bench]>,
     settled_bytes: Mutex<usize>,
+    /// Whether there is room for the whole table, so that no page will ever have to go.
+    holds_all: AtomicBool,
     passing: quick_cache::sync::Cache<Key, Arc<[u8]>, ByLength>,
     /// The bytes that have never been used.
     unused: AtomicUsize,
@@ -63,6 +65,7 @@ impl Cache {
             bytes,
             benches: (0..benches).map(|_| Bench::new()).collect(),
             settled_bytes: 0.into(),
+            holds_all: false.into(),
             passing: quick_cache::sync::Cache::with_weighter(most, bytes as u64, ByLength),
             unused: bytes.into(),
             passed_over: (0..most.div_ceil(4)).map(|_| AtomicU32::new(0)).collect(),
@@ -76,6 +79,20 @@ impl Cache {
         let mut files = self.0.files.lock().unwrap_or_else(PoisonError::into_inner);
         *files += count;
         *files - count
+    }
+
+    /// Says how large all the files are that will share this cache.
+    pub(in crate::file) fn expect_bytes(&self, total: u64) {
+        self.0.holds_all.store(total <= self.room_to_settle() as u64, Relaxed);
+    }
+
+    fn room_to_settle(&self) -> usize {
+        self.0.bytes - self.0.bytes / PARTS
+    }
+
+    #[inline(always)]
+    pub(super) fn settles(&self, role: Role) -> bool {
+        role == Role::Guide || self.0.holds_all.load(Relaxed)
     }
 
     /// The files that those who share this cache keep open.
@@ -114,7 +131,7 @@ impl Cache {
             passed_over[(hash >> 32) as usize % passed_over.len()].swap(hash as u32, Relaxed)
                 == hash as u32
         };
-        let has_settled = role == Role::Guide && self.settle(key, page);
+        let has_settled = self.settles(role) && self.settle(key, page);
         if !has_settled && (has_room || is_wanted_again()) {
             passing.insert(key, page.into());
         }
@@ -124,7 +141,7 @@ impl Cache {
         let (Shared { bytes, settled_bytes, passing, .. }, (bench, seat)) =
             (&*self.0, self.seat_of(key));
         let mut settled_bytes = settled_bytes.lock().unwrap_or_else(PoisonError::into_inner);
-        if *settled_bytes + page.len() > bytes - bytes / PARTS {
+        if *settled_bytes + page.len() > self.room_to_settle() {
             return false;
         }
         let seat = &bench.get_or_init(|| Box::new([const { OnceLock::new() }; _]))[seat];

@@ -66,9 +66,20 @@ pub trait Fetch: Sized + Send + Sync + 'static {
     /// Runs `check` for a page in a window, unless those very bytes have passed before.
     fn check_once(&self, number: u64, check: impl FnOnce() -> Result<()>) -> Result<()>;
 
+    /// Whether [`Self::peek`] can give the data pages that have been read, so that looking ahead pays.
+    #[inline(always)]
+    fn keeps_rows(&self) -> bool {
+        Self::IS_IN_MEMORY
+    }
+
     /// Unchecked bytes from some way into the page of this number and start, as many as are at hand.
     fn peek(&self, number: u64, start: u64, within: u64) -> &[u8];
 
-    /// Gives bytes of this file an owner. It copies them only if nothing keeps them.
-    fn share(&self, bytes: Self::Bytes<'_>) -> Bytes;
+    /// Gives a part of a page an owner. It copies those bytes only if they cannot be shared.
+    fn share(&self, page: Self::Bytes<'_>, part: Range<usize>) -> Bytes;
+
+    fn share_whole(&self, page: Self::Bytes<'_>) -> Bytes {
+        let whole = 0..page.len();
+        self.share(page, whole)
+    }
 }

@@ -99,8 +99,8 @@ impl Fetch for Memory {
         self.bytes.get(start.wrapping_add(within) as usize..).unwrap_or_default()
     }
 
-    fn share(&self, bytes: &[u8]) -> Bytes {
-        self.bytes.slice_ref(bytes)
+    fn share(&self, page: &[u8], part: Range<usize>) -> Bytes {
+        self.bytes.slice_ref(&page[part])
     }
 }
 

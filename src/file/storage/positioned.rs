@@ -122,7 +122,7 @@ impl Fetch for Positioned {
         role: Role,
         check: impl FnOnce(&[u8]) -> Result<()>,
     ) -> Result<Page<'_>> {
-        match (role == Role::Guide).then(|| self.cache.settled((self.file, number))).flatten() {
+        match self.cache.settles(role).then(|| self.cache.settled((self.file, number))).flatten() {
             Some(page) => Ok(Page::Settled(page)),
             None => self.unsettled_page(number, bytes, role, check),
         }
@@ -150,15 +150,20 @@ impl Fetch for Positioned {
     }
 
     #[inline(always)]
+    fn keeps_rows(&self) -> bool {
+        self.cache.settles(Role::Rows)
+    }
+
+    #[inline(always)]
     fn peek(&self, number: u64, _: u64, within: u64) -> &[u8] {
         let page = self.cache.settled((self.file, number));
         page.and_then(|page| page.get(within as usize..)).unwrap_or_default()
     }
 
-    fn share(&self, bytes: Page<'_>) -> Bytes {
-        match bytes {
-            Page::Cached(page) => Bytes::from_owner(page),
-            page => Bytes::copy_from_slice(&page),
+    fn share(&self, page: Page<'_>, part: Range<usize>) -> Bytes {
+        match page {
+            Page::Cached(page) => Bytes::from_owner(page).slice(part),
+            page => Bytes::copy_from_slice(&page[part]),
         }
     }
 }

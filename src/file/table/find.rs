@@ -74,7 +74,7 @@ impl<S: Storage> Table<S> {
         iter::from_fn(move || {
             if ready.is_empty() {
                 ready.extend(keys.by_ref().take(BATCH).map(|key| self.find(key)));
-                if let Some(only) = self.only_part().filter(|_| S::IS_IN_MEMORY) {
+                if let Some(only) = self.only_part().filter(|it| it.file.storage.keeps_rows()) {
                     load_first_rows(only, ready.make_contiguous());
                 }
             }

@@ -53,7 +53,7 @@ impl<S: Storage> Table<S> {
     pub fn get_owned(&self, row: u64) -> Result<OwnedTuple> {
         let (Part { file, reading, .. }, span, slot) = self.place_of(row)?;
         let Record { page, bytes, at } = file.record(&span, slot)?;
-        reading.owned(file.storage.share(page).slice(bytes)).map_err(|it| file.blame_record(at, it))
+        reading.owned(file.storage.share(page, bytes)).map_err(|it| file.blame_record(at, it))
     }
 
     /// What [`get`](Self::get) gives for each of `rows`, in their order.
@@ -131,7 +131,9 @@ impl<'a, I: Iterator<Item = u64>, S: Storage> Iterator for GetMany<'a, I, S> {
         if self.ready.is_empty() {
             let len =
                 self.rows.iter_mut().zip(&mut self.wanted).map(|(place, row)| *place = row).count();
-            if S::IS_IN_MEMORY {
+            if S::IS_IN_MEMORY
+                || self.table.only_part().is_some_and(|it| it.file.storage.keeps_rows())
+            {
                 self.table.load_rows(&self.rows[..len]);
             }
             self.ready = 0..len;

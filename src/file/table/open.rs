@@ -85,6 +85,7 @@ impl ReadOptions {
     }
 
     /// The most bytes of pages that a [`FileReader`] keeps, for all its files together: 64 MiB by default.
+    /// Reads are fastest if the whole table fits in fifteen sixteenths of that.
     pub fn cache_bytes(self, bytes: usize) -> Self {
         Self { cache_bytes: Some(bytes), ..self }
     }
@@ -102,16 +103,17 @@ impl ReadOptions {
     /// The error names the file.
     pub fn reader(&self, path: impl AsRef<Path>) -> Result<FileReader> {
         self.reopenable(path.as_ref(), |options, path, origin| {
-            let cache = options.cache();
-            if origin.folder.is_some() {
-                return options.file_or_folder(path, origin, pooled(&cache));
-            }
-            // A file that stays open can still be read after it is replaced.
-            let load: Load<_> = Box::new(move |open, _| {
-                let file = open().map_err(|cause| Error::io("open the file", &cause))?;
-                Positioned::new(Arc::new(file), &cache)
-            });
-            options.file_or_folder(path, origin, load)
+            options.cached(|cache| {
+                if origin.folder.is_some() {
+                    return options.file_or_folder(path, origin, pooled(&cache));
+                }
+                // A file that stays open can still be read after it is replaced.
+                let load: Load<_> = Box::new(move |open, _| {
+                    let file = open().map_err(|cause| Error::io("open the file", &cause))?;
+                    Positioned::new(Arc::new(file), &cache)
+                });
+                options.file_or_folder(path, origin, load)
+            })
         })
     }
 
@@ -120,7 +122,7 @@ impl ReadOptions {
     /// # Errors
     /// Fails if the source cannot be read, or as [`open_bytes`](Self::open_bytes) does.
     pub fn reader_from(&self, source: impl ReadAt + 'static) -> Result<FileReader> {
-        self.one_file(Positioned::new(Arc::new(source), &self.cache())?)
+        self.cached(|cache| self.one_file(Positioned::new(Arc::new(source), &cache)?))
     }
 
     /// Opens these `.tv` files as one table, which has the schema and the key of the last. They are
@@ -129,7 +131,7 @@ impl ReadOptions {
     /// # Errors
     /// Fails if there is no path, or as [`reader`](Self::reader) does.
     pub fn reader_of(&self, paths: &[impl AsRef<Path>]) -> Result<FileReader> {
-        self.listed_by_caller(paths, pooled(&self.cache()))
+        self.cached(|cache| self.listed_by_caller(paths, pooled(&cache)))
     }
 
     /// Reads a whole file, or all the files of a folder, into memory. Later changes to them do no harm.
@@ -195,6 +197,12 @@ impl ReadOptions {
 
     fn cache(&self) -> Cache {
         Cache::new(self.cache_bytes.unwrap_or(DEFAULT_CACHE_BYTES))
+    }
+
+    /// Opens a table with a cache of its own.
+    fn cached(&self, open: impl FnOnce(Cache) -> Result<FileReader>) -> Result<FileReader> {
+        let cache = self.cache();
+        open(cache.clone()).inspect(|table| cache.expect_bytes(table.size()))
     }
 
     /// As [`Self::reader`] for a file, within the bounds on memory and open files that `cache` keeps.

@@ -35,7 +35,7 @@ impl<S: Storage> Table<S> {
     /// The same page with an owner.
     #[cfg(feature = "mududb")]
     pub(crate) fn shared_page(&self, number: u64) -> Result<Bytes> {
-        Ok(self.only_file()?.storage.share(self.slotted_page(number)?))
+        Ok(self.only_file()?.storage.share_whole(self.slotted_page(number)?))
     }
 
     /// The page and the slot of a row, within [its file](Self::file_of). Neither is checked.

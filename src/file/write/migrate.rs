@@ -26,8 +26,10 @@ use crate::{Evolution, Field, Layout, Schema, TupleDesc};
 /// | a float | the other float |
 /// | a decimal | any decimal |
 /// | `date` | `timestamp` or `timestamp_ns`, at midnight |
-/// | a timestamp | the same in the other unit |
+/// | a timestamp or a duration | the same in the other unit |
 /// | `text`, `binary`, `binary(n)` | `binary`, `binary(n)` |
+/// | `binary`, `binary(16)` | `uuid`, and back |
+/// | `list<T>` | `list<T,n>`, and back |
 ///
 /// ```
 /// use tupleview::file::{Migration, TupleFile, WriteOptions};
