@@ -247,7 +247,7 @@ def test_text_that_is_no_uuid_is_refused(tmp_path):
     tupleview.write(tmp_path, ids, schema="id:uuid?", append=True)
     save(tmp_path, pa.table({"id": [None, str(IDS[1]).upper()]}))
     assert [row["id"] for row in read(tmp_path)] == [str(IDS[0]), None, str(IDS[1])]
-    with pytest.raises(ValueError, match="'id'.*not a UUID"):
+    with pytest.raises(ValueError, match='"id".*expected a UUID'):
         save(tmp_path, pa.table({"id": ["sixteen letters!"]}))
 
 
