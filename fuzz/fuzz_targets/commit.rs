@@ -7,4 +7,6 @@ mod commits;
 
 use libfuzzer_sys::fuzz_target;
 
-fuzz_target!(|input: &[u8]| _ = commits::forgery_is_contained(input));
+fuzz_target!(|input: &[u8]| {
+    _ = commits::forgery_is_contained(input);
+});
