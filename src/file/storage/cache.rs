@@ -149,7 +149,10 @@ impl Cache {
             return false;
         }
         *settled_bytes += page.len();
-        passing.set_capacity((bytes - *settled_bytes) as u64);
+        // This locks every shard, and a table that fits cannot outgrow the cache anyway.
+        if !self.settles(Role::Rows) {
+            passing.set_capacity((bytes - *settled_bytes) as u64);
+        }
         seat.set((key, page.into())).is_ok()
     }
 }
