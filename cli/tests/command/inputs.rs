@@ -95,7 +95,7 @@ fn uuids_vectors_and_nanoseconds_go_through_every_format() {
     let id = "67e55044-10b1-426f-9247-bb680e5fe0c8";
     let row = format!("{{\"id\":\"{id}\",\"v\":[0.5,1.0],\"took\":1500}}\n");
     folder.pack(&row, &["--schema", schema, "--key", "id"]).ok();
-    assert_eq!(folder.run(&format!("get t.tv {id}")).ok(), row);
+    assert_eq!(folder.run(&format!("find t.tv {id}")).ok(), row);
     for format in ["parquet", "arrow", "csv", "jsonl"] {
         folder.run(&format!("cat t.tv -o out.{format}")).ok();
         folder.run(&format!("pack out.{format} -o table --append")).says(0, &[]);
