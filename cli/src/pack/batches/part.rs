@@ -97,5 +97,11 @@ pub fn guarded<T, E: Display>(format: &str, read: impl FnOnce() -> Result<T, E>)
         Ok(Err(cause)) => cause.to_string(),
         Err(_) => "it is damaged".into(),
     };
-    Err(Failure::data(format_args!("cannot read it as {format}: {cause}")))
+    let failure = Failure::data(format_args!("cannot read it as {format}: {cause}"));
+    // Polars adds such integers to Arrow, and the reader then refuses the whole schema.
+    if cause.contains("bit width of 128") {
+        let hint = "cast Polars' Int128 columns to String, and pack them with --type NAME:i128";
+        return Err(failure.hint(hint));
+    }
+    Err(failure)
 }
