@@ -127,7 +127,7 @@ impl Keys {
     /// An array has the values of the only field, and a table has a column for each field.
     fn add_arrow(&mut self, keys: &Bound<'_, PyAny>, key: &Schema) -> PyResult<()> {
         let mut arrays = keys.extract::<AnyArray>()?.into_reader()?;
-        let (field, names) = (Arc::clone(&arrays.field()), names(key));
+        let (field, names) = (Arc::clone(arrays.field()), names(key));
         while let Some(array) = keys.py().detach(|| next_array(&mut *arrays)) {
             let array = array?;
             let batch = match arrow_array::cast::AsArray::as_struct_opt(&array) {

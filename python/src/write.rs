@@ -92,7 +92,7 @@ impl Target {
 #[pyfunction]
 pub fn write_tables(target: Target, tables: &Bound<'_, PyAny>) -> PyResult<u64> {
     let (py, mut count) = (tables.py(), 0);
-    let mut open: Option<((Fields, HashMap<String, String>), FileWriter)> = None;
+    let mut open: Option<(_, FileWriter)> = None;
     let finish = |writer: FileWriter| py.detach(|| writer.finish()).map_err(raised);
     for table in tables.try_iter()? {
         let (table, types): (Bound<'_, PyAny>, HashMap<String, String>) = table?.extract()?;
