@@ -6,7 +6,6 @@ it rounds a double to a float, and refuses a NULL struct that has a required fie
 
 import binascii
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -199,14 +198,14 @@ def _require(is_good: pa.Array, array: pa.Array, otherwise: str) -> None:
 
 
 def _format_uuids(array: pa.Array) -> pa.Array:
-    digits = _recoded(array, binascii.hexlify, 32).cast(pa.binary())
+    digits = _in_hex(array).cast(pa.binary())
     groups = [pc.binary_slice(digits, start, stop) for start, stop in _UUID_GROUPS]
     return pc.binary_join_element_wise(*groups, b"-").cast(pa.string())
 
 
-def _recoded(array: pa.Array, recode: Callable[[Any], bytes], width: int) -> pa.Array:
-    """Values of a fixed size, all recoded in one call, each to `width` bytes."""
-    validity, data = array.buffers()
-    used = memoryview(data or b"")[: (array.offset + len(array)) * array.type.byte_width]
-    buffers = [validity, pa.py_buffer(recode(used))]
-    return pa.Array.from_buffers(pa.binary(width), len(array), buffers, offset=array.offset)
+def _in_hex(uuids: pa.Array) -> pa.Array:
+    """The 32 digits of each UUID, all made in one call."""
+    validity, data = uuids.buffers()
+    used = memoryview(data or b"")[: (uuids.offset + len(uuids)) * 16]
+    buffers = [validity, pa.py_buffer(binascii.hexlify(used))]
+    return pa.Array.from_buffers(pa.binary(32), len(uuids), buffers, offset=uuids.offset)
