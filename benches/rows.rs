@@ -1,4 +1,4 @@
-//! Opening, reading and building single rows. `benches/peers` has the full comparison.
+//! Opening, reading and building single rows. `benches/peers` compares them with other libraries.
 
 #[path = "peers/src/shared/mod.rs"]
 #[allow(dead_code, unused_imports, unused_macros, reason = "the scoreboard uses the rest")]
@@ -11,7 +11,6 @@ use criterion::{
     BatchSize, BenchmarkGroup, Criterion, Throughput, criterion_group, criterion_main,
 };
 use fastrand::Rng;
-use shared::archived::{NarrowRkyv, WideRkyv};
 use shared::codec::Codec;
 use shared::handles::{NarrowTuple, NestedRow, WideTuple, get_integer, get_text};
 use shared::workload::{Narrow, Nested, Script, Shape, VISITS, Wide, shuffled_order, table};
@@ -45,19 +44,10 @@ fn time_codec(group: &mut Group, mut codec: impl Codec) {
     time(group, "open_and_read", |order| codec.read(&rows, order));
 }
 
-fn time_beside_rkyv(mut group: Group, ours: impl Codec, mut rkyv: impl Codec) {
-    time_codec(&mut group, ours);
-    let packed = rkyv.pack();
-    let rows = packed.rows();
-    time(&mut group, "open_and_read_checked_rkyv", |order| rkyv.read(&rows, order));
-}
-
 fn rows(criterion: &mut Criterion) {
     let (narrow, wide) = (Narrow::values(Script::Ascii), Wide::values(Script::Ascii));
-    let ours = NarrowTuple::new(&narrow, TupleDesc::new);
-    time_beside_rkyv(group(criterion, "narrow"), ours, NarrowRkyv::new(&narrow));
-    let ours = WideTuple::new(&wide, TupleDesc::new);
-    time_beside_rkyv(group(criterion, "wide"), ours, WideRkyv::new(&wide));
+    time_codec(&mut group(criterion, "narrow"), NarrowTuple::new(&narrow, TupleDesc::new));
+    time_codec(&mut group(criterion, "wide"), WideTuple::new(&wide, TupleDesc::new));
     time_codec(&mut group(criterion, "nested"), NestedRow::new(&Nested::values(Script::Ascii)));
 }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use tupleview::file::FileReader;
-use tupleview::mududb::Finding;
+use tupleview::mududb::{Finding, Problem};
 
 use crate::console::{self, Progress, count, escaped};
 use crate::failure::{Failure, Faults, Result};
@@ -69,8 +69,10 @@ impl Found {
         }
         console::warning(finding.error());
         self.warnings += 1;
-        self.doubts +=
-            u64::from(matches!(finding.error().kind(), tupleview::ErrorKind::InDoubt { .. }));
+        self.doubts += u64::from(matches!(
+            finding.error().kind(),
+            tupleview::ErrorKind::MuduDb(Problem::InDoubt { .. })
+        ));
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use pyo3::create_exception;
 use pyo3::exceptions::{PyIndexError, PyKeyError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use tupleview::ErrorKind;
+use tupleview::mududb::Problem;
 
 create_exception!(
     tupleview,
@@ -17,7 +18,7 @@ create_exception!(
 pub fn raised(error: tupleview::Error) -> PyErr {
     match error.kind() {
         ErrorKind::OutOfRange { what: "row", .. } => PyIndexError::new_err(error.to_string()),
-        ErrorKind::UnknownField | ErrorKind::UnknownTable { .. } => {
+        ErrorKind::UnknownField | ErrorKind::MuduDb(Problem::UnknownTable { .. }) => {
             PyKeyError::new_err(error.to_string())
         }
         ErrorKind::WrongType { .. } => PyTypeError::new_err(error.to_string()),

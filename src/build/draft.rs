@@ -118,7 +118,7 @@ impl Draft {
 }
 
 fn span(layout: &Layout, record: &[u8], place: Place) -> Span {
-    Cell::of_field(layout, layout.rules(), record, place).span()
+    Cell::of_field(layout.nodes(), layout.rules(), record, place).span()
 }
 
 /// A value lies behind its own slot, so its offset is never 0. NULL and unset fields have a zero slot.
@@ -144,7 +144,7 @@ pub(super) fn check_required(
     let has_value = |place: Place| match (place.null_mask, place.width) {
         (0, 0) => is_set(span(layout, record, place)),
         (0, _) => was_set(place.index as usize),
-        _ => !Cell::of_field(layout, layout.rules(), record, place).is_null(),
+        _ => !Cell::of_field(layout.nodes(), layout.rules(), record, place).is_null(),
     };
     match layout
         .nodes()

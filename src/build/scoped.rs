@@ -85,7 +85,7 @@ impl<'b, F: Format> Scoped<'b, F> {
         let (desc, record, position) = self.unfinished()?;
         *position = record.clear(desc);
         for (index, &place) in desc.places().iter().enumerate() {
-            let cell = Cell::of_field(desc, desc.rules(), view.as_bytes(), place);
+            let cell = Cell::of_field(desc.nodes(), desc.rules(), view.as_bytes(), place);
             if is_converted {
                 self.set_with(place, |sink| sink.copy_of_field(view, index))?;
             } else if !cell.is_null() {

@@ -112,7 +112,7 @@ pub(super) unsafe fn fixed_cell<'a>(
     bytes: &'a [u8],
     place: Place,
 ) -> Cell<'a> {
-    let cell = Cell::of_field(layout, rules, bytes, place);
+    let cell = Cell::of_field(layout.nodes(), rules, bytes, place);
     // SAFETY: the field's own part and its null bit lie in the fixed area.
     unsafe {
         assert_unchecked(cell.at + place.fixed_size() <= bytes.len());

@@ -21,7 +21,7 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
 /// For a record that has passed its own check.
 fn verify_fields(layout: &Layout, bytes: &[u8]) -> Result<()> {
     layout.shown().iter().filter(|&&place| layout.stores(place)).try_for_each(|&place| {
-        verify_cell(Cell::of_field(layout, layout.rules(), bytes, place))
+        verify_cell(Cell::of_field(layout.nodes(), layout.rules(), bytes, place))
             .map_err(|error| layout.node(place).name.blame(error))
     })
 }

@@ -17,7 +17,7 @@ pub(super) fn record(layout: &Layout, bytes: &[u8]) -> Result<()> {
         Header::BitPerNullable => no_stray_bits(layout, bytes)?,
         Header::BitPerField => {}
     }
-    let cell = |place| Cell::of_field(layout, rules, bytes, place);
+    let cell = |place| Cell::of_field(layout.nodes(), rules, bytes, place);
     let mut area = Area::new(bytes, layout.min_size());
     for &place in layout.places() {
         let placed = area.admit(cell(place), !place.nullable);

@@ -79,9 +79,17 @@ impl Expected {
 }
 
 /// A shown field of one layout, which is also the field at that position in any layout of its schema.
+///
+/// Its key is the layout's id, whose lowest 20 bits are always zero, plus a code:
+///
+/// ```text
+/// | the layout's id: 44 | 0: 12 | the rules' id: 3 | class of the kind: 4 | may be NULL: 1 |
+/// ```
+///
+/// A getter knows the code as a constant, so one comparison proves the layout, the rules and the type.
+/// If the field is widened or not stored, all the lowest 20 bits are set, which no getter asks for.
 #[derive(Clone, Copy, Debug)]
 pub struct Handle {
-    /// Proof of the layout, of its rules, and that an expectation holds for the field.
     key: u64,
     ticket: Ticket,
     place: Place,

@@ -41,7 +41,7 @@ fn peek_at<'a, R>(
     place: Place,
     read: impl FnOnce(CheckedCell<'a>) -> Result<R>,
 ) -> Result<R> {
-    let cell = Cell::of_field(layout, rules, bytes, place);
+    let cell = Cell::of_field(layout.nodes(), rules, bytes, place);
     let cell = CheckedCell::alone(cell, layout.min_size(), !place.nullable);
     read(cell.map_err(|error| layout.blame(place, error))?)
 }

@@ -133,9 +133,10 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         } else {
             rarely();
             if dialects.len() > 1 && handle.proves(layout, last, expected) {
+                let place = expected.refine(handle.place(), last);
                 // SAFETY: the handle proves all that this needs.
                 return Ok(read(unsafe {
-                    self.expected(last, self.bytes, handle.place(), expected)
+                    self.cell(last, self.bytes, place, expected.may_be_null)
                 }));
             }
             match self.follow(handle.ticket().route(), expected) {
@@ -143,8 +144,9 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
                 None => return Err(read),
             }
         };
+        let place = expected.refine(place, first);
         // SAFETY: the handle proves all that this needs, or else the layout's own route does.
-        Ok(read(unsafe { self.expected(first, record, place, expected) }))
+        Ok(read(unsafe { self.cell(first, record, place, expected.may_be_null) }))
     }
 
     /// The same for the shown field at a position, in a layout with the signature if there is one.
@@ -156,8 +158,10 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         read: F,
     ) -> core::result::Result<R, F> {
         let Some((record, route)) = self.follow(route, expected) else { return Err(read) };
+        let rules = S::Format::DIALECTS[0];
+        let place = expected.refine(route.place(), rules);
         // SAFETY: the layout's own route proves all that this needs.
-        Ok(read(unsafe { self.expected(S::Format::DIALECTS[0], record, route.place(), expected) }))
+        Ok(read(unsafe { self.cell(rules, record, place, expected.may_be_null) }))
     }
 
     /// Where a shown field lies, if that is under the first dialect and `expected` holds for it.
@@ -190,20 +194,6 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
             #[inline(always)]
             |_| None,
         )
-    }
-
-    /// # Safety
-    /// As for [`Self::cell`]. The place is not widened, and `expected` holds for it.
-    #[inline(always)]
-    unsafe fn expected(
-        self,
-        rules: &'static Rules,
-        record: &'a [u8],
-        place: Place,
-        expected: Expected,
-    ) -> CheckedCell<'a> {
-        // SAFETY: the caller makes the same promise.
-        unsafe { self.cell(rules, record, expected.refine(place, rules), expected.may_be_null) }
     }
 
     /// # Safety
@@ -250,7 +240,7 @@ fn read_unstored<'a, R>(
     read: impl FnOnce(CheckedCell<'a>) -> R,
 ) -> R {
     let route = &layout.routes()[index];
-    let cell = Cell::of_field(layout, contract::RULES, route.record(), route.place());
+    let cell = Cell::of_field(layout.nodes(), contract::RULES, route.record(), route.place());
     // SAFETY: the record of a route is a `DefaultRecord`, which has these rules, or has a NULL.
     read(unsafe { CheckedCell::new(cell) })
 }

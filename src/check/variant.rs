@@ -11,7 +11,8 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     #[inline(always)]
     pub fn variant(self, type_name: &'static str) -> Result<usize> {
         let layout = self.layout();
-        let is_null = |place| Cell::of_field(layout, layout.rules(), self.bytes(), place).is_null();
+        let is_null =
+            |place| Cell::of_field(layout.nodes(), layout.rules(), self.bytes(), place).is_null();
         let mut present = layout.places().iter().filter(|&&place| !is_null(place));
         let (Some(&place), None) = (present.next(), present.next()) else {
             return Err(Error::corrupt("an enum needs exactly one variant that is not NULL"));

@@ -91,7 +91,7 @@ impl<'a> Walk<'a, '_> {
         let mut container = Container::new(rules, bytes, base, layout.min_size());
         let fields = layout.places().iter().zip(layout.stored_schema());
         let member = fields.map(|(&place, field)| Member {
-            cell: Cell { base, ..Cell::of_field(layout, rules, bytes, place) },
+            cell: Cell { base, ..Cell::of_field(layout.nodes(), rules, bytes, place) },
             data_type: field.data_type(),
             step: Step::Field(field.name()),
             half: None,

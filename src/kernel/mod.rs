@@ -1,4 +1,4 @@
-//! The inner loops: following slots, testing text, short copies and the page CRC.
+//! The inner loops: following slots, testing text, short copies, checksums and casts of bytes.
 //!
 //! A [`Kernel`] has the loops of validation for one kind of processor. The portable one is
 //! safe code, and a property test holds each of the others to it. Build with
@@ -11,13 +11,14 @@ mod avx2;
 #[cfg(all(test, unix, feature = "std"))]
 mod bounds;
 mod copy;
-#[cfg(feature = "std")]
 mod crc;
 mod decimals;
 mod dispatch;
 mod hint;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
+#[cfg_attr(not(feature = "std"), allow(dead_code, reason = "pages and files use the rest"))]
+mod overlay;
 mod portable;
 mod slot;
 #[cfg(test)]
@@ -25,13 +26,15 @@ mod tests;
 mod utf8;
 
 pub(crate) use copy::{append, append_each, append_zeros, in_registers, read_each};
+pub(crate) use crc::Crc64;
 #[cfg(feature = "std")]
-pub(crate) use crc::crc32c;
+pub(crate) use crc::{Crc16, crc32c};
 pub(crate) use decimals::DecimalLanes;
 pub(crate) use dispatch::{Job, dispatch};
 #[cfg(feature = "std")]
 pub(crate) use hint::prefetch;
 pub(crate) use hint::rarely;
+pub(crate) use overlay::{Overlay, overlay};
 pub(crate) use portable::{Kernel, Tally, Walk};
 pub(crate) use slot::{GROUP, Lanes, SlotForm, Span};
 pub(crate) use utf8::utf8_fault;

@@ -247,16 +247,3 @@ fn appending_is_exact_at_every_length() {
         assert_eq!(buffer, [&[0xee; 3], &source[..len], zeros, &[9; 4], &source[..len]].concat());
     }
 }
-
-#[cfg(all(feature = "std", target_arch = "x86_64", not(tupleview_portable)))]
-#[test]
-fn crc_equals_the_library_at_every_length_of_two_blocks_and_more() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let bytes: Vec<u8> = (0..1 << 16).map(|_| random.u8(..)).collect();
-    for len in (0..8200).chain([bytes.len() - 12]) {
-        let bytes = &bytes[len % 8..][..len];
-        // SAFETY: it is called only if the processor has the extensions.
-        let own = crc::blocks::is_available().then(|| unsafe { crc::blocks::crc32c(bytes) });
-        assert_eq!(own.unwrap_or_else(|| crc32c(bytes)), crc_fast::crc32_iscsi(bytes), "{len}");
-    }
-}

@@ -215,7 +215,7 @@ impl Part {
 
     #[inline(always)]
     fn cell<'a>(&self, record: &'a [u8], rules: &'static Rules) -> Cell<'a> {
-        Cell::without_node(rules, record, self.place)
+        Cell::of_field(&[], rules, record, self.place)
     }
 }
 

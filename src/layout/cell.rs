@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::place::Place;
-use super::tree::{Layout, Node};
+use super::tree::Node;
 use crate::format::{Coding, Digits, Kind, Rules, Scalar, Unscaled, Widening, load};
 use crate::kernel::{Span, rarely};
 use crate::scalar::Timestamp;
@@ -36,20 +36,14 @@ pub struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
-    /// `rules` are the layout's own, which the caller may know as a constant.
+    /// The field at `place`. `rules` are those of its layout, which the caller may know as a constant.
     #[inline(always)]
     pub(crate) fn of_field(
-        layout: &'a Layout,
+        nodes: &'a [Node],
         rules: &'static Rules,
         container: &'a [u8],
         place: Place,
     ) -> Self {
-        Self { nodes: layout.nodes(), ..Self::without_node(rules, container, place) }
-    }
-
-    /// For a value whose place says all that is needed.
-    #[inline(always)]
-    pub(crate) fn without_node(rules: &'static Rules, container: &'a [u8], place: Place) -> Self {
         Self {
             container,
             rules,
@@ -62,7 +56,7 @@ impl<'a> Cell<'a> {
             widening: place.widening,
             null_byte: place.null_byte.into(),
             null_mask: place.null_mask,
-            nodes: &[],
+            nodes,
             index: place.index as usize,
         }
     }

@@ -5,7 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use super::descriptor::{Descriptor, checksum};
+use super::descriptor::Descriptor;
 use super::group::Group;
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place, arrange, list_pointers};
@@ -15,6 +15,7 @@ use super::signature::signature;
 use super::tree::{Layout, MuduDbHash, Node, Schemas, Shape};
 use crate::error::{Error, ErrorKind, Result, join_path};
 use crate::format::{Rules, contract};
+use crate::kernel::Crc64;
 use crate::limits::MAX_FIXED_BYTES;
 use crate::schema::{DataType, Field, FieldType, Schema};
 
@@ -35,7 +36,7 @@ impl Layout {
     }
 
     fn outermost(self) -> Self {
-        Self { fingerprint: checksum(&self.descriptor()), ..self }
+        Self { fingerprint: Crc64::of(&self.descriptor()), ..self }
     }
 
     /// Lays out a stamped descriptor of a format that has no options.
@@ -117,7 +118,7 @@ impl Layout {
         self.plan = plan(self.rules, self.geometry, &places, &places);
         self.routes = routes(self.signature, self.rules, &places, &self.nodes);
         self.shown = Hold::own(places);
-        self.fingerprint = checksum(&self.descriptor());
+        self.fingerprint = Crc64::of(&self.descriptor());
         Ok(())
     }
 

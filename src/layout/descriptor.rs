@@ -8,19 +8,19 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use zerocopy::little_endian::{U16, U32};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::tree::Layout;
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::{Crc64, Overlay, overlay};
 use crate::schema::Schema;
 
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct Head {
-    format: u8,
-    padded: u8,
-    reserved: U16,
-    bit_count: U32,
+overlay! {
+    struct Head {
+        format: u8,
+        padded: u8,
+        reserved: U16,
+        bit_count: U32,
+    }
 }
 
 impl Layout {
@@ -49,7 +49,8 @@ impl Layout {
             reserved: U16::ZERO,
             bit_count: U32::new(bits.len() as u32),
         };
-        [head.as_bytes(), bits.as_bytes(), self.stored_schema().to_string().as_bytes()].concat()
+        [head.stored_bytes(), U32::bytes_of(&bits), self.stored_schema().to_string().as_bytes()]
+            .concat()
     }
 
     /// The descriptor behind its fingerprint, as a cut text could otherwise pass for a whole one.
@@ -68,20 +69,23 @@ pub(crate) struct Descriptor<'a> {
 
 impl<'a> Descriptor<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self> {
-        let (head, rest) = Head::ref_from_prefix(bytes).map_err(|_| malformed())?;
+        let (head, rest) = Head::overlay_start(bytes).ok_or_else(malformed)?;
         if head.padded > 1 || head.reserved != U16::ZERO {
             return Err(malformed());
         }
         let count = head.bit_count.get() as usize;
-        let (null_bits, text) =
-            <[U32]>::ref_from_prefix_with_elems(rest, count).map_err(|_| malformed())?;
+        let (null_bits, text) = count
+            .checked_mul(size_of::<U32>())
+            .and_then(|len| rest.split_at_checked(len))
+            .ok_or_else(malformed)?;
+        let null_bits = U32::overlay_all(null_bits).expect("these are whole numbers");
         let schema = str::from_utf8(text).map_err(|_| malformed())?.parse()?;
         Ok(Self { format: head.format, padded: head.padded == 1, null_bits, schema })
     }
 
     pub fn read_stamped(bytes: &'a [u8]) -> Result<Self> {
         let (stored, bytes) = split_stamp(bytes)?;
-        match checksum(bytes) {
+        match Crc64::of(bytes) {
             computed if computed == stored => Self::read(bytes),
             computed => {
                 Err(ErrorKind::ChecksumMismatch { what: "the descriptor's", stored, computed }
@@ -122,11 +126,4 @@ pub(crate) fn open_stamp(fingerprint: u64, message: &[u8]) -> Result<&[u8]> {
 fn wrong_stamp(expected: u64, found: u64) -> Error {
     let why = alloc::format!("expected the fingerprint {expected:#018x}, found {found:#018x}");
     Error::from(ErrorKind::SchemaMismatch(why.into())).at(0)
-}
-
-/// CRC-64/XZ. A derived type needs it at compile time.
-pub(crate) const CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
-
-pub(crate) fn checksum(bytes: &[u8]) -> u64 {
-    CRC.checksum(bytes)
 }

@@ -16,6 +16,8 @@ pub(crate) mod descriptor;
 mod field_desc;
 mod group;
 mod hold;
+mod identity;
+mod names;
 mod pairs;
 mod place;
 mod plan;

@@ -1,18 +1,18 @@
 //! A layout, and the nodes of its fields, which can hold layouts in turn.
+//!
+//! This file has the data and says where fields lie. `plan.rs` plans their checks, `identity.rs`
+//! compares layouts, and `names.rs` has their schemas and names fields in errors.
 
-use alloc::borrow::Cow;
-use alloc::format;
-use alloc::string::ToString;
 use alloc::vec::Vec;
-use core::{fmt, mem};
+use core::mem;
 
 use super::hold::{Hold, Name};
 use super::place::{Geometry, Place};
 use super::plan::Plan;
 use super::route::Route;
-use crate::error::{Error, ErrorKind, Result, short_type_name};
+use crate::error::Result;
 use crate::format::{Digits, Kind, Rules, Widening};
-use crate::schema::{DataType, Field, FieldType, Schema};
+use crate::schema::{DataType, Schema};
 
 /// The fields of a tuple, row or struct and where each lies. Every descriptor derefs to one.
 ///
@@ -62,30 +62,6 @@ pub(super) struct Schemas {
 }
 
 impl Layout {
-    /// The id of every constant layout. No handle has it.
-    pub(crate) const CONSTANT_ID: u64 = 0;
-
-    /// Ids lie this far apart, so that a handle can add a number for its field and its rules.
-    pub(crate) const ID_STEP: u64 = Self::FIELD_NUMBERS * Rules::MAX_COUNT;
-
-    /// One for each field, and one for the end.
-    pub(crate) const FIELD_NUMBERS: u64 =
-        (crate::limits::MAX_FIELDS as u64 + 1).next_power_of_two();
-
-    fn schemas(&self) -> &Schemas {
-        self.schemas.as_ref().expect("a layout that callers can reach was made from a schema")
-    }
-
-    /// The fields that getters reach. Indexes count in this schema.
-    pub fn schema(&self) -> &Schema {
-        &self.schemas().shown
-    }
-
-    /// All the fields in the bytes, including those that a projection hides.
-    pub(crate) fn stored_schema(&self) -> &Schema {
-        &self.schemas().stored
-    }
-
     /// Whether some stored fields are hidden or shown in another order.
     pub(crate) fn is_projection(&self) -> bool {
         *self.shown != *self.places
@@ -115,17 +91,6 @@ impl Layout {
     #[inline(always)]
     pub(crate) fn min_size(&self) -> usize {
         self.geometry.min_size
-    }
-
-    /// Handles are tied to a layout and its clones by this number, which never comes round again.
-    #[inline(always)]
-    pub(crate) fn id(&self) -> u64 {
-        self.id
-    }
-
-    #[inline(always)]
-    pub(crate) fn signature(&self) -> u64 {
-        self.signature
     }
 
     #[inline(always)]
@@ -166,11 +131,6 @@ impl Layout {
         &self.plan
     }
 
-    /// The way here from the root, for errors.
-    pub(crate) fn path(&self) -> &str {
-        &self.path
-    }
-
     /// Whether a field with a slot takes room even if it is NULL, as Spark's wide decimals do.
     #[inline]
     pub(crate) fn reserves(&self, place: Place) -> bool {
@@ -197,93 +157,9 @@ impl Layout {
         (place.index as usize) < self.places.len()
     }
 
-    /// Whether bytes written under either layout read the same under the other.
-    pub(crate) fn stores_like(&self, other: &Self) -> bool {
-        self.id == other.id
-            || (self.rules.is(other.rules)
-                && (self.geometry, &*self.places) == (other.geometry, &*other.places)
-                && self.stored_schema() == other.stored_schema())
-    }
-
-    /// Whether the two show the same schema. After the first time it takes O(1).
-    #[inline]
-    pub(crate) fn shows_like(&self, other: &Self) -> bool {
-        self.signature == other.signature && self.schema() == other.schema()
-    }
-
-    /// Refuses the layout of a view that does not [show the same schema](Self::shows_like).
-    #[inline(always)]
-    pub(crate) fn check_shown_by(&self, view: &Self) -> Result<()> {
-        if self.id == view.id || self.shows_like(view) {
-            Ok(())
-        } else {
-            Err(self.other_schema(view))
-        }
-    }
-
-    #[cold]
-    fn other_schema(&self, view: &Self) -> Error {
-        let [ours, theirs] = self.schema().first_difference(view.schema()).unwrap_or_default();
-        let why = format!(
-            "the row has {theirs} where the descriptor has {ours}; an `Evolution` reads one schema as another"
-        );
-        ErrorKind::SchemaMismatch(why.into()).into()
-    }
-
     #[inline(always)]
     pub(crate) fn node(&self, place: Place) -> &Node {
         &self.nodes[place.index as usize]
-    }
-
-    /// The position of a field among those that are shown.
-    pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
-        let found = match &self.schemas {
-            Some(schemas) => schemas.shown.index_of(name),
-            None => self.nodes.iter().position(|node| *node.name == *name),
-        };
-        found.ok_or_else(|| Error::from(ErrorKind::UnknownField).in_field(name))
-    }
-
-    /// Names the field at `place`, with the way to this record, in an error.
-    #[inline(always)]
-    pub(crate) fn blame(&self, place: Place, error: Error) -> Error {
-        self.blame_index(place.index, error)
-    }
-
-    #[cold]
-    fn blame_index(&self, index: u32, error: Error) -> Error {
-        self.nodes[index as usize].name.blame(error).in_field(&self.path)
-    }
-
-    /// The shown schema, which a constant layout does not keep, and which may then pass the limits.
-    pub(crate) fn to_schema(&self) -> Result<Schema> {
-        if let Some(schemas) = &self.schemas {
-            return Ok(schemas.shown.clone());
-        }
-        let fields =
-            self.nodes.iter().map(|node| Ok(Field::new(&*node.name, node.to_field_type()?)));
-        Schema::new(fields.collect::<Result<Vec<_>>>()?)
-    }
-}
-
-impl PartialEq for Layout {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        // A matched layout can differ at any level.
-        let are_plain = !self.is_matched && !other.is_matched;
-        self.id == other.id || (are_plain && self.stores_like(other) && *self.shown == *other.shown)
-    }
-}
-
-impl Eq for Layout {}
-
-impl fmt::Debug for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Layout")
-            .field("format", &self.rules.name)
-            .field("schema", self.schema())
-            .field("min_size", &self.min_size())
-            .finish_non_exhaustive()
     }
 }
 
@@ -392,37 +268,5 @@ impl Node {
     /// Its place in a record, but for the positions.
     pub(super) const fn unarranged(&self) -> Place {
         Place::unarranged(self.kind, self.digits, self.nullable)
-    }
-
-    pub(crate) fn field_type(&self) -> FieldType {
-        self.to_field_type().expect("a derived type lies within the limits")
-    }
-
-    fn to_field_type(&self) -> Result<FieldType> {
-        let data_type = match &self.shape {
-            Shape::Scalar(data_type) => data_type.clone(),
-            Shape::List(item) => DataType::list_of_length(item.to_field_type()?, self.length),
-            Shape::Map(entry) => {
-                DataType::map(entry[0].to_field_type()?, entry[1].to_field_type()?)
-            }
-            Shape::Struct(layout) => DataType::Struct(layout.to_schema()?),
-        };
-        Ok(FieldType::new(data_type, self.nullable))
-    }
-
-    #[cold]
-    pub(crate) fn wrong_type(&self, used_as: impl Into<Cow<'static, str>>) -> Error {
-        ErrorKind::WrongType { field_type: self.field_type().to_string(), used_as: used_as.into() }
-            .into()
-    }
-
-    #[cold]
-    pub(crate) fn cannot_hold(&self) -> Error {
-        Error::does_not_fit(self.field_type().data_type())
-    }
-
-    #[cold]
-    pub(crate) fn not_a<T>(&self, advice: &str) -> Error {
-        self.wrong_type(short_type_name::<T>() + advice)
     }
 }

@@ -12,7 +12,8 @@ use super::index::Index;
 use super::order::CommitOrder;
 use super::partition::{BY_POSITION, Opener, READ, Survey, mapping};
 use super::{KEY, Log, Table, TableInfo, paths};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::mududb::Problem;
+use crate::error::{Error, Result};
 use crate::file::{Cache, Memory, Positioned, Storage};
 
 /// A MuduDB data directory with its catalog read. It is `Send` and `Sync`, and a clone is O(1).
@@ -137,7 +138,7 @@ impl<S: Storage> Database<S> {
             (None, _, Some(fault)) => return Err(fault.clone()),
             (None, _, None) => {
                 let tables = live.iter().map(|info| info.name().into()).collect();
-                ErrorKind::UnknownTable { name: name.into(), tables }.into()
+                Problem::UnknownTable { name: name.into(), tables }.into()
             }
         };
         Err(error.in_file(self.path()))

@@ -9,6 +9,7 @@ use std::vec;
 
 use super::frame::{LogFrame, OVERHEAD, holds_a_frame};
 use super::paths::list;
+use crate::error::mududb::Problem;
 use crate::error::{Error, ErrorKind, Result};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -166,9 +167,9 @@ impl Entries {
         let bytes = self.bytes.len() as u64;
         match &self.unfinished {
             Some(Unfinished { entry, stored_bytes, .. }) => {
-                entry.blame(ErrorKind::TornLog { bytes: bytes + stored_bytes }.into())
+                entry.blame(Problem::TornLog { bytes: bytes + stored_bytes }.into())
             }
-            None => Error::from(ErrorKind::TornLog { bytes }).at(self.offset).in_file(&self.path),
+            None => Error::from(Problem::TornLog { bytes }).at(self.offset).in_file(&self.path),
         }
     }
 }

@@ -2,31 +2,30 @@
 
 use std::iter::successors;
 
-use crc_fast::CrcAlgorithm;
 use zerocopy::big_endian::{U32, U64};
-use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::{Crc64, Overlay, overlay};
 use crate::page::compare_checksums;
 
 const MAGIC: [u8; 4] = *b"LGFM";
 const VERSION: u32 = 1;
 
-#[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct Header {
-    magic: [u8; 4],
-    version: U32,
-    lsn: U64,
-    payload_len: U32,
-    frames_to_come: U32,
+overlay! {
+    struct Header {
+        magic: [u8; 4],
+        version: U32,
+        lsn: U64,
+        payload_len: U32,
+        frames_to_come: U32,
+    }
 }
 
-#[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct Tailer {
-    frames_to_come: U32,
-    checksum: U32,
+overlay! {
+    struct Tailer {
+        frames_to_come: U32,
+        checksum: U32,
+    }
 }
 
 pub(super) const OVERHEAD: usize = size_of::<Header>() + size_of::<Tailer>();
@@ -71,7 +70,7 @@ impl<'a> LogFrame<'a> {
 
     /// The size of the payload, if `bytes` start with a header.
     pub(super) fn claimed_payload(bytes: &[u8]) -> u32 {
-        Header::ref_from_prefix(bytes).map_or(0, |(header, _)| header.payload_len.get())
+        Header::overlay_start(bytes).map_or(0, |(header, _)| header.payload_len.get())
     }
 
     fn check(bytes: &'a [u8], offset: usize) -> Result<Self> {
@@ -79,7 +78,7 @@ impl<'a> LogFrame<'a> {
             let needed = OVERHEAD as u64 + u64::from(payload_len);
             ErrorKind::Truncated { needed, found: bytes.len() as u64 }
         };
-        let (header, rest) = Header::ref_from_prefix(bytes).map_err(|_| cut(0))?;
+        let (header, rest) = Header::overlay_start(bytes).ok_or_else(|| cut(0))?;
         let (found, payload_len) = (header.version.get(), header.payload_len.get());
         // A version of 0 is space that a crash left unwritten.
         if header.magic != MAGIC || found == 0 {
@@ -91,8 +90,8 @@ impl<'a> LogFrame<'a> {
         }
         let (payload, rest) =
             rest.split_at_checked(payload_len as usize).ok_or(cut(payload_len))?;
-        let (tailer, _) = Tailer::ref_from_prefix(rest).map_err(|_| cut(payload_len))?;
-        let computed = crc_fast::checksum(CrcAlgorithm::Crc64Xz, payload) as u32;
+        let (tailer, _) = Tailer::overlay_start(rest).ok_or_else(|| cut(payload_len))?;
+        let computed = Crc64::of(payload) as u32;
         compare_checksums("the log frame's", tailer.checksum.get(), computed)?;
         if header.frames_to_come != tailer.frames_to_come {
             return Err(Error::corrupt("the log frame's two counts of frames to come differ"));

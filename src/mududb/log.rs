@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 ///
 /// | Fault | Kind | Lost |
 /// |---|---|---|
-/// | the end of a log was not written in full | [`TornLog`](ErrorKind::TornLog) | that entry |
+/// | the end of a log was not written in full | [`TornLog`](super::Problem::TornLog) | that entry |
 /// | a bad frame with more frames after it | that of the frame's fault | the rest of its chunk |
 /// | missing frames, or an entry that does not decode | [`Corrupt`](ErrorKind::Corrupt) | the rest of the entry |
 /// | an operation that is not one of [`Operation`] | [`Unsupported`](ErrorKind::Unsupported) | that operation |

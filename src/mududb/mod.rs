@@ -63,7 +63,7 @@ pub use scan::TableScan;
 pub use table::Table;
 pub use verify::Finding;
 
-pub use crate::error::Doubt;
+pub use crate::error::mududb::{Doubt, Problem};
 
 /// Indexes into a pair of descriptors, tuples or files. They are also the numbers in file names.
 const KEY: usize = 0;

@@ -11,7 +11,7 @@ use bytes::Bytes;
 
 use super::VALUE;
 use super::partition::{History, Survey};
-use crate::error::Doubt;
+use crate::error::mududb::Doubt;
 use crate::file::Storage;
 
 #[derive(Default)]

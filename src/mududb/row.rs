@@ -6,7 +6,8 @@ use std::path::Path;
 use bytes::Bytes;
 
 use super::{KEY, TableDesc, VALUE};
-use crate::error::{Doubt, Result};
+use crate::error::Result;
+use crate::error::mududb::Doubt;
 use crate::{Column, FieldKey, FromField, OwnedTuple, Schema, TupleView, Value};
 
 /// A validated row of a [`Table`](super::Table). It reads as a [`TupleView`] does, with no copy.

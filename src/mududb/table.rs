@@ -9,7 +9,8 @@ use bytes::Bytes;
 use super::index::{DoubtfulDeletion, Index, State};
 use super::partition::{Partition, Spot, Survey};
 use super::{KEY, OwnedTableRow, RecordLocation, RowLocation, TableDesc, TableRow, VALUE};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::mududb::Problem;
+use crate::error::{Error, Result};
 use crate::file::{Memory, Positioned, ReadOptions, Storage};
 use crate::page::PageView;
 use crate::{Schema, TupleView};
@@ -184,7 +185,7 @@ impl<S: Storage> Table<S> {
         &self.index.lost_partitions
     }
 
-    /// An [`InDoubt`](ErrorKind::InDoubt) for each key whose live version the files do not decide, in
+    /// An [`InDoubt`](super::Problem::InDoubt) for each key whose live version the files do not decide, in
     /// linear time. Those that are given as rows come first, and have a [`row`](Error::row). The
     /// others are taken as deleted, so this is the only sign of them.
     ///
@@ -200,12 +201,12 @@ impl<S: Storage> Table<S> {
     /// ```
     pub fn doubts(&self) -> impl Iterator<Item = Error> {
         let rows = self.index.entries.iter().enumerate().filter_map(|(row, entry)| {
-            let kind = ErrorKind::InDoubt { doubt: entry.doubt()?, is_taken_as_deleted: false };
+            let kind = Problem::InDoubt { doubt: entry.doubt()?, is_taken_as_deleted: false };
             Some(self.blame(row, VALUE, kind.into()))
         });
         let deletions = self.index.doubtful_deletions.iter();
         rows.chain(deletions.map(|&DoubtfulDeletion { partition, key, doubt }| {
-            let error = ErrorKind::InDoubt { doubt, is_taken_as_deleted: true }.into();
+            let error = Problem::InDoubt { doubt, is_taken_as_deleted: true }.into();
             self.blame_record(&self.partitions()[partition], [Some(key), None], KEY, error)
         }))
     }

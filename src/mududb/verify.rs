@@ -9,7 +9,8 @@ use super::Partition;
 use super::commits::{Commit, Commits};
 use super::entries::logs_in;
 use super::{Database, KEY, LoggedWrite, Table, TableInfo, VALUE, paths};
-use crate::error::{Doubt, Error, ErrorKind, Result};
+use crate::error::mududb::{Doubt, Problem};
+use crate::error::{Error, ErrorKind, Result};
 use crate::file::Storage;
 
 /// MuduDB numbers its own tables from 0 and gives users' tables random 128-bit ids.
@@ -22,10 +23,10 @@ pub enum Finding {
     /// Something is damaged or cannot be read.
     Fault(Error),
     /// The pages can be read, but are not all that was written: a log is torn
-    /// ([`TornLog`](ErrorKind::TornLog)), a commit is only in the log
-    /// ([`NotInPages`](ErrorKind::NotInPages)), or the log has data outside the tables. Or the log
+    /// ([`TornLog`](super::Problem::TornLog)), a commit is only in the log
+    /// ([`NotInPages`](super::Problem::NotInPages)), or the log has data outside the tables. Or the log
     /// ends before the pages do, so that it cannot vouch for them. Or the files do not decide a
-    /// key's live version ([`InDoubt`](ErrorKind::InDoubt)).
+    /// key's live version ([`InDoubt`](super::Problem::InDoubt)).
     Warning(Error),
 }
 
@@ -43,7 +44,7 @@ impl Finding {
 
     fn of_log(error: Error) -> Self {
         match error.kind() {
-            ErrorKind::TornLog { .. } => Self::Warning(error),
+            ErrorKind::MuduDb(Problem::TornLog { .. }) => Self::Warning(error),
             _ => Self::Fault(error),
         }
     }
@@ -125,8 +126,9 @@ fn verify_table(
     let table = table?;
     stored.add(info.id(), &table)?;
     // The comparison with the log names every such write, not only those to contested keys.
-    let is_compared =
-        |error: &Error| matches!(error.kind(), ErrorKind::InDoubt { doubt: Doubt::NotInPages, .. });
+    let is_compared = |error: &Error| {
+        matches!(error.kind(), ErrorKind::MuduDb(Problem::InDoubt { doubt: Doubt::NotInPages, .. }))
+    };
     let doubts = table.doubts().filter(|doubt| !is_compared(doubt));
     // A fault in the partition catalogs has been reported, but a rule that is missing has not.
     let unknown_rule = info.partitioning().err().filter(|fault| fault.path().is_none());
@@ -226,13 +228,16 @@ impl<'a> Comparison<'a> {
                     format!("the log has data for MuduDB's own table {id}, which is not read");
                 self.reported.insert(id).then(|| ErrorKind::Unsupported(why.into()))?
             }
-            None => ErrorKind::NotInPages { transaction, table: format!("table {id}") },
+            None => {
+                ErrorKind::MuduDb(Problem::NotInPages { transaction, table: format!("table {id}") })
+            }
             // A table that was not read is dropped, or has had a fault of its own.
             Some(_) if !self.stored.tables.contains(&id) => return None,
             Some(_) if self.stored.has(transaction, write) => return None,
-            Some(table) => {
-                ErrorKind::NotInPages { transaction, table: format!("{:?}", table.name()) }
-            }
+            Some(table) => ErrorKind::MuduDb(Problem::NotInPages {
+                transaction,
+                table: format!("{:?}", table.name()),
+            }),
         };
         Some(Finding::Warning(self.commits.log.entry.blame(write.blame(kind.into()))))
     }

@@ -2,8 +2,6 @@
 
 use core::{fmt, mem};
 
-use zerocopy::{FromBytes, FromZeros, IntoBytes};
-
 use super::layout::{
     HEADER_BYTES, MAGIC, NO_PAGE, PageHeader, PageSlot, RECORD_ALIGN, SLOT_BYTES, TAILER_BYTES,
     Tailer, VERSION, check_len, page_checksum, record_checksum, slot_at,
@@ -11,6 +9,7 @@ use super::layout::{
 use super::raw::RawPage;
 use super::view::PageView;
 use crate::error::{ErrorKind, Result};
+use crate::kernel::Overlay;
 
 /// Starts a page, or changes one, with the bytes that MuduDB would write. It never allocates.
 ///
@@ -153,7 +152,7 @@ impl<'a> PageBuilder<'a> {
             timestamp: timestamp.into(),
             tuple_id: tuple_id.into(),
             checksum: record_checksum(record).into(),
-            ..PageSlot::new_zeroed()
+            ..PageSlot::EMPTY
         };
         Ok(self.append(slot, record))
     }
@@ -195,7 +194,7 @@ impl<'a> PageBuilder<'a> {
     #[inline]
     pub(super) fn slot_mut(&mut self, index: usize) -> &mut PageSlot {
         let at = slot_at(self.bytes.len(), index);
-        PageSlot::mut_from_prefix(&mut self.bytes[at..]).expect("a slot lies before the tailer").0
+        PageSlot::overlay_start_mut(&mut self.bytes[at..]).expect("a slot lies before the tailer")
     }
 
     /// Renews the checksums, in time linear in the page, and gives the page to read.
@@ -212,7 +211,8 @@ impl<'a> PageBuilder<'a> {
     fn seal(&mut self) {
         self.renew_lent();
         let tailer = Tailer { lsn: self.header().lsn, checksum: page_checksum(self.bytes).into() };
-        tailer.write_to_suffix(self.bytes).expect("a page is longer than its tailer");
+        let at = self.bytes.len() - TAILER_BYTES;
+        self.bytes[at..].copy_from_slice(tailer.stored_bytes());
     }
 
     #[inline]
@@ -231,7 +231,7 @@ impl<'a> PageBuilder<'a> {
         if above > 0 {
             self.bytes.copy_within(lowest_at + SLOT_BYTES..at + SLOT_BYTES, lowest_at);
         }
-        self.bytes[at..at + SLOT_BYTES].copy_from_slice(slot.as_bytes());
+        self.bytes[at..at + SLOT_BYTES].copy_from_slice(slot.stored_bytes());
         count - above
     }
 
@@ -242,7 +242,7 @@ impl<'a> PageBuilder<'a> {
 
     #[inline]
     fn header_mut(&mut self) -> &mut PageHeader {
-        PageHeader::mut_from_prefix(self.bytes).expect("a page is longer than its header").0
+        PageHeader::overlay_start_mut(self.bytes).expect("a page is longer than its header")
     }
 }
 

@@ -3,12 +3,10 @@
 use core::fmt;
 use core::ops::Range;
 
-use crc_fast::CrcAlgorithm;
 use zerocopy::little_endian::{U16, U32, U64};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel;
+use crate::kernel::{Crc16, crc32c, overlay};
 use crate::limits::MIN_PAGE_BYTES;
 
 /// Bytes in the header, and so the offset of the first record.
@@ -32,45 +30,48 @@ pub const fn max_record_len(page_size: usize) -> usize {
     page_size.saturating_sub(HEADER_BYTES + SLOT_BYTES + TAILER_BYTES)
 }
 
-/// The first 128 bytes of a page, as stored.
-#[derive(Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub struct PageHeader {
-    pub(super) magic: [u8; 4],
-    pub(super) version: U32,
-    pub(super) page_id: U64,
-    pub(super) previous: U64,
-    pub(super) next: U64,
-    pub(super) lsn: U64,
-    pub(super) page_flags: U64,
-    pub(super) tuple_flags: U64,
-    pub(super) record_count: U32,
-    pub(super) first_free: U32,
-    pub(super) free_bytes: U32,
-    pub(super) last_record: U32,
-    pub(super) tuple_format_version: U32,
-    pub(super) schema_hash: U64,
-    reserved: [u8; 44],
+overlay! {
+    /// The first 128 bytes of a page, as stored.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct PageHeader {
+        pub(super) magic: [u8; 4],
+        pub(super) version: U32,
+        pub(super) page_id: U64,
+        pub(super) previous: U64,
+        pub(super) next: U64,
+        pub(super) lsn: U64,
+        pub(super) page_flags: U64,
+        pub(super) tuple_flags: U64,
+        pub(super) record_count: U32,
+        pub(super) first_free: U32,
+        pub(super) free_bytes: U32,
+        pub(super) last_record: U32,
+        pub(super) tuple_format_version: U32,
+        pub(super) schema_hash: U64,
+        reserved: [u8; 44],
+    }
 }
 
-/// Where one record lies and which version of which row it is, as stored.
-#[derive(Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub struct PageSlot {
-    pub(super) offset: U32,
-    pub(super) size: U32,
-    pub(super) timestamp: U64,
-    pub(super) tuple_id: U64,
-    pub(super) checksum: U16,
-    pub(super) flags: U16,
-    pub(super) reserved: [u8; 4],
+overlay! {
+    /// Where one record lies and which version of which row it is, as stored.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct PageSlot {
+        pub(super) offset: U32,
+        pub(super) size: U32,
+        pub(super) timestamp: U64,
+        pub(super) tuple_id: U64,
+        pub(super) checksum: U16,
+        pub(super) flags: U16,
+        pub(super) reserved: [u8; 4],
+    }
 }
 
-#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub(crate) struct Tailer {
-    pub lsn: U64,
-    pub checksum: U32,
+overlay! {
+    #[derive(Clone, Copy)]
+    pub(crate) struct Tailer {
+        pub lsn: U64,
+        pub checksum: U32,
+    }
 }
 
 /// Gives each stored number a getter, and the type a `Debug` that shows them after the `also` ones.
@@ -155,6 +156,16 @@ impl PageHeader {
 }
 
 impl PageSlot {
+    pub(super) const EMPTY: Self = Self {
+        offset: U32::ZERO,
+        size: U32::ZERO,
+        timestamp: U64::ZERO,
+        tuple_id: U64::ZERO,
+        checksum: U16::ZERO,
+        flags: U16::ZERO,
+        reserved: [0; 4],
+    };
+
     /// The record's bytes, for a slot that is known to lie inside its page.
     #[inline(always)]
     pub(super) fn range(&self) -> Range<usize> {
@@ -188,11 +199,11 @@ pub(super) fn check_len(len: usize) -> Result<()> {
 }
 
 pub(super) fn page_checksum(page: &[u8]) -> u32 {
-    kernel::crc32c(&page[..page.len() - TAILER_BYTES])
+    crc32c(&page[..page.len() - TAILER_BYTES])
 }
 
 pub(super) fn record_checksum(record: &[u8]) -> u16 {
-    crc_fast::checksum(CrcAlgorithm::Crc16IbmSdlc, record) as u16
+    Crc16::of(record)
 }
 
 #[inline]

@@ -4,14 +4,13 @@ use core::fmt;
 use core::mem::offset_of;
 use core::ops::Range;
 
-use zerocopy::FromBytes;
-
 use super::layout::{
     FRAGMENT_FLAGS, HEADER_BYTES, MAGIC, PageHeader, PageSlot, RECORD_ALIGN, SLOT_BYTES,
     TAILER_BYTES, Tailer, VERSION, check_len, compare_checksums, page_checksum, record_checksum,
     slot_at,
 };
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::Overlay;
 
 /// A part of a page, from [`RawPage::regions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +67,7 @@ impl<'a> RawPage<'a> {
     /// The header.
     #[inline]
     pub fn header(&self) -> &'a PageHeader {
-        PageHeader::ref_from_prefix(self.bytes).expect("a page is longer than its header").0
+        PageHeader::overlay_start(self.bytes).expect("a page is longer than its header").0
     }
 
     /// The slots in order, from the end of the page downward: as many as the header claims and fit.
@@ -179,7 +178,7 @@ impl<'a> RawPage<'a> {
 
     #[inline]
     fn tailer(&self) -> &'a Tailer {
-        Tailer::ref_from_suffix(self.bytes).expect("a page is longer than its tailer").1
+        Tailer::overlay_end(self.bytes).expect("a page is longer than its tailer")
     }
 
     /// The slots as they lie in memory, the last one first.
@@ -187,9 +186,8 @@ impl<'a> RawPage<'a> {
     pub(crate) fn stored_slots(&self) -> &'a [PageSlot] {
         let body = &self.bytes[HEADER_BYTES..self.bytes.len() - TAILER_BYTES];
         let count = (self.header().record_count() as usize).min(body.len() / SLOT_BYTES);
-        <[PageSlot]>::ref_from_suffix_with_elems(body, count)
-            .expect("the count was clamped to the body")
-            .1
+        PageSlot::overlay_all(&body[body.len() - count * SLOT_BYTES..])
+            .expect("these are whole slots")
     }
 
     /// Whether it starts as every page does.

@@ -2,11 +2,10 @@
 
 use core::ops::{Deref, Range};
 
-use zerocopy::FromBytes;
-
 use super::layout::{PageSlot, slot_at};
 use super::raw::RawPage;
 use crate::error::Result;
+use crate::kernel::Overlay;
 
 /// A page whose records can be read in O(1). The [module's page](super) has an example.
 ///
@@ -133,9 +132,7 @@ impl<'a> PageView<'a> {
     #[inline(always)]
     pub(crate) fn known_record(&self, index: usize) -> &'a [u8] {
         let from_slot = &self.raw.bytes[slot_at(self.raw.bytes.len(), index)..];
-        self.record_of(
-            PageSlot::ref_from_prefix(from_slot).expect("a slot lies before the tailer").0,
-        )
+        self.record_of(PageSlot::overlay_start(from_slot).expect("a slot lies before the tailer").0)
     }
 }
 

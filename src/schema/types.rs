@@ -309,6 +309,11 @@ impl Schema {
             extent.add(field.data_type(), 0).map_err(|error| error.in_field(&field.name))?;
             accepted.push(field);
         }
+        Self::within_limits(accepted, extent)
+    }
+
+    /// The rest of `new`, which is compiled once and not for each type of iterator.
+    fn within_limits(accepted: Vec<Field>, extent: Extent) -> Result<Self> {
         let name = |index: usize| accepted[index].name();
         let mut by_name: Box<[usize]> = (0..accepted.len()).collect();
         by_name.sort_unstable_by_key(|&index| name(index));

@@ -93,7 +93,7 @@ fn end_of_tuple(row: TupleView<'_>) -> usize {
         if end == bytes.len() {
             break;
         }
-        let cell = Cell::of_field(layout, layout.rules(), bytes, place);
+        let cell = Cell::of_field(layout.nodes(), layout.rules(), bytes, place);
         if !cell.is_null() && !cell.range().is_empty() {
             end = end.max(cell.range().end);
         }

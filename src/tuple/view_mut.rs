@@ -148,7 +148,7 @@ impl<'a> TupleViewMut<'a> {
     fn behind_slot(&mut self, place: Place, content: &[u8]) -> Result<()> {
         let rules = self.desc.rules();
         let range_of = |place| {
-            let cell = Cell::of_field(self.desc, rules, self.bytes, place);
+            let cell = Cell::of_field(self.desc.nodes(), rules, self.bytes, place);
             (!cell.is_null()).then(|| cell.range())
         };
         let range =

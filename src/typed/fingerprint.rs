@@ -3,15 +3,13 @@
 //! A constant cannot call `Display`, so the schema's text is spelled a second time here. The tests
 //! hold it to that of the run-time descriptor.
 
-use crate::layout::descriptor::CRC;
+use crate::kernel::Crc64;
 use crate::layout::{Layout, Node, Shape};
 use crate::schema::{DataType, is_word_char};
 
-type Digest = crc::Digest<'static, u64>;
-
 /// For the contract dialect without padding, whose null bits are in order.
 pub(super) const fn fingerprint(layout: &Layout) -> u64 {
-    let (mut out, count) = (const { &CRC }.digest(), layout.nullable_count() as u32);
+    let (mut out, count) = (Crc64::new(), layout.nullable_count() as u32);
     out.update(&[0; 4]);
     out.update(&count.to_le_bytes());
     let mut bit = 0_u32;
@@ -23,7 +21,7 @@ pub(super) const fn fingerprint(layout: &Layout) -> u64 {
     out.finalize()
 }
 
-const fn fields(out: &mut Digest, mut nodes: &[Node], separator: &[u8]) {
+const fn fields(out: &mut Crc64, mut nodes: &[Node], separator: &[u8]) {
     while let [node, rest @ ..] = nodes {
         name(out, node.name.constant().as_bytes());
         out.update(b":");
@@ -33,7 +31,7 @@ const fn fields(out: &mut Digest, mut nodes: &[Node], separator: &[u8]) {
     }
 }
 
-const fn field_type(out: &mut Digest, node: &Node) {
+const fn field_type(out: &mut Crc64, node: &Node) {
     match &node.shape {
         &Shape::Scalar(DataType::Decimal { precision, scale }) => {
             out.update(b"decimal(");
@@ -73,14 +71,14 @@ const fn field_type(out: &mut Digest, node: &Node) {
     out.update(if node.nullable { b"?" } else { b"" });
 }
 
-const fn number(out: &mut Digest, number: u32) {
+const fn number(out: &mut Crc64, number: u32) {
     if number >= 10 {
         self::number(out, number / 10);
     }
     out.update(&[b'0' + (number % 10) as u8]);
 }
 
-const fn name(out: &mut Digest, mut name: &[u8]) {
+const fn name(out: &mut Crc64, mut name: &[u8]) {
     if is_word(name) {
         return out.update(name);
     }
@@ -114,7 +112,7 @@ const fn is_word(name: &[u8]) -> bool {
     rest.is_empty() && !matches!(name, [] | [b'0'..=b'9', ..])
 }
 
-const fn escaped(out: &mut Digest, code: u8) {
+const fn escaped(out: &mut Crc64, code: u8) {
     const HEX: &[u8; 16] = b"0123456789abcdef";
     out.update(b"\\u00");
     out.update(&[HEX[code as usize / 16], HEX[code as usize % 16]]);

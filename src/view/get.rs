@@ -1,10 +1,19 @@
 //! A view's `get`, which takes the handle of one field or of several.
+//!
+//! Reading a field takes three steps, and all of them are inlined:
+//!
+//! 1. [`HandleOf::read`], here, chooses the code for one handle or for several.
+//! 2. `Checked::read_by`, in `check/record.rs`, compares the handle's key with the layout, and makes
+//!    a `Cell` from the field's place.
+//! 3. [`FromField::read`], in `from_field.rs`, decodes the cell.
+//!
+//! The other functions in this file serve a handle that another layout made.
 
 use super::column::Column;
 use super::columns::{ColumnTypes, Columns, for_tuples};
 use super::from_field::FromField;
 use super::record::View;
-use crate::check::{Handle, Handles, Ticket};
+use crate::check::Ticket;
 use crate::format::Format;
 
 impl<'a, F: Format> View<'a, F> {
@@ -17,8 +26,8 @@ impl<'a, F: Format> View<'a, F> {
     /// If the handle is of another schema. [`try_get`](Self::try_get) gives an error instead.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub fn get<T: Readable<'a>>(&self, handle: impl HandleOf<T>) -> T::Output {
-        T::read(self, handle.untyped())
+    pub fn get<T: Readable<'a>>(&self, handle: impl HandleOf<'a, T>) -> T::Output {
+        handle.read(self)
     }
 }
 
@@ -26,9 +35,6 @@ impl<'a, F: Format> View<'a, F> {
 pub trait Readable<'a> {
     /// The value or, if it may open a nested level, a `Result` of it. Of a tuple, the tuple of those.
     type Output;
-
-    #[doc(hidden)]
-    fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output;
 }
 
 /// A [`Column<T>`], or a reference to [`Columns<T>`]. It is sealed.
@@ -36,42 +42,26 @@ pub trait Readable<'a> {
     message = "`{Self}` is no handle",
     note = "pass a `Column`, or a reference to `Columns`; to read by name or index, use `try_get`"
 )]
-pub trait HandleOf<T> {
+pub trait HandleOf<'a, T: Readable<'a>>: Sealed {
     #[doc(hidden)]
-    fn untyped(&self) -> Untyped<'_>;
+    fn read<F: Format>(&self, view: &View<'a, F>) -> T::Output;
 }
 
-/// Which of the two it is follows from the type that is read, so it costs nothing to ask.
-#[allow(missing_debug_implementations, reason = "it cannot be named outside the crate")]
-pub struct Untyped<'h>(Either<'h>);
+pub trait Sealed {}
 
-enum Either<'h> {
-    One(&'h Handle),
-    Several(&'h Handles),
-}
-
-impl<T> HandleOf<T> for Column<T> {
-    #[inline(always)]
-    fn untyped(&self) -> Untyped<'_> {
-        Untyped(Either::One(&self.handle))
-    }
-}
-
-impl<T> HandleOf<T> for &Columns<T> {
-    #[inline(always)]
-    fn untyped(&self) -> Untyped<'_> {
-        Untyped(Either::Several(&self.handles))
-    }
-}
+impl<T> Sealed for Column<T> {}
+impl<T> Sealed for &Columns<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: FromField<'a>> Readable<'a> for T {
     type Output = T::Outcome<T>;
+}
 
+impl<'a, T: FromField<'a>> HandleOf<'a, T> for Column<T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output {
-        let Either::One(handle) = handle.0 else { unreachable!("no tuple is a field's type") };
+    fn read<F: Format>(&self, view: &View<'a, F>) -> T::Outcome<T> {
+        let handle = &self.handle;
         let read = view.0.read_by(
             handle,
             T::EXPECTED,
@@ -128,14 +118,16 @@ macro_rules! readable {
         #[diagnostic::do_not_recommend]
         impl<'a, $($type: FromField<'a>),*> Readable<'a> for ($($type,)*) {
             type Output = ($($type::Outcome<$type>,)*);
+        }
 
+        impl<'a, $($type: FromField<'a>),*> HandleOf<'a, ($($type,)*)> for &Columns<($($type,)*)> {
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
-            fn read<F: Format>(view: &View<'a, F>, handle: Untyped<'_>) -> Self::Output {
-                let Either::Several(handles) = handle.0 else { unreachable!("no field is a tuple") };
+            fn read<F: Format>(&self, view: &View<'a, F>) -> ($($type::Outcome<$type>,)*) {
+                let handles = &self.handles;
                 let own = view.0.read_by_all(
                     handles,
-                    Self::EXPECTATIONS,
+                    <($($type,)*)>::EXPECTATIONS,
                     #[inline(always)]
                     |cells| ($($type::outcome($type::read(cells.get($index))),)*),
                 );

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::{Value as Json, json};
-use tupleview::mududb::{ColumnDef, Database, Operation, TableDesc, TableRow, log_frames};
+use tupleview::mududb::{ColumnDef, Database, Operation, Problem, TableDesc, TableRow, log_frames};
 use tupleview::{DataType, ErrorKind, Field, TupleView};
 
 use crate::vectors::spell;
@@ -157,7 +157,11 @@ fn verify_finds_only_what_is_wrong() {
             _ => (0, 0),
         };
         assert_eq!((faults.len(), warnings.len()), expected, "{case}: {faults:?} {warnings:?}");
-        assert!(warnings.iter().all(|w| matches!(w.error().kind(), ErrorKind::NotInPages { .. })));
+        assert!(
+            warnings
+                .iter()
+                .all(|w| matches!(w.error().kind(), ErrorKind::MuduDb(Problem::NotInPages { .. })))
+        );
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tupleview::ErrorKind;
-use tupleview::mududb::{Database, Finding, Operation, log_frames};
+use tupleview::mududb::{Database, Finding, Operation, Problem, log_frames};
 
 use crate::synthetic::Packed::{self, Array, Nil};
 use crate::synthetic::{Version, delete, frame, log_entry, logged, put, text, variant};
@@ -55,7 +55,9 @@ fn a_log_that_is_cut_anywhere_keeps_its_whole_entries() {
             let whole = entry_ends.partition_point(|&end| end <= start + len) - 1;
             assert_eq!(commits, (2..).take(whole).collect::<Vec<_>>());
             let bytes = (start + len - entry_ends[whole]) as u64;
-            let expected = Vec::from_iter((bytes > 0).then_some(ErrorKind::TornLog { bytes }));
+            let expected = Vec::from_iter(
+                (bytes > 0).then_some(ErrorKind::MuduDb(Problem::TornLog { bytes })),
+            );
             assert_eq!(
                 faults.iter().map(|fault| fault.kind().clone()).collect::<Vec<_>>(),
                 expected
@@ -70,7 +72,9 @@ fn a_torn_tail_is_a_warning_and_damage_before_it_a_fault() {
         let folder = copy_of("small_log");
         edit(&chunk(folder.path(), sequence), change);
         let mut findings: Vec<_> = Database::open(folder.path()).unwrap().verify().collect();
-        findings.retain(|finding| !matches!(finding.error().kind(), ErrorKind::InDoubt { .. }));
+        findings.retain(|finding| {
+            !matches!(finding.error().kind(), ErrorKind::MuduDb(Problem::InDoubt { .. }))
+        });
         assert_eq!(findings.len(), 1, "{findings:?}");
         assert_eq!(findings[0].error().path(), Some(&*chunk(folder.path(), sequence)));
         (findings[0].is_fault(), read(folder.path()).0)
@@ -173,7 +177,7 @@ fn each_commit_that_did_not_reach_the_pages_is_a_warning() {
     let missing = |in_pages: &[Version]| -> Vec<u64> {
         let transaction = |finding| match finding {
             Finding::Warning(error) if error.key().is_some() => match error.kind() {
-                ErrorKind::NotInPages { transaction, .. } => *transaction,
+                ErrorKind::MuduDb(Problem::NotInPages { transaction, .. }) => *transaction,
                 _ => panic!("{error}"),
             },
             other => panic!("{other}"),

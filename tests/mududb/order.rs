@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use tupleview::ErrorKind;
-use tupleview::mududb::{Database, Doubt, Operation, Table};
+use tupleview::mududb::{Database, Doubt, Operation, Problem, Table};
 
 use crate::golden::{canonical, json_lines, spelled};
 use crate::log::{chunk, committing, write_log};
@@ -33,7 +33,7 @@ fn rows(table: &Table) -> Vec<((i32, i64), Option<Doubt>)> {
 /// Each key in doubt, why, and whether it is taken as deleted.
 fn doubts(table: &Table) -> Vec<(i32, Doubt, bool)> {
     let read = |error: tupleview::Error| match *error.kind() {
-        ErrorKind::InDoubt { doubt, is_taken_as_deleted, .. } => {
+        ErrorKind::MuduDb(Problem::InDoubt { doubt, is_taken_as_deleted, .. }) => {
             assert_eq!(error.row().is_none(), is_taken_as_deleted);
             let id = error.key().unwrap().trim_matches(|c: char| !c.is_ascii_digit());
             (id.parse().unwrap(), doubt, is_taken_as_deleted)

@@ -120,7 +120,7 @@ impl<'a, R: Feed<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
         for &index in &self.growing {
             let (part, place) = self.sources[index];
             let layout = self.layouts[part];
-            let cell = Cell::of_field(layout, layout.rules(), row[part].as_bytes(), place);
+            let cell = Cell::of_field(layout.nodes(), layout.rules(), row[part].as_bytes(), place);
             size += self.columns[index].extra_size(cell);
             if size > limit {
                 return Err(layout.blame(place, too_large(limit)));

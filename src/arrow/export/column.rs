@@ -103,7 +103,8 @@ impl<'a> Column<'a> {
 
     fn nested_size(&self, cell: Cell<'a>) -> u64 {
         if let Shape::Struct(layout) = &self.node.shape {
-            let field = |place| Cell::of_field(layout, layout.rules(), cell.nested().0, place);
+            let field =
+                |place| Cell::of_field(layout.nodes(), layout.rules(), cell.nested().0, place);
             let fields = self.children.iter().zip(layout.places().iter());
             return fields.map(|(child, &place)| child.extra_size(field(place))).sum();
         }
@@ -117,8 +118,9 @@ impl<'a> Column<'a> {
 
     /// Appends one field of each record. `None` is a NULL struct, which has no fields.
     pub fn append_field(&mut self, layout: &'a Layout, place: Place, records: &[Option<&'a [u8]>]) {
-        let cell =
-            move |rules, record: &Option<_>| Some(Cell::of_field(layout, rules, (*record)?, place));
+        let cell = move |rules, record: &Option<_>| {
+            Some(Cell::of_field(layout.nodes(), rules, (*record)?, place))
+        };
         // The loops for the most common rules are compiled on their own.
         let common = || TupleFormat::DIALECTS[0];
         match layout.rules() {

@@ -5,17 +5,17 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use zerocopy::little_endian::U64;
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::dense_page::{self, Identity, page_len};
 use super::version::{PageKind, Post};
 use crate::error::{Error, Result};
 use crate::file::storage::{Fetch, Role};
+use crate::kernel::Overlay;
 
 /// Where the only record of a page starts.
 pub(super) const ITEMS_AT: usize = page_len(1, 0) as usize;
 
-pub trait Item: FromBytes + IntoBytes + Immutable + KnownLayout + Unaligned {
+pub trait Item: Overlay + Copy {
     const PER_PAGE: u64;
     /// How many items of the next page are repeated at the end of each page.
     const OVERLAP: u64;
@@ -115,7 +115,8 @@ impl<T: Item> Array<T> {
     #[inline(always)]
     pub fn at<const COUNT: usize>(page: &[u8], item: u64) -> [T; COUNT] {
         let bytes = &page[ITEMS_AT + (item % T::PER_PAGE) as usize * size_of::<T>()..];
-        FromBytes::read_from_prefix(bytes).expect("the page's length has been checked").0
+        let items = T::overlay_all(&bytes[..COUNT * size_of::<T>()]);
+        *items.and_then(<[T]>::first_chunk).expect("these are whole items")
     }
 
     #[inline(never)]
@@ -127,10 +128,9 @@ impl<T: Item> Array<T> {
         if identity != self.identity(number) {
             return Err(Error::corrupt("the page is out of place"));
         }
-        let items =
-            (dense_page::count(page) == 1).then(|| <[T]>::ref_from_bytes(&page[ITEMS_AT..]));
+        let items = (dense_page::count(page) == 1).then(|| T::overlay_all(&page[ITEMS_AT..]));
         items
-            .and_then(|items| items.ok())
+            .flatten()
             .ok_or_else(|| Error::corrupt("the page does not hold one record of the right size"))
     }
 }

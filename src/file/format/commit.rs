@@ -14,12 +14,12 @@ use std::time::{Duration, SystemTime};
 use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::little_endian::{U32, U64};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::columns::{Column, Columns, Filled, NO_COLUMN, default_desc, inner_types};
 use super::version::{check_page_size, describe};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::storage::folder::is_part;
+use crate::kernel::{Overlay, overlay};
 use crate::limits::{MAX_FIELDS, MAX_KEY_FIELDS, MIN_PAGE_BYTES};
 use crate::page::compare_checksums;
 use crate::{DataType, OwnedTuple};
@@ -74,18 +74,18 @@ pub struct VersionInfo {
     pub parts: u64,
 }
 
-/// It has a checksum of its own behind it, so that listing the versions reads nothing more.
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct Header {
-    magic: [u8; 8],
-    format: U32,
-    operation: U32,
-    table: U64,
-    number: U64,
-    micros: U64,
-    rows: U64,
-    parts: U64,
+overlay! {
+    /// It has a checksum of its own behind it, so that listing the versions reads nothing more.
+    struct Header {
+        magic: [u8; 8],
+        format: U32,
+        operation: U32,
+        table: U64,
+        number: U64,
+        micros: U64,
+        rows: U64,
+        parts: U64,
+    }
 }
 
 #[derive(Clone)]
@@ -117,17 +117,18 @@ pub struct Entry {
     pub bounds: [Bytes; 2],
 }
 
-#[derive(Clone, Copy, PartialEq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub struct PartFacts {
-    pub size: U64,
-    pub rows: U64,
-    pub pages: U64,
-    pub data_pages: U64,
-    /// That of the file's root.
-    pub checksum: U32,
-    /// 1 if the file's own index says that its rows are in order, and else 0.
-    pub is_in_order: U32,
+overlay! {
+    #[derive(Clone, Copy, PartialEq)]
+    pub struct PartFacts {
+        pub size: U64,
+        pub rows: U64,
+        pub pages: U64,
+        pub data_pages: U64,
+        /// That of the file's root.
+        pub checksum: U32,
+        /// 1 if the file's own index says that its rows are in order, and else 0.
+        pub is_in_order: U32,
+    }
 }
 
 /// The column that each of a part's fields is, as runs: a first id, and how many ids follow from it.
@@ -145,11 +146,11 @@ impl Ids {
                 _ => runs.push([id.into(), 1.into()]),
             }
         }
-        Self(Bytes::copy_from_slice(runs.as_bytes()))
+        Self(Bytes::copy_from_slice(Overlay::bytes_of(&runs)))
     }
 
     fn runs(&self) -> &[[U32; 2]] {
-        FromBytes::ref_from_bytes(&self.0).unwrap_or_default()
+        Overlay::overlay_all(&self.0).unwrap_or_default()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u32> + Clone {
@@ -199,7 +200,7 @@ fn parse_header(bytes: &[u8], number: u64) -> Result<(VersionInfo, u64)> {
     use Operation::*;
     let bytes =
         bytes.get(..HEADER_BYTES).ok_or_else(|| Error::truncated(HEADER_BYTES, bytes.len()))?;
-    let (header, _) = Header::ref_from_prefix(bytes).map_err(|_| malformed())?;
+    let (header, _) = Header::overlay_start(bytes).ok_or_else(malformed)?;
     if header.magic != MAGIC {
         return Err(Error::corrupt("this is not a commit"));
     }
@@ -277,7 +278,7 @@ impl Commit {
             rows: rows.into(),
             parts: parts.into(),
         };
-        let mut out = Writer(header.as_bytes().to_vec());
+        let mut out = Writer(header.stored_bytes().to_vec());
         seal(&mut out.0);
         out.word(self.page_size as u32);
         out.0.extend(self.last_overwrite.to_le_bytes());
@@ -292,7 +293,7 @@ impl Commit {
         out.word(columns.key.len() as u32);
         columns.key.iter().for_each(|&id| out.word(id));
         for Entry { name, facts, ids, bounds: [low, high] } in &self.parts {
-            out.0.extend(facts.as_bytes());
+            out.0.extend(facts.stored_bytes());
             [name.as_bytes(), &ids.0, low, high].into_iter().for_each(|bytes| out.bytes(bytes));
         }
         out.word(self.retired.len() as u32);
@@ -365,8 +366,8 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn take<T: FromBytes>(&mut self) -> Result<T> {
-        let (value, rest) = T::read_from_prefix(self.rest).map_err(|_| malformed())?;
+    fn take<T: Overlay + Copy + 'a>(&mut self) -> Result<T> {
+        let (&value, rest) = T::overlay_start(self.rest).ok_or_else(malformed)?;
         self.rest = rest;
         Ok(value)
     }

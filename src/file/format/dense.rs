@@ -9,7 +9,6 @@
 use core::ops::Range;
 
 use zerocopy::little_endian::{U32, U64};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::array::{Array, ITEMS_AT};
 use super::dense_page::{self, Identity, page_len};
@@ -17,6 +16,7 @@ use super::index::{self, Entries, Index};
 use super::version::*;
 use crate::error::{Error, Result};
 use crate::file::storage::Fetch;
+use crate::kernel::{Overlay, overlay};
 use crate::tuple::TupleDesc;
 
 /// The version of the `.tv` format that is written. Files of every earlier version are read.
@@ -29,27 +29,27 @@ pub(super) const ROWS_PER_CELL: u64 = 32;
 /// The most data pages, as the row map counts them in 32 bits.
 pub const MAX_DATA_PAGES: usize = u32::MAX as usize;
 
-/// The first record of the root. Any sections follow it, and the last record is the [`Trailer`].
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub struct Root {
-    pub version: U32,
-    pub page_size: U32,
-    pub rows: U64,
-    pub data_pages: U64,
-    /// The offset at which the last data page ends.
-    pub data_end: U64,
-    pub descriptor_len: U64,
-    /// The owner of every page between the descriptor and the root. It ties them to this file's rows.
-    pub seal: U64,
+overlay! {
+    /// The first record of the root. Any sections follow it, and the last record is the [`Trailer`].
+    pub struct Root {
+        pub version: U32,
+        pub page_size: U32,
+        pub rows: U64,
+        pub data_pages: U64,
+        /// The offset at which the last data page ends.
+        pub data_end: U64,
+        pub descriptor_len: U64,
+        /// The owner of every page between the descriptor and the root. It ties them to this file's rows.
+        pub seal: U64,
+    }
 }
 
-/// The last bytes of the file.
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub struct Trailer {
-    root_len: U32,
-    magic: [u8; 4],
+overlay! {
+    /// The last bytes of the file.
+    pub struct Trailer {
+        root_len: U32,
+        magic: [u8; 4],
+    }
 }
 
 impl Trailer {
@@ -67,18 +67,18 @@ impl Trailer {
 
     /// The length of the root, if a file that ends in these bytes is of this version.
     pub(super) fn root_len(end: &[u8]) -> Option<u64> {
-        let (_, trailer) = Self::ref_from_suffix(end).ok()?;
+        let trailer = Self::overlay_end(end)?;
         let len = trailer.root_len.get().into();
         (trailer.magic == Self::MAGIC && (1..=Self::MOST_ROOT_BYTES).contains(&len)).then_some(len)
     }
 }
 
-/// The index's own part of its record in the root. The number of each of the key's fields follows.
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct IndexHead {
-    is_in_order: U32,
-    slot_bits: U32,
+overlay! {
+    /// The index's own part of its record in the root. The number of each of the key's fields follows.
+    struct IndexHead {
+        is_in_order: U32,
+        slot_bits: U32,
+    }
 }
 
 /// How the lower bits of an entry of the index name a data page and, below that, a slot.
@@ -115,7 +115,7 @@ impl Locators {
             is_in_order: u32::from(is_in_order).into(),
             slot_bits: self.slot_bits.into(),
         };
-        [section.as_bytes(), head.as_bytes(), fields.as_bytes()].concat()
+        [section.stored_bytes(), head.stored_bytes(), U32::bytes_of(fields)].concat()
     }
 }
 
@@ -193,7 +193,7 @@ impl Dense {
         let mut records = dense_page::records(page);
         let first = records.next().ok_or_else(malformed_root)?;
         read_version(first, &[FORMAT_VERSION])?;
-        let root = Root::ref_from_bytes(first).map_err(|_| malformed_root())?;
+        let root = Root::overlay(first).ok_or_else(malformed_root)?;
         if records.next_back().is_none_or(|trailer| trailer.len() != size_of::<Trailer>()) {
             return Err(malformed_root());
         }
@@ -254,7 +254,7 @@ impl Dense {
     }
 
     fn read_index(&mut self, own: &[u8], stored: &TupleDesc) -> Result<Index> {
-        let (head, fields) = IndexHead::ref_from_prefix(own).map_err(|_| index::malformed())?;
+        let (head, fields) = IndexHead::overlay_start(own).ok_or_else(index::malformed)?;
         let (array, slot_bits) = (&self.sections[self.index], head.slot_bits.get());
         if array.len < self.rows || slot_bits >= u32::BITS {
             return Err(index::malformed());

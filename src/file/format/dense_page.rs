@@ -10,11 +10,10 @@
 use core::ops::Range;
 
 use zerocopy::little_endian::{U16, U32, U64};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::version::PageKind;
 use crate::error::{Error, Result};
-use crate::kernel::crc32c;
+use crate::kernel::{Overlay, crc32c, overlay};
 use crate::page::compare_checksums;
 
 pub const MAGIC: [u8; 4] = *b"TVP3";
@@ -28,17 +27,17 @@ const LABEL_BITS: u32 = 56;
 /// The largest record that a page holds, whose own length must fit 32 bits.
 pub const MAX_RECORD_BYTES: usize = u32::MAX as usize - HEADER_BYTES - 2 * size_of::<u32>();
 
-#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub struct Header {
-    magic: [u8; 4],
-    pub checksum: U32,
-    len: U32,
-    /// The length with every bit flipped, so that a search for pages can trust the length.
-    guard: U32,
-    /// The label in the lower seven bytes, and the kind's letter in the highest.
-    role: U64,
-    pub owner: U64,
+overlay! {
+    pub struct Header {
+        magic: [u8; 4],
+        pub checksum: U32,
+        len: U32,
+        /// The length with every bit flipped, so that a search for pages can trust the length.
+        guard: U32,
+        /// The label in the lower seven bytes, and the kind's letter in the highest.
+        role: U64,
+        pub owner: U64,
+    }
 }
 
 /// What a page says that it is. docs/file-format.md lists the label and the owner of each kind.
@@ -53,7 +52,7 @@ impl Header {
     /// The header that `bytes` start with, unless it is plainly damaged.
     #[inline]
     pub fn of(bytes: &[u8]) -> Option<&Self> {
-        let (header, _) = Self::ref_from_prefix(bytes).ok()?;
+        let (header, _) = Self::overlay_start(bytes)?;
         let is_sound = header.magic == MAGIC && header.len.get() == !header.guard.get();
         (is_sound && header.page_len() >= page_len(0, 0)).then_some(header)
     }
@@ -117,7 +116,7 @@ pub fn record(page: &[u8], slot: usize) -> Option<Range<usize>> {
 #[inline(always)]
 pub(super) fn narrow_record(page: &[u8], slot: usize) -> Option<Range<usize>> {
     let at = HEADER_BYTES + 2 * usize::from(u16::try_from(slot).ok()?);
-    let [start, end] = <[U16; 2]>::ref_from_bytes(page.get(at..at + 4)?).ok()?;
+    let [start, end] = <[U16; 2]>::overlay(page.get(at..at + 4)?)?;
     Some(start.get().into()..end.get().into())
 }
 
@@ -140,7 +139,7 @@ pub fn offsets(page: &[u8]) -> Range<usize> {
 #[inline]
 pub fn check(page: &[u8], checksums: bool) -> Result<(&Header, Identity)> {
     let (header, _) =
-        Header::ref_from_prefix(page).map_err(|_| Error::truncated(HEADER_BYTES, page.len()))?;
+        Header::overlay_start(page).ok_or_else(|| Error::truncated(HEADER_BYTES, page.len()))?;
     if header.magic != MAGIC {
         return Err(Error::corrupt("not a page: the magic number is wrong").at(0));
     }
@@ -186,7 +185,7 @@ pub fn write(out: &mut Vec<u8>, identity: Identity, ends: &[u32], parts: &[&[u8]
         role: (u64::from(identity.kind as u8) << LABEL_BITS | identity.label).into(),
         owner: identity.owner.into(),
     };
-    out.extend_from_slice(header.as_bytes());
+    out.extend_from_slice(header.stored_bytes());
     let spare = size_of::<u32>() - width(len as usize);
     for end in [0].iter().chain(ends) {
         out.extend_from_slice(&(len - bytes + end).to_le_bytes());

@@ -5,11 +5,11 @@
 
 use core::ops::{Deref, Range};
 
-use zerocopy::FromBytes;
 use zerocopy::little_endian::{U32, U64};
 
 use crate::DataType;
 use crate::error::{Error, Result};
+use crate::kernel::Overlay;
 use crate::key::{KeyDesc, Order};
 use crate::limits::MAX_KEY_FIELDS;
 use crate::tuple::{TupleDesc, TupleView};
@@ -50,7 +50,7 @@ impl FileKey {
 
 /// Parses the numbers of the key's fields, which end the root's record of the index.
 pub(super) fn read_key(numbers: &[u8], stored: &TupleDesc) -> Result<FileKey> {
-    let numbers = <[U32]>::ref_from_bytes(numbers).map_err(|_| malformed())?;
+    let numbers = U32::overlay_all(numbers).ok_or_else(malformed)?;
     let name = |field: &U32| Some(stored.schema().fields().get(field.get() as usize)?.name());
     let names = numbers.iter().map(name).collect::<Option<Vec<_>>>();
     let names = names.filter(|names| !names.is_empty()).ok_or_else(malformed)?;

@@ -9,7 +9,6 @@
 use core::ops::Range;
 
 use zerocopy::little_endian::{U32, U64};
-use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
 use super::index::{self, Entries, Index};
 use super::slotted_page::{Rules, kind_of};
@@ -17,27 +16,28 @@ use super::tree::{Tree, holds_one_record};
 use super::version::*;
 use crate::error::{Error, Result};
 use crate::file::storage::{Fetch, Role};
+use crate::kernel::{Overlay, overlay};
 use crate::page::{HEADER_BYTES, PageView, RawPage, SLOT_BYTES, Tailer, max_record_len};
 use crate::tuple::TupleDesc;
 
-/// The first record of the root. The second is the directory's top node, and any others are sections.
-#[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct Root {
-    version: U32,
-    fanout: U32,
-    data_pages: U64,
-    descriptor_len: U64,
+overlay! {
+    /// The first record of the root. The second is the directory's top node, and any others are sections.
+    struct Root {
+        version: U32,
+        fanout: U32,
+        data_pages: U64,
+        descriptor_len: U64,
+    }
 }
 
-/// The index's own part of its record in the root. The number of each of the key's fields follows.
-#[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-struct IndexHead {
-    places: U64,
-    /// It is in every page of the index too, and ties them to this file's rows.
-    seal: U64,
-    is_in_order: U32,
+overlay! {
+    /// The index's own part of its record in the root. The number of each of the key's fields follows.
+    struct IndexHead {
+        places: U64,
+        /// It is in every page of the index too, and ties them to this file's rows.
+        seal: U64,
+        is_in_order: U32,
+    }
 }
 
 /// Where everything lies, which follows from the root. The ranges are of page numbers.
@@ -55,7 +55,7 @@ pub struct Slotted {
 impl Slotted {
     /// The last page, if a file that ends in these bytes has one that says it is a root.
     pub(super) fn find_root<'a, F: Fetch>(file: &'a F, end: &[u8]) -> Result<Option<F::Bytes<'a>>> {
-        let size = Tailer::ref_from_suffix(end).ok().map(|(_, tailer)| tailer.lsn.get());
+        let size = Tailer::overlay_end(end).map(|tailer| tailer.lsn.get());
         let size =
             size.filter(|&size| check_page_size(size).is_ok() && file.size().is_multiple_of(size));
         let page = size.map(|size| file.read(file.size() - size..file.size())).transpose()?;
@@ -100,7 +100,7 @@ impl Slotted {
         let version = read_version(record, &[1, 2])?;
         rules.check_belongs(*page, number, PageKind::Root)?;
 
-        let root = Root::ref_from_bytes(record).map_err(|_| malformed_root())?;
+        let root = Root::overlay(record).ok_or_else(malformed_root)?;
         let most_records = if version == 1 { 2 } else { usize::MAX };
         if !(2..=most_records).contains(&page.len())
             || !(2..=page_size / SLOT_BYTES).contains(&(root.fanout.get() as usize))
@@ -116,7 +116,7 @@ impl Slotted {
             }
             sections.start = start;
         }
-        let top = <[Post]>::ref_from_bytes(page.record(1)?).map_err(|_| malformed_root())?;
+        let top = Post::overlay_all(page.record(1)?).ok_or_else(malformed_root)?;
         let data_end = top.last().ok_or_else(malformed_root)?.start();
         let parts = root.descriptor_len.get().div_ceil(max_record_len(page_size) as u64);
         let descriptor = data_end..data_end.saturating_add(parts);
@@ -127,7 +127,7 @@ impl Slotted {
     }
 
     fn read_index(&mut self, own: &[u8], stored: &TupleDesc) -> Result<Index> {
-        let (head, fields) = IndexHead::ref_from_prefix(own).map_err(|_| index::malformed())?;
+        let (head, fields) = IndexHead::overlay_start(own).ok_or_else(index::malformed)?;
         (self.places, self.seal) = (head.places.get(), head.seal.get());
         let pages = self.places.div_ceil(self.places_per_page());
         if self.places < self.tree.rows() || pages != self.index.end - self.index.start {

@@ -3,12 +3,11 @@
 
 use core::ops::Range;
 
-use zerocopy::FromBytes;
-
 use super::slotted_page::Rules;
 use super::version::*;
 use crate::error::{Error, Result};
 use crate::file::storage::{Fetch, Role};
+use crate::kernel::Overlay;
 use crate::page::{HEADER_BYTES, PageView, SLOT_BYTES};
 
 pub(super) struct Tree {
@@ -139,9 +138,8 @@ fn child(posts: &[Post], target: u64, key: impl Fn(&Post) -> u64) -> (u64, [Post
 
 #[inline(always)]
 fn posts_in(page: &[u8], len: usize) -> &[Post] {
-    <[Post]>::ref_from_prefix_with_elems(&page[HEADER_BYTES..], len)
-        .expect("the fanout was checked against the page size")
-        .0
+    Post::overlay_all(&page[HEADER_BYTES..][..len * size_of::<Post>()])
+        .expect("these are whole posts")
 }
 
 /// Makes the children's rows and pages disjoint, and together exactly those of `link`.

@@ -3,12 +3,12 @@
 use core::ops::Range;
 
 use zerocopy::little_endian::{U32, U64};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::index::{Entries, Index};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::storage::Fetch;
-use crate::layout::descriptor::{Descriptor, checksum};
+use crate::kernel::{Crc64, Overlay, overlay};
+use crate::layout::descriptor::Descriptor;
 use crate::limits::{MAX_PAGE_BYTES, MAX_SCHEMA_BYTES, MIN_PAGE_BYTES};
 use crate::page::compare_checksums;
 use crate::tuple::TupleDesc;
@@ -154,15 +154,16 @@ pub struct Blocked {
     pub resume: Seek,
 }
 
-/// A fence post of a directory. A page, or a node of pages, reaches from its post to the next one.
-#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub struct Post {
-    row: U64,
-    /// An offset in version 3, and a page number before that.
-    start: U64,
-    /// That of the page that starts here.
-    pub checksum: U32,
+overlay! {
+    /// A fence post of a directory. A page, or a node of pages, reaches from its post to the next one.
+    #[derive(Clone, Copy)]
+    pub struct Post {
+        row: U64,
+        /// An offset in version 3, and a page number before that.
+        start: U64,
+        /// That of the page that starts here.
+        pub checksum: U32,
+    }
 }
 
 impl Post {
@@ -209,22 +210,23 @@ pub(super) fn overfull_root() -> Error {
     Error::corrupt("the root claims more rows or pages than the file can hold")
 }
 
-/// Starts the root's record of a section. The rest of the record is the section's own.
-#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-#[repr(C)]
-pub(super) struct Section {
-    pub tag: [u8; 4],
-    /// Not 0 if a reader that does not know the tag must refuse the file.
-    pub is_required: U32,
-    /// Its words in version 3, and its pages in version 2.
-    pub len: U64,
+overlay! {
+    /// Starts the root's record of a section. The rest of the record is the section's own.
+    #[derive(Clone, Copy)]
+    pub(super) struct Section {
+        pub tag: [u8; 4],
+        /// Not 0 if a reader that does not know the tag must refuse the file.
+        pub is_required: U32,
+        /// Its words in version 3, and its pages in version 2.
+        pub len: U64,
+    }
 }
 
 impl Section {
     pub const INDEX: [u8; 4] = *b"KEYS";
 
     pub fn read(record: &[u8]) -> Result<(&Self, &[u8])> {
-        let (section, own) = Self::ref_from_prefix(record).map_err(|_| malformed_root())?;
+        let (section, own) = Self::overlay_start(record).ok_or_else(malformed_root)?;
         if section.is_required.get() != 0 && section.tag != Self::INDEX {
             return Err(ErrorKind::UnknownSection { tag: section.tag }.into());
         }
@@ -251,7 +253,7 @@ pub(super) fn check_fingerprint(expected: u64, found: u64) -> Result<()> {
 }
 
 pub(super) fn check_descriptor(encoded: &[u8], fingerprint: u64) -> Result<()> {
-    compare_checksums("the descriptor's", fingerprint, checksum(encoded))
+    compare_checksums("the descriptor's", fingerprint, Crc64::of(encoded))
 }
 
 /// Parses the descriptor that a file stores.

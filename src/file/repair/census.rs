@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::file::format::{Frame, MOST_DESCRIPTOR_BYTES, PageKind, Whole, describe};
 use crate::file::storage::{Fetch, Window};
-use crate::layout::descriptor::CRC;
+use crate::kernel::Crc64;
 use crate::tuple::TupleDesc;
 
 /// A whole page, and where it lies.
@@ -82,7 +82,7 @@ pub(super) struct Census {
 
 impl Census {
     pub fn take(file: &impl Fetch) -> Result<Self> {
-        let (mut census, mut encoded, mut digest) = (Self::default(), Vec::new(), CRC.digest());
+        let (mut census, mut encoded, mut digest) = (Self::default(), Vec::new(), Crc64::new());
         let (mut number, mut previous) = (0, None::<Found>);
         census.unchecked =
             for_each_page(file, &mut Window::default(), 0..file.size(), |found, bytes| {
@@ -100,15 +100,15 @@ impl Census {
                     PageKind::Data => census.add_rows(&found, number),
                     PageKind::Head | PageKind::Descriptor => {
                         if !goes_on || encoded.len() > MOST_DESCRIPTOR_BYTES {
-                            (encoded, digest) = (Vec::new(), CRC.digest());
+                            (encoded, digest) = (Vec::new(), Crc64::new());
                         }
                         for part in found.frame.records(bytes) {
                             encoded.extend_from_slice(part);
                             digest.update(part);
                         }
-                        if digest.clone().finalize() == page.owner {
+                        if digest.finalize() == page.owner {
                             census.descs.extend(describe(&encoded).map(|desc| (page.owner, desc)));
-                            (encoded, digest) = (Vec::new(), CRC.digest());
+                            (encoded, digest) = (Vec::new(), Crc64::new());
                         }
                     }
                     PageKind::Root => {}

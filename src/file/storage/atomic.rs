@@ -7,7 +7,7 @@ use std::{fmt, fs};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::disk::{
-    TEMPORARY_PREFIX, TEMPORARY_SUFFIX, attempt, intercept, ordinary_temporary, sync_folder,
+    TEMPORARY_SUFFIX, attempt, intercept, ordinary_temporary, secret_prefix, sync_folder,
     temporary_names,
 };
 use super::folder::{MARKER, commit_number, is_part};
@@ -93,7 +93,7 @@ impl AtomicFile {
         let (is_ordinary, folder) = (earlier.is_none() && sources.is_empty(), folder_of(&target));
         let temporary = attempt("create a temporary file", folder, || match is_ordinary {
             true => ordinary_temporary(folder),
-            false => temporary_names(TEMPORARY_PREFIX, TEMPORARY_SUFFIX).tempfile_in(folder),
+            false => temporary_names(&secret_prefix(), TEMPORARY_SUFFIX).tempfile_in(folder),
         })?;
         if !is_ordinary {
             attempt("keep the file's permissions", &target, || {

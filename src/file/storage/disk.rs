@@ -1,8 +1,10 @@
 //! The steps by which a file is published. Each goes through [`attempt`], where tests step in.
 
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::Path;
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
 
@@ -43,10 +45,21 @@ pub fn temporary_names<'a>(prefix: &'a str, suffix: &'a str) -> tempfile::Builde
     names
 }
 
+/// A start for the names of temporary files that no other process can guess, and so take first.
+pub fn secret_prefix() -> String {
+    format!("{TEMPORARY_PREFIX}{:016x}-", random())
+}
+
+/// A forked process inherits the keys of `RandomState`, so the process and the time go in too.
+pub fn random() -> u64 {
+    RandomState::new().hash_one((std::process::id(), SystemTime::now()))
+}
+
 /// A temporary file with the rights that `File::create` would give it.
 pub fn ordinary_temporary(folder: &Path) -> io::Result<NamedTempFile> {
+    let prefix = secret_prefix();
     #[cfg_attr(not(unix), allow(unused_mut))]
-    let mut names = temporary_names(TEMPORARY_PREFIX, TEMPORARY_SUFFIX);
+    let mut names = temporary_names(&prefix, TEMPORARY_SUFFIX);
     #[cfg(unix)]
     names.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     names.tempfile_in(folder)

@@ -10,13 +10,11 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::disk::{TEMPORARY_PREFIX, attempt};
+use super::disk::{TEMPORARY_PREFIX, attempt, random};
 use crate::error::{Error, Result};
 
 /// It lets a writer of a plain file see that a folder has commits without listing it.
@@ -142,9 +140,4 @@ impl PartName {
     pub fn path_in(&self, folder: &Path) -> PathBuf {
         folder.join(format!("part-{:08}-{:08x}{:08x}.tv", self.version, self.random, self.check))
     }
-}
-
-/// A forked process inherits the keys of `RandomState`, so the process and the time go in too.
-pub fn random() -> u64 {
-    RandomState::new().hash_one((std::process::id(), SystemTime::now()))
 }

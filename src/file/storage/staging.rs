@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::{NamedTempFile, TempPath};
 
-use super::disk::{TEMPORARY_PREFIX, TEMPORARY_SUFFIX, attempt, sync_folder, temporary_names};
-use super::folder::{DRAFT_SUFFIX, MARKER, random};
+use super::disk::{TEMPORARY_SUFFIX, attempt, secret_prefix, sync_folder, temporary_names};
+use super::folder::{DRAFT_SUFFIX, MARKER};
 use super::rights::Rights;
 use crate::error::Result;
 
@@ -48,8 +48,7 @@ impl Staging {
                 .is_some_and(|it| it.is_ok())
         };
         let presence = File::open(&folder).ok().filter(is_locked);
-        let prefix = format!("{TEMPORARY_PREFIX}{:016x}-", random());
-        Ok(Self { folder, prefix, _presence: presence })
+        Ok(Self { folder, prefix: secret_prefix(), _presence: presence })
     }
 
     pub fn temporary(&self) -> Result<NamedTempFile> {

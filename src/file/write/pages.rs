@@ -3,8 +3,6 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use zerocopy::IntoBytes;
-
 use crate::error::{Error, Result};
 use crate::file::format::Array;
 use crate::file::format::Item;
@@ -66,7 +64,7 @@ impl<W: Write> Pages<W> {
         for number in array.pages() {
             let own = array.items_in(number).count();
             held.extend(items.by_ref().take(own + T::OVERLAP as usize - held.len()));
-            self.put_records(array.identity(number), &[held.as_bytes()])?;
+            self.put_records(array.identity(number), &[T::bytes_of(&held)])?;
             held.drain(..own);
         }
         Ok(())

@@ -4,8 +4,6 @@ use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use zerocopy::IntoBytes;
-
 use super::indexer::Indexer;
 use super::pages::Pages;
 use crate::error::{Error, Result};
@@ -13,7 +11,7 @@ use crate::file::format::dense::{Dense, FORMAT_VERSION, MAX_DATA_PAGES, Root, Tr
 use crate::file::format::dense_page::{Identity, MAX_RECORD_BYTES, page_len};
 use crate::file::format::{PageKind, Post, check_page_size};
 use crate::file::storage::AtomicFile;
-use crate::layout::descriptor::CRC;
+use crate::kernel::{Crc64, Overlay};
 use crate::limits::MIN_PAGE_BYTES;
 use crate::tuple::Gate;
 use crate::{Rows, TupleDesc, TupleView};
@@ -217,9 +215,9 @@ impl<W: Write> FileWriter<W> {
         self.pages.check_alive()?;
         self.end_page(&[])?;
         let Self { mut pages, posts, indexer, descriptor, .. } = self;
-        let mut seal = CRC.digest();
-        seal.update(posts.as_bytes());
-        indexer.iter().for_each(|indexer| seal.update(indexer.fields.as_bytes()));
+        let mut seal = Crc64::new();
+        seal.update(Overlay::bytes_of(&posts));
+        indexer.iter().for_each(|indexer| seal.update(Overlay::bytes_of(&indexer.fields)));
         let root = Root {
             version: FORMAT_VERSION.into(),
             page_size: (self.page_size as u32).into(),
@@ -240,9 +238,9 @@ impl<W: Write> FileWriter<W> {
             pages.put_array(&file.sections[0], entries).map(|()| record)
         });
         let index = index.transpose()?;
-        let mut records = Vec::from_iter([root.as_bytes()].into_iter().chain(index.as_deref()));
+        let mut records = Vec::from_iter([root.stored_bytes()].into_iter().chain(index.as_deref()));
         let trailer = Trailer::after(&records);
-        records.push(trailer.as_bytes());
+        records.push(trailer.stored_bytes());
         pages.put_records(file.identity(PageKind::Root), &records)?;
         pages.finish()
     }

@@ -1,7 +1,7 @@
 //! CRC-32C of a page, on the processor's CRC unit and its carry-less multiplier at once.
 //!
-//! Without AVX-512, `crc-fast` works out the factors that join its parts on every call. Here they come
-//! from a table, which more than halves a page's time.
+//! The factors that join the parts of a block come from a table, as working them out on every call
+//! would more than double a page's time.
 //!
 //! ```text
 //! a block: | lane 0 | lane 1 | lane 2 | vectors |
@@ -12,6 +12,8 @@ use std::is_x86_feature_detected;
 
 use zerocopy::transmute;
 
+use super::lanes::{ONE, times_x};
+
 /// One round adds so many words to each of three lanes, which takes as long as folding four vectors.
 const LANE_WORDS: usize = 5;
 const LANE_BYTES: usize = 8 * LANE_WORDS;
@@ -19,8 +21,6 @@ const VECTOR_BYTES: usize = 4 * 32;
 const ROUND_BYTES: usize = 3 * LANE_BYTES + VECTOR_BYTES;
 /// A block of so many rounds covers a page of the usual size.
 const MOST_ROUNDS: usize = 20;
-const REFLECTED_POLYNOMIAL: u32 = 0x82f6_3b78;
-const ONE: u32 = 1 << 31;
 
 /// For a block of `index + 1` rounds: what moves each lane's CRC past the bytes that follow the lane.
 const SKIPS: [[u32; 3]; MOST_ROUNDS] = {
@@ -99,12 +99,4 @@ fn fold<const BYTES: usize>(earlier: __m256i, later: __m256i) -> __m256i {
     let low = _mm256_clmulepi64_epi128::<0x00>(earlier, factors);
     let high = _mm256_clmulepi64_epi128::<0x11>(earlier, factors);
     _mm256_xor_si256(_mm256_xor_si256(low, later), high)
-}
-
-const fn times_x(mut product: u32, mut exponent: usize) -> u32 {
-    while exponent > 0 {
-        product = (product >> 1) ^ ((product & 1) * REFLECTED_POLYNOMIAL);
-        exponent -= 1;
-    }
-    product
 }

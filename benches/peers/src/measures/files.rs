@@ -273,8 +273,8 @@ pub fn get_many(settings: &Settings) -> Outcome<Vec<Timing>> {
 
 #[cfg(feature = "lmdb")]
 pub fn get_row(settings: &Settings) -> Outcome<Vec<Timing>> {
+    use crate::peers::archived::NarrowRkyv;
     use crate::peers::lmdb::{Lmdb, environment};
-    use crate::shared::archived::NarrowRkyv;
 
     let fixture @ Fixture { file, id, picks, .. } = settings.fixture()?;
     let packed = NarrowRkyv::new(&Narrow::values(Script::Ascii)).pack();

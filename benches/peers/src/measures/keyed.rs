@@ -10,9 +10,9 @@ use tupleview::{Column, TupleDesc};
 use super::Settings;
 use super::files::{BYTES_PER_NARROW_ROW, RANDOM_READS, map};
 use crate::Outcome;
+use crate::peers::archived::NarrowValue;
 use crate::peers::lmdb::{Lmdb, environment};
 use crate::race::{Contender, Race, Role, Timing};
-use crate::shared::archived::NarrowValue;
 use crate::shared::handles::describe;
 use crate::shared::workload::*;
 

@@ -5,13 +5,13 @@ use tupleview::{RowDesc, TupleDesc, TupleFormat};
 use super::Settings;
 use crate::Outcome;
 use crate::derived::*;
+use crate::peers::archived::*;
 #[cfg(feature = "bitcode")]
 use crate::peers::bitcode::{NarrowBitcode, WideBitcode};
 #[cfg(feature = "flatbuffers")]
 use crate::peers::flatbuffers::{MixedFlatbuffers, NarrowFlatbuffers, WideFlatbuffers};
 use crate::peers::fory::{MixedFory, NarrowFory, NestedFory, WideFory};
 use crate::race::{Contender, Race, Role, Timing, check_sum};
-use crate::shared::archived::*;
 use crate::shared::codec::{Codec, Packed};
 use crate::shared::columns::*;
 use crate::shared::handles::*;

@@ -7,7 +7,7 @@ use heed::types::Bytes;
 use heed::{CommitOrAbort, Comparator, Database, Env, EnvOpenOptions, PutFlags, RoTxn};
 
 use crate::Outcome;
-use crate::shared::archived::{ArchivedNarrowValue, NarrowRkyv};
+use crate::peers::archived::{ArchivedNarrowValue, NarrowRkyv};
 use crate::shared::workload::Digest;
 
 /// Address space only: the file grows as it is written.

@@ -1,5 +1,6 @@
-//! The other libraries. rkyv is in [`shared`](crate::shared).
+//! The other libraries.
 
+pub mod archived;
 #[cfg(feature = "bitcode")]
 pub mod bitcode;
 #[cfg(feature = "flatbuffers")]

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use rkyv::util::AlignedVec;
+use tupleview::zerocopy::IntoBytes;
 
 use super::workload::{ROWS, Table, table};
 
@@ -82,20 +82,20 @@ pub fn built(row: &[u8], keep: &mut Option<&mut Packed>) -> u64 {
 /// Encoded rows, end to end at 8-byte alignment.
 #[derive(Default)]
 pub struct Packed {
-    bytes: AlignedVec,
+    words: Vec<u64>,
     spans: Vec<Range<usize>>,
 }
 
 impl Packed {
     #[cold]
     pub fn push(&mut self, row: &[u8]) {
-        let start = self.bytes.len().next_multiple_of(8);
-        self.bytes.resize(start, 0);
-        self.bytes.extend_from_slice(row);
-        self.spans.push(start..self.bytes.len());
+        let start = self.words.as_bytes().len();
+        self.words.resize(self.words.len() + row.len().div_ceil(8), 0);
+        self.words.as_mut_bytes()[start..][..row.len()].copy_from_slice(row);
+        self.spans.push(start..start + row.len());
     }
 
     pub fn rows(&self) -> Table<&[u8]> {
-        table(self.spans.iter().map(|span| &self.bytes[span.clone()]))
+        table(self.spans.iter().map(|span| &self.words.as_bytes()[span.clone()]))
     }
 }

@@ -1,6 +1,5 @@
 //! The workloads, and the loops over them that the scoreboard and `benches/rows.rs` both time.
 
-pub mod archived;
 pub mod codec;
 pub mod columns;
 pub mod handles;

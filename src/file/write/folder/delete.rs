@@ -67,7 +67,7 @@ impl<'a> Deletion<'a> {
             None => Keyed::new(shop, self.keys.clone(), Arc::clone(&self.key), false)?,
         };
         let (_, keyed) = self.keyed.insert((Arc::clone(columns), keyed));
-        let parts = keyed.apply(shop, base, columns, |index| {
+        let parts = keyed.apply(shop, base, columns, &|index| {
             conform(shop, base, index, columns, &HashSet::new())
         })?;
         let next = Next {

@@ -106,7 +106,7 @@ impl Keyed {
         shop: &Workshop<'_>,
         base: &Base,
         columns: &Columns,
-        conform: impl Fn(usize) -> Result<Option<Vec<Planned>>>,
+        conform: &dyn Fn(usize) -> Result<Option<Vec<Planned>>>,
     ) -> Result<Vec<Planned>> {
         let (changes, parts) = (self.open(shop)?, &base.commit().parts);
         let live: HashSet<_> = parts.iter().map(|part| &*part.name).collect();

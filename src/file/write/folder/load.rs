@@ -63,7 +63,7 @@ impl Load<'_> {
         let conform = |index| conform(shop, base, index, columns, recast);
         let (operation, mut parts): (_, Vec<Planned>) = match (self.mode, keyed) {
             (WriteMode::Overwrite, _) => (Operation::Overwrite, new.clone()),
-            (_, Some(keyed)) => (Operation::Upsert, keyed.apply(shop, base, columns, conform)?),
+            (_, Some(keyed)) => (Operation::Upsert, keyed.apply(shop, base, columns, &conform)?),
             (_, None) => {
                 let mut parts = Vec::new();
                 for (index, part) in commit.parts.iter().enumerate() {

@@ -61,7 +61,7 @@ impl Committer {
     pub fn commit(
         &self,
         sources: &[PathBuf],
-        mut change: impl FnMut(&Base) -> Result<Option<Next>>,
+        change: &mut dyn FnMut(&Base) -> Result<Option<Next>>,
     ) -> Result<()> {
         let (folder, mut draft, mut drafts, mut known_rights) =
             (&*self.staging.folder, None, 0, None);

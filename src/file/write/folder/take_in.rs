@@ -9,7 +9,7 @@ use super::describe::{check_in_place, describe, name_of};
 use super::merge::Occasion;
 use crate::error::Result;
 use crate::file::format::commit::{Commit, Operation};
-use crate::file::storage::folder::random;
+use crate::file::storage::disk::random;
 use crate::file::table::ReadOptions;
 
 /// It has the same rows in the same order, and every column that any of the files stores.

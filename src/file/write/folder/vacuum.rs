@@ -107,7 +107,7 @@ pub fn vacuum(folder: &Path, older_than: Duration) -> Result<Vacuumed> {
 
 /// Every commit drops the retired names that are gone. Until one does, a stranger's file could pass under such a name.
 fn forget_deleted(folder: &Path) -> Result<()> {
-    Committer::new(Staging::in_folder(folder)?).commit(&[], |base| {
+    Committer::new(Staging::in_folder(folder)?).commit(&[], &mut |base| {
         let Commit { columns, parts, page_size, .. } = base.commit();
         let (columns, parts) = (columns.clone(), parts.iter().map(Planned::kept).collect());
         Ok(Some(Next { operation: Operation::Vacuum, columns, parts, page_size: *page_size }))

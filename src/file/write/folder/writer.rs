@@ -247,7 +247,7 @@ impl FolderWriter {
         self.in_workshop(|shop| {
             let mut load =
                 Load { shop, mode, files, claims: &self.claims, seen: &self.seen, admitted: None };
-            self.committer.commit(sources, |base| load.apply(base))
+            self.committer.commit(sources, &mut |base| load.apply(base))
         })
     }
 
@@ -259,7 +259,9 @@ impl FolderWriter {
     pub fn delete(self, keys: impl IntoIterator<Item: KeyValues>) -> Result<u64> {
         self.in_workshop(|shop| {
             let mut deletion = Deletion::new(shop, &self.committer.newest()?.0, keys.into_iter())?;
-            self.committer.commit(&[], |base| deletion.apply(base)).map(|()| deletion.removed())
+            self.committer
+                .commit(&[], &mut |base| deletion.apply(base))
+                .map(|()| deletion.removed())
         })
     }
 
@@ -271,7 +273,7 @@ impl FolderWriter {
     pub fn compact(self) -> Result<()> {
         self.in_workshop(|shop| {
             let mut compaction = Compaction { shop, merges: Vec::new() };
-            self.committer.commit(&[], |base| compaction.apply(base))
+            self.committer.commit(&[], &mut |base| compaction.apply(base))
         })
     }
 
@@ -285,7 +287,7 @@ impl FolderWriter {
     /// dropped, or if two columns would have the same name.
     pub fn alter(self, drops: &[&str], renames: &[(&str, &str)]) -> Result<()> {
         self.in_workshop(|_| {
-            self.committer.commit(&[], |base| alter(base.commit(), drops, renames))
+            self.committer.commit(&[], &mut |base| alter(base.commit(), drops, renames))
         })
     }
 

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use tupleview::file::{FileWriter, ReadOptions, TupleFile};
-use tupleview::{Decimal, Dialect, Field, FieldType, Schema};
-use tupleview::{TupleBuilder, TupleDesc, TupleOptions};
+use tupleview::{Decimal, Dialect, TupleBuilder, TupleDesc, TupleOptions};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const MUDUDB_FILE: &str =
+    "golden/mududb/all_types/data/relation/0.103458655431677089376577721394611683964.1.dat";
 const ROWS: u64 = 1_000_000;
 
 fn main() -> Result<()> {
@@ -17,11 +18,21 @@ fn main() -> Result<()> {
 }
 
 fn read_a_mududb_file() -> Result<()> {
-    let table = Path::new(env!("CARGO_MANIFEST_DIR")).join("golden/mududb/all_types");
-    let (file_name, desc) = value_file_of(&table)?;
+    // Bare pages do not describe themselves. The `mududb` feature finds all this in the catalog.
+    let schema = "qty:i32?, rank:i32?, total:i64, ratio:f32?, score:f64?, huge:i128?, \
+        price:decimal(10,2)?, big:decimal(38,0)?, born:date?, alarm:time?, created:timestamp?, \
+        updated:timestamptz?, name:text, tag:text?, note:text?";
+    let null_bits =
+        [1, 12, -1, 3, 4, 2, 5, 6, 7, 8, 9, 10, -1, 11, 0].map(|bit| u32::try_from(bit).ok());
+    let options = TupleOptions::new().dialect(Dialect::MuduDb).null_bits(null_bits);
+    let desc = TupleDesc::with_options(&schema.parse()?, &options)?;
+
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    let path = folders.find_map(|folder| folder.join(MUDUDB_FILE).canonicalize().ok());
+    let path = path.ok_or("this example needs the repository's golden/ folder")?;
     // SAFETY: nothing changes the file while it is mapped.
     #[allow(unsafe_code)]
-    let file = unsafe { ReadOptions::bare(&desc).map(table.join(file_name)) }?;
+    let file = unsafe { ReadOptions::bare(&desc).map(path) }?;
 
     // A handle checks names, types and nullability once.
     let wanted = desc.columns::<(i64, Option<Decimal>, &str)>(["total", "price", "name"])?;
@@ -60,18 +71,4 @@ fn write_and_read_a_million_rows() -> Result<()> {
     println!("Validated and read {ROWS} at random in {each:?} each (sum {sum}).");
     println!("Row 42 is {:?}.", file.get(42)?);
     Ok(())
-}
-
-/// Bare pages do not describe themselves. (The `mududb` feature finds all this in the catalog.)
-fn value_file_of(table: &Path) -> Result<(String, TupleDesc)> {
-    let layout: serde_json::Value = std::fs::read_to_string(table.join("layout.json"))?.parse()?;
-    let text = |json: &serde_json::Value| json.as_str().unwrap_or_default().to_owned();
-    let (mut fields, mut bits) = (Vec::new(), Vec::new());
-    for field in layout["value"]["fields"].as_array().ok_or("layout.json lists no fields")? {
-        let field_type = FieldType::new(text(&field["type"]).parse()?, field["nullable"] == true);
-        fields.push(Field::new(text(&field["name"]), field_type));
-        bits.push(field["null_bit"].as_u64().map(|bit| bit as u32));
-    }
-    let options = TupleOptions::new().dialect(Dialect::MuduDb).null_bits(bits);
-    Ok((text(&layout["value"]["file"]), TupleDesc::with_options(&Schema::new(fields)?, &options)?))
 }

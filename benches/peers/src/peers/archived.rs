@@ -12,9 +12,9 @@ use rkyv::vec::ArchivedVec;
 use rkyv::{Archive, Archived, Serialize};
 use tupleview::{Date, Decimal, Time, Timestamp};
 
-use super::codec::{Codec, Packed, Rows, buffered_codec, built};
-use super::tables::*;
-use super::workload::*;
+use crate::shared::codec::{Codec, Packed, Rows, buffered_codec, built};
+use crate::shared::tables::*;
+use crate::shared::workload::*;
 
 /// More than any row of any shape takes.
 const FIXED_BUFFER_BYTES: usize = 4096;

@@ -1,11 +1,16 @@
 //! The library's one error type: what went wrong, and where.
 
+mod kind;
+#[cfg(feature = "mududb")]
+pub mod mududb;
+
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::fmt;
+
+pub use kind::ErrorKind;
 
 /// A name or key can be megabytes long, and a message should not.
 const SHOWN_CHARACTERS: usize = 500;
@@ -16,8 +21,8 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// What went wrong ([`kind`](Self::kind)) and where. It is one pointer wide.
 ///
-/// Messages hold names, types and positions, but no stored value other than the [`key`](Self::key)
-/// and an unknown discriminant.
+/// Messages hold names, types and positions, but no stored value other than the primary key of
+/// a MuduDB row and an enum's unknown discriminant.
 ///
 /// ```
 /// use tupleview::{ErrorKind, TupleDesc, TupleView};
@@ -37,167 +42,12 @@ struct Details {
     field: Option<Arc<str>>,
     offset: Option<u64>,
     row: Option<u64>,
+    #[cfg(feature = "mududb")]
     key: Option<String>,
     page: Option<u64>,
     slot: Option<usize>,
     #[cfg(feature = "std")]
     path: Option<std::path::PathBuf>,
-}
-
-/// The cause of an [`Error`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its variant's fields")]
-pub enum ErrorKind {
-    /// The bytes end before a structure does.
-    #[error("truncated: needs {needed} bytes, has {found}")]
-    Truncated { needed: u64, found: u64 },
-    /// A tuple's null bitmap has a bit set that belongs to no field.
-    #[error("null bit {bit} is set but belongs to no field")]
-    StrayNullBit { bit: usize },
-    /// A slot points outside the variable area of its tuple, row or array.
-    #[error("{len} bytes at {offset} lie outside the variable area {start}..{end}")]
-    SlotOutOfBounds { offset: u64, len: u64, start: u64, end: u64 },
-    /// Values share bytes: their sizes add up to more than the area that holds them.
-    #[error("values overlap: together they are larger than the {area} bytes that hold them")]
-    Overlap { area: u64 },
-    /// In MuduDB's dialect, a value or the end is not where the value before it ends.
-    #[error("values are not back to back: expected offset {expected}, found {found}")]
-    NotContiguous { expected: u64, found: u64 },
-    /// A value's size is not the one that its type or its own prefix gives.
-    #[error("wrong size: expected {expected} bytes, found {found}")]
-    WrongSize { expected: u64, found: u64 },
-    /// A list claims more items than its bytes can hold.
-    #[error("{count} items cannot fit in {bytes} bytes")]
-    CountTooLarge { count: u64, bytes: u64 },
-    /// A map's keys and values differ in number, or a list was not given the announced items.
-    #[error("expected {expected} items, found {found}")]
-    CountMismatch { expected: u64, found: u64 },
-    /// Text is not UTF-8.
-    #[error("text is not valid UTF-8")]
-    InvalidUtf8,
-    /// A bool is stored as neither 0 nor 1.
-    #[error("bool is neither 0 nor 1")]
-    InvalidBool,
-    /// A value lies outside its type's range, or would lose precision in it.
-    #[error("value does not fit {target}")]
-    DoesNotFit { target: Cow<'static, str> },
-    /// A stored discriminant, or the name of a stored variant, is none of the enum's.
-    #[error("{type_name} has no variant {value}")]
-    #[non_exhaustive]
-    UnknownVariant { type_name: &'static str, value: String },
-    /// Items do not lie at an address that their Rust type allows.
-    #[error("the items do not lie at a multiple of {alignment} bytes; use as_slice or iter")]
-    #[non_exhaustive]
-    Misaligned { alignment: usize },
-    /// NULL was stored in, written to or read as something that is not nullable.
-    #[error("NULL where a value is required")]
-    UnexpectedNull,
-    /// A builder was finished without a value for a field that is not nullable.
-    #[error("no value was set for this required field")]
-    MissingValue,
-    /// A field was read or written as a type that it does not have.
-    #[error("wrong type: the field is {field_type}, not {used_as}")]
-    WrongType { field_type: String, used_as: Cow<'static, str> },
-    /// No field has the given name.
-    #[error("no such field")]
-    UnknownField,
-    /// A MuduDB directory has no table of this name.
-    #[error("no table is named {name:?}; the tables are {tables:?}")]
-    UnknownTable { name: String, tables: Vec<String> },
-    /// A `.tv` file lies in a table's folder, and none of the folder's commits accounts for it.
-    #[error("{0}")]
-    StrayFile(Cow<'static, str>),
-    /// Another writer changed the table in a way that this change cannot go on top of. Nothing was committed.
-    #[error("conflict: {0}")]
-    Conflict(Cow<'static, str>),
-    /// A file has no key, or not the one that is needed, or its rows are not in the key's order.
-    #[error("{0}")]
-    NoIndex(Cow<'static, str>),
-    /// A page has no record with this timestamp and tuple id.
-    #[error("no record has timestamp {timestamp} and tuple id {tuple_id}")]
-    #[non_exhaustive]
-    UnknownRecord { timestamp: u64, tuple_id: u64 },
-    /// There is no field, item, slot, page or row with this number.
-    #[error("no {what} {index}: there are {len}, numbered from 0")]
-    OutOfRange { what: &'static str, index: u64, len: u64 },
-    /// A schema, its text or its encoding is not well formed.
-    #[error("invalid schema: {0}")]
-    InvalidSchema(Cow<'static, str>),
-    /// Data was written under a schema other than the reader's.
-    #[error("schemas differ: {0}")]
-    SchemaMismatch(Cow<'static, str>),
-    /// A format cannot carry this type.
-    #[error("{format} cannot carry {type_name}")]
-    UnsupportedType { format: &'static str, type_name: Cow<'static, str> },
-    /// The data is of a version that this release does not read. It was left as it is.
-    #[error("unsupported {format} format version {found}; supported: {supported:?}")]
-    UnsupportedFormatVersion { format: &'static str, found: u32, supported: &'static [u32] },
-    /// A `.tv` file of a later release has a section without which it cannot be read.
-    #[error("the file needs the section \"{}\", which this release does not know", tag.escape_ascii())]
-    #[non_exhaustive]
-    UnknownSection { tag: [u8; 4] },
-    /// The request or the data needs something that this release does not do.
-    #[error("not supported: {0}")]
-    Unsupported(Cow<'static, str>),
-    /// One of the [`limits`](crate::limits) was passed.
-    #[error("too many {what}: the limit is {limit}")]
-    LimitExceeded { what: &'static str, limit: u64 },
-    /// The caller's buffer or page has no room for what was to be written.
-    #[error("no room: needs {needed} bytes, has {available}")]
-    NoRoom { needed: u64, available: u64 },
-    /// An option, an argument or the text of a value is not valid.
-    #[error("{0}")]
-    InvalidInput(Cow<'static, str>),
-    /// Bytes do not match their checksum.
-    #[error("{what} checksum is {computed:#x}, but {stored:#x} is recorded")]
-    ChecksumMismatch { what: &'static str, stored: u64, computed: u64 },
-    /// A page, file, catalog or log breaks a rule of its format.
-    #[error("{0}")]
-    Corrupt(Cow<'static, str>),
-    /// A log ends in a frame or an entry that was not written in full. All before it is good.
-    #[error("the log has a torn tail: its last {bytes} bytes are not a whole entry")]
-    TornLog { bytes: u64 },
-    /// MuduDB's log has a committed write that the table's pages lack.
-    #[error(
-        "transaction {transaction} is committed in the log, but its write to {table} is not in the pages"
-    )]
-    #[non_exhaustive]
-    NotInPages { transaction: u64, table: String },
-    /// The files of a MuduDB table do not decide which version of a key is live.
-    #[cfg(feature = "mududb")]
-    #[error(
-        "the key{} is in doubt: {doubt}",
-        if *is_taken_as_deleted { " is taken as deleted, but that" } else { "'s live version" }
-    )]
-    #[non_exhaustive]
-    InDoubt { doubt: Doubt, is_taken_as_deleted: bool },
-    /// The operating system refused an operation.
-    #[cfg(feature = "std")]
-    #[error("cannot {action}: {message}")]
-    #[non_exhaustive]
-    Io { action: &'static str, kind: std::io::ErrorKind, os_code: Option<i32>, message: String },
-}
-
-/// Why MuduDB's files do not decide which version of a key committed last, and the guess that is made.
-#[cfg(feature = "mududb")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Doubt {
-    /// There is no transaction log. The highest timestamp is taken, which is right unless the key's
-    /// writers overlapped.
-    #[error("there is no transaction log to say which of its versions committed last")]
-    NoLog,
-    /// The log lacks some of the key's versions. The last that it has is taken, unless it has none, or
-    /// is torn or damaged and lacks one with a higher timestamp.
-    #[error("the log lacks some of its versions, so it was cut, damaged or started anew")]
-    NotInLog,
-    /// The key was written by more than one worker. The highest timestamp is taken.
-    #[error("it is in the logs of two workers, and nothing orders them")]
-    SeveralLogs,
-    /// The key's last committed write failed, or has not reached the pages. What they hold is taken.
-    #[error("the log's last write to it is not in the pages")]
-    NotInPages,
 }
 
 impl Error {
@@ -223,6 +73,7 @@ impl Error {
     }
 
     /// The primary key of the MuduDB row at fault, such as `{"id": 4}`.
+    #[cfg(feature = "mududb")]
     pub fn key(&self) -> Option<&str> {
         self.0.key.as_deref()
     }
@@ -413,12 +264,20 @@ impl From<ErrorKind> for Error {
             field: None,
             offset: None,
             row: None,
+            #[cfg(feature = "mududb")]
             key: None,
             page: None,
             slot: None,
             #[cfg(feature = "std")]
             path: None,
         }))
+    }
+}
+
+#[cfg(feature = "mududb")]
+impl From<mududb::Problem> for Error {
+    fn from(problem: mududb::Problem) -> Self {
+        ErrorKind::MuduDb(problem).into()
     }
 }
 
@@ -430,6 +289,7 @@ impl fmt::Display for Error {
         }
         let places = [
             self.row().map(|row| alloc::format!("row {row}")),
+            #[cfg(feature = "mududb")]
             self.key().map(|key| alloc::format!("key {}", shortened(key, SHOWN_CHARACTERS))),
             self.page().map(|page| alloc::format!("page {page}")),
             self.slot().map(|slot| alloc::format!("slot {slot}")),
