@@ -1,16 +1,22 @@
-//! Tables in files: written once, then read by row number, by key or in order.
+//! Tables stored in files. A file is written once, and then read by row number, by key or in order.
 //!
-//! A [`Table`] is a `.tv` file or a folder of them. It has two names, for its two storages:
+//! A [`Table`] is an open `.tv` file, or a folder of such files. It has two type aliases, which
+//! differ in how they get at the bytes:
 //!
-//! | Name | Reads | Gives |
+//! | Alias | How it reads | What it returns |
 //! |---|---|---|
-//! | [`TupleFile`] | a mapping, which is fastest, or a copy in memory | views of the file's own bytes |
+//! | [`TupleFile`] | from a memory map (fastest) or a copy in memory | views of the file's bytes |
 //! | [`FileReader`] | a page at a time, in bounded memory, with no `unsafe` | copies of rows |
 //!
-//! A folder's table can also change: [`Dataset`] and [`FolderWriter`] append, upsert and delete rows, a commit at a time.
+//! Both have the same methods, and [`typed`](Table::typed) reads the rows of either as a derived
+//! struct.
 //!
-//! Both have the same methods, and [`typed`](Table::typed) reads either as a derived struct. A `.tv` file
-//! describes itself. A bare file is pages only, as MuduDB writes them, and [needs a descriptor](ReadOptions::bare).
+//! A table in a folder can also be changed: [`Dataset`] and [`FolderWriter`] append, upsert and
+//! delete rows. The folder's `.tv` files are called *parts*. Each change is one *commit*, which
+//! creates a new *version* of the table.
+//!
+//! A `.tv` file stores its own descriptor. A *bare* file holds only pages, as MuduDB writes them,
+//! so you must [supply its descriptor](ReadOptions::bare).
 //!
 //! ```
 //! use tupleview::file::{FileWriter, TupleFile};
@@ -35,8 +41,9 @@
 //! # Ok::<(), tupleview::Error>(())
 //! ```
 //!
-//! No content of a file causes a panic. A page is checked when it is first used, and a row each
-//! time it is read. One bad page or row is one error, and the others stay readable.
+//! Nothing that a file contains can cause a panic. A page is checked when it is first used, and a
+//! row is checked each time it is read. A damaged page or row causes one error, and the other pages
+//! and rows stay readable.
 
 mod format;
 mod repair;

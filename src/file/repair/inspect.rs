@@ -13,19 +13,21 @@ use crate::file::storage::{Cache, Fetch, Positioned, open_regular};
 use crate::file::table::{Storage, Table};
 use crate::page::{RawPage, Region};
 
-/// A page as it lies in its file, for looking into damage. Nothing in it can be trusted if it has faults.
+/// One page exactly as its file stores it, for investigating damage. If the page has
+/// [`faults`](Self::faults), nothing read from it can be trusted.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PageReport {
-    /// Its offset in the file.
+    /// The byte offset of the page in its file.
     pub offset: u64,
-    /// All its bytes.
+    /// All the bytes of the page.
     pub bytes: Bytes,
-    /// What it holds. For a file that does not open, this is only what the page claims.
+    /// What the page holds. In a report from [`LoosePages`], this is only what the page itself
+    /// claims.
     pub kind: PageKind,
-    /// The number of its first row, if it claims one.
+    /// The number of the page's first row, if the page states one.
     pub first_row: Option<u64>,
-    /// What is wrong with it as a page. Its rows are not validated.
+    /// The faults of the page itself. The rows in it are not validated.
     pub faults: Vec<Error>,
     frame: Frame,
 }
@@ -44,29 +46,34 @@ impl PageReport {
         Self { offset, bytes, kind, first_row, faults, frame }
     }
 
-    /// Where each slot claims that its record lies in [`bytes`](Self::bytes), which may be outside them.
+    /// Returns, for each slot, the range of [`bytes`](Self::bytes) in which the slot says that its
+    /// record lies. In a damaged page, a range may be out of bounds.
     pub fn records(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
         let outside = usize::MAX..usize::MAX;
         (0..self.frame.count(&self.bytes))
             .map(move |slot| self.frame.record(&self.bytes, slot).unwrap_or(outside.clone()))
     }
 
-    /// What each part of the page is, as far as it lies within the page.
+    /// Returns the regions of the page, each with its byte range. Anything that would lie outside
+    /// the page is left out.
     pub fn regions(&self) -> Vec<(Region, Range<usize>)> {
         self.frame.regions(&self.bytes)
     }
 
-    /// Its header and slots, if it has MuduDB's layout, as in a bare file and in versions 1 and 2.
+    /// Returns a view of the page's header and slots, or `None` if the page does not have MuduDB's
+    /// layout. Bare files and `.tv` files of format versions 1 and 2 have that layout.
     pub fn slotted(&self) -> Option<RawPage<'_>> {
         RawPage::new(&self.bytes).ok().filter(|_| self.frame == Frame::Slotted)
     }
 }
 
 impl<S: Storage> Table<S> {
-    /// Any page of a table that has one file, with its faults.
+    /// Reads a page of any kind, damaged or not, and returns it with its faults. The table must
+    /// consist of one file.
     ///
     /// # Errors
-    /// Fails if the table has several files, if there is no such page, or if it cannot be found or read.
+    /// Fails if the table has several files, if there is no page with this number, or if the page
+    /// cannot be located or read.
     pub fn inspect_page(&self, number: u64) -> Result<PageReport> {
         let file = self.only_file()?;
         let report = || {
@@ -106,7 +113,8 @@ fn find_rows<S: Fetch>(file: &Outline<S>, number: u64) -> Result<Span> {
     })
 }
 
-/// The pages of a file that does not open: a bare one whose schema is not known, or a `.tv` file with no root.
+/// Reads single pages of a file that cannot be opened as a table, such as a bare file whose schema
+/// is unknown, or a `.tv` file that has lost its root page.
 #[derive(Debug)]
 pub struct LoosePages {
     path: PathBuf,
@@ -118,7 +126,8 @@ pub struct LoosePages {
 }
 
 impl LoosePages {
-    /// Opens a file that starts with a page. If it is a bare one, its pages have `bare_page_size` bytes.
+    /// Opens a file that starts with a page. `bare_page_size` is the page size, in bytes, to assume
+    /// if the file is a bare one.
     ///
     /// # Errors
     /// Fails if the file cannot be read, or does not start with a page.
@@ -137,20 +146,25 @@ impl LoosePages {
         open().map_err(|error: Error| error.in_file(path))
     }
 
-    /// Whether it is a bare page file, and not a `.tv` file.
+    /// Returns `true` for a bare page file, and `false` for a `.tv` file.
     pub fn is_bare(&self) -> bool {
         self.is_bare
     }
 
-    /// The size of its pages, unless they differ in size, as they do in version 3.
+    /// Returns the size of the file's pages, or `None` if they vary in size, as they do in format
+    /// version 3.
     pub fn page_size(&self) -> Option<u64> {
         (self.frame == Frame::Slotted).then_some(self.page_size)
     }
 
-    /// The page of this number. In version 3 only data pages are found, each by the length of the one before it.
+    /// Reads the page with this number, and returns it with its faults.
+    ///
+    /// In format version 3, only data pages can be found. The search starts at the first data page
+    /// and follows the length of each page to the next.
     ///
     /// # Errors
-    /// Fails if there is no such page, if a page on the way to it is damaged, or if a read fails.
+    /// Fails if there is no such page, if a damaged page before it stops the search, or if a read
+    /// fails.
     pub fn page(&self, number: u64) -> Result<PageReport> {
         let report = || {
             let offset = match self.page_size() {

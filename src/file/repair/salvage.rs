@@ -15,11 +15,12 @@ use crate::file::write::{FileWriter, WriteOptions};
 use crate::limits::MIN_PAGE_BYTES;
 use crate::{Dialect, Schema, TupleDesc, TupleOptions, TupleView};
 
-/// A `.tv` file that may not open, and what can still be learned from its pages.
+/// Recovers the intact rows of a damaged or truncated `.tv` file, even one that no longer opens.
 ///
-/// Pages are found wherever they lie, also after bytes that were inserted or lost. A row is taken if its
-/// page is whole and of this file, any directory that survives lists that very page, and the row is
-/// valid at all levels.
+/// Pages are found at any offset, even if bytes were inserted or lost before them. A row is
+/// recovered if its page is intact and belongs to this file, and the row is valid down to its
+/// innermost values. Where the file's page directory has survived, it must also list exactly that
+/// page.
 ///
 /// ```
 /// use tupleview::TupleDesc;
@@ -52,22 +53,24 @@ pub struct Salvage {
     key: Vec<String>,
 }
 
-/// The rows that a [`Salvage`] could not copy, by their numbers in the damaged file.
+/// The rows that a [`Salvage`] could not copy, identified by their numbers in the damaged file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[must_use]
 pub struct Losses {
-    /// In order, and apart.
+    /// The ranges of lost rows, in ascending order. No two ranges overlap or touch.
     pub rows: Vec<Range<u64>>,
-    /// If the end is gone: any rows from this one on are lost too, and nothing says how many.
+    /// This is `Some` if the end of the file is missing. Any rows from this number on are then lost
+    /// too, and there is no way to tell how many there were.
     pub from_row: Option<u64>,
-    /// The whole pages of rows that were left behind. They are of another file, or repeat or contradict
-    /// pages that were taken.
+    /// The number of intact data pages that were not copied, because they belong to another file,
+    /// or repeat or contradict pages that were copied. Possible pages that the search skipped, in
+    /// order to stay within linear time, are counted here too.
     pub stray_pages: u64,
 }
 
 impl Losses {
-    /// Whether every row was copied, and no page was left behind.
+    /// Returns `true` if every row was copied and there were no [stray pages](Self::stray_pages).
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty() && self.from_row.is_none() && self.stray_pages == 0
     }
@@ -82,10 +85,11 @@ impl Losses {
 }
 
 impl Salvage {
-    /// Reads the whole file, to find its whole pages.
+    /// Opens a file and reads all of it, to find the pages that are intact.
     ///
     /// # Errors
-    /// The file cannot be opened, is of a later version, or has no whole page of a `.tv` file.
+    /// Fails if the file cannot be opened, if it has a newer format than this release can read, or
+    /// if it contains no intact page of a `.tv` file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::survey(path.as_ref()).map_err(|error| error.in_file(path.as_ref()))
     }
@@ -141,15 +145,17 @@ impl Salvage {
         Some(storage.and_then(|storage| Outline::open(storage, None, describe)))
     }
 
-    /// The file's descriptor, if a copy of it is whole.
+    /// Returns the descriptor stored in the file, or `None` if no copy of it is intact.
     pub fn stored_desc(&self) -> Option<&TupleDesc> {
         self.census.descs.get(&self.fingerprint)
     }
 
-    /// The descriptor of `schema`, in whichever dialect and padding has the fingerprint that the pages carry.
+    /// Builds the file's descriptor from its schema, for when no stored copy has survived. It tries
+    /// each dialect and padding, and returns the descriptor whose fingerprint the pages carry.
     ///
     /// # Errors
-    /// [`SchemaMismatch`](ErrorKind::SchemaMismatch) if none has.
+    /// Fails with [`SchemaMismatch`](ErrorKind::SchemaMismatch) if no descriptor of `schema` has
+    /// that fingerprint.
     pub fn desc_for(&self, schema: &Schema) -> Result<TupleDesc> {
         let plain = TupleOptions::new();
         let layouts = [plain.clone().padded(true), plain.clone().dialect(Dialect::MuduDb), plain];
@@ -174,18 +180,23 @@ impl Salvage {
         self.census.votes[&self.fingerprint].1.unwrap_or(MIN_PAGE_BYTES)
     }
 
-    /// The file's page size and, if its root and a descriptor are whole, its key. No one can read a file
-    /// that these options create who cannot read the damaged one.
+    /// Returns options for writing the recovered file. They have the damaged file's page size, and
+    /// also its key if the root page and a copy of the descriptor are intact.
+    ///
+    /// On Unix, a file created with these options is readable only by those who can read the
+    /// damaged file.
     pub fn write_options(&self) -> WriteOptions {
         let mut options = WriteOptions::new().page_size(self.page_size()).key(&self.key);
         options.sources = vec![self.path.clone()];
         options
     }
 
-    /// Pushes every row that is whole, in the order of their numbers. What cannot be read counts as lost.
+    /// Pushes every intact row to `writer`, in row order, and returns what was lost. Rows that
+    /// cannot be read count as lost, and do not cause an error.
     ///
     /// # Errors
-    /// Fails if the writer's descriptor is not that of the pages, or if a write fails.
+    /// Fails if the writer's descriptor is not the one that the pages were written with, or if a
+    /// write fails.
     pub fn copy_to<W: Write>(&self, writer: &mut FileWriter<W>) -> Result<Losses> {
         if writer.desc().fingerprint() != self.fingerprint {
             return Err(self.mismatch());

@@ -11,11 +11,13 @@ use crate::file::storage::Fetch;
 use crate::file::table::{Storage, Table};
 
 impl<S: Storage> Table<S> {
-    /// Every fault in the table, by file and then by page, in linear time and little memory.
+    /// Checks the whole table and yields every fault that it finds, ordered by file and then by
+    /// page. The check takes linear time and little memory.
     ///
-    /// It checks all that reading does, every level of every stored field, and the index against the
-    /// rows. In a folder it checks that each part is there, and is the file that the commit lists. It reads
-    /// every page anew, and compares checksums even if the table was opened without them.
+    /// It makes all the checks that reading makes, validates every stored field down to its
+    /// innermost values, and compares the index with the rows. In a folder, it also checks that
+    /// each part exists and is the file that the commit lists. Every page is read afresh, and
+    /// checksums are compared even if the table was opened with checksums turned off.
     ///
     /// ```
     /// # use tupleview::file::{TupleFile, WriteOptions};
@@ -32,7 +34,8 @@ impl<S: Storage> Table<S> {
         self.verify_pages().flatten()
     }
 
-    /// As [`verify`](Self::verify), but with an item for each page that it checks, to show progress by.
+    /// Makes the same checks as [`verify`](Self::verify), but yields one item per page, so that the
+    /// caller can show progress. Each item lists the faults found, and is empty if there are none.
     pub fn verify_pages(&self) -> impl Iterator<Item = Vec<Error>> + Send {
         let (files, mut odd_key) = (&self.shared.files, self.shared.odd_key.clone());
         let pages = (0..files.len()).flat_map(|index| match files.visit(index) {

@@ -14,9 +14,9 @@ use crate::file::storage::Memory;
 use crate::key::{Given, KeyValues};
 
 impl<S: Storage> Table<S> {
-    /// Every row whose [key](crate::file::WriteOptions::key) has these values, in row order.
-    /// [`Find::row`] tells the number of each. In a folder, it looks into each part whose bounds
-    /// enclose the key.
+    /// Returns an iterator over every row whose [key](crate::file::WriteOptions::key) has these
+    /// values, in row order. [`Find::row`] gives the number of each row. In a folder, the search
+    /// looks in each part whose range of keys includes this key.
     ///
     /// Floats match as in SQL: `0.0` finds `-0.0`, and a NaN finds every NaN.
     ///
@@ -34,9 +34,11 @@ impl<S: Storage> Table<S> {
     /// ```
     ///
     /// # Errors
-    /// Gives [`NoIndex`](crate::ErrorKind::NoIndex) if the table has no key, or if its files differ in
-    /// key. It also fails unless there is a value that suits each field of the key. Damage that could
-    /// hide a row with the key is an error item.
+    /// Fails with [`NoIndex`](crate::ErrorKind::NoIndex) if the table has no key, or if its files
+    /// do not all have the same key. Also fails if `key` does not have exactly one suitable value
+    /// for each field of the key.
+    ///
+    /// The iterator yields an error wherever damage could be hiding a row with this key.
     #[inline(always)]
     pub fn find(&self, key: impl KeyValues) -> Result<Find<'_, S>> {
         let (own, mut given) = (self.searchable_key()?, Given::default());
@@ -63,9 +65,10 @@ impl<S: Storage> Table<S> {
         self.shared.files.around(|out| key.desc.encode_sought(given, out))
     }
 
-    /// What [`find`](Self::find) gives for each of `keys`, in their order.
+    /// Looks up each of `keys`, and yields the results of [`find`](Self::find) in the same order.
     ///
-    /// In memory it takes 32 keys at a time and overlaps their cache misses.
+    /// If the table is a single file in memory, the keys are looked up 32 at a time, so that their
+    /// CPU cache misses overlap.
     pub fn find_many<I: IntoIterator<Item: KeyValues>>(
         &self,
         keys: I,
@@ -83,7 +86,7 @@ impl<S: Storage> Table<S> {
     }
 }
 
-/// The rows of [`Table::find`].
+/// An iterator over the rows that have a given key, returned by [`Table::find`].
 #[must_use = "no row is read until this is iterated"]
 pub struct Find<'a, S: Storage = Memory> {
     table: &'a Table<S>,
@@ -175,7 +178,8 @@ impl Candidates {
 }
 
 impl<'a, S: Storage> Find<'a, S> {
-    /// The number of the row that was given last, as [`Table::get`] takes it.
+    /// Returns the number of the row that was yielded last, which [`Table::get`] accepts. It is
+    /// `None` before the first row.
     pub fn row(&self) -> Option<u64> {
         self.row
     }

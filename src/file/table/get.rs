@@ -31,11 +31,13 @@ impl<S: Storage> Table<S> {
         Ok((part, span, slot))
     }
 
-    /// Finds and validates a row by its number, from 0. Within a file that takes O(1).
-    /// [`get_many`](Self::get_many) is faster for many rows of a [`TupleFile`](super::TupleFile).
+    /// Returns the row with this number, counted from 0, after validating it. Finding the row
+    /// within a file takes O(1). To read many rows of a [`TupleFile`](super::TupleFile),
+    /// [`get_many`](Self::get_many) is faster.
     ///
     /// # Errors
-    /// Fails if there is no such row, if the row or a page on the way to it is bad, or if a read fails.
+    /// Fails if there is no such row, if the row or a page needed to reach it is damaged, or if a
+    /// read fails.
     #[inline]
     pub fn get(&self, row: u64) -> Result<S::Row<'_>> {
         let part = self.part_at(row)?;
@@ -45,20 +47,24 @@ impl<S: Storage> Table<S> {
         part.row(&span, slot)
     }
 
-    /// As [`get`](Self::get), but the row borrows nothing. In memory it is not copied, and keeps
+    /// Returns a row like [`get`](Self::get), but the row does not borrow from the table. If the
+    /// table is in memory, the row shares the file's bytes instead of copying them, and so keeps
     /// the whole file alive.
     ///
     /// # Errors
-    /// Fails as [`get`](Self::get) does.
+    /// Fails if there is no such row, if the row or a page needed to reach it is damaged, or if a
+    /// read fails.
     pub fn get_owned(&self, row: u64) -> Result<OwnedTuple> {
         let (Part { file, reading, .. }, span, slot) = self.place_of(row)?;
         let Record { page, bytes, at } = file.record(&span, slot)?;
         reading.owned(file.storage.share(page, bytes)).map_err(|it| file.blame_record(at, it))
     }
 
-    /// What [`get`](Self::get) gives for each of `rows`, in their order.
+    /// Reads the rows with these numbers, and yields the results of [`get`](Self::get) in the same
+    /// order.
     ///
-    /// In memory it takes 32 numbers at a time, overlaps their cache misses, and allocates nothing.
+    /// If the table is in memory, the rows are fetched 32 at a time, so that their CPU cache misses
+    /// overlap, and nothing is allocated.
     ///
     /// ```
     /// # use tupleview::file::{TupleFile, WriteOptions};
@@ -84,13 +90,14 @@ impl<S: Storage> Table<S> {
         load_records(rows.iter().map(|&row| self.place_of(row).ok()));
     }
 
-    /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
+    /// Returns an iterator over all the rows, in order. It yields one error for each damaged row or
+    /// page, and then carries on.
     pub fn scan(&self) -> S::Scan<'_> {
         self.scan_range(..)
     }
 
-    /// As [`scan`](Self::scan), for some rows, so that threads can share a table. If `rows` reaches
-    /// past the last row, the last item is an error.
+    /// Scans a range of row numbers like [`scan`](Self::scan), which lets several threads divide a
+    /// table between them. If `rows` extends past the last row, the last item is an error.
     ///
     /// ```
     /// # use tupleview::file::{TupleFile, WriteOptions};
@@ -113,7 +120,7 @@ impl<S: Storage> Table<S> {
     }
 }
 
-/// The rows of [`Table::get_many`].
+/// An iterator over rows chosen by number, returned by [`Table::get_many`].
 #[must_use = "no row is read until this is iterated"]
 pub struct GetMany<'a, I, S = Memory> {
     table: &'a Table<S>,

@@ -38,18 +38,20 @@ impl<S: Storage> Table<S> {
         Ok(self.only_file()?.storage.share_whole(self.slotted_page(number)?))
     }
 
-    /// The page and the slot of a row, within [its file](Self::file_of). Neither is checked.
+    /// Returns the page number and the slot of a row within [its file](Self::file_of). Neither that
+    /// page nor the row is validated.
     ///
     /// # Errors
-    /// Fails if there is no such row, or if a page on the way to it is bad.
+    /// Fails if there is no such row, or if a page needed to locate it is damaged.
     pub fn locate(&self, row: u64) -> Result<(u64, usize)> {
         self.place_of(row).map(|(_, span, slot)| (span.number, slot))
     }
 
-    /// Validates the row in a slot of a data page.
+    /// Returns the row in this slot of this data page, after validating it.
     ///
     /// # Errors
-    /// Fails if the table has several files, if there is no such page or slot, or if the page or the row is bad.
+    /// Fails if the table has several files, if there is no such page or slot, or if the page or
+    /// the row is damaged.
     pub fn record(&self, page: u64, slot: usize) -> Result<S::Row<'_>> {
         let file = self.only_file()?;
         let found =
@@ -67,22 +69,24 @@ impl<S: Storage> Table<S> {
         }
     }
 
-    /// The bytes in all the files.
+    /// Returns the total size of the table's files, in bytes.
     pub fn size(&self) -> u64 {
         self.total(|part| part.size, |file| file.storage.size())
     }
 
-    /// The pages of all the files, metadata included. In versions 1 and 2, an oversized page counts as several.
+    /// Returns the number of pages in all the table's files, including pages of metadata. In format
+    /// versions 1 and 2, an oversized page counts as several.
     pub fn page_count(&self) -> u64 {
         self.total(|part| part.pages, |file| file.page_count)
     }
 
-    /// The pages of all the files that hold rows.
+    /// Returns the number of pages that hold rows, in all the table's files.
     pub fn data_page_count(&self) -> u64 {
         self.total(|part| part.data_pages, |file| file.data_page_count)
     }
 
-    /// The [page size](crate::file::WriteOptions::page_size) of the file, or of a folder's latest rows.
+    /// Returns the file's [page size](crate::file::WriteOptions::page_size). For a folder, it is
+    /// the page size of the rows that were added last.
     pub fn page_size(&self) -> usize {
         match &self.shared.files {
             Files::Open(files) => files[files.len() - 1].page_size,
@@ -90,19 +94,26 @@ impl<S: Storage> Table<S> {
         }
     }
 
-    /// The version of the file's format, or 0 for a bare file. A folder gives that of its new parts;
-    /// its own is [`folder_version`](Self::folder_version).
+    /// Returns the file's format version, or 0 for a bare file.
+    ///
+    /// For a folder with commits, it is the format version in which new parts are written. For a
+    /// folder without commits, it is the format version of the newest file. To get the version of a
+    /// folder's contents, use [`folder_version`](Self::folder_version).
     pub fn version(&self) -> u32 {
         self.shared.files.newest().map_or(FORMAT_VERSION, |file| file.version)
     }
 
-    /// Whether the file is pages only, with no descriptor or directory.
+    /// Returns `true` if the table is a bare file: one that holds only pages, with no descriptor or
+    /// page directory.
     pub fn is_bare(&self) -> bool {
         self.shared.files.newest().is_some_and(Outline::is_bare)
     }
 
-    /// The checksum of the file's root or the folder's commit, which depends on all its rows. It is
-    /// 0 for a bare file. A folder that has no commits gives that of its newest file.
+    /// Returns a checksum that depends on all the table's rows: the checksum of the file's root
+    /// page, or the low 32 bits of the checksum of the folder's commit.
+    ///
+    /// It is 0 for a bare file. For a folder without commits, it is the checksum of the newest file
+    /// alone.
     pub fn checksum(&self) -> u32 {
         match &self.shared.files {
             Files::Open(files) => files[files.len() - 1].checksum,
@@ -112,15 +123,18 @@ impl<S: Storage> Table<S> {
 }
 
 impl TupleFile {
-    /// A checked page of a bare file. A data page of a `.tv` file of version 1 or 2 has that layout too.
+    /// Returns a data page in MuduDB's layout, after validating it. Bare files and `.tv` files of
+    /// format versions 1 and 2 have that layout.
     ///
     /// # Errors
-    /// Fails if the table is of another kind, if there is no such data page, or if the page is bad.
+    /// Fails if the table has several files, if its pages have another layout, if there is no such
+    /// data page, or if the page is damaged.
     pub fn page(&self, number: u64) -> Result<PageView<'_>> {
         self.slotted_page(number).map(|page| PageView::already_checked(page).searchable())
     }
 
-    /// What [`page`](Self::page) gives for each data page, in order.
+    /// Returns an iterator that yields the result of [`page`](Self::page) for each data page, in
+    /// order.
     pub fn pages(&self) -> impl Iterator<Item = Result<PageView<'_>>> + Clone {
         let (file, mut failure) =
             self.only_file().map_or_else(|it| (None, Some(it)), |it| (Some(it), None));
@@ -132,7 +146,8 @@ impl TupleFile {
         })
     }
 
-    /// All the bytes of the file. A folder has none of its own; [`files`](Self::files) gives its parts.
+    /// Returns all the bytes of the file. For a folder the result is empty; use
+    /// [`files`](Self::files) to get at its parts.
     #[inline]
     pub fn bytes(&self) -> &Bytes {
         static NONE: Bytes = Bytes::new();

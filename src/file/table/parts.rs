@@ -14,16 +14,17 @@ use crate::file::format::index::FileKey;
 use crate::file::storage::{Fetch, Memory, Positioned};
 use crate::{Layout, Schema, TupleDesc};
 
-/// A table that is in memory or mapped. Its rows are views of the file's own bytes.
+/// A table that is held in memory or memory-mapped. Its rows are views of the file's own bytes.
 ///
-/// [`Table`] has its methods, and the [module's page](crate::file) has an example.
+/// Its methods are documented on [`Table`], and the [module documentation](crate::file) has an
+/// example.
 pub type TupleFile = Table<Memory>;
 
-/// A table that is read a page at a time, through a [cache](super::ReadOptions::cache_bytes) of bounded
-/// size. Its rows are copies. [`Table`] has its methods.
+/// A table that is read a page at a time, through a [cache](super::ReadOptions::cache_bytes) of
+/// bounded size. Its rows are copies. Its methods are documented on [`Table`].
 ///
-/// Unlike a mapping it needs no promise: if a file is cut or rewritten, a read gives the row as it was
-/// or an error.
+/// Unlike a memory-mapped table, it is safe even if a file is truncated or rewritten while it is
+/// open: a read then returns either the original row or an error.
 ///
 /// ```
 /// use tupleview::TupleDesc;
@@ -42,10 +43,11 @@ pub type TupleFile = Table<Memory>;
 /// ```
 pub type FileReader = Table<Positioned>;
 
-/// A [`FileReader`] of a folder, which can also change the table. `docs/folders.md` is its manual.
+/// A [`FileReader`] opened on a folder, which can also change the table. `docs/folders.md`
+/// describes folders in full.
 ///
-/// Each change is one commit on top of the folder's newest version, and moves this table on to the
-/// result. Other readers keep the version that they opened.
+/// Each change is one commit on top of the folder's newest version, after which this `Dataset` is
+/// refreshed to show the result. Other readers keep the version that they opened.
 ///
 /// ```
 /// use tupleview::file::{Dataset, FileReader, WriteOptions};
@@ -73,26 +75,33 @@ pub type FileReader = Table<Positioned>;
 /// ```
 pub type Dataset = FileReader;
 
-/// An open `.tv` file, folder of such files, or bare page file. `S` is its [`Storage`](super::Storage).
+/// An open `.tv` file, folder of such files, or bare page file. `S` is the
+/// [`Storage`](super::Storage), which decides how the bytes are read.
 ///
-/// Open one as a [`TupleFile`] or as a [`FileReader`]. It is `Send` and `Sync`, and a clone is O(1).
-/// Clones and projections share the files and what is known of their pages. An error gives the file,
-/// and the row, page and slot within that file, where they are known.
+/// Open a table as a [`TupleFile`] or as a [`FileReader`]. It is `Send` and `Sync`, and cloning it
+/// is O(1). Clones and projections share the open files and what has been learned about their
+/// pages. An error names the file, and the row, page and slot within that file, as far as they are
+/// known.
 ///
 /// # Folders
 ///
-/// A folder's table is what one commit lists: the newest, or [an earlier one](super::ReadOptions::version).
-/// It stays at that version until it is [refreshed](Self::refresh). Opening reads the commit alone, so
-/// a part that is missing or damaged is an error when its rows are needed.
+/// The table in a folder consists of the files, called parts, that one commit lists. That is the
+/// newest commit, unless you ask for [an earlier version](super::ReadOptions::version). The table
+/// stays at that version until it is [refreshed](Self::refresh).
+///
+/// Opening a folder as a `FileReader`, or mapping it, reads only the commit, so a missing or
+/// damaged part causes an error only when its rows are needed.
+/// [`ReadOptions::open`](super::ReadOptions::open) loads every part at once.
 ///
 /// A part that was written under an earlier schema is read through an [`Evolution`](crate::Evolution).
-/// A view of such a row still has the bytes that its file stores, whereas an
-/// [`OwnedTuple`](crate::OwnedTuple) is written anew under the table's descriptor.
+/// A view of such a row still refers to the bytes as its file stores them, whereas an
+/// [`OwnedTuple`](crate::OwnedTuple) is re-encoded with the table's descriptor.
 ///
 /// # Bare files
 ///
-/// A bare file has no directory, so the first call that needs row numbers reads all its pages. Rows
-/// past a bad page have no known number, but [`scan`](Self::scan) and [`record`](Self::record) reach them.
+/// A bare file has no page directory, so the first call that needs row numbers reads all its pages.
+/// The rows after a damaged page have no known number, but [`scan`](Self::scan) and
+/// [`record`](Self::record) can still read them.
 pub struct Table<S> {
     pub(super) slots: Arc<[Slot<S>]>,
     desc: TupleDesc,
@@ -293,18 +302,20 @@ impl<S: Fetch> Table<S> {
         self.path().into_iter().fold(error, Error::in_file)
     }
 
-    /// The descriptor that rows are read under, which has the schema and makes handles.
+    /// Returns the descriptor that the rows are read with. Use it to get the schema and to make
+    /// column handles.
     #[inline]
     pub fn desc(&self) -> &TupleDesc {
         &self.desc
     }
 
-    /// The fields that rows show.
+    /// Returns the schema of the rows. For a projection, it has only the selected fields.
     pub fn schema(&self) -> &Schema {
         self.desc.schema()
     }
 
-    /// The same table showing only these fields, as [`Desc::project`](crate::Desc::project) does.
+    /// Returns the same table with only these fields visible, as
+    /// [`Desc::project`](crate::Desc::project) does for a descriptor.
     ///
     /// # Errors
     /// Fails if a name is not a field of the table, or is repeated.
@@ -312,7 +323,8 @@ impl<S: Fetch> Table<S> {
         self.with_desc(&self.desc.project(names).map_err(|error| self.blame(error))?)
     }
 
-    /// The same table under `desc`, which may be a projection. Its handles then take the fastest way.
+    /// Returns the same table, read with `desc`, which may be a projection. Column handles made
+    /// from `desc` then take their fastest path on the table's rows.
     ///
     /// # Errors
     /// Fails if `desc` is neither equal to the table's descriptor nor a projection of it.
@@ -321,21 +333,23 @@ impl<S: Fetch> Table<S> {
         self.matched_to(desc, Terms::Folder)
     }
 
-    /// The number of rows, in O(1).
+    /// Returns the number of rows, in O(1). For a bare file, the pages must first be counted, once.
     ///
     /// # Errors
-    /// Fails only for a bare file that has a bad page.
+    /// Fails only if the table is a bare file with a damaged page.
     pub fn row_count(&self) -> Result<u64> {
         let cut = self.only_part().and_then(|part| part.file.numbered_rows().1);
         cut.map_or(Ok(self.numbered_rows()), |error| Err(self.blame(error.clone())))
     }
 
-    /// The fields of the key that [`find`](Self::find) takes, if the table has one.
+    /// Returns the fields of the key that [`find`](Self::find) searches by, or `None` if the table
+    /// has no key.
     pub fn key(&self) -> Option<&Schema> {
         self.shared.key.as_ref().map(|key| key.desc.schema())
     }
 
-    /// The path of the file or the folder, if the table was opened by one.
+    /// Returns the path of the file or folder, or `None` if the table was not opened from a single
+    /// path.
     pub fn path(&self) -> Option<&Path> {
         self.shared.origin.path.as_deref()
     }

@@ -12,17 +12,21 @@ use crate::key::KeyValues;
 use crate::tuple::TupleView;
 
 impl<S: Storage> Table<S> {
-    /// The rows whose keys lie in a range, for [`scan_range`](Self::scan_range), in O(log n). A bound
-    /// may have only the key's first fields. Keys ascend, with NULL first.
+    /// Returns the numbers of the rows whose keys lie in a range, in O(log n). Pass the result to
+    /// [`scan_range`](Self::scan_range) to read the rows. A bound may give values for only the
+    /// first fields of the key. Keys sort in ascending order, with NULL first.
     ///
-    /// A number, a timestamp or bytes need not fit their field: for a `u8`, `(-1,)..(300,)` is every
-    /// key. If a bound's last value is a zero, it stands for both `0.0` and `-0.0`. A NaN stands
-    /// only for its own bits, which sort before or after all numbers as its sign says. A microsecond
-    /// field cuts a time of `std::time`, jiff or chrono here too, as it did when the row was written.
+    /// A number, a timestamp or a byte string in a bound need not fit its field: for a `u8` key,
+    /// `(-1,)..(300,)` covers every row. If the last value of a bound is a float zero, it stands
+    /// for both `0.0` and `-0.0`. A NaN stands only for its own bit pattern, which sorts before all
+    /// numbers if its sign is negative, and after them otherwise. For a field that stores
+    /// microseconds, a time from `std::time`, jiff or chrono is truncated just as it was when the
+    /// row was written.
     ///
     /// # Errors
-    /// Gives [`NoIndex`](ErrorKind::NoIndex) unless the table [is in key order](Self::is_in_key_order).
-    /// It also fails if a value is of another type than its field, or if a row on the way is bad.
+    /// Fails with [`NoIndex`](ErrorKind::NoIndex) unless the table
+    /// [is in key order](Self::is_in_key_order). Also fails if a value has the wrong type for its
+    /// field, or if a row that the search reads is damaged.
     pub fn key_range<K: KeyValues>(&self, keys: impl RangeBounds<K>) -> Result<Range<u64>> {
         let key = self.searchable_key()?;
         if !self.is_in_key_order()? {
@@ -58,11 +62,13 @@ impl<S: Storage> Table<S> {
         Ok(start..end.max(start))
     }
 
-    /// Whether the table has a key and its rows are in that order, as [`key_range`](Self::key_range) needs.
+    /// Returns `true` if the table has a key and its rows are sorted by that key, as
+    /// [`key_range`](Self::key_range) requires.
     ///
     /// # Errors
-    /// In a folder, the first call reads the rows on either side of where two parts meet, unless their
-    /// bounds tell. It fails if one of those rows is bad.
+    /// Fails if a row that must be compared is damaged. Rows are read only by the first call, and
+    /// only in a table of several files: it compares the last row of each part with the first row
+    /// of the next, unless the key bounds in the commit already show their order.
     pub fn is_in_key_order(&self) -> Result<bool> {
         let Ok(key) = self.searchable_key() else { return Ok(false) };
         if let Some(&known) = self.shared.is_in_order.get() {

@@ -8,15 +8,17 @@ use super::parts::{FileReader, TupleFile};
 use crate::error::{Error, Result};
 use crate::{OwnedTuple, TupleDesc, TupleView};
 
-/// The rows of a [`TupleFile`] in order, as views. It allocates only for errors.
+/// An iterator over the rows of a [`TupleFile`], in order. It yields views, and allocates only for
+/// errors.
 #[derive(Clone)]
 #[must_use = "a scan reads nothing until it is iterated"]
 pub struct Scan<'a>(pub(crate) Cursor<&'a TupleFile>);
 
-/// The rows of a [`FileReader`] in order. It borrows nothing, holds 256 KiB or one page, and adds no
-/// rows to the cache.
+/// An iterator over the rows of a [`FileReader`], in order. It does not borrow the reader, and adds
+/// no data pages to the reader's cache. It buffers 256 KiB, or one page if that is larger.
 ///
-/// As an iterator it copies each row. [`next_view`](Self::next_view) lends it, which is faster.
+/// `Iterator::next` copies each row. [`next_view`](Self::next_view) borrows the row instead, which
+/// is faster.
 #[derive(Clone)]
 #[must_use = "a scan reads nothing until it is iterated"]
 pub struct OwnedScan(pub(crate) Cursor<FileReader>);
@@ -42,24 +44,26 @@ impl Iterator for OwnedScan {
 macro_rules! shared_methods {
     ($($scan:ty),*) => {$(
         impl $scan {
-            /// The descriptor of the rows.
+            /// Returns the descriptor that the rows are read with.
             pub fn desc(&self) -> &TupleDesc {
                 self.0.table().desc()
             }
 
-            /// The next row, without a copy. It lives until the one after it is asked for.
+            /// Returns the next row without copying it. The view is valid until the scan advances.
             #[inline(always)]
             pub fn next_view(&mut self) -> Option<Result<TupleView<'_>>> {
                 self.0.next_view()
             }
 
-            /// The number of the row that was given last. In a bare file, those past a bad page have none.
+            /// Returns the number of the row that was yielded last. It is `None` before the first
+            /// row, and for the rows after a damaged page of a bare file.
             pub fn row(&self) -> Option<u64> {
                 self.0.row()
             }
 
-            /// Adds the file, row, page and slot of the row that was given last to an error about it,
-            /// such as one from reading a nested value.
+            /// Adds the location (file, row, page and slot) of the row that was yielded last to
+            /// `error`. Use it for an error about that row, such as one from reading a nested
+            /// value.
             pub fn blame(&self, error: Error) -> Error {
                 self.0.blame(error)
             }

@@ -13,18 +13,19 @@ use crate::error::Result;
 use crate::file::storage::{Fetch, Memory, Positioned};
 use crate::{OwnedTuple, TupleView};
 
-/// Where the bytes of a [`Table`] lie: in [`Memory`], or behind [`Positioned`] reads.
+/// How a [`Table`] gets at its bytes: directly in [`Memory`], or by [`Positioned`] reads.
 ///
-/// Use it to write code for both. It cannot be implemented outside this crate; to read from somewhere
-/// else, implement [`ReadAt`](crate::file::ReadAt).
+/// Use this trait as a bound to write code that works with both. It cannot be implemented outside
+/// this crate. To read from another kind of source, implement [`ReadAt`](crate::file::ReadAt).
 pub trait Storage: Fetch {
-    /// A validated row: a [`TupleView`] in memory, and otherwise an [`OwnedTuple`].
+    /// A validated row: a [`TupleView`] for [`Memory`], and an [`OwnedTuple`] for [`Positioned`].
     type Row<'a>: Send + Sync;
 
-    /// The rows in order: a [`Scan`] in memory, and otherwise an [`OwnedScan`].
+    /// An iterator over rows in order: a [`Scan`] for [`Memory`], and an [`OwnedScan`] for
+    /// [`Positioned`].
     type Scan<'a>: FusedIterator<Item = Result<Self::Row<'a>>> + Clone + Send;
 
-    /// The fields of a row, with no second validation.
+    /// Returns a view through which to read the row's fields. The row is not validated again.
     fn view<'r>(row: &'r Self::Row<'_>) -> TupleView<'r>;
 
     #[doc(hidden)]

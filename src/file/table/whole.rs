@@ -15,8 +15,8 @@ use crate::file::storage::{Fetch, names_reached_by};
 pub type RowRange = (Bound<u64>, Bound<u64>);
 
 impl<S: Fetch> Table<S> {
-    /// The version of the folder that this table reads. It is 0 for a folder that has no commits,
-    /// and `None` for a file.
+    /// Returns the number of the folder's version that this table reads. It is `Some(0)` for a
+    /// folder that has no commits, and `None` if the table is not a folder.
     pub fn folder_version(&self) -> Option<u64> {
         self.shared
             .origin
@@ -25,10 +25,11 @@ impl<S: Fetch> Table<S> {
             .map(|_| self.shared.files.commit().map_or(0, |it| it.number))
     }
 
-    /// The versions that the folder has now, oldest first. It is empty for a folder that has no commits.
+    /// Lists the versions that the folder has now, oldest first. The list is empty if the folder
+    /// has no commits.
     ///
     /// # Errors
-    /// Fails if the table is no folder, or if a commit cannot be read.
+    /// Fails if the table is not a folder, or if a commit cannot be read.
     pub fn history(&self) -> Result<Vec<VersionInfo>> {
         versions::history(self.folder()?)
     }
@@ -39,13 +40,15 @@ impl<S: Fetch> Table<S> {
         self.shared.origin.folder.as_deref().ok_or_else(|| self.blame(Error::invalid_input(why)))
     }
 
-    /// Moves on to the folder's newest version, or opens the file again. Clones stay where they are.
+    /// Switches this table to the folder's newest version or, for a single file, opens the file
+    /// again. Clones of the table are not affected.
     ///
-    /// A projection keeps those of its columns that still exist, under their new names. If the schema
-    /// has changed, make your handles again.
+    /// A projection keeps the selected columns that still exist, under their current names. If the
+    /// schema has changed, make your column handles again.
     ///
     /// # Errors
-    /// Fails as opening does, or if the table was not opened by a path. The table is then as it was.
+    /// Fails if the table was not opened from a path, or if the file or folder no longer opens. The
+    /// table is then unchanged.
     pub fn refresh(&mut self) -> Result<()> {
         let no_path =
             || Error::invalid_input("only a table that was opened by a path can be refreshed");
@@ -73,16 +76,19 @@ impl<S: Fetch> Table<S> {
         names.filter(move |&name| taken.insert(name))
     }
 
-    /// The paths of the folder and of all the files, for [`AtomicFile::create_from`](crate::file::AtomicFile::create_from).
+    /// Returns the paths of the table's folder, if it has one, and of all its files. Pass them to
+    /// [`AtomicFile::create_from`](crate::file::AtomicFile::create_from) to create a file that only
+    /// the table's readers can read.
     pub fn paths(&self) -> Vec<PathBuf> {
         let files = (0..self.slots.len()).filter_map(|index| self.shared.files.path(index));
         self.shared.origin.folder.iter().cloned().chain(files).collect()
     }
 
-    /// Checks that a file with this table's rows can be written to `path`.
+    /// Checks that writing an output file at `path` would not change this table.
     ///
     /// # Errors
-    /// Fails if that file would replace one of the table's, or join its folder.
+    /// Fails if a file at `path` would replace one of the table's files, or would be taken for a
+    /// part of the table's folder.
     pub fn check_output(&self, path: impl AsRef<Path>) -> Result<()> {
         let own =
             Vec::from_iter(self.paths().iter().filter_map(|path| std::fs::canonicalize(path).ok()));
@@ -94,14 +100,17 @@ impl<S: Fetch> Table<S> {
         if is_own { Err(Error::invalid_input(why).in_file(path.as_ref())) } else { Ok(()) }
     }
 
-    /// Each file as a table of its own, in the order of the rows, under the schema that it stores.
+    /// Returns each of the table's files as a table of its own, in row order. Each is read with the
+    /// schema that it stores. If this table is a projection, the files that have the table's
+    /// current layout are projected in the same way.
     pub fn files(
         &self,
     ) -> impl ExactSizeIterator<Item = Result<Self>> + DoubleEndedIterator + Clone {
         (0..self.slots.len()).map(|index| self.file(index))
     }
 
-    /// The file that holds a row, as [`files`](Self::files) gives it, and the row's number there.
+    /// Returns the file that holds a row, opened as by [`files`](Self::files), and the row's number
+    /// within that file.
     ///
     /// # Errors
     /// Fails if there is no such row, or if that file does not open.

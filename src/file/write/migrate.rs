@@ -13,12 +13,15 @@ use crate::file::table::{RowRange, Storage, Table};
 use crate::layout::{Pairs, Source};
 use crate::{Evolution, Field, Layout, Schema, TupleDesc};
 
-/// Writes a table's rows to one new `.tv` file under another descriptor, without loss.
+/// Copies a table's rows to one new `.tv` file that has a different descriptor, converting values
+/// without loss.
 ///
-/// Fields are matched by name, also inside structs. One that the target lacks is dropped, and a
-/// nullable one that the source lacks is NULL. [`with_evolution`](Self::with_evolution) adds defaults.
-/// Order, dialect and nullability are free. A type may
-/// change as below, also inside lists, maps and structs, and every value must come through exactly.
+/// Fields are matched by name, inside structs too. A source field that the target lacks is dropped.
+/// A nullable target field that the source lacks is filled with NULL; to supply defaults, use
+/// [`with_evolution`](Self::with_evolution). Field order, dialect and nullability may all change.
+///
+/// A field's type may change as shown below, also inside lists, maps and structs. The migration
+/// fails if a value cannot be converted exactly.
 ///
 /// | From | To |
 /// |---|---|
@@ -57,11 +60,13 @@ pub struct Migration {
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
 }
 
-/// Where a [`Migration`] writes. Any path converts into one.
+/// The output of a [`Migration`]. Any path converts into a `Destination::File`.
 pub enum Destination<'a> {
-    /// An [`AtomicFile`](crate::file::AtomicFile), which no one can read who cannot read the source.
+    /// Writes an [`AtomicFile`](crate::file::AtomicFile) at this path. On Unix, the file is
+    /// readable only by those who can read the source.
     File(PathBuf),
-    /// Any output. It is flushed at the end. After an error, what it has been given is no whole file.
+    /// Writes to any output, and flushes it at the end. After an error, the bytes written so far
+    /// are not a complete file.
     Stream(&'a mut dyn Write),
 }
 
@@ -72,13 +77,15 @@ impl<P: AsRef<Path>> From<P> for Destination<'_> {
 }
 
 impl Migration {
-    /// A migration to all the stored fields of `target`, which keeps the source's page size and key.
+    /// Creates a migration to `target`. If `target` is a projection, the fields that it hides are
+    /// written too. By default, the new file keeps the source's page size and key.
     pub fn new(target: &TupleDesc) -> Self {
         let evolution = target.unprojected().map(|target| Evolution::to(&target));
         Self { evolution, renames: Vec::new(), page_size: None, key: None, progress: None }
     }
 
-    /// A migration to the descriptor of `evolution`, with its renames and defaults at every level.
+    /// Creates a migration to the descriptor of `evolution`. The evolution's renames and defaults
+    /// apply at every level of nesting.
     pub fn with_evolution(evolution: &Evolution) -> Self {
         Self { evolution: evolution.of_whole_rows().cloned(), ..Self::new(evolution.desc()) }
     }
@@ -95,26 +102,33 @@ impl Migration {
         Self { page_size: Some(bytes), ..self }
     }
 
-    /// Sets the [key](WriteOptions::key) of the new file, by the target's names. No fields is no key.
+    /// Sets the [key](WriteOptions::key) of the new file, using the target's field names. An empty
+    /// list gives the file no key.
     pub fn key(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self { key: Some(fields.into_iter().map(|name| name.as_ref().into()).collect()), ..self }
     }
 
-    /// Tells `report` how many rows are done: every few thousand, and at the end.
+    /// Calls `report` with the number of rows written so far, every few thousand rows and once at
+    /// the end.
     pub fn progress(self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
         Self { progress: Some(Arc::new(report)), ..self }
     }
 
-    /// Streams the rows of `source` to a path or another [`Destination`], and returns their number.
-    /// The source is only read. The files of a folder are merged into one, and each is matched by
-    /// the columns that it stores.
+    /// Streams the rows of `source` to a path or another [`Destination`], and returns the number of
+    /// rows written. The source is not modified.
+    ///
+    /// If the source is a folder, its files are merged into one. Each of them is matched to the
+    /// target separately, using the columns that it stores.
     ///
     /// # Errors
-    /// It fails before any row if the schemas cannot be matched, in which case every mismatch is listed,
-    /// if a rename is wrong, if the target lacks a field of the key, or if the path is [one of the source's](Table::check_output).
+    /// Fails before writing any row if the schemas cannot be matched (the error lists every
+    /// mismatch), if a rename names an unknown field, if two renames have the same new name, if the
+    /// target lacks a field of the key, or if the path
+    /// [would replace or join the source](Table::check_output).
     ///
-    /// After that it fails for a bad row or page, for a value that does not fit, whose row and field it
-    /// names, or for an I/O error. No file is left, and an earlier one stays as it was.
+    /// Fails while copying if a row or page is damaged, if a value does not fit its new type (the
+    /// error names the row and the field), or on an I/O error. No new file is then left behind, and
+    /// an existing file at the path stays as it was.
     pub fn run<'a, S: Storage>(
         &self,
         source: &Table<S>,

@@ -19,7 +19,8 @@ use crate::{Rows, TupleDesc, TupleView};
 /// Small rows in a larger page would need offsets too wide for their size.
 const MOST_ROWS_IN_PAGE: usize = 4096;
 
-/// How to write a `.tv` file, and where to.
+/// Options for writing a `.tv` file, with methods that start a writer on a path, a stream or a
+/// folder.
 ///
 /// ```
 /// use tupleview::TupleDesc;
@@ -48,32 +49,40 @@ impl Default for WriteOptions {
 }
 
 impl WriteOptions {
-    /// Pages of 4096 bytes, and no key.
+    /// Returns the default options: pages of 4096 bytes, and no key.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Sets the size that pages aim at: a multiple of 4096, up to [the limit](crate::limits::MAX_PAGE_BYTES).
+    /// Sets the target size of a page. It must be a multiple of 4096, and at most
+    /// [`MAX_PAGE_BYTES`](crate::limits::MAX_PAGE_BYTES).
     ///
-    /// A page ends with the row that brings the file to a multiple of this size, or at 4,096 rows, and is
-    /// not padded. Larger pages make the directory smaller, but reading one row then reads and checks more bytes.
+    /// Pages are not padded. A page ends after the row that takes the file to or past the next
+    /// multiple of this size, or after 4,096 rows. Larger pages make the page directory smaller,
+    /// but more bytes must then be read and checked to get one row.
     pub fn page_size(self, bytes: usize) -> Self {
         Self { page_size: bytes, ..self }
     }
 
-    /// Indexes the rows by these fields, for [`find`](crate::file::Table::find). They may be of any
-    /// type that is not nested. Keys need not be unique, nor rows sorted; if they are sorted,
+    /// Makes these fields the key, and indexes the rows by it for
+    /// [`find`](crate::file::Table::find). The fields may have any type that is not nested. Keys
+    /// need not be unique, and rows need not be sorted. If the rows are written in key order,
     /// [`key_range`](crate::file::Table::key_range) works too.
     ///
-    /// The index takes under 10 bytes a row in the file, and up to 24 in memory while it is written.
+    /// The index takes less than 10 bytes per row in the file, and up to 24 bytes per row in memory
+    /// while the file is being written.
     pub fn key(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self { key: fields.into_iter().map(|name| name.as_ref().into()).collect(), ..self }
     }
 
-    /// Starts an [`AtomicFile`] at `path` for all the stored fields of `desc`.
+    /// Returns a writer for a new [`AtomicFile`] at `path`. If `desc` is a projection, the file
+    /// also stores the fields that it hides.
     ///
     /// # Errors
-    /// Those of [`stream`](Self::stream) and [`AtomicFile::create`].
+    /// Fails if the page size is not valid, or if a field of the key is unknown, repeated or
+    /// nested. Also fails if [`AtomicFile::create`] cannot create the file: its folder is not
+    /// writable, `path` names something other than a regular file, or `path` is a `.tv` file in a
+    /// folder that has commits.
     pub fn create(&self, path: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
         self.stream_to(AtomicFile::create_from(&path, &self.sources)?, path.as_ref(), desc)
     }
@@ -90,10 +99,12 @@ impl WriteOptions {
         Ok(writer)
     }
 
-    /// Starts a file that goes to `out`, to be ended by [`FileWriter::into_inner`]. It never seeks.
+    /// Returns a writer that sends a `.tv` file to `out`, and never seeks. Call
+    /// [`FileWriter::into_inner`] to complete the file.
     ///
     /// # Errors
-    /// The page size is not valid, or a field of the key is unknown, repeated or nested.
+    /// Fails if the page size is not valid, or if a field of the key is unknown, repeated or
+    /// nested.
     pub fn stream<W: Write>(&self, out: W, desc: &TupleDesc) -> Result<FileWriter<W>> {
         let page_size = check_page_size(self.page_size as u64)?;
         let desc = desc.unprojected()?;
@@ -118,11 +129,14 @@ impl WriteOptions {
     }
 }
 
-/// Writes a `.tv` file a row at a time. The [module's page](crate::file) has an example.
+/// Writes a `.tv` file one row at a time. The [module documentation](crate::file) has an example.
 ///
-/// It holds 4 MiB, one page, 20 bytes for each page so far, and any [index](WriteOptions::key).
-/// Equal input gives equal bytes. A row
-/// that is refused leaves the writer usable; after an I/O error every call gives that error.
+/// The writer keeps in memory a 4 MiB output buffer, the current page, 20 bytes for each page
+/// written so far, and the [index](WriteOptions::key) if there is a key. The same input always
+/// produces the same bytes.
+///
+/// If a row is refused, the writer stays usable. After an I/O error, every later attempt to write
+/// returns that error.
 #[must_use = "the file is discarded unless it is finished"]
 pub struct FileWriter<W = AtomicFile> {
     pages: Pages<W>,
@@ -143,18 +157,24 @@ pub struct FileWriter<W = AtomicFile> {
 }
 
 impl FileWriter {
-    /// Starts a file with the default [`WriteOptions`]. Nothing is at `path` before [`finish`](Self::finish).
+    /// Returns a writer for a new file, with the default [`WriteOptions`]. The file does not appear
+    /// at `path` until [`finish`](Self::finish) is called.
     ///
     /// # Errors
-    /// Those of [`AtomicFile::create`].
+    /// Fails if [`AtomicFile::create`] cannot create the file: its folder is not writable, `path`
+    /// names something other than a regular file, or `path` is a `.tv` file in a folder that has
+    /// commits.
     pub fn create(path: impl AsRef<Path>, desc: &TupleDesc) -> Result<Self> {
         WriteOptions::new().create(path, desc)
     }
 
-    /// Ends the file, [commits](AtomicFile::commit) it and returns the number of rows.
+    /// Completes the file, [commits](AtomicFile::commit) it, and returns the number of rows
+    /// written.
     ///
     /// # Errors
-    /// The operating system refuses, as [`AtomicFile::commit`] describes.
+    /// Fails if the file cannot be written, synced or renamed. [`AtomicFile::commit`] describes
+    /// what is on the disk in each case. A writer that adds rows to a folder also fails if the
+    /// table refuses the rows, or if they conflict with another writer's change.
     pub fn finish(self) -> Result<u64> {
         let rows = self.rows;
         self.into_inner()?.commit().map(|()| rows)
@@ -162,44 +182,50 @@ impl FileWriter {
 }
 
 impl<W: Write> FileWriter<W> {
-    /// The descriptor of the rows.
+    /// Returns the descriptor of the rows that this writer stores.
     pub fn desc(&self) -> &TupleDesc {
         self.gate.desc()
     }
 
-    /// The rows so far.
+    /// Returns the number of rows added so far.
     pub fn row_count(&self) -> u64 {
         self.rows
     }
 
-    /// Adds a row and returns its number. Nested values, and fields that a projection hides, are
-    /// checked first, so no invalid tuple is ever stored. Bytes that trail the tuple are left out.
-    /// A row of the same schema in other bytes, as from an [`Evolution`](crate::Evolution), is converted.
+    /// Adds a row and returns its row number.
+    ///
+    /// Nested values, and fields that a projection hides, are validated first, so an invalid tuple
+    /// is never stored. Any bytes after the end of the tuple are left out. A row that has the same
+    /// schema but a different byte layout, such as one read through an
+    /// [`Evolution`](crate::Evolution), is converted.
     ///
     /// # Errors
-    /// The row has another schema, is stamped, is not valid or comes within 40 bytes of 4 GiB,
-    /// or a write fails.
+    /// Fails if the row has a different schema, is a stamped tuple (one prefixed with its
+    /// descriptor's fingerprint), is not valid, or is too large: the limit is 40 bytes short of 4
+    /// GiB. Also fails on an I/O error.
     #[inline]
     pub fn push(&mut self, row: TupleView<'_>) -> Result<u64> {
         let tuple = self.gate.admit(row).map_err(|error| error.in_row(self.rows))?;
         self.append(&tuple)
     }
 
-    /// Validates a tuple at all levels, adds it and returns its number.
+    /// Validates a tuple, including its nested values, adds it, and returns its row number.
     ///
     /// # Errors
-    /// The bytes are a stamped tuple, or go on after the tuple's end; the tuple is not valid or
-    /// comes within 40 bytes of 4 GiB; or a write fails.
+    /// Fails if the bytes are a stamped tuple (one prefixed with its descriptor's fingerprint), are
+    /// not a valid tuple, continue past the end of the tuple, or are too many: the limit is 40
+    /// bytes short of 4 GiB. Also fails on an I/O error.
     #[inline]
     pub fn push_bytes(&mut self, tuple: &[u8]) -> Result<u64> {
         self.gate.admit_bytes(tuple).map_err(|error| error.in_row(self.rows))?;
         self.append(tuple)
     }
 
-    /// Adds rows from memory, which need no second validation.
+    /// Adds all of `rows`. If they have the writer's descriptor, they are not validated again.
     ///
     /// # Errors
-    /// Those of [`push`](Self::push). The rows before the one that failed have been added.
+    /// Fails if a write fails, or at the first row that [`push`](Self::push) would refuse, such as
+    /// one with a different schema. The rows before that row have then been added.
     pub fn push_rows(&mut self, rows: &Rows) -> Result<()> {
         let are_checked = rows.desc() == self.desc();
         rows.iter().try_for_each(|row| {
@@ -207,10 +233,11 @@ impl<W: Write> FileWriter<W> {
         })
     }
 
-    /// Ends the file and returns the flushed output. An [`AtomicFile`] is then still to be committed.
+    /// Completes the file, flushes the output and returns it. If the output is an [`AtomicFile`],
+    /// you must still commit it.
     ///
     /// # Errors
-    /// A write fails.
+    /// Fails if a write fails now, or if an earlier write failed.
     pub fn into_inner(mut self) -> Result<W> {
         self.pages.check_alive()?;
         self.end_page(&[])?;

@@ -15,24 +15,29 @@ use crate::key::KeyValues;
 use crate::{Rows, TupleDesc};
 
 impl WriteOptions {
-    /// Starts rows that [`finish`](FileWriter::finish) appends to the table in `folder`, in one commit.
-    /// It creates the folder and the table if need be. Without a [key](Self::key), it takes the table's.
+    /// Returns a writer whose rows are appended to the table in `folder`, in one commit, when you
+    /// call [`finish`](FileWriter::finish). The folder and the table are created if they do not
+    /// exist. If these options have no [key](Self::key), the rows get the table's key.
     ///
-    /// The rows may add columns, widen them or leave nullable ones out. No column is ever removed.
+    /// The new rows may add columns, widen the types of columns, or leave out nullable columns. No
+    /// column is ever removed from the table.
     ///
     /// # Errors
-    /// Fails as [`FolderWriter::open`] and [`FolderWriter::rows`] do.
+    /// Fails if the folder cannot be created or written to, if it holds a table that does not open,
+    /// if `desc` does not suit the table's schema, or if the page size or the key is not valid.
+    /// [`FolderWriter::rows`] has the details.
     pub fn append(&self, folder: impl AsRef<Path>, desc: &TupleDesc) -> Result<FileWriter> {
         FolderWriter::open(folder)?.rows(WriteMode::Append, self, desc)
     }
 }
 
 impl Dataset {
-    /// A writer that starts from this table's version. An [overwrite](WriteMode::Overwrite) by it replaces
-    /// just the rows that this table has, so it loses none that others have appended since.
+    /// Returns a writer that starts from the version that this table reads. An
+    /// [overwrite](WriteMode::Overwrite) through that writer replaces only the rows of this
+    /// version, and keeps any rows that others have appended since.
     ///
     /// # Errors
-    /// Fails if the table is no folder.
+    /// Fails if the table is not a folder.
     pub fn writer(&self) -> Result<FolderWriter> {
         let Some(commit) = self.shared.files.commit() else {
             return FolderWriter::open(self.folder()?)?.since(0);
@@ -53,13 +58,17 @@ impl Dataset {
         self.refresh().map(|()| outcome).map_err(stale)
     }
 
-    /// Puts each of `rows` in the place of the rows that have its key, or else at the end. Each key then
-    /// has one row. It rewrites the parts that hold those keys, and starts again if another writer does so first.
+    /// Inserts or replaces rows by key. Each of `rows` replaces all the existing rows that have its
+    /// key, or is added at the end if there are none. Afterwards, each of those keys has exactly
+    /// one row.
+    ///
+    /// The parts that hold those keys are rewritten. If another writer rewrites one of them first,
+    /// the upsert starts again.
     ///
     /// To upsert more rows than fit in memory, use [`FolderWriter::rows`].
     ///
     /// # Errors
-    /// Fails if the table has no key, or cannot take rows of this schema.
+    /// Fails if the table is not a folder, has no key, or cannot accept rows of this schema.
     pub fn upsert(&mut self, rows: &Rows) -> Result<()> {
         let options = WriteOptions::new().page_size(self.page_size());
         self.change(|folder| {
@@ -68,10 +77,11 @@ impl Dataset {
         })
     }
 
-    /// Removes every row that has one of these keys, and returns their number.
+    /// Removes every row that has one of these keys, and returns the number of rows removed.
     ///
     /// # Errors
-    /// Fails as [`FolderWriter::delete`] does.
+    /// Fails if the table is not a folder or has no key, or if one of `keys` lacks a suitable value
+    /// for a key column. See [`FolderWriter::delete`].
     pub fn delete(&mut self, keys: impl IntoIterator<Item: KeyValues>) -> Result<u64> {
         self.change(|folder| folder.delete(keys))
     }
@@ -79,7 +89,8 @@ impl Dataset {
     /// Merges small parts, so that opening, finding and committing cost less. The rows stay the same.
     ///
     /// # Errors
-    /// Fails as [`FolderWriter::compact`] does.
+    /// Fails if the table is not a folder, or if a part that must be rewritten cannot be read. See
+    /// [`FolderWriter::compact`].
     pub fn compact(&mut self) -> Result<()> {
         self.change(FolderWriter::compact)
     }
@@ -87,46 +98,57 @@ impl Dataset {
     /// Removes a column. Its values never come back, even if a later column has the same name.
     ///
     /// # Errors
-    /// Fails as [`FolderWriter::alter`] does.
+    /// Fails if the table is not a folder or has no such column, or if the column is in the key or
+    /// is the only column. See [`FolderWriter::alter`].
     pub fn drop_column(&mut self, name: &str) -> Result<()> {
         self.change(|folder| folder.alter(&[name], &[]))
     }
 
-    /// Gives a column another name. No row is rewritten.
+    /// Renames a column. No row is rewritten.
     ///
     /// # Errors
-    /// Fails as [`FolderWriter::alter`] does.
+    /// Fails if the table is not a folder, if it has no column named `old`, or if another column is
+    /// named `new`, ignoring case. See [`FolderWriter::alter`].
     pub fn rename_column(&mut self, old: &str, new: &str) -> Result<()> {
         self.change(|folder| folder.alter(&[], &[(old, new)]))
     }
 
-    /// Deletes the versions that were replaced longer ago than `older_than`, the parts that only they
-    /// need, and what failed writers left behind. `None` means [seven days](crate::limits::RETENTION).
+    /// Deletes the versions that were superseded more than `older_than` ago, the parts that no
+    /// remaining version needs, and the files that failed writers left behind. Passing `None` means
+    /// [seven days](crate::limits::RETENTION).
     ///
-    /// The newest version always stays, and running writers are safe. A reader of a deleted version gets
-    /// an error that says so when it needs a part that it does not have open. This table is not refreshed.
+    /// The newest version is always kept, and it is safe to vacuum while writers are running. A
+    /// reader of a deleted version fails when it needs a part that it does not already have open,
+    /// with an error that says the version was removed. This method does not refresh `self`.
     ///
     /// # Errors
-    /// Fails if the table is no folder, if a commit cannot be read, or if a file cannot be deleted.
+    /// Fails if the table is not a folder, if a commit cannot be read, or if a file cannot be
+    /// deleted.
     pub fn vacuum(&self, older_than: impl Into<Option<Duration>>) -> Result<Vacuumed> {
         vacuum(self.folder()?, older_than.into().unwrap_or(crate::limits::RETENTION))
     }
 
-    /// Moves finished `.tv` files into a folder's table, in this order and in one commit.
+    /// Appends finished `.tv` files to the table in `folder` by moving them into it, in the order
+    /// given and in one commit.
     ///
     /// # Errors
-    /// Fails as [`FolderWriter::add_files`] does.
+    /// Fails if the folder cannot be opened, if `files` is empty, if a file does not open or is
+    /// given twice, or if the table cannot accept the rows. See [`FolderWriter::add_files`].
     pub fn add_files(folder: impl AsRef<Path>, files: &[impl AsRef<Path>]) -> Result<()> {
         FolderWriter::open(folder)?.add_files(WriteMode::Append, files)
     }
 
-    /// As [`add_files`](Self::add_files), but the files replace the rows that the table has when this is called.
+    /// Moves finished `.tv` files into `folder` like [`add_files`](Self::add_files), but they
+    /// replace the rows that the table has at the time of the call.
     ///
-    /// If the files were made from the table's own rows, give them to the [`writer`](Self::writer) of the
-    /// table that you read. That keeps the rows which others appended while you were reading.
+    /// If the files were made from the table's own rows, pass them instead to the
+    /// [`writer`](Self::writer) of the table that you read. That keeps the rows which others
+    /// appended while you were reading.
     ///
     /// # Errors
-    /// Fails as [`FolderWriter::add_files`] does.
+    /// Fails if the folder cannot be opened, if `files` is empty, if a file does not open or is
+    /// given twice, if the files cannot form one table, or if another writer makes a conflicting
+    /// change meanwhile. See [`FolderWriter::add_files`].
     pub fn replace_files(folder: impl AsRef<Path>, files: &[impl AsRef<Path>]) -> Result<()> {
         FolderWriter::open(folder)?.add_files(WriteMode::Overwrite, files)
     }

@@ -15,17 +15,17 @@ use crate::file::format::columns::{Column, Columns};
 use crate::file::format::commit::{Commit, Operation};
 use crate::file::table::FileReader;
 
-/// What new rows do to those that a table has.
+/// How new rows are combined with the rows that a table already has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum WriteMode {
-    /// They come after them.
+    /// The new rows are added after the existing rows.
     Append,
-    /// Each takes the place of the rows that have its key, or else comes at the end. Of several new
-    /// rows with one key, the last counts.
+    /// Each new row replaces all the existing rows that have its key, or is added at the end if
+    /// there are none. If several new rows have the same key, the last one wins.
     Upsert,
-    /// They replace the rows, the schema and the key of the version that the writer started from.
-    /// Rows that were appended since then stay.
+    /// The new rows replace the rows, the schema and the key of the version that the writer started
+    /// from. Rows that others have appended since that version are kept.
     Overwrite,
 }
 

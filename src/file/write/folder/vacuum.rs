@@ -16,15 +16,15 @@ use crate::file::storage::staging::{Staging, has_writers};
 use crate::file::table::versions::{self, Contents, is_not_found};
 use crate::limits::RETENTION;
 
-/// What [`vacuum`](crate::file::Dataset::vacuum) has deleted.
+/// Counts what a call to [`vacuum`](crate::file::Dataset::vacuum) deleted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Vacuumed {
-    /// The versions that can no longer be read.
+    /// The number of versions that were deleted, and so can no longer be read.
     pub versions: u64,
-    /// Parts, and the files that failed writers left behind.
+    /// The number of parts deleted, plus the number of files that failed writers had left behind.
     pub files: u64,
-    /// The size of all of those.
+    /// The total size in bytes of those files and of the deleted versions' commit files.
     pub bytes: u64,
 }
 

@@ -25,11 +25,12 @@ use crate::file::write::writer::{FileWriter, WriteOptions};
 use crate::key::KeyValues;
 use crate::{Field, Schema, TupleDesc};
 
-/// Changes the table in a folder. A writer makes one commit, which happens whole or not at all, and any
-/// number of processes may do that at once.
+/// Makes one change to the table in a folder. The change is a single commit, which takes effect
+/// completely or not at all. Any number of processes may commit at the same time.
 ///
-/// [`Dataset`](crate::file::Dataset) and [`WriteOptions::append`] are its short forms. Use it itself to
-/// stream an upsert, to overwrite a table, to write rows whose types were inferred, or to show progress.
+/// [`Dataset`](crate::file::Dataset) and [`WriteOptions::append`] are shortcuts for the common
+/// changes. Use a `FolderWriter` directly to stream an upsert, to overwrite a table, to write rows
+/// whose types were inferred, or to report progress.
 ///
 /// ```
 /// use tupleview::file::{Dataset, FolderWriter, WriteMode, WriteOptions};
@@ -50,8 +51,9 @@ use crate::{Field, Schema, TupleDesc};
 /// ```
 ///
 /// # Errors
-/// After an error the table is as it was, unless the message says that the change is or may be committed.
-/// A change that cannot go on top of another writer's gives [`Conflict`](crate::ErrorKind::Conflict).
+/// After an error the table is unchanged, unless the message says that the change is, or may be,
+/// committed. If another writer commits first and this change cannot be applied on top of that
+/// commit, the error is [`Conflict`](crate::ErrorKind::Conflict).
 #[derive(Clone)]
 #[must_use]
 pub struct FolderWriter {
@@ -62,7 +64,8 @@ pub struct FolderWriter {
 }
 
 impl FolderWriter {
-    /// Starts from the folder's newest version. It creates the folder if need be, and writes nothing else.
+    /// Returns a writer that starts from the folder's newest version. It creates the folder if
+    /// necessary, but writes nothing else.
     ///
     /// # Errors
     /// Fails if the folder cannot be created, or if it holds a table that does not open.
@@ -80,13 +83,15 @@ impl FolderWriter {
         }
     }
 
-    /// The version that this writer started from. It is 0 if the folder had no commits.
+    /// Returns the number of the version that this writer started from, or 0 if the folder had no
+    /// commits.
     pub fn version(&self) -> u64 {
         self.seen.number
     }
 
-    /// Starts from an earlier version, as a job does that began in another process. An overwrite then
-    /// replaces the rows of that version and no others, and names mean the columns that had them then.
+    /// Makes the writer start from an earlier version, for example to finish a job that began in
+    /// another process. An overwrite then replaces only the rows of that version, and the field
+    /// names of new rows refer to the columns that had those names in that version.
     ///
     /// # Errors
     /// Fails if the folder has no such version.
@@ -100,38 +105,47 @@ impl FolderWriter {
         }
     }
 
-    /// Says that a program inferred the types of the new rows, except those of the `declared` columns.
+    /// Marks the column types of the new rows as inferred from the data by a program, except for
+    /// the columns named in `declared`, whose types a user chose.
     ///
-    /// Inferred types change the table only as far as the values need. A later NULL can make an inferred
-    /// column nullable, whereas a column that was declared as required refuses it.
+    /// An inferred type changes the table's schema only as far as the values require. If a NULL
+    /// arrives later, an inferred column becomes nullable, whereas a column that was declared as
+    /// required refuses the row.
     pub fn inferred(mut self, declared: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.claims.declared = Some(declared.into_iter().map(Into::into).collect());
         self
     }
 
-    /// While parts are rewritten, tells `report` how many rows are done and how many are needed.
-    /// The second number grows if the work does, as after a lost race.
+    /// Calls `report(done, total)` while parts are being rewritten, with the number of rows
+    /// processed so far and the number to process in all. `total` grows if more work turns up, for
+    /// example when another writer commits first.
     pub fn progress(self, report: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
         Self { report: Some(Arc::new(report)), ..self }
     }
 
-    /// The start of the path of each temporary file of this writer, so that a handler of signals can remove them.
+    /// Returns the prefix that the paths of all this writer's temporary files share, so that a
+    /// signal handler can find and remove them.
     pub fn temporary_prefix(&self) -> PathBuf {
         self.folder().join(&self.committer.staging.prefix)
     }
 
-    /// The schema of the version that this writer started from, unless the folder held no table.
+    /// Returns the schema of the version that this writer started from, or `None` if the folder
+    /// held no table.
     pub fn schema(&self) -> Option<&Schema> {
         (!self.seen.info().is_void()).then(|| self.seen.columns.desc.schema())
     }
 
-    /// That schema without the places that have held only NULL, and will take the type of their first
-    /// values. A reader of text needs no inference for the others.
+    /// Returns the part of the table's [schema](Self::schema) whose types are settled.
+    ///
+    /// It leaves out inferred columns, and fields nested in them, that have held only NULL so far,
+    /// because they will take the type of their first values. A program that parses text need not
+    /// infer types for the fields that remain.
     pub fn settled_schema(&self) -> Schema {
         settled(&self.seen.columns)
     }
 
-    /// The fields of `schema` that are the table's key. There are none unless it has all the key's columns.
+    /// Returns the names of the fields of `schema` that make up the table's key. The result is
+    /// empty if the table has no key, or if `schema` lacks any of the key's columns.
     pub fn key_for(&self, schema: &Schema) -> Vec<String> {
         let table = &self.seen.columns;
         let names = self.claims.names(schema, table, table);
@@ -142,15 +156,17 @@ impl FolderWriter {
         table.key_fields().into_iter().map(own_name).collect::<Option<_>>().unwrap_or_default()
     }
 
-    /// The schema under which to append or upsert rows whose own schema is `theirs`.
+    /// Returns the schema to write with when appending or upserting rows whose own schema is
+    /// `theirs`.
     ///
-    /// It has the table's columns in the table's order, and then the new ones. A column has a type that
-    /// holds both the table's values and theirs. If there is none, it has the table's type, so that
-    /// each value is converted exactly or refused as it is written.
+    /// The result has the table's columns in the table's order, followed by any new columns. Each
+    /// column gets a type that can hold both the table's values and the new ones. If there is no
+    /// such type, the column keeps the table's type, so that each new value is either converted
+    /// exactly or refused when it is written.
     ///
     /// # Errors
-    /// Fails if the rows lack a column of the key or one that was declared as required, or if a name
-    /// differs from a column's only in case.
+    /// Fails if `theirs` lacks a key column or a column that was declared as required, or if one of
+    /// its names differs from a column's name only in case.
     pub fn schema_for(&self, theirs: &Schema) -> Result<Schema> {
         let table = &self.seen.columns;
         if self.schema().is_none() {
@@ -166,12 +182,19 @@ impl FolderWriter {
         Schema::new(fields.map(|(field, _)| field.clone()))
     }
 
-    /// Starts new rows, which [`finish`](FileWriter::finish) commits. Without a [key](WriteOptions::key)
-    /// they take the table's; an overwrite does that if its rows have those columns.
+    /// Returns a writer for new rows, which are committed to the table when you call
+    /// [`finish`](FileWriter::finish).
+    ///
+    /// If `options` has no [key](WriteOptions::key), the rows get the table's key. An overwrite
+    /// keeps the table's key only if its rows have all the key's columns.
     ///
     /// # Errors
-    /// Fails as [`schema_for`](Self::schema_for), [`file`](Self::file) and [`WriteOptions::stream`] do.
-    /// It is `finish` that refuses a value or a key that the table cannot take.
+    /// Fails if the folder cannot be written to, if the page size or the key in `options` is not
+    /// valid, or if `mode` is an upsert and there is no key. An append or an upsert also fails if
+    /// [`schema_for`](Self::schema_for) refuses the schema of `desc`, for example because it lacks
+    /// a required column.
+    ///
+    /// A value or a key that the table cannot accept is refused later, by `finish`.
     pub fn rows(
         self,
         mode: WriteMode,
@@ -192,8 +215,8 @@ impl FolderWriter {
         options.stream_to(this.file_from(mode, options.sources.clone())?, &folder, &desc)
     }
 
-    /// Starts a file that is to be given the bytes of a whole `.tv` file. Its
-    /// [`commit`](AtomicFile::commit) commits those rows to the table.
+    /// Returns an output to which you write the bytes of a complete `.tv` file. Calling
+    /// [`commit`](AtomicFile::commit) on it commits that file's rows to the table.
     ///
     /// # Errors
     /// Fails if the folder cannot be written to.
@@ -207,12 +230,15 @@ impl FolderWriter {
         Ok(AtomicFile::joining(temporary, &folder, Some(Box::new(commit))))
     }
 
-    /// Moves finished `.tv` files into the table, in this order, as for a job of many writers. They must
-    /// lie outside the table: under `_staging/` in its folder, say. They get the table's permissions.
+    /// Moves finished `.tv` files into the table, in the order given. This lets a job with many
+    /// writers commit all their output at once.
+    ///
+    /// The files must not already be in the table. Write them elsewhere, for example under
+    /// `_staging/` in the table's folder. They are given the table's permissions.
     ///
     /// # Errors
-    /// Fails if there are none, if one does not open or is given twice, or if the table cannot take their
-    /// rows. The files are then where they were.
+    /// Fails if `files` is empty, if a file does not open, is given twice or is already a part of
+    /// the table, or if the table cannot accept the rows. The files then stay where they were.
     pub fn add_files(self, mode: WriteMode, files: &[impl AsRef<Path>]) -> Result<()> {
         let mut real_paths = HashSet::new();
         for file in files.iter().map(AsRef::as_ref) {
@@ -251,11 +277,13 @@ impl FolderWriter {
         })
     }
 
-    /// Removes every row that has one of these keys, and returns their number. If there is none, it
-    /// commits nothing. Each key is given as for [`find`](crate::file::Table::find).
+    /// Removes every row that has one of these keys, and returns the number of rows removed. If no
+    /// row matches, nothing is committed. Each key has the form that
+    /// [`find`](crate::file::Table::find) takes.
     ///
     /// # Errors
-    /// Fails if the table has no key, or unless each key has a value that suits each of its columns.
+    /// Fails if the table has no key, or if one of `keys` does not have exactly one suitable value
+    /// for each key column.
     pub fn delete(self, keys: impl IntoIterator<Item: KeyValues>) -> Result<u64> {
         self.in_workshop(|shop| {
             let mut deletion = Deletion::new(shop, &self.committer.newest()?.0, keys.into_iter())?;
@@ -265,11 +293,12 @@ impl FolderWriter {
         })
     }
 
-    /// Merges small parts that are neighbours, and rewrites parts that still store a dropped column.
-    /// The rows and their order stay the same. If there is nothing to do, it commits nothing.
+    /// Merges small neighbouring parts, and rewrites parts that still store a dropped column or
+    /// lack the index of the table's key. The rows and their order stay the same. If there is
+    /// nothing to do, nothing is committed.
     ///
     /// # Errors
-    /// Fails if one of those parts cannot be read.
+    /// Fails if a part that must be merged or rewritten cannot be read.
     pub fn compact(self) -> Result<()> {
         self.in_workshop(|shop| {
             let mut compaction = Compaction { shop, merges: Vec::new() };
@@ -277,14 +306,16 @@ impl FolderWriter {
         })
     }
 
-    /// Drops some columns and renames others, each from the first name to the second, all at once.
+    /// Drops the columns in `drops` and applies the `(old, new)` name pairs in `renames`, all at
+    /// once.
     ///
     /// No part is rewritten. A dropped column's values never come back, even under the same name, but they
     /// stay on the disk until [`compact`](Self::compact) and [`vacuum`](crate::file::Dataset::vacuum) have run.
     ///
     /// # Errors
-    /// Fails if a name is no column of the table, if a column of the key or the last column would be
-    /// dropped, or if two columns would have the same name.
+    /// Fails if a name is not a column of the table, if one column is to be changed in two
+    /// different ways, if a key column or every column would be dropped, or if a new name would
+    /// equal another column's name, ignoring case.
     pub fn alter(self, drops: &[&str], renames: &[(&str, &str)]) -> Result<()> {
         self.in_workshop(|_| {
             self.committer.commit(&[], &mut |base| alter(base.commit(), drops, renames))
