@@ -1,6 +1,8 @@
-//! Holding an index to the rows of its file, in one pass and no memory.
+//! Checks that an index matches the rows of its file, in one pass and constant memory.
 //!
-//! Each side adds up its entries, mixed by a secret that no file can have been made for.
+//! The entries that the rows imply and the entries that the index holds are each hashed and summed,
+//! and the two sums must be equal. The hash has a random key, so a file cannot be crafted to make
+//! different entries give the same sum.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -10,11 +12,11 @@ use crate::file::format::{Outline, Span};
 use crate::file::storage::Fetch;
 use crate::file::write::Sortedness;
 
-/// It is given the pages that have no other fault, in order.
+/// The state of the check. It must be given, in order, the pages that have no other fault.
 #[derive(Default)]
 pub(super) struct Audit {
     secret: RandomState,
-    /// What the rows have added, less what the index has.
+    /// The sum of the hashes from the rows, minus the sum of the hashes from the index.
     balance: u64,
     rows: u64,
     places: u64,
@@ -42,7 +44,8 @@ impl Audit {
         Ok(())
     }
 
-    /// Takes any page but one of rows. The root, which is the last, settles the account.
+    /// Adds a page that is not a data page. The root page comes last, and triggers the final
+    /// comparison.
     pub fn add_page<S: Fetch>(
         &mut self,
         file: &Outline<S>,

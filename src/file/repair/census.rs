@@ -1,4 +1,4 @@
-//! The pages of a file that are whole in themselves, found at any offset and with no help from a root.
+//! Finds the intact pages of a file, at any offset and without relying on its root page.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,7 +9,7 @@ use crate::file::storage::{Fetch, Window};
 use crate::kernel::Crc64;
 use crate::tuple::TupleDesc;
 
-/// A whole page, and where it lies.
+/// An intact page and its position in the file.
 #[derive(Clone)]
 pub(super) struct Found {
     pub page: Whole,
@@ -17,8 +17,11 @@ pub(super) struct Found {
     pub bytes: Range<u64>,
 }
 
-/// Visits each whole page that starts in `bytes`. Returns the number of places that claim to start a
-/// page, and that it did not check, as a forged file could make that take quadratic time.
+/// Calls `visit` for each intact page that starts in `bytes`.
+///
+/// Returns the number of offsets that looked like the start of a page but were not checked. The
+/// work spent on false starts is capped, because a forged file could otherwise make the search take
+/// quadratic time.
 pub(super) fn for_each_page(
     file: &impl Fetch,
     window: &mut Window,
@@ -30,7 +33,7 @@ pub(super) fn for_each_page(
     while offset < end {
         let Ok(start) = file.slide(window, offset..end.min(offset + Frame::START_BYTES), end)
         else {
-            // A sector that cannot be read hides only itself.
+            // Skip only the unreadable sector, since the pages after it may be intact.
             offset = (offset + 1).next_multiple_of(Frame::START_BYTES);
             continue;
         };
@@ -57,25 +60,25 @@ pub(super) fn for_each_page(
     Ok(unchecked)
 }
 
-/// Data pages that lie end to end, with rows that follow one another.
+/// Adjacent data pages whose row numbers are consecutive.
 pub(super) struct Run {
     pub bytes: Range<u64>,
     pub rows: Range<u64>,
     pub pages: u64,
     pub owner: u64,
-    /// Which file it is of, if several have been put together.
+    /// Which original file the run belongs to, in case several files were concatenated.
     pub file: u64,
 }
 
-/// What the whole pages of a file say.
+/// What was learned from the intact pages of a file.
 #[derive(Default)]
 pub(super) struct Census {
     pub runs: Vec<Run>,
-    /// The pages of heads and descriptors, and the roots, each with the file that it is of.
+    /// The head, descriptor and root pages, each with the number of the file that it belongs to.
     pub landmarks: Vec<(u64, Found)>,
-    /// By fingerprint.
+    /// The intact descriptors, by fingerprint.
     pub descs: BTreeMap<u64, TupleDesc>,
-    /// By fingerprint: how many pages have it, and the least page size that they tell of.
+    /// For each fingerprint, how many pages carry it, and the smallest page size that they state.
     pub votes: BTreeMap<u64, (u64, Option<usize>)>,
     pub unchecked: u64,
 }

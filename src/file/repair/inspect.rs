@@ -1,4 +1,4 @@
-//! Any one page as it lies in its file, sound or not.
+//! Reading a single page exactly as its file stores it, whether or not it is damaged.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -104,7 +104,8 @@ impl<S: Storage> Table<S> {
     }
 }
 
-/// The data page of this number, even if a bad page of the directory hides it.
+/// Locates the data page with this number, even if a damaged directory page prevents a direct
+/// lookup.
 fn find_rows<S: Fetch>(file: &Outline<S>, number: u64) -> Result<Span> {
     file.data_span(number).or_else(|error| {
         let mut sweep = Sweep::new(file);
@@ -121,7 +122,8 @@ pub struct LoosePages {
     file: Positioned,
     frame: Frame,
     is_bare: bool,
-    /// That of a file whose pages have one size.
+    /// The size of every page if the file's pages have one size, and otherwise the size of the
+    /// first page.
     page_size: u64,
 }
 
@@ -185,7 +187,7 @@ impl LoosePages {
         report().map_err(|error: Error| error.in_file(&self.path))
     }
 
-    /// The offset of a data page. The first one follows the head.
+    /// Finds the offset of a data page by walking from the first one, which follows the head page.
     fn walk_to(&self, number: u64) -> Result<u64> {
         let mut offset = self.page_size;
         for count in 0.. {

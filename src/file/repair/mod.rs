@@ -1,4 +1,4 @@
-//! Looking for damage, looking at it, and saving what is whole.
+//! Finding damage in a table, inspecting damaged pages, and recovering the rows that are intact.
 
 mod audit;
 mod census;

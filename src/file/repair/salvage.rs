@@ -1,4 +1,4 @@
-//! Copying what is whole out of a file that is cut or damaged.
+//! Copying the intact rows out of a truncated or damaged file.
 
 use std::fmt;
 use std::fs::File;
@@ -47,7 +47,7 @@ pub struct Salvage {
     file: Positioned,
     census: Census,
     fingerprint: u64,
-    /// Which file is saved, if several have been put together.
+    /// Which original file to recover, in case several files were concatenated.
     chosen: u64,
     root: Option<Found>,
     key: Vec<String>,
@@ -101,7 +101,8 @@ impl Salvage {
         let mut census = Census::take(&file)?;
         let roots =
             || census.landmarks.iter().filter(|(_, found)| found.page.kind == PageKind::Root);
-        // A root in its own place speaks for the file. Without one, a page of another file is outvoted.
+        // A root page that ends where it says the file ends identifies the file. Without one, the
+        // fingerprint on the most pages wins, so that stray pages of another file are ignored.
         let in_place = roots().find(|(_, root)| root.page.file_size == Some(root.bytes.end));
         let winner =
             census.votes.iter().max_by_key(|(_, (votes, _))| votes).map(|(&owner, _)| owner);
@@ -134,8 +135,8 @@ impl Salvage {
         Ok(this)
     }
 
-    /// The file as its root describes it, if there is a root. The pages that lie just before the root
-    /// have most likely moved as far as it has.
+    /// Opens the file through its root page, if one was found. If the root has moved, all reads are
+    /// shifted by the same distance, because the pages just before it most likely moved with it.
     fn outline(&self, desc: Option<&TupleDesc>) -> Option<Result<Outline<Positioned>>> {
         let Found { page, bytes, .. } = self.root.as_ref()?;
         let size = page.file_size.unwrap_or(bytes.end);
@@ -233,7 +234,8 @@ impl Salvage {
         Ok(losses)
     }
 
-    /// Whether a page is a data page of this file. Only a directory can tell a stale one.
+    /// Returns whether a page is a data page of this file. A stale page, left from an earlier file
+    /// with the same schema, can be recognized only if the directory survives.
     fn belongs(
         &self,
         Found { page, .. }: &Found,
@@ -251,8 +253,8 @@ impl Salvage {
             }
     }
 
-    /// The descriptor that follows the data says how many rows there are. Before version 3, it only
-    /// shows by its number that no page is missing between it and `last`.
+    /// Gets the row count from the descriptor page that follows the data. Before format version 3
+    /// that page has no count, but its page number can show that no page is missing after `last`.
     fn row_count_by_descriptor(&self, last: Option<&Found>, next_row: u64) -> Option<u64> {
         let own = self.census.landmarks.iter().filter(|(file, _)| *file == self.chosen);
         let own = own.map(|(_, found)| found).filter(|found| found.page.owner == self.fingerprint);
@@ -266,7 +268,8 @@ impl Salvage {
     }
 }
 
-/// A file of `size` bytes, whose end now lies at `end`.
+/// Presents a file of `size` bytes whose contents have moved, so that its end is now at offset
+/// `end`.
 struct Shifted {
     file: Arc<File>,
     size: u64,
@@ -294,7 +297,8 @@ impl fmt::Debug for Salvage {
     }
 }
 
-/// Whether a root that is whole says so. In a damaged one the page's own version can be anything.
+/// Returns whether an intact root page says that a later release wrote the file. The version in a
+/// page's own header does not count, because damage can give it any value.
 fn is_of_later_release(error: &Error) -> bool {
     matches!(
         error.kind(),

@@ -1,4 +1,4 @@
-//! Looking at every page and row, good or bad.
+//! Checking every page and row of a table, and reporting all the faults.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -46,14 +46,15 @@ impl<S: Storage> Table<S> {
     }
 }
 
-/// All that is wrong with a page: in itself or, if it is whole, as the page that `belongs` asks for.
+/// Returns the faults of a page. `belongs` is the result of checking that this is the page which
+/// the file expects here; its error is added only if the page is otherwise intact.
 pub(super) fn faults_of<S: Fetch>(
     file: &Outline<S>,
     page: &[u8],
     belongs: Result<()>,
 ) -> Vec<Error> {
     let mut faults = file.frame.faults(page);
-    // A damaged page is out of place only as a result.
+    // A damaged page also fails the `belongs` check, which would report the same damage twice.
     if faults.iter().all(|fault| fault.slot().is_some()) {
         faults.extend(belongs.err().filter(|fault| fault.slot().is_none()));
     }
@@ -62,15 +63,17 @@ pub(super) fn faults_of<S: Fetch>(
 
 struct Verifier<S> {
     file: Arc<Outline<S>>,
-    /// It compares checksums, and takes no page on trust.
+    /// A fresh handle that always compares checksums, and skips no page as already checked.
     storage: S,
     audit: Audit,
     sweep: Sweep,
-    /// The next page that holds no rows.
+    /// The number of the next page to check that is not a data page.
     next_other: u64,
-    /// For pages that no directory lists. It is counted until a page is bad.
+    /// The first row of the next data page, for pages that no directory lists. It is found by
+    /// counting rows, so it is unknown after a damaged page.
     next_row: Option<u64>,
-    /// The faults of later pages that were met on the way to the data pages.
+    /// Faults found in later pages, such as the directory, while locating data pages. Each is
+    /// reported when the check reaches its page.
     deferred: BTreeMap<u64, Error>,
 }
 
@@ -87,7 +90,7 @@ impl<S: Fetch> Verifier<S> {
         }
     }
 
-    /// Returns the fault unless it is that of a page whose turn is still to come.
+    /// Saves the fault for later if its page has not been reached yet. Otherwise returns it.
     fn defer(&mut self, fault: Error) -> Option<Error> {
         let Some(page) = fault.page().filter(|&page| page >= self.file.data_pages.end) else {
             return Some(fault);

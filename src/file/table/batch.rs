@@ -1,4 +1,4 @@
-//! Bringing the bytes of many rows into the processor's cache together, a stage at a time.
+//! Loading the bytes of many rows into the CPU cache together, one stage of the lookup at a time.
 
 use core::hint::black_box;
 
@@ -6,11 +6,11 @@ use super::part::Part;
 use crate::file::format::Span;
 use crate::file::storage::Fetch;
 
-/// So many rows are asked of memory before the first of them is waited for.
+/// The number of rows whose loads are started before waiting for the first of them.
 pub(super) const BATCH: usize = 32;
 
-/// Loads the first cache lines of each stretch. They are all worked out first, as the processor
-/// overlaps loads only if little lies between them.
+/// Loads the first cache lines of each slice. All the addresses are computed first, because the CPU
+/// overlaps loads only if there are few instructions between them.
 #[inline(always)]
 pub(super) fn load_together<'a>(stretches: impl Iterator<Item = &'a [u8]>) {
     let mut batch: [&[u8]; BATCH] = [&[]; BATCH];

@@ -1,15 +1,16 @@
-//! Which parts can hold a key, by the bounds in the commit.
+//! Finds the parts that may hold a key, using the key bounds that the commit records for each part.
 
 use crate::file::format::commit::{Entry, cut};
 
-/// A search tree that lies in an array: the middle of any stretch is the root of that stretch.
+/// An interval tree stored in an array: the middle node of a subtree's slice is that subtree's
+/// root.
 pub struct Bounds(Box<[Node]>);
 
 #[derive(Clone, Copy)]
 struct Node {
-    /// The nodes are in order of their parts' least keys.
+    /// The position of this node's part. The nodes are sorted by the lower bounds of their parts.
     part: usize,
-    /// The part with the greatest key in this node's stretch.
+    /// The part with the greatest upper bound in this node's subtree.
     highest: usize,
 }
 
@@ -21,7 +22,8 @@ impl Bounds {
         Self(nodes)
     }
 
-    /// The parts whose bounds enclose an encoded key, in no order. Each costs O(log n).
+    /// Returns the parts whose bounds include an encoded key, in no particular order. It takes
+    /// O(log n) for each part found.
     pub fn around(&self, parts: &[Entry], key: &[u8]) -> Vec<usize> {
         let mut found = Vec::new();
         search(&self.0, parts, cut(key), &mut found);

@@ -1,4 +1,5 @@
-//! The one engine behind every scan: it goes through the parts, their pages and the pages' rows.
+//! The cursor behind every scan. It steps through the parts, their pages, and the rows of each
+//! page.
 
 use core::borrow::Borrow;
 use core::ops::{Bound, Range, RangeBounds};
@@ -13,10 +14,13 @@ use crate::{OwnedTuple, TupleView};
 
 /// How far ahead of a row to prefetch. The processor's own prefetch stops at every 4 KiB.
 const LOOKAHEAD: usize = 4096;
-/// The cache lines that one row prefetches. Spread over the rows, they never fill the processor's queue.
+/// The number of cache lines to prefetch per row. Spreading the prefetches over the rows keeps them
+/// from filling the CPU's queue.
 const LINES_PER_ROW: usize = 3;
 
-/// An open end is `row_count`, or else far past the last known row, which is what reports the fault.
+/// Turns range bounds into a range of rows. An open end becomes `row_count`. If the count is
+/// unknown, or the start is beyond it, the end becomes `u64::MAX`, so that the scan runs past the
+/// last known row and reports the error there.
 pub(crate) fn resolve_rows(rows: impl RangeBounds<u64>, row_count: Option<u64>) -> Range<u64> {
     let start = match rows.start_bound() {
         Bound::Included(&row) => row,
@@ -31,30 +35,33 @@ pub(crate) fn resolve_rows(rows: impl RangeBounds<u64>, row_count: Option<u64>) 
     start..end
 }
 
-/// A place in a table. `T` is that table, owned or borrowed.
+/// A position in a scan of a table. `T` is that table, owned or borrowed.
 #[derive(Clone)]
 pub(crate) struct Cursor<T: Holder> {
     table: T,
     /// The table's rows that come after those of the current part.
     later: Range<u64>,
-    /// There is none before the first row is asked for.
+    /// The current part, which is `None` until the first row is requested.
     part: Option<T::Part>,
-    /// The rows of that part which no page has been turned to yet, and the offset at which they end.
+    /// The wanted rows of the current part whose pages have not been reached yet. `end_of_rows` is
+    /// the byte offset at which the last of those pages ends.
     rows: Range<u64>,
     end_of_rows: u64,
     walk: Option<Walk>,
-    /// The first row of the next page, which a bare file knows only until a page is bad.
+    /// The first row of the next page, found by counting. In a bare file it is unknown after a
+    /// damaged page.
     counted_row: Option<u64>,
     window: Window,
-    /// Where the checked page starts in the window, and the position of its first slot.
+    /// The offset of the current, checked page in the window. `first` is the position of its first
+    /// wanted slot.
     page: usize,
     first: Position,
     finder: Finder,
-    /// The slots of that page that are still to be given.
+    /// The slots of the current page that have not been yielded yet.
     slots: Range<usize>,
 }
 
-/// What holds a table, and gives the same one each time.
+/// An owned or borrowed table. `table` must return the same table every time.
 pub(crate) trait Holder {
     type Storage: Fetch;
     /// The cursor keeps its part at hand, so that a row need not look it up.
@@ -95,7 +102,7 @@ impl<T: Holder> Cursor<T> {
     pub fn new(table: T, rows: impl RangeBounds<u64>) -> Self {
         let (is_open, whole) = (rows.end_bound() == Bound::Unbounded, 0..u64::MAX);
         let bounds = (rows.start_bound(), rows.end_bound());
-        // All of a bare file needs no row numbers, and so no pass to count them.
+        // Scanning a whole bare file needs no row numbers, so skip the pass that counts its rows.
         let walks_pages = table.table().shared.files.newest().is_some_and(|file| file.is_bare())
             && is_open
             && resolve_rows(bounds, None) == whole;
@@ -226,7 +233,7 @@ impl<T: Holder> Cursor<T> {
             self.rows = start - first_row..self.later.start - first_row;
             let last = file.span_of_row(&file.storage, self.rows.end - 1);
             self.end_of_rows = last.map_or(u64::MAX, |span| span.bytes.end);
-            // The first row needs no map to be found.
+            // Row 0 is in the first data page, so the row map need not be read.
             let first = if self.rows.start == 0 {
                 Seek::Page(file.data_pages.start)
             } else {

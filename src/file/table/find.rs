@@ -1,4 +1,4 @@
-//! Rows by key. The index only suggests a row, and the row's own key decides.
+//! Finding rows by key. The index only gives candidates, and each candidate's own key is compared.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -90,25 +90,27 @@ impl<S: Storage> Table<S> {
 #[must_use = "no row is read until this is iterated"]
 pub struct Find<'a, S: Storage = Memory> {
     table: &'a Table<S>,
-    /// The part that is being searched, and the positions of those that are still to be, last first.
+    /// The part that is being searched. `later` has the positions of the remaining parts, in
+    /// reverse order.
     part: Option<&'a Part<S>>,
     later: Vec<usize>,
     key: &'a FileKey,
     given: Given,
     hash: u64,
     candidates: Candidates,
-    /// The page of the last candidate, by its number. Without it, each of a page's rows could read
-    /// and check that page again.
+    /// The number and bytes of the last candidate's page, kept so that several candidates in one
+    /// page do not each read and check it.
     page: Option<(u64, Result<S::Bytes<'a>>)>,
     row: Option<u64>,
 }
 
-/// The locators of those rows of one part that may have the key, in order.
+/// The locators of the rows in one part that may have the key, in order.
 enum Candidates {
     OfHash(Probe),
-    /// A batch has already taken this one from the probe.
+    /// `find_many` has already taken this locator from the probe, and prefetched its row.
     Loaded(u64, Probe),
-    /// The part hashes floats by their bits, and the key has several forms.
+    /// The part's index hashes floats by their bits, and the key has a zero or a NaN, which has
+    /// several bit patterns.
     OfForms(Box<dyn Iterator<Item = Result<u64>> + Send + Sync>),
 }
 
@@ -128,7 +130,8 @@ fn next_locator<S: Storage>(part: &Part<S>, probe: &mut Probe) -> Result<Option<
     found.map_err(|error| file.blame(None, error))
 }
 
-/// Loads each search's first row in this part. Whatever fails here fails again when that row is read.
+/// Prefetches the first row of each search. Errors are ignored, because they occur again when the
+/// row is read.
 #[inline(never)]
 fn load_first_rows<S: Storage>(part: &Part<S>, finds: &mut [Result<Find<'_, S>>]) {
     let probe_of = |find: &Find<'_, S>| match find.candidates {
@@ -160,7 +163,9 @@ impl Candidates {
         Self::OfHash(index.probe(hash))
     }
 
-    /// In such a part a locator is the number of a row. Without hashes, any row may have the key.
+    /// Finds the candidates in a part that hashes floats by their bits, where a locator is a row
+    /// number. If `hashes` is `None`, there were too many forms to try, so every row is a
+    /// candidate.
     #[cold]
     fn of_forms<S: Storage>(part: &Part<S>, hashes: Option<Vec<u64>>) -> Self {
         let Some(hashes) = hashes else {
@@ -184,7 +189,8 @@ impl<'a, S: Storage> Find<'a, S> {
         self.row
     }
 
-    /// The row that a locator leads to, if it has the key. One that may have it, but cannot be read, is an error.
+    /// Returns the row that a locator points to, if it has the key. Fails if the row cannot be read
+    /// and might have the key.
     #[inline(always)]
     fn row_at(
         &mut self,

@@ -14,7 +14,7 @@ use crate::file::format::{Record, Span};
 use crate::file::storage::Memory;
 
 impl<S: Storage> Part<S> {
-    /// Validates the row in a slot that the page has.
+    /// Validates and returns the row in a slot. The caller ensures that the page has this slot.
     #[inline(always)]
     pub(super) fn row(&self, span: &Span, slot: usize) -> Result<S::Row<'_>> {
         let Record { page, bytes, at } = self.file.record(span, slot)?;
@@ -81,7 +81,7 @@ impl<S: Storage> Table<S> {
         GetMany { table: self, wanted: rows.into_iter().fuse(), rows: [0; BATCH], ready: 0..0 }
     }
 
-    /// Whatever fails here fails again when the row is read.
+    /// Prefetches these rows. Errors are ignored, because they occur again when the row is read.
     #[inline(never)]
     fn load_rows(&self, rows: &[u64]) {
         load_together(rows.iter().map(|&row| {
@@ -126,7 +126,7 @@ pub struct GetMany<'a, I, S = Memory> {
     table: &'a Table<S>,
     wanted: Fuse<I>,
     rows: [u64; BATCH],
-    /// Those of `rows` that have been asked of memory, and are still to be given.
+    /// The positions in `rows` that belong to the current batch and have not been yielded yet.
     ready: Range<usize>,
 }
 

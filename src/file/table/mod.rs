@@ -1,4 +1,5 @@
-//! Rows by number, by key and in order, over the parts of a table. Nothing here knows a file's version.
+//! Reading rows by number, by key and in order, across the parts of a table. Nothing here depends
+//! on a file's format version.
 
 mod batch;
 mod bounds;

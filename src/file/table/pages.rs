@@ -12,7 +12,8 @@ use crate::file::format::{FORMAT_VERSION, Frame, Outline, Seek, Walk};
 use crate::page::PageView;
 
 impl<S: Storage> Table<S> {
-    /// The file of a table that has only one, as page numbers count within a file.
+    /// Returns the table's only file. Fails if there are several, because page numbers are per
+    /// file.
     pub(in crate::file) fn only_file(&self) -> Result<&Outline<S>> {
         if self.slots.len() != 1 {
             return Err(
@@ -32,7 +33,7 @@ impl<S: Storage> Table<S> {
         file.data_span(number).and_then(|span| file.data_page(&span)).map_err(|it| self.blame(it))
     }
 
-    /// The same page with an owner.
+    /// Like `slotted_page`, but returns bytes that do not borrow from the table.
     #[cfg(feature = "mududb")]
     pub(crate) fn shared_page(&self, number: u64) -> Result<Bytes> {
         Ok(self.only_file()?.storage.share_whole(self.slotted_page(number)?))

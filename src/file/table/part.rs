@@ -1,4 +1,4 @@
-//! One file of a table, and how its rows read as the table's.
+//! One file of a table, and how its stored rows are read as rows of the table.
 
 use std::sync::Arc;
 
@@ -28,16 +28,19 @@ impl<S> Clone for Part<S> {
 /// How the tuples of one stored descriptor are read.
 #[derive(Clone, Debug)]
 pub struct Reading {
-    /// Shows the table's fields. For an earlier schema, it is that of a `SchemaReader`.
+    /// The descriptor that exposes the table's fields. For a part with an earlier schema, it comes
+    /// from a `SchemaReader`.
     pub shown: TupleDesc,
-    /// Shows the fields of the table's key, if it has one.
+    /// The descriptor that exposes the fields of the table's key, if there is a key.
     key: Option<TupleDesc>,
-    /// Whether a row that is valid under `shown` has a valid key, which lies where the table's does.
+    /// Whether validating a row under `shown` also validates its key, with the key's fields at the
+    /// same offsets as in the table's layout.
     pub shows_key: bool,
     upgrade: Option<Arc<Upgrade>>,
 }
 
-/// An owned tuple gives out its descriptor and its bytes, so one of an earlier schema is written anew.
+/// Re-encodes rows of an earlier schema. An `OwnedTuple` exposes both its descriptor and its bytes,
+/// so its bytes must be in the current layout.
 #[derive(Debug)]
 struct Upgrade {
     /// Reads the stored bytes as all the fields of `whole`.
@@ -60,7 +63,7 @@ impl Reading {
             evolution?.reader_on(terms, stored).map(|it| it.0)
         };
         let is_current = stored.stores_like(desc);
-        // A derived view reads any layout, and gives out no descriptor.
+        // A derived view can read any layout and exposes no descriptor, so it needs no upgrade.
         let upgrade = if is_current || terms == Terms::Derived {
             None
         } else {
@@ -80,7 +83,7 @@ impl Reading {
         })
     }
 
-    /// Validates the fields of a stored tuple's key on their own, for a table that has a key.
+    /// Validates only the key fields of a stored tuple. The table must have a key.
     #[inline(never)]
     pub fn key_of<'a>(&'a self, tuple: &'a [u8]) -> Result<TupleView<'a>> {
         TupleView::new(self.key.as_ref().unwrap_or(&self.shown), tuple)
@@ -95,7 +98,8 @@ impl Reading {
         }
     }
 
-    /// Validates a stored tuple, and keeps these very bytes if they are of the table's schema.
+    /// Validates a stored tuple. It keeps the bytes if they have the table's schema, and otherwise
+    /// re-encodes them.
     #[inline]
     pub fn owned(&self, tuple: Bytes) -> Result<OwnedTuple> {
         match &self.upgrade {
@@ -114,7 +118,8 @@ impl Upgrade {
     }
 }
 
-/// The layout of a part, with the names that its columns have today. All else can then go by name.
+/// Returns a part's descriptor with its fields renamed to the current names of their columns, so
+/// that the rest of the code can match fields by name.
 pub(super) fn renamed(stored: &TupleDesc, ids: &Ids, columns: &Columns) -> Result<TupleDesc> {
     let today = columns.fields_by_id();
     let fields =

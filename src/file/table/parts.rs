@@ -106,12 +106,12 @@ pub struct Table<S> {
     pub(super) slots: Arc<[Slot<S>]>,
     desc: TupleDesc,
     terms: Terms,
-    /// By the id of a part's descriptor, and the columns that its fields are.
+    /// Cached readings, keyed by the id of a part's descriptor and the column ids of its fields.
     readings: Arc<Recent<(u64, Option<Ids>), Reading>>,
     pub(in crate::file) shared: Arc<Shared<S>>,
 }
 
-/// The place of a part, which is filled when the part is first read.
+/// Holds a part, which is opened when it is first read.
 pub(super) struct Slot<S> {
     pub first_row: u64,
     part: OnceLock<Part<S>>,
@@ -123,19 +123,19 @@ pub(super) type Reopen<S> = Arc<dyn Fn() -> Result<Table<S>> + Send + Sync>;
 /// Where a table came from.
 pub(super) struct Origin<S> {
     pub path: Option<PathBuf>,
-    /// With no link in it.
+    /// The canonical path of the folder, if the table is one.
     pub folder: Option<PathBuf>,
     pub reopen: Option<Reopen<S>>,
 }
 
-/// What does not depend on the descriptor.
+/// The state that does not depend on the descriptor, and so is shared by clones and projections.
 pub(in crate::file) struct Shared<S> {
     pub(super) origin: Origin<S>,
     pub files: Files<S>,
-    /// It shows every column.
+    /// The table's own descriptor, with every column visible.
     pub(super) whole: TupleDesc,
     pub(super) key: Option<FileKey>,
-    /// The error for a part that has no index of that key.
+    /// The error to report if some part has no index on `key`.
     pub odd_key: Option<Error>,
     /// Whether the rows of all the files together are in the order of the key.
     pub(super) is_in_order: OnceLock<bool>,
@@ -186,7 +186,8 @@ impl<S: Fetch> Table<S> {
         });
         let table =
             Self { slots: slots.collect(), desc, terms, readings: Recent::new().into(), shared };
-        // A commit vouches for its parts. Without one, a file that does not fit must show now.
+        // A commit guarantees that its parts suit the table, so they can be opened lazily. Without
+        // a commit, check every file now, so that a mismatch is reported at once.
         let count = table.slots.len();
         let unproven = match table.shared.files {
             Files::Open(_) => 0..count,
@@ -196,18 +197,19 @@ impl<S: Fetch> Table<S> {
         unproven.into_iter().try_for_each(|index| table.part(index).map(drop)).map(|()| table)
     }
 
-    /// The same rows, matched to any descriptor on these terms.
+    /// Returns the same rows, read with any descriptor that they can be matched to under `terms`.
     pub(crate) fn matched_to(&self, desc: &TupleDesc, terms: Terms) -> Result<Self> {
         Self::reading(Arc::clone(&self.shared), desc.clone(), terms)
     }
 
-    /// The part of a table that has just one, if it is open. That of a single file always is.
+    /// Returns the table's part if there is exactly one and it is open. A single file is always
+    /// open.
     #[inline(always)]
     pub(super) fn only_part(&self) -> Option<&Part<S>> {
         if let [only] = &*self.slots { only.part.get() } else { None }
     }
 
-    /// A part, which stays open for as long as the table does.
+    /// Returns a part, opening it if necessary. It then stays open for as long as the table does.
     #[inline]
     pub(super) fn part(&self, index: usize) -> Result<&Part<S>> {
         let slot = &self.slots[index].part;
@@ -218,7 +220,7 @@ impl<S: Fetch> Table<S> {
         Ok(slot.get_or_init(|| part))
     }
 
-    /// A part for a caller that soon moves on. One that it has to open is not kept.
+    /// Returns a part for brief use. If the part has to be opened, the table does not keep it open.
     pub(super) fn visit(&self, index: usize) -> Result<Part<S>> {
         let kept = self.slots[index].part.get().cloned();
         kept.map_or_else(|| self.read_as_part(index, self.shared.files.visit(index)?), Ok)
@@ -244,7 +246,8 @@ impl<S: Fetch> Table<S> {
         Ok(Part { file, first_row: self.slots[index].first_row, reading })
     }
 
-    /// The part that holds a row. In a table of one part, any row gets that part.
+    /// Returns the part that holds a row. If the table has only one part and it is open, the row
+    /// number is not checked.
     #[inline(always)]
     pub(super) fn part_at(&self, row: u64) -> Result<&Part<S>> {
         match self.only_part() {
@@ -284,7 +287,7 @@ impl<S: Fetch> Table<S> {
         self.shared.odd_key.clone().unwrap_or_else(|| self.blame(no_key().into()))
     }
 
-    /// Whether all the rows are known to lie as the table's descriptor says.
+    /// Returns whether every row is known to be stored in the layout of the table's descriptor.
     #[cfg(feature = "arrow")]
     pub(crate) fn has_one_layout(&self) -> bool {
         // Parts in memory cost little to open, and the scan that follows needs them all.
@@ -356,7 +359,8 @@ impl<S: Fetch> Table<S> {
 }
 
 impl<S: Fetch> Shared<S> {
-    /// The error says where the two differ first.
+    /// Checks that `given` describes the tuples that the table stores. The error names the first
+    /// difference.
     fn check_same_tuples(&self, given: &Layout) -> Result<()> {
         if self.whole.stores_like(given) {
             return Ok(());

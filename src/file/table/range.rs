@@ -1,4 +1,4 @@
-//! The rows of a range of keys, by binary search over a table that is in the order of its key.
+//! Finding the rows in a range of keys, by binary search over a table that is sorted by its key.
 
 use core::cmp::Ordering;
 use core::ops::{Bound, Range, RangeBounds};
@@ -78,7 +78,8 @@ impl<S: Storage> Table<S> {
             Files::Open(files) => files.iter().flat_map(|it| &it.index).all(|it| it.is_in_order),
             Files::Listed(listed) => listed.commit.parts.iter().all(|it| it.facts.is_in_order == 1),
         };
-        // Bounds take a zero or a NaN for all its forms, which the order of keys tells apart.
+        // The bounds in a commit treat both zeros as equal, and all NaNs too, but key order tells
+        // them apart. So the bounds cannot be used for a key that has floats.
         let parts = self.shared.files.commit().filter(|_| !key.has_floats()).map(|it| &it.parts);
         let is_plain = |at: usize| parts.is_some_and(|it| it[at - 1].bounds[1] < it[at].bounds[0]);
         let mut seams =

@@ -1,4 +1,4 @@
-//! What differs between the two storages for a table's user: whether rows are views or copies.
+//! The one difference between the two storages that a user sees: whether rows are views or copies.
 
 use std::iter::FusedIterator;
 use std::ops::{Range, RangeBounds};

@@ -1,4 +1,4 @@
-//! A table as files and versions: which files it has, and moving on to the newest version.
+//! The methods that deal with a table's files and versions, including refreshing to the newest.
 
 use std::collections::HashSet;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
@@ -34,7 +34,7 @@ impl<S: Fetch> Table<S> {
         versions::history(self.folder()?)
     }
 
-    /// The table's folder, with no link in its path.
+    /// Returns the canonical path of the table's folder, or fails if the table is not a folder.
     pub(in crate::file) fn folder(&self) -> Result<&Path> {
         let why = "only a folder has versions, and this table is none; append its rows to a folder";
         self.shared.origin.folder.as_deref().ok_or_else(|| self.blame(Error::invalid_input(why)))

@@ -37,7 +37,7 @@ impl ToField for Converted<'_> {
     }
 }
 
-/// Gives `set` the index and the value of each field of the target that has one.
+/// Calls `set` with the index and value of each target field that has a source or a default.
 pub(super) fn each_field(
     source: StructView<'_>,
     pairs: &Pairs,

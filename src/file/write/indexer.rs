@@ -10,7 +10,7 @@ use crate::file::format::dense::Locators;
 use crate::file::format::index::{FileKey, Index};
 use crate::tuple::{TupleDesc, TupleView};
 
-/// Follows whether rows come in the order of their keys.
+/// Tracks whether rows arrive in key order.
 #[derive(Default)]
 pub struct Sortedness {
     pub is_broken: bool,
@@ -19,7 +19,7 @@ pub struct Sortedness {
 }
 
 impl Sortedness {
-    /// Takes a row under the key's own descriptor.
+    /// Adds a row, which must be viewed with the key's descriptor.
     #[inline]
     pub fn add(&mut self, key: &FileKey, row: TupleView<'_>) -> Result<()> {
         if !self.is_broken {
@@ -36,7 +36,7 @@ pub(super) struct Indexer {
     key: FileKey,
     pub fields: Vec<U32>,
     sortedness: Sortedness,
-    /// By row.
+    /// The hash of each row's key, in row order.
     hashes: Vec<u64>,
 }
 
@@ -55,14 +55,16 @@ impl Indexer {
         self.sortedness.add(&self.key, row)
     }
 
-    /// Nearly a fifth of the places are spare, so most entries lie within a cache line of their home.
-    /// That is as many as keep the index, with its pages' headers, within 10 bytes a row.
+    /// Returns the number of places in the index. Nearly a fifth are spare, so that most entries
+    /// lie within a cache line of their home place. More spare places would take the index, with
+    /// its page headers, over 10 bytes per row.
     pub fn places(&self) -> u64 {
         let rows = self.hashes.len() as u64;
         rows + rows / 5 + rows / 32
     }
 
-    /// The root's record of the index, and the entry at each place. `posts` are those of the data pages.
+    /// Returns the record that describes the index in the root page, and the entry for each place.
+    /// `posts` are the directory entries of the data pages.
     pub fn finish(self, posts: &[Post]) -> (Vec<u8>, impl Iterator<Item = U64> + use<>) {
         let (locators, places, mut entries) =
             (Locators::for_pages(posts), self.places(), self.hashes);
@@ -81,7 +83,8 @@ impl Indexer {
     }
 }
 
-/// Each entry is repeated until the next one's home, or until the places left are all needed.
+/// Spreads the sorted entries over the places of the index. Each entry is repeated up to the next
+/// entry's home place, or until the remaining entries need all the remaining places.
 fn spread(entries: Vec<u64>, index: Index) -> impl Iterator<Item = U64> {
     let mut filled = 0;
     (0..entries.len()).flat_map(move |at| {

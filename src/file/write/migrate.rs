@@ -52,7 +52,7 @@ use crate::{Evolution, Field, Layout, Schema, TupleDesc};
 #[derive(Clone)]
 #[must_use]
 pub struct Migration {
-    /// To all the stored fields of the target.
+    /// The evolution to the target, including any fields that a projection hides.
     evolution: Result<Evolution>,
     renames: Vec<(String, String)>,
     page_size: Option<usize>,
@@ -139,7 +139,7 @@ impl Migration {
         let pairs = evolution.pairs(Terms::Migration, desc, &self.renamed(desc, desc, target)?)?;
         let key =
             self.key.clone().map_or_else(|| kept_key(source.key(), desc, target, &pairs), Ok)?;
-        // A part that cannot be matched must show before any row is written.
+        // Match every part first, so that a mismatch is reported before any row is written.
         self.each_stretch(source, evolution, |_, _| Ok(()))?;
         let mut options =
             WriteOptions::new().page_size(self.page_size.unwrap_or(source.page_size())).key(key);
@@ -157,7 +157,9 @@ impl Migration {
         }
     }
 
-    /// Each part is matched under its own columns, so that the evolution's defaults fill those that it lacks.
+    /// Calls `visit` with the rows of each part and their mapping to the target. Each part is
+    /// matched by the columns that it stores, so that the evolution's defaults fill the columns
+    /// that it lacks.
     fn each_stretch<S: Storage>(
         &self,
         source: &Table<S>,
@@ -198,7 +200,8 @@ impl Migration {
         Ok(writer)
     }
 
-    /// The fields of the target that the renames fill, or leave without a source, for one file of a table.
+    /// Resolves the renames for one file of a table. The result maps each affected target field to
+    /// its source field, or to `None` if the renames leave it without one.
     fn renamed(&self, table: &Layout, file: &Layout, target: &Layout) -> Result<Pinned> {
         let (from, to, mut pinned) = (file.schema(), target.schema(), Pinned::new());
         for (old, new) in &self.renames {

@@ -1,4 +1,4 @@
-//! The pages of a file on their way to the output.
+//! Buffers the pages of a file and writes them to the output.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -8,8 +8,8 @@ use crate::file::format::Array;
 use crate::file::format::Item;
 use crate::file::format::dense_page::{self, Identity};
 
-/// Output goes in whole multiples of this. Linux then caches it in huge pages, and the first scan of
-/// a mapping takes a fraction of the page faults.
+/// Output is written in multiples of this size. Linux then caches it in huge pages, so the first
+/// scan of a mapping causes far fewer page faults.
 const WRITE_BYTES: usize = 4 << 20;
 
 pub(super) struct Pages<W> {
@@ -17,7 +17,7 @@ pub(super) struct Pages<W> {
     pub path: Option<PathBuf>,
     failure: Option<Error>,
     buffer: Vec<u8>,
-    /// The bytes of all the pages so far.
+    /// The total size of the pages so far, including those that are still in the buffer.
     pub size: u64,
 }
 
@@ -35,7 +35,8 @@ impl<W: Write> Pages<W> {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    /// Adds a page and returns its checksum. Its records lie end to end in `parts`, and end at `ends`.
+    /// Adds a page and returns its checksum. The concatenation of `parts` holds the records, and
+    /// `ends` has the offset at which each record ends.
     pub fn put(&mut self, identity: Identity, ends: &[u32], parts: &[&[u8]]) -> Result<u32> {
         let start = self.buffer.len();
         let checksum = dense_page::write(&mut self.buffer, identity, ends, parts);

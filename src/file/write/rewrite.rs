@@ -1,4 +1,4 @@
-//! The one loop that writes stored rows anew: for a migration, and for every change to a folder.
+//! The loop that re-encodes stored rows, shared by migrations and by every change to a folder.
 
 use std::ops::RangeBounds;
 
@@ -8,10 +8,10 @@ use crate::file::table::{Cursor, Storage, Table};
 use crate::layout::{Pairs, Source};
 use crate::{TupleBuilder, TupleDesc, TupleView};
 
-/// Rows between two reports of progress.
+/// The number of rows between two progress reports.
 pub(super) const REPORT_EVERY: u64 = 4096;
 
-/// Gives `put` the stored bytes of each row, and the row under `target`.
+/// Calls `put` for each row, with its stored bytes and the row converted to `target`.
 pub(super) fn rewrite<S: Storage>(
     (source, rows): (&Table<S>, impl RangeBounds<u64>),
     (target, pairs): (&TupleDesc, &Pairs),
@@ -24,7 +24,8 @@ pub(super) fn rewrite<S: Storage>(
     let (mut rows, mut builder) = (Cursor::new(source, rows), TupleBuilder::new(target));
     while let Some(row) = rows.next_view() {
         let (row, stored) = row.map(|row| (row, row.as_bytes()))?;
-        // An earlier release could store a stamped tuple, whose bytes no writer takes now.
+        // Files from an earlier release may hold stamped tuples. Writers refuse those bytes, so
+        // such a row is rebuilt field by field.
         let outcome =
             if row.layout().id() == target.id() && is_same && target.refuse_stamped(stored).is_ok()
             {

@@ -16,7 +16,8 @@ use crate::limits::MIN_PAGE_BYTES;
 use crate::tuple::Gate;
 use crate::{Rows, TupleDesc, TupleView};
 
-/// Small rows in a larger page would need offsets too wide for their size.
+/// Caps the rows in a page. With more, a page of small rows would be large enough to need wider
+/// offsets, which would cost too much relative to the rows.
 const MOST_ROWS_IN_PAGE: usize = 4096;
 
 /// Options for writing a `.tv` file, with methods that start a writer on a path, a stream or a
@@ -38,7 +39,7 @@ const MOST_ROWS_IN_PAGE: usize = 4096;
 pub struct WriteOptions {
     page_size: usize,
     pub(super) key: Vec<String>,
-    /// The files that the rows come from. The new file is open to no one who cannot read them.
+    /// The files that the rows come from. Only those who can read them may read the new file.
     pub(in crate::file) sources: Vec<PathBuf>,
 }
 
@@ -87,7 +88,7 @@ impl WriteOptions {
         self.stream_to(AtomicFile::create_from(&path, &self.sources)?, path.as_ref(), desc)
     }
 
-    /// As [`Self::stream`], with a path for the errors of writing to name.
+    /// Like [`Self::stream`], but write errors name `path`.
     pub(super) fn stream_to(
         &self,
         file: AtomicFile,
@@ -144,14 +145,15 @@ pub struct FileWriter<W = AtomicFile> {
     descriptor: Vec<u8>,
     fingerprint: u64,
     page_size: usize,
-    /// The multiple of the page size that ends the page which is being filled. Pages that keep to these
-    /// marks do not drift, so a reader can guess where a row lies before it has read the directory.
+    /// The file offset, a multiple of the page size, at which the current page is due to end.
+    /// Ending pages near these marks keeps them from drifting, so a reader can guess where a row is
+    /// before it has read the directory.
     next_mark: u64,
     indexer: Option<Indexer>,
     /// The rows of the page that is being filled, and where each of them ends.
     tuples: Vec<u8>,
     ends: Vec<u32>,
-    /// Those of the finished data pages, and that of the next one.
+    /// The directory entries of the finished data pages, followed by the entry of the current page.
     posts: Vec<Post>,
     rows: u64,
 }
@@ -308,7 +310,8 @@ impl<W: Write> FileWriter<W> {
         Ok(())
     }
 
-    /// Writes the page that is being filled, if it has rows. `last` is its last tuple, unless that is in `tuples`.
+    /// Writes the current page, if it has rows. `last` is the page's last tuple, or is empty if
+    /// that tuple is already in `tuples`.
     fn end_page(&mut self, last: &[u8]) -> Result<()> {
         if self.ends.is_empty() {
             return Ok(());

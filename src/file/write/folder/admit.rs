@@ -1,4 +1,4 @@
-//! Letting new files into a table: what they make of its columns, and what must be rewritten for that.
+//! Admitting new files to a table: how they change its columns, and what must then be rewritten.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -14,12 +14,14 @@ use crate::file::table::FileReader;
 use crate::layout::DefaultRecord;
 use crate::{Field, Schema, TupleDesc, Value, View};
 
-/// What the writer of some rows has said of their fields.
+/// What the writer of some new rows has stated about their fields.
 #[derive(Clone, Default)]
 pub struct Claims {
-    /// The fields whose types a user gave, if a program inferred the others.
+    /// The fields whose types a user declared; the others were inferred. `None` means that all were
+    /// declared.
     pub declared: Option<HashSet<String>>,
-    /// The descriptor of the rows. That of a derived struct has its aliases and defaults.
+    /// The descriptor of the rows. If it comes from a derived struct, it has the struct's aliases
+    /// and defaults.
     pub desc: Option<TupleDesc>,
 }
 
@@ -27,7 +29,8 @@ pub struct Claims {
 pub type Names = Vec<Option<String>>;
 
 impl Claims {
-    /// The rows were made for the columns `seen`. A column that was renamed since then takes them along.
+    /// Returns the current column name for each field of `schema`. The rows were made for the
+    /// columns `seen`, so a field follows its column through any rename since then.
     pub fn names(&self, schema: &Schema, seen: &Columns, now: &Columns) -> Names {
         let today = now.fields_by_id();
         let name = |(at, field): (usize, &Field)| {
@@ -42,7 +45,8 @@ impl Claims {
         schema.fields().iter().enumerate().map(name).collect()
     }
 
-    /// One for each field that has a name, with its position.
+    /// Returns the positions of the fields whose columns have not been dropped, and an offer for
+    /// each.
     pub fn offers(&self, schema: &Schema, names: &Names) -> Result<(Vec<usize>, Vec<Offer>)> {
         let named = schema.fields().iter().zip(names).enumerate();
         let offers = named.filter_map(|(at, (field, name))| Some((at, field, name.as_ref()?))).map(
@@ -66,14 +70,15 @@ impl Claims {
     }
 }
 
-/// A table's columns while files are let in, one after another.
+/// The state of a table's columns while new files are admitted one after another.
 pub struct Admission {
-    /// There are none before the first file of a new table.
+    /// This is `None` until the first file of a new table has been admitted.
     pub columns: Option<Columns>,
     pub last_id: u32,
     /// For each file so far, the column of each of its fields.
     pub ids: Vec<Ids>,
-    /// As in [`Merged`].
+    /// `recast` and `emptied` collect the fields of the same names in [`Merged`], over all the
+    /// files.
     pub recast: HashSet<u32>,
     pub emptied: HashSet<u32>,
 }
@@ -149,7 +154,8 @@ fn other_key<'a>(theirs: impl IntoIterator<Item = &'a Field>, table: &Columns) -
     ErrorKind::NoIndex(why.into()).into()
 }
 
-/// The parts that a file becomes: itself if it reads in place and has the table's index, and else a rewrite.
+/// Returns the parts that a new file becomes. The file is used as it is if its rows can be read
+/// without conversion and it has the table's index. Otherwise it is rewritten.
 pub fn conformed(
     shop: &Workshop<'_>,
     (file, staged): (&FileReader, Option<&Rc<Staged>>),
@@ -166,7 +172,7 @@ pub fn conformed(
     shop.rewritten(file, &ids, columns)
 }
 
-/// The names that the fields of a listed part have today.
+/// Returns the current column name for each field of a committed part.
 pub fn names_by_ids(ids: &Ids, columns: &Columns) -> Names {
     let today = columns.fields_by_id();
     ids.iter().map(|id| today.get(&id).map(|field| field.name().into())).collect()

@@ -11,7 +11,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::file::format::columns::Columns;
 use crate::file::format::commit::{Commit, Operation};
 
-/// All the names are those that the columns have before the change.
+/// Plans the version that results from these drops and renames, or returns `None` if nothing
+/// changes. Columns are identified by the names that they have before the change.
 pub fn alter(base: &Commit, drops: &[&str], renames: &[(&str, &str)]) -> Result<Option<Next>> {
     let (table, mut fates) = (&*base.columns, HashMap::new());
     let refuse = |name: &str, why: String| Err(Error::invalid_input(why).in_field(name));

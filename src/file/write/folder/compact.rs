@@ -18,14 +18,16 @@ pub struct Compaction<'a> {
 
 /// Neighbouring parts, and what was written in their place.
 pub struct Merge {
-    /// An overwrite can keep a part and give its fields other ids.
+    /// The name and column ids of each merged part. The name alone is not enough, because an
+    /// overwrite can keep a part and give its fields other ids.
     sources: Vec<(String, Ids)>,
     columns: Arc<Columns>,
     parts: Vec<Planned>,
 }
 
 impl Compaction<'_> {
-    /// After a lost race it keeps the merges whose parts are still there, and starts again only if none is.
+    /// Plans the compaction of `base`. On a retry, it keeps the merges whose source parts are still
+    /// in the table, and starts afresh only if no merge is left.
     pub fn apply(&mut self, base: &Base) -> Result<Option<Next>> {
         let commit = base.commit();
         let positions: HashMap<_, _> =
@@ -86,7 +88,8 @@ impl Merge {
     }
 }
 
-/// Parts below half of both limits are merged, so that no row is written again and again.
+/// Returns the runs of parts to rewrite. Only parts below half of both size limits are merged, so
+/// that the same rows are not rewritten by every compaction.
 fn groups(commit: &Commit) -> Vec<Range<usize>> {
     let live: HashSet<_> = commit.columns.ids().collect();
     let is_outdated = |part: &Entry| {

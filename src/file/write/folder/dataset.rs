@@ -1,4 +1,4 @@
-//! The short forms of a folder's changes: on an open table, and on the options of a file.
+//! Shortcuts for changing a folder: methods on an open `Dataset` and on `WriteOptions`.
 
 use std::path::Path;
 use std::time::Duration;

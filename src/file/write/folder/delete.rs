@@ -18,14 +18,14 @@ use crate::key::{Given, KeyValues};
 pub struct Deletion<'a> {
     shop: &'a Workshop<'a>,
     keys: Vec<Planned>,
-    /// The columns of the key alone.
+    /// Only the key's columns, which are all that the files in `keys` store.
     key: Arc<Columns>,
     /// The work so far, and the columns of the table that it was done for.
     keyed: Option<(Arc<Columns>, Keyed)>,
 }
 
 impl<'a> Deletion<'a> {
-    /// Writes the keys to files, as values of the key that `commit` has.
+    /// Writes the keys to temporary files, with the types that the key has in `commit`.
     pub fn new(
         shop: &'a Workshop<'a>,
         commit: &Commit,

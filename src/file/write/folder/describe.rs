@@ -1,4 +1,5 @@
-//! What a file is to a table: how its fields read as the columns, its key, and its entry in a commit.
+//! How a file relates to a table: which columns its fields are, whether its index is usable, and
+//! its entry in a commit.
 
 use bytes::Bytes;
 
@@ -20,12 +21,12 @@ pub fn pairs(file: &FileReader, ids: &Ids, columns: &Columns, terms: Terms) -> R
         .map_err(|it| file.blame(it))
 }
 
-/// Checks that a file's rows read in place as those of the table.
+/// Checks that a file's rows can be read as the table's rows without being rewritten.
 pub fn check_in_place(file: &FileReader, ids: &Ids, columns: &Columns) -> Result<()> {
     pairs(file, ids, columns, Terms::Folder).map(drop)
 }
 
-/// A file's key, if its index serves for the table's: the same columns, of the same types.
+/// Returns a file's key if it matches the table's key, with the same columns and the same types.
 pub fn usable_key<'f>(file: &'f FileReader, ids: &Ids, columns: &Columns) -> Option<&'f FileKey> {
     let (outline, ids) = (file.only_file().ok()?, Vec::from_iter(ids.iter()));
     let stored = key_fields_of(outline).iter().map(|field| {
@@ -36,7 +37,7 @@ pub fn usable_key<'f>(file: &'f FileReader, ids: &Ids, columns: &Columns) -> Opt
     outline.index.as_ref().map(|index| &index.key).filter(|_| stored.eq(wanted))
 }
 
-/// Gives `visit` the fields of each row's key, for as long as it asks for more.
+/// Calls `visit` with the key fields of each row, until it returns `false`.
 pub fn each_key(
     file: &FileReader,
     key: &FileKey,
@@ -50,8 +51,9 @@ pub fn each_key(
     Ok(())
 }
 
-/// What a commit says of a file that has rows. If its keys are in order, two of them are read. Otherwise
-/// all are, unless they are known to lie `within` some bounds.
+/// Builds the commit entry for a file, which must have rows. To find the bounds of the keys, it
+/// reads the first and last key if the file is sorted. Otherwise it reads every key, unless
+/// `within` already gives bounds.
 pub fn describe(
     file: &FileReader,
     ids: Ids,

@@ -1,7 +1,8 @@
-//! A set of hashes in bounded memory, which may claim one that it lacks but never denies one that it has.
+//! A Bloom filter: a set of hashes in bounded memory, with false positives but no false negatives.
 
-/// Each level sets two bits of one word for a hash. The first is small, so that it stays in the
-/// processor's cache while a part streams by, and the second settles most of what the first lets through.
+/// The filter has two levels, and each sets two bits of one word per hash. The first level is
+/// small, so that it stays in the CPU cache while a part is scanned. The second rejects most of the
+/// false positives of the first.
 pub struct Filter([Vec<u64>; 2]);
 
 impl Filter {
@@ -13,7 +14,7 @@ impl Filter {
         Self(Self::HASHES_IN_WORD.map(|each| vec![0; words(each) as usize]))
     }
 
-    /// The levels take different halves of the hash.
+    /// Returns the word and the bits for a hash. Each level uses a different half of the hash.
     #[inline]
     fn place(&self, level: usize, hash: u64) -> (usize, u64) {
         let hash = hash.rotate_right(32 * level as u32);

@@ -1,4 +1,5 @@
-//! Replacing and removing rows by key. The changes lie in keyed files, so memory holds only bits of them.
+//! Replacing and removing rows by key. The changes are stored in indexed files, so memory holds
+//! only a few bits for each of them.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -15,30 +16,32 @@ use crate::file::table::files::odd_key;
 use crate::file::table::{FileReader, Find};
 use crate::{OwnedTuple, TupleView};
 
-/// Looking a key up in an index costs about as much as scanning so many keys.
+/// One index lookup costs about as much as scanning this many keys.
 const SCANNED_PER_LOOKUP: u64 = 32;
 
-/// The rows of an upsert or the keys of a deletion, and what has been made of them so far.
+/// The changes (the rows of an upsert, or the keys of a deletion) and the work done on them so far.
 pub struct Keyed {
-    /// Whether the changes are rows that take the place of others, and not just keys.
+    /// `true` for the rows of an upsert, and `false` for the keys of a deletion.
     has_rows: bool,
     changes: Vec<Planned>,
-    /// Those of the changes.
+    /// The columns of the files in `changes`.
     columns: Arc<Columns>,
     all: Filter,
     repeated: Filter,
-    /// A bit for each row of the changes, which is set once its key has its row in the table.
+    /// One bit for each row of the changes, set once a row with its key has been written to the
+    /// table.
     placed: Vec<u64>,
-    /// There is none before the first try, or after one that failed half way.
+    /// This is `None` before the first attempt, and after an attempt that failed partway.
     done: Option<Done>,
 }
 
-/// It stays good for as long as the parts that had any of the keys are in the table.
+/// The result of an attempt. A retry can reuse it as long as every part that held one of the keys
+/// is still in the table.
 #[derive(Default)]
 struct Done {
-    /// By the name of a part of the table.
+    /// What happened to each part of the table, by the part's name.
     outcomes: HashMap<String, Outcome>,
-    /// The rows whose keys the table lacked.
+    /// The new parts that hold the rows whose keys were not in the table.
     added: Option<Vec<Planned>>,
 }
 
@@ -56,7 +59,7 @@ enum Fate {
 }
 
 impl Keyed {
-    /// `changes` read in place under `columns`, and have its key.
+    /// `changes` must be readable as `columns` without conversion, and be indexed by their key.
     pub fn new(
         shop: &Workshop<'_>,
         changes: Vec<Planned>,
@@ -81,7 +84,8 @@ impl Keyed {
         Ok(this)
     }
 
-    /// The changes as a table. Their names change when they are committed, so it is opened for each try.
+    /// Opens the changes as a table. Committing renames their files, so each attempt opens them
+    /// again.
     fn open(&self, shop: &Workshop<'_>) -> Result<Base> {
         let parts = self.changes.iter().map(Planned::entry_now).collect();
         Base::new(
@@ -90,7 +94,7 @@ impl Keyed {
         )
     }
 
-    /// How many rows of the table had one of the keys, when it was last applied.
+    /// Returns how many rows of the table had one of the keys in the last call to `apply`.
     pub fn matches(&self) -> u64 {
         self.done
             .iter()
@@ -99,8 +103,9 @@ impl Keyed {
             .sum()
     }
 
-    /// The parts of `base` with the changes made. `conform` gives the parts that must take the place
-    /// of one before it can be searched. Only parts that no earlier call has seen are read.
+    /// Returns the parts of `base` with the changes applied. If a part must be rewritten before it
+    /// can be searched, `conform` returns its replacements. Parts that an earlier call handled are
+    /// not read again.
     pub fn apply(
         &mut self,
         shop: &Workshop<'_>,
@@ -182,7 +187,8 @@ impl Keyed {
         Ok(Outcome { parts: Some(out.finish()?), matches })
     }
 
-    /// It looks the keys of the smaller side up in the other, and stops at the first that is in both.
+    /// Returns whether the part holds any of the changed keys. It looks up the keys of the smaller
+    /// side in the other side, and stops at the first match.
     fn is_any_in(
         &self,
         changes: &Base,
@@ -208,7 +214,9 @@ impl Keyed {
         Ok(is_found)
     }
 
-    /// The first time that a key is asked for, this gives the last of the changes that have it.
+    /// Decides what becomes of a row with this key, or returns `None` if no change has the key. In
+    /// an upsert, the first such row is replaced by the last change with the key, and later ones
+    /// are removed.
     #[inline(never)]
     fn take(&mut self, changes: &Base, key: TupleView<'_>) -> Result<Option<Fate>> {
         let (Some(mut found), mut last) = (find(changes.table(), key)?, None) else {
@@ -263,7 +271,7 @@ fn key_of_change<'f>(file: &'f FileReader, ids: &Ids, columns: &Columns) -> &'f 
     usable_key(file, ids, columns).expect("the changes have been given the table's key")
 }
 
-/// Gives `visit` the key of each change, for as long as it asks for more.
+/// Calls `visit` with the key of each change, until it returns `false`.
 fn each_change(
     changes: &Base,
     mut visit: impl FnMut(&FileKey, TupleView<'_>) -> Result<bool>,
@@ -281,7 +289,8 @@ fn each_change(
     Ok(())
 }
 
-/// It is `None` for a NULL, if the rows are from before that column allowed one.
+/// Looks up a key. Returns `None` if the key has a NULL that the table's column does not allow,
+/// which happens when the rows were written before the column became nullable.
 fn find<'t>(table: &'t FileReader, key: TupleView<'_>) -> Result<Option<Find<'t, Positioned>>> {
     let values = (0..key.layout().schema().len()).map(|at| key.value(at));
     match table.find(values.collect::<Result<Vec<_>>>()?) {

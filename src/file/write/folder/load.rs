@@ -39,7 +39,7 @@ pub struct Load<'a> {
     pub admitted: Option<Admitted>,
 }
 
-/// The work that stays good for as long as the table's columns do not change.
+/// Work that a retry can reuse, as long as the table's columns have not changed.
 pub struct Admitted {
     earlier: Arc<Columns>,
     columns: Arc<Columns>,
@@ -48,7 +48,7 @@ pub struct Admitted {
     page_size: usize,
     parts: Vec<Planned>,
     keyed: Option<Keyed>,
-    /// What has been written in place of a part of the table, by its name.
+    /// The replacements that were written for parts of the table, by the name of the replaced part.
     rewritten: HashMap<String, Vec<Planned>>,
 }
 
@@ -134,7 +134,9 @@ impl Load<'_> {
         })
     }
 
-    /// The parts that an overwrite has not seen. It fails if they may hold rows that it has.
+    /// Returns the positions of the parts that were appended since the overwrite started. Fails if
+    /// another writer did more than append, because the new parts could then hold rows that the
+    /// overwrite is meant to replace.
     fn appended_since(&self, now: &Commit) -> Result<Vec<usize>> {
         let seen: HashSet<_> = self.seen.parts.iter().map(|part| &part.name).collect();
         let new =
@@ -143,7 +145,8 @@ impl Load<'_> {
         let is_altered = |(field, column): (&Field, &Column)| {
             today.get(&column.id).is_none_or(|now| now.name() != field.name())
         };
-        // The overwrite's own columns have no default to give to such rows.
+        // A part that relies on a column's default cannot be kept, because the overwrite's columns
+        // do not have that default.
         let reads_default = |&at: &usize| {
             let mut with_default =
                 now.columns.each.iter().filter(|column| column.default.is_some());

@@ -1,7 +1,8 @@
-//! How a table's columns change when rows of another schema come. Every writer goes by this rule.
+//! The rules by which a table's columns change when rows with a different schema are added. Every
+//! writer follows them.
 //!
-//! A type that a user declared counts as it stands. One that a program inferred changes the table only
-//! as far as the values need. No column is ever removed, and no value changed.
+//! A type that a user declared is taken as given. A type that a program inferred changes the table
+//! only as far as the values require. No column is ever removed, and no value is ever changed.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,35 +17,37 @@ use crate::{
 
 /// One field of the new rows.
 pub struct Offer {
-    /// It has the name that its column has in the table.
+    /// The field, under the name that its column has in the table.
     pub field: Field,
     pub is_declared: bool,
-    /// What earlier rows are to read as, if the column is new.
+    /// The value that existing rows get, if the column is new.
     pub default: Option<OwnedTuple>,
-    /// There is none while the rows are still to be written, and may hold anything.
+    /// This is `None` if the rows have not been written yet, in which case they may hold any value.
     pub survey: Option<Survey>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
     NewRows,
-    /// A file with no rows still brings its schema.
+    /// A file with no rows, whose schema is still merged into the table's.
     NoRows,
-    /// Rows that the folder already has. Their names and types stand as they are.
+    /// Rows that are already in the folder. Their names and types are taken as given.
     Stored,
 }
 
 pub struct Merged {
     pub columns: Columns,
-    /// The column of each offer.
+    /// The id of the column that each offer belongs to.
     pub ids: Vec<u32>,
-    /// Columns whose stored values no longer read in place, so that their parts must be rewritten.
+    /// Columns whose stored values cannot be read as the new type, so their parts must be
+    /// rewritten.
     pub recast: Vec<u32>,
-    /// Columns that have taken their first type. The parts so far hold only NULLs for them, and must forget them.
+    /// Columns that held only NULLs and now take the type of their first values. The existing parts
+    /// must stop listing these columns, because they store them with the old type.
     pub emptied: Vec<u32>,
 }
 
-/// The columns of a table that starts with these rows, which `desc` describes.
+/// Returns the columns of a new table whose first rows have the descriptor `desc`.
 pub fn first(desc: &TupleDesc, offers: &[Offer], last_id: u32) -> Result<Merged> {
     let mut columns = Columns { desc: desc.clone(), last_id, ..Columns::none() };
     for offer in offers {
@@ -118,7 +121,8 @@ pub fn merge(table: &Columns, offers: &[Offer], occasion: Occasion) -> Result<Me
     Ok(Merged { columns, ids, recast, emptied })
 }
 
-/// The descriptor of these fields in the dialect of `earlier`, or that very one if they are its own.
+/// Returns a descriptor of `fields` with the dialect and padding of `earlier`. If the fields are
+/// unchanged, it returns `earlier` itself.
 pub fn desc_like(earlier: &TupleDesc, fields: Vec<Field>) -> Result<TupleDesc> {
     if fields == earlier.schema().fields() {
         return Ok(earlier.clone());
@@ -131,7 +135,7 @@ pub fn default_of(field_type: &FieldType, value: crate::Value<'_>) -> Result<Own
     TupleBuilder::new(&default_desc(field_type)?).set(0, value)?.finish_owned()
 }
 
-/// For each of our fields, the position of its name among theirs.
+/// Returns, for each of the table's fields, the position of the new field with the same name.
 fn pair<'a>(
     ours: &Schema,
     theirs: impl Iterator<Item = &'a str>,
@@ -174,7 +178,7 @@ fn filled_by(field_type: &FieldType, survey: Option<&Survey>) -> Filled {
     })
 }
 
-/// The rule for one column and all that lies inside it.
+/// Merges the type of one column, including the types nested in it.
 struct Rule {
     occasion: Occasion,
     is_ours_declared: bool,
@@ -185,7 +189,8 @@ struct Rule {
 type Place<'a> = (&'a FieldType, &'a Filled);
 
 impl Rule {
-    /// For a field that the new rows lack. It reads as NULL in each row or struct that they have.
+    /// Handles a field that the new rows lack, and which therefore reads as NULL in each of their
+    /// rows or structs.
     fn absent(&self, (ours, filled): Place<'_>, has_records: bool) -> Result<(FieldType, Filled)> {
         if has_records && self.is_ours_declared && !ours.is_nullable() {
             return Err(refusal(
@@ -296,8 +301,9 @@ impl Rule {
         Ok(fields)
     }
 
-    /// The length of the table's lists, where 0 is any. A plain list becomes a fixed one only if that
-    /// is declared, and new rows never undo it. A rewrite then refuses any list of another length.
+    /// Chooses the length of the table's lists, where 0 means any length. A variable-length list
+    /// that has held values becomes fixed only if the new type is declared, and new rows never undo
+    /// that. The rewrite that follows refuses any list of another length.
     fn length(&mut self, ours: u32, theirs: u32, filled: &Filled) -> Result<u32> {
         let length = match (ours, theirs) {
             (0, _) if self.occasion == Occasion::Stored => 0,
@@ -315,7 +321,7 @@ impl Rule {
         Ok(length)
     }
 
-    /// Whether a place that has held no value gives up its type for that of its first values.
+    /// Returns whether a place that has held only NULL changes to the type of its first values.
     fn lets_go(&self, own: &DataType, other: &DataType) -> bool {
         let holds_them = Widening::between(other, own).is_some() || own.is_relabelled(other);
         match self.occasion {
@@ -324,7 +330,7 @@ impl Rule {
         }
     }
 
-    /// For two types that differ, and are not two lists, two maps or two structs.
+    /// Chooses between two different types that are not both lists, both maps or both structs.
     fn scalar(
         &self,
         own: &DataType,
@@ -341,7 +347,8 @@ impl Rule {
                 DataType::Uuid
             });
         }
-        // These hold most values and not all, so the table's rows are rewritten, and refuse the change if one does not fit.
+        // These types hold most of the old values, but not all. So the table's rows are rewritten,
+        // and the change fails if a value does not fit.
         let holds_most = match other {
             DataType::F64 | DataType::Decimal { .. } => own.is_integer(),
             DataType::Timestamp | DataType::TimestampNs => *own == DataType::Date,
@@ -354,7 +361,8 @@ impl Rule {
             survey,
         ) {
             (Some(wider), _) if self.is_theirs_declared => Ok(wider),
-            // Nearly every fraction in a text would need an `f64`, and the user has asked for less.
+            // Keep a declared `f32`: nearly every fraction parsed from text would widen it to
+            // `f64`.
             (_, None) if self.is_ours_declared && *own == DataType::F32 => Ok(own.clone()),
             // The rows will be written as this type, which refuses any value that it cannot hold.
             (wider, None) => Ok(wider.unwrap_or_else(|| own.clone())),
@@ -368,7 +376,8 @@ impl Rule {
     }
 }
 
-/// The narrowest type that holds all the values of both. A mere sign never leads to 128 bits.
+/// Returns the narrowest type that holds all the values of both types. A difference in signedness
+/// alone never leads to a 128-bit type.
 fn wider(own: &DataType, other: &DataType) -> Option<DataType> {
     let holds =
         |wide: &DataType, narrow| wide == narrow || Widening::between(narrow, wide).is_some();
@@ -387,7 +396,8 @@ fn wider(own: &DataType, other: &DataType) -> Option<DataType> {
     candidates.into_iter().chain(decimal).find(|wide| holds(wide, own) && holds(wide, other))
 }
 
-/// The columns, and the fields inside them, whose types no inferred rows can take away.
+/// Returns the columns and nested fields whose types are settled: they were declared or have held a
+/// value, so rows with inferred types cannot replace them.
 pub fn settled(table: &Columns) -> Schema {
     let field = |(field, column): (&Field, &Column)| match column.is_declared {
         true => Some(field.clone()),

@@ -1,5 +1,6 @@
-//! Changing a folder's table. A change is a function from one version to the next, which `race.rs`
-//! applies to the newest version until its commit is the first to take the next number.
+//! Changing a folder's table. A change is a function from one version to the next. `race.rs`
+//! applies it to the newest version, and retries whenever another writer takes the next version
+//! number first.
 
 mod admit;
 mod alter;

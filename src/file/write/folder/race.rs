@@ -19,10 +19,11 @@ use crate::file::storage::folder::{Listing, PartName, commit_path};
 use crate::file::storage::staging::{Race, Staging, name_part};
 use crate::file::table::versions::{self, Contents, is_not_found};
 
-/// Each race that is lost is another writer's commit, so this is reached only if those never pause.
+/// The limit on commit attempts. Every lost race means that another writer committed, so the limit
+/// is reached only if other writers never pause.
 const MOST_RACES: usize = 10_000;
 
-/// What a change makes of a version.
+/// The next version, as a change has planned it.
 pub struct Next {
     pub operation: Operation,
     pub columns: Arc<Columns>,
@@ -32,7 +33,7 @@ pub struct Next {
 
 pub struct Committer {
     pub staging: Staging,
-    /// Version 0 as we would write it, and the files that it was made from.
+    /// For a folder without commits: its files, and the version 0 that was computed from them.
     taken_in: Mutex<Option<(Vec<PathBuf>, Commit)>>,
 }
 
@@ -41,7 +42,8 @@ impl Committer {
         Self { staging, taken_in: None.into() }
     }
 
-    /// The newest version, and the listing that it was found in. A folder that has no commits gets its version 0.
+    /// Returns the newest version, and the folder listing in which it was found. For a folder
+    /// without commits, it computes version 0 but does not write it.
     pub fn newest(&self) -> Result<(Commit, Listing)> {
         let (paths, listing) = match versions::newest(&self.staging.folder)? {
             (Contents::Committed(commit), listing) => return Ok((commit, listing)),
@@ -56,8 +58,9 @@ impl Committer {
         Ok((commit, listing))
     }
 
-    /// Applies `change` to the newest version and commits the result, unless there is none. If another
-    /// writer is first, it applies `change` to that writer's version. `sources` narrow who can read the new files.
+    /// Applies `change` to the newest version and commits the result, unless `change` returns
+    /// `None`. If another writer commits first, `change` is applied again to that writer's version.
+    /// Only those who can read `sources` may read the new files.
     pub fn commit(
         &self,
         sources: &[PathBuf],
@@ -73,7 +76,7 @@ impl Committer {
             let base = Base::new(&self.staging, newest)?;
             let next = match change(&base) {
                 Ok(Some(next)) => next,
-                // A later version has replaced one of the parts, and `vacuum` has taken it.
+                // A later version replaced one of the parts and `vacuum` deleted it, so try again.
                 Err(error)
                     if is_not_found(&error) && Listing::of(folder)?.newest() > listing.newest() =>
                 {
@@ -117,7 +120,8 @@ impl Committer {
             .in_file(folder))
     }
 
-    /// New files let in those who can read all the parts. A commit has keys in it, so it is no exception.
+    /// Returns the permissions for new files, which admit only those who can read all the parts.
+    /// They apply to commit files too, because a commit contains key values.
     pub fn rights(&self, base: &Commit, sources: &[PathBuf]) -> Result<Rights> {
         let folder = &self.staging.folder;
         attempt("read the table's permissions", folder, || {
@@ -131,7 +135,8 @@ impl Committer {
         })
     }
 
-    /// The names must be durable before a commit lists them.
+    /// Gives the staged parts their final names, and syncs the folder, because the names must be
+    /// durable before a commit lists them.
     fn name_parts(&self, next: &Next, base: &Commit, draft: usize, rights: &Rights) -> Result<()> {
         let (folder, mut is_synced) = (&self.staging.folder, true);
         for staged in next.parts.iter().flat_map(|part| &part.staged) {

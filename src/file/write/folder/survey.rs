@@ -1,4 +1,5 @@
-//! What the values of new rows ask of a table's columns. It reads only as far as there are open questions.
+//! Scans new rows to learn how the table's columns must change to hold their values. The scan stops
+//! as soon as more rows cannot change the answer.
 
 use crate::error::Result;
 use crate::evolution::Terms;
@@ -9,21 +10,24 @@ use crate::format::Widening;
 use crate::layout::Match;
 use crate::{DataType, FieldType, TupleBuilder, Value};
 
-/// What was seen in one place: a column, an item of a list, or a field of a struct.
+/// What the scan found in one place: a column, the items of a list, or a field of a struct.
 pub struct Survey {
-    /// It is taken as true where the answer would change nothing.
+    /// Whether a value other than NULL was seen. It starts as `true` if the answer would not
+    /// matter.
     pub has_value: bool,
-    /// The first row with a NULL, where the table allows none.
+    /// The first row that has a NULL here, if the table does not allow one.
     pub first_null: Option<u64>,
     looks_for_null: bool,
-    /// Writes values as the table's type, if that is another one. It is dropped at the first that does not fit.
+    /// Tries to write each value as the table's type, if only some values of the new type fit it.
+    /// It becomes `None` at the first value that does not fit.
     trial: Option<TupleBuilder>,
-    /// One for each of [`inner_types`].
+    /// One survey for each of the [`inner_types`].
     pub inner: Vec<Survey>,
 }
 
 impl Survey {
-    /// For values of the type `theirs`, in a place that the table may have already.
+    /// Starts a survey of values of type `theirs`. `ours` describes the same place in the table, if
+    /// the table has it.
     pub fn new(theirs: &FieldType, ours: Option<(&FieldType, &Filled)>) -> Result<Self> {
         let (from, to) = (theirs.data_type(), ours.map(|(ours, _)| ours.data_type()));
         let trial = to
@@ -54,7 +58,8 @@ impl Survey {
         })
     }
 
-    /// Whether the table's type is another, and holds each of the values exactly.
+    /// Returns whether the values were tried against a different type in the table, and all fit
+    /// exactly.
     pub fn all_fit(&self) -> bool {
         self.trial.is_some()
     }
@@ -104,7 +109,8 @@ fn needs_trial(from: &DataType, to: &DataType) -> bool {
     may_fit && from != to && Widening::between(from, to).is_none()
 }
 
-/// Answers the questions of some of a file's fields, which go by their positions.
+/// Scans a file to complete the surveys. Each survey comes with the position of its field in the
+/// file.
 pub fn take<'a>(
     file: &FileReader,
     surveys: impl Iterator<Item = (usize, &'a mut Survey)>,

@@ -12,7 +12,8 @@ use crate::file::format::commit::{Commit, Operation};
 use crate::file::storage::disk::random;
 use crate::file::table::ReadOptions;
 
-/// It has the same rows in the same order, and every column that any of the files stores.
+/// Builds version 0 from these files. It has their rows in the same order, and every column that
+/// any of them stores.
 pub fn take_in(paths: &[PathBuf]) -> Result<Commit> {
     let mut commit = Commit::void(random());
     if paths.is_empty() {
@@ -24,7 +25,8 @@ pub fn take_in(paths: &[PathBuf]) -> Result<Commit> {
     for file in table.files().rev() {
         let file = file?;
         let names = file.schema().fields().iter().map(|field| Some(field.name().into())).collect();
-        // The key stays out of it until the end, as an older file need not have its columns.
+        // Merge without the key and restore it afterwards, since an older file may lack its
+        // columns.
         let key = admission.columns.as_mut().map(|columns| std::mem::take(&mut columns.key));
         admission
             .add(&file, (&claims, &names), Occasion::Stored)

@@ -54,7 +54,7 @@ pub fn vacuum(folder: &Path, older_than: Duration) -> Result<Vacuumed> {
         unneeded.extend(listing.parts.iter().map(|name| &**name).filter(is_ours));
         newest.parts.iter().for_each(|part| _ = unneeded.remove(OsStr::new(&part.name)));
     }
-    // What no commit lists may be the work of a writer that is still running.
+    // A file that no commit lists may belong to a writer that is still running.
     let grace = if has_writers(folder) { older_than.max(RETENTION) } else { older_than };
     let is_left_over = |path: &Path| {
         fs::symlink_metadata(path).and_then(|it| it.modified()).is_ok_and(|it| is_past(it, grace))
@@ -82,14 +82,15 @@ pub fn vacuum(folder: &Path, older_than: Duration) -> Result<Vacuumed> {
     if expired.is_empty() && unneeded.is_empty() {
         return Ok(vacuumed);
     }
-    // Whoever has begun a commit must now begin again, and so rests on nothing that is deleted below.
+    // Removing the drafts makes every commit in progress start again, so that none can depend on a
+    // file that is deleted below.
     for draft in
         Listing::of(folder)?.temporaries.iter().filter(|path| ends_with(path, DRAFT_SUFFIX))
     {
         remove(draft, &mut 0)?;
     }
     spare_needed(folder, expired.last().copied(), &mut unneeded)?;
-    // The oldest go first, so that a commit which exists has all its successors.
+    // Delete the oldest first, so that the remaining commits have no gaps if this is interrupted.
     for &number in expired {
         let is_table = versions::read_info(folder, number).is_ok_and(|info| !info.is_void());
         vacuumed.versions +=
@@ -105,7 +106,8 @@ pub fn vacuum(folder: &Path, older_than: Duration) -> Result<Vacuumed> {
     Ok(vacuumed)
 }
 
-/// Every commit drops the retired names that are gone. Until one does, a stranger's file could pass under such a name.
+/// Makes a commit that only drops the names of deleted files from the `retired` list, as every
+/// commit does. While such a name is listed, an unrelated file with that name would go unnoticed.
 fn forget_deleted(folder: &Path) -> Result<()> {
     Committer::new(Staging::in_folder(folder)?).commit(&[], &mut |base| {
         let Commit { columns, parts, page_size, .. } = base.commit();
@@ -135,7 +137,7 @@ fn spare_needed(
     Ok(())
 }
 
-/// Another `vacuum` may be ahead of this one.
+/// Turns a "not found" error into `None`, because another `vacuum` may have deleted the file.
 fn unless_gone<T>(found: Result<T>) -> Result<Option<T>> {
     match found {
         Err(error) if is_not_found(&error) => Ok(None),
@@ -147,7 +149,7 @@ fn ends_with(path: &Path, suffix: &str) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes())
 }
 
-/// The number of files that it removed, whose size it adds to `bytes`.
+/// Deletes a file and adds its size to `bytes`. Returns 1, or 0 if the file was already gone.
 fn remove(path: &Path, bytes: &mut u64) -> Result<u64> {
     let size = attempt("delete the file", path, || -> io::Result<_> {
         let size = fs::symlink_metadata(path)?.len();

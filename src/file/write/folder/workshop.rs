@@ -1,4 +1,5 @@
-//! Making the parts of the next version: the files that are staged for it, and rewriting under the table's columns.
+//! Making the parts of the next version: staging new files, and rewriting rows to match the table's
+//! columns.
 
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
@@ -19,8 +20,8 @@ use crate::file::write::rewrite::{REPORT_EVERY, rewrite};
 use crate::file::write::writer::{FileWriter, WriteOptions};
 use crate::{Field, TupleView};
 
-/// A rewrite starts a new part at either limit. The first bounds the memory of the index, and both
-/// bound what a later change to one row has to write.
+/// A rewrite starts a new part when it reaches either limit. The row limit bounds the memory of the
+/// index, and both limits bound how much a later change to one row must rewrite.
 pub const MOST_PART_ROWS: u64 = 1 << 22;
 pub const MOST_PART_BYTES: u64 = 256 << 20;
 
@@ -30,10 +31,10 @@ const LOOKUP_CACHE_BYTES: usize = 32 << 20;
 
 pub type Report = dyn Fn(u64, u64) + Send + Sync;
 
-/// A file that no commit lists yet. It is removed when the last of those who need it lets go.
+/// A file that no commit lists yet. It is deleted when the last reference to it is dropped.
 pub struct Staged {
     pub path: RefCell<TempPath>,
-    /// Which of the writer's drafts it has been named under.
+    /// The number of the writer's draft under which the file got its name as a part, if it has one.
     pub draft: Cell<Option<usize>>,
 }
 
@@ -54,7 +55,7 @@ pub fn open_alone(path: PathBuf) -> Result<FileReader> {
 /// A part of the next version.
 #[derive(Clone)]
 pub struct Planned {
-    /// Its name counts only if the part is not staged.
+    /// For a staged part, the name in this entry may be out of date; use `entry_now`.
     pub entry: Entry,
     pub staged: Option<Rc<Staged>>,
 }
@@ -92,17 +93,17 @@ impl Base {
         &self.0
     }
 
-    /// One part, under the descriptor that it stores.
+    /// Opens one part with the descriptor that it stores.
     pub fn open(&self, index: usize) -> Result<FileReader> {
         self.0.file(index)
     }
 }
 
-/// What a change works with.
+/// What a change needs in order to write parts: the staging area and the progress counters.
 pub struct Workshop<'a> {
     pub staging: &'a Staging,
     report: Option<&'a Report>,
-    /// The rows that have been gone through, and those that are known to be needed.
+    /// The number of rows processed so far. `total` is the number known to need processing.
     done: Cell<u64>,
     total: Cell<u64>,
 }
@@ -141,7 +142,7 @@ impl<'a> Workshop<'a> {
         }
     }
 
-    /// Writes all the rows of a file anew under `columns`.
+    /// Rewrites all the rows of a file to match `columns`.
     pub fn rewritten(
         &self,
         file: &FileReader,
@@ -154,7 +155,8 @@ impl<'a> Workshop<'a> {
         out.finish()
     }
 
-    /// Gives `put` the stored bytes of each row of a file, and the row under `columns`.
+    /// Calls `put` for each row of a file, with its stored bytes and the row converted to
+    /// `columns`.
     pub fn copy(
         &self,
         file: &FileReader,
@@ -170,7 +172,7 @@ impl<'a> Workshop<'a> {
     }
 }
 
-/// Writes rows of the table's columns to as many parts as they need. No rows make no part.
+/// Writes rows with the table's columns to as many parts as they need, which is none for no rows.
 pub struct PartWriter<'a> {
     shop: &'a Workshop<'a>,
     columns: &'a Columns,

@@ -175,7 +175,8 @@ impl FolderWriter {
         let planned = self.claims.offers(theirs, &self.claims.names(theirs, table, table));
         let planned = planned.and_then(|(_, offers)| merge(table, &offers, Occasion::NewRows));
         let planned = planned.map_err(|error| error.in_file(self.folder()))?.columns;
-        // A column that the rows do not store takes its default, where a stored one would be NULL.
+        // Leave out a column that has a default and that the rows lack. It then reads as its
+        // default, whereas storing it would make it NULL.
         let is_stored = |field: &Field| theirs.field(field.name()).is_some();
         let fields =
             planned.iter().filter(|(field, column)| column.default.is_none() || is_stored(field));
@@ -322,7 +323,8 @@ impl FolderWriter {
         })
     }
 
-    /// An error about the new rows names the folder, as their temporary file means nothing to the user.
+    /// Runs `work`. An error that names a temporary file, or no file, is made to name the folder,
+    /// because a temporary file means nothing to the user.
     fn in_workshop<T>(&self, work: impl FnOnce(&Workshop<'_>) -> Result<T>) -> Result<T> {
         let is_temporary =
             |name: &std::ffi::OsStr| name.to_string_lossy().starts_with(TEMPORARY_PREFIX);
