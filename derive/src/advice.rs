@@ -1,10 +1,11 @@
-//! What to write when a derive is put on a type of the wrong shape.
+//! The advice that a user gets for putting a derive on a type of the wrong shape.
 
 use syn::{Data, DeriveInput, Error, Fields};
 
 /// The error for a type that some derive refuses.
 ///
-/// It does not depend on which derive that is, so the compiler shows it once if several refuse the type.
+/// The message is the same for every derive, so the compiler shows it only once if several derives
+/// refuse the type.
 pub fn wrong_shape(input: &DeriveInput) -> Error {
     let name = &input.ident;
     let why = match &input.data {

@@ -13,7 +13,7 @@ pub enum Target {
     Field,
     /// The one field of a newtype.
     Inner,
-    /// Of an enum with data.
+    /// A variant of an enum with data.
     Variant,
     /// The one field of a variant that is written like a newtype.
     Payload,
@@ -32,7 +32,8 @@ pub struct Options {
     pub skip: bool,
     pub rename: Option<LitStr>,
     pub aliases: Vec<LitStr>,
-    /// With the function that gives it, unless that is `Default::default`.
+    /// Set if the field has a default. The path is the function that makes the value, or `None` for
+    /// `Default::default`.
     pub default: Option<Option<Path>>,
     pub with: Option<Type>,
     pub in_place: bool,
@@ -57,7 +58,7 @@ impl Options {
             else {
                 continue;
             };
-            // `Stored` serves both formats, so it has no two sets of attributes to keep apart.
+            // `Stored` serves both formats, so `tupleview(..)` accepts the same as `stored(..)`.
             let known = known(if own == "stored" { own } else { scope }, target);
             attribute.parse_nested_meta(|meta| options.add(&meta, scope, &known, target))?;
         }

@@ -1,4 +1,5 @@
-//! The impls that let a `Box` of a derived type be a field, which the library cannot give for all types at once.
+//! Generates the impls that let a `Box` of a derived type be a field. The library cannot provide
+//! them for all types at once.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -6,7 +7,7 @@ use syn::{DeriveInput, GenericParam, Path, parse_quote};
 
 use crate::tokens::{parameters, without_self};
 
-/// `style` is written in terms of `style_parameters`.
+/// Generates the impls for one `style`, whose generic parameters are `style_parameters`.
 pub fn expand(
     input: &DeriveInput,
     library: &Path,
@@ -23,7 +24,7 @@ pub fn expand(
     )
 }
 
-/// For a type that derives `Stored`, and so serves both formats.
+/// Generates the impls for a type that derives `Stored`, and so serves both formats.
 pub fn in_every_style(input: &DeriveInput, library: &Path) -> TokenStream {
     expand(input, library, &[parse_quote!(__S)], quote!(__S))
 }

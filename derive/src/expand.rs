@@ -38,7 +38,7 @@ fn storable(style: TokenStream) -> TokenStream {
     quote!(__derived::Field<#style>)
 }
 
-/// The method of `Fields` that gives the field's own type.
+/// Generates the call on `Fields` that decodes a field into its declared type.
 fn decode_call(index: usize, field: &Field<'_>, style: &TokenStream) -> TokenStream {
     let stored = field.stored_type(quote!('__bytes));
     match field.conversion() {
@@ -89,7 +89,8 @@ impl<'a> Expansion<'a> {
         fields.map(|(index, field)| each(index, field, self.style(field))).collect()
     }
 
-    /// Bounds the fields that `wanted` picks. With `for`, a bound that fails is no error of its own.
+    /// Adds a bound for each field that `wanted` picks. Each bound has a `for<'any>`, so that the
+    /// compiler does not report an unsatisfied one as an error in itself.
     fn bounded(
         &self,
         generics: &Generics,
@@ -113,8 +114,9 @@ impl<'a> Expansion<'a> {
         generics
     }
 
-    /// Bounds all fields, so as not to repeat the errors of the `Record` impl, but for those that
-    /// only borrow: bounds that differ in no more than a lifetime are ambiguous.
+    /// Adds bounds for the fields, so that an unsupported type is reported only once, by the
+    /// `Record` impl. A field that is not generic is skipped if it has a conversion or borrows:
+    /// bounds that differ only in a lifetime are ambiguous.
     fn quiet(&self, generics: &Generics, bound: impl Fn(TokenStream) -> TokenStream) -> Generics {
         self.bounded(
             generics,
@@ -132,7 +134,8 @@ impl<'a> Expansion<'a> {
         if field.is_generic || field.borrows() {
             return node;
         }
-        // If structs hold each other, the compiler reports a cycle at this field, by this name.
+        // If structs contain each other, the compiler reports a cycle at this field and quotes the
+        // constant's name, so the name is the advice.
         let advice =
             Ident::new("STORE_IDS_OR_SKIP_THIS_FIELD_AS_A_SCHEMA_CANNOT_HOLD_ITSELF", ty.span());
         quote_spanned!(ty.span()=> { const #advice: __derived::Node = #node; #advice })
@@ -185,7 +188,7 @@ impl<'a> Expansion<'a> {
         let lifetimes = record.input.generics.lifetimes().map(|parameter| &parameter.lifetime);
         let forever = record.stored.iter().any(Field::borrows_forever).then(|| quote!('static));
         generics.params.insert(0, parse_quote!('__bytes: #(#lifetimes +)* #forever));
-        // A skipped field without `Default` bars only decoding.
+        // A skipped field without `Default` prevents only decoding, not writing or viewing.
         let defaults = record.skipped.iter().map(|field| -> WherePredicate {
             let ty = field.for_any_lifetime(|name| record.has_lifetime(name));
             parse_quote!(#ty: ::core::default::Default)
@@ -344,12 +347,16 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    /// The methods of every view, but for those whose name a getter takes.
+    /// Generates the methods that every view has, except any whose name is taken by a getter.
     fn view_methods(&self) -> impl Iterator<Item = TokenStream> {
         let Self { this, format, record, .. } = self;
         let library = &record.library;
         let decode = quote! {
-            /// Decodes all fields at all levels, in linear time.
+            /// Decodes the view into the struct, nested values included, in linear time.
+            ///
+            /// # Errors
+            /// Fails if a nested value is not valid, or if a stored value does not fit the Rust
+            /// type of its field.
             pub fn decode(&self) -> #library::Result<#this>
             where
                 #this: __derived::DecodeRecord<'__bytes, #format>,
@@ -358,19 +365,24 @@ impl<'a> Expansion<'a> {
             }
         };
         let verify = quote! {
-            /// Checks all nested levels, in linear time. After it, no getter finds a fault in the bytes.
+            /// Validates every nested value, in linear time. Once this has succeeded, no getter
+            /// finds a fault in the bytes.
+            ///
+            /// # Errors
+            /// Fails if a nested list, map or struct is not valid.
             pub fn verify(&self) -> #library::Result<()> {
                 self.0.verify()
             }
         };
         let as_bytes = quote! {
-            /// All of the record's bytes. From a reader or a typed file they are in the writer's layout.
+            /// Returns all the bytes of the record. If the view comes from a reader or a typed
+            /// file, they are in the layout of the version that wrote them.
             pub fn as_bytes(&self) -> &'__bytes [u8] {
                 self.0.as_bytes()
             }
         };
         let as_view = quote! {
-            /// The same tuple as a run-time view, in O(1) and with no validation.
+            /// Returns a run-time view of the same tuple, in O(1) and without validating it again.
             pub fn as_view(&self) -> #library::TupleView<'__bytes>
             where
                 __Placement: #library::typed::Placement<Format = #format>,

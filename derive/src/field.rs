@@ -13,12 +13,12 @@ use crate::attributes::{Options, Target};
 use crate::tokens::{Use, mentions, replace, without_self};
 
 pub struct Field<'a> {
-    /// Made up if it has none.
+    /// The field's identifier. An unnamed field gets a generated one.
     pub ident: Ident,
     pub declared: &'a syn::Field,
-    /// As declared, with the owner in place of `Self`, so that the view can name it too.
+    /// The declared type, with `Self` replaced by the owner's name so that the view can use it too.
     pub ty: TokenStream,
-    /// In the schema.
+    /// The field's name in the schema.
     pub name: String,
     pub options: Options,
     /// Whether the type depends on a type or const parameter of the owner.
@@ -72,8 +72,8 @@ impl<'a> Field<'a> {
         mentions(self.ty.clone(), |name, used| used == Use::Lifetime && name == "static")
     }
 
-    /// The type with `'any` for each lifetime that `chosen` picks. Two bounds that differ in no more
-    /// than a lifetime are ambiguous, and this makes them the same.
+    /// Returns the type with `'any` in place of each lifetime that `chosen` picks. Two bounds that
+    /// differ only in a lifetime are ambiguous, and this makes them identical.
     pub fn for_any_lifetime(&self, chosen: impl Fn(&Ident) -> bool) -> TokenStream {
         let ty = replace(self.stored_type(quote!('any)), &mut |name, used| {
             (used == Use::Lifetime && chosen(name)).then(|| quote!(any))
@@ -87,12 +87,13 @@ impl<'a> Field<'a> {
         Some(quote_spanned!(marker.span()=> <#marker as __derived::Convert<#ty>>))
     }
 
-    /// The field's type, or the one that its conversion gives with this lifetime.
+    /// Returns the type that is stored: the field's own type, or its conversion's `As<lifetime>`.
     pub fn stored_type(&self, lifetime: TokenStream) -> TokenStream {
         self.conversion().map_or(self.ty.clone(), |conversion| quote!(#conversion::As<#lifetime>))
     }
 
-    /// Puts `value`, a reference, with the `writer` in scope.
+    /// Generates the call that writes `value`, which is a reference. The code expects a `writer` in
+    /// scope.
     pub fn put(&self, index: usize, style: &TokenStream, value: TokenStream) -> TokenStream {
         let ty = &self.ty;
         match &self.options.with {
@@ -121,7 +122,8 @@ impl<'a> Field<'a> {
         quote!(__derived::node::<#stored, #style>(#name) #uuid #length #aliases #default)
     }
 
-    /// What a generic field needs, beside being storable, for its default.
+    /// Returns the `Default` bound that a generic field needs if it has a plain `default`
+    /// attribute.
     pub fn default_bound(&self) -> Option<syn::WherePredicate> {
         let ty = &self.ty;
         (self.is_generic && matches!(self.options.default, Some(None)))
@@ -150,7 +152,7 @@ pub fn renamed(name: String, options: &Options) -> Result<String> {
     }
 }
 
-/// No stored name may lead to two fields, or two variants.
+/// Checks that no name or alias belongs to two fields, or to two variants.
 pub fn check_names<'a>(
     fields: impl Iterator<Item = (&'a Ident, &'a str, &'a Options)> + Clone,
 ) -> Result<()> {

@@ -1,8 +1,8 @@
-//! The `Row`, `Tuple` and `Stored` derives. Use them through `tupleview`, whose traits `Row` and
-//! `Tuple` have the documentation of the first two.
+//! The `Row`, `Tuple` and `Stored` derives. Use them through the `tupleview` crate. The `Row` and
+//! `Tuple` derives are documented there, on the traits of the same names.
 //!
-//! They put a struct's fields in order and generate thin calls into the library, which works out
-//! the layout and does all reading and writing.
+//! The derives only put a struct's fields in order and generate thin calls into the library, which
+//! works out the layout and does all reading and writing.
 
 mod advice;
 mod attributes;
@@ -19,46 +19,52 @@ use proc_macro::TokenStream;
 
 use crate::record::Format;
 
-/// Implements `tupleview::Row` for a struct `S`, and makes its view `SRowView`.
+/// Implements `tupleview::Row` for a struct `S`, and generates its view type `SRowView`.
 #[proc_macro_derive(Row, attributes(row, tupleview))]
 pub fn derive_row(input: TokenStream) -> TokenStream {
     derive(input, Format::Row)
 }
 
-/// Implements `tupleview::Tuple` for a struct `S`, and makes its view `STupleView`.
+/// Implements `tupleview::Tuple` for a struct `S`, and generates its view type `STupleView`.
 #[proc_macro_derive(Tuple, attributes(tuple, tupleview))]
 pub fn derive_tuple(input: TokenStream) -> TokenStream {
     derive(input, Format::Tuple)
 }
 
-/// Lets a newtype or an enum be a field of a `Tuple` and, if Fory has the types, of a `Row`.
+/// Lets a newtype or an enum be a field of a `Tuple`, and also of a `Row` if Fory supports the
+/// types that it is stored as.
 ///
-/// | Type | Stored as | Getter |
+/// | Type | Stored as | The getter returns |
 /// |---|---|---|
-/// | a newtype of a number, bool, time, decimal, `char` or converted type | its field | the newtype, in a `Result` if its field is |
-/// | any other newtype | its field | that of its field, such as `&str` |
-/// | an enum without data | its discriminant. That and the `repr` must be explicit. | `Result<Enum>` |
-/// | an enum with data | a struct with a nullable field for each variant, one of which is not NULL | `Result<EnumView>` |
+/// | a newtype of a number, bool, time, decimal, `char` or converted type | its inner field | the newtype, in a `Result` if the getter of the inner type returns a `Result` |
+/// | any other newtype | its inner field | the same as the getter of the inner type, such as `&str` |
+/// | an enum without data | its discriminant. The enum needs a `#[repr(..)]`, and each variant an explicit discriminant. | `Result<Enum>` |
+/// | an enum with data | a struct with a nullable field for each variant, exactly one of which is not NULL | `Result<EnumView>` |
 ///
-/// A field can have any type that one of a `Tuple` or a `Row` can have. A `Box` or an `Arc` is stored
-/// as its target is, so boxing a large variant changes no bytes.
+/// The fields of the newtype or enum can have any type that is allowed in a `Tuple` or a `Row`. A
+/// `Box` or an `Arc` is stored in the same way as its target, so boxing a large variant does not
+/// change the bytes.
 ///
-/// A variant without data is stored as `true`, one with a single unnamed field as that field, and
-/// any other as a struct. Names are stored as they are written, and in that order; unnamed fields
-/// are `0`, `1` and so on.
+/// In an enum with data, a variant without fields is stored as `true`, a variant with a single
+/// unnamed field as that field, and any other variant as a struct. Variants and fields are stored
+/// under their declared names and in declaration order. Unnamed fields are called `0`, `1` and so
+/// on.
 ///
-/// `EnumView<'a, Format, Placement>` has the same variants. Their fields are what a getter of that
-/// type gives, without the `Result`. Reading it takes time linear in the variants, and allocates nothing.
+/// For an enum with data called `Enum`, the derive generates `EnumView<'a, Format, Placement>`,
+/// which has the same variants. Each of their fields holds what a getter of the field's type would
+/// return, without the `Result`. Reading the view takes time linear in the number of variants, and
+/// does not allocate.
 ///
-/// An unknown discriminant, or a variant that only the writer knows, is an `UnknownVariant` error.
+/// Reading an unknown discriminant, or a variant that only the writer's version of the enum has,
+/// fails with `UnknownVariant`.
 ///
 /// | In `#[stored(..)]` | On | Effect |
 /// |---|---|---|
-/// | `rename`, `alias` | a variant of an enum with data, or its named fields | as in `Tuple` |
-/// | `default` | those fields | as in `Tuple` |
-/// | `decimal(p, s)`, `binary` | any field | as in `Tuple` and `Row`. A newtype without them takes those of the field that holds it. |
-/// | `with = "Marker"`, and then `in_place` | a newtype's field | stores it by a conversion, as `stored!` does |
-/// | `crate = "path"` | the type | where this library is, if not at `::tupleview` |
+/// | `rename`, `alias` | a variant of an enum with data, or its named fields | Work as in `Tuple`. |
+/// | `default` | the named fields of a variant | Works as in `Tuple`. |
+/// | `decimal(p, s)`, `micros`, `nanos`, `binary` | any field | Work as in `Tuple` and `Row`. A newtype that has none of them uses the attributes of the field that holds the newtype. |
+/// | `with = "Marker"`, optionally with `in_place` | a newtype's field | Stores the field through a conversion, as `stored!` does. |
+/// | `crate = "path"` | the type | Gives the path of this library, if it is not `::tupleview`. |
 #[proc_macro_derive(Stored, attributes(stored, tupleview))]
 pub fn derive_stored(input: TokenStream) -> TokenStream {
     let input = syn::parse_macro_input!(input as syn::DeriveInput);

@@ -1,6 +1,7 @@
 //! The names and the order that Fory's Java and Go give to fields.
 
-/// Go lowers the first letter. Then both turn each capital into `_` and its lower case.
+/// Returns the name that Fory stores. Go puts the first letter in lower case, and then both Go and
+/// Java turn each capital into `_` and its lower case.
 pub fn stored_name(declared: &str) -> String {
     let mut name = String::new();
     for character in declared.chars() {
@@ -12,7 +13,8 @@ pub fn stored_name(declared: &str) -> String {
     name
 }
 
-/// The lowerCamel name that gives `stored`. Fields are sorted by that, before it is converted.
+/// Returns the lowerCamel name that would be stored as `stored`. Fory sorts the fields by that
+/// name, before it converts them.
 pub fn sort_key(stored: &str) -> String {
     let mut key = String::new();
     for character in stored.chars() {

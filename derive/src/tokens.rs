@@ -13,7 +13,8 @@ pub enum Use {
     Type,
 }
 
-/// Offers each name to `replacement`, but for those after `::`, which could be anything.
+/// Replaces each name for which `replacement` returns tokens. Names after `::` are skipped, because
+/// they could refer to anything.
 pub fn replace(
     tokens: TokenStream,
     replacement: &mut impl FnMut(&Ident, Use) -> Option<TokenStream>,
@@ -50,7 +51,8 @@ pub fn without_self(tokens: TokenStream, owner: &DeriveInput) -> TokenStream {
     })
 }
 
-/// The parameters of an impl, without their brackets, with `more` of them.
+/// Returns the parameters of `generics` plus `more`, as an impl needs them: lifetimes first, with
+/// no defaults and no angle brackets.
 pub fn parameters(generics: &Generics, more: &[GenericParam]) -> TokenStream {
     let mut all: Vec<_> = generics.params.iter().chain(more).cloned().collect();
     all.sort_by_key(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));

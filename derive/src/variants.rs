@@ -1,7 +1,7 @@
 //! `Stored` for an enum with data: its view, and the structs that it is stored as.
 //!
-//! Each of those structs is a `__Part<N, Enum>`: number 0 has the variants, and number `i + 1` the
-//! fields of variant `i`.
+//! Each of those structs is a `__Part<N, Enum>`. Part 0 has a field for each variant, and part
+//! `i + 1` has the fields of variant `i`.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -43,7 +43,8 @@ impl<'a> Variant<'a> {
         self.fields.first().filter(|_| is_payload(&self.declared.fields))
     }
 
-    /// The variant of `owner` with `each` for its fields: a pattern, a value or a declaration.
+    /// Generates this variant of `owner` as a pattern, a value or a declaration, calling `each` for
+    /// the tokens of each field.
     fn with(
         &self,
         owner: TokenStream,
@@ -81,7 +82,7 @@ struct Expansion<'a> {
     view: Ident,
 }
 
-/// The view, and the impls.
+/// Returns the declaration of the view and, separately, the impls.
 pub fn expand(
     input: &DeriveInput,
     data: &DataEnum,
@@ -102,12 +103,13 @@ impl Expansion<'_> {
         self.variants.iter().flat_map(|variant| &variant.fields)
     }
 
-    /// All that the enum needs in order to be stored in `format`.
+    /// Returns the bounds that the enum needs in order to be stored in `format`.
     fn bounds(&self, format: &TokenStream) -> TokenStream {
         let own = self.input.generics.where_clause.iter().flat_map(|all| &all.predicates);
         let defaults = self.fields().filter_map(Field::default_bound);
         let fields = self.variants.iter().flat_map(|variant| {
-            // The variant's own field is NULL when another is stored.
+            // A payload cannot be an `Option`, because NULL there means that another variant is
+            // stored.
             let needed = if variant.payload().is_some() { quote!(Present) } else { quote!(Field) };
             variant.fields.iter().map(move |field| {
                 let (ty, style) = (&field.ty, style(field, format.clone()));
@@ -158,7 +160,7 @@ impl Expansion<'_> {
         let variants = self.variants.iter().map(|variant| {
             variant.with(quote!(), |_, field| Self::viewed(variant, field, &format, &quote!(__P)))
         });
-        let summary = format!("A `{}` that is read in place.", input.ident);
+        let summary = format!("A view of a stored `{}`, which is read in place.", input.ident);
         let declaration = quote! {
             #[doc = #summary]
             #[allow(dead_code, missing_docs, non_camel_case_types, non_snake_case, private_bounds, private_interfaces, clippy::all, clippy::pedantic)]
@@ -166,7 +168,8 @@ impl Expansion<'_> {
                 #(#variants),*
             }
         };
-        // It stands outside the block that has the short name.
+        // The view is declared outside the block that imports `__derived`, so it needs the full
+        // path.
         crate::tokens::replace(declaration, &mut |name, _| {
             (name == "__derived").then(|| quote!(#library::typed::derived))
         })
@@ -356,7 +359,8 @@ let layouts = layouts(&nodes, &format);
         }
     }
 
-    /// The standard derives would bound the parameters, where it is the fields that matter.
+    /// Implements `Copy`, `Clone`, `Debug` and `PartialEq` for the view. The standard derives would
+    /// put bounds on the type parameters, but the bounds belong on the field types.
     fn traits(&self) -> TokenStream {
         let (format, library) = (quote!(__F), self.library);
         let (bounds, view) = (self.bounds(&format), self.view_of(&format, quote!(__P)));

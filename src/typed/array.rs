@@ -8,7 +8,9 @@ use crate::error::{Error, Result};
 use crate::layout::Node;
 use crate::view::{ColumnType, FromField, ListView, outcome};
 
-/// What the getter of a `[T; N]` gives: a list that was found to have `N` items. It derefs to that list.
+/// A view of a list that has been checked to have exactly `N` items.
+///
+/// The getter of a `[T; N]` field returns it. It dereferences to a [`ListView`].
 pub struct ArrayView<'a, T, const N: usize>(ListView<'a, T>);
 
 impl<'a, T, const N: usize> Deref for ArrayView<'a, T, N> {

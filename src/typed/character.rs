@@ -34,7 +34,8 @@ impl<'a> FromField<'a> for char {
     }
 }
 
-// A `Convert` has nothing to borrow the text from, and would allocate for each one that it writes.
+// `char` does not use `Convert`: `to_stored` would have no text to borrow, and so would allocate
+// for every character that is written.
 macro_rules! character {
     ([$($generics:tt)*] $style:ty) => {
         #[diagnostic::do_not_recommend]

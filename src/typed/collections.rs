@@ -134,7 +134,7 @@ macro_rules! map {
             }
         }
 
-        /// Of repeated keys the last counts, as in Fory's own decoders.
+        /// If a key is repeated, its last value wins, as in Fory's own decoders.
         impl<'a, K, V, S, $($hasher)?> Decode<'a, S> for $map
         where
             K: Decode<'a, S> + Key<S> + Ord,

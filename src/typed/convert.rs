@@ -1,4 +1,4 @@
-//! Storing a type as another, by a conversion in safe code.
+//! Conversions, written in safe code, that store one type as another.
 
 use alloc::vec::Vec;
 
@@ -11,12 +11,16 @@ use crate::format::RowFormat;
 use crate::layout::Node;
 use crate::view::{ColumnType, FromField, outcome};
 
-/// Stores a `T` as a type that the derives know.
+/// A conversion that stores a `T` as another type, which the derives already support.
 ///
-/// For a type of your own, implement it there and call [`stored!`](crate::stored). The type can
-/// then stand wherever a field type can. For another crate's, implement `Convert<Theirs>` for a
-/// marker, and name that on the field: `with = "Marker"`, `"Option<Marker>"` or `"Vec<Marker>"`.
-/// Either way the getter gives a `Result<T>`.
+/// For a type of your own, implement `Convert` on the type and call [`stored!`](crate::stored). You
+/// can then use the type wherever a field type is allowed.
+///
+/// For a type from another crate, implement `Convert<TheirType>` on a marker type, and name the
+/// marker in an attribute on the field: `with = "Marker"`, `with = "Option<Marker>"` or
+/// `with = "Vec<Marker>"`.
+///
+/// In both cases the getter returns a `Result<T>`.
 ///
 /// ```
 /// use std::net::SocketAddr;
@@ -72,19 +76,23 @@ use crate::view::{ColumnType, FromField, outcome};
     note = "for a field that is an `Option` or a `Vec`, write `with = \"Option<..>\"` or `with = \"Vec<..>\"`"
 )]
 pub trait Convert<T = Self> {
-    /// Any field type. It may borrow from the value or the bytes, as `&'a str` does.
+    /// The type that is stored, which can be any field type. It may borrow from the value or from
+    /// the bytes, as `&'a str` does.
     type As<'a>;
 
-    /// The form that is written.
+    /// Converts `value` to the stored type, for writing.
     ///
     /// # Errors
-    /// The value has no such form. The caller adds the field.
+    /// Return an error if `value` cannot be represented in the stored type. The library adds the
+    /// name of the field to the error.
     fn to_stored(value: &T) -> Result<Self::As<'_>>;
 
-    /// The value that was read. The bytes may be anyone's, so it must not panic.
+    /// Converts a stored value back to a `T`. The value may come from untrusted bytes, so this
+    /// function must not panic.
     ///
     /// # Errors
-    /// It stands for no `T`. The caller adds the field.
+    /// Return an error if `stored` does not represent a valid `T`. The library adds the name of the
+    /// field to the error.
     fn from_stored(stored: Self::As<'_>) -> Result<T>;
 }
 
@@ -112,15 +120,17 @@ impl<T, C: Convert<T>> Convert<Vec<T>> for Vec<C> {
     }
 }
 
-/// Makes a type that implements [`Convert`](crate::typed::Convert) a field type of both derives.
+/// Lets a type that implements [`Convert`](crate::typed::Convert) be a field of a struct that
+/// derives `Row` or `Tuple`.
 ///
-/// | Call | The getter gives |
+/// | Call | The getter returns |
 /// |---|---|
-/// | `stored!(Type)` | `Result<Type>`. It must be stored as a scalar, a text or bytes. |
-/// | `stored!(Type, in_place)` | what that of the stored type gives, such as `&str`, for a type that would allocate |
-/// | `stored!(impl[T: Bound] Type<T>, in_place)` | the same, for a generic type |
+/// | `stored!(Type)` | `Result<Type>`. The stored type must be a scalar, a text or bytes. |
+/// | `stored!(Type, in_place)` | the same as the getter of the stored type, such as `&str`. Use this form if creating a `Type` would allocate. |
+/// | `stored!(impl[T: Bound] Type<T>, in_place)` | the same as the form above, for a generic type |
 ///
-/// Builders take the type too, and in the first form so do run-time views and handles.
+/// Every form also lets builders accept the type. The first form also lets run-time views and
+/// handles read it.
 #[macro_export]
 macro_rules! stored {
     (impl[$($generics:tt)*] $type:ty, in_place) => {
@@ -222,7 +232,7 @@ macro_rules! __converted {
     };
 }
 
-/// The stored type of a `T` that converts itself.
+/// The stored type of a `T` that implements `Convert` for itself.
 pub type As<'a, T> = <T as Convert>::As<'a>;
 
 /// Writes `value` by the conversion `C`.
@@ -234,7 +244,8 @@ where
     Field::write(&C::to_stored(value)?, sink)
 }
 
-/// What is nested has a view that depends on where it lies, which [`Loaded`] cannot know.
+/// Returns `node`, and panics unless it is a scalar. The view of a list, map or struct depends on
+/// its placement, which [`Loaded`] cannot know.
 pub const fn flat(node: Node) -> Node {
     assert!(
         node.scalar().is_some(),
@@ -248,7 +259,8 @@ pub struct Loaded<T>(pub T);
 
 impl<T> Wrappable for Loaded<T> {}
 
-/// The getters of those types are alike in all styles and places, and this style has them all.
+/// Scalars, text and bytes have the same getters in every style and placement, so any style will do
+/// that supports all of them, as this one does.
 type Any = Tuples<(Digits<38, 0>, AnyUnit)>;
 type Scalar<'a, T> = View<'a, As<'a, T>, Any, Fixed<RowFormat>>;
 

@@ -17,16 +17,19 @@ use crate::evolution::Terms;
 use crate::file::{Find, GetMany, Memory, Positioned, Storage, Table, TupleFile};
 use crate::key::KeyValues;
 
-/// A [`TypedTable`] that is in memory or mapped. Its rows are derived views of the file's own bytes.
+/// A [`TypedTable`] that is held in memory or memory-mapped. Its rows are derived views that borrow
+/// the file's bytes.
 pub type TypedFile<T> = TypedTable<T, Memory>;
 
-/// A table whose rows are read as a `T`, which need not be the type that wrote them.
+/// A table whose rows are read as the struct `T`, which need not be the type that wrote them.
 ///
-/// [`Table::typed`] makes one. The rows of a [`TupleFile`] are then derived views, and those of a
-/// [`FileReader`](crate::file::FileReader) are [`OwnedView`](crate::OwnedView)s.
+/// Create it with [`Table::typed`]. A typed [`TupleFile`] returns its rows as derived views, and a
+/// typed [`FileReader`](crate::file::FileReader) returns them as [`OwnedView`](crate::OwnedView)s.
 ///
-/// Fields are matched for each file, as a [`TupleReader`](super::TupleReader) matches them. Any other difference is an error
-/// that lists them all; a [`Migration`](crate::file::Migration) can then rewrite the file.
+/// The stored fields of each file are matched to the fields of `T` by the same rules as in a
+/// [`TupleReader`](super::TupleReader). If the schemas differ in ways that those rules do not
+/// allow, the error lists every such difference. You can then rewrite the file with a
+/// [`Migration`](crate::file::Migration).
 ///
 /// ```
 /// use tupleview::Tuple;
@@ -48,30 +51,33 @@ pub type TypedFile<T> = TypedTable<T, Memory>;
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 ///
-/// It is `Send` and `Sync`, and a clone is O(1).
+/// The table is `Send` and `Sync`, and cloning it takes O(1).
 pub struct TypedTable<T, S> {
     table: Table<S>,
-    /// The same rows, showing the fields of `T`.
+    /// The same rows as `table`, under layouts that show the fields of `T`.
     matched: Table<S>,
     record: PhantomData<fn() -> T>,
 }
 
 impl<S: Storage> Table<S> {
-    /// The same table, with each row as a `T`. It takes time linear in the schemas and the files.
+    /// Returns a table that reads the same rows as the struct `T`. It takes time linear in the size
+    /// of the schemas and the number of files.
     ///
     /// # Errors
-    /// Gives [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) for a file that cannot be read as `T`,
-    /// and lists every field that does not match.
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if a file cannot be read as
+    /// `T`. The error lists every field that does not match.
     pub fn typed<T: Tuple>(&self) -> Result<TypedTable<T, S>> {
         TypedTable::new(self.clone())
     }
 }
 
 impl<T: Tuple> TypedFile<T> {
-    /// Writes `rows` to a new `.tv` file, as a [`TypedWriter`] does, and returns their number.
+    /// Writes `rows` to a new `.tv` file with a [`TypedWriter`], and returns the number of rows.
     ///
     /// # Errors
-    /// Fails as the writer does. Whatever was at `path` is then still there.
+    /// Fails if the file cannot be created, written or committed, or if a row cannot be written as
+    /// a tuple. Any earlier file at `path` is then unchanged, unless only the final sync of the
+    /// folder failed: the new file is then complete and in place.
     pub fn write(
         path: impl AsRef<Path>,
         rows: impl IntoIterator<Item = impl Borrow<T>>,
@@ -84,18 +90,20 @@ impl<T: Tuple> TypedFile<T> {
     /// Reads a whole `.tv` file, or a folder of them, into memory.
     ///
     /// # Errors
-    /// Fails as [`TupleFile::open`] or [`Table::typed`] does.
+    /// Fails if [`TupleFile::open`] cannot read the file or folder or finds it damaged, or if its
+    /// rows cannot be read as `T`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(TupleFile::open(path)?)
     }
 
-    /// Maps a `.tv` file, or a folder of them.
+    /// Memory-maps a `.tv` file, or a folder of them.
     ///
     /// # Safety
     /// The file must not change while it is mapped: see [`ReadOptions::map`](crate::file::ReadOptions::map).
     ///
     /// # Errors
-    /// Fails as [`TupleFile::map`] or [`Table::typed`] does.
+    /// Fails if [`TupleFile::map`] cannot open or map the file or folder or finds it damaged, or if
+    /// its rows cannot be read as `T`.
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         // SAFETY: the caller makes the same promise.
@@ -105,12 +113,14 @@ impl<T: Tuple> TypedFile<T> {
     /// Opens the bytes of a `.tv` file without copying them.
     ///
     /// # Errors
-    /// Fails as [`TupleFile::from_bytes`] or [`Table::typed`] does.
+    /// Fails if `bytes` is not a `.tv` file that [`TupleFile::from_bytes`] can open, or if its rows
+    /// cannot be read as `T`.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
         Self::new(TupleFile::from_bytes(bytes)?)
     }
 
-    /// As [`scan`](Self::scan), but decodes each row at all levels.
+    /// Iterates over all rows like [`scan`](Self::scan), and decodes each row into a `T`, nested
+    /// values included.
     pub fn decode_all<'a>(&'a self) -> impl Iterator<Item = Result<T>> + Clone
     where
         T: FromTuple<'a>,
@@ -124,7 +134,8 @@ impl<T: Tuple> TypedFile<T> {
 }
 
 impl<T: Tuple + for<'a> FromTuple<'a>> TypedTable<T, Positioned> {
-    /// As [`scan`](Self::scan), but decodes each row at all levels.
+    /// Iterates over all rows like [`scan`](Self::scan), and decodes each row into a `T`, nested
+    /// values included.
     pub fn decode_all(&self) -> impl Iterator<Item = Result<T>> + Clone + use<T> {
         let mut scan = self.scan();
         std::iter::from_fn(move || {
@@ -135,7 +146,7 @@ impl<T: Tuple + for<'a> FromTuple<'a>> TypedTable<T, Positioned> {
 }
 
 impl<T: Tuple, S: Storage> TypedTable<T, S> {
-    /// The same as [`Table::typed`].
+    /// Wraps `table` so that its rows are read as the struct `T`, as [`Table::typed`] does.
     ///
     /// # Errors
     /// Fails if a file cannot be read as `T`.
@@ -144,23 +155,25 @@ impl<T: Tuple, S: Storage> TypedTable<T, S> {
         Ok(Self { table, matched, record: PhantomData })
     }
 
-    /// The table underneath, with its stored schema and its pages.
+    /// Returns the underlying untyped table, which gives access to the stored schema and the pages.
     pub fn file(&self) -> &Table<S> {
         &self.table
     }
 
-    /// The number of rows, in O(1).
+    /// Returns the number of rows, in O(1).
     ///
     /// # Errors
-    /// Fails only for a bare file that has a bad page.
+    /// Fails only if the table is a bare file (pages with no schema) and one of its pages is
+    /// damaged.
     pub fn row_count(&self) -> Result<u64> {
         self.table.row_count()
     }
 
-    /// Finds and validates a row by its number, from 0.
+    /// Finds a row by its number, counting from 0, and validates it.
     ///
     /// # Errors
-    /// Fails as [`Table::get`] does.
+    /// Fails if there is no such row, if the row or a page that leads to it is damaged, or if a
+    /// read fails.
     #[inline]
     pub fn get<'a>(&'a self, row: u64) -> Result<<S::Row<'a> as AsTyped<T>>::Typed>
     where
@@ -169,7 +182,7 @@ impl<T: Tuple, S: Storage> TypedTable<T, S> {
         self.matched.get(row).map(AsTyped::as_typed)
     }
 
-    /// Many rows by number, as [`Table::get_many`] reads them.
+    /// Iterates over the rows with the given numbers, which it reads as [`Table::get_many`] does.
     pub fn get_many<I: IntoIterator<Item = u64>>(
         &self,
         rows: I,
@@ -177,16 +190,20 @@ impl<T: Tuple, S: Storage> TypedTable<T, S> {
         TypedRows::new(self.matched.get_many(rows))
     }
 
-    /// Every row with this key, whose values are of the types that the table stores.
+    /// Returns every row that has this key. The values in `key` must fit the types that the table
+    /// stores, which can differ from the field types of `T`.
     ///
     /// # Errors
-    /// Fails as [`Table::find`] does.
+    /// Fails if the table has no key, if its files have different keys, or if `key` does not have a
+    /// suitable value for each key field. Damage that could hide a matching row is reported as an
+    /// error item of the iterator.
     #[inline(always)]
     pub fn find(&self, key: impl KeyValues) -> Result<TypedRows<T, Find<'_, S>>> {
         self.matched.find(key).map(TypedRows::new)
     }
 
-    /// The rows of each key, as [`Table::find_many`] finds them.
+    /// Looks up each of `keys` in order, and yields what [`find`](Self::find) returns for it. The
+    /// lookups are done by [`Table::find_many`].
     pub fn find_many<I: IntoIterator<Item: KeyValues>>(
         &self,
         keys: I,
@@ -194,35 +211,41 @@ impl<T: Tuple, S: Storage> TypedTable<T, S> {
         self.matched.find_many(keys).map(|rows| rows.map(TypedRows::new))
     }
 
-    /// The rows of a range of keys, for [`scan_range`](Self::scan_range).
+    /// Returns the numbers of the rows whose keys lie in `keys`, to pass to
+    /// [`scan_range`](Self::scan_range). [`Table::key_range`] describes the bounds.
     ///
     /// # Errors
-    /// Fails as [`Table::key_range`] does.
+    /// Fails if the table is not sorted by a key, if a value in a bound has the wrong type for its
+    /// field, or if the search meets a damaged row.
     pub fn key_range<K: KeyValues>(&self, keys: impl RangeBounds<K>) -> Result<Range<u64>> {
         self.table.key_range(keys)
     }
 
-    /// All rows in order. A bad row or page is one error item, and the scan goes on after it.
+    /// Iterates over all rows in order. A damaged row or page yields one error, and the scan
+    /// continues after it.
     pub fn scan(&self) -> TypedRows<T, S::Scan<'_>> {
         self.scan_range(..)
     }
 
-    /// As [`scan`](Self::scan), for some rows, so that threads can share a table.
+    /// Iterates like [`scan`](Self::scan) over the rows whose numbers lie in `rows`. Use it to
+    /// divide a table among threads.
     pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TypedRows<T, S::Scan<'_>> {
         TypedRows::new(self.matched.scan_range(rows))
     }
 
-    /// Moves on to the folder's newest version, as [`Table::refresh`] does.
+    /// Switches to the newest version of the folder, or opens the file again, as [`Table::refresh`]
+    /// does.
     ///
     /// # Errors
-    /// Fails as that does, or if the new version cannot be read as `T`. The table is then as it was.
+    /// Fails if the table was not opened from a path, or if the new version cannot be opened or
+    /// cannot be read as `T`. The table is then unchanged.
     pub fn refresh(&mut self) -> Result<()> {
         let mut table = self.table.clone();
         table.refresh()?;
         Self::new(table).map(|newest| *self = newest)
     }
 
-    /// Every fault in the table, as [`Table::verify`] finds them.
+    /// Checks the whole table with [`Table::verify`], and yields every fault that it finds.
     pub fn verify(&self) -> impl Iterator<Item = Error> + Send {
         self.table.verify()
     }

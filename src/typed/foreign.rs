@@ -1,4 +1,4 @@
-//! Types of the standard library and of other crates, stored by the public conversion alone.
+//! Types of the standard library and of other crates that need only the public `Convert` trait.
 
 use alloc::borrow::Cow;
 use alloc::sync::Arc;
@@ -41,7 +41,8 @@ conversions! {
     Arc<str> [in_place] => &'a str, |text| &**text, |text| Some(text.into());
     Ipv4Addr => [u8; 4], |address| address.octets(), |octets| Some(octets.into());
     Ipv6Addr => [u8; 16], |address| address.octets(), |octets| Some(octets.into());
-    // Its length tells the version, so that an IPv4 address and its IPv6 form stay apart.
+    // The number of bytes gives the IP version, so an IPv4 address stays distinct from its IPv6
+    // form.
     IpAddr => Cow<'a, [u8]>,
         |address| match address {
             Self::V4(address) => address.octets().to_vec().into(),
@@ -61,7 +62,7 @@ conversions! {
 conversions! {
     rust_decimal::Decimal => crate::Decimal,
         |number| crate::Decimal::new(number.mantissa(), number.scale() as u8)?,
-        // Zeros at the end can be all that keeps it from fitting.
+        // The number may fit only without its trailing zeros, so try dropping them one by one.
         |number| (0..=number.scale()).rev().map_while(|scale| number.rescale(scale).ok()).find_map(
             |number| Self::try_from_i128_with_scale(number.unscaled(), number.scale().into()).ok()
         );

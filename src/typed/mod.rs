@@ -1,11 +1,13 @@
-//! Structs as rows and tuples: the derives, their views, and typed files.
+//! Stores Rust structs as rows and tuples, and reads them through derived views and typed files.
 //!
-//! [`Row`] and [`Tuple`] list the field types and the attributes. Each derive also makes a view
-//! type with a getter for each field: `UserRowView` and `UserTupleView` for a struct `User`.
+//! The pages of [`Row`] and [`Tuple`] list the supported field types and attributes. Each derive
+//! also generates a view type with a getter for each field: `UserRowView` and `UserTupleView` for a
+//! struct `User`.
 //!
-//! A view's last type parameter is its [`Placement`]. The default is what `view_row` and
-//! `view_tuple` give, so it is named only for the views of a [`Reader`] or a [`TypedFile`], and for structs nested
-//! in a tuple. A function that is generic over it takes them all:
+//! The last type parameter of a view is its [`Placement`], which says how the view finds its
+//! fields. It defaults to the placement that `view_row` and `view_tuple` return, so you need to
+//! name it only for the views of a [`Reader`] or a [`TypedFile`], and for structs nested in a
+//! tuple. A function that is generic over the placement accepts all of these views:
 //!
 //! ```
 //! use tupleview::Tuple;
@@ -73,10 +75,11 @@ pub use record::MatchedViewOf;
 pub use row::{FromRow, Row, RowViewOf};
 pub use tuple::{FromTuple, Tuple, TupleViewOf};
 
-/// What the derives' output names. It is no part of the API, and changes with any release.
+/// The items that the generated code refers to. They are not part of the API, and can change in any
+/// release.
 ///
-/// Implementing these traits by hand can give wrong answers or panics, but cannot reach unchecked
-/// bytes: [`Fields`](record::Fields) validates with the layout that it reads by.
+/// Implementing these traits by hand can cause wrong answers or panics, but cannot expose unchecked
+/// bytes: [`Fields`](record::Fields) validates and reads with the same layout.
 #[doc(hidden)]
 pub mod derived {
     pub use super::convert::{As, Convert, Loaded, flat, write_converted};

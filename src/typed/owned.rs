@@ -1,4 +1,4 @@
-//! A derived view that owns its bytes and keeps its validation.
+//! A derived view that owns its bytes and remembers that they are valid.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -10,10 +10,12 @@ use super::tuple::Tuple;
 use crate::error::Result;
 use crate::tuple::OwnedTuple;
 
-/// The bytes of a `T`, checked once and free of lifetimes. It is `Send` and `Sync`, and a clone is O(1).
+/// A validated tuple of the struct `T` that owns its bytes, and so has no lifetime. It is `Send`
+/// and `Sync`, and cloning it takes O(1).
 ///
-/// It is for a message that is cut from a network frame and put in a queue or sent to another task.
-/// [`Versions::owned_stamped`](super::Versions::owned_stamped) makes one from any version of `T`.
+/// Use it for a message that you slice out of a network frame and then put in a queue or send to
+/// another task. [`Versions::owned_stamped`](super::Versions::owned_stamped) makes an `OwnedView`
+/// from a tuple that another version of `T` may have written.
 ///
 /// ```
 /// use tupleview::{OwnedView, Tuple};
@@ -26,26 +28,29 @@ use crate::tuple::OwnedTuple;
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 pub struct OwnedView<T> {
-    /// Its layout shows the fields of `T`.
+    /// The layout of this tuple always shows exactly the fields of `T`.
     tuple: OwnedTuple,
     record: PhantomData<fn() -> T>,
 }
 
 impl<T: Tuple> OwnedView<T> {
-    /// Validates a tuple as [`Tuple::view_tuple`] does, and keeps it without a copy.
+    /// Validates a tuple as [`Tuple::view_tuple`] does, and keeps its bytes without copying them.
     ///
     /// # Errors
-    /// The bytes are a stamped tuple, or the first fault, with its field and byte offset.
+    /// Fails if `bytes` is a stamped tuple of `T`, which needs
+    /// [`from_stamped`](Self::from_stamped). Also fails if the tuple is not valid, in which case
+    /// the error gives the field and byte offset of the first fault.
     pub fn new(bytes: impl Into<Bytes>) -> Result<Self> {
         let (desc, bytes) = (T::LAYOUTS.desc()?, bytes.into());
         desc.refuse_stamped(&bytes)?;
         OwnedTuple::new(desc, bytes).map(Self::of_matched)
     }
 
-    /// The same for a tuple that is [stamped](Tuple::to_stamped) with the fingerprint of `T`.
+    /// Validates a tuple that is [stamped](Tuple::to_stamped) with the fingerprint of `T`, and
+    /// keeps its bytes without copying them.
     ///
     /// # Errors
-    /// Those of [`Tuple::view_stamped`].
+    /// Fails if the stamp is missing or is another fingerprint, or if the tuple is not valid.
     pub fn from_stamped(message: impl Into<Bytes>) -> Result<Self> {
         OwnedTuple::from_stamped(T::LAYOUTS.desc()?, message).map(Self::of_matched)
     }
@@ -54,7 +59,7 @@ impl<T: Tuple> OwnedView<T> {
         Self { tuple, record: PhantomData }
     }
 
-    /// The derived view, in O(1).
+    /// Returns the derived view, in O(1).
     #[inline(always)]
     pub fn view(&self) -> MatchedViewOf<'_, T> {
         typed::<T, _>(self.tuple.view())
@@ -62,12 +67,14 @@ impl<T: Tuple> OwnedView<T> {
 }
 
 impl<T> OwnedView<T> {
-    /// The tuple's bytes, without a stamp. Those of another version are in the writer's layout.
+    /// Returns the bytes of the tuple, without any stamp. If another version of `T` wrote the
+    /// tuple, they are in that version's layout.
     pub fn as_bytes(&self) -> &[u8] {
         self.tuple.as_bytes()
     }
 
-    /// Gives up the validation and returns [those bytes](Self::as_bytes).
+    /// Consumes the view and returns the same bytes as [`as_bytes`](Self::as_bytes). To read them
+    /// later, you must validate them again.
     pub fn into_bytes(self) -> Bytes {
         self.tuple.into_bytes()
     }

@@ -4,28 +4,34 @@ use crate::check::{Borrowed, LayoutSource};
 use crate::format::{AnyFormat, Format, RowFormat, TupleFormat};
 use crate::layout::{Layout, Layouts, Node, Route, Shape};
 
-/// Where the fields of a derived view lie: [`Fixed`] or [`Matched`]. It is sealed.
+/// Says how a derived view finds its fields: through a [`Fixed`] layout or a [`Matched`] one. The
+/// trait is sealed.
 pub trait Placement: Finds {}
 
-/// The layout is a constant: that of a tuple (`Fixed<TupleFormat>`), or that of a Fory row or of a
-/// struct nested in either format (`Fixed<RowFormat>`).
+/// The placement of a derived view whose layout is known at compile time.
+///
+/// `Fixed<TupleFormat>` is for a tuple. `Fixed<RowFormat>` is for a Fory row, and for a struct
+/// nested in a tuple or a row.
 #[derive(Clone, Copy, Debug)]
 pub struct Fixed<F: Constant> {
     base: F::Base,
 }
 
-/// The fields lie where a run-time layout says, as in the views of a reader or a typed file: those of a tuple
-/// (`Matched<'a, TupleFormat>`), of a Fory row (`Matched<'a, RowFormat>`), or of a struct nested in
-/// either (`Matched<'a, AnyFormat>`).
+/// The placement of a derived view whose layout is known only at run time, such as a view from a
+/// reader or a typed file.
+///
+/// `Matched<'a, TupleFormat>` is for a tuple, `Matched<'a, RowFormat>` for a Fory row, and
+/// `Matched<'a, AnyFormat>` for a struct nested in either.
 #[derive(Clone, Copy, Debug)]
 pub struct Matched<'a, F> {
     source: Borrowed<'a, F>,
-    /// The layout's. Held here, their number can be a constant, and then no getter checks its index.
+    /// The layout's routes. Keeping the slice here lets the compiler treat its length as a
+    /// constant, so that getters need no bounds check.
     routes: &'a [Route],
 }
 
 impl<'a, F> Matched<'a, F> {
-    /// For a layout that shows at least `count` fields.
+    /// `layout` must show at least `count` fields.
     #[inline(always)]
     pub(super) fn new(layout: &'a Layout, base: usize, count: usize) -> Self {
         Self { source: Borrowed::new(layout, base), routes: &layout.routes()[..count] }
@@ -35,14 +41,15 @@ impl<'a, F> Matched<'a, F> {
 impl<F: Constant> Placement for Fixed<F> {}
 impl<F: Format> Placement for Matched<'_, F> {}
 
-/// `constant` is always the pair of layouts of the view's own type.
+/// The methods behind `Placement`. The `constant` argument is always the pair of compile-time
+/// layouts of the struct that is viewed.
 pub trait Finds: Copy + Send + Sync {
     type Format: Format;
 
     /// Whether the layout is the constant one, which has no routes and needs none.
     const IS_CONSTANT: bool;
 
-    /// Of the structs nested in this one.
+    /// The placement of the structs that are nested in this struct.
     type Inner<'a>: Nests<'a>;
 
     fn layout<'a>(self, constant: &'static Layouts) -> &'a Layout
@@ -52,7 +59,7 @@ pub trait Finds: Copy + Send + Sync {
     /// Where the record starts in the outermost tuple or row.
     fn base(self) -> usize;
 
-    /// Those of the layout.
+    /// Returns the layout's routes. A constant layout has none.
     #[inline(always)]
     fn routes<'a>(self) -> &'a [Route]
     where
@@ -67,14 +74,15 @@ pub type Inner<'a, P> = <P as Finds>::Inner<'a>;
 
 /// The placement of a nested struct.
 pub trait Nests<'a>: Placement + 'a {
-    /// Whether a struct that is stored so can be read with this placement.
+    /// Whether a struct that is stored under the layout `stored` can be read with this placement.
     fn accepts(stored: &Layout, constant: &'static Layouts) -> bool;
 
-    /// For such a struct at `base` in the outermost tuple or row.
+    /// Returns the placement of an accepted struct that starts at `base` in the outermost tuple or
+    /// row.
     fn nested(stored: &'a Layout, base: usize) -> Self;
 }
 
-/// A format whose constant layout is one of the pair.
+/// A format for which a derived type has a compile-time layout in its `Layouts`.
 pub trait Constant: Format {
     /// A tuple is never nested, so its view need not keep where it starts.
     type Base: Copy + core::fmt::Debug + Default + Send + Sync;
@@ -139,7 +147,8 @@ impl<F: Constant> Finds for Fixed<F> {
 impl Nests<'_> for Fixed<RowFormat> {
     #[inline(always)]
     fn accepts(stored: &Layout, constant: &'static Layouts) -> bool {
-        // Only a derived getter meets a constant layout, and it asks for the type that made it.
+        // Only a derived getter ever sees a constant layout, and it always asks for the type that
+        // the layout was made from.
         stored.id() == Layout::CONSTANT_ID || same_fields(stored, &constant.row)
     }
 
@@ -189,7 +198,8 @@ impl<'a> Nests<'a> for Matched<'a, AnyFormat> {
     }
 }
 
-/// Nullability plays no part: it moves nothing in a nested struct, and the view checks each NULL.
+/// Compares the fields of two structs. Nullability is ignored, because it does not change the
+/// offsets in a nested struct, and the view checks each NULL itself.
 fn same_fields(ours: &Layout, theirs: &Layout) -> bool {
     ours.rules().is(theirs.rules())
         && [ours.nodes().len(), ours.places().len()] == [theirs.nodes().len(); 2]
@@ -201,7 +211,7 @@ fn same_type(ours: &Node, theirs: &Node) -> bool {
     use crate::schema::DataType::{Timestamp, TimestampTz};
     match (&ours.shape, &theirs.shape) {
         _ if ours.widening.is_some() || ours.length != theirs.length => false,
-        // Fory has one type for both.
+        // Fory has a single type for timestamps with and without a zone.
         (Shape::Scalar(Timestamp | TimestampTz), Shape::Scalar(Timestamp | TimestampTz)) => true,
         (Shape::Scalar(ours), Shape::Scalar(theirs)) => ours == theirs,
         (Shape::List(ours), Shape::List(theirs)) => same_type(ours, theirs),

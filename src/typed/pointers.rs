@@ -1,9 +1,9 @@
 //! `Box<T>` and `Arc<T>`, which are stored as `T` is.
 //!
-//! One impl cannot serve every `Box<T>`. Another crate may implement `Record` for a box of its own
-//! type, so the compiler holds that it overlaps with the impl for every `Record`. Generic code needs
-//! that impl, to nest a `T: Tuple`. So each type has impls for its own box: the library's types
-//! here, and the others from their derive or from `stored!`.
+//! One impl cannot cover every `Box<T>`. Another crate may implement `Record` for a box of its own
+//! type, so the compiler would report an overlap with the impl for every `Record`, which generic
+//! code needs in order to nest a `T: Tuple`. Each type therefore has impls for its own box. The
+//! library's types get them here, and other types from their derive or from `stored!`.
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
@@ -19,7 +19,7 @@ use super::storable::{Key, Rows};
 use crate::format::for_scalar_types;
 use crate::scalar::Decimal;
 
-/// For a crate that has neither `std` nor `alloc` in scope.
+/// Lets generated code name `Box` in a crate that has neither `std` nor `alloc` in scope.
 pub type Boxed<T> = Box<T>;
 
 /// What a `Box` or an `Arc` holds.

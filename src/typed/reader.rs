@@ -15,17 +15,20 @@ use crate::format::{Format, RowFormat, TupleFormat};
 use crate::layout::Desc;
 use crate::tuple::TupleDesc;
 
-/// Reads tuples of any descriptor as a `T`. See [`Reader`].
+/// Reads tuples that were written under another descriptor as the struct `T`. See [`Reader`].
 pub type TupleReader<T> = Reader<T, TupleFormat>;
 
-/// Reads Fory rows of any descriptor as a `T`. See [`Reader`].
+/// Reads Fory rows that were written under another descriptor as the struct `T`. See [`Reader`].
 pub type RowReader<T> = Reader<T, RowFormat>;
 
-/// Reads bytes as a `T`, which need not be the type that wrote them. Use it as [`TupleReader`] or
-/// [`RowReader`]. It is `Send` and `Sync`, and a clone is O(1).
+/// Reads bytes as the struct `T`, which need not be the type that wrote them.
 ///
-/// It is the reader of an [`Evolution`] to `T`, whose renames and defaults are the `alias` and
-/// `default` attributes of `T` and of the structs and enums in it.
+/// Use it through the alias [`TupleReader`] or [`RowReader`]. It is `Send` and `Sync`, and cloning
+/// it takes O(1).
+///
+/// Stored fields are matched to the fields of `T` by the rules of an [`Evolution`]. The renames and
+/// defaults come from the `alias` and `default` attributes of `T`, and of the structs and enums
+/// nested in `T`.
 ///
 /// ```
 /// use tupleview::typed::TupleReader;
@@ -57,28 +60,34 @@ pub struct Reader<T, F> {
 }
 
 impl<T: Record<F>, F: Format> Reader<T, F> {
-    /// Matches `T` with all the fields that `stored` stores, in O(n log n).
+    /// Creates a reader for bytes that were written under `stored`, in O(n log n) for n fields. `T`
+    /// is matched against all stored fields, even if `stored` is a projection.
     ///
     /// # Errors
-    /// Those of [`Evolution::reader`], or a default cannot be written.
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the stored fields cannot
+    /// be read as `T`. The error lists every difference. Also fails if the default of a field
+    /// cannot be written as that field's stored type.
     pub fn new(stored: &Desc<F>) -> Result<Self> {
         let matched = Evolution::to(T::LAYOUTS.desc()?).reader_on(Terms::Derived, stored)?;
         Ok(Self { matched, record: PhantomData })
     }
 
-    /// Validates bytes of the stored descriptor, and gives the derived view.
+    /// Validates bytes that were written under the stored descriptor, and returns the derived view.
     ///
     /// # Errors
-    /// The first fault, with its field and byte offset.
+    /// Fails if the bytes are not valid. The error gives the field and byte offset of the first
+    /// fault.
     #[inline(always)]
     pub fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<MatchedViewOf<'a, T, F>> {
         Ok(typed::<T, F>(self.matched.view(bytes)?))
     }
 
-    /// As [`view`](Self::view), but decodes the record at all levels.
+    /// Validates the bytes as [`view`](Self::view) does, and decodes them into a `T`, nested values
+    /// included.
     ///
     /// # Errors
-    /// Those of [`Tuple::from_tuple`].
+    /// Fails if the record or a value nested in it is not valid, or if a stored value does not fit
+    /// the Rust type of its field.
     pub fn decode<'a>(&'a self, bytes: &'a [u8]) -> Result<T>
     where
         T: DecodeRecord<'a, F>,
@@ -88,10 +97,13 @@ impl<T: Record<F>, F: Format> Reader<T, F> {
 }
 
 impl<T: Tuple> TupleReader<T> {
-    /// As [`view`](Self::view), for a tuple that is stamped with the stored descriptor's fingerprint.
+    /// Checks that `message` starts with the fingerprint of the stored descriptor, then validates
+    /// the tuple that follows and returns the derived view.
     ///
     /// # Errors
-    /// Those of [`TupleDesc::view_stamped`].
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the stamp is another
+    /// fingerprint. Also fails if `message` is too short to hold a stamp, or if the tuple is not
+    /// valid. The offset of a fault in the tuple counts from the end of the stamp.
     #[inline(always)]
     pub fn view_stamped<'a>(&'a self, message: &'a [u8]) -> Result<MatchedViewOf<'a, T>> {
         Ok(typed::<T, _>(self.matched.view_stamped(message)?))
@@ -110,7 +122,8 @@ impl<T, F> fmt::Debug for Reader<T, F> {
     }
 }
 
-/// Reads stamped tuples as a `T`: its own, and those of the other versions that were listed.
+/// Reads stamped tuples as the struct `T`, whether `T` itself wrote them or one of a list of other
+/// versions did.
 ///
 /// ```
 /// use tupleview::typed::Versions;
@@ -133,36 +146,45 @@ pub struct Versions<T> {
 }
 
 impl<T: Tuple> Versions<T> {
-    /// Matches `T` with each descriptor. They may be older or newer than it, and may repeat.
+    /// Creates a reader for the tuples of `T` and of each descriptor in `others`. The descriptors
+    /// may be older or newer than `T`, and may be listed more than once.
     ///
     /// # Errors
-    /// Those of [`Reader::new`], with the fingerprint, or two descriptors that differ have the same one.
+    /// Fails if a version cannot be read as `T`, for the same reasons as [`Reader::new`]. A
+    /// mismatch names the fingerprint of that version. Also fails if two different descriptors have
+    /// the same fingerprint.
     pub fn new<'d>(others: impl IntoIterator<Item = &'d TupleDesc>) -> Result<Self> {
         let versions = Evolution::to(T::LAYOUTS.desc()?).versions_on(Terms::Derived, others)?;
         Ok(Self { versions, record: PhantomData })
     }
 
-    /// Finds the version by the stamp, in O(log n), and validates the tuple under it.
+    /// Looks up the version that the stamp names, in O(log n) for n versions, then validates the
+    /// tuple under that version and returns the derived view.
     ///
     /// # Errors
-    /// Those of [`SchemaVersions::view_stamped`].
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the stamp belongs to no
+    /// known version. Also fails if `message` is too short to hold a stamp, or if the tuple is not
+    /// valid. The offset of a fault in the tuple counts from the end of the stamp.
     #[inline(always)]
     pub fn view_stamped<'a>(&'a self, message: &'a [u8]) -> Result<MatchedViewOf<'a, T>> {
         Ok(typed::<T, _>(self.versions.view_stamped(message)?))
     }
 
-    /// As [`view_stamped`](Self::view_stamped), but keeps the tuple's bytes, without a copy.
+    /// Validates a message as [`view_stamped`](Self::view_stamped) does, and returns a view that
+    /// owns the tuple's bytes. The bytes are not copied.
     ///
     /// # Errors
-    /// Those of [`SchemaVersions::view_stamped`].
+    /// Fails if the stamp is missing or belongs to no known version, or if the tuple is not valid.
     pub fn owned_stamped(&self, message: impl Into<Bytes>) -> Result<OwnedView<T>> {
         self.versions.owned(message.into()).map(OwnedView::of_matched)
     }
 
-    /// As [`view_stamped`](Self::view_stamped), but decodes the tuple at all levels.
+    /// Validates a message as [`view_stamped`](Self::view_stamped) does, and decodes the tuple into
+    /// a `T`, nested values included.
     ///
     /// # Errors
-    /// Those of [`view_stamped`](Self::view_stamped) and [`Tuple::from_tuple`].
+    /// Fails if the stamp is missing or belongs to no known version, if the tuple or a value nested
+    /// in it is not valid, or if a stored value does not fit the Rust type of its field.
     pub fn decode_stamped<'a>(&'a self, message: &'a [u8]) -> Result<T>
     where
         T: FromTuple<'a>,

@@ -1,4 +1,4 @@
-//! What the derives write their fields with.
+//! The writer that derived code uses to write a struct's fields.
 
 use alloc::vec::Vec;
 
@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::kernel;
 use crate::layout::{Layout, Layouts};
 
-/// Writes a record whose fields come once each and in order, which needs no bookkeeping.
+/// Writes a record. Each field must be written once and in order, so no bookkeeping is needed.
 pub struct RecordWriter<'w> {
     layout: &'w Layout,
     buffer: &'w mut Vec<u8>,
@@ -24,13 +24,13 @@ impl<'w> RecordWriter<'w> {
         start
     }
 
-    /// For the [blank](Self::blank) record at `start`.
+    /// Creates a writer for the [blank](Self::blank) record at `start`.
     #[inline(always)]
     pub(super) fn new(layout: &'w Layout, buffer: &'w mut Vec<u8>, start: usize) -> Self {
         Self { layout, buffer, start }
     }
 
-    /// A whole record in a new buffer, such as one that holds a default.
+    /// Writes a whole record in a new buffer, such as the record that holds a field's default.
     pub fn alone(
         layout: &Layout,
         fill: impl FnOnce(RecordWriter<'_>) -> Result<()>,
@@ -40,7 +40,7 @@ impl<'w> RecordWriter<'w> {
         fill(RecordWriter::new(layout, &mut buffer, start)).map(|()| buffer)
     }
 
-    /// A nested struct.
+    /// Writes a nested struct into `sink`.
     #[inline(always)]
     pub fn nested(
         layouts: &Layouts,

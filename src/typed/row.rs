@@ -1,4 +1,4 @@
-//! Structs as Fory rows.
+//! The `Row` trait, which stores a struct as a Fory row.
 
 use alloc::vec::Vec;
 
@@ -14,9 +14,11 @@ use crate::fory::hash::{HASH_SEED, hash_step};
 use crate::layout::{Layout, Node, Shape};
 use crate::schema::{DataType, Field, FieldType, Schema};
 
-/// A struct that is written and read as a Fory row, with a layout fixed at compile time. Derive it.
+/// A struct that is written and read as a Fory row, with a layout fixed at compile time. Implement
+/// it with `#[derive(Row)]`.
 ///
-/// Its bytes, schema and hash are those that Fory's Go and Java infer for the same struct.
+/// The bytes, the schema and the schema hash match what Fory's Go and Java libraries produce for
+/// the same struct.
 ///
 /// ```
 /// use tupleview::Row;
@@ -37,101 +39,118 @@ use crate::schema::{DataType, Field, FieldType, Schema};
 ///
 /// # Fields
 ///
-/// | Rust type | Stored as | Getter |
+/// | Rust type | Stored as | The getter returns |
 /// |---|---|---|
-/// | `bool`, `i8` to `i64`, `f32`, `f64`; `isize` | the same; `i64` | the value |
-/// | [`Date`](crate::Date), [`Timestamp`](crate::Timestamp), [`TimestampTz`](crate::TimestampTz), [`Duration`](crate::Duration), or their kin in `std::time` and jiff | date, timestamp, duration | our type |
+/// | `bool`, `i8` to `i64`, `f32`, `f64` | the same type | the value |
+/// | `isize` | `i64` | the value |
+/// | [`Date`](crate::Date), [`Timestamp`](crate::Timestamp), [`TimestampTz`](crate::TimestampTz), [`Duration`](crate::Duration), or their counterparts in `std::time` and jiff | date, timestamp, duration | this crate's type |
 /// | `String`, `&str`, `Box<str>`, `Arc<str>`, `Cow<str>` | text | `&str` |
-/// | `char` | a text of one character | `Result<char>`, an error for any other text |
+/// | `char` | a text of one character | `Result<char>`, which is an error if the text is not one character |
 /// | `Vec<u8>`, `&[u8]`, `Box<[u8]>`, `Cow<[u8]>`, `Bytes` | `list<i8>` | `Result<ListView<i8>>`, which has [`as_bytes`](crate::ListView::as_bytes) |
-/// | `Vec<T>`; `BTreeSet<T>`, `HashSet<T>` with `T: Ord` | list; a set in order | `Result<ListView<_>>` |
-/// | `[T; N]` | list | `Result<`[`ArrayView`](super::ArrayView)`<_, N>>`, an error for another length |
-/// | `BTreeMap<K, V>`, `HashMap<K, V>` with `K: Ord` | map, in order of key | `Result<MapView<_, _>>` |
+/// | `Vec<T>` | list | `Result<ListView<_>>` |
+/// | `BTreeSet<T>`, `HashSet<T>` with `T: Ord` | a sorted list | `Result<ListView<_>>` |
+/// | `[T; N]` | list | `Result<`[`ArrayView`](super::ArrayView)`<_, N>>`, which is an error if the list does not have `N` items |
+/// | `BTreeMap<K, V>`, `HashMap<K, V>` with `K: Ord` | map, sorted by key | `Result<MapView<_, _>>` |
 /// | a struct `S` that derives `Row` | struct | `Result<SRowView>` |
-/// | `NonZero<_>`; `IpAddr`, `Ipv4Addr`, `Ipv6Addr`, `Uuid`; chrono's `NaiveDate`, `NaiveDateTime`, `DateTime<Utc>`, `TimeDelta` | the integer; `binary` of 4 or 16 bytes; date, timestamp, duration | a `Result` of the value |
-/// | a type that derives [`Stored`](crate::Stored) or has a [conversion](super::Convert) | see there | |
-/// | `Box<T>`, `Arc<T>` | as `T` is. Decoding gives each `Arc` a value of its own. | that of `T` |
-/// | `Option<T>` | `T` or NULL | that of `T`, in an `Option` |
+/// | `NonZero<_>` | the integer | a `Result` of the value |
+/// | `IpAddr`, `Ipv4Addr`, `Ipv6Addr`, `Uuid` | `binary` of 4 or 16 bytes | a `Result` of the value |
+/// | chrono's `NaiveDate`, `NaiveDateTime`, `DateTime<Utc>`, `TimeDelta` | date, timestamp, duration | a `Result` of the value |
+/// | a type that derives [`Stored`](crate::Stored) or has a [conversion](super::Convert) | see those two pages | see those two pages |
+/// | `Box<T>`, `Arc<T>` | the same as `T`. Decoded `Arc`s never share a value. | the same as for `T` |
+/// | `Option<T>` | `T` or NULL | the same as for `T`, with the value in an `Option` |
 ///
-/// A map key is a bool, an integer, a date, a `char`, a text, or a struct of those. Times finer
-/// than a microsecond are cut as Go cuts them. The schema marks all but bools, integers and floats
-/// as nullable, as Go does, but NULL in a field that is no `Option` is an error that names it.
+/// A map key must be a bool, an integer, a date, a `char`, a text, or a struct of those types. A
+/// time loses any digits finer than a microsecond, in the same way as in Go.
 ///
-/// Fields are sorted by the lowerCamel form of their name, and a capital letter in a name is stored
-/// as `_` and its lower case.
+/// As in Go, the schema marks every field as nullable except bools, integers and floats. Even so, a
+/// NULL in a field that is not an `Option` is an error, which names the field.
+///
+/// Fields are stored sorted by the lowerCamelCase form of their names. In the schema, each capital
+/// letter inside a name becomes `_` followed by the letter in lower case.
 ///
 /// # Attributes
 ///
-/// They go in `#[row(..)]`. Those that [`Tuple`](crate::Tuple) has too apply to both derives in
-/// `#[tupleview(..)]`.
+/// Write attributes in `#[row(..)]`. An attribute that [`Tuple`](crate::Tuple) also has can go in
+/// `#[tupleview(..)]` instead, where it applies to both derives.
 ///
 /// | Attribute | On | Effect |
 /// |---|---|---|
-/// | `skip` | field | Not stored. It is decoded as `Default::default()`. |
-/// | `rename = "i_d"` | field | The name in the schema, exactly. Go calls its `ID` so. |
-/// | `alias = "old"` | field | An earlier name, for a [reader](super::Reader). It may repeat. |
-/// | `default`, `default = "path"` | field | For a reader, the value where the field is not stored: `Default::default()`, or `path()`. |
-/// | `with = "Marker"` | field | Stored by a [conversion](super::Convert). The getter gives a `Result` of the value. |
-/// | `null_as_empty` | either | A NULL text, list or map, at any depth above the next struct, reads as an empty one. Go writes a nil slice as NULL. |
-/// | `binary` | either | Bytes are stored as `binary` and read as `&[u8]`, as by Python and the `fory` crate. A `[u8; N]` needs it. |
-/// | `declaration_order` | struct | Fields are not sorted, as in the `fory` crate. |
-/// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
+/// | `skip` | field | The field is not stored. Decoding sets it to `Default::default()`. |
+/// | `rename = "i_d"` | field | Sets the field's name in the schema, exactly as written. For example, Go stores a field `ID` as `i_d`. |
+/// | `alias = "old"` | field | Gives an earlier name of the field, which a [reader](super::Reader) also looks for. A field can have several aliases. |
+/// | `default`, `default = "path"` | field | Gives the value that a reader uses if the bytes do not store the field: `Default::default()`, or `path()`. |
+/// | `with = "Marker"` | field | Stores the field through a [conversion](super::Convert). The getter returns a `Result` of the value. |
+/// | `null_as_empty` | field or struct | Reads a NULL text, list or map as an empty one, which helps because Go writes a nil slice as NULL. It applies inside nested lists and maps, but not inside a nested struct. |
+/// | `binary` | field or struct | Stores bytes as `binary` and reads them as `&[u8]`, to match Python and the `fory` crate. A `[u8; N]` field needs this attribute. |
+/// | `declaration_order` | struct | Stores the fields in declaration order, as the `fory` crate does, instead of sorting them. |
+/// | `crate = "path"` | struct | Gives the path of this library, if it is not `::tupleview`. |
 ///
 /// # The view
 ///
-/// `UserProfileRowView<'a>` is `Copy`, `Send`, `Sync` and `Debug`. It has a getter for each stored
-/// field, with that field's name and visibility. It also has `decode`, `verify` and `as_bytes`,
-/// unless a field takes the name. From a [reader](super::Reader), those bytes are in the writer's
-/// layout. It can be read from a struct field of a run-time view too.
+/// The derive generates a view type, `UserProfileRowView<'a>` in the example, which is `Copy`,
+/// `Send`, `Sync` and `Debug`. It has a getter for each stored field, with that field's name and
+/// visibility. It also has the methods `decode`, `verify` and `as_bytes`, each of which is left out
+/// if a stored field has the same name.
+///
+/// If the view comes from a [reader](super::Reader), `as_bytes` returns bytes in the writer's
+/// layout. You can also read a struct field of a run-time view as a derived view.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` needs `#[derive(Row)]`, over fields that a row can store"
 )]
 pub trait Row: Record<RowFormat> {
-    /// Fory's [hash](crate::fory::schema_hash) of [`row_schema`](Self::row_schema).
+    /// Fory's [schema hash](crate::fory::schema_hash) of the schema that
+    /// [`row_schema`](Self::row_schema) returns.
     const ROW_HASH: i64 = hash_nodes(HASH_SEED, Self::LAYOUTS.row.nodes());
 
-    /// The schema that Go and Java infer for this struct, built anew on each call.
+    /// Returns the schema that Go and Java infer for this struct. Each call builds it again.
     ///
     /// # Panics
-    /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
+    /// Panics if the struct, including the types nested in it, exceeds the
+    /// [`limits`](crate::limits) of a schema.
     fn row_schema() -> Schema {
         inferred_schema(&Self::LAYOUTS.row)
     }
 
-    /// Appends the row to `buffer`, allocating only to grow it, to sort a `HashMap` or `HashSet`,
-    /// or where a conversion does, as that of `IpAddr`.
+    /// Appends this value to `buffer` as a row.
+    ///
+    /// It allocates only to grow `buffer`, to sort a `HashMap` or `HashSet`, or in a conversion
+    /// that allocates, such as the one for `IpAddr`.
     ///
     /// # Errors
-    /// A time does not fit its stored type, or the row passes 2 GiB. `buffer` is then unchanged.
+    /// Fails if a time does not fit its stored type, if a conversion fails, or if the row exceeds 2
+    /// GiB. `buffer` is then unchanged.
     #[inline]
     fn write_row(&self, buffer: &mut Vec<u8>) -> Result<()> {
         append(self, &Self::LAYOUTS.row, buffer)
     }
 
-    /// The row in a new buffer.
+    /// Writes this value as a row in a new buffer.
     ///
     /// # Errors
-    /// Those of [`write_row`](Self::write_row).
+    /// Fails if a time does not fit its stored type, if a conversion fails, or if the row exceeds 2
+    /// GiB.
     fn to_row(&self) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
         self.write_row(&mut buffer).map(|()| buffer)
     }
 
-    /// Validates a row as [`RowView::new`](crate::View::new) does, and gives the derived view.
+    /// Validates a row as [`RowView::new`](crate::View::new) does, and returns the derived view.
     ///
     /// # Errors
-    /// The first fault, with its field and byte offset.
+    /// Fails if `bytes` is not a valid row of this struct. The error gives the field and byte
+    /// offset of the first fault.
     #[inline(always)]
     fn view_row(bytes: &[u8]) -> Result<RowViewOf<'_, Self>> {
         Fields::open(Fixed::outermost(), bytes).map(Wrapper::wrap)
     }
 
-    /// The derived view of bytes that are known to be valid, in O(1), as
-    /// [`RowView::new_unchecked`](crate::View::new_unchecked) gives. A debug build still checks them.
+    /// Returns the derived view of bytes that are known to be valid, in O(1). Like
+    /// [`RowView::new_unchecked`](crate::View::new_unchecked), it skips validation, except in a
+    /// debug build.
     ///
     /// # Safety
-    /// [`view_row`](Self::view_row) would accept `bytes`, as it does those that
-    /// [`write_row`](Self::write_row) gave for this derived type.
+    /// `bytes` must be a row that [`view_row`](Self::view_row) would accept. The bytes that
+    /// [`write_row`](Self::write_row) wrote for this derived type always are.
     #[allow(unsafe_code)]
     #[inline(always)]
     unsafe fn view_row_unchecked(bytes: &[u8]) -> RowViewOf<'_, Self> {
@@ -139,10 +158,13 @@ pub trait Row: Record<RowFormat> {
         Wrapper::wrap(unsafe { Fields::open_unchecked(Fixed::outermost(), bytes) })
     }
 
-    /// Validates and decodes a row at all levels, in linear time. Borrowed fields point into `bytes`.
+    /// Validates a row and decodes it into the struct, nested values included, in linear time.
+    /// Borrowed fields point into `bytes`.
     ///
     /// # Errors
-    /// The first fault, with its field path and byte offset, or a value that its Rust type cannot hold.
+    /// Fails if the row or a value nested in it is not valid, in which case the error gives the
+    /// field path and byte offset of the first fault. Also fails if a stored value does not fit the
+    /// Rust type of its field.
     fn from_row<'a>(bytes: &'a [u8]) -> Result<Self>
     where
         Self: FromRow<'a>,
@@ -150,11 +172,15 @@ pub trait Row: Record<RowFormat> {
         Self::view_row(bytes)?.into_inner().decode()
     }
 
-    /// The row of this type for a view of any version of it, as from a
-    /// [`RowReader`](super::RowReader), whose own bytes are in the writer's layout.
+    /// Writes the values of `view` as a new row in this struct's own layout.
+    ///
+    /// Use it to upgrade a row that another version of the struct wrote: the bytes behind a view
+    /// from a [`RowReader`](super::RowReader) are still in the writer's layout.
     ///
     /// # Errors
-    /// Those of [`from_row`](Self::from_row) and [`write_row`](Self::write_row).
+    /// Fails if the view cannot be decoded, because a nested value is not valid or a value does not
+    /// fit its Rust type. Also fails if [`write_row`](Self::write_row) cannot write the decoded
+    /// struct.
     fn row_from_view<'a, P: Placement + 'a>(
         view: impl Wrapper<Inner = Fields<'a, Self, RowFormat, P>>,
     ) -> Result<Vec<u8>>
@@ -164,37 +190,44 @@ pub trait Row: Record<RowFormat> {
         view.into_inner().decode()?.to_row()
     }
 
-    /// As [`write_row`](Self::write_row), behind [`ROW_HASH`](Self::ROW_HASH): Fory's `encode`.
+    /// Appends a framed message to `buffer`: [`ROW_HASH`](Self::ROW_HASH), followed by the row that
+    /// [`write_row`](Self::write_row) writes. This is what Fory's `encode` produces.
     ///
     /// # Errors
-    /// Those of [`write_row`](Self::write_row).
+    /// Fails if a time does not fit its stored type, if a conversion fails, or if the row exceeds 2
+    /// GiB.
     fn write_framed(&self, buffer: &mut Vec<u8>) -> Result<()> {
         write_frame(Self::ROW_HASH, buffer, |buffer| self.write_row(buffer))
     }
 
-    /// The framed message in a new buffer.
+    /// Writes this value as a [framed](Self::write_framed) message in a new buffer.
     ///
     /// # Errors
-    /// Those of [`write_row`](Self::write_row).
+    /// Fails if a time does not fit its stored type, if a conversion fails, or if the row exceeds 2
+    /// GiB.
     fn to_framed(&self) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
         self.write_framed(&mut buffer).map(|()| buffer)
     }
 
-    /// Checks a framed message's hash, and [views](Self::view_row) the row behind it.
+    /// Checks that `message` starts with this struct's schema hash, then validates the row that
+    /// follows and returns its [view](Self::view_row).
     ///
     /// # Errors
-    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) for another hash, or the row's first
-    /// fault, whose offset counts from the row.
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the message has another
+    /// hash. Also fails if `message` is too short to hold a hash, or if the row is not valid. The
+    /// offset of a fault in the row counts from the end of the hash.
     #[inline]
     fn view_framed(message: &[u8]) -> Result<RowViewOf<'_, Self>> {
         Self::view_row(open_frame(Self::ROW_HASH, message)?)
     }
 
-    /// Checks a framed message's hash, and [decodes](Self::from_row) the row: Fory's `decode`.
+    /// Checks that `message` starts with this struct's schema hash, and [decodes](Self::from_row)
+    /// the row that follows. This corresponds to Fory's `decode`.
     ///
     /// # Errors
-    /// Those of [`view_framed`](Self::view_framed) and [`from_row`](Self::from_row).
+    /// Fails if the hash is missing or belongs to another schema, if the row or a value nested in
+    /// it is not valid, or if a stored value does not fit the Rust type of its field.
     fn from_framed<'a>(message: &'a [u8]) -> Result<Self>
     where
         Self: FromRow<'a>,
@@ -206,10 +239,10 @@ pub trait Row: Record<RowFormat> {
 #[diagnostic::do_not_recommend]
 impl<T: Record<RowFormat>> Row for T {}
 
-/// A [`Row`] that can be decoded from bytes that live for `'a`, as a bound for generic code.
+/// A [`Row`] that can be decoded from bytes that live for `'a`. Use it as a bound in generic code.
 ///
-/// The derive gives it to a struct whose skipped fields have a `Default`. One that borrows nothing
-/// is `for<'a> FromRow<'a>`.
+/// The derive implements this trait if every skipped field of the struct implements `Default`. A
+/// struct that borrows nothing satisfies `for<'a> FromRow<'a>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be decoded",
     note = "it needs the derive, and its skipped fields need `Default`"
@@ -219,7 +252,7 @@ pub trait FromRow<'a>: Row + DecodeRecord<'a, RowFormat> {}
 #[diagnostic::do_not_recommend]
 impl<'a, T: DecodeRecord<'a, RowFormat>> FromRow<'a> for T {}
 
-/// The derived view of a `T`, such as `UserRowView<'a>`, for generic code.
+/// Names the derived view of a `T` in generic code. For a struct `User`, it is `UserRowView<'a>`.
 pub type RowViewOf<'a, T> = <T as Record<RowFormat>>::View<'a, Fixed<RowFormat>>;
 
 const fn hash_nodes(mut hash: i64, mut nodes: &[Node]) -> i64 {

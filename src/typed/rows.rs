@@ -1,4 +1,4 @@
-//! The rows of a typed table, from any of its iterators.
+//! The adapter that turns any iterator over a table's rows into an iterator over typed rows.
 
 use std::fmt;
 use std::iter::FusedIterator;
@@ -37,7 +37,8 @@ impl<T: Tuple> AsTyped<T> for OwnedTuple {
     }
 }
 
-/// The rows of a scan, of `get_many` or of `find` on a [`TypedTable`](super::TypedTable), each as a `T`.
+/// An iterator that reads rows of a [`TypedTable`](super::TypedTable) as the struct `T`. The
+/// table's scans, `get_many` and `find` return it.
 ///
 /// It dereferences to the untyped iterator `I`, for methods such as `row` and `blame`.
 #[must_use = "no row is read until this is iterated"]
@@ -54,7 +55,8 @@ impl<T, I> TypedRows<T, I> {
 }
 
 impl<T: Tuple> TypedRows<T, OwnedScan> {
-    /// The next row, without a copy. It lives until the one after it is asked for.
+    /// Returns a view of the next row without copying it, or `None` after the last row. The view
+    /// borrows the iterator, so it lasts only until you ask for another row.
     #[inline(always)]
     pub fn next_view(&mut self) -> Option<Result<MatchedViewOf<'_, T>>> {
         Some(self.rows.next_view()?.map(typed::<T, _>))

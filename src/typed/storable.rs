@@ -1,4 +1,7 @@
-//! What a derived struct needs of the types of its fields.
+//! The traits that the field types of a derived struct must implement.
+//!
+//! A "style" is a type that stands for a format together with the attributes of a field. It decides
+//! how the field is stored.
 
 use alloc::vec::Vec;
 use core::marker::PhantomData;
@@ -24,7 +27,7 @@ pub struct Micros;
 
 pub struct Nanos;
 
-/// For a getter that reads whichever unit is stored.
+/// The unit of a getter that accepts both microseconds and nanoseconds.
 pub struct AnyUnit;
 
 /// The unit that a field's times are stored in.
@@ -44,7 +47,8 @@ impl Unit for Nanos {
     type InRows<const BINARY: bool> = RowsHaveNoNanos;
 }
 
-/// The style that no field has, so that a `Row` cannot cut a time which was declared in nanoseconds.
+/// A style for which no time type implements `Field`. Using a `nanos` field in a `Row` therefore
+/// fails to compile, instead of losing digits.
 pub struct RowsHaveNoNanos;
 
 impl Style for RowsHaveNoNanos {
@@ -59,7 +63,8 @@ pub trait Style {
 
     type Format: Styles;
 
-    /// In which a scalar has the same getter as in a tuple.
+    /// The style for the stored type of a conversion. In it, a scalar has the same getter as in a
+    /// tuple.
     type Converted: Style;
 }
 
@@ -77,7 +82,7 @@ impl<D> Style for Tuples<D> {
     type Converted = Self;
 }
 
-/// The styles of a format, for a type that serves both derives.
+/// Picks the style for a format, so that one `Stored` type can serve both derives.
 pub trait Styles: 'static {
     type Style<D, U: Unit, const BINARY: bool>: Style;
 }
@@ -90,7 +95,7 @@ impl Styles for TupleFormat {
     type Style<D, U: Unit, const BINARY: bool> = Tuples<(D, U)>;
 }
 
-/// The node of a text, binary, list or map: of a type that has an empty value.
+/// Returns the node of a type that has an empty value: a text, binary, list or map.
 pub(super) const fn container<S: Style>(shape: Shape) -> Node {
     let mut node = Node::constant(shape);
     (node.nullable, node.null_is_empty) = (S::NULL_AS_EMPTY, S::NULL_AS_EMPTY);
@@ -118,7 +123,7 @@ macro_rules! storable {
 storable! {
     /// A type that a field of style `S` can have.
     pub trait Field<S>: Sized {
-        /// Without a name.
+        /// The node that describes this type. It has no name yet.
         const NODE: Node;
 
         /// What the getter gives. `P` is the placement of the struct that has the field.
@@ -126,7 +131,8 @@ storable! {
 
         fn write(&self, sink: Sink<'_>) -> Result<()>;
 
-        /// Numbers and decimals do it without a branch.
+        /// Writes the value, or NULL for `None`. Numbers and decimals override this to avoid a
+        /// branch.
         #[inline(always)]
         fn write_option(value: Option<&Self>, sink: Sink<'_>) -> Result<()> {
             match value {
@@ -135,7 +141,7 @@ storable! {
             }
         }
 
-        /// Numbers do it in bulk.
+        /// Writes `items` as a list. Numbers override this to write in bulk.
         #[inline(always)]
         fn write_list(items: &[Self], sink: Sink<'_>) -> Result<()> {
             let mut list = sink.list(items.len())?;
@@ -155,11 +161,11 @@ storable! {
     pub trait Decode<'a, S>: Field<S> {
         fn decode<P: Placement>(view: Self::View<'a, P>) -> Result<Self>;
 
-        /// Numbers do it in bulk.
+        /// Decodes a list. Numbers override this to read in bulk.
         #[inline]
         fn decode_list<P: Placement>(view: ListView<'a, Self::View<'a, P>>) -> Result<Vec<Self>> {
             let items = decoded::<Self, S, P>(view)?;
-            // An item can take far more room than its bytes, so this may be more than there is.
+            // A decoded item can be far larger than its stored bytes, so the allocation may fail.
             let mut list = Vec::new();
             list.try_reserve_exact(view.len()).map_err(|_| Error::does_not_fit("memory"))?;
             for item in items {
@@ -168,7 +174,7 @@ storable! {
             Ok(list)
         }
 
-        /// For a list of `LEN` items. Numbers do it in bulk.
+        /// Decodes a list that is known to have `LEN` items. Numbers override this to read in bulk.
         #[inline]
         fn decode_array<P: Placement, const LEN: usize>(
             view: ListView<'a, Self::View<'a, P>>,
@@ -191,14 +197,17 @@ pub(super) fn decoded<'a, T: Decode<'a, S>, S, P: Placement>(
 }
 
 storable! {
-    /// Any field but `u8`, a `Vec` of which is bytes and no list.
+    /// A type that a list can hold. That is any field type but `u8`, because a `Vec<u8>` is stored
+    /// as bytes.
     pub trait Item<S>: Field<S> {}
 }
 
 storable! {
-    /// Any field but an `Option`, as there is only one NULL.
+    /// A type that an `Option` can hold. That is any field type but another `Option`, because there
+    /// is only one NULL.
     pub trait Present<S>: Field<S> {
-        /// What the getter of a newtype `N` of it gives: `N` if that costs nothing, else its own view.
+        /// What the getter returns for a newtype `N` around this type: `N` itself if creating it
+        /// costs nothing, and otherwise the view of this type.
         type Outer<'a, P: Placement, N: Wrapper<Inner = Plain<Self>>>: FromField<'a>;
 
         fn decode_outer<'a, P: Placement, N: Wrapper<Inner = Plain<Self>>>(
@@ -271,7 +280,8 @@ pub type Output<'a, X, S, P> = <View<'a, X, S, P> as FromField<'a>>::Outcome<Vie
 
 pub type View<'a, X, S, P> = <X as Field<S>>::View<'a, P>;
 
-/// Implements [`Present`]. A newtype is read `by_value`, or `in_place` as the type itself is.
+/// Implements [`Present`]. With `by_value`, the getter of a newtype returns the newtype. With
+/// `in_place`, it returns the view of the wrapped type.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __present {
@@ -301,7 +311,7 @@ macro_rules! __present {
     };
 }
 
-/// Lets types be list items, and stand in an `Option` or a newtype.
+/// Lets a type be a list item, and be wrapped in an `Option` or a newtype.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __ordinary {

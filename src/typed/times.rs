@@ -1,5 +1,5 @@
-//! The times of `std::time`, jiff and chrono as values and as fields. They count nanoseconds, so
-//! each is cut only where the program has chosen microseconds.
+//! Lets the time types of `std::time`, jiff and chrono be values and fields. They count
+//! nanoseconds, so they lose digits only where the program has chosen microseconds.
 
 use super::placement::Placement;
 use super::pointers::boxed;
@@ -13,8 +13,8 @@ use crate::layout::Node;
 use crate::scalar::Duration;
 use crate::view::{ColumnType, FromField, outcome};
 
-/// Lets builders, keys and run-time views take a type, and fields take its box. The field's own type
-/// chooses the unit.
+/// Lets builders, keys and run-time views accept a type, and lets a `Box` of the type be a field.
+/// The stored type of the field decides the unit.
 macro_rules! as_value {
     ($type:ty => $micros:ty $(, $nanos:ty)?) => {
         impl ToField for $type {
@@ -56,7 +56,8 @@ macro_rules! as_value {
     };
 }
 
-/// A timestamp, of which a `Tuple` must say the unit. Fory's rows have only microseconds.
+/// Makes a timestamp a field type. In a `Tuple` the field must name its unit. Fory's rows have only
+/// microseconds.
 #[cfg(any(feature = "std", feature = "jiff", feature = "chrono"))]
 macro_rules! timestamp {
     ($how:ident $type:ty => $micros:ty, $nanos:ty) => {
@@ -68,7 +69,8 @@ macro_rules! timestamp {
     };
 }
 
-/// A duration or a time of day, which is in microseconds by default. Only a duration has another unit.
+/// Makes a duration or a time of day a field type. It is stored in microseconds by default, and
+/// only a duration can be stored in nanoseconds.
 macro_rules! in_micros {
     ($how:ident $type:ty => $micros:ty $(, $nanos:ty)?) => {
         as_value!($type => $micros $(, $nanos)?);

@@ -1,8 +1,9 @@
-//! Field types that are stored as another, by way of `TryFrom`.
+//! Field types that are stored as another type, converted with `TryFrom`.
 
 use crate::error::{Error, Result};
 
-/// Makes a type a field of one style. Its getter gives the type `by_value`, or `in_place` what is stored.
+/// Makes a type a field type in one style. With `by_value` its getter returns the type itself, and
+/// with `in_place` the stored type.
 macro_rules! as_field {
     ($how:ident [$($generics:tt)*] $style:ty, $type:ty => $stored:ty, $store:path) => {
         #[diagnostic::do_not_recommend]
@@ -35,7 +36,8 @@ pub(super) fn convert<T, U: TryFrom<T, Error: IntoError>>(value: T) -> Result<U>
     U::try_from(value).map_err(IntoError::into_error)
 }
 
-/// `Error` itself is not `From<Infallible>`, which would take type inference from callers' `?`.
+/// Stands in for `Into<Error>`. `Error` does not implement `From<Infallible>`, because that would
+/// break type inference for `?` in users' code.
 pub(super) trait IntoError {
     fn into_error(self) -> Error;
 }

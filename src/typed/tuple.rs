@@ -1,4 +1,4 @@
-//! Structs as tuples.
+//! The `Tuple` trait, which stores a struct as a tuple.
 
 use alloc::vec::Vec;
 
@@ -14,10 +14,12 @@ use crate::layout::descriptor::open_stamp;
 use crate::schema::Schema;
 use crate::tuple::{TupleDesc, TupleView};
 
-/// A struct that is written and read as a tuple, with a layout fixed at compile time. Derive it.
+/// A struct that is written and read as a tuple, with a layout fixed at compile time. Implement it
+/// with `#[derive(Tuple)]`.
 ///
-/// Its bytes are those of its [`desc`](Self::desc): the contract dialect, fields in declaration order, and
-/// only an `Option` nullable. A [`TupleReader`](super::TupleReader) reads other layouts as well.
+/// The bytes follow the descriptor that [`desc`](Self::desc) returns: they use the contract
+/// dialect, the fields are in declaration order, and only `Option` fields are nullable. To read
+/// tuples of another layout into the struct, use a [`TupleReader`](super::TupleReader).
 ///
 /// ```
 /// use tupleview::Tuple;
@@ -36,91 +38,109 @@ use crate::tuple::{TupleDesc, TupleView};
 ///
 /// # Fields
 ///
-/// All that a [`Row`](crate::Row#fields) takes, with any map key but an `Option`, and:
+/// A field can have any type that a [`Row`](crate::Row#fields) supports, and a map key can be any
+/// of the field types except an `Option`. A tuple also supports these types:
 ///
-/// | Rust type | Stored as | Getter |
+/// | Rust type | Stored as | The getter returns |
 /// |---|---|---|
-/// | `u8` to `u128`, `i128`; `usize` | the same; `u64` | the value |
-/// | [`Time`](crate::Time), jiff's `civil::Time`; chrono's `NaiveTime` | `time` | `Time`; `Result<NaiveTime>` |
-/// | [`Decimal`](crate::Decimal); that of `rust_decimal` | `decimal(p,s)`, from the attribute | `Decimal`; a `Result` of theirs |
+/// | `u8` to `u128`, `i128` | the same type | the value |
+/// | `usize` | `u64` | the value |
+/// | [`Time`](crate::Time), jiff's `civil::Time` | `time` | `Time` |
+/// | chrono's `NaiveTime` | `time` | `Result<NaiveTime>` |
+/// | [`Decimal`](crate::Decimal) | `decimal(p,s)`, as the `decimal` attribute says | `Decimal` |
+/// | `rust_decimal::Decimal` | `decimal(p,s)`, as the `decimal` attribute says | `Result<rust_decimal::Decimal>` |
 /// | [`TimestampNs`](crate::TimestampNs), [`TimestampTzNs`](crate::TimestampTzNs), [`DurationNs`](crate::DurationNs) | `timestamp_ns`, `timestamptz_ns`, `duration_ns` | the value |
-/// | `SystemTime`, jiff's `Timestamp` and `civil::DateTime`; chrono's `DateTime<Utc>` and `NaiveDateTime` | a timestamp in the unit of the attribute, which it must have | our type of that unit; a `Result` of theirs |
-/// | `Vec<u8>`, `&[u8]` and the other bytes | `binary` | `&[u8]` |
+/// | `SystemTime`, jiff's `Timestamp` and `civil::DateTime` | a timestamp. The field must choose the unit with `micros` or `nanos`. | this crate's timestamp type for that unit |
+/// | chrono's `DateTime<Utc>` and `NaiveDateTime` | a timestamp. The field must choose the unit with `micros` or `nanos`. | a `Result` of the chrono type |
+/// | `Vec<u8>`, `&[u8]` and the other byte types | `binary` | `&[u8]` |
 /// | `[u8; N]` | `binary(N)` | `&[u8]` |
 /// | `Uuid`, `Ipv4Addr`, `Ipv6Addr` | `binary(16)`, `binary(4)`, `binary(16)` | a `Result` of the value |
 ///
 /// # Attributes
 ///
-/// They go in `#[tuple(..)]`, or, but for `decimal`, `uuid`, `length` and the units, in `#[tupleview(..)]` to apply to `Row` too.
+/// Write attributes in `#[tuple(..)]`. To apply one to the `Row` derive as well, write it in
+/// `#[tupleview(..)]`, which accepts all of them except `decimal`, `uuid`, `length`, `micros` and
+/// `nanos`.
 ///
 /// | Attribute | On | Effect |
 /// |---|---|---|
-/// | `skip` | field | Not stored. It is decoded as `Default::default()`. |
-/// | `rename = "e-mail"` | field | The name in the schema. |
-/// | `alias = "old"` | field | An earlier name, for a [reader](super::Reader). It may repeat. |
-/// | `default`, `default = "path"` | field | For a reader, the value where the field is not stored: `Default::default()`, or `path()`. |
-/// | `with = "Marker"` | field | Stored by a [conversion](super::Convert). The getter gives a `Result` of the value. |
-/// | `decimal(12, 2)` | field | The precision and scale of its decimals. |
-/// | `nanos` | field | Its timestamps keep every digit, and must lie in the years 1677 to 2262. A duration of `std::time`, jiff or chrono is stored as `duration_ns`. |
-/// | `micros` | field | Its times are cut to microseconds. Without it, a duration or a time of day that has finer digits is refused when it is written. |
-/// | `uuid` | field | A `Uuid` or a `[u8; 16]`, or an `Option` of one, is stored as `uuid`. |
-/// | `length = 512` | field | A list, or an `Option` of one, is stored as `list<T,512>`. Any other number of items is an error. |
-/// | `crate = "path"` | struct | Where this library is, if not at `::tupleview`. |
+/// | `skip` | field | The field is not stored. Decoding sets it to `Default::default()`. |
+/// | `rename = "e-mail"` | field | Sets the field's name in the schema. |
+/// | `alias = "old"` | field | Gives an earlier name of the field, which a [reader](super::Reader) also looks for. A field can have several aliases. |
+/// | `default`, `default = "path"` | field | Gives the value that a reader uses if the bytes do not store the field: `Default::default()`, or `path()`. |
+/// | `with = "Marker"` | field | Stores the field through a [conversion](super::Convert). The getter returns a `Result` of the value. |
+/// | `decimal(12, 2)` | field | Sets the precision and scale of the decimals in the field. |
+/// | `nanos` | field | Stores the field's timestamps in nanoseconds, so they keep every digit but must lie in the years 1677 to 2262. A duration of `std::time`, jiff or chrono is stored as `duration_ns`. |
+/// | `micros` | field | Stores the field's times in microseconds, and drops any finer digits. Without a unit, writing a duration or a time of day that has finer digits fails. |
+/// | `uuid` | field | Stores a `Uuid` or a `[u8; 16]`, or an `Option` of either, as `uuid`. |
+/// | `length = 512` | field | Stores a list, or an `Option` of a list, as `list<T,512>`. A list with any other number of items is an error. |
+/// | `crate = "path"` | struct | Gives the path of this library, if it is not `::tupleview`. |
 ///
-/// The view, `VisitTupleView`, is like [that of a `Row`](crate::Row#the-view). It also has `as_view`,
-/// which gives the same bytes as a [`TupleView`].
+/// The derived view, `VisitTupleView` in the example, works like [the view of a
+/// `Row`](crate::Row#the-view). It also has an `as_view` method, which returns a [`TupleView`] of
+/// the same bytes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` needs `#[derive(Tuple)]`, over fields that a tuple can store"
 )]
 pub trait Tuple: Record<TupleFormat> {
-    /// The descriptor, for all that takes one: handles, keys, [`Rows`](crate::Rows), files and an
-    /// [`Evolution`](crate::Evolution). The first call makes it, and the process then keeps it.
+    /// Returns the descriptor of this struct, for use with handles, keys, [`Rows`](crate::Rows),
+    /// files and an [`Evolution`](crate::Evolution). The first call builds the descriptor, which
+    /// then lives until the process ends.
     ///
     /// # Panics
-    /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
+    /// Panics if the struct, including the types nested in it, exceeds the
+    /// [`limits`](crate::limits) of a schema.
     #[inline]
     fn desc() -> &'static TupleDesc {
         Self::LAYOUTS.desc().expect("a derived type lies within the limits")
     }
 
-    /// The schema of [`desc`](Self::desc).
+    /// Returns the schema of this struct's [descriptor](Self::desc).
     ///
     /// # Panics
-    /// If the type, with all that is nested in it, passes the [`limits`](crate::limits) of a schema.
+    /// Panics if the struct, including the types nested in it, exceeds the
+    /// [`limits`](crate::limits) of a schema.
     fn tuple_schema() -> Schema {
         Self::desc().schema().clone()
     }
 
-    /// Appends the tuple to `buffer`, allocating only as [`write_row`](crate::Row::write_row) does.
+    /// Appends this value to `buffer` as a tuple.
+    ///
+    /// It allocates only to grow `buffer`, to sort a `HashMap` or `HashSet`, or in a conversion
+    /// that allocates, such as the one for `IpAddr`.
     ///
     /// # Errors
-    /// A time or decimal does not fit its stored type, or the offsets cannot hold the tuple.
+    /// Fails if a value does not fit its stored type (a time, a decimal, or a list with a fixed
+    /// `length`), if a conversion fails, or if the tuple is too large for its 32-bit offsets.
     /// `buffer` is then unchanged.
     #[inline]
     fn write_tuple(&self, buffer: &mut Vec<u8>) -> Result<()> {
         append(self, &Self::LAYOUTS.tuple, buffer)
     }
 
-    /// The tuple in a new buffer.
+    /// Writes this value as a tuple in a new buffer.
     ///
     /// # Errors
-    /// Those of [`write_tuple`](Self::write_tuple).
+    /// Fails if a value does not fit its stored type, if a conversion fails, or if the tuple is too
+    /// large for its 32-bit offsets.
     fn to_tuple(&self) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
         self.write_tuple(&mut buffer).map(|()| buffer)
     }
 
-    /// Validates a tuple as [`TupleView::new`](crate::View::new) does, and gives the derived view.
+    /// Validates a tuple as [`TupleView::new`](crate::View::new) does, and returns the derived
+    /// view.
     ///
     /// # Errors
-    /// The first fault, with its field and byte offset.
+    /// Fails if `bytes` is not a valid tuple of this struct. The error gives the field and byte
+    /// offset of the first fault.
     #[inline(always)]
     fn view_tuple(bytes: &[u8]) -> Result<TupleViewOf<'_, Self>> {
         Fields::open(Fixed::outermost(), bytes).map(Wrapper::wrap)
     }
 
-    /// The derived view of a run-time view that has this type's schema, in O(1) and with no validation.
-    /// The derived view's `as_view` is the way back.
+    /// Converts a run-time view that has this struct's schema into the derived view. It takes O(1),
+    /// and does not validate the bytes again. The derived view's `as_view` method converts back.
     ///
     /// ```
     /// use tupleview::Tuple;
@@ -136,19 +156,21 @@ pub trait Tuple: Record<TupleFormat> {
     /// ```
     ///
     /// # Errors
-    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch): the view shows other fields.
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the fields of `view` are
+    /// not the fields of this struct.
     #[inline]
     fn view_of(view: TupleView<'_>) -> Result<MatchedViewOf<'_, Self>> {
         Self::LAYOUTS.desc()?.check_shown_by(view.layout())?;
         Ok(typed::<Self, _>(view))
     }
 
-    /// The derived view of bytes that are known to be valid, in O(1), as
-    /// [`TupleView::new_unchecked`](crate::View::new_unchecked) gives. A debug build still checks them.
+    /// Returns the derived view of bytes that are known to be valid, in O(1). Like
+    /// [`TupleView::new_unchecked`](crate::View::new_unchecked), it skips validation, except in a
+    /// debug build.
     ///
     /// # Safety
-    /// [`view_tuple`](Self::view_tuple) would accept `bytes`, as it does those that
-    /// [`write_tuple`](Self::write_tuple) gave for this derived type.
+    /// `bytes` must be a tuple that [`view_tuple`](Self::view_tuple) would accept. The bytes that
+    /// [`write_tuple`](Self::write_tuple) wrote for this derived type always are.
     #[allow(unsafe_code)]
     #[inline(always)]
     unsafe fn view_tuple_unchecked(bytes: &[u8]) -> TupleViewOf<'_, Self> {
@@ -156,10 +178,13 @@ pub trait Tuple: Record<TupleFormat> {
         Wrapper::wrap(unsafe { Fields::open_unchecked(Fixed::outermost(), bytes) })
     }
 
-    /// Validates and decodes a tuple at all levels, in linear time. Borrowed fields point into `bytes`.
+    /// Validates a tuple and decodes it into the struct, nested values included, in linear time.
+    /// Borrowed fields point into `bytes`.
     ///
     /// # Errors
-    /// The first fault, with its field path and byte offset, or a value that its Rust type cannot hold.
+    /// Fails if the tuple or a value nested in it is not valid, in which case the error gives the
+    /// field path and byte offset of the first fault. Also fails if a stored value does not fit the
+    /// Rust type of its field.
     fn from_tuple<'a>(bytes: &'a [u8]) -> Result<Self>
     where
         Self: FromTuple<'a>,
@@ -167,11 +192,15 @@ pub trait Tuple: Record<TupleFormat> {
         Self::view_tuple(bytes)?.into_inner().decode()
     }
 
-    /// The tuple of this type for a view of any version of it, as from a
-    /// [`TupleReader`](super::TupleReader), whose own bytes are in the writer's layout.
+    /// Writes the values of `view` as a new tuple in this struct's own layout.
+    ///
+    /// Use it to upgrade a tuple that another version of the struct wrote: the bytes behind a view
+    /// from a [`TupleReader`](super::TupleReader) are still in the writer's layout.
     ///
     /// # Errors
-    /// Those of [`from_tuple`](Self::from_tuple) and [`write_tuple`](Self::write_tuple).
+    /// Fails if the view cannot be decoded, because a nested value is not valid or a value does not
+    /// fit its Rust type. Also fails if [`write_tuple`](Self::write_tuple) cannot write the decoded
+    /// struct.
     fn tuple_from_view<'a, P: Placement + 'a>(
         view: impl Wrapper<Inner = Fields<'a, Self, TupleFormat, P>>,
     ) -> Result<Vec<u8>>
@@ -181,49 +210,59 @@ pub trait Tuple: Record<TupleFormat> {
         view.into_inner().decode()?.to_tuple()
     }
 
-    /// The [fingerprint](crate::TupleDesc::fingerprint) of this type's descriptor. It is a constant.
+    /// Returns the [fingerprint](crate::TupleDesc::fingerprint) of this struct's descriptor, which
+    /// is computed at compile time.
     ///
-    /// It cannot see a change of meaning that keeps the schema, such as renumbered discriminants.
+    /// The fingerprint does not reveal a change of meaning that leaves the schema the same, such as
+    /// renumbering the discriminants of an enum.
     #[inline(always)]
     fn tuple_fingerprint() -> u64 {
         const { fingerprint(&Self::LAYOUTS.tuple) }
     }
 
-    /// As [`write_tuple`](Self::write_tuple), behind the [fingerprint](Self::tuple_fingerprint).
+    /// Appends a stamped tuple to `buffer`: this struct's [fingerprint](Self::tuple_fingerprint),
+    /// followed by the tuple that [`write_tuple`](Self::write_tuple) writes.
     ///
-    /// Stamp every tuple that another version of the program may read: a bare one can be valid
-    /// under another schema, and wrong.
+    /// Stamp every tuple that another version of the program may read. A tuple without a stamp can
+    /// pass validation under another schema, and then yields wrong values.
     ///
     /// # Errors
-    /// Those of [`write_tuple`](Self::write_tuple).
+    /// Fails if a value does not fit its stored type, if a conversion fails, or if the tuple is too
+    /// large for its 32-bit offsets.
     #[inline]
     fn write_stamped(&self, buffer: &mut Vec<u8>) -> Result<()> {
         write_frame(Self::tuple_fingerprint() as i64, buffer, |buffer| self.write_tuple(buffer))
     }
 
-    /// The stamped tuple in a new buffer.
+    /// Writes this value as a [stamped](Self::write_stamped) tuple in a new buffer.
     ///
     /// # Errors
-    /// Those of [`write_tuple`](Self::write_tuple).
+    /// Fails if a value does not fit its stored type, if a conversion fails, or if the tuple is too
+    /// large for its 32-bit offsets.
     fn to_stamped(&self) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
         self.write_stamped(&mut buffer).map(|()| buffer)
     }
 
-    /// Checks a stamp, with one comparison, and [views](Self::view_tuple) the tuple behind it.
-    /// [`Versions`](super::Versions) takes those of other versions too.
+    /// Checks that `message` starts with this struct's fingerprint, which takes one comparison,
+    /// then validates the tuple that follows and returns its [view](Self::view_tuple). To accept
+    /// tuples from other versions of the struct too, use [`Versions`](super::Versions).
     ///
     /// # Errors
-    /// Those of [`TupleDesc::view_stamped`](crate::TupleDesc::view_stamped).
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the stamp is another
+    /// fingerprint. Also fails if `message` is too short to hold a stamp, or if the tuple is not
+    /// valid. The offset of a fault in the tuple counts from the end of the stamp.
     #[inline(always)]
     fn view_stamped(message: &[u8]) -> Result<TupleViewOf<'_, Self>> {
         Self::view_tuple(open_stamp(Self::tuple_fingerprint(), message)?)
     }
 
-    /// Checks a stamp, and [decodes](Self::from_tuple) the tuple behind it.
+    /// Checks that `message` starts with this struct's fingerprint, and [decodes](Self::from_tuple)
+    /// the tuple that follows.
     ///
     /// # Errors
-    /// Those of [`view_stamped`](Self::view_stamped) and [`from_tuple`](Self::from_tuple).
+    /// Fails if the stamp is missing or is another fingerprint, if the tuple or a value nested in
+    /// it is not valid, or if a stored value does not fit the Rust type of its field.
     fn from_stamped<'a>(message: &'a [u8]) -> Result<Self>
     where
         Self: FromTuple<'a>,
@@ -235,10 +274,11 @@ pub trait Tuple: Record<TupleFormat> {
 #[diagnostic::do_not_recommend]
 impl<T: Record<TupleFormat>> Tuple for T {}
 
-/// A [`Tuple`] that can be decoded from bytes that live for `'a`, as a bound for generic code.
+/// A [`Tuple`] that can be decoded from bytes that live for `'a`. Use it as a bound in generic
+/// code.
 ///
-/// The derive gives it to a struct whose skipped fields have a `Default`. One that borrows nothing
-/// is `for<'a> FromTuple<'a>`.
+/// The derive implements this trait if every skipped field of the struct implements `Default`. A
+/// struct that borrows nothing satisfies `for<'a> FromTuple<'a>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be decoded",
     note = "it needs the derive, and its skipped fields need `Default`"
@@ -248,5 +288,5 @@ pub trait FromTuple<'a>: Tuple + DecodeRecord<'a, TupleFormat> {}
 #[diagnostic::do_not_recommend]
 impl<'a, T: DecodeRecord<'a, TupleFormat>> FromTuple<'a> for T {}
 
-/// The derived view of a `T`, such as `UserTupleView<'a>`, for generic code.
+/// Names the derived view of a `T` in generic code. For a struct `User`, it is `UserTupleView<'a>`.
 pub type TupleViewOf<'a, T> = <T as Record<TupleFormat>>::View<'a, Fixed<TupleFormat>>;

@@ -57,7 +57,7 @@ impl<'a, T: Record<F>, F, P: Nests<'a>> Fields<'a, T, F, P> {
 /// The node of a variant without data.
 pub const UNIT: Node = Node::constant(Shape::Scalar(DataType::Bool));
 
-/// For an error from decoding a variant's field, which may know its path already.
+/// Adds `path` to an error from decoding a variant's field, unless the error already has a path.
 #[cold]
 pub fn in_variant(path: &str, error: Error) -> Error {
     if error.field().is_some() { error } else { error.in_field(path) }

@@ -1,4 +1,4 @@
-//! How a type outside this crate comes to be read from a field, though `FromField` is sealed.
+//! Lets a type from outside this crate be read from a field, although `FromField` is sealed.
 
 use crate::check::{CheckedCell, Expected};
 use crate::error::Result;
@@ -8,7 +8,8 @@ use crate::view::{ColumnType, FromField};
 /// The few types that a [`Wrapper`] can be read as.
 pub trait Wrappable {}
 
-/// A type that is read as its `Inner` is: a derived view, a newtype or a converted type.
+/// A type that is read by reading its `Inner` and wrapping that: a derived view, a newtype or a
+/// converted type.
 pub trait Wrapper {
     type Inner: Wrappable;
 

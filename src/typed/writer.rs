@@ -9,12 +9,15 @@ use super::tuple::Tuple;
 use crate::error::{ErrorKind, Result};
 use crate::file::{AtomicFile, FileWriter};
 
-/// The same struct as `T`, with any lifetimes. So a row can borrow from what does not outlive a call.
+/// A struct that is the same as `T` except, possibly, for its lifetimes.
+///
+/// This bound lets [`TypedWriter::push`] accept a row that borrows data which lives only for the
+/// call, and not as long as the writer.
 pub trait SameStruct<T: Tuple>: Tuple<Identity = T::Identity> {}
 
 impl<T: Tuple, Row: Tuple<Identity = T::Identity>> SameStruct<T> for Row {}
 
-/// Writes a `.tv` file a struct at a time, with the guarantees of a [`FileWriter`].
+/// Writes a `.tv` file one struct at a time, with the same guarantees as a [`FileWriter`].
 ///
 /// ```
 /// use tupleview::Tuple;
@@ -40,38 +43,41 @@ pub struct TypedWriter<T, W = AtomicFile> {
 }
 
 impl<W: Write> FileWriter<W> {
-    /// The same writer, taking each row as a `T`.
+    /// Converts this writer into a [`TypedWriter`], which takes each row as a `T`.
     ///
     /// # Errors
-    /// Fails if its descriptor is not equal to [`T::desc()`](Tuple::desc).
+    /// Fails if the writer's descriptor is not equal to [`T::desc()`](Tuple::desc).
     pub fn typed<T: Tuple>(self) -> Result<TypedWriter<T, W>> {
         TypedWriter::new(self)
     }
 }
 
 impl<T: Tuple> TypedWriter<T> {
-    /// Starts a file. Nothing is at `path` before [`finish`](Self::finish).
+    /// Starts a new file, which does not appear at `path` until [`finish`](Self::finish) is called.
     ///
     /// # Errors
-    /// Those of [`FileWriter::create`].
+    /// Fails if the folder cannot be written to, if `path` names something other than a regular
+    /// file, or if it names a `.tv` file in a folder that has commits.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(FileWriter::create(path, T::LAYOUTS.desc()?)?)
     }
 
-    /// Ends and commits the file, and returns the number of rows.
+    /// Writes the end of the file, commits the file to its path, and returns the number of rows.
     ///
     /// # Errors
-    /// Those of [`FileWriter::finish`].
+    /// Fails if a write has failed, or if the file cannot be synced or given its name.
+    /// [`AtomicFile::commit`] describes what is then left at the path.
     pub fn finish(self) -> Result<u64> {
         self.writer.finish()
     }
 }
 
 impl<T: Tuple, W: Write> TypedWriter<T, W> {
-    /// Writes through a writer that was made with [options](crate::file::WriteOptions) of your own.
+    /// Wraps an existing writer. Use this to write with your own
+    /// [options](crate::file::WriteOptions).
     ///
     /// # Errors
-    /// Its descriptor is not equal to [`T::desc()`](Tuple::desc).
+    /// Fails if the writer's descriptor is not equal to [`T::desc()`](Tuple::desc).
     pub fn new(writer: FileWriter<W>) -> Result<Self> {
         if !writer.desc().stores_like(T::LAYOUTS.desc()?) {
             let why = format!("the writer needs the plain descriptor of {}", T::tuple_schema());
@@ -83,17 +89,20 @@ impl<T: Tuple, W: Write> TypedWriter<T, W> {
     /// Adds a row and returns its number.
     ///
     /// # Errors
-    /// Those of [`Tuple::write_tuple`], after which the writer stays usable, or a write fails.
+    /// Fails if [`Tuple::write_tuple`] cannot write the row, for example because a value does not
+    /// fit its stored type. The writer then stays usable. Also fails if writing to the output
+    /// fails.
     pub fn push(&mut self, row: &impl SameStruct<T>) -> Result<u64> {
         self.tuple.clear();
         row.write_tuple(&mut self.tuple).map_err(|error| error.in_row(self.writer.row_count()))?;
         self.writer.push_bytes(&self.tuple)
     }
 
-    /// Ends the file and returns the flushed output.
+    /// Writes the end of the file, flushes the output and returns it. If the output is an
+    /// [`AtomicFile`], you must still commit it.
     ///
     /// # Errors
-    /// A write fails.
+    /// Fails if writing to the output fails.
     pub fn into_inner(self) -> Result<W> {
         self.writer.into_inner()
     }
