@@ -1,4 +1,4 @@
-//! Rows to and from Arrow record batches, with no value changed on the way.
+//! Converts rows to and from Arrow record batches, without changing any value.
 //!
 //! | | To Arrow | From Arrow |
 //! |---|---|---|
@@ -22,9 +22,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! In both directions a bad row is one error that says where, and the rows after it still convert.
-//! No stored bytes, and no batch that Arrow's safe constructors accept, cause a panic. The types
-//! are those of `arrow-array` and `arrow-schema` 60.
+//! In both directions, a bad row yields one error that says where the fault is, and the rows after
+//! it can still be converted. Neither stored bytes nor any batch that Arrow's safe constructors
+//! accept can cause a panic. The Arrow types come from version 60 of `arrow-array` and
+//! `arrow-schema`.
 
 mod export;
 mod import;
@@ -41,7 +42,7 @@ pub use schema::{from_arrow_schema, to_arrow_schema};
 use crate::error::{Error, ErrorKind};
 use crate::limits::{ARROW_ROW_ALLOWANCE, MAX_ARROW_GROWTH};
 
-/// Gives [`ArrowError::ExternalError`], from which the error can be downcast again.
+/// Wraps the error in [`ArrowError::ExternalError`], from which you can downcast it again.
 impl From<Error> for ArrowError {
     fn from(error: Error) -> Self {
         Self::ExternalError(Box::new(error))

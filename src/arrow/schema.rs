@@ -1,4 +1,4 @@
-//! Our types as Arrow's, and Arrow's as ours.
+//! Converts our types to Arrow's, and Arrow's types to ours.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::limits::MAX_NAME_BYTES;
 use crate::schema::check_growth;
 use crate::{DataType, Decimal, Field, FieldType, Schema};
 
-/// The key of the field metadata that spells our type, where the Arrow type only stands in for it.
+/// The metadata key under which a field records our type, if its Arrow type is only a stand-in.
 const TYPE_KEY: &str = "tupleview.type";
 const LONGEST_SPELLING: usize = "binary(4294967295)".len();
 
@@ -19,16 +19,18 @@ const JSON: &str = "arrow.json";
 /// The most characters of an extension type's name that a message shows.
 const LONGEST_EXTENSION_NAME: usize = 100;
 
-/// A wider `binary(n)` goes out as `Binary`, in which a NULL does not take `n` bytes.
+/// A wider `binary(n)` is exported as `Binary`, in which a NULL does not take `n` bytes.
 pub(super) const WIDEST_FIXED_BINARY: u32 = 256;
 
 /// Without a zone database, arrow-rs can neither print nor cast a zone named "UTC".
 const UTC: &str = "+00:00";
 
-/// The Arrow schema of the batches that rows of `schema` become, in time linear in its size.
+/// Returns the Arrow schema of the batches that rows of `schema` are converted to. It takes time
+/// linear in the size of the schema.
 ///
-/// Arrow has no 128-bit integers, so they go out as decimal text. The field's metadata says so
-/// under `tupleview.type`, and [`from_arrow_schema`] gives back exactly `schema`.
+/// Arrow has no 128-bit integers, so they are exported as decimal text. The field's metadata
+/// records the original type under the key `tupleview.type`, so [`from_arrow_schema`] returns
+/// exactly `schema` again.
 ///
 /// ```
 /// use arrow_schema::DataType;
@@ -97,22 +99,27 @@ fn to_arrow_field(name: &str, field_type: &FieldType) -> ArrowField {
     })
 }
 
-/// The schema that holds batches of this Arrow schema, in O(n log n). [`to_arrow_schema`] has an example.
+/// Returns a schema that can hold the batches of an Arrow schema, in O(n log n) for n fields.
+/// [`to_arrow_schema`] has an example.
 ///
-/// Encodings (dictionary, run-end, large, view) make no difference, any zone gives `timestamptz`,
-/// and Arrow's `Null` gives `text?`. A `FixedSizeList` gives `list<T,n>`, and `arrow.uuid` gives
-/// `uuid`. A timestamp or a duration in nanoseconds stays so, and other times are in microseconds.
-/// A value that the type cannot hold, such as the odd nanosecond of a time of day or a 39th digit,
-/// is refused when its row is converted.
+/// Encodings (dictionary, run-end, large, view) do not affect the resulting type. A timestamp with
+/// any time zone becomes `timestamptz`, and Arrow's `Null` becomes `text?`. A `FixedSizeList`
+/// becomes `list<T,n>`, and `arrow.uuid` becomes `uuid`. A timestamp or a duration in nanoseconds
+/// keeps that unit, and all other times are stored in microseconds.
+///
+/// A value that the resulting type cannot hold is refused when its row is converted. Examples are a
+/// time of day that is not a whole number of microseconds, and a decimal with 39 digits.
 ///
 /// # Errors
-/// Fails on a union, an interval, an extension type other than `arrow.uuid` and `arrow.json`, a
-/// repeated name, or a schema past the [`limits`](crate::limits). The error names the field.
+/// Fails if the schema has a union, an interval, an extension type other than `arrow.uuid` and
+/// `arrow.json`, or a repeated name, or if it exceeds the [`limits`](crate::limits). The error
+/// names the field.
 pub fn from_arrow_schema(schema: &ArrowSchema) -> Result<Schema> {
     Inference::default().schema(schema.fields(), 0)
 }
 
-/// Counts as it goes, because Arrow fields can be shared: a small schema can be a huge tree.
+/// Checks the limits while it converts. Arrow fields can be shared, so a schema that is small in
+/// memory can expand to a huge tree.
 #[derive(Default)]
 struct Inference {
     fields: usize,
@@ -143,7 +150,8 @@ impl Inference {
             (DataType::FixedBinary(16), _) if field.extension_type_name() == Some(UUID) => {
                 DataType::Uuid
             }
-            // Other programs keep a field's metadata when they change its type.
+            // Ignore metadata that does not fit the type: other programs keep a field's metadata
+            // when they change its type.
             (inferred, _) => inferred,
         };
         Ok(FieldType::new(data_type, field.is_nullable() || arrow_type.is_null()))
@@ -206,8 +214,8 @@ impl Inference {
     }
 }
 
-/// Refuses a field, or the values that it encodes, of an extension type that we do not know.
-/// What such a type stores need not mean what it seems to: a period is a bare integer.
+/// Refuses a field if it, or the values that it encodes, has an extension type that we do not know.
+/// The storage of such a type can mislead: a period, for example, is stored as a bare integer.
 pub(super) fn check_extension(field: &ArrowField) -> Result<()> {
     let layers = std::iter::successors(Some(field), |field| {
         let mut arrow_type = field.data_type();
@@ -242,7 +250,8 @@ fn spelled_type(field: &ArrowField) -> Option<DataType> {
     if spelling.len() > LONGEST_SPELLING { None } else { spelling.parse().ok() }
 }
 
-/// Arrow's scale may be negative, or larger than the precision.
+/// Returns the decimal type for an Arrow decimal, whose scale may be negative or larger than its
+/// precision.
 fn decimal(precision: u8, scale: i8) -> DataType {
     let places = scale.max(0).unsigned_abs();
     let digits = precision.saturating_add(scale.min(0).unsigned_abs()).max(places);
@@ -252,7 +261,7 @@ fn decimal(precision: u8, scale: i8) -> DataType {
     }
 }
 
-/// Arrow's format takes an empty zone for none.
+/// Whether a timestamp has a zone. In Arrow's format, an empty zone means that there is none.
 pub(super) fn is_zoned(zone: &Option<Arc<str>>) -> bool {
     zone.as_deref().is_some_and(|zone| !zone.is_empty())
 }

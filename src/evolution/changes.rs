@@ -10,20 +10,21 @@ use crate::build::{Sink, ToField};
 use crate::error::{Error, Result};
 use crate::layout::{DefaultRecord, Layout, Node, Shape};
 
-/// The renames and defaults of every struct in a schema, by the id of that struct's layout. Those
-/// that a derived type's attributes give lie in its nodes.
+/// The renames and defaults of every struct in a schema, keyed by the id of the struct's layout.
+/// The aliases and defaults from a derived type's attributes are kept in its nodes instead.
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
     renames: BTreeMap<u64, Renames>,
-    /// Also by the field's index.
+    /// Keyed by the layout's id and the field's index.
     defaults: BTreeMap<(u64, u32), DefaultRecord>,
-    /// Paths that no field has unless a later rename starts from them.
+    /// Targets of renames that are not fields of the current schema. Each is an error unless a
+    /// later rename starts from it.
     unsettled: Vec<(u64, String, String)>,
     /// Earlier names that may be paths into another struct, each with the path that it was renamed to.
     strays: Vec<(String, String)>,
 }
 
-/// Those of one struct.
+/// The renames of one struct.
 #[derive(Clone, Default)]
 struct Renames {
     /// The old name and the new, in the order in which they were made.
@@ -43,7 +44,8 @@ impl Renames {
     }
 }
 
-/// For a wanted field: the position of its stored name, or else why that is in doubt.
+/// The result of looking for a field: its position among the stored names, `None` if it is not
+/// stored, or a message if the match is ambiguous.
 pub(crate) type Found = core::result::Result<Option<usize>, String>;
 
 impl Changes {
@@ -96,7 +98,7 @@ impl Changes {
         Ok(())
     }
 
-    /// Refuses a rename that leads to no field of today's.
+    /// Refuses a rename whose final name is not a field of the current schema.
     pub(super) fn check(&self) -> Result<()> {
         let Some((.., path)) = self.unsettled.first() else { return Ok(()) };
         let why = "a rename leads to this name, which today's schema lacks; `rename` takes the \
@@ -117,7 +119,7 @@ impl Changes {
     /// The default of the field at `index` among those that `level` stores, if it has one.
     ///
     /// # Errors
-    /// That of a derived type cannot be written.
+    /// Fails if the default that a derived type declares cannot be written.
     pub fn default_of(&self, level: &Layout, index: u32) -> Result<Option<DefaultRecord>> {
         let node = &level.nodes()[index as usize];
         match (self.defaults.get(&(level.id(), index)), node.default) {
@@ -126,7 +128,8 @@ impl Changes {
         }
     }
 
-    /// Finds each of `wanted`, which are fields of `level`, among names that are stored once each.
+    /// Looks for each of `wanted`, which are fields of `level`, among the distinct names in
+    /// `stored`.
     pub fn find<'a>(
         &'a self,
         level: &Layout,
@@ -139,7 +142,7 @@ impl Changes {
         for (old, new) in renames.into_iter().flat_map(|renames| &renames.in_order) {
             let Some(found) = names.get(old.as_str()).cloned() else { continue };
             let is_free = !names.contains_key(new.as_str());
-            // Today's schema has used the old name again, and these rows are from after that.
+            // The current schema reuses the old name, and these rows were written after that.
             let is_done = || {
                 level.schema().index_of(old).is_some()
                     && renames.is_some_and(|renames| !renames.new_names.contains_key(new))
@@ -174,7 +177,8 @@ fn either(first: &str, second: &str) -> String {
     format!("could be the stored {first:?} or {second:?}")
 }
 
-/// The struct that a path leads into, and the rest of the path. A name may itself hold a dot.
+/// Returns the struct that `path` leads into, and the rest of the path. A field's name may itself
+/// contain a dot.
 fn locate<'l, 'p>(level: &'l Layout, path: &'p str) -> (&'l Layout, &'p str) {
     let inside = |(end, _)| {
         let index = level.schema().index_of(&path[..end])?;

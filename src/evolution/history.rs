@@ -1,4 +1,4 @@
-//! Today's descriptor with its past, from which every reader is made.
+//! The current descriptor together with its renames and defaults, from which every reader is made.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -15,12 +15,16 @@ use crate::format::{Format, TupleFormat, contract};
 use crate::layout::{Desc, Layout, Pairs};
 use crate::schema::Schema;
 
-/// Says how rows of any earlier schema read as today's, in place and with today's handles and keys.
+/// Describes how to read rows of any earlier schema as the current schema.
 ///
-/// Fields are matched by name, in nested structs too. Stored fields that today's schema lacks are
-/// ignored. A field that is not stored reads as its [default](Self::default), or else as NULL. A
-/// required field may become nullable, and a number may take any type that holds all its values.
-/// `docs/versions.md` has the table.
+/// Its readers read the old bytes in place, and their views accept the handles and keys of the
+/// current descriptor.
+///
+/// Fields are matched by name, in nested structs too. A stored field that the current schema lacks
+/// is ignored. A field that is not stored reads as its [default](Self::default), or as NULL if it
+/// has no default and is nullable. A required field may become nullable, and a number may change to
+/// any type that holds all values of its old type. `docs/versions.md` has the full table of allowed
+/// changes.
 ///
 /// ```
 /// use tupleview::key::{KeyDesc, Order};
@@ -44,22 +48,30 @@ use crate::schema::Schema;
 #[must_use]
 pub struct Evolution<F = TupleFormat> {
     today: Desc<F>,
-    /// Or the first call that was wrong, which is reported when a reader is made.
+    /// The renames and defaults, or the error of the first invalid call, which is reported when a
+    /// reader is made.
     changes: Result<Changes>,
 }
 
 impl<F: Format> Evolution<F> {
-    /// An evolution to the fields that `today` shows. If that is the [descriptor](crate::Tuple::desc)
-    /// of a derived struct, it starts with the struct's `alias` and `default` attributes.
+    /// Starts an evolution to the current descriptor, `today`. If that is a projection, only the
+    /// projected fields are read.
+    ///
+    /// If `today` is the [descriptor](crate::Tuple::desc) of a derived struct, the evolution starts
+    /// with the renames and defaults from the struct's `alias` and `default` attributes.
     pub fn to(today: &Desc<F>) -> Self {
         Self { today: today.clone(), changes: Ok(Changes::default()) }
     }
 
-    /// Says that the field `new` was once called `old`. Rows that already have the new name read as they are.
+    /// Records that the field `new` used to be called `old`. Rows that already have the new name
+    /// are not affected.
     ///
-    /// For a nested field, `new` is its path, such as `"address.city"` or `"items[].price"`, and `old`
-    /// is the name that it had in that struct. List the renames in the order in which they were made:
-    /// a field may be renamed more than once. Two fields cannot swap their names.
+    /// For a nested field, `new` is its path, such as `"address.city"` or `"items[].price"`, and
+    /// `old` is the name that it had inside the same struct. A field may be renamed more than once,
+    /// so list the renames in the order in which they were made. Two fields cannot swap their
+    /// names.
+    ///
+    /// An invalid rename is reported when you make a reader.
     pub fn rename(mut self, old: impl AsRef<str>, new: impl AsRef<str>) -> Self {
         self.changes = self.changes.and_then(|mut changes| {
             changes.rename(&self.today, old.as_ref(), new.as_ref()).map(|()| changes)
@@ -67,9 +79,11 @@ impl<F: Format> Evolution<F> {
         self
     }
 
-    /// Gives a field the value that it has in rows which do not store it. A stored NULL stays NULL.
+    /// Sets the value that a field has in rows that do not store the field. A stored NULL stays
+    /// NULL.
     ///
-    /// `field` is a name or a path, and `value` is anything that a builder takes for that field.
+    /// `field` is a name or a path, and `value` is anything that a builder accepts for that field.
+    /// An invalid default is reported when you make a reader.
     pub fn default(mut self, field: impl AsRef<str>, value: impl ToField) -> Self {
         self.changes = self.changes.and_then(|mut changes| {
             changes.set_default(&self.today, field.as_ref(), &value).map(|()| changes)
@@ -77,25 +91,29 @@ impl<F: Format> Evolution<F> {
         self
     }
 
-    /// The descriptor that rows are read as.
+    /// Returns the current descriptor, which rows are read as.
     pub fn desc(&self) -> &Desc<F> {
         &self.today
     }
 
-    /// A reader of the rows of `stored`, which may be of any dialect or format. It takes O(n log n).
+    /// Makes a reader for rows that were written under `stored`, which may have any dialect or
+    /// format. It takes O(n log n) for n fields.
     ///
     /// # Errors
-    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), which lists every difference with the
-    /// call that would settle it; or a rename or a default names no field, or a default does not suit
-    /// its field.
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the stored schema cannot
+    /// be read as the current one. The error lists every difference, each with the call that would
+    /// resolve it. Also fails if a rename or a default names no field, if renames swap two names or
+    /// move a field to another struct, or if a default does not suit its field.
     pub fn reader<G: Format>(&self, stored: &Desc<G>) -> Result<SchemaReader<G>> {
         self.reader_on(Terms::Reader, stored)
     }
 
-    /// As [`reader`](Self::reader), for a catalog that gives each column an id which is never used again.
+    /// Makes a reader like [`reader`](Self::reader), but matches the top-level fields by id instead
+    /// of by name. Use it with a catalog that gives each column an id and never reuses one.
     ///
-    /// `stored_ids` has one for each field of `stored`, and `ids` one for each of today's. They take
-    /// the place of the top-level names, so a column that was dropped and added again is a new one.
+    /// `stored_ids` has an id for each field of `stored`, and `ids` has an id for each field of the
+    /// current descriptor. A column that was dropped and then added again under the same name has a
+    /// new id, and so counts as a new column.
     ///
     /// ```
     /// use tupleview::{Evolution, TupleBuilder, TupleDesc};
@@ -108,7 +126,9 @@ impl<F: Format> Evolution<F> {
     /// ```
     ///
     /// # Errors
-    /// Those of [`reader`](Self::reader), or a list does not have one id of its own for each field.
+    /// Fails if either list does not have exactly one distinct id for each field. Also fails, as
+    /// [`reader`](Self::reader) does, if the schemas do not match or if a rename or a default is
+    /// invalid.
     pub fn reader_by_ids<G: Format>(
         &self,
         stored: &Desc<G>,
@@ -137,7 +157,8 @@ impl<F: Format> Evolution<F> {
         self.read(&stored, &self.pairs(terms, &stored, &Pinned::new())?)
     }
 
-    /// Today's rows are read under today's own layout, so they pay nothing.
+    /// Whether `stored` is the current layout. Such rows need no matching, and so cost nothing
+    /// extra to read.
     fn is_today(&self, stored: &Layout) -> Result<bool> {
         self.changes().map(|_| stored.stores_like(&self.today))
     }
@@ -146,7 +167,7 @@ impl<F: Format> Evolution<F> {
         stored.read_as(&self.today, pairs).map(Desc::from_layout).map(SchemaReader)
     }
 
-    /// Where each of today's fields gets its value.
+    /// Works out where each field of the current schema gets its value.
     pub(crate) fn pairs(&self, terms: Terms, stored: &Layout, pinned: &Pinned) -> Result<Pairs> {
         pair(stored, &self.today, (self.changes()?, terms), pinned)
     }
@@ -156,7 +177,8 @@ impl<F: Format> Evolution<F> {
         changes.check().map(|()| changes)
     }
 
-    /// For a caller that writes today's rows, and so needs all their fields.
+    /// Refuses an evolution to a projection, for a caller that writes rows and so needs every
+    /// field.
     #[cfg(feature = "std")]
     pub(crate) fn of_whole_rows(&self) -> Result<&Self> {
         if self.today.is_projection() {
@@ -169,12 +191,13 @@ impl<F: Format> Evolution<F> {
 }
 
 impl Evolution {
-    /// A reader of stamped tuples: today's, and those of these descriptors, which may repeat.
-    /// [`SchemaVersions`] has an example.
+    /// Makes a reader for stamped tuples of the current descriptor and of each descriptor in
+    /// `others`. A descriptor may be listed more than once. [`SchemaVersions`] has an example.
     ///
     /// # Errors
-    /// Those of [`reader`](Self::reader), with the version's fingerprint, or two descriptors that
-    /// differ have the same one.
+    /// Fails if a version cannot be read as the current schema, in which case the error names that
+    /// version's fingerprint. Also fails if a rename or a default is invalid, or if two different
+    /// descriptors have the same fingerprint.
     pub fn versions<'d>(
         &self,
         others: impl IntoIterator<Item = &'d Desc<TupleFormat>>,
@@ -192,12 +215,14 @@ impl Evolution {
 }
 
 impl<F: Format> SchemaReader<F> {
-    /// The reader of an [`Evolution`] to `schema` that has no renames and no defaults.
+    /// Makes a reader that reads rows written under `stored` as `schema`. It follows the rules of
+    /// an [`Evolution`] that has no renames and no defaults.
     ///
     /// # Errors
-    /// Those of [`Evolution::reader`].
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the stored schema cannot
+    /// be read as `schema`. The error lists every difference.
     pub fn new(stored: &Desc<F>, schema: &Schema) -> Result<Self> {
-        // The contract's tuples carry every type.
+        // The contract dialect supports every type, so it can describe any `schema`.
         let today = Desc::<TupleFormat>::from_layout(Layout::new(schema, contract::RULES, false)?);
         Evolution::to(&today).reader(stored)
     }

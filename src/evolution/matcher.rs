@@ -1,4 +1,4 @@
-//! Pairs the fields of a stored layout with those of today's, at every level.
+//! Pairs the fields of a stored layout with the fields of the current layout, at every level.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -11,17 +11,18 @@ use super::terms::Terms;
 use crate::error::{ErrorKind, Result, join_path};
 use crate::layout::{Layout, Match, Node, Pairs, Shape, Source};
 
-/// So many missing fields of a struct get a guess at their earlier name. Each guess takes linear time.
+/// The error suggests an earlier name for at most this many missing fields of a struct, because
+/// each guess takes linear time.
 const GUESSES: usize = 16;
 
-/// Top-level fields of today's whose source, or lack of one, the caller knows better than their
-/// names tell. Both go by their position.
+/// Matches that the caller has decided, and that override matching by name. It maps the position of
+/// a current top-level field to the position of its stored field, or to `None` if it has none.
 pub(crate) type Pinned = BTreeMap<usize, Option<usize>>;
 
 /// Matches the fields that `stored` shows with those that `today` shows.
 ///
 /// # Errors
-/// One that lists every difference that the terms do not take.
+/// Fails with one error that lists every difference that `terms` does not allow.
 pub(super) fn pair(
     stored: &Layout,
     today: &Layout,
@@ -59,7 +60,8 @@ impl Matcher<'_> {
     }
 
     fn by_name(&self, from: &Layout, to: &Layout) -> Vec<Found> {
-        // A struct that is stored as it is today has been through all its renames.
+        // If the stored struct already has the current schema, all of its renames have been
+        // applied.
         if from.shows_like(to) {
             return (0..to.shown().len()).map(|at| Ok(Some(at))).collect();
         }
@@ -104,7 +106,8 @@ impl Matcher<'_> {
         Ok(pairs)
     }
 
-    /// The name of the first spare field that could have become `wanted`, which is then spare no more.
+    /// Returns the name of the first unused stored field that could have been renamed to `wanted`,
+    /// and marks that field as used.
     fn take_alike<'n>(
         &self,
         mut spares: impl Iterator<Item = (&'n Node, &'n mut bool)>,

@@ -1,4 +1,5 @@
-//! How rows of any earlier schema read as today's. [`matcher`] pairs the fields for every reader.
+//! Reads rows of any earlier schema as the current schema. [`matcher`] pairs the fields for every
+//! kind of reader.
 
 mod changes;
 mod history;

@@ -9,13 +9,15 @@ use crate::layout::descriptor::open_stamp;
 use crate::layout::{Desc, Layout};
 use crate::view::View;
 
-/// Reads tuples or rows that were written under one descriptor as another schema, in place.
+/// Reads tuples or rows that were written under one descriptor as if they had another schema,
+/// without copying them.
 ///
-/// An [`Evolution`](crate::Evolution) makes it, and says how fields are matched. Its views take the
-/// handles and keys of any descriptor of that schema. For a derived struct, use a
-/// [`TupleReader`](crate::typed::TupleReader).
+/// An [`Evolution`](crate::Evolution) makes the reader, and its page says how fields are matched.
+/// The reader's views accept the handles and keys of any descriptor that has the target schema. For
+/// a derived struct, use a [`TupleReader`](crate::typed::TupleReader) instead.
 ///
-/// It derefs to the [`Layout`] of its views, whose own handles are the fastest. A clone is O(1).
+/// The reader dereferences to the [`Layout`] of its views. Handles that you make from that layout
+/// are the fastest way to read them. Cloning a reader takes O(1).
 ///
 /// ```
 /// use tupleview::{SchemaReader, TupleBuilder, TupleDesc, TupleView};
@@ -33,18 +35,21 @@ use crate::view::View;
 /// assert_eq!(TupleView::new(&new, builder.convert(view)?)?, view);
 /// # Ok::<(), tupleview::Error>(())
 /// ```
-// The descriptor stays inside, as what takes one counts on every shown field being stored.
+// The descriptor is not exposed, because code that takes a descriptor assumes that every field it
+// shows is also stored.
 #[derive(Clone)]
 pub struct SchemaReader<F>(pub(crate) Desc<F>);
 
 impl<F: Format> SchemaReader<F> {
-    /// Validates bytes of the stored descriptor, as [`View::new`] does.
+    /// Validates bytes that were written under the stored descriptor, as [`View::new`] does, and
+    /// returns a view with the target schema.
     ///
-    /// The view's [`as_bytes`](View::as_bytes) are still in the writer's layout.
-    /// [`Builder::convert`](crate::Builder::convert) gives those of the new schema.
+    /// The view's [`as_bytes`](View::as_bytes) still returns bytes in the writer's layout. To get
+    /// bytes in the layout of the target schema, use [`Builder::convert`](crate::Builder::convert).
     ///
     /// # Errors
-    /// The first fault, with its field and byte offset.
+    /// Fails if the bytes are not valid. The error gives the field and byte offset of the first
+    /// fault.
     #[inline(always)]
     pub fn view<'a>(&'a self, bytes: &'a [u8]) -> Result<View<'a, F>> {
         View::new(&self.0, bytes)
@@ -52,10 +57,13 @@ impl<F: Format> SchemaReader<F> {
 }
 
 impl SchemaReader<TupleFormat> {
-    /// As [`view`](Self::view), for a tuple that is stamped with the stored descriptor's fingerprint.
+    /// Checks that `message` starts with the fingerprint of the stored descriptor, then validates
+    /// the tuple that follows and returns its [view](Self::view).
     ///
     /// # Errors
-    /// Those of [`TupleDesc::view_stamped`](crate::TupleDesc::view_stamped).
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the stamp is another
+    /// fingerprint. Also fails if `message` is too short to hold a stamp, or if the tuple is not
+    /// valid. The offset of a fault in the tuple counts from the end of the stamp.
     #[inline(always)]
     pub fn view_stamped<'a>(&'a self, message: &'a [u8]) -> Result<View<'a, TupleFormat>> {
         self.view(open_stamp(self.stored_fingerprint(), message)?)

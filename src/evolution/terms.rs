@@ -1,4 +1,4 @@
-//! Which differences between two schemas each user of the matcher takes, and what it says of the others.
+//! The schema differences that each user of the matcher accepts, and its messages for the rest.
 
 use alloc::format;
 use alloc::string::String;
@@ -6,25 +6,27 @@ use alloc::string::String;
 use crate::format::Widening;
 use crate::schema::DataType;
 
-/// Each refusal completes a sentence that starts with a field.
+/// The purpose for which two schemas are matched. Each message that the methods return completes a
+/// sentence that starts with a field's path.
 #[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "three of them are for files"))]
 pub(crate) enum Terms {
     /// A reader, which shows the stored bytes in place.
     Reader,
-    /// The same for a derived type, whose attributes stand for the calls of an `Evolution`.
+    /// A reader for a derived type, whose attributes replace the calls on an `Evolution`.
     Derived,
-    /// The parts of a table. It is a reader's, but for the widening that a value can fail.
+    /// Reading the files of a table. The rules are a reader's, except that a widening is refused if
+    /// some value could overflow it.
     Folder,
-    /// Rewriting a part, once the table has seen that its values suit the columns.
+    /// Rewriting one file of a table, after the table has checked that its values suit the columns.
     Rewrite,
-    /// A migration, which writes each value anew. One that does not fit fails its row.
+    /// A migration, which writes each value again. A value that does not fit makes its row fail.
     Migration,
 }
 
 impl Terms {
-    /// Whether a scalar can go to one of another type. Fory and Spark, whose rows are `by_bits`,
-    /// have one type for both timestamps.
+    /// Whether a scalar of type `from` can become one of type `to`. `by_bits` is set for Fory's and
+    /// Spark's rows, which have a single type for timestamps with and without a zone.
     pub(crate) fn converts(self, from: &DataType, to: &DataType, by_bits: bool) -> bool {
         use DataType::*;
         match (self, from, to) {
@@ -48,13 +50,15 @@ impl Terms {
         }
     }
 
-    /// Whether lists of one fixed length can be read as those of another, where 0 is any length. A list
-    /// of the wrong length is then an error when it is read, which a part of a table must never give.
+    /// Whether lists of fixed length `from` can be read as lists of length `to`, where 0 means any
+    /// length. Reading a list of the wrong length then fails, and a table cannot allow that for one
+    /// of its own files.
     pub(super) fn takes_length(self, from: u32, to: u32) -> bool {
         from == to || to == 0 || (from == 0 && self != Self::Folder) || self == Self::Rewrite
     }
 
-    /// For a required field that is not stored. `spare` is a stored one of its type that nothing reads.
+    /// Returns the message for a required field that is not stored. `spare` names an unused stored
+    /// field of a suitable type, which may be the same field before a rename.
     pub(super) fn missing(self, path: &str, spare: Option<&str>) -> String {
         let (default, rename) = match self {
             Self::Folder | Self::Rewrite => return "is required, but is not stored".into(),
@@ -72,8 +76,9 @@ impl Terms {
         format!("is required, but is not stored: {default}{rename}")
     }
 
-    /// For a required field whose source is nullable, unless that is taken. Fory's languages
-    /// disagree on what is nullable, so in rows that are `by_bits` it is a NULL that is refused.
+    /// Returns the message for a required field that is stored as nullable, or `None` if that is
+    /// allowed. Fory's languages disagree on what is nullable, so if `by_bits` is set the schema is
+    /// accepted, and only a row that holds a NULL there is refused.
     pub(super) fn nullable(self, by_bits: bool) -> Option<String> {
         let advice = match self {
             _ if by_bits => return None,

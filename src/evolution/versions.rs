@@ -15,13 +15,15 @@ use crate::layout::Desc;
 use crate::layout::descriptor::split_stamp;
 use crate::view::{Owned, View};
 
-/// Up to so many versions, comparing each stamp is faster than a binary search.
+/// With up to this many versions, a linear search of the stamps is faster than a binary search.
 const FEW: usize = 8;
 
-/// Reads stamped tuples of several versions as today's, from [`Evolution::versions`](crate::Evolution::versions).
-/// For a derived struct, use [`typed::Versions`](crate::typed::Versions).
+/// Reads stamped tuples of several schema versions as the current schema.
 ///
-/// It is `Send` and `Sync`, and a clone is O(1).
+/// [`Evolution::versions`](crate::Evolution::versions) creates it. For a derived struct, use
+/// [`typed::Versions`](crate::typed::Versions) instead.
+///
+/// It is `Send` and `Sync`, and cloning it takes O(1).
 ///
 /// ```
 /// use tupleview::{Evolution, TupleBuilder, TupleDesc};
@@ -64,11 +66,14 @@ impl SchemaVersions {
         Ok(Self { readers: readers.collect::<Result<Vec<_>>>()?.into(), own_stamp })
     }
 
-    /// Finds the version by the stamp, in O(log n), and validates the tuple under it.
+    /// Looks up the version that the stamp names, in O(log n) for n versions, then validates the
+    /// tuple under that version and returns a view with the current schema.
     ///
     /// # Errors
-    /// [`SchemaMismatch`](ErrorKind::SchemaMismatch), with the stamp and today's fingerprint, or the
-    /// tuple's first fault, whose offset counts from the tuple.
+    /// Fails with [`SchemaMismatch`](ErrorKind::SchemaMismatch) if the stamp belongs to no known
+    /// version. That error gives the stamp and the current fingerprint. Also fails if `message` is
+    /// too short to hold a stamp, or if the tuple is not valid. The offset of a fault in the tuple
+    /// counts from the end of the stamp.
     #[inline(always)]
     pub fn view_stamped<'a>(&'a self, message: &'a [u8]) -> Result<View<'a, TupleFormat>> {
         let (stamp, tuple) = split_stamp(message)?;
@@ -90,7 +95,8 @@ impl SchemaVersions {
         }
     }
 
-    /// The one version that can have this stamp, if any can.
+    /// Finds, by binary search, the only version that could have this stamp. The slice is empty if
+    /// every fingerprint is smaller.
     #[inline(never)]
     fn candidate(&self, stamp: u64) -> &[(u64, SchemaReader<TupleFormat>)] {
         let at = self.readers.partition_point(|&(known, _)| known < stamp);

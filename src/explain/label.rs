@@ -1,21 +1,23 @@
-//! A range of bytes, what it is, and whose.
+//! The label of a range of bytes: what the bytes are, and which value they belong to.
 
 use core::fmt::{self, Write};
 use core::ops::Range;
 
 use crate::{DataType, Error, Value};
 
-/// One range of a tuple or row, from [`Desc::explain`](crate::Desc::explain).
+/// Describes one range of bytes in a tuple or row. [`Desc::explain`](crate::Desc::explain) produces
+/// the labels.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Label<'a> {
-    /// In bad bytes it can overlap another, or reach past the end.
+    /// The position of the bytes. If the row is not valid, the range can overlap the range of
+    /// another label, or reach past the end of the row.
     pub range: Range<usize>,
     /// What the bytes are.
     pub part: Part<'a>,
-    /// The value that they belong to.
+    /// The path of the value that the bytes belong to.
     pub path: Path<'a>,
-    /// The row's first fault and its offset, if that lies here.
+    /// The byte offset and the error of the row's first fault, if that fault lies in this range.
     pub fault: Option<(usize, &'a Error)>,
 }
 
@@ -23,23 +25,30 @@ pub struct Label<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Part<'a> {
-    /// The schema hash that starts a framed row, unless it is cut short.
+    /// The schema hash at the start of a framed row, or `None` if the message is too short to hold
+    /// one.
     Hash(Option<i64>),
-    /// A null bitmap, with the first 64 fields or items that it says are NULL.
+    /// A null bitmap. The slice lists the fields or items that it marks as NULL, up to the first
+    /// 64.
     Bitmap(&'a [Step<'a>]),
-    /// The bytes in a list or struct, or in a map's keys.
+    /// A size prefix, which gives the number of bytes in a list, in a struct or in the keys of a
+    /// map.
     Size(u64),
-    /// The items in a list, or in one half of a map.
+    /// A count, which gives the number of items in a list, or the number of keys or values in a
+    /// map.
     Count(usize),
-    /// Where a value claims to lie, from the start of its record or list.
+    /// A slot, which points to a variable-length value. The range is where the slot says that the
+    /// value lies, counted from the start of the enclosing record or list.
     Slot(Range<u64>),
-    /// The slot of a NULL, which means nothing.
+    /// The slot of a NULL value. Its content has no meaning.
     NullSlot,
-    /// A slot that the bytes end in or before.
+    /// A slot that is incomplete or absent, because the bytes end too early.
     MissingSlot,
-    /// A scalar, text or binary with any length prefix, or the place of a fixed-length NULL.
+    /// A scalar, text or binary value, including any length prefix, or the bytes that are reserved
+    /// for a fixed-length value that is NULL.
     Value(Value<'a>),
-    /// Bytes that are no value of their type, or that other values have claimed.
+    /// Bytes that are not a valid value of the given type, or that other values have already
+    /// claimed.
     Invalid(&'a DataType),
     /// Bytes that align what follows.
     Padding,
@@ -47,28 +56,29 @@ pub enum Part<'a> {
     Unused,
 }
 
-/// The way from a row to a value. It displays as an [error's field](Error::field) does.
+/// The path from a row to a value in it. It displays in the same form as the [field of an
+/// error](Error::field).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Path<'a>(pub(super) &'a [Step<'a>]);
 
 /// One level of a [`Path`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step<'a> {
-    /// A field by name, or the `key` or `value` of a map's entry.
+    /// A field with this name, or the `key` or `value` of a map entry.
     Field(&'a str),
-    /// A list's item or a map's entry, from 0.
+    /// The list item or map entry with this index, counting from 0.
     Item(usize),
 }
 
 impl<'a> Path<'a> {
     pub(super) const ROOT: Self = Self(&[]);
 
-    /// The outermost first. The row itself has none.
+    /// Returns the steps of the path, outermost first. The path of the row itself has no steps.
     pub fn steps(self) -> &'a [Step<'a>] {
         self.0
     }
 
-    /// Whether it displays as `text`, in time bounded by that.
+    /// Whether the path displays as `text`. The time is bounded by the length of `text`.
     pub(super) fn is(self, text: &str) -> bool {
         struct Rest<'a>(&'a str);
         impl Write for Rest<'_> {

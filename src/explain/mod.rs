@@ -1,7 +1,8 @@
-//! What each byte of a tuple or row is for, at every level, for tools that show them.
+//! Labels every byte of a tuple or row with its purpose, nested values included, for tools that
+//! display rows.
 //!
-//! It takes any bytes, as it is most needed for bad ones. Each value is read on its own, so one
-//! fault does not hide the others.
+//! [`Desc::explain`] accepts any bytes, because an explanation is most useful for invalid ones. It
+//! reads each value separately, so one fault does not hide the others.
 //!
 //! ```
 //! use tupleview::explain::Part;
@@ -32,11 +33,15 @@ use crate::fory::frame::{HASH_BYTES, open_frame};
 use crate::{Desc, Format, View};
 
 impl<F: Format> Desc<F> {
-    /// Shows `visit` every range of `bytes`, in order of offset, in O(n log n). All stored fields are
-    /// labelled, even if this is a projection. The [module's page](crate::explain) has an example.
+    /// Calls `visit` with a [`Label`] for every range of `bytes`, in order of offset. It takes O(n
+    /// log n) time.
+    ///
+    /// All stored fields are labelled, even if this descriptor is a projection. The [module's
+    /// page](crate::explain) has an example.
     ///
     /// # Errors
-    /// After the last label, the first fault that [`View::new`] or [`View::verify`] finds.
+    /// Fails if the bytes are not valid, with the first fault that [`View::new`] or
+    /// [`View::verify`] finds. `visit` has still received every label.
     pub fn explain(&self, bytes: &[u8], mut visit: impl FnMut(Label<'_>)) -> Result<()> {
         let verdict = View::new(self, bytes).and_then(|view| view.verify());
         let fault = verdict.as_ref().err();
@@ -69,11 +74,15 @@ impl<F: Format> Desc<F> {
 }
 
 impl Framer {
-    /// As [`Desc::explain`], after a label for the [hash](Part::Hash). Ranges count from the start of
-    /// `message`. The offsets in slots and in errors count from the row, where the hash ends.
+    /// Labels a framed message: `visit` first receives a label for the [hash](Part::Hash), and then
+    /// the labels that [`Desc::explain`] gives for the row.
+    ///
+    /// The ranges of the labels count from the start of `message`. The offsets in slots and in
+    /// errors count from the start of the row, which follows the hash.
     ///
     /// # Errors
-    /// After the last label, the first fault that [`view`](Self::view) or [`View::verify`] finds.
+    /// Fails if the hash is wrong or the row is not valid, with the first fault that
+    /// [`view`](Self::view) or [`View::verify`] finds. `visit` has still received every label.
     pub fn explain(&self, message: &[u8], mut visit: impl FnMut(Label<'_>)) -> Result<()> {
         let framed = open_frame(self.hash(), message).map(drop);
         let found = message.first_chunk().copied().map(i64::from_le_bytes);

@@ -26,19 +26,20 @@ struct Member<'a> {
     cell: Cell<'a>,
     data_type: &'a DataType,
     step: Step<'a>,
-    /// Which half of a map's entry it is.
+    /// `"key"` or `"value"`, if the member is part of a map entry.
     half: Option<&'a str>,
 }
 
 /// A record or a list, and how far it has been labelled.
 struct Container {
     rules: &'static Rules,
-    /// Where it starts in the row. All else counts from there.
+    /// Where the container starts in the row. The other offsets count from there.
     base: usize,
     len: usize,
     variable_area: usize,
     labelled: usize,
-    /// Slots that share bytes must not multiply the work, so values are read only while they fit.
+    /// The bytes that no value has claimed yet. A value is read only if it fits in them, so that
+    /// slots which share bytes cannot multiply the work.
     unclaimed: usize,
 }
 
@@ -55,7 +56,7 @@ impl<'a> Walk<'a, '_> {
         (self.visit)(Label { range, part, path: Path(&self.path), fault: None });
     }
 
-    /// Labels what lies before `range` and has no label yet, and takes `range` as labelled.
+    /// Labels any gap before `range` as padding or unused, and marks `range` as labelled.
     fn reach(&mut self, container: &mut Container, range: &Range<usize>) {
         let gap = container.labelled..range.start.min(container.len);
         container.labelled = container.labelled.max(range.end);
@@ -121,7 +122,8 @@ impl<'a> Walk<'a, '_> {
         self.members(container, array.len, member);
     }
 
-    /// `member` takes a number, in order of the fixed area, and where the member before it ends.
+    /// Labels the `count` members of a container. `member` returns one of them, given its index in
+    /// the order of the fixed area and the offset at which the previous member ends.
     fn members(
         &mut self,
         mut container: Container,
@@ -153,7 +155,8 @@ impl<'a> Walk<'a, '_> {
         self.reach(&mut container, &(end..end));
     }
 
-    /// Gives where the value starts, if it has bytes that start in the variable area.
+    /// Labels a slot. Returns the start of its value, if the value is not empty and starts in the
+    /// variable area.
     fn slot(&mut self, container: &mut Container, member: Member<'a>) -> Option<usize> {
         let (cell, range) = (member.cell, member.cell.at..member.cell.at + WORD);
         let (part, value) = match range.end <= container.len {
@@ -215,7 +218,8 @@ fn is_null(cell: Cell<'_>) -> bool {
     cell.null_byte < cell.container.len() && cell.is_null()
 }
 
-/// For a cell whose slot or prefix lies in its container.
+/// Returns the range that a cell's slot or length prefix claims. The slot or prefix must lie inside
+/// the container.
 fn claimed(cell: Cell<'_>) -> Range<usize> {
     cell.span().offset as usize..usize::try_from(cell.span().end()).unwrap_or(usize::MAX)
 }

@@ -1,4 +1,5 @@
-//! One level of JSON at a time, as text, so that no number is rounded and no tree is built.
+//! Parses JSON one level at a time and leaves the members as text, so that no number is rounded and
+//! no tree is built.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -9,10 +10,11 @@ use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
 
-/// Gives `visit` each key and value of a JSON object, or each item of an array with no key.
+/// Calls `visit` with each key and value of a JSON object, or with each item of a JSON array. For
+/// an array, the key is `None`.
 ///
-/// Values come as their own JSON text, with no space around it. It takes linear time, and
-/// allocates only for keys with escapes and for the depth of nesting.
+/// Each value is passed as its JSON text, without the surrounding whitespace. The function takes
+/// linear time. It allocates only for keys that contain escapes, and to track the depth of nesting.
 ///
 /// ```
 /// let mut members = Vec::new();
@@ -25,7 +27,8 @@ use crate::error::{Error, Result};
 /// ```
 ///
 /// # Errors
-/// The first of `visit`, or `json` is not one well-formed object or array.
+/// Stops at the first error that `visit` returns, and returns that error. Also fails if `json` is
+/// not exactly one well-formed object or array.
 pub fn for_each_member<'a, E: From<Error>>(
     json: &'a str,
     mut visit: impl FnMut(Option<&str>, &'a str) -> Result<(), E>,
@@ -41,12 +44,13 @@ pub fn for_each_member<'a, E: From<Error>>(
     failure.map_or_else(|| parsed.map_err(|cause| malformed(&cause).into()), Err)
 }
 
-/// The text of one well-formed value, without the space around it.
+/// Checks that `json` is one well-formed value, and returns it without the surrounding whitespace.
 pub(super) fn checked(json: &str) -> Result<&str> {
     serde_json::from_str(json).map(RawValue::get).map_err(|cause| malformed(&cause))
 }
 
-/// The content of a string that is well formed but for its escapes.
+/// Returns the content of a JSON string. The string must be well formed, except that its escapes
+/// may hold half of a surrogate pair.
 pub(super) fn unquote(json: &str) -> Result<Cow<'_, str>> {
     if !json.contains('\\') {
         return Ok(json[1..json.len() - 1].into());

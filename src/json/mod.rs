@@ -1,4 +1,4 @@
-//! Rows to and from JSON, without loss.
+//! Converts rows to and from JSON, without loss.
 //!
 //! ```
 //! use tupleview::{TupleBuilder, TupleDesc, TupleView, json};
@@ -15,24 +15,28 @@
 //! | Type | Written as | Also read from |
 //! |---|---|---|
 //! | `bool` | `true`, `false` | |
-//! | integers up to 64 bits | a number | a string; `1.0` or `1e3` if it is whole |
+//! | integers up to 64 bits | a number | a string; a form such as `1.0` or `1e3`, if its value is whole |
 //! | `i128`, `u128` | a string | a number |
-//! | `f32`, `f64` | a number, or `"NaN"`, `"inf"`, `"-inf"`; an `f32` as its exact `f64` | a string |
-//! | `decimal(p,s)` | a string with `s` places | a number |
-//! | `date`, `time` | `"2024-02-29"`, `"12:34:56.000000"` | fewer digits of a second |
-//! | `timestamp` | `"2024-02-29T12:34:56.000000"` | a space for the `T`; a date, as its midnight |
-//! | `timestamptz` | the same in UTC, with a `Z` | any offset |
-//! | `duration`; `duration_ns` | a number of microseconds; of nanoseconds | a string |
+//! | `f32`, `f64` | a number, or `"NaN"`, `"inf"`, `"-inf"`. An `f32` is written as the `f64` of exactly the same value. | a string |
+//! | `decimal(p,s)` | a string with `s` decimal places | a number |
+//! | `date`, `time` | `"2024-02-29"`, `"12:34:56.000000"` | a time with fewer fractional digits |
+//! | `timestamp` | `"2024-02-29T12:34:56.000000"` | a space in place of the `T`; a date alone, which means its midnight |
+//! | `timestamptz` | the same form in UTC, followed by `Z` | any UTC offset |
+//! | `timestamp_ns`, `timestamptz_ns` | the same two forms, with nine fractional digits | |
+//! | `duration` | a number of microseconds | a string |
+//! | `duration_ns` | a number of nanoseconds | a string |
 //! | `text` | a string | |
 //! | `binary`, `binary(n)` | a string of lower-case hex | upper case |
 //! | `uuid` | `"67e55044-10b1-426f-9247-bb680e5fe0c8"` | upper case; no hyphens |
 //! | `list` | an array, which has `n` items for `list<T,n>` | |
 //! | `map` | an array of `[key, value]` pairs, in stored order | an object |
-//! | `struct`, a row | an object | keys in any order; a nullable field may be missing |
+//! | `struct`, a row | an object | an object with its keys in any order, which may omit nullable fields |
 //! | NULL | `null` | |
 //!
-//! Numbers are read from their digits. A float takes the nearest value, short of becoming zero or
-//! infinite; any other value that its field cannot hold exactly is an error. Every NaN is one NaN.
+//! Numbers are parsed directly from their digits. A float field takes the nearest value that it can
+//! hold, but a number that would round to zero or to infinity is an error. For any other field, a
+//! value that the field cannot hold exactly is an error. Every NaN is written as `"NaN"`, whatever
+//! its sign and payload.
 
 mod members;
 mod read;

@@ -1,4 +1,4 @@
-//! JSON into builders.
+//! Reads JSON into builders.
 
 use std::cell::Cell;
 
@@ -13,14 +13,17 @@ use crate::{Builder, DataType, Format, Schema, Sink, ToField};
 /// Builds a row from a JSON object, with the default [`ReadOptions`].
 ///
 /// # Errors
-/// Those of [`ReadOptions::read_row`].
+/// Fails if `json` is not exactly one object, if a key is unknown or repeated, if a required field
+/// is missing, or if a value does not suit its field. The error gives the path of the field.
 pub fn read_row<'b, F: Format>(json: &str, builder: &'b mut Builder<F>) -> Result<&'b [u8]> {
     ReadOptions::new().read_row(json, builder)
 }
 
-/// How to read JSON. By default every key must be a field and every value must suit its type.
+/// Options for reading JSON. By default, every key must name a field, and every value must suit the
+/// type of its field.
 ///
-/// Reading takes time linear in the text for each level of the schema, and builds no tree.
+/// Reading makes a few linear passes over the text for each level of nesting in the schema, and
+/// does not build a tree.
 ///
 /// ```
 /// use tupleview::{RowBuilder, RowDesc, RowView, json};
@@ -56,28 +59,34 @@ impl Default for ReadOptions {
 }
 
 impl ReadOptions {
-    /// The strict defaults.
+    /// Returns the default options, which are strict.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Whether to pass over keys that are no field, at any level.
+    /// Sets whether keys that name no field are ignored, at any level. By default they are an
+    /// error.
     pub fn ignore_unknown(self, ignore_unknown: bool) -> Self {
         Self { ignore_unknown, ..self }
     }
 
-    /// Whether a `text` field takes a number, bool, array or object, as the JSON that spells it.
+    /// Sets whether a `text` field also accepts a number, bool, array or object, and stores its
+    /// JSON text. By default such a value is an error.
     pub fn any_as_text(self, any_as_text: bool) -> Self {
         Self { any_as_text, ..self }
     }
 
-    /// The content of JSON strings, and the spelling of numbers, that mean NULL at any level.
+    /// Sets additional spellings of NULL, which apply at any level. A JSON string is NULL if its
+    /// content equals one of `nulls`. Any other value, such as a number, is NULL if its JSON text
+    /// does.
     pub fn nulls(self, nulls: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { nulls: nulls.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Refuses a row or value whose texts, items and structs take more bytes than this, before
-    /// allocating them. Set it for untrusted JSON: two bytes, `{}`, can stand for a wide struct.
+    /// Sets the most bytes that the texts, list items and structs of one row or value may take. A
+    /// larger row or value is refused before the excess is allocated.
+    ///
+    /// Set this limit for untrusted JSON, because the two bytes `{}` can stand for a wide struct.
     pub fn max_bytes(self, max_bytes: usize) -> Self {
         Self { max_bytes, ..self }
     }
@@ -85,8 +94,9 @@ impl ReadOptions {
     /// Builds a row from a JSON object.
     ///
     /// # Errors
-    /// `json` is not one object, a key is unknown or repeated, a required field is missing, or a
-    /// value does not suit its field. The error has the field's path.
+    /// Fails if `json` is not exactly one object, if a key is unknown or repeated, if a required
+    /// field is missing, if a value does not suit its field, or if the row exceeds
+    /// [`max_bytes`](Self::max_bytes). The error gives the path of the field.
     pub fn read_row<'b, F: Format>(
         &self,
         json: &str,
@@ -101,19 +111,23 @@ impl ReadOptions {
         row.finish()
     }
 
-    /// One JSON value, for a builder's `set` or `push`, which reports what is wrong with it.
+    /// Wraps one JSON value so that you can pass it to a builder's `set` or `push`. That call
+    /// parses the JSON, and reports any error in it.
     pub fn value<'a>(&'a self, json: &'a str) -> impl ToField + use<'a> {
         Deferred(move |sink: Sink<'_>| Reader::new(self).value(checked(json)?, sink))
     }
 
-    /// A value as [`write_plain`](super::write_plain) spells it, such as a cell of CSV, for a builder's
-    /// `set` or `push`. It is never NULL. A bool may also be `t`, `f`, `1`, `0` or in upper case.
+    /// Wraps a value in the unquoted form that [`write_plain`](super::write_plain) writes, such as
+    /// a CSV cell, so that you can pass it to a builder's `set` or `push`.
+    ///
+    /// For a scalar, text or binary field, the value is never NULL. A bool may also be spelt `t`,
+    /// `f`, `1` or `0`, or in upper case. For a list, map or struct field, `text` is read as JSON.
     pub fn plain<'a>(&'a self, text: &'a str) -> impl ToField + use<'a> {
         Deferred(move |sink: Sink<'_>| Reader::new(self).plain(text, sink))
     }
 }
 
-/// A value that is made once the type of its place is known.
+/// A value that is produced only once the type of its field is known.
 struct Deferred<W>(W);
 
 impl<W: Fn(Sink<'_>) -> Result<()>> ToField for Deferred<W> {
@@ -219,7 +233,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Counts the members, and pays for an array of them for each of `items`.
+    /// Counts the members of `json`, and charges the byte limit for one array of that length for
+    /// each node in `items`.
     fn reserve(&self, json: &str, items: &[Node]) -> Result<usize> {
         let width =
             |item: &Node| item.scalar().and_then(DataType::size).map_or(WORD, |n| n as usize);

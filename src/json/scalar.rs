@@ -1,4 +1,4 @@
-//! Scalars from their bare text.
+//! Parses scalars from their unquoted text.
 
 use std::str::FromStr;
 
@@ -86,7 +86,7 @@ fn float<T: FromStr + Into<f64> + Copy>(text: &str, data_type: &DataType) -> Res
     Ok(nearest)
 }
 
-/// A number with any point and exponent, exactly.
+/// Parses a number exactly. It may have a decimal point and an exponent.
 fn exact(text: &str, data_type: &DataType) -> Result<Decimal> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));

@@ -1,4 +1,4 @@
-//! Views into JSON.
+//! Writes views as JSON.
 
 use std::io::{self, Write};
 
@@ -7,30 +7,35 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::{Format, Value, View};
 
-/// Writes a row as one JSON object with no spaces or line break, in linear time and no memory.
+/// Writes a row as one JSON object, with no spaces and no line break. It takes linear time and does
+/// not allocate.
 ///
-/// It makes many small writes, so buffer `out`. The [module's page](super) has the spellings.
+/// It makes many small writes, so `out` should be buffered. The [module's page](super) shows how
+/// each type is written.
 ///
 /// # Errors
-/// A nested value is not valid, in which case nothing was written, or `out` fails.
+/// Fails if a nested value is not valid, in which case nothing has been written. Also fails if
+/// writing to `out` fails.
 pub fn write_row<F: Format>(row: View<'_, F>, out: impl Write) -> Result<()> {
     write_value(Value::Struct(row.as_struct()), out)
 }
 
-/// What [`write_row`] writes, as a string.
+/// Returns a row as a string that holds one JSON object, as [`write_row`] writes it.
 ///
 /// # Errors
-/// A nested value is not valid.
+/// Fails if a nested value is not valid.
 pub fn to_string<F: Format>(row: View<'_, F>) -> Result<String> {
     let mut json = Vec::new();
     write_row(row, &mut json)?;
     String::from_utf8(json).map_err(|_| crate::ErrorKind::InvalidUtf8.into())
 }
 
-/// As [`write_row`], for any names and values, such as the `fields` of a MuduDB table's row.
+/// Writes pairs of names and values as one JSON object, in the same form as [`write_row`]. Use it,
+/// for example, for the `fields` of a row in a MuduDB table.
 ///
 /// # Errors
-/// Those of [`write_row`], or a value is an error.
+/// Fails if one of the values is an error or holds an invalid nested value, in which case nothing
+/// has been written. Also fails if writing to `out` fails.
 pub fn write_fields<'a>(
     fields: impl Iterator<Item = (&'a str, Result<Value<'a>>)> + Clone,
     mut out: impl Write,
@@ -39,17 +44,21 @@ pub fn write_fields<'a>(
     Writer(&mut out).record(fields)
 }
 
-/// Writes one value as [`write_row`] would.
+/// Writes one value as JSON, in the same form as [`write_row`].
 ///
 /// # Errors
-/// Those of [`write_row`].
+/// Fails if the value is a list, map or struct that is not valid, in which case nothing has been
+/// written. Also fails if writing to `out` fails.
 pub fn write_value(value: Value<'_>, mut out: impl Write) -> Result<()> {
     verify(value)?;
     Writer(&mut out).value(value)
 }
 
-/// As [`write_value`], but a scalar or text has no quotes or escapes and NULL is nothing, as in a
-/// cell of a table. [`ReadOptions::plain`](super::ReadOptions::plain) reads it.
+/// Writes one value as plain text, for a cell of a table.
+///
+/// A scalar or a text is written without quotes or escapes, and NULL is written as nothing. A list,
+/// map or struct is written as JSON, as by [`write_value`].
+/// [`ReadOptions::plain`](super::ReadOptions::plain) reads this form.
 ///
 /// ```
 /// let mut cell = Vec::new();
@@ -59,7 +68,8 @@ pub fn write_value(value: Value<'_>, mut out: impl Write) -> Result<()> {
 /// ```
 ///
 /// # Errors
-/// Those of [`write_row`].
+/// Fails if the value is a list, map or struct that is not valid, in which case nothing has been
+/// written. Also fails if writing to `out` fails.
 pub fn write_plain(value: Value<'_>, mut out: impl Write) -> Result<()> {
     match value {
         Value::List(_) | Value::Map(_) | Value::Struct(_) => write_value(value, out),

@@ -1,11 +1,12 @@
-//! Any `Deserialize` value from a view. Text and bytes can be borrowed.
+//! Reads any `Deserialize` value from a view. The value can borrow text and bytes from the view.
 //!
-//! Each field gives what [`ser`](crate::ser) takes for it. No number is rounded or cut.
+//! Each type of field deserializes as the kinds of value that [`ser`](crate::ser) accepts for it.
+//! No number is rounded or truncated.
 //!
-//! A NULL is a `None` to a type that takes one. To any other it is a field that was skipped, so
-//! `#[serde(default)]` applies. Flattened fields and tagged or untagged enums do not see NULLs,
-//! unless they cannot be read without them. Up to 1,024 readings of such a value are tried before
-//! its first error is given.
+//! A NULL reads as `None` if the target type accepts `None`. Otherwise the field counts as missing,
+//! so `#[serde(default)]` applies. Flattened fields and tagged or untagged enums do not see NULL
+//! fields, unless they cannot be read without them. Such a value can have several interpretations.
+//! If the likeliest one fails, up to 1,024 others are tried before the first error is returned.
 
 use alloc::string::ToString;
 use alloc::vec::Vec;
@@ -24,10 +25,12 @@ use crate::layout::{Node, Shape};
 use crate::schema::DataType;
 use crate::view::{ListView, StructView, Value, View};
 
-/// Reads the fields that `view` shows, by name. Those that `T` lacks are ignored.
+/// Deserializes a `T` from the fields of `view`, which are matched by name. Fields that `T` lacks
+/// are ignored.
 ///
-/// It takes time linear in the row. A struct is started over for each of its fields that was skipped,
-/// and for each other reading that is [tried](self).
+/// One pass takes time linear in the size of the row. A struct is read again from its start for
+/// each NULL field that turns out to count as missing, and for each other interpretation that is
+/// [tried](self).
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -43,14 +46,14 @@ use crate::view::{ListView, StructView, Value, View};
 /// ```
 ///
 /// # Errors
-/// A nested value is not valid, or `T` refuses a value. The error names the field.
+/// Fails if a nested value is not valid, or if `T` refuses a value. The error names the field.
 pub fn from_view<'a, T: Deserialize<'a>, F: Format>(view: View<'a, F>) -> Result<T> {
     let context = Context::default();
     let reader = Reader::new(&context, Value::Struct(view.as_struct()), &NO_FIELD);
     reader.settled().map_err(|failure| failure.error)
 }
 
-/// Stands for the node of the whole row, and of a field's name.
+/// A placeholder node for the whole row and for a field's name, neither of which has a node.
 static NO_FIELD: Node = Node::constant(Shape::Scalar(DataType::Text));
 
 #[derive(Default)]
@@ -71,7 +74,8 @@ struct Reader<'a, 'c> {
     context: &'c Context<'a>,
     value: Value<'a>,
     node: &'a Node,
-    /// Whether a NULL is given as `None`, which a variant without data does not take.
+    /// Whether a NULL is passed to the visitor as `None` and not as a unit. A variant without data
+    /// accepts only the unit.
     null_is_none: bool,
 }
 
@@ -97,7 +101,7 @@ impl<'a, 'c> Reader<'a, 'c> {
         self.member(view.read_at(index), view.layout().node(view.layout().shown()[index]))
     }
 
-    /// The field as it is to be shown, unless it is a NULL that is left out.
+    /// Returns the field as the visitor should see it, or `None` for a NULL that is to be left out.
     fn shown(self, holder: StructView<'a>, is_buffered: bool) -> Option<Self> {
         if !self.is_null() {
             return Some(self);
@@ -111,20 +115,22 @@ impl<'a, 'c> Reader<'a, 'c> {
         seed.deserialize(self).map_err(|failure| named(failure, self.node))
     }
 
-    /// A type, unlike a seed, can be read more than once. A buffer takes any reading, and it is
-    /// the holder of the buffer that finds out whether that was right.
+    /// Reads a `T`, and tries other readings if the first fails. That needs a type, because a seed
+    /// can be used only once. serde's buffer accepts any reading, so it is read once, and the value
+    /// that holds the buffer finds out whether the reading was right.
     fn settled<T: Deserialize<'a>>(self) -> Outcome<T> {
         let read = || self.seeded(PhantomData);
         if is_buffer::<T>() { read() } else { self.context.readings.settle(read) }
     }
 
-    /// serde's own visitors would round.
+    /// Converts the value to `float` exactly, or fails. serde's own visitors would round it.
     fn exactly<V: Visitor<'a>>(self, float: DataType, visitor: V) -> Outcome<V::Value> {
         let value = self.value.converted(&Node::constant(Shape::Scalar(float)))?;
         de::Deserializer::deserialize_any(Self { value, ..self }, visitor)
     }
 
-    /// `known` are the names that the visitor has, if it tells them.
+    /// Visits a struct as a map. `known` lists the field names that the visitor expects, if it has
+    /// declared them.
     fn visit_fields<V: Visitor<'a>>(
         self,
         view: StructView<'a>,
@@ -151,7 +157,8 @@ impl<'a, 'c> Reader<'a, 'c> {
         outcome
     }
 
-    /// NULLs at the end may be fields that were skipped, or that the tuple lacks.
+    /// Visits a struct as a sequence. Trailing NULLs may be fields that were skipped, or fields
+    /// that the Rust tuple lacks.
     fn visit_by_position<V: Visitor<'a>>(
         self,
         view: StructView<'a>,
@@ -164,7 +171,7 @@ impl<'a, 'c> Reader<'a, 'c> {
         visit_all(fields.into_iter().map(Ok), spare, visitor)
     }
 
-    /// A `uuid` is its text, but for a visitor that asks for bytes.
+    /// Turns a `uuid` into bytes, for a visitor that asks for bytes. Other visitors get its text.
     fn uuid_as_bytes(self) -> Self {
         match self.value {
             Value::Uuid(bytes) => Self { value: Value::Binary(bytes), ..self },
@@ -172,7 +179,8 @@ impl<'a, 'c> Reader<'a, 'c> {
         }
     }
 
-    /// Gives a buffer the values that it could take in two forms.
+    /// Passes a value that has two possible forms to serde's buffer, in the form that the current
+    /// reading has chosen.
     fn visit_buffer<V: Visitor<'a>>(self, visitor: V) -> Outcome<V::Value> {
         let is_other = |is_bool| self.context.readings.takes_other_form(self.node, is_bool);
         let is_uuid_sized =
@@ -234,7 +242,8 @@ impl<'a, 'c> Reader<'a, 'c> {
     }
 }
 
-/// The innermost value gives its whole path.
+/// Adds the path of `node` to an error that has no path yet. The innermost node has the full path,
+/// so the outer ones add nothing.
 fn named(failure: Failure, node: &Node) -> Failure {
     match failure.error.field() {
         Some(_) => failure,
@@ -354,8 +363,8 @@ impl<'a> de::Deserializer<'a> for Reader<'a, '_> {
     }
 }
 
-/// A visitor that stops early, as that of an array does, has not read the value, unless it leaves
-/// only the last `spare` members.
+/// Visits `members` as a sequence. A visitor can stop early, as an array's does. That is an error
+/// unless it leaves no more than the last `spare` members.
 fn visit_all<'a: 'c, 'c, V: Visitor<'a>>(
     members: impl ExactSizeIterator<Item = Outcome<Reader<'a, 'c>>>,
     spare: usize,
@@ -409,7 +418,7 @@ impl<'a: 'c, 'c, I: ExactSizeIterator<Item = Outcome<Reader<'a, 'c>>>> de::SeqAc
 
 struct Entries<'a, 'c, I> {
     entries: I,
-    /// That of the key that was given last.
+    /// The value of the key that was returned last.
     value: Option<Reader<'a, 'c>>,
     /// The struct whose fields these are, unless they are the entries of a map.
     holder: Option<StructView<'a>>,
@@ -421,7 +430,8 @@ impl<'a, 'c, I> Entries<'a, 'c, I> {
             self.value.take().ok_or_else(|| Error::invalid_input("a value needs its key first"))?;
         let outcome = read(value);
         if self.holder.is_some() && value.is_null() && (outcome.is_err() || is_buffer::<T>()) {
-            // The values of a map are all of one type.
+            // The visitor is reading a map, whose values all have one type, so every NULL must be
+            // left out.
             if !value.context.key_was_name.get() {
                 self.holder.into_iter().for_each(|holder| value.context.leave_out_all(holder));
             }

@@ -1,7 +1,7 @@
-//! One level of a `Serialize` value, as events.
+//! Turns one level of a `Serialize` value into events.
 //!
-//! A list starts with its count and a map with all its keys, so a level is walked more than once.
-//! A walk does not enter the members, which keeps the whole linear.
+//! A stored list starts with its count and a stored map with all its keys, so each level is walked
+//! more than once. A walk does not descend into the members, which keeps the total time linear.
 
 use core::any::type_name;
 
@@ -12,13 +12,14 @@ use crate::view::Value;
 
 #[derive(Clone, Copy)]
 pub(super) enum Event<'a> {
-    /// The whole value, which may be NULL.
+    /// The whole value is this scalar, which may be NULL.
     Scalar(Value<'a>),
-    /// The whole value.
+    /// The whole value is this variant without data.
     UnitVariant(&'static str),
-    /// The value is a variant. Its data follows: one member, or a start and any number.
+    /// The value is a variant. Its data follows: either one `Member`, or a `Start` and any number
+    /// of members.
     Variant(&'static str),
-    /// The value is a sequence or a tuple, or else a map or a struct.
+    /// The value is a map or a struct if `has_keys` is set, and otherwise a sequence or a tuple.
     Start {
         has_keys: bool,
     },
@@ -27,7 +28,7 @@ pub(super) enum Event<'a> {
     Mixed,
     /// The next key is the name of a field or a variant, and not the key of a map.
     Name,
-    /// Comes before its member.
+    /// The key of the `Member` that follows.
     Key(&'a dyn Walk),
     Member(&'a dyn Walk),
 }
@@ -210,7 +211,8 @@ impl ser::SerializeMap for Walker<'_> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        // serde's derive passes its names as a bare `str`, which no map has for its keys.
+        // serde's derive passes field and variant names as an unsized `str`, which cannot be the
+        // key type of a real map.
         if type_name::<T>() == "str" {
             self.send(Event::Mixed)?;
             self.send(Event::Name)?;

@@ -1,4 +1,4 @@
-//! The error that a `Deserialize` gives, with what it tells about a reading that might work.
+//! The error of a failed `Deserialize`, with a clue to which other reading might succeed.
 
 use alloc::format;
 use alloc::string::ToString;
@@ -23,15 +23,18 @@ pub(super) enum Clue {
     MissingField(&'static str),
     DuplicateField,
     UnwantedBool,
-    /// Bytes, a sequence or a map.
+    /// The type refused bytes, a sequence or a map.
     UnwantedContainer,
-    /// Such as an enum of which no variant matched.
+    /// The error does not say what was wrong, as when no variant of an untagged enum matched.
     Unspecific,
 }
 
-/// What the errors so far tell: the clue of the last that was surely about a value's form, or `Final`
-/// if there were only others. serde drops the errors of a flattened `Option` and gives `None`, and
-/// an error has no other way to its reader than through the thread.
+/// Replaces the clue from the errors created so far on this thread, and returns the previous one.
+/// It is the clue of the last error that was certainly about a value's form, or `Final` if there
+/// were only other errors.
+///
+/// serde drops the errors of a flattened `Option` and returns `None`, so a thread-local is the only
+/// way for the reader to learn of them.
 pub(super) fn swap_hidden(clue: Option<Clue>) -> Option<Clue> {
     #[cfg(feature = "std")]
     {

@@ -1,4 +1,4 @@
-//! serde's data model to tuples and rows, and back.
+//! Converts between serde's data model and tuples or rows.
 
 pub mod de;
 mod events;

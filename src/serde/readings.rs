@@ -1,4 +1,5 @@
-//! Choosing among the readings of stored values that serde's data model has several of.
+//! Chooses how to present a stored value that serde's data model can express in several ways. Each
+//! way is called a reading.
 //!
 //! A NULL was either a `None` or a field that was skipped. And where serde buffers values, for
 //! `flatten` and for tagged and untagged enums, it does not say what it wants: a `binary` can be
@@ -21,7 +22,7 @@ enum Choice {
     LeaveOut(usize),
     /// The field is needed even if it is NULL.
     AsUnit(usize),
-    /// In this one struct the NULL is there, as the data of a variant.
+    /// The field's NULL is shown in this one struct only, because it is the data of a variant.
     Here(usize, usize, Null),
     OtherForm(usize),
 }
@@ -29,7 +30,7 @@ enum Choice {
 /// A place where the last reading could have gone another way.
 #[derive(Clone, Copy)]
 enum Doubt<'a> {
-    /// With the address of its struct.
+    /// A NULL field was left out. The number is the address of its struct.
     LeftOut(&'a Node, usize),
     Bool(&'a Node),
     Container(&'a Node),
@@ -48,12 +49,12 @@ pub(super) enum Null {
 #[derive(Default)]
 pub(super) struct Readings<'a> {
     chosen: RefCell<BTreeSet<Choice>>,
-    /// These two are of the innermost value that can be read again.
+    /// This field and the next describe the innermost value that can be read again.
     doubts: RefCell<Vec<Doubt<'a>>>,
     is_outdated: Cell<bool>,
 }
 
-/// Whether `T` is serde's private buffer, or its visitor. Only the name tells.
+/// Whether `T` is serde's private buffer type or its visitor. Only the type's name reveals that.
 pub(super) fn is_buffer<T>() -> bool {
     let name = core::any::type_name::<T>();
     let name = name.strip_prefix("core::marker::PhantomData<").unwrap_or(name);
@@ -66,7 +67,8 @@ fn address(node: &Node) -> usize {
 }
 
 impl<'a> Readings<'a> {
-    /// For a NULL of `field` in the struct whose bytes lie at `holder`.
+    /// Decides how to show a NULL of `field`, in the struct whose bytes are at the address
+    /// `holder`.
     pub fn null(&self, field: &'a Node, holder: usize, is_buffered: bool) -> Null {
         let (chosen, at) = (self.chosen.borrow(), address(field));
         if chosen.contains(&Choice::Here(at, holder, Null::None)) {
@@ -82,7 +84,8 @@ impl<'a> Readings<'a> {
         }
     }
 
-    /// Notes that the NULLs of a field are to be left out, which outdates the reading under way.
+    /// Records that the NULLs of a field are to be left out. If that is new, the current reading
+    /// must start again.
     pub fn leave_out(&self, field: &Node) {
         if self.chosen.borrow_mut().insert(Choice::LeaveOut(address(field))) {
             self.is_outdated.set(true);
@@ -116,7 +119,8 @@ impl<'a> Readings<'a> {
         outcome
     }
 
-    /// With what its errors tell, even those that serde has dropped.
+    /// Calls `read` until it finishes without leaving out another field. Also returns the clue from
+    /// its errors, including the errors that serde dropped.
     fn attempt<R>(&self, read: &impl Fn() -> Outcome<R>) -> (Outcome<R>, Option<Clue>) {
         loop {
             self.doubts.borrow_mut().clear();
@@ -127,8 +131,9 @@ impl<'a> Readings<'a> {
         }
     }
 
-    /// Tries sets of changes, the smallest first. If each reading fails or hides an error about a
-    /// form, it gives the first that hid one, which may be `doubtful`.
+    /// Tries sets of changes to the reading, the smallest first. If every reading either fails or
+    /// succeeds only because serde dropped an error about a value's form, it returns the first such
+    /// success. `doubtful` is that success, if the caller already has one.
     #[cold]
     fn search<R>(
         &self,
@@ -138,7 +143,8 @@ impl<'a> Readings<'a> {
     ) -> Outcome<Option<R>> {
         let mut rounds: VecDeque<_> = self.rounds(&BTreeSet::new(), clue).collect();
         let mut tried = BTreeSet::new();
-        // An untagged enum always drops errors, but only a reading with none replaces one that worked.
+        // An untagged enum always drops errors, so they are tolerated. But if a reading has already
+        // succeeded, only one that drops no error may replace it.
         let tolerated = doubtful.is_none().then_some(Clue::Final);
         while let Some(round) = rounds.pop_front() {
             let mut found = None;
@@ -210,7 +216,7 @@ impl<'a> Readings<'a> {
         }
     }
 
-    /// A field that is missing only because it was left out is a NULL that its type refuses.
+    /// Reports a field that is missing only because its NULL was left out as an unexpected NULL.
     fn explain(&self, Failure { error, clue }: Failure) -> Error {
         let left_out = self.doubts.borrow().iter().find_map(|doubt| match (*doubt, clue) {
             (Doubt::LeftOut(node, _), Clue::MissingField(name)) if *node.name == *name => {

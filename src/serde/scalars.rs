@@ -1,4 +1,4 @@
-//! Our errors and scalars in serde's terms. Dates, times and decimals are their text.
+//! serde's traits for our errors and scalars. Dates, times and decimals serialize as text.
 
 use alloc::string::{String, ToString};
 use core::fmt::Display;
@@ -32,10 +32,11 @@ macro_rules! as_text {
     )*};
 }
 
-// A `DurationNs` goes with its unit, as a bare count could be taken for that of a `Duration`.
+// A `DurationNs` is text with its unit, because a bare number could be mistaken for the
+// microseconds of a `Duration`.
 as_text!(Date, Time, Timestamp, TimestampTz, TimestampNs, TimestampTzNs, DurationNs, Decimal);
 
-/// As its microseconds.
+/// Serializes the duration as an `i64` number of microseconds.
 impl Serialize for Duration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_i64(self.micros())

@@ -1,39 +1,42 @@
-//! Any `Serialize` value into a tuple or a row.
+//! Writes any `Serialize` value as a tuple or a row.
 //!
 //! The descriptor decides how each value is stored.
 //!
-//! | Field | Takes |
+//! | Type of the field | Accepts |
 //! |---|---|
-//! | the whole record, a `struct` | a struct or a map, by name; a tuple, by position |
-//! | a `struct` of nullable fields | also an enum, as [`Stored`](crate::Stored) stores one with data |
-//! | an integer, a float, `bool` | a value of its family that it holds exactly |
+//! | the whole record, or a `struct` | a struct or a map, matched by name; or a tuple, matched by position |
+//! | a `struct` of nullable fields | also an enum, in the form in which [`Stored`](crate::Stored) stores an enum with data |
+//! | an integer, a float, `bool` | a value of the same kind that the field can hold exactly |
 //! | `text` | a string, a `char`, or the name of a variant without data |
-//! | `decimal`, dates and times | their text, as our types, chrono and `rust_decimal` give it |
-//! | `duration` | microseconds, or a [`DurationNs`] that it holds exactly |
-//! | `duration_ns` | a [`DurationNs`] or its text, such as `1500ns`. A bare number has no unit, and is refused |
+//! | `decimal`, dates and times | the value as text, which is how the types of this crate, chrono and `rust_decimal` serialize |
+//! | `duration` | a number of microseconds, or a [`DurationNs`] that is a whole number of microseconds |
+//! | `duration_ns` | a [`DurationNs`] or its text, such as `1500ns`. A bare number is refused, because it has no unit. |
 //! | `binary`, `binary(n)` | bytes, a sequence of `u8`, or a UUID |
-//! | `uuid` | the same, or the text of a UUID |
-//! | `list`, `map` | a sequence, a map, in the order given. A `list<T,n>` takes exactly `n` items |
-//! | `bool` | also a flattened variant without data, or a `()` beside flattened fields, as `true` |
-//! | anything nullable | `None`, `()`, or no value at all |
+//! | `uuid` | the same as `binary`, or the text of a UUID |
+//! | `list`, `map` | a sequence or a map, respectively, stored in the order given. A `list<T,n>` needs exactly `n` items. |
+//! | `bool` | also a flattened variant without data, or a `()` field next to flattened fields. Both are stored as `true`. |
+//! | any nullable type | also `None`, `()`, or no value at all |
 //!
-//! What is written [reads back](crate::de) as it was, through `skip_serializing_if`, `flatten` and
-//! every kind of tag. A value that would not is refused: `Some(None)`, a variant whose data is `None`,
-//! and `None` in a map that is flattened or does not tell its length.
+//! A value that is written [reads back](crate::de) unchanged, even if its type uses
+//! `skip_serializing_if`, `flatten` or any kind of enum tag. Values that would not read back
+//! unchanged are refused: `Some(None)`, a variant whose data is `None`, and a `None` in a map that
+//! is flattened or does not report its length.
 //!
-//! A writer sees a value, but not how its type reads. So it cannot refuse these few, in which two
-//! values are stored alike, or which serde's buffer for `flatten` and for tags cannot carry:
+//! The table below lists the exceptions. The serializer cannot refuse them, because it sees only a
+//! value and not how its type deserializes. In each case, either two values are stored in the same
+//! way, or the value cannot pass through the buffer that serde uses for `flatten` and for tags.
 //!
-//! | Type | Reads back |
+//! | Type | How it reads back |
 //! |---|---|
-//! | an `Option` whose `default` is not `None` | as `None` if it was skipped. In a flattened struct, or in a tagged or untagged enum, a `None` can read as the default |
-//! | an untagged enum, or a flattened `Option` | as the first variant, or as `Some`, if the stored fields allow that. NULL fields count as missing |
-//! | a flattened enum with two variants that hold an `Option` | as an error, if it held `None` |
-//! | a map of `Option`s or a JSON object, in a `struct` | with a NULL for each field that it lacked; in a flattened struct or an enum, without its NULLs |
-//! | text in a field for decimals or times | in that field's spelling, and a `timestamptz` in UTC |
-//! | a 128-bit integer, or an IP address in `binary`, in a flattened struct or a tagged enum | as an error |
+//! | an `Option` whose `default` is not `None` | It reads as `None` if it was skipped. In a flattened struct, or in a tagged or untagged enum, a `None` can read as the default. |
+//! | an untagged enum, or a flattened `Option` | The enum reads as the first variant that the stored fields allow, and the `Option` as `Some` if they allow that. NULL fields count as missing. |
+//! | a flattened enum with two variants that hold an `Option` | Reading fails if the variant held `None`. |
+//! | a map of `Option`s or a JSON object, stored in a `struct` | It gains a NULL for each field that it lacked. In a flattened struct or an enum, it loses its NULLs instead. |
+//! | text stored in a decimal or time field | It reads in the field's own spelling, which for a `timestamptz` is in UTC. |
+//! | a 128-bit integer, or an IP address stored as `binary`, in a flattened struct or a tagged enum | Reading fails. |
 //!
-//! A container's `serialize` is called up to three times, and must give the same members each time.
+//! The `serialize` method of a container is called several times, usually no more than three, and
+//! must produce the same members each time.
 
 use alloc::vec::Vec;
 
@@ -50,7 +53,7 @@ use crate::scalar::{
 use crate::schema::DataType;
 use crate::view::Value;
 
-/// Writes `value` as one record, in a new buffer.
+/// Writes `value` as one record of `desc`, in a new buffer.
 ///
 /// ```
 /// #[derive(serde::Serialize)]
@@ -63,15 +66,18 @@ use crate::view::Value;
 /// ```
 ///
 /// # Errors
-/// The descriptor lacks one of its fields or requires another, or a value does not suit its field.
+/// Fails if `value` has a field that the descriptor lacks, if it lacks a field that the descriptor
+/// requires, or if a value does not suit its field.
 pub fn to_bytes<F: Format, T: Serialize + ?Sized>(desc: &Desc<F>, value: &T) -> Result<Vec<u8>> {
     build(&mut Builder::new(desc), value).map(<[u8]>::to_vec)
 }
 
-/// As [`to_bytes`], with a builder that serves many records.
+/// Writes `value` as one record with `builder`, and returns the record's bytes. Unlike
+/// [`to_bytes`], it lets you reuse one builder for many records.
 ///
 /// # Errors
-/// Those of [`to_bytes`].
+/// Fails if `value` has a field that the builder's descriptor lacks, if it lacks a field that the
+/// descriptor requires, or if a value does not suit its field.
 pub fn build<'b, F: Format, T: Serialize + ?Sized>(
     builder: &'b mut Builder<F>,
     value: &T,
@@ -85,15 +91,16 @@ pub fn build<'b, F: Format, T: Serialize + ?Sized>(
 #[derive(Clone, Copy)]
 struct Source<'a> {
     value: &'a dyn Walk,
-    /// Whether it stands for the data of the variant that `value` is.
+    /// Whether `value` is an enum variant of which only the data is to be written.
     is_data: bool,
 }
 
-/// What a first walk finds.
+/// The shape of a value, as a first walk over it finds it.
 #[derive(Default)]
 struct Outline {
     variant: Option<&'static str>,
-    /// Absent for a scalar, and for a variant with no more than one unnamed field.
+    /// Whether the members have keys. It is `None` for a scalar, and for a variant with no more
+    /// than one unnamed field.
     has_keys: Option<bool>,
     members: usize,
 }
@@ -103,7 +110,7 @@ impl<'a> Source<'a> {
         Self { value, is_data: false }
     }
 
-    /// Gives a scalar to `scalar`.
+    /// Walks the value once to find its shape. If the value is a scalar, it is passed to `scalar`.
     fn outline(
         self,
         as_text: bool,
@@ -267,7 +274,7 @@ impl ToField for Flattened<'_> {
     }
 }
 
-/// The data of a variant, whose NULL would leave the enum with none.
+/// The data of a variant. It must not be NULL, or the stored enum would have no variant.
 struct Required<'a>(Source<'a>);
 
 impl ToField for Required<'_> {

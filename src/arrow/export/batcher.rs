@@ -16,21 +16,21 @@ use crate::{Field, Layout, Schema, StructView};
 /// Every value takes a byte or more, so within this size no 32-bit offset overflows.
 pub(super) const MAX_BATCH_BYTES: usize = i32::MAX as usize;
 
-/// Where a batch ends.
+/// The limits at which a batch ends.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cut {
     pub rows: usize,
     pub bytes: usize,
 }
 
-/// Rows of `PARTS` records each: one, or a table's key and value.
+/// A source of rows that have `PARTS` records each: one record, or a MuduDB table's key and value.
 pub(super) trait Feed<'a, const PARTS: usize>: Send {
     /// Whether the rows are known to be valid at all levels.
     const IS_VERIFIED: bool = false;
 
     fn next_row(&mut self) -> Option<Result<[StructView<'a>; PARTS]>>;
 
-    /// Adds to `error` where the last row lies.
+    /// Adds the location of the last row to `error`.
     fn blame(&self, error: Error) -> Error;
 }
 
@@ -55,7 +55,8 @@ pub(super) struct Batcher<'a, R, const PARTS: usize> {
     /// The columns whose values differ in size.
     growing: Vec<usize>,
     is_nested: bool,
-    /// If the columns take every value of the variable areas as it is: the bytes before those areas.
+    /// The total size of the fixed areas, if the columns copy every variable-length value
+    /// unchanged. A row can then be measured from its length alone.
     fixed_bytes: Option<usize>,
     /// The records of the rows that are taken, but not yet in the columns.
     group: [Vec<Option<&'a [u8]>>; PARTS],
@@ -64,7 +65,7 @@ pub(super) struct Batcher<'a, R, const PARTS: usize> {
 }
 
 impl<'a, R: Feed<'a, PARTS>, const PARTS: usize> Batcher<'a, R, PARTS> {
-    /// One of `layouts` shows each field of `schema`.
+    /// Each field of `schema` must be shown by one of `layouts`.
     pub fn new(schema: &Schema, layouts: [&'a Layout; PARTS], rows: R) -> Self {
         let source = |field: &Field| {
             let find = |part: usize| {

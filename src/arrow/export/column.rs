@@ -24,7 +24,8 @@ use crate::{
     DataType, Date, Duration, DurationNs, Time, Timestamp, TimestampNs, TimestampTz, TimestampTzNs,
 };
 
-/// Records that each column goes over in turn, while they are in the cache.
+/// The number of records that are handled together, so that they stay in the cache while each
+/// column goes over them.
 pub(super) const GROUP: usize = 64;
 
 const OFFSET: u64 = size_of::<i32>() as u64;
@@ -33,7 +34,8 @@ const VERIFIED: &str = "the row was verified";
 
 pub(super) struct Column<'a> {
     node: &'a Node,
-    /// The bytes that every value takes, NULL too. Validity counts as one, so it is never 0.
+    /// The bytes that every value takes, even a NULL. The validity bit counts as a byte, so this is
+    /// never 0.
     pub base_size: u64,
     /// Whether a value can take more than that.
     pub grows: bool,
@@ -45,7 +47,7 @@ pub(super) struct Column<'a> {
     /// Numbers need Arrow's alignment. Texts and binaries go in `bytes`.
     numbers: MutableBuffer,
     bytes: Vec<u8>,
-    /// NULL structs at the end, which its fields have not been given yet.
+    /// The number of trailing NULL structs that have not yet been appended to the child columns.
     nulls_owed: usize,
     /// A list's item, a map's key and value, or a struct's fields.
     children: Vec<Column<'a>>,
@@ -64,7 +66,8 @@ impl<'a> Column<'a> {
                 children.iter().map(|child| child.base_size).sum(),
                 children.iter().any(|child| child.grows),
             ),
-            // It counts as growing, because only such columns are held to the limit of a row.
+            // A fixed list counts as growing, because only growing columns are checked against the
+            // size limit of a row.
             (Shape::List(_), _) if node.length != 0 => {
                 (u64::from(node.length) * children[0].base_size, true)
             }
@@ -76,7 +79,8 @@ impl<'a> Column<'a> {
         };
         Self {
             node,
-            // No batch may be as large as the cap, and multiples of a capped size cannot overflow.
+            // The cap changes nothing, as no batch may be that large, and it keeps multiples of the
+            // size from overflowing.
             base_size: size.min(u32::MAX.into()) + 1,
             grows,
             len: 0,
@@ -152,7 +156,8 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// Numbers lie in a list as Arrow has them, so without a NULL they are one copy.
+    /// Appends the items of a list. A list stores numbers in the same way as Arrow, so if it has no
+    /// NULL they are copied at once.
     #[inline]
     fn append_items(&mut self, array: Array<'a>) {
         match array.plain_numbers().filter(|_| cfg!(target_endian = "little") && self.is_native()) {
@@ -205,7 +210,8 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// A run of NULL structs takes one step for each field, not one for each struct in each field.
+    /// Appends the pending NULL structs to the child columns. Deferring them makes a run of NULL
+    /// structs cost one step for each field, however long the run is.
     fn pay_nulls(&mut self) {
         if let count @ 1.. = mem::take(&mut self.nulls_owed) {
             self.children.iter_mut().for_each(|child| child.append_absent(count));
@@ -284,7 +290,8 @@ impl<'a> Column<'a> {
 
     #[inline(never)]
     fn append_bytes(&mut self, cells: impl ExactSizeIterator<Item = Option<Cell<'a>>>) {
-        // In locals, which the stores of bytes cannot change.
+        // The buffer is moved into a local, so the compiler knows that storing bytes cannot change
+        // its pointer or length.
         let (mut bytes, start) = (mem::take(&mut self.bytes), self.offsets.len());
         self.offsets.resize(start + cells.len(), 0);
         for (offset, cell) in self.offsets[start..].iter_mut().zip(cells) {
@@ -325,7 +332,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// Hands the values over as the Arrow type of the column's field, and starts again.
+    /// Returns the values as an array of `arrow_type`, and empties the column for the next batch.
     fn finish(&mut self, arrow_type: &ArrowType) -> Result<ArrayRef, ArrowError> {
         self.pay_nulls();
         let len = mem::take(&mut self.len);
@@ -369,7 +376,8 @@ impl<'a> Column<'a> {
     }
 }
 
-/// The next batch will be much like this one, and growing to it would copy it once more.
+/// Takes `items` and leaves a vector of about the same capacity. The next batch will be of a
+/// similar size, and growing the vector again would cost an extra copy.
 fn take_leaving_room<T>(items: &mut Vec<T>) -> Vec<T> {
     mem::replace(items, Vec::with_capacity(items.len() + items.len() / 8))
 }

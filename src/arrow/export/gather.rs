@@ -1,4 +1,4 @@
-//! Batches from a scan that only lends its rows: they are gathered first, a batch at a time.
+//! Makes batches from a scan that only lends its rows, by first copying a batch's worth of them.
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -16,7 +16,7 @@ pub(super) trait Lender<const PARTS: usize>: Send {
     /// The number of the last row.
     fn row(&self) -> Option<u64>;
 
-    /// Adds to `error` where the last row lies.
+    /// Adds the location of the last row to `error`.
     fn blame(&self, error: Error) -> Error;
 }
 
@@ -55,7 +55,7 @@ pub(super) struct Gatherer<L, const PARTS: usize> {
     schema: Schema,
     descs: [TupleDesc; PARTS],
     current: Option<Scanning>,
-    /// What ended the rows of `current`, and so comes after them.
+    /// The error that ended the rows of `current`, which is returned after them.
     fault: Option<Error>,
 }
 

@@ -1,4 +1,4 @@
-//! Tuples and rows to record batches.
+//! Converts tuples and rows to record batches.
 
 mod batcher;
 mod column;
@@ -26,18 +26,23 @@ use crate::{Desc, Format, Rows, Schema, TupleDesc, View};
 
 const DEFAULT_CUT: Cut = Cut { rows: 8192, bytes: 16 << 20 };
 
-/// Every batch pays for every column, so a wide one must not hold ever fewer rows.
+/// Every batch has a fixed cost for each column, so the default size of a batch grows with the
+/// number of columns. Otherwise a wider schema would get fewer and fewer rows in a batch.
 const DEFAULT_BYTES_PER_COLUMN: usize = 1 << 10;
 
-/// Rows as record batches: a [`RecordBatchReader`] that is `Send`, and `'static` unless it is made
-/// [from borrowed rows](Self::from_rows).
+/// Reads rows as Arrow record batches.
 ///
-/// The batches have the fields that the descriptor shows, so project the file or table first to read fewer.
-/// It takes time linear in the rows and their batches, and holds one batch at a time.
+/// It implements [`RecordBatchReader`] and is `Send`. It is also `'static`, unless it is made [from
+/// borrowed rows](Self::from_rows).
 ///
-/// A bad row or page ends the current batch and is then one error item. The next item has the rows
-/// after it, so no good row is lost. As an iterator it wraps each [`Error`](crate::Error) in
-/// [`ArrowError::ExternalError`]; [`next_batch`](Self::next_batch) gives them bare.
+/// The batches have a column for each field of the source, so project the file or table first to
+/// read fewer columns. Reading takes time linear in the size of the rows and of the batches, and
+/// the reader holds only one batch at a time.
+///
+/// A bad row or page ends the current batch, and the next item is its error. The item after that
+/// continues with the following rows, so no good row is lost. The `Iterator` impl wraps each
+/// [`Error`](crate::Error) in [`ArrowError::ExternalError`], while [`next_batch`](Self::next_batch)
+/// returns the error unwrapped.
 ///
 /// ```
 /// # use tupleview::file::{TupleFile, WriteOptions};
@@ -62,15 +67,18 @@ pub struct BatchReader<'a> {
 }
 
 impl BatchReader<'static> {
-    /// The rows of [`Table::scan`]. The reader keeps a clone of `table`, which shares its files.
+    /// Creates a reader of all the rows that [`Table::scan`] yields. The reader keeps a clone of
+    /// `table`, which shares the table's files.
     ///
-    /// Unless the table is in memory and has one schema, it holds a batch's rows twice: as tuples, and in Arrow.
+    /// Unless the table is in memory and all its files have the same schema, the reader holds the
+    /// rows of a batch twice: once as tuples, and once in Arrow's format.
     pub fn from_file<S: Storage>(table: &Table<S>) -> Self {
         Self::from_file_range(table, ..)
     }
 
-    /// The rows of [`Table::scan_range`], so that workers can share a table. If `rows` reaches
-    /// past the last row, the last item is an error.
+    /// Creates a reader of the rows that [`Table::scan_range`] yields for `rows`. Use it to divide
+    /// a table among workers. If `rows` reaches past the last row, the reader's last item is an
+    /// error.
     pub fn from_file_range<S: Storage>(table: &Table<S>, rows: impl RangeBounds<u64>) -> Self {
         let range = (rows.start_bound().cloned(), rows.end_bound().cloned());
         match (table as &dyn Any).downcast_ref::<TupleFile>().filter(|file| file.has_one_layout()) {
@@ -81,14 +89,16 @@ impl BatchReader<'static> {
         }
     }
 
-    /// The rows that are left in the scan of a [`FileReader`](crate::file::FileReader).
+    /// Creates a reader of the remaining rows in a scan of a
+    /// [`FileReader`](crate::file::FileReader).
     pub fn from_scan(scan: OwnedScan) -> Self {
         Self::gathering(scan.0)
     }
 
     fn gathering<S: Storage>(scan: Cursor<Table<S>>) -> Self {
         let table = scan.table();
-        // A projection keeps only rows that have its own stored fields.
+        // `Rows` under a projection accept only rows with the same stored fields, so files that
+        // differ are gathered under a descriptor of just the projected fields.
         let desc = match table.desc().is_projection() && !table.has_one_layout() {
             true => {
                 TupleDesc::new(table.schema()).expect("a part of a schema is within the limits")
@@ -100,8 +110,11 @@ impl BatchReader<'static> {
 }
 
 impl<'a> BatchReader<'a> {
-    /// Any tuples or rows of `desc`. An error item is passed on, and a view of another layout
-    /// becomes one. An error with no row or page of its own gets its position in `rows`.
+    /// Creates a reader of the tuples or rows that an iterator yields, which must be views of
+    /// `desc`.
+    ///
+    /// An error from the iterator is passed on, and a view with another layout becomes an error. If
+    /// an error has no row or page number yet, its position in `rows` becomes its row number.
     ///
     /// ```
     /// use tupleview::arrow::BatchReader;
@@ -130,36 +143,43 @@ impl<'a> BatchReader<'a> {
         Self { schema, cut: Cut { bytes, ..DEFAULT_CUT }, batches: Box::new(batches) }
     }
 
-    /// Sets the most rows in a batch, which is 8,192 by default. A batch has at least one.
+    /// Sets the maximum number of rows in a batch, which is 8,192 by default. A batch always has at
+    /// least one row.
     pub fn max_rows(mut self, rows: usize) -> Self {
         self.cut.rows = rows;
         self
     }
 
-    /// Sets the most bytes of Arrow data in a batch: by default 16 MiB, or 1 KiB for each field at
-    /// any level if that is more, and never over `i32::MAX`. A larger row gets a batch of its own. Buffers may have as much again in spare capacity.
+    /// Sets the maximum number of bytes of Arrow data in a batch. A value above `i32::MAX` counts
+    /// as `i32::MAX`.
+    ///
+    /// The default is 16 MiB, or 1 KiB for each field, nested fields included, if that is more. A
+    /// row that exceeds the maximum gets a batch of its own. The buffers of a batch may have spare
+    /// capacity of up to the same size again.
     pub fn max_bytes(mut self, bytes: usize) -> Self {
         self.cut.bytes = bytes.min(MAX_BATCH_BYTES);
         self
     }
 
-    /// The schema of every batch, which is that of [`to_arrow_schema`].
+    /// Returns the schema that every batch has, as [`to_arrow_schema`] computes it.
     pub fn schema(&self) -> SchemaRef {
         Arc::clone(&self.schema)
     }
 
-    /// The next batch, which is never empty, or `None` after the last.
+    /// Returns the next batch, or `None` after the last one. A batch is never empty.
     ///
     /// # Errors
-    /// The next row or page is bad, or the row would pass 64 MiB plus 64 times its bytes. The
-    /// error says where, and the next call goes on after it.
+    /// Fails if the next row or page is damaged, or if the row would take more than 64 MiB plus 64
+    /// times its stored size in Arrow. The error says where the fault is, and the next call
+    /// continues after that row or page.
     pub fn next_batch(&mut self) -> Option<Result<RecordBatch>> {
         self.batches.next_batch(&self.schema, self.cut)
     }
 }
 
 impl Rows {
-    /// The rows as record batches, with no second validation.
+    /// Returns a reader that converts the rows to Arrow record batches, without validating them
+    /// again.
     ///
     /// ```
     /// use tupleview::{Rows, TupleDesc};

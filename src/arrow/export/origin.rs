@@ -35,7 +35,7 @@ impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Feed<'a, 1> 
             let why = "the row has another descriptor; `Rows::push` writes an older one as today's";
             Err(ErrorKind::SchemaMismatch(why.into()).into())
         });
-        // An error from a file or a table already has a better place.
+        // An error from a file or a table already has a more useful location.
         let is_placed = |error: &Error| error.row().or(error.page()).is_some();
         Some(row.map_err(|error| if is_placed(&error) { error } else { self.blame(error) }))
     }
@@ -45,10 +45,10 @@ impl<'a, F: Format, I: Iterator<Item = Result<View<'a, F>>> + Send> Feed<'a, 1> 
     }
 }
 
-/// Rows from memory, each with a tuple in every one of `tuples`.
+/// Rows that are held in memory. Each row has one tuple in each element of `tuples`.
 pub(super) struct Kept<'a, const PARTS: usize> {
     tuples: [RowsIter<'a>; PARTS],
-    /// The numbers of those that are left.
+    /// The numbers of the remaining rows.
     rows: Range<u64>,
 }
 

@@ -1,4 +1,4 @@
-//! The rows of a MuduDB table, each a key tuple and a value tuple.
+//! Exports a MuduDB table, in which each row is a key tuple and a value tuple.
 
 use std::any::Any;
 use std::ops::{Bound, RangeBounds};
@@ -13,9 +13,11 @@ use crate::mududb::{Table, TableScan};
 use crate::{StructView, TupleView};
 
 impl BatchReader<'static> {
-    /// The rows of [`Table::scan`]. The reader keeps a clone of `table`, which shares its files.
+    /// Creates a reader of all the rows that [`Table::scan`] yields for a MuduDB table. The reader
+    /// keeps a clone of `table`, which shares the table's files.
     ///
-    /// After the error for a [lost page](Table#lost-pages), batches can hold rows that were deleted.
+    /// Once the reader has reported a [lost page](Table#lost-pages), later batches can contain rows
+    /// that were deleted.
     ///
     /// ```
     /// use tupleview::arrow::BatchReader;
@@ -31,8 +33,9 @@ impl BatchReader<'static> {
         Self::from_table_range(table, ..)
     }
 
-    /// The rows of [`Table::scan_range`], so that workers can share a table. If `rows` reaches past
-    /// the last row, one item is an error.
+    /// Creates a reader of the rows that [`Table::scan_range`] yields for `rows`. Use it to divide
+    /// a MuduDB table among workers. If `rows` reaches past the last row, one of the reader's items
+    /// is an error.
     pub fn from_table_range<S: Storage>(table: &Table<S>, rows: impl RangeBounds<u64>) -> Self {
         let range = (rows.start_bound().cloned(), rows.end_bound().cloned());
         Self::new(table.schema(), Scanning::of(TableRows { table: table.clone(), range }))

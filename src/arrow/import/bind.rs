@@ -111,7 +111,7 @@ fn bind<'a>(array: &'a dyn Array, node: &Node, changes: &Changes) -> Result<Box<
             .or_else(|| time::bind(array, target)),
         _ => None,
     };
-    // Programs give any type to a column that has no value.
+    // Other programs give an arbitrary type to a column that holds only NULLs, so accept any.
     let is_all_null = || !array.is_empty() && array.logical_null_count() == array.len();
     let bound = bound.or_else(|| is_all_null().then(only_nulls));
     bound.ok_or_else(|| {
@@ -146,7 +146,8 @@ fn encoded<'a>(
 
 type Position<'a> = Box<dyn Fn(usize) -> usize + Send + 'a>;
 
-/// The values of a dictionary or a run-end encoding, and where among them each row's lies.
+/// Returns the values of a dictionary or a run-end encoding, with a function that maps a row to the
+/// index of its value.
 fn peel(array: &dyn Array) -> Option<(Position<'_>, &dyn Array)> {
     downcast_dictionary_array! {
         array => Some((Box::new(|row| array.keys().value(row).as_usize()), array.values().as_ref())),

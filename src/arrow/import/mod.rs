@@ -1,4 +1,4 @@
-//! Record batches to tuples and rows.
+//! Converts record batches to tuples and rows.
 //!
 //! Each column is first bound to its field, which settles types and conversions once for the batch.
 //! Fixed-width columns are then written one at a time over a block of rows. A variable-length value
@@ -25,13 +25,15 @@ use crate::{Desc, Evolution, Format, Sink};
 const BLOCK_BYTES: usize = 16 << 10;
 const MAX_BLOCK_ROWS: usize = 256;
 
-/// The rows of a record batch, as tuples of either dialect or as Fory's or Spark's rows.
+/// Converts the rows of an Arrow record batch, one at a time, to tuples of either dialect or to
+/// Fory's or Spark's rows.
 ///
-/// Columns, and the fields of nested structs, are matched by name. A nullable field without a
-/// column is NULL. A value is converted only if nothing is lost. The bytes are those that a
-/// [`Builder`](crate::Builder) gives.
+/// Columns are matched to fields by name, and so are the fields of nested structs. A nullable field
+/// that has no column is NULL. A value is converted only if nothing is lost. The resulting bytes
+/// are the same as a [`Builder`](crate::Builder) would produce.
 ///
-/// Each row is lent from one buffer, so memory does not grow with the batch.
+/// Each row is borrowed from a buffer that is reused, so memory use does not grow with the size of
+/// the batch.
 ///
 /// ```
 /// use arrow_array::record_batch;
@@ -54,7 +56,7 @@ pub struct BatchRows<'a, F> {
     desc: Desc<F>,
     /// One for each stored field.
     sources: Vec<Box<dyn Source + 'a>>,
-    /// The indexes in the batch that are still to be given.
+    /// The indexes of the rows in the batch that have not been returned yet.
     rest: Range<usize>,
     first_row: u64,
     row_limit: u64,
@@ -63,29 +65,33 @@ pub struct BatchRows<'a, F> {
 }
 
 impl<'a, F: Format> BatchRows<'a, F> {
-    /// Matches the columns to the fields, in O(n log n) of their number. Rows have all stored
-    /// fields, even if `desc` is a projection.
+    /// Matches the columns of `batch` to the fields of `desc`, in O(n log n) for n fields. The rows
+    /// have all the stored fields, even if `desc` is a projection.
     ///
     /// # Errors
-    /// A column has no field, a required field has no column, a name is repeated, or a column's type
-    /// does not convert to its field's. The error names the field. The descriptor of a struct
-    /// nested in MuduDB's dialect is refused too.
+    /// Fails if a column has no field, if a required field has no column, if a column name is
+    /// repeated, or if the type of a column cannot be converted to the type of its field. The error
+    /// names the field. Also fails if `desc` describes a nested struct in MuduDB's dialect, which
+    /// cannot be a row of its own.
     pub fn new(desc: &Desc<F>, batch: &'a RecordBatch) -> Result<Self> {
         Self::with_evolution(&Evolution::to(&desc.unprojected()?), batch)
     }
 
-    /// The same for a batch of an earlier schema: its columns are found through the renames of
-    /// `evolution`, and a field that has none takes its default.
+    /// Works like [`new`](Self::new) for a batch that has an earlier schema. Columns are matched to
+    /// fields through the renames of `evolution`, and a field that has no column takes its default.
     ///
     /// # Errors
-    /// Those of [`new`](Self::new), a rename or a default is wrong, or the descriptor is a projection.
+    /// Fails if the columns do not match the fields, for the same reasons as [`new`](Self::new).
+    /// Also fails if a rename or a default is invalid, or if the evolution's descriptor is a
+    /// projection.
     pub fn with_evolution(evolution: &Evolution<F>, batch: &'a RecordBatch) -> Result<Self> {
         let (desc, changes) = (evolution.of_whole_rows()?.desc(), evolution.changes()?);
         if desc.rules().starts_with_size() {
             return Err(ErrorKind::Unsupported("MuduDB's struct as a row of its own".into()).into());
         }
         let sources = bind::fields(desc, changes, batch.schema_ref().fields(), batch.columns())?;
-        // Not the buffers' capacity: from an IPC file, each has that of the whole message.
+        // Measure the slices and not the buffers' capacity: in a batch from an IPC file, every
+        // buffer reports the capacity of the whole message.
         let sizes =
             batch.columns().iter().flat_map(|array| array.to_data().get_slice_memory_size());
         Ok(Self {
@@ -99,17 +105,20 @@ impl<'a, F: Format> BatchRows<'a, F> {
         })
     }
 
-    /// Sets the number that errors give the batch's first row, for a batch that follows others.
+    /// Sets the row number that errors report for the first row of the batch. Use it for a batch
+    /// that follows other batches.
     pub fn numbered_from(self, first_row: u64) -> Self {
         Self { first_row, ..self }
     }
 
-    /// The bytes of the next row, in time linear in their length, or `None` after the last.
+    /// Converts the next row and returns its bytes, or `None` after the last row. It takes time
+    /// linear in the length of those bytes.
     ///
     /// # Errors
-    /// A value would lose something, a required field is NULL, or the row would pass its format's
-    /// [limit](crate::limits) or 64 MiB plus 64 times the batch's bytes. The error names row and
-    /// field, and the next call gives the next row.
+    /// Fails if a value cannot be converted without loss, or if a required field is NULL. Also
+    /// fails if the row would exceed the [limit](crate::limits) of its format, or 64 MiB plus 64
+    /// times the size of the batch. The error names the row and the field, and the next call
+    /// continues with the next row.
     pub fn next_row(&mut self) -> Option<Result<&[u8]>> {
         let index = self.rest.next()?;
         if !self.block.rows().contains(&index) {
@@ -162,8 +171,10 @@ impl<W: Write> FileWriter<W> {
     /// [`arrow`](crate::arrow) module has an example.
     ///
     /// # Errors
-    /// Those of [`BatchRows`], with rows numbered as in the file, or of
-    /// [`push_bytes`](Self::push_bytes). The rows before the bad one have been added.
+    /// Fails if the columns do not match the file's fields, if [`BatchRows`] cannot convert a row,
+    /// or if [`push_bytes`](Self::push_bytes) refuses a row or cannot write it. A conversion error
+    /// gives the number that the row would have in the file. The rows before the one that failed
+    /// have been added.
     pub fn push_batch(&mut self, batch: &RecordBatch) -> Result<()> {
         let mut rows = BatchRows::new(self.desc(), batch)?.numbered_from(self.row_count());
         while let Some(row) = rows.next_row() {

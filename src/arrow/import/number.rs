@@ -16,7 +16,7 @@ use crate::{DataType, Decimal, ToField};
 
 /// Reads a column in a wide type, or gives `None` for a value that the type cannot hold exactly.
 ///
-/// Going through one spares a loop for each pair of types.
+/// Converting through a wide type avoids compiling a loop for each pair of types.
 type Reader<'a, T> = Box<dyn Fn(usize) -> Option<T> + Send + 'a>;
 
 pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dyn Source + 'a>> {
@@ -134,12 +134,14 @@ fn numbers(array: &dyn Array) -> Option<Reader<'_, Number>> {
     })
 }
 
-/// A decimal column is refused whole, as most of its fractions have no binary form.
+/// Reads a column for a float field. A decimal column is refused outright, because most decimal
+/// fractions have no exact binary form.
 fn reals(array: &dyn Array) -> Option<Reader<'_, Number>> {
     numbers(array).filter(|_| array.data_type().is_integer() || array.data_type().is_floating())
 }
 
-/// Takes only the text that the integer would print as, so `007` does not lose its zeros.
+/// Parses an integer, but only in the form in which it would be printed, so that text such as `007`
+/// is refused instead of losing its zeros.
 pub(super) fn parse<T: FromStr>(text: &str) -> Result<T> {
     let is_plain = text == "0"
         || text.strip_prefix('-').unwrap_or(text).starts_with(|c| matches!(c, '1'..='9'));

@@ -11,13 +11,14 @@ use crate::format::Scalar;
 use crate::layout::{DefaultRecord, Layout, Place};
 use crate::{Sink, ToField, View};
 
-/// The values for one field. The loops are compiled for each conversion, with it inlined.
+/// The values for one field. The loops are compiled separately for each conversion, so that the
+/// conversion is inlined.
 pub(super) trait Source: Send {
     fn write(&self, index: usize, sink: Sink<'_>, room: &Room) -> Result<()>;
 
     /// Writes a fixed-width field in every row of `block`.
     fn write_column(&self, layout: &Layout, place: Place, block: &mut Block) {
-        // The block is already allocated.
+        // The block is already allocated, so no size limit is needed.
         let room = Room::new(u64::MAX);
         for (position, fault) in block.faults.iter_mut().enumerate() {
             let start = position * layout.min_size();
@@ -147,7 +148,7 @@ impl Room {
     }
 }
 
-/// Consecutive rows up to their variable areas, and the first fault of each.
+/// The fixed areas of consecutive rows, and the first fault of each row.
 #[derive(Default)]
 pub(super) struct Block {
     start: usize,

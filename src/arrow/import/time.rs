@@ -46,7 +46,7 @@ pub(super) fn bind<'a>(array: &'a dyn Array, target: &DataType) -> Option<Box<dy
     }
 }
 
-/// `array` holds `N`s that count `unit`s.
+/// Binds an array of integers of type `N`, each of which counts units of `unit` nanoseconds.
 fn ticks<'a, N: ArrowNativeType + Into<i64>>(
     array: &'a dyn Array,
     unit: i64,
