@@ -11,15 +11,18 @@ use crate::format::Format;
 use crate::layout::Desc;
 use crate::view::{ColumnTypes, Columns, FieldKey, View};
 
-/// Writes one row after another. Fields come in any order and the bytes are canonical.
+/// A reusable builder that writes one row after another. Fields can be set in any order, and the
+/// bytes are canonical: the same values always give the same bytes.
 ///
-/// Use it as [`TupleBuilder`](crate::TupleBuilder) or [`RowBuilder`](crate::RowBuilder). Each of
-/// its methods begins a new row, and the row is ended through what that method returns. So a row
-/// that is given up, by a `?`, a `continue` or a panic, leaves nothing for the next.
+/// Use it as [`TupleBuilder`](crate::TupleBuilder) or [`RowBuilder`](crate::RowBuilder). Every
+/// method that writes begins a new row, and either finishes the row itself or returns the value
+/// through which you finish it. So a row that is abandoned, by a `?`, a `continue` or a panic,
+/// leaves nothing behind for the next row.
 ///
-/// It allocates only to grow past the most room that a row has needed, which is more than the row's
-/// size if values come out of order or twice. It is fastest by [`write`](Self::write), and
-/// next by handle in stored order.
+/// The builder allocates only when a row needs more room than any row before it. A row needs more
+/// room than its final size if its values are set out of order or set twice. The fastest way to
+/// build is [`write`](Self::write), and the next fastest is to set the fields by handle in the
+/// order in which they are stored.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -39,15 +42,16 @@ pub struct Builder<F> {
 }
 
 impl<F: Format> Builder<F> {
-    /// Makes a builder. It keeps a clone of `desc`, and so accepts its handles.
+    /// Creates a builder for rows of `desc`. The builder keeps a clone of `desc`, so it accepts the
+    /// handles that `desc` makes.
     ///
-    /// With a projection it still writes whole rows, but only [`copy_from`](Self::copy_from) can
-    /// give a hidden field its value.
+    /// If `desc` is a projection, the builder still writes whole rows, but only
+    /// [`copy_from`](Self::copy_from) can give a value to a field that the projection hides.
     pub fn new(desc: &Desc<F>) -> Self {
         Self { desc: desc.clone(), record: Record::new(desc) }
     }
 
-    /// The descriptor that is being written, which has the schema and makes handles.
+    /// Returns the descriptor of the rows being built, which holds the schema and makes handles.
     #[inline]
     pub fn desc(&self) -> &Desc<F> {
         &self.desc
@@ -77,23 +81,26 @@ impl<F: Format> Builder<F> {
         Scoped::begin(&self.desc, &mut self.record)
     }
 
-    /// Begins a row with one field set. Chain the other fields and `finish` on to it.
+    /// Begins a row and sets one field. Chain the calls that set the other fields, and then
+    /// `finish`, on to the result.
     ///
     /// # Errors
-    /// There is no such field, the value does not suit it, or the offsets cannot hold it.
+    /// Fails if there is no such field, if the value does not suit the field's type, or if the row
+    /// would grow too large for the format's offsets.
     #[inline(always)]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<Chain<'_, F>> {
         Chain(self.start()).set(key, value)
     }
 
-    /// Builds a whole row from a value for each of `columns`, and returns its bytes. The other fields
-    /// are NULL. [`Columns`] has an example.
+    /// Builds a whole row from one value for each of `columns`, and returns its bytes. Fields that
+    /// are not in `columns` are NULL. [`Columns`] has an example.
     ///
-    /// It is the fastest way to build, if the texts, decimals and nested fields come in the order
-    /// of the schema.
+    /// This is the fastest way to build a row, provided that `columns` lists the text, decimal and
+    /// nested fields in the order of the schema.
     ///
     /// # Errors
-    /// `columns` lack a required field, a value does not suit its field, or the offsets cannot hold it.
+    /// Fails if `columns` leaves out a field that is not nullable, if a value does not suit its
+    /// field, or if the row would grow too large for the format's offsets.
     #[inline(always)]
     pub fn write<T: ColumnTypes>(
         &mut self,
@@ -107,10 +114,13 @@ impl<F: Format> Builder<F> {
         Ok(self.record.as_bytes())
     }
 
-    /// As [`write`](Self::write), but gives a view of the row, as [`Scoped::finish_view`] does.
+    /// Builds a whole row as [`write`](Self::write) does, and returns a view of it.
+    /// [`Scoped::finish_view`] says when the new row has to be validated.
     ///
     /// # Errors
-    /// Those of [`write`](Self::write).
+    /// Fails if `columns` leaves out a field that is not nullable, if a value does not suit its
+    /// field, if the row would grow too large for the format's offsets, or if the row has to be
+    /// validated and is not valid.
     #[inline(always)]
     pub fn write_view<T: ColumnTypes>(
         &mut self,
@@ -137,31 +147,35 @@ impl<F: Format> Builder<F> {
         row.0.finish().map(drop)
     }
 
-    /// Begins a row with one field set to NULL.
+    /// Begins a row and sets one field to NULL.
     ///
     /// # Errors
-    /// There is no such field, or it is not nullable.
+    /// Fails if there is no such field, or if the field is not nullable.
     pub fn set_null(&mut self, key: impl FieldKey) -> Result<Chain<'_, F>> {
         Chain(self.start()).set_null(key)
     }
 
-    /// Begins a row as a [copy](Scoped::copy_from) of `view`, to change a few of its fields.
+    /// Begins a row as a [copy](Scoped::copy_from) of `view`, so that you can change a few of its
+    /// fields.
     ///
     /// # Errors
-    /// Those of [`Scoped::copy_from`].
+    /// Fails if `view` neither shows nor stores the fields of this builder's descriptor, or if a
+    /// value has to be converted and is not valid.
     pub fn copy_from(&mut self, view: View<'_, F>) -> Result<Chain<'_, F>> {
         let mut row = self.start();
         row.copy_from(view)?;
         Ok(Chain(row))
     }
 
-    /// Builds a whole row from the fields that `view` shows, matched by name.
+    /// Builds a whole row from the fields that `view` shows, matching them by name, and returns its
+    /// bytes.
     ///
-    /// `view` can be of any format and schema, such as one from a [`SchemaReader`](crate::SchemaReader).
+    /// `view` can have any format and schema. For example, it can come from a
+    /// [`SchemaReader`](crate::SchemaReader).
     ///
     /// # Errors
-    /// This descriptor lacks one of its fields or requires another, or a value is not valid or does
-    /// not suit its field.
+    /// Fails if `view` has a field that this builder's descriptor lacks, if `view` lacks a field
+    /// that the descriptor requires, or if a value is not valid or does not suit its new field.
     pub fn convert<G: Format>(&mut self, view: View<'_, G>) -> Result<&[u8]> {
         let mut row = self.start();
         for (name, value) in view.fields() {

@@ -7,11 +7,13 @@ use crate::format::{Format, Kind};
 use crate::view::{FromField, Value, View};
 
 impl Sink<'_> {
-    /// Writes the shown field at `index`, which has this place's type, whatever it is stored as.
+    /// Copies the field that `view` shows at `index`. The field must have this sink's type, but may
+    /// be stored in any form.
     #[inline]
     pub(crate) fn copy_of_field<F: Format>(self, view: View<'_, F>, index: usize) -> Result<()> {
         view.0.read_at(index, |cell| {
-            // A nested value may be of another version, and has not been checked.
+            // A nested value is never copied as bytes: it may be of another version of the schema,
+            // and it has not been validated.
             let lies_alike = cell.rules.is(self.target.rules)
                 && cell.widening.is_none()
                 && cell.kind != Kind::Nested

@@ -1,4 +1,5 @@
-//! A record in the making: values are appended as they come, and put in order at the end if need be.
+//! A record that is being built. Values are appended as they arrive, and are put in order at the
+//! end if they arrived out of order.
 
 use alloc::vec::Vec;
 
@@ -11,21 +12,24 @@ use crate::layout::{Cell, Layout, Place};
 /// What a builder remembers of the record at the end of its buffer.
 #[derive(Clone, Copy)]
 pub(crate) struct Draft {
-    /// A variable-length field whose slot lies here or later keeps the values in order.
+    /// The values stay in order if the next variable-length field has its slot at this offset or
+    /// later.
     next_slot: u32,
     out_of_order: bool,
-    /// Bytes of values that were overwritten.
+    /// The number of bytes in the buffer that belong to values which were overwritten.
     dead: usize,
 }
 
 impl Draft {
-    /// Values are appended with no room to spare, so a record that reserves some is never in order.
+    /// Values are appended with no spare room. So if the layout reserves room for some fields, the
+    /// record starts as out of order, and `put_in_order` adds that room.
     #[inline]
     pub fn new(layout: &Layout) -> Self {
         Self { next_slot: 0, out_of_order: layout.reserves_room(), dead: 0 }
     }
 
-    /// For a new record after one whose values all came in order.
+    /// Resets the draft for a new record. This is enough only if the values of the previous record
+    /// all came in order.
     #[inline(always)]
     pub fn rewind(&mut self) {
         self.next_slot = 0;
@@ -57,7 +61,8 @@ impl Draft {
         Sink::of_field(layout, rules, buffer, start, place)
     }
 
-    /// For a field that lies past all that were written.
+    /// Notes that the field at `place` is written next. It must lie after all fields written so
+    /// far.
     #[inline(always)]
     pub fn step_on(&mut self, place: Place) {
         if place.width == 0 {
@@ -76,7 +81,7 @@ impl Draft {
         self.dead += stored_len(layout, place, span(layout, &buffer[start..], place));
     }
 
-    /// The length of `record` once it is in order.
+    /// Returns the length that `record` will have once its values are in order.
     pub fn encoded_len(&self, layout: &Layout, record: &[u8]) -> usize {
         if !self.out_of_order {
             return record.len();
@@ -121,7 +126,8 @@ fn span(layout: &Layout, record: &[u8], place: Place) -> Span {
     Cell::of_field(layout.nodes(), layout.rules(), record, place).span()
 }
 
-/// A value lies behind its own slot, so its offset is never 0. NULL and unset fields have a zero slot.
+/// Returns whether a slot points at a value. A value lies after its own slot, so its offset is
+/// never 0, while NULL and unset fields have a slot of zeros.
 fn is_set(span: Span) -> bool {
     span.offset != 0
 }
@@ -133,9 +139,10 @@ fn stored_len(layout: &Layout, place: Place, span: Span) -> usize {
     }
 }
 
-/// Finds the first required field without a value.
+/// Fails with the name of the first required field that has no value.
 ///
-/// The bytes show that for every field but a tuple's fixed-length ones, for which `was_set` answers.
+/// The bytes show whether a field was set, except for the fixed-length fields of a tuple. For
+/// those, `was_set` is asked.
 pub(super) fn check_required(
     layout: &Layout,
     record: &[u8],

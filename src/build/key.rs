@@ -14,10 +14,12 @@ use crate::layout::{Layout, Place};
 use crate::scalar::Decimal;
 use crate::view::{Column, ColumnType, FieldKey, ListView, MapView, StructView, Value, turn_of};
 
-/// Names a field that can be set to a `V`. It is sealed.
+/// A handle, name or index that selects a field to be set to a value of type `V`. This trait is
+/// sealed.
 ///
-/// A [`Column<T>`] takes what [`Fits<T>`], checked at compile time. A name or an index takes any
-/// [`ToField`] value, checked when it is set.
+/// A [`Column<T>`] handle accepts the values that implement [`Fits<T>`], which is checked at
+/// compile time. A name or an index accepts any [`ToField`] value, whose type is checked when the
+/// field is set.
 pub trait SetKey<V>: FieldKey + Writes<V> {}
 
 impl<V: ToField> SetKey<V> for usize {}
@@ -28,10 +30,12 @@ impl<T: ColumnType, V: Fits<T>> SetKey<V> for Column<T> {}
 pub trait Writes<V> {
     fn write(value: &V, sink: Sink<'_>) -> Result<()>;
 
-    /// Whether writing `value` to a record of `layout` surely leaves that valid.
+    /// Returns whether writing `value` to a record of `layout` is certain to leave the record
+    /// valid.
     fn is_trusted(&self, value: &V, layout: &Layout) -> bool;
 
-    /// The field's place, if this is a handle for the one at a builder's `position` under `rules`.
+    /// Returns the field's place if this key is a handle for the field that the builder expects
+    /// next, which is the one at `position` under `rules`.
     #[inline(always)]
     fn place_in_turn(&self, _position: u64, _rules: &Rules) -> Option<Place> {
         None
@@ -73,7 +77,8 @@ impl<T: ColumnType, V: Fits<T>> Writes<V> for Column<T> {
     }
 }
 
-/// The place of a handle that has a turn, with what the compiler cannot see of it, though `T` tells.
+/// Returns the place of a handle that has a turn (see `turn_of`), with the details that `T` implies
+/// replaced by constants, so that the compiler can optimise for them.
 #[inline(always)]
 pub(super) fn in_turn<T: ColumnType>(place: Place, rules: &Rules) -> Place {
     let (place, nullable) = (T::EXPECTED.refine(place, rules), T::EXPECTED.may_be_null);
@@ -81,26 +86,30 @@ pub(super) fn in_turn<T: ColumnType>(place: Place, rules: &Rules) -> Place {
     Place { nullable, null_mask, ..place }
 }
 
-/// A value for a [`Column<T>`].
+/// A value that can be written to a field through a [`Column<T>`] handle.
 ///
-/// That is a `T` or a reference to one; a bare value for an `Option`; the owned forms of text and
-/// binary; and for a list, map, struct or [`Value`] anything, which is then checked when it is set.
+/// A `Column<T>` accepts a `T` or a reference to one. A handle for an `Option` also accepts the
+/// value without `Some`, and a handle for text or binary also accepts owned forms such as `String`
+/// and `Vec<u8>`. A handle for a list, map, struct or [`Value`] accepts any [`ToField`] value,
+/// whose type is then checked when the field is set.
 ///
-/// An empty impl lets a [`ToField`] type of your own be set by handle: `impl Fits<i64> for UserId {}`.
+/// To set a [`ToField`] type of your own by handle, give it an empty impl:
+/// `impl Fits<i64> for UserId {}`.
 #[diagnostic::on_unimplemented(
     message = "a `Column<{T}>` cannot be set to a `{Self}`",
     note = "a handle takes the type that it names, and only a name converts a value",
     note = "if it is an `Option` of a `String` or a `Vec<u8>`, call `as_deref()`"
 )]
 pub trait Fits<T>: ToField {
-    /// May rely on the handle's check that the field is a `T`.
+    /// Writes the value. It may assume that the field is a `T`, which was checked when the handle
+    /// was made.
     #[doc(hidden)]
     #[inline(always)]
     fn write_by_handle(&self, sink: Sink<'_>) -> Result<()> {
         sink.filled_by(self)
     }
 
-    /// As [`ToField::is_plain`], for a write by handle.
+    /// Does for a write by handle what [`ToField::is_plain`] does for a write by name.
     #[doc(hidden)]
     #[inline(always)]
     fn fits_plainly(&self, _: Private) -> bool {
@@ -113,7 +122,8 @@ macro_rules! fits {
         fits!(@one $column: $first => |$value, $sink| $write);
         $(fits!(@one $column: $other => |$value, $sink| $write);)*
 
-        // One `Option` only, so that a bare `None` has a type.
+        // Only one `Option` type fits each column, so that the type of a bare `None` can be
+        // inferred.
         impl Fits<Option<$column>> for Option<$first> {
             plain!(fits_plainly);
 
@@ -148,7 +158,8 @@ macro_rules! fits {
     };
 }
 
-/// References, which need no bare `None` to have a type.
+/// Implements `Fits` for references. A bare `None` is not a reference, so any number of these impls
+/// can exist without making its type ambiguous.
 macro_rules! fits_by_reference {
     ($($column:ty: $type:ty => |$value:ident| $direct:expr;)*) => {$(
         impl Fits<$column> for &$type {
@@ -208,7 +219,7 @@ fits_by_reference! {
     Option<&[u8]>: Option<Vec<u8>> => |bytes| bytes.as_deref();
 }
 
-/// Values that are checked when they are set, as by name.
+/// Implements `Fits` for values whose type is checked when they are set, as in a write by name.
 macro_rules! fits_if_it_suits {
     ($([$($generics:tt)*] $column:ty: $type:ty;)*) => {$(
         impl<$($generics)*> Fits<$column> for $type {

@@ -16,7 +16,8 @@ impl<'w> Sink<'w> {
     /// Starts a list of exactly `len` items.
     ///
     /// # Errors
-    /// The place is no list, its type fixes another length, or that many items are more than the offsets can hold.
+    /// Fails if the sink's type is not a list, if the type fixes a length other than `len`, or if
+    /// `len` items are too many for the format's offsets.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn list(self, len: usize) -> Result<ListBuilder<'w>> {
         match self.node.list_item() {
@@ -25,7 +26,8 @@ impl<'w> Sink<'w> {
         }
     }
 
-    /// Writes a whole list at once, to a place whose `item` has exactly the type `T`.
+    /// Writes a whole list at once. `item` describes the list's items, and must have exactly the
+    /// type `T`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn scalars<T: Scalar>(self, item: &'w Node, items: &[T]) -> Result<()> {
         let rules = self.target.rules.nested();
@@ -67,7 +69,8 @@ impl<'w> Sink<'w> {
         copy.finish()
     }
 
-    /// Has `append` add all `len` items, which lie in line, and of which none is NULL.
+    /// Writes a list whose `len` items are all added by `append`. The items must be stored inline,
+    /// and none may be NULL.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn whole_list(
         self,
@@ -86,9 +89,11 @@ impl<'w> Sink<'w> {
     }
 }
 
-/// Writes the items of a list in order. Dropping it unfinished leaves nothing behind.
+/// A builder that writes the items of a list in order. If it is dropped unfinished, the items
+/// written so far are discarded.
 ///
-/// A slice or `Vec` can simply be `set`; this is for items that are made one at a time.
+/// You can pass a slice or a `Vec` straight to `set`. Use this builder for items that are produced
+/// one at a time.
 ///
 /// ```
 /// use tupleview::{RowBuilder, RowDesc, RowView};
@@ -118,7 +123,8 @@ impl<'w> ListBuilder<'w> {
         Self::with_blank_items(sink, item, len, true)
     }
 
-    /// Without `are_blank`, the buffer ends where the first item is to start.
+    /// Writes the list's header and null bitmap. If `are_blank` is true, it also appends zeros for
+    /// the items or their slots. Otherwise the buffer ends where the first item will start.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn with_blank_items(
         sink: Sink<'w>,
@@ -133,7 +139,8 @@ impl<'w> ListBuilder<'w> {
         if length != 0 && len != length as usize {
             return Err(pending.locate(Error::count_mismatch(length as usize, len)));
         }
-        // So many items pass every limit, and no more keep the sums below from overflowing.
+        // `u32::MAX` items already exceed every size limit, and capping the count there keeps the
+        // sums below from overflowing.
         let count = (len as u64).min(u32::MAX.into());
         let header = match rules.lists {
             Lists::Slotted => count.to_le_bytes(),
@@ -184,7 +191,8 @@ impl<'w> ListBuilder<'w> {
     /// Writes the next item.
     ///
     /// # Errors
-    /// The list is full, or the value does not suit the items. The builder stays usable.
+    /// Fails if the list already has all its items, or if the value does not suit the item type.
+    /// The builder stays usable after an error.
     #[inline(always)]
     pub fn push(&mut self, value: impl ToField) -> Result<&mut Self> {
         let index = self.written;
@@ -217,7 +225,7 @@ impl<'w> ListBuilder<'w> {
     /// Writes NULL as the next item.
     ///
     /// # Errors
-    /// The list is full, or its items are not nullable.
+    /// Fails if the list already has all its items, or if the item type is not nullable.
     pub fn push_null(&mut self) -> Result<&mut Self> {
         self.push(Value::Null)
     }
@@ -225,15 +233,17 @@ impl<'w> ListBuilder<'w> {
     /// Starts the next item, a list of exactly `len` items.
     ///
     /// # Errors
-    /// The list is full, or its items are no lists.
+    /// Fails if this list already has all its items, if the item type is not a list or fixes a
+    /// length other than `len`, or if `len` items are too many for the format's offsets.
     pub fn list(&mut self, len: usize) -> Result<ListBuilder<'_>> {
         self.next_sink(true)?.list(len)
     }
 
-    /// Hands the list to its container.
+    /// Finishes the list, which becomes the value of the field or item that it was started for.
     ///
     /// # Errors
-    /// Fewer items were written than announced, or the container's offsets cannot hold the list.
+    /// Fails if fewer items were written than the length given at the start, or if the list is too
+    /// large for the offsets of its container.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(self) -> Result<()> {
         if self.written != self.len {

@@ -19,7 +19,7 @@ impl<'w> Sink<'w> {
     /// Starts a map of exactly `len` entries.
     ///
     /// # Errors
-    /// The place is no map.
+    /// Fails if the sink's type is not a map.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn map(self, len: usize) -> Result<MapBuilder<'w>> {
         match &self.node().shape {
@@ -33,15 +33,17 @@ impl ListBuilder<'_> {
     /// Starts the next item, a map of exactly `len` entries.
     ///
     /// # Errors
-    /// The list is full, or its items are no maps.
+    /// Fails if the list already has all its items, or if the item type is not a map.
     pub fn map(&mut self, len: usize) -> Result<MapBuilder<'_>> {
         self.next_sink(true)?.map(len)
     }
 }
 
-/// Writes all the keys of a map, then all its values. Dropping it unfinished leaves nothing behind.
+/// A builder that writes all the keys of a map and then all its values. If it is dropped
+/// unfinished, everything written to the map is discarded.
 ///
-/// A `BTreeMap` or `HashMap` can simply be `set`; this is for entries in an order of your own.
+/// You can pass a `BTreeMap` or a `HashMap` straight to `set`. Use this builder to write the
+/// entries in an order of your own.
 ///
 /// ```
 /// use tupleview::{RowBuilder, RowDesc, RowView};
@@ -58,7 +60,8 @@ pub struct MapBuilder<'w> {
     pending: Pending<'w>,
     node: &'w Node,
     len: usize,
-    /// Finished halves, which is also the index of the next one in an entry.
+    /// How many of the two lists, keys and values, are finished. It is also the index of the next
+    /// list's node in the map's entry.
     stage: usize,
 }
 
@@ -70,34 +73,37 @@ impl<'w> MapBuilder<'w> {
         Self { pending, node, len, stage: KEYS }
     }
 
-    /// Starts the keys.
+    /// Starts the list of keys, which must be finished before the values are started.
     ///
     /// # Errors
-    /// The keys are already finished, or are more than the offsets can hold.
+    /// Fails if the keys are already finished, or if there are too many for the format's offsets.
     #[inline(always)]
     pub fn keys(&mut self) -> Result<ListBuilder<'_>> {
         let len = self.len;
         self.keys_sink()?.list(len)
     }
 
-    /// Takes a list of as many items as the map has entries.
+    /// Returns the sink for the keys. It must be given a list with one item for each entry of the
+    /// map.
     #[inline(always)]
     pub(crate) fn keys_sink(&mut self) -> Result<Sink<'_>> {
         self.require(KEYS)?;
         Ok(self.half(KEYS))
     }
 
-    /// Starts the values, in the order of their keys.
+    /// Starts the list of values, which must be written in the order of their keys.
     ///
     /// # Errors
-    /// The keys are not finished, the values already are, or they are more than the offsets can hold.
+    /// Fails if the keys are not finished yet, if the values are already finished, or if there are
+    /// too many values for the format's offsets.
     #[inline(always)]
     pub fn values(&mut self) -> Result<ListBuilder<'_>> {
         let len = self.len;
         self.values_sink()?.list(len)
     }
 
-    /// As [`Self::keys_sink`].
+    /// Returns the sink for the values. It must be given a list with one item for each entry of the
+    /// map.
     #[inline(always)]
     pub(crate) fn values_sink(&mut self) -> Result<Sink<'_>> {
         self.require(VALUES)?;
@@ -107,20 +113,23 @@ impl<'w> MapBuilder<'w> {
         Ok(self.half(VALUES))
     }
 
-    /// Hands the map to its container.
+    /// Finishes the map, which becomes the value of the field or item that it was started for.
     ///
     /// # Errors
-    /// The values are not finished, or the container's offsets cannot hold the map.
+    /// Fails if the values are not finished, or if the map is too large for the offsets of its
+    /// container.
     #[inline(always)]
     pub fn finish(self) -> Result<()> {
         self.require(DONE)?;
         self.pending.finish()
     }
 
-    /// Writes the keys and values of `entries`, going over them twice, and finishes.
+    /// Writes the keys and values of `entries` and finishes the map. It iterates over `entries`
+    /// twice.
     ///
     /// # Errors
-    /// Their number is not the announced one, or one does not suit its type.
+    /// Fails if the number of entries is not the length that the map was started with, or if a key
+    /// or value does not suit its type.
     #[inline(always)]
     pub fn finish_with<K: ToField, V: ToField>(
         self,

@@ -1,4 +1,4 @@
-//! A nested value that is being written, and is either finished or taken away again.
+//! A nested value that is being written, and that is removed from the buffer unless it is finished.
 
 use alloc::vec::Vec;
 
@@ -9,7 +9,7 @@ use crate::layout::{Node, Shape};
 use crate::schema::DataType;
 
 impl Sink<'_> {
-    /// Takes as the value whatever `write` appends to the buffer.
+    /// Makes whatever `write` appends to the buffer the value of this sink.
     #[inline(always)]
     pub(crate) fn appended_by(self, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
         let pending = Pending::new(self);
@@ -18,7 +18,7 @@ impl Sink<'_> {
     }
 }
 
-/// For a list or struct that starts with its whole size.
+/// Fills in the prefix of a list or struct that starts with its own total size.
 #[inline(always)]
 pub(super) fn write_own_size(value: &mut [u8]) {
     let size = value.len() as u32;
@@ -38,13 +38,13 @@ impl<'w> Pending<'w> {
         Self { start: sink.buffer.len(), sink, finished: false }
     }
 
-    /// For a whole row at the end of `buffer`.
+    /// Starts a whole row at the end of `buffer`.
     pub fn of_root(rules: &'static Rules, buffer: &'w mut Vec<u8>) -> Self {
         static ROOT: Node = Node::constant(Shape::Scalar(DataType::Binary));
         Self::new(Sink::of_root(&ROOT, rules, buffer))
     }
 
-    /// Adds the way to this value to an error, unless a caller will.
+    /// Adds this value's field path to an error, unless a caller will add it.
     #[inline(always)]
     pub fn locate(&self, error: Error) -> Error {
         if self.sink.names_itself { error.in_field(&self.sink.node().path) } else { error }
@@ -57,7 +57,7 @@ impl<'w> Pending<'w> {
         if self.sink.target.rules.prefixed {
             write_own_size(&mut self.sink.buffer[self.start..]);
         }
-        // Its parts are padded, so it needs no padding of its own.
+        // The value's parts are already padded, so the value needs no padding of its own.
         self.sink.attach(self.start, self.sink.buffer.len() - self.start);
         self.finished = true;
         Ok(())

@@ -1,4 +1,5 @@
-//! Which required fields a builder still lacks. Fields that come in stored order only move a counter.
+//! Tracks which required fields a builder still lacks. While fields arrive in stored order, this
+//! costs only the increment of a counter.
 
 use alloc::boxed::Box;
 use alloc::vec;
@@ -7,16 +8,16 @@ use crate::layout::Layout;
 
 #[derive(Clone)]
 pub(super) struct Progress {
-    /// The layout's id, plus the index of the first field that lies past all that were touched.
+    /// The layout's id, plus the index of the first field after all those that were set or skipped.
     pub position: u64,
     first_position: u64,
-    /// The one after that of the last required field.
+    /// The position just after the last required field.
     pub complete_position: u64,
     /// For each index up to the number of fields, how many required fields lie before it.
     required_before: Box<[u32]>,
-    /// How many required fields were passed over, and have not been set since.
+    /// How many required fields were skipped and have not been set since.
     owed: u32,
-    /// Which those are. All are false while `owed` is 0.
+    /// For each field, whether it is counted in `owed`. All are false while `owed` is 0.
     passed_over: Box<[bool]>,
 }
 
@@ -54,7 +55,8 @@ impl Progress {
         }
     }
 
-    /// Moves on to `end`, unless it is further already, and owes the fields on the way.
+    /// Advances to the field at `end`, unless the position is already there or further, and counts
+    /// the required fields that it skips as owed.
     #[inline(always)]
     pub fn pass_over(&mut self, end: usize) {
         let start = self.next_index();
@@ -69,7 +71,7 @@ impl Progress {
         }
     }
 
-    /// For a required field.
+    /// Returns whether the field at `index`, which must be a required one, has been set.
     pub fn is_marked(&self, index: usize) -> bool {
         index < self.next_index() && !self.passed_over[index]
     }

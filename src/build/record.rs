@@ -22,22 +22,25 @@ use crate::view::{ColumnType, ColumnTypes, Columns};
 /// A fixed area up to this size is blanked with a few stores, and no call.
 const SMALL: usize = 64;
 
-/// Every method takes the layout that the record was made for.
+/// The record that a builder is filling. Every method must be given the layout that the record was
+/// made for.
 ///
-/// Whoever fills it keeps the [position](Progress::position) in a local, where it can stay in a
-/// register, and hands it over for the calls that leave the quick way.
+/// The caller keeps the [position](Progress::position) in a local variable, where it can stay in a
+/// register, and stores it here only for the calls that leave the fast path.
 #[derive(Clone)]
 pub(super) struct Record {
-    /// The layout's, which are here to be at hand.
+    /// Copies of the layout's id and minimum size, kept here to save a load through the layout.
     layout_id: u64,
     min_size: usize,
-    /// It is never shorter than the fixed area, in which what belongs to no field is zero.
+    /// The record's bytes. The buffer is never shorter than the fixed area, and the bytes of that
+    /// area that belong to no field are zero.
     buffer: Vec<u8>,
     /// A fixed area in which every field is NULL or zero, and zeros after it up to [`SMALL`].
     blank: Box<[u8]>,
     progress: Progress,
     draft: Draft,
-    /// From this position on the record is whole as it stands. None is, once it has left the quick way.
+    /// Once the position reaches this value, the record is complete with no check or reordering. It
+    /// is `u64::MAX`, which no position reaches, after the record has left the fast path.
     quick_end: u64,
 }
 
@@ -98,7 +101,8 @@ impl Record {
         self.buffer.reserve(SMALL);
     }
 
-    /// Runs a step that needs the position, and may move it.
+    /// Stores `position` in the record, runs `step`, and reads the new position back. This takes
+    /// the record off the fast path.
     #[inline(always)]
     pub fn at<R>(&mut self, position: &mut u64, step: impl FnOnce(&mut Self) -> R) -> R {
         (self.progress.position, self.quick_end) = (*position, u64::MAX);
@@ -141,7 +145,8 @@ impl Record {
         )
     }
 
-    /// Replaces the record with one of `values`, or gives them back if that needs bookkeeping.
+    /// Replaces the record with a row of `values`. If these columns need the builder's bookkeeping,
+    /// it writes nothing and returns the values as the `Err`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn write_whole<F: Format, T: ColumnTypes, V: RowValues<T>>(
         &mut self,
@@ -183,7 +188,8 @@ impl Record {
         )
     }
 
-    /// Blanks the record, with only these bits NULL. It does nothing, and says so, for all ones.
+    /// Blanks the record, sets its null bitmap to `unset_bits` and returns true. If `unset_bits` is
+    /// all ones, which marks columns that need bookkeeping, it does nothing and returns false.
     #[inline(never)]
     fn blank_out_but_for(&mut self, unset_bits: u64) -> bool {
         if unset_bits != u64::MAX {
@@ -217,7 +223,8 @@ impl Record {
         Ok(())
     }
 
-    /// The draft has stepped on to the field, so no earlier one may come in turn any more.
+    /// Handles a failed write, and names the field in the error. The draft has already advanced to
+    /// this field, so the position must pass it too, or an earlier field could take the fast path.
     #[cold]
     fn failed(&mut self, layout: &Layout, index: u32, error: Error) -> Error {
         self.progress.pass_over(index as usize + 1);
@@ -253,7 +260,8 @@ impl Record {
 
     #[inline(never)]
     fn check_and_tidy(&mut self, layout: &Layout) -> Result<()> {
-        // Nested builders leave no mark, so a missing one only calls for a closer look.
+        // Nested builders do not mark their fields as set, so a missing mark means only that the
+        // bytes must be checked.
         if !self.progress.is_complete() {
             check_required(layout, &self.buffer, |index| self.progress.is_marked(index))?;
         }
@@ -267,10 +275,10 @@ impl Record {
     }
 }
 
-/// Writes fields that come once each, and those with slots in stored order.
+/// Writes a row in which each field comes once, and the fields with slots come in stored order.
 struct InOrder<'w> {
     layout: &'w Layout,
-    /// Unlocked for that layout, whose fixed area the buffer holds.
+    /// The handles, unlocked for `layout`. `buffer` holds the fixed area of that layout.
     fields: Unlocked<'w>,
     buffer: &'w mut Vec<u8>,
 }

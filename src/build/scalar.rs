@@ -64,7 +64,8 @@ fn is_of_type(value: Value<'_>, data_type: &DataType) -> bool {
 }
 
 impl Value<'_> {
-    /// The same number in the type of `node`. Unless both are numeric, it stays as it is.
+    /// Converts a number exactly to the type of `node`, or fails. If the value or the type is not
+    /// numeric, the value is returned unchanged.
     pub(crate) fn converted(self, node: &Node) -> Result<Self> {
         let Some(number) = self.number() else { return Ok(self) };
         let converted = match node.scalar() {

@@ -16,18 +16,19 @@ use crate::format::Format;
 use crate::layout::{Cell, Desc, Place};
 use crate::view::{ColumnType, FieldKey, Owned, View};
 
-/// A row that is being built, from [`Builder::start`](crate::Builder::start). Dropping it gives
-/// the row up.
+/// A row that is being built, returned by [`Builder::start`](crate::Builder::start). Dropping it
+/// unfinished discards the row.
 ///
-/// After a call that fails you can go on with the row, which has kept its other fields. Once the
-/// row is finished, every further call fails.
+/// If setting a field fails, the row keeps its other fields and you can go on with it. Once the row
+/// is finished, every further call that sets a field or finishes the row fails.
 #[must_use = "the row is given up unless it is finished"]
 pub struct Scoped<'b, F> {
     desc: &'b Desc<F>,
-    /// Finishing takes it, so that the bytes can outlive this value.
+    /// `finish` takes the record out, so that the bytes it returns can outlive this value.
     record: Option<&'b mut Record>,
     position: u64,
-    /// Whether only this crate's code has written to the row, with no nested builder that could be leaked.
+    /// Whether the row needs no validation: only this crate's code has written to it, and no nested
+    /// builder, which could be leaked, was opened.
     is_trusted: bool,
 }
 
@@ -37,7 +38,7 @@ impl<'b, F: Format> Scoped<'b, F> {
         Self { desc, position: record.clear(desc), record: Some(record), is_trusted: true }
     }
 
-    /// The descriptor that is being written, which has the schema and makes handles.
+    /// Returns the descriptor of the row being built, which holds the schema and makes handles.
     #[inline]
     pub fn desc(&self) -> &'b Desc<F> {
         self.desc
@@ -48,7 +49,8 @@ impl<'b, F: Format> Scoped<'b, F> {
     /// [`ToField`](crate::ToField) lists the values that each type of field takes.
     ///
     /// # Errors
-    /// There is no such field, the value does not suit it, or the offsets cannot hold it.
+    /// Fails if there is no such field, if the value does not suit the field's type, or if the row
+    /// would grow too large for the format's offsets.
     #[inline(always)]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
         self.is_trusted &= key.is_trusted(&value, self.desc);
@@ -59,19 +61,23 @@ impl<'b, F: Format> Scoped<'b, F> {
 
     field_setters!();
 
-    /// Replaces every field with that of `view`.
+    /// Replaces every field of the row with the same field of `view`.
     ///
-    /// Stored bytes are copied as they are, so a fault in a nested value or in a field that a
-    /// projection hides is copied too. [`View::verify`] on a view of all fields rules that out. A view
-    /// of this schema in other bytes, as from an [`Evolution`](crate::Evolution), is converted.
+    /// Stored bytes are copied as they are, so invalid bytes in a nested value, or in a field that
+    /// a projection hides, are copied too. To rule that out, call [`View::verify`] on a view of all
+    /// the fields first. If `view` shows this schema but stores it differently, as a view from an
+    /// [`Evolution`](crate::Evolution) does, its values are converted.
     ///
     /// # Errors
-    /// `view` neither shows nor stores this descriptor's fields, or a value that is converted is not valid.
+    /// Fails if `view` neither shows nor stores the fields of this row's descriptor, or if a value
+    /// has to be converted and is not valid. In the second case the row has lost its earlier
+    /// values, and holds only the fields that were copied before the error.
     pub fn copy_from(&mut self, view: View<'_, F>) -> Result<&mut Self> {
         let layout = view.layout();
         let is_converted =
             *layout != **self.desc && layout.shows_like(self.desc) && !self.desc.is_projection();
-        // The bytes of a matched view would lose its renames and defaults.
+        // If `view` was matched to another schema, copying its stored bytes would lose the renames
+        // and defaults that it applies.
         if !is_converted
             && (layout.is_matched() && self.desc.is_projection() || !layout.stores_like(self.desc))
         {
@@ -95,16 +101,17 @@ impl<'b, F: Format> Scoped<'b, F> {
         Ok(self)
     }
 
-    /// The number of bytes that finishing now would give.
+    /// Returns the number of bytes that the row would have if it were finished now, or 0 if it is
+    /// already finished.
     pub fn encoded_len(&self) -> usize {
         self.record.as_ref().map_or(0, |record| record.encoded_len(self.desc))
     }
 
-    /// Ends the row and returns its bytes, which last until the builder begins another. Nullable
-    /// fields that were not set are NULL.
+    /// Finishes the row and returns its bytes, which stay valid until the builder begins another
+    /// row. Nullable fields that were not set are NULL.
     ///
     /// # Errors
-    /// A required field has no value.
+    /// Fails if a field that is not nullable has no value.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self) -> Result<&'b [u8]> {
         let record = self.record.take().ok_or_else(already_finished)?;
@@ -117,10 +124,11 @@ impl<'b, F: Format> Scoped<'b, F> {
         }
     }
 
-    /// [Finishes](Self::finish), and gives a view of the row.
+    /// [Finishes](Self::finish) the row and returns a view of it.
     ///
-    /// That takes no validation if its values were scalars, texts, bytes, lists of those or
-    /// [`Value`](crate::Value)s. A row that a nested builder or a type of your own wrote to is validated.
+    /// The row is not validated if all its values were scalars, texts, bytes, non-empty lists of
+    /// these, or [`Value`](crate::Value)s. It is validated if a nested builder or a type of your
+    /// own wrote to it.
     ///
     /// ```
     /// use tupleview::{TupleBuilder, TupleDesc};
@@ -132,7 +140,8 @@ impl<'b, F: Format> Scoped<'b, F> {
     /// ```
     ///
     /// # Errors
-    /// A required field has no value, or the row is validated and is not valid.
+    /// Fails if a field that is not nullable has no value, or if the row has to be validated and is
+    /// not valid.
     #[inline(always)]
     pub fn finish_view(&mut self) -> Result<View<'b, F>> {
         #[allow(unsafe_code)]
@@ -142,11 +151,13 @@ impl<'b, F: Format> Scoped<'b, F> {
         }
     }
 
-    /// [Finishes](Self::finish) onto the end of a `&mut Vec<u8>` or `&mut BytesMut`, or into the
-    /// start of a `&mut [u8]`. Returns the number of bytes.
+    /// [Finishes](Self::finish) the row, copies its bytes to `out` and returns their number. The
+    /// bytes are appended to a `&mut Vec<u8>` or a `&mut BytesMut`, and written at the start of a
+    /// `&mut [u8]`.
     ///
     /// # Errors
-    /// A required field has no value, or the slice is too short. Neither side has changed then.
+    /// Fails if a field that is not nullable has no value, or if `out` is a slice that is too
+    /// short. After an error, both the row and `out` are unchanged.
     pub fn finish_into(&mut self, out: impl BufMut) -> Result<usize> {
         self.finish_behind(&[], out)
     }
@@ -164,10 +175,12 @@ impl<'b, F: Format> Scoped<'b, F> {
         Ok(needed)
     }
 
-    /// [Finishes](Self::finish) into a row that owns a copy of the bytes.
+    /// [Finishes](Self::finish) the row and returns it as an [`Owned`], which has its own copy of
+    /// the bytes.
     ///
     /// # Errors
-    /// Those of [`finish_view`](Self::finish_view).
+    /// Fails if a field that is not nullable has no value, or if the row has to be validated (see
+    /// [`finish_view`](Self::finish_view)) and is not valid.
     pub fn finish_owned(&mut self) -> Result<Owned<F>> {
         Ok(Owned::copy_of(self.desc, self.finish_view()?))
     }
@@ -218,7 +231,7 @@ pub(super) unsafe fn view_of_built<'a, F: Format>(
     }
 }
 
-/// A row whose fields are those of some [`Columns`](crate::Columns).
+/// Writes the fields of some [`Columns`](crate::Columns) to a row one at a time, in any order.
 pub(super) struct ByHandles<'b, 'h, F>(pub Scoped<'b, F>, pub &'h Handles);
 
 impl<F: Format> RowWriter for ByHandles<'_, '_, F> {
@@ -249,8 +262,11 @@ impl<F: Format> fmt::Debug for Scoped<'_, F> {
     }
 }
 
-/// A row in a chain of calls, from [`Builder::set`](crate::Builder::set). It is a [`Scoped`] whose
-/// setters pass it on, so the compiler warns of a chain that ends without `finish`.
+/// A row that is being built in a chain of calls, returned by
+/// [`Builder::set`](crate::Builder::set).
+///
+/// It derefs to a [`Scoped`]. Its own setters take the row by value and return it, so the compiler
+/// warns about a chain that ends without `finish`.
 #[must_use = "the row is given up unless it is finished; use `start` to set fields over several statements"]
 pub struct Chain<'b, F>(pub(super) Scoped<'b, F>);
 
@@ -258,8 +274,8 @@ impl<F: Format> Chain<'_, F> {
     /// Sets a field, as [`Scoped::set`] does.
     ///
     /// # Errors
-    /// There is no such field, the value does not suit it, or the offsets cannot hold it. The row
-    /// is then given up.
+    /// Fails if there is no such field, if the value does not suit the field's type, or if the row
+    /// would grow too large for the format's offsets. The row is then discarded.
     #[inline(always)]
     pub fn set<K: SetKey<V>, V>(mut self, key: K, value: V) -> Result<Self> {
         self.0.set(key, value)?;
@@ -269,7 +285,7 @@ impl<F: Format> Chain<'_, F> {
     /// Sets a field to NULL.
     ///
     /// # Errors
-    /// There is no such field, or it is not nullable. The row is then given up.
+    /// Fails if there is no such field, or if the field is not nullable. The row is then discarded.
     pub fn set_null(mut self, key: impl FieldKey) -> Result<Self> {
         self.0.set_null(key)?;
         Ok(self)

@@ -14,16 +14,16 @@ use crate::layout::{Layout, Node, Place, Shape};
 use crate::scalar::{Decimal, Number};
 use crate::view::Value;
 
-/// Takes the value of one field, item, key or map value, for an implementation of
-/// [`ToField`](crate::ToField).
+/// The destination of one value: a field, a list item, a map key or a map value. An implementation
+/// of [`ToField`](crate::ToField) writes its value to the sink that it is given.
 pub struct Sink<'w> {
     pub(super) buffer: &'w mut Vec<u8>,
     pub(super) target: Target,
     pub(super) node: NodeOf<'w>,
-    /// The holder's count of items, raised when the value is whole.
+    /// The container's count of written values, which is incremented when this value is complete.
     pub(super) tally: Option<&'w mut usize>,
-    /// Whether a builder opened here must put the way to itself in its errors. If not, it runs
-    /// inside a `set` or `push`, which adds that on the way out.
+    /// Whether a builder opened on this sink must add its own field path to its errors. If not, it
+    /// runs inside a `set` or `push`, which adds the path as the error is returned.
     pub(super) names_itself: bool,
 }
 
@@ -56,20 +56,21 @@ impl<'w> NodeOf<'w> {
     }
 }
 
-/// Positions in the buffer.
+/// Where in the buffer a value goes, and how it is stored.
 #[derive(Clone, Copy)]
 pub(super) struct Target {
-    /// Of the container.
+    /// The rules of the container that holds the value.
     pub rules: &'static Rules,
     pub container_at: usize,
-    /// Of the value if `width` is not 0, else of its slot.
+    /// The position of the value if `width` is not 0, and otherwise of its slot.
     pub at: usize,
     pub width: u32,
     /// False at the root, for the two halves of a map, and in a packed list.
     pub has_slot: bool,
     pub null_byte: usize,
     pub null_mask: u8,
-    /// Whether the null bit, and whether the value or its slot, may be left from before. If not, it is zero.
+    /// Whether the null bit (`has_old_bit`) and the value or its slot (`has_old_bytes`) may still
+    /// hold an earlier write. If not, they are zero.
     pub has_old_bit: bool,
     pub has_old_bytes: bool,
     pub nullable: bool,
@@ -78,7 +79,8 @@ pub(super) struct Target {
 }
 
 impl Target {
-    /// For a nested value that is only appended, as part of what starts at `container_at`.
+    /// Returns the target of a nested value that has no slot or null bit, and is only appended to
+    /// the container that starts at `container_at`.
     #[inline(always)]
     pub fn appended(rules: &'static Rules, container_at: usize) -> Self {
         Self {
@@ -99,13 +101,13 @@ impl Target {
 }
 
 impl<'w> Sink<'w> {
-    /// For a whole list or map at the end of `buffer`.
+    /// Returns the sink for a list or map that stands alone at the end of `buffer`.
     pub(crate) fn of_root(node: &'w Node, rules: &'static Rules, buffer: &'w mut Vec<u8>) -> Self {
         let target = Target::appended(rules, buffer.len());
         Self { buffer, target, node: NodeOf::Item(node), tally: None, names_itself: true }
     }
 
-    /// For a field of the record that starts at `start`.
+    /// Returns the sink for a field of the record that starts at `start`.
     #[inline(always)]
     pub(crate) fn of_field(
         layout: &'w Layout,
@@ -137,24 +139,25 @@ impl<'w> Sink<'w> {
         }
     }
 
-    /// For a caller that names the field in errors.
+    /// Leaves the field path out of errors, for a caller that adds the path itself.
     pub(crate) fn unnamed(self) -> Self {
         Self { names_itself: false, ..self }
     }
 
-    /// For a place that is all zeros, and is written once.
+    /// Declares that the destination is all zeros and is written only once, so nothing needs
+    /// clearing.
     #[inline(always)]
     pub(crate) fn unused(self) -> Self {
         Self { target: Target { has_old_bytes: false, ..self.target }, ..self }.with_clear_bit()
     }
 
-    /// For a place whose null bit is zero.
+    /// Declares that the destination's null bit is zero, so it needs no clearing.
     #[inline(always)]
     pub(super) fn with_clear_bit(self) -> Self {
         Self { target: Target { has_old_bit: false, ..self.target }, ..self }
     }
 
-    /// For a value that may not be NULL, whatever the place allows.
+    /// Makes the sink refuse NULL, even if its field is nullable.
     #[cfg(feature = "serde")]
     pub(crate) fn required(self) -> Self {
         Self { target: Target { nullable: false, ..self.target }, ..self }
@@ -168,7 +171,7 @@ impl<'w> Sink<'w> {
     /// Writes NULL.
     ///
     /// # Errors
-    /// The place is not nullable.
+    /// Fails if the sink's type is not nullable.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn null(mut self) -> Result<()> {
         if !self.target.nullable {
@@ -204,7 +207,7 @@ impl<'w> Sink<'w> {
         }
     }
 
-    /// `wide` are the digits as 16 little-endian bytes.
+    /// Writes a decimal in Spark's short form. `wide` holds its digits as 16 little-endian bytes.
     fn short_decimal(self, wide: &[u8]) -> Result<()> {
         if self.target.width != 0 {
             return self.inline(&wide[..WORD]);
@@ -213,8 +216,8 @@ impl<'w> Sink<'w> {
         self.append(&[], &digits.to_be_bytes()[wide.len() - decimal_size(digits)..])
     }
 
-    /// Writes such a scalar or NULL, with no branch on which it is. `IN_MEMORY` says that
-    /// the value is a field of a struct, and not a copy in a register.
+    /// Writes NULL or a scalar of exactly the place's type, without branching on which it is.
+    /// `IN_MEMORY` says that the value is a field of a struct, and not a copy in a register.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn stored_or_null<T: Scalar, const IN_MEMORY: bool>(
         mut self,
@@ -234,7 +237,8 @@ impl<'w> Sink<'w> {
         Ok(())
     }
 
-    /// The same for a decimal. A NULL is written as a zero, which is cut off again.
+    /// Writes NULL or a decimal, without branching on which it is. For NULL it appends a zero and
+    /// then truncates the buffer to remove it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn decimal_or_null<const IN_MEMORY: bool>(
         mut self,
@@ -273,7 +277,8 @@ impl<'w> Sink<'w> {
         self.count();
     }
 
-    /// As in `Cell::scalar`, a constant for most types and formats.
+    /// Returns whether a `T` may be stored through a slot. As in `Cell::scalar`, the answer is a
+    /// compile-time constant for most types and formats.
     #[inline(always)]
     fn may_have_slot<T: Scalar>(&self) -> bool {
         self.target.rules.field_width(T::KIND, self.target.digits) == 0
@@ -313,7 +318,7 @@ impl<'w> Sink<'w> {
         self.stored(Unscaled(unscaled))
     }
 
-    /// The digits of `value` at the place's scale.
+    /// Returns the unscaled digits of `value` at the place's scale.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn unscaled(&self, value: Decimal) -> Result<i128> {
         let Digits { precision, scale } = self.target.digits;
@@ -336,7 +341,7 @@ impl<'w> Sink<'w> {
     #[inline(always)]
     fn prefixed(self, kind: Kind, content: &[u8]) -> Result<()> {
         let rules = self.target.rules;
-        // A size that this cuts is refused before it is written.
+        // If the cast truncates the size, `append` refuses the value before anything is written.
         let size = ((PREFIX + content.len()) as u32).wrapping_sub(rules.uncounted(kind));
         self.append(&size.to_be_bytes()[..rules.prefix_size()], content)
     }
@@ -351,7 +356,8 @@ impl<'w> Sink<'w> {
         Ok(())
     }
 
-    /// Refuses `more` bytes, of at most `isize::MAX`, if the container's offsets could not hold them.
+    /// Fails if `more` further bytes would make the container too large for its offsets. `more`
+    /// must be at most `isize::MAX`.
     #[inline(always)]
     pub(super) fn check_room(&self, more: u64) -> Result<()> {
         let Target { rules, container_at, .. } = self.target;
@@ -396,7 +402,8 @@ impl fmt::Debug for Sink<'_> {
     }
 }
 
-/// The same as `unwrap_or`, which the compiler would turn into a branch. NULLs fall at random.
+/// Does what `unwrap_or` does, but without the branch that the compiler would make of it. NULLs
+/// occur at random, so that branch would be mispredicted.
 #[inline(always)]
 fn value_or<T: Copy, const IN_MEMORY: bool>(value: Option<&T>, other: T) -> T {
     if IN_MEMORY {
@@ -406,7 +413,8 @@ fn value_or<T: Copy, const IN_MEMORY: bool>(value: Option<&T>, other: T) -> T {
     }
 }
 
-/// The digits of `value` at a node's scale. It takes no sink, which can then stay in registers.
+/// Returns the unscaled digits of `value` at the scale of `node`. It does not take the sink, so
+/// that the caller can keep the sink in registers.
 #[cold]
 fn rescaled(node: &Node, value: Decimal) -> Result<i128> {
     if node.kind() != Kind::Decimal {

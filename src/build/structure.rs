@@ -15,7 +15,7 @@ impl<'w> Sink<'w> {
     /// Starts a struct.
     ///
     /// # Errors
-    /// The place is no struct.
+    /// Fails if the sink's type is not a struct.
     pub fn structure(self) -> Result<StructBuilder<'w>> {
         match &self.node().shape {
             Shape::Struct(layout) => Ok(StructBuilder::start(Pending::new(self), layout)),
@@ -28,19 +28,20 @@ impl ListBuilder<'_> {
     /// Starts the next item, a struct.
     ///
     /// # Errors
-    /// The list is full, or its items are no structs.
+    /// Fails if the list already has all its items, or if the item type is not a struct.
     pub fn structure(&mut self) -> Result<StructBuilder<'_>> {
         self.next_sink(true)?.structure()
     }
 }
 
-/// The setters that rest on a builder's own `place_of`, `set_with` and `nested_sink`.
+/// Defines the setters that builders share, in terms of each builder's own `place_of`, `set_with`
+/// and `nested_sink`.
 macro_rules! field_setters {
     () => {
         /// Sets a field to NULL.
         ///
         /// # Errors
-        /// There is no such field, or it is not nullable.
+        /// Fails if there is no such field, or if the field is not nullable.
         pub fn set_null(&mut self, key: impl $crate::FieldKey) -> Result<&mut Self> {
             let place = self.place_of(&key)?;
             self.set_with(place, |sink| sink.null())
@@ -49,7 +50,8 @@ macro_rules! field_setters {
         /// Starts a list of exactly `len` items, which becomes the field's value when it is finished.
         ///
         /// # Errors
-        /// There is no such field, it is no list, or the items are more than the offsets can hold.
+        /// Fails if there is no such field, if the field is not a list or its type fixes a length
+        /// other than `len`, or if `len` items are too many for the format's offsets.
         pub fn list(
             &mut self,
             key: impl $crate::FieldKey,
@@ -61,7 +63,7 @@ macro_rules! field_setters {
         /// Starts a map of exactly `len` entries, which becomes the field's value when it is finished.
         ///
         /// # Errors
-        /// There is no such field, or it is no map.
+        /// Fails if there is no such field, or if the field is not a map.
         pub fn map(
             &mut self,
             key: impl $crate::FieldKey,
@@ -73,7 +75,7 @@ macro_rules! field_setters {
         /// Starts a struct, which becomes the field's value when it is finished.
         ///
         /// # Errors
-        /// There is no such field, or it is no struct.
+        /// Fails if there is no such field, or if the field is not a struct.
         pub fn structure(
             &mut self,
             key: impl $crate::FieldKey,
@@ -84,9 +86,11 @@ macro_rules! field_setters {
 }
 pub(super) use field_setters;
 
-/// Writes the fields of a nested struct, or of a [row in your own buffer](crate::RowDesc::append_to).
+/// A builder that writes the fields of a nested struct, or of a [row in your own
+/// buffer](crate::RowDesc::append_to).
 ///
-/// Fields come in any order and the bytes are canonical. Dropping it unfinished leaves nothing behind.
+/// Fields can be set in any order, and the same values always give the same bytes. If the builder
+/// is dropped unfinished, everything written to the struct is discarded.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -113,12 +117,12 @@ impl<'w> StructBuilder<'w> {
         Self { pending, layout, draft: Draft::new(layout) }
     }
 
-    /// For a whole row at the end of `buffer`.
+    /// Starts a whole row at the end of `buffer`.
     pub(crate) fn of_root(layout: &'w Layout, buffer: &'w mut alloc::vec::Vec<u8>) -> Self {
         Self::start(Pending::of_root(layout.rules(), buffer), layout)
     }
 
-    /// The layout that is being written, which has the schema and makes handles.
+    /// Returns the layout of the struct being built, which holds the schema and makes handles.
     pub fn layout(&self) -> &'w Layout {
         self.layout
     }
@@ -126,7 +130,9 @@ impl<'w> StructBuilder<'w> {
     /// Sets a field, as [`Scoped::set`](crate::Scoped::set) does.
     ///
     /// # Errors
-    /// There is no such field, or the value does not suit it. The builder stays usable.
+    /// Fails if there is no such field, if the value does not suit the field's type, or if the
+    /// struct would grow too large for the format's offsets. The builder stays usable after an
+    /// error.
     #[inline]
     pub fn set<K: SetKey<V>, V>(&mut self, key: K, value: V) -> Result<&mut Self> {
         let place = self.place_of(&key)?;
@@ -135,10 +141,12 @@ impl<'w> StructBuilder<'w> {
 
     field_setters!();
 
-    /// Hands the struct to its container. Nullable fields that were not set are NULL.
+    /// Finishes the struct, which becomes the value of the field or item that it was started for,
+    /// or stays in your buffer if it is a whole row. Nullable fields that were not set are NULL.
     ///
     /// # Errors
-    /// A required field has no value, or the container's offsets cannot hold the struct.
+    /// Fails if a field that is not nullable has no value, or if the struct is too large for the
+    /// offsets of its container.
     pub fn finish(mut self) -> Result<()> {
         let start = self.pending.start;
         check_required(self.layout, &self.pending.sink.buffer[start..], |_| true)

@@ -1,24 +1,31 @@
-//! What a value does to be written.
+//! The trait through which a value writes itself to a field.
 
 use super::sink::Sink;
 use crate::error::{ErrorKind, Result};
 
 /// A value that a builder can write.
 ///
-/// | Value | Goes in |
+/// | Value | Fields that accept it |
 /// |---|---|
 /// | an integer | any integer field that holds it |
-/// | a float or [`Decimal`](crate::Decimal) | a field of its family that holds it exactly |
-/// | `bool`, dates and times | the field of its type; a timestamp or a duration also one of the other unit that holds it exactly |
-/// | a time of `std::time`, jiff or chrono | the field of its kind. One of nanoseconds takes every digit, and one of microseconds cuts the rest |
+/// | a float | any float field that holds it exactly |
+/// | a [`Decimal`](crate::Decimal) | any decimal field that holds it exactly |
+/// | `bool`, dates and times | a field of the same type |
+/// | a timestamp or duration | also a field of the other unit (µs or ns) that holds it exactly |
+/// | a time of `std::time`, jiff or chrono | a field of the matching date or time type |
 /// | `str`, `String`, `char` | `text` |
 /// | a slice, array or `Vec` | `list`, and `list<T,n>` if it has `n` items; bytes also go in `binary`, `binary(n)` and `uuid` |
 /// | `BTreeMap`, `HashMap` | `map`, in order of key |
-/// | a reference, `Box` or `Arc` | the field that its target goes in |
+/// | a reference, `Box` or `Arc` | any field that accepts the value it points to |
 /// | `None` | any nullable field |
-/// | a [`Value`](crate::Value), an [`OwnedValue`](crate::OwnedValue) or a view | a field of its kind, copied deeply; a struct's fields go by name |
+/// | a [`Value`](crate::Value), [`OwnedValue`](crate::OwnedValue) or view | a field of its kind |
 ///
-/// Implement it for a type of your own by passing the sink on:
+/// When a time comes from `std::time`, jiff or chrono, a nanosecond field keeps every digit, and a
+/// microsecond field drops the finer digits. A `Value`, an `OwnedValue` or a view is copied with
+/// everything nested in it, and the fields of a struct are matched by name.
+///
+/// To implement this trait for a type of your own, pass the sink on to another value's `write_to`,
+/// or start a builder on the sink:
 ///
 /// ```
 /// use tupleview::{Result, Sink, ToField};
@@ -34,14 +41,18 @@ use crate::error::{ErrorKind, Result};
 /// }
 /// ```
 pub trait ToField {
-    /// Writes `self`. The value stands once the sink, or the builder that it gave, has finished, so
-    /// do all that can fail before that.
+    /// Writes `self` to `sink`.
+    ///
+    /// The value is committed as soon as the sink is written to, or the builder that the sink
+    /// returned is finished. A later error does not undo that, so do everything that can fail
+    /// first.
     ///
     /// # Errors
-    /// The value does not suit the sink's type.
+    /// Fails if the value does not suit the sink's type.
     fn write_to(&self, sink: Sink<'_>) -> Result<()>;
 
-    /// Whether only this crate's code runs to write it, so that its bytes need no validation.
+    /// Returns whether only this crate's code runs to write the value, in which case its bytes need
+    /// no validation.
     #[doc(hidden)]
     #[inline(always)]
     fn is_plain(&self, _: Private) -> bool {
@@ -59,11 +70,12 @@ pub trait ToField {
     }
 }
 
-/// No other crate can name it, and so none can override a method that takes it.
+/// A token that no other crate can name, so that no other crate can override a method that takes
+/// it.
 #[derive(Clone, Copy, Debug)]
 pub struct Private;
 
-/// The method of a type that this crate writes all by itself.
+/// Defines `$method` to return true, for a type that only this crate's code writes.
 macro_rules! plain {
     ($method:ident) => {
         #[inline(always)]
@@ -93,7 +105,8 @@ impl Sink<'_> {
     }
 }
 
-/// The bytes that the contract would store for `value` in a field of a type that is not nested.
+/// Returns the bytes that the contract dialect would store for `value` in a field of `data_type`,
+/// which must not be a nested type.
 #[cfg(feature = "std")]
 pub(crate) fn bytes_as(
     value: &dyn ToField,

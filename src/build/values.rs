@@ -100,7 +100,8 @@ impl ToField for char {
 }
 
 impl<T: ToField> ToField for [T] {
-    /// The item's type writes even an empty list, and then there is no item to ask.
+    /// An empty slice is not plain: the item type's `write_slice_to` still runs, and there is no
+    /// item to ask whether that is this crate's code.
     #[inline(always)]
     fn is_plain(&self, private: Private) -> bool {
         !self.is_empty() && self.iter().all(|item| item.is_plain(private))
@@ -138,7 +139,8 @@ writable_as_target! {
     [T: ToField] Arc<T> => T;
 }
 
-/// It is never plain, as another crate's `Borrow` could give one value to be asked and another to be written.
+/// Writes the value that the `Cow` borrows or owns. It never counts as needing no validation,
+/// because another crate's `Borrow` could return one value when asked and another when written.
 impl<T: ToField + ToOwned + ?Sized> ToField for Cow<'_, T> {
     #[inline(always)]
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
@@ -168,7 +170,7 @@ impl<K: ToField, V: ToField> ToField for BTreeMap<K, V> {
     }
 }
 
-/// Written in order of key, so that equal maps give equal bytes. Sorting allocates.
+/// Writes the entries in order of key, so that equal maps give equal bytes. Sorting them allocates.
 #[cfg(feature = "std")]
 impl<K: ToField + Ord, V: ToField, S> ToField for std::collections::HashMap<K, V, S> {
     fn write_to(&self, sink: Sink<'_>) -> Result<()> {
@@ -214,7 +216,8 @@ impl ToField for OwnedValue {
     }
 }
 
-// These are functions of their own so that, unoptimised, a level takes the stack of only one builder.
+// These are separate functions so that, in an unoptimised build, each level of nesting uses the
+// stack space of only one builder.
 
 fn write_owned_list(items: &[OwnedValue], sink: Sink<'_>) -> Result<()> {
     write_items(items, sink)

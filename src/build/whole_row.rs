@@ -6,8 +6,8 @@ use super::to_field::Private;
 use crate::error::Result;
 use crate::view::{ColumnType, for_tuples};
 
-/// A tuple with a value for each field of [`Columns<T>`](crate::Columns): one that [`Fits`] the
-/// field's type. It is sealed.
+/// A Rust tuple that has one value for each field of a [`Columns<T>`](crate::Columns). Each value
+/// must implement [`Fits`] for the type of its field. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a value for each of `{T}`",
     note = "pass a tuple of the same length, in which each value has the type that the handle names"
@@ -18,7 +18,7 @@ pub trait RowValues<T>: Sealed<T> {
 }
 
 pub trait Sealed<T> {
-    /// Whether only this crate's code runs to write them.
+    /// Returns whether only this crate's code runs to write the values.
     fn are_plain(&self) -> bool;
 }
 

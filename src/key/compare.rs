@@ -8,7 +8,7 @@ use super::part::Class;
 use crate::format::Format;
 use crate::view::View;
 
-/// The two have the same type and order.
+/// Compares one field of two keys. Both operands must have the same type and order.
 #[inline(always)]
 pub(super) fn compare_parts<'a, 'b>(a: impl Operand<'a>, b: impl Operand<'b>) -> Ordering {
     let (part, a_is_null, b_is_null) = (a.part(), a.is_null(), b.is_null());
@@ -26,7 +26,8 @@ pub(super) fn compare_parts<'a, 'b>(a: impl Operand<'a>, b: impl Operand<'b>) ->
     }
 }
 
-/// The first fields that differ decide, as far as both keys go.
+/// Compares two keys field by field, up to the length of the shorter key. The first field that
+/// differs decides.
 #[inline(always)]
 pub(super) fn compare_all<'a, 'b>(
     a: impl Iterator<Item: Operand<'a>>,
@@ -42,10 +43,10 @@ pub(super) fn compare_all<'a, 'b>(
 }
 
 impl<F: Format> KeyDesc<F> {
-    /// Orders two rows by this key, without allocating.
+    /// Compares two rows by this key, without allocating.
     ///
     /// # Panics
-    /// If a view has another schema.
+    /// Panics if either view does not have the schema of the key's descriptor.
     #[inline(always)]
     #[track_caller]
     pub fn compare(&self, a: View<'_, F>, b: View<'_, F>) -> Ordering {

@@ -1,4 +1,4 @@
-//! Encoded keys back to their values.
+//! Decodes encoded keys back to their values.
 
 use alloc::vec;
 use alloc::vec::Vec;
@@ -11,10 +11,12 @@ use crate::format::{Format, contract};
 use crate::tuple::OwnedTuple;
 
 impl<F: Format> KeyDesc<F> {
-    /// The values of an encoded key, as a tuple of [`decoded_desc`](Self::decoded_desc), in linear time.
+    /// Decodes an encoded key, in linear time, and returns its values as a tuple whose descriptor
+    /// is [`decoded_desc`](Self::decoded_desc).
     ///
     /// # Errors
-    /// The bytes are not exactly what this key encodes. The error names the field and the byte.
+    /// Fails if `bytes` is not exactly one valid encoding of this key. The error gives the field
+    /// and the byte offset.
     pub fn decode(&self, bytes: &[u8]) -> Result<OwnedTuple> {
         match self.decode_start(bytes)? {
             (key, []) => Ok(key),
@@ -22,10 +24,11 @@ impl<F: Format> KeyDesc<F> {
         }
     }
 
-    /// As [`decode`](Self::decode), for a key with more behind it, which it gives too.
+    /// Decodes the key at the start of `bytes`, as [`decode`](Self::decode) does, and also returns
+    /// the bytes that follow the key.
     ///
     /// # Errors
-    /// The bytes do not start with what this key encodes.
+    /// Fails if `bytes` does not start with a valid encoding of this key.
     pub fn decode_start<'a>(&self, bytes: &'a [u8]) -> Result<(OwnedTuple, &'a [u8])> {
         let (desc, mut rest) = (&self.alone, bytes);
         let (mut tuple, mut starts) = (vec![0; desc.min_size()], Vec::new());
@@ -45,7 +48,8 @@ impl<F: Format> KeyDesc<F> {
             };
             written.map_err(|error| desc.blame(place, error.at(start)))?;
         }
-        // Validation finds a bad text, bool, time or decimal, though at its offset in the tuple.
+        // Validation finds a bad text, bool, time or decimal, but reports its offset in the tuple.
+        // Replace that with the offset of the field in the encoded key.
         let key = OwnedTuple::new(desc, tuple).map_err(|error| {
             let index = error.field().and_then(|name| desc.schema().index_of(name));
             error.at(index.map_or(0, |index| starts[index]))
@@ -59,7 +63,8 @@ fn take<'a>(rest: &mut &'a [u8], len: usize) -> Result<&'a [u8]> {
     rest.split_off(..len).ok_or_else(|| Error::truncated(len, found))
 }
 
-/// The value as a tuple of the contract dialect stores it.
+/// Takes one encoded value from `rest`, and returns it as a tuple of the contract dialect stores
+/// it.
 fn value(part: &Part, rest: &mut &[u8]) -> Result<Vec<u8>> {
     let (reverse, size) = (part.reverse as u8, part.size as usize);
     let until_zero = |rest: &mut &[u8]| -> Result<Vec<u8>> {

@@ -18,35 +18,43 @@ use crate::view::{FieldKey, View};
 /// No layout has this id.
 const NO_LAYOUT: u64 = u64::MAX;
 
-/// Some fields of a descriptor, each with an [`Order`]. The [module's page](super) has an example.
+/// A key: some fields of a descriptor, each with an [`Order`]. The [module's page](super) has an
+/// example.
 ///
-/// Like a [`Column`](crate::Column), it works with every view that has the schema of the descriptor
-/// that made it, so with older rows from an [`Evolution`](crate::Evolution) too. A view of another
-/// schema is an error, or a panic in the methods that have no error to give.
+/// Like a [`Column`](crate::Column), a key works with every view that has the schema of the
+/// descriptor it was made from. That includes older rows read through an
+/// [`Evolution`](crate::Evolution). Given a view of another schema, a method that returns a
+/// `Result` fails, and any other method panics.
 #[derive(Clone)]
 pub struct KeyDesc<F = TupleFormat> {
-    /// That of the descriptor, unless a field is widened and so never lies as its part says.
+    /// The id of the descriptor's layout. It is `NO_LAYOUT` if a join widens a field, because such
+    /// a field can never be used as it is stored.
     layout_id: u64,
     rules: &'static Rules,
     pub(super) desc: Desc<F>,
-    /// For each part: its position among the shown fields, and its way to the type that a join gave it.
+    /// For each part, its position among the shown fields, and the widening to the type that a join
+    /// gave it.
     fields: Box<[(usize, Option<Widening>)]>,
     pub(super) parts: Box<[Part]>,
-    /// The first parts, as far as they are plain. They decide most comparisons.
+    /// The parts at the start of the key that are [`Plain`]. They decide most comparisons.
     pub(super) leading: Box<[Plain]>,
-    /// The part after those, if it is a text or a binary that is never NULL.
+    /// The part after `leading`, if it is a text or a binary that is never NULL.
     pub(super) text_after_leading: Option<Part>,
     pub(super) head: Head,
-    /// A tuple of the key's fields alone, for keys that are decoded or given as values.
+    /// The descriptor of a tuple of only the key's fields, for keys that are decoded or given as
+    /// values.
     pub(super) alone: TupleDesc,
     pub(super) alone_parts: Box<[Part]>,
 }
 
 impl<F: Format> KeyDesc<F> {
-    /// A key of these fields, given by name, index or handle. The first decides first.
+    /// Creates a key from these fields of `desc`, each given by name, index or handle. Rows are
+    /// ordered by the first field, then by the second, and so on.
     ///
     /// # Errors
-    /// A field is unknown or repeated, or is a list, map or struct.
+    /// Fails if a field is unknown or repeated, or is a list, map or struct. It also fails for a
+    /// time or decimal in a Spark row, and for a scalar of up to 8 bytes in a nested struct of
+    /// MuduDB's dialect, which keys do not support.
     pub fn new<K: FieldKey>(
         desc: &Desc<F>,
         fields: impl IntoIterator<Item = (K, Order)>,
@@ -94,10 +102,11 @@ impl<F: Format> KeyDesc<F> {
         })
     }
 
-    /// The key of the first `len` fields. What it encodes is the start of what this one does.
+    /// Returns the key made of the first `len` fields of this key. For any row, the shorter key's
+    /// encoding is a prefix of this key's encoding.
     ///
     /// # Errors
-    /// There are fewer.
+    /// Fails if this key has fewer than `len` fields.
     pub fn prefix(&self, len: usize) -> Result<Self> {
         let too_many = || Error::count_mismatch(self.parts.len(), len);
         let parts = self.parts.get(..len).ok_or_else(too_many)?;
@@ -105,7 +114,8 @@ impl<F: Format> KeyDesc<F> {
         Self::of_parts(&self.desc, &self.fields[..len], parts, &schema)
     }
 
-    /// The same key with its fields in these types, each of which is its own or a wider one.
+    /// Returns the same key with its fields read as `types`. Each type must be the field's own type
+    /// or a wider one.
     pub(super) fn widened(&self, types: &[DataType]) -> Result<Self> {
         let (mut fields, mut schema) = (Vec::new(), Vec::new());
         for (&(index, _), wide) in self.fields.iter().zip(types) {
@@ -118,17 +128,19 @@ impl<F: Format> KeyDesc<F> {
         Self::of_parts(&self.desc, &fields, &self.parts, &Schema::new(schema)?)
     }
 
-    /// The key's fields, in its order.
+    /// Returns the schema of the key's fields, in key order.
     pub fn schema(&self) -> &Schema {
         self.alone.schema()
     }
 
-    /// The descriptor of the tuples that [`decode`](Self::decode) gives, which makes their handles.
+    /// Returns the descriptor of the tuples that [`decode`](Self::decode) returns. Use it to make
+    /// handles for their fields.
     pub fn decoded_desc(&self) -> &TupleDesc {
         &self.alone
     }
 
-    /// Whether the key's fields lie in a record of `layout` as its parts say. If not, they are [read](Self::read).
+    /// Returns whether a record of `layout` stores the key's fields where and how the parts say. If
+    /// not, the fields must be [read](Self::read) through the view.
     #[inline(always)]
     pub(super) fn lies_in(&self, layout: &Layout) -> bool {
         layout.id() == self.layout_id || self.lies_in_other(layout)
@@ -140,7 +152,7 @@ impl<F: Format> KeyDesc<F> {
         self.layout_id != NO_LAYOUT && *layout == *self.desc
     }
 
-    /// The key's fields in any view that has the descriptor's schema.
+    /// Reads the key's fields from any view that has the descriptor's schema.
     #[inline]
     pub(super) fn read<'a>(&'a self, view: View<'a, F>) -> impl Iterator<Item = Read<'a>> {
         let fields = self.alone_parts.iter().zip(&self.fields);

@@ -1,8 +1,8 @@
-//! Keys as bytes that sort as the keys do.
+//! Encodes keys as bytes that sort in the same order as the keys.
 //!
 //! ```text
 //! NULL      | 0 if NULLs come first, else 2 |
-//! scalar    | 1 | big-endian, with the sign flipped, and all of a negative float |
+//! scalar    | 1 | big-endian, with the sign bit flipped (every bit, in a negative float) |
 //! text      | 1 | each byte plus 1, which UTF-8 has room for | 0 |
 //! binary    | 1 | the bytes, with 255 after each 0 | 0 0 |
 //! binary(n) | 1 | the bytes |
@@ -22,11 +22,14 @@ use crate::kernel;
 use crate::view::View;
 
 impl<F: Format> KeyDesc<F> {
-    /// Appends bytes whose order under `memcmp` is that of the keys, for a store such as LMDB, redb
-    /// or RocksDB. No key's bytes are the start of another's, so more can follow them, such as a row id.
+    /// Appends the encoding of the row's key to `out`.
+    ///
+    /// Encoded keys sort under `memcmp` as the keys themselves do, which suits a store such as
+    /// LMDB, redb or RocksDB. No encoded key is a prefix of another, so you can append more bytes,
+    /// such as a row id, without changing the order.
     ///
     /// # Errors
-    /// The view has another schema.
+    /// Fails if the view does not have the schema of the key's descriptor.
     #[inline(always)]
     pub fn encode(&self, view: View<'_, F>, out: &mut Vec<u8>) -> Result<()> {
         if !self.lies_in(view.layout()) {
@@ -81,7 +84,8 @@ pub(super) fn encode<'a>(fields: impl Iterator<Item: Operand<'a>>, out: &mut Vec
     }
 }
 
-/// A word at a time. No byte of UTF-8 is 255, so adding ones carries nothing over.
+/// Encodes a text 8 bytes at a time. No byte of UTF-8 is 255, so adding 1 to each byte never
+/// carries into the next.
 #[inline(always)]
 fn text(text: &[u8], reverse: u64, out: &mut Vec<u8>) {
     const ONES: u64 = u64::MAX / 255;
@@ -91,7 +95,8 @@ fn text(text: &[u8], reverse: u64, out: &mut Vec<u8>) {
     for &word in words {
         kernel::append(out, &shifted(u64::from_le_bytes(word)), &[], false);
     }
-    // The ones above the rest turn the first of their bytes into the 0 that ends the text.
+    // The bytes after the text are set to 255, so adding 1 turns the first of them into the 0 that
+    // ends the text.
     let last = last_bytes(text, rest.len()) | u64::MAX << (8 * rest.len());
     kernel::append(out, &shifted(last), &[], false);
     out.truncate(end);
@@ -114,7 +119,7 @@ fn binary(part: &Part, bytes: &[u8], mut out: Vec<u8>) -> Vec<u8> {
     out
 }
 
-/// The last `len` bytes, fewer than 8, as a little-endian number.
+/// Returns the last `len` bytes, where `len` is less than 8, as a little-endian number.
 #[inline(always)]
 fn last_bytes(bytes: &[u8], len: usize) -> u64 {
     match (bytes.last_chunk(), bytes.first_chunk(), bytes.last_chunk()) {

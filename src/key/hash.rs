@@ -9,13 +9,14 @@ use crate::format::Format;
 use crate::view::View;
 
 impl<F: Format> KeyDesc<F> {
-    /// A hash of the row's key, without allocating. It is the same on every machine and in every
-    /// release, and does not depend on the format, the orders or the nullability.
+    /// Returns a hash of the row's key, without allocating. The hash is the same on every machine
+    /// and in every release. It does not depend on the row's format, or on the fields' sort orders
+    /// or nullability.
     ///
-    /// It has no secret, so whoever chooses the keys can make them collide.
+    /// The hash has no secret seed, so someone who chooses the keys can make them collide.
     ///
     /// # Panics
-    /// If the view has another schema.
+    /// Panics if the view does not have the schema of the key's descriptor.
     #[inline]
     #[track_caller]
     pub fn hash(&self, view: View<'_, F>) -> u64 {

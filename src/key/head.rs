@@ -1,4 +1,4 @@
-//! The start of a key, as far as every row's encoding of it has the same length.
+//! The first fields of a key, whose encoding has the same length in every row.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -7,15 +7,16 @@ use super::part::{Class, PRESENT, Part};
 use crate::format::{Rules, WORD};
 use crate::kernel;
 
-/// A head is written into so many bytes, and a field may start at any of the first [`STARTS`].
+/// The number of bytes reserved to write a head. A field may start at any of the first [`STARTS`]
+/// of them.
 const WINDOW: usize = STARTS + 2 * WORD;
 const STARTS: usize = 32;
 
-/// The first fields of a key that are scalars, no floats and never NULL. They need one test for room,
-/// and none for their class.
+/// The first fields of a key that are scalars other than floats and are never NULL. Encoding them
+/// takes one capacity check in all, and no branch on their class.
 #[derive(Clone)]
 pub(super) struct Head {
-    /// Each with where its encoding starts.
+    /// The parts of up to 8 bytes, each with the offset at which its encoding starts.
     words: Box<[(Part, u8)]>,
     wides: Box<[(Part, u8)]>,
     len: usize,

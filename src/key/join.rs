@@ -13,14 +13,16 @@ use crate::scalar::Decimal;
 use crate::schema::DataType;
 use crate::view::View;
 
-/// The keys of two tables, found once to be comparable.
+/// The keys of two tables, checked once to be comparable with each other.
 ///
-/// Their names, nullability and formats may differ, and so may the widths of their numbers: an `i32`
-/// joins an `i64` or a `u32`, an `f32` an `f64`, and a decimal one of another scale or an integer. A float
-/// joins only a float, and a timestamp only one of the same unit.
+/// The two keys may differ in field names, nullability and format, and in the widths of their
+/// numbers. An `i32` can be joined with an `i64` or a `u32`, an `f32` with an `f64`, and a decimal
+/// with an integer or with a decimal of another scale. A float can be joined only with a float, and
+/// a timestamp only with a timestamp of the same unit.
 ///
-/// For a hash join or a shared index, hash and encode with [`left`](Self::left) and
-/// [`right`](Self::right), which give equal keys the same hash and the same bytes.
+/// For a hash join or a shared index, hash and encode the rows with the keys that
+/// [`left`](Self::left) and [`right`](Self::right) return. These give equal keys the same hash and
+/// the same bytes.
 ///
 /// ```
 /// use tupleview::key::{Join, KeyDesc, Order};
@@ -42,11 +44,13 @@ pub struct Join<F = TupleFormat, G = F> {
 }
 
 impl<F: Format, G: Format> Join<F, G> {
-    /// Checks that the keys agree, and finds for each field a type that holds the values of both.
+    /// Checks that the two keys are comparable, and finds for each pair of fields a type that holds
+    /// the values of both.
     ///
     /// # Errors
-    /// [`SchemaMismatch`](ErrorKind::SchemaMismatch): they differ in length or in an order, or two
-    /// fields have no such type.
+    /// Fails with [`SchemaMismatch`](ErrorKind::SchemaMismatch) if the keys have different numbers
+    /// of fields, if a pair of fields has different sort orders, or if no type holds the values of
+    /// both fields of a pair.
     pub fn new(left: &KeyDesc<F>, right: &KeyDesc<G>) -> Result<Self> {
         let (ours, theirs) = (left.schema(), right.schema());
         let differ = |what| {
@@ -66,20 +70,20 @@ impl<F: Format, G: Format> Join<F, G> {
         Ok(Self { left: left.widened(&types)?, right: right.widened(&types)? })
     }
 
-    /// The left key, with its fields in the types that both keys share.
+    /// Returns the left key, with its fields widened to the types that both keys share.
     pub fn left(&self) -> &KeyDesc<F> {
         &self.left
     }
 
-    /// The right key, with its fields in the types that both keys share.
+    /// Returns the right key, with its fields widened to the types that both keys share.
     pub fn right(&self) -> &KeyDesc<G> {
         &self.right
     }
 
-    /// Orders a row of the left table and one of the right, without allocating.
+    /// Compares a row of the left table with a row of the right table, without allocating.
     ///
     /// # Panics
-    /// If a view does not have the schema of its key's descriptor.
+    /// Panics if a view does not have the schema of its key's descriptor.
     #[inline]
     #[track_caller]
     pub fn compare(&self, left: View<'_, F>, right: View<'_, G>) -> Ordering {
@@ -93,7 +97,8 @@ impl<F: Format, G: Format> Join<F, G> {
     }
 }
 
-/// A type that holds every value of both. Floats go only with floats, as their zeros are two keys.
+/// Returns a type that holds every value of both types. A float goes only with a float, because
+/// `-0.0` and `0.0` are different keys, while an integer has one zero.
 fn common_type(a: &DataType, b: &DataType) -> Option<DataType> {
     use DataType::{F32, F64, I16, I32, I64, I128};
     if matches!(a, F32 | F64) != matches!(b, F32 | F64) {

@@ -1,4 +1,5 @@
-//! Keys: some fields of a row, to compare and hash in place, or to encode as bytes that sort alike.
+//! Keys made of some fields of a row. A key can be compared and hashed in place, or encoded as
+//! bytes that sort in the same order.
 //!
 //! ```
 //! use tupleview::key::{KeyDesc, Order};
@@ -21,10 +22,11 @@
 //! # Ok::<(), tupleview::Error>(())
 //! ```
 //!
-//! Text and binary sort by their bytes. Floats sort as [`f64::total_cmp`] has it: `-0.0` is less than
-//! `0.0`, and NaNs lie past the infinities, by their bits. NULL equals NULL.
+//! Text and binary values sort by their bytes. Floats sort as in [`f64::total_cmp`]: `-0.0` is less
+//! than `0.0`, and NaNs lie beyond the infinities, ordered by their bits. NULL equals NULL.
 //!
-//! The encoding and the hash are stored formats, which `docs/engines.md` specifies.
+//! The encoding and the hash are stable formats that you can store. `docs/engines.md` specifies
+//! them.
 
 mod compare;
 mod decode;

@@ -1,4 +1,4 @@
-//! The value of a key's field that lies next to a bound which the field cannot hold.
+//! Finds the value nearest to a range bound that a key's field cannot hold exactly.
 
 use alloc::vec::Vec;
 use core::cmp::Ordering;
@@ -11,8 +11,9 @@ use crate::scalar::{
 use crate::schema::DataType;
 use crate::view::Value;
 
-/// Writes a value such that no other of the sink's type lies between it and `bound`, and says how
-/// it compares with `bound`. Gives `None` if `bound` has no place among the values of that type.
+/// Writes a value of the sink's type such that no other value of that type lies between it and
+/// `bound`, and returns how the written value compares with `bound`. Returns `None` if `bound`
+/// cannot be ordered among the values of that type.
 pub(super) fn write_nearest(bound: &dyn ToField, sink: Sink<'_>) -> Option<Result<Ordering>> {
     use DataType as T;
     let data_type = sink.node().scalar()?;
@@ -76,7 +77,8 @@ fn stored_as<const N: usize>(bound: &dyn ToField, data_type: DataType) -> Option
     bytes_as(bound, data_type).ok()?.try_into().ok()
 }
 
-/// The number in `range` that is next to `number`, when it has `to` decimal places and not `from`.
+/// Rescales `number` from `from` decimal places to `to`, rounding down and clamping to `range`.
+/// Also returns how the result compares with the exact value.
 fn rescaled(
     number: i128,
     from: u8,

@@ -4,16 +4,17 @@ use super::part::Part;
 use crate::format::{Rules, Widening};
 use crate::view::{StructView, Value};
 
-/// Which method gives the value follows from the part's class. None but `is_null` is for a NULL.
+/// One field of a key. The part's class decides which of `word`, `wide` and `bytes` gives the
+/// value. None of the three may be used if the field is NULL.
 pub(super) trait Operand<'a>: Copy {
     fn part(self) -> &'a Part;
 
     fn is_null(self) -> bool;
 
-    /// As [`Part::word`].
+    /// Returns the value as a sortable word, as [`Part::word`] does.
     fn word(self) -> u64;
 
-    /// As [`Part::wide`].
+    /// Returns the value as a sortable 16-byte number, as [`Part::wide`] does.
     fn wide(self) -> u128;
 
     fn bytes(self) -> &'a [u8];
@@ -23,7 +24,7 @@ pub(super) trait Operand<'a>: Copy {
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a>(pub &'a Part, pub &'a [u8], pub &'static Rules);
 
-/// The key's fields in one record.
+/// Returns the key's fields in one record.
 #[inline(always)]
 pub(super) fn sides<'a>(
     parts: &'a [Part],
@@ -63,7 +64,7 @@ impl<'a> Operand<'a> for Side<'a> {
 /// A field that was read through its view: one of an earlier version, or one that a join widens.
 #[derive(Clone, Copy)]
 pub(super) struct Read<'a> {
-    /// Of a little-endian field of the key's type.
+    /// The part that describes a little-endian field of the key's type.
     part: &'a Part,
     is_null: bool,
     bits: i128,
@@ -71,7 +72,8 @@ pub(super) struct Read<'a> {
 }
 
 impl<'a> Read<'a> {
-    /// The shown field at `index` is a scalar of the part's type, or one that `widening` takes there.
+    /// Reads the field that `view` shows at `index`. It must be a scalar of the part's type, or of
+    /// a type that `widening` converts to the part's type.
     #[inline]
     pub fn new(
         part: &'a Part,
@@ -91,7 +93,7 @@ impl<'a> Read<'a> {
     }
 }
 
-/// The integer that a scalar is stored as.
+/// Returns the integer that a scalar is stored as.
 #[inline]
 fn bits_of(value: Value<'_>) -> i128 {
     match value {

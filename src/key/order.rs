@@ -1,6 +1,6 @@
 //! How one field of a key sorts.
 
-/// The direction of one field of a key, and the place of its NULLs.
+/// The sort order of one field of a key: its direction, and whether NULLs come first or last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Order {
@@ -9,18 +9,19 @@ pub struct Order {
 }
 
 impl Order {
-    /// The least value first, and NULL before that.
+    /// Sorts the smallest value first, with NULL before every value.
     pub const ASCENDING: Self = Self { is_descending: false, has_nulls_first: true };
 
-    /// The reverse of [`ASCENDING`](Self::ASCENDING), so NULL comes last.
+    /// Sorts the largest value first, with NULL after every value. It is the reverse of
+    /// [`ASCENDING`](Self::ASCENDING).
     pub const DESCENDING: Self = Self { is_descending: true, has_nulls_first: false };
 
-    /// The same direction, with NULL before every value.
+    /// Returns an order with the same direction that puts NULL before every value.
     pub const fn nulls_first(self) -> Self {
         Self { has_nulls_first: true, ..self }
     }
 
-    /// The same direction, with NULL after every value.
+    /// Returns an order with the same direction that puts NULL after every value.
     pub const fn nulls_last(self) -> Self {
         Self { has_nulls_first: false, ..self }
     }

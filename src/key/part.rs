@@ -6,14 +6,14 @@ use crate::format::{Coding, Kind, Rules, Scalar, Unscaled, WORD, for_scalar_type
 use crate::layout::{Cell, Layout, Place};
 use crate::schema::DataType;
 
-/// What starts each field of an encoded key.
+/// The marker bytes, one of which starts each field of an encoded key.
 pub(super) const NULL_FIRST: u8 = 0;
 pub(super) const PRESENT: u8 = 1;
 pub(super) const NULL_LAST: u8 = 2;
 
 const TOP_BIT: u64 = 1 << 63;
 
-/// For each count, so many bytes at the top of a word.
+/// Entry `n` is a mask of the top `n` bytes of a word.
 const FIRST_BYTES: [u64; WORD + 1] = {
     let (mut masks, mut count) = ([u64::MAX; WORD + 1], 0);
     while count < WORD {
@@ -27,7 +27,7 @@ const FIRST_BYTES: [u64; WORD + 1] = {
 pub(super) enum Class {
     /// A scalar of up to 8 bytes.
     Word,
-    /// One of 16.
+    /// A scalar of 16 bytes.
     Wide,
     Text,
     Binary,
@@ -36,27 +36,29 @@ pub(super) enum Class {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Part {
-    /// Without a null bit unless it is nullable.
+    /// Where the field is stored. The null mask is cleared unless the field is nullable.
     pub place: Place,
     pub class: Class,
     pub order: Order,
-    /// Of a scalar or a `binary(n)`.
+    /// The size in bytes of a scalar or a `binary(n)`.
     pub size: u32,
-    /// Where a word starts that lies in the fixed area, if that is long enough, and has the value.
+    /// The offset of an 8-byte word that contains the value. The word lies within the fixed area,
+    /// unless that area is shorter than a word.
     word_at: u32,
-    /// Moves the value to the top of that word.
+    /// The left shift that moves the value to the top of that word.
     shift: u8,
-    /// The value's bits there.
+    /// The mask of the value's bits after that shift.
     pub mask: u64,
     /// The bits to flip, so that the least value in this order is all zeros.
     pub flip: u64,
-    /// Those to flip as well in a negative float.
+    /// The further bits to flip if the value is a negative float.
     pub flip_if_negative: u64,
-    /// All ones if it is descending.
+    /// All ones if the field sorts in descending order, and otherwise 0.
     pub reverse: u64,
 }
 
-/// A part that is a word, no float and never NULL. It compares where it lies, with no shift.
+/// A part of up to 8 bytes that is not a float and is never NULL. It can be compared where it lies
+/// in its word, with no shift.
 #[derive(Clone, Copy)]
 pub(super) struct Plain {
     at: u32,
@@ -141,19 +143,21 @@ impl Part {
         if self.order.has_nulls_first { NULL_FIRST } else { NULL_LAST }
     }
 
-    /// A number that sorts as the value does in this order, in the top bytes of a word.
+    /// Returns a number that sorts as the value does in this part's order, in the top bytes of a
+    /// word.
     #[inline(always)]
     pub fn word(&self, record: &[u8], rules: &Rules) -> u64 {
         self.sortable(self.top_aligned(record, rules) & self.mask)
     }
 
-    /// The same for a value that lies at the top of a word, with zeros below it.
+    /// Turns a value into such a sortable number. The value must be at the top of the word, with
+    /// zeros below it.
     #[inline(always)]
     pub fn sortable(&self, value: u64) -> u64 {
         value ^ self.flip ^ ((value as i64 >> 63) as u64 & self.flip_if_negative)
     }
 
-    /// The value's bits at the top of a word, with any others below them.
+    /// Returns the value's bits at the top of a word. The bits below them can be anything.
     #[inline(always)]
     pub fn top_aligned(&self, record: &[u8], rules: &Rules) -> u64 {
         let word = word_at(record, self.word_at);
@@ -165,7 +169,7 @@ impl Part {
         word << (self.shift % 64)
     }
 
-    /// The value of a float that is not NULL.
+    /// Returns the field's value if it is a float and is not NULL.
     #[cfg(feature = "std")]
     #[inline(always)]
     pub fn float(&self, record: &[u8], rules: &'static Rules) -> Option<f64> {
@@ -176,7 +180,7 @@ impl Part {
         Some(if self.size == 4 { cell.scalar::<f32>().into() } else { cell.scalar() })
     }
 
-    /// The same as [`Self::word`], for 16 bytes.
+    /// Returns a sortable number as [`Self::word`] does, for a scalar of 16 bytes.
     #[inline(always)]
     pub fn wide(&self, record: &[u8], rules: &'static Rules) -> u128 {
         let bytes = load(record, self.cell(record, rules).range().start);
@@ -193,20 +197,21 @@ impl Part {
         u128::from(self.flip) << 64 | u128::from(self.reverse)
     }
 
-    /// The first 8 bytes of a text or a binary behind a slot, with zeros after a shorter one. Where
-    /// two of these differ, the values sort as they do.
+    /// Returns the first 8 bytes of a text or a binary that has a slot, padded with zeros if the
+    /// value is shorter. If these words differ for two values, the values sort as the words do.
     #[inline(always)]
     pub fn first_word(&self, record: &[u8], rules: &'static Rules) -> u64 {
         let span = rules.slots.span(load(record, self.place.offset as usize));
         let (start, len) =
             (span.offset as usize + rules.prefix_size(), span.len as usize - rules.prefix_size());
-        // The record has a slot, and so a word, that ends with its last byte.
+        // The record contains a slot, so it is at least a word long and its last word can be
+        // loaded.
         let at = start.min(record.len() - WORD);
         let word = u64::from_be_bytes(load(record, at)).wrapping_shl(8 * (start - at) as u32);
         word & FIRST_BYTES[len.min(WORD)]
     }
 
-    /// Those of a text or a binary, as they are stored.
+    /// Returns the stored bytes of a text or a binary.
     #[inline(always)]
     pub fn bytes<'a>(&self, record: &'a [u8], rules: &'static Rules) -> &'a [u8] {
         let cell = self.cell(record, rules);
@@ -225,7 +230,7 @@ fn word_at(record: &[u8], at: u32) -> [u8; WORD] {
     record.get(at..at + WORD).map_or_else(|| padded(record), |word| load(word, 0))
 }
 
-/// A record that is shorter than a word.
+/// Pads a record that is shorter than a word with zeros.
 #[cold]
 fn padded(record: &[u8]) -> [u8; WORD] {
     core::array::from_fn(|at| record.get(at).copied().unwrap_or(0))

@@ -16,13 +16,15 @@ use crate::error::{ErrorKind, Result};
 use crate::format::{Format, contract};
 use crate::view::View;
 
-/// Each zero doubles the hashes that a key can have. Past this many, reading every row is simpler.
+/// Each float zero in a key doubles the hashes that the key can have, since it may be `0.0` or
+/// `-0.0`. With more zeros than this, reading every row is simpler.
 const MOST_ZEROS: usize = 6;
 
-/// It is set in the sortable word of a float that is not negative.
+/// The bit that is set in the sortable word of a float that is not negative.
 const SIGN: u64 = 1 << 63;
 
-/// A field of an ascending key in which both zeros are `0.0`, and every NaN is the same quiet one.
+/// Wraps a field of an ascending key so that both zeros read as `0.0`, and every NaN reads as the
+/// same quiet NaN.
 #[derive(Clone, Copy)]
 struct United<O>(O);
 
@@ -70,20 +72,22 @@ impl<'a, O: Operand<'a>> Operand<'a> for United<O> {
 pub(crate) struct Limit {
     given: Given,
     /// How a key that starts with `given` compares with the values that the caller gave. It is not
-    /// `Equal` if the last of those was beyond its field's type, and gave way to the nearest one.
+    /// `Equal` if the last value did not fit its field's type and was replaced by the nearest one
+    /// that does.
     side: Ordering,
 }
 
 impl<F: Format> KeyDesc<F> {
-    /// The hash of a row of the key's own descriptor, where equal floats have equal hashes.
+    /// Hashes the key of a row of the key's own descriptor, so that both zeros have one hash, and
+    /// so do all NaNs.
     #[inline]
     pub(crate) fn united_hash(&self, view: View<'_, F>) -> u64 {
         debug_assert!(self.lies_in(view.layout()));
         self.with_rules(|rules| hash(sides(&self.parts, view.as_bytes(), rules).map(United)))
     }
 
-    /// Appends bytes that are equal for the keys that match, for a view of this key's own descriptor.
-    /// They sort as the keys do, except that all NaNs come last.
+    /// Appends an encoding in which keys that match have equal bytes. The view must be of this
+    /// key's own descriptor. The bytes sort as the keys do, except that all NaNs come last.
     #[inline]
     pub(crate) fn encode_united(&self, view: View<'_, F>, out: &mut Vec<u8>) {
         debug_assert!(self.lies_in(view.layout()));
@@ -92,12 +96,13 @@ impl<F: Format> KeyDesc<F> {
         });
     }
 
-    /// The same bytes for the values that are sought.
+    /// Appends the encoding of [`Self::encode_united`] for the values that are searched for.
     pub(crate) fn encode_sought(&self, given: &Given, out: &mut Vec<u8>) {
         encode(self.sides_of(given).map(United), out);
     }
 
-    /// Takes a value for each field, and returns the [hash](Self::united_hash) of the rows that have them.
+    /// Stores `values`, one for each field, in `given`, and returns the [hash](Self::united_hash)
+    /// of the rows that have these values.
     #[inline(always)]
     pub(crate) fn seek(&self, values: &impl KeyValues, given: &mut Given) -> Result<u64> {
         self.give(values, given)?;
@@ -112,7 +117,8 @@ impl<F: Format> KeyDesc<F> {
         floats.any(|float| float == 0.0 || float.is_nan())
     }
 
-    /// The hash of each such form by its bits, unless there are too many to try.
+    /// Returns the bitwise hash of every form that a matching key can have, or `None` if there are
+    /// too many forms to try.
     pub(crate) fn hashes_of_forms(&self, given: &Given) -> Option<Vec<u64>> {
         let mut tuples = vec![given.tuple.clone()];
         for part in &self.alone_parts {
@@ -135,7 +141,8 @@ impl<F: Format> KeyDesc<F> {
         )
     }
 
-    /// Whether a tuple has these values. Its key must be valid, and lie as the key's descriptor says.
+    /// Returns whether a tuple's key has these values. The key's fields must be valid, and be
+    /// stored as the key's descriptor says.
     #[inline(always)]
     pub(crate) fn matches_in_place(&self, tuple: &[u8], given: &Given) -> bool {
         self.with_rules(
@@ -170,8 +177,8 @@ impl<F: Format> KeyDesc<F> {
         Ok(Limit { given, side })
     }
 
-    /// Orders a row and a limit. The zeros are equal only in the limit's last field, as the rows
-    /// that they would match in an earlier one do not lie together.
+    /// Compares a row with a limit. `0.0` and `-0.0` count as equal only in the limit's last field,
+    /// because the rows that they would match in an earlier field are not adjacent.
     pub(crate) fn compare_with_limit(&self, view: View<'_, F>, limit: &Limit) -> Ordering {
         let is_zero = |word| word == SIGN;
         let pairs = self.read(view).zip(self.sides_of(&limit.given));

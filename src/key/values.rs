@@ -15,8 +15,10 @@ use crate::format::{Format, contract};
 use crate::layout::{Layout, Place};
 use crate::view::View;
 
-/// A value for each of the first fields of a key: a tuple such as `("Oslo", 8.0)` or `(7,)`, or an
-/// array, slice or `Vec`. Each is anything that a builder [takes](ToField) for that field. It is sealed.
+/// The values of a key's fields, or of its first few fields, in key order. This trait is sealed.
+///
+/// It is implemented for tuples such as `("Oslo", 8.0)` or `(7,)`, and for arrays, slices and
+/// `Vec`s. Each value can be anything that a builder [accepts](ToField) for that field.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the values of a key",
     note = "pass a tuple with a value for each field; for one field, `(value,)`"
@@ -66,7 +68,8 @@ impl<T: Sealed + ?Sized> Sealed for &T {
     }
 }
 
-/// The first fields of a key, written as a tuple so that they read as those of a row do.
+/// The values of a key's first fields, written as a tuple so that they can be read like the fields
+/// of a row.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Given {
     pub tuple: Vec<u8>,
@@ -88,9 +91,10 @@ impl GivenField<'_> {
 }
 
 impl<F: Format> KeyDesc<F> {
-    /// As [`encode`](Self::encode), for the values of the first fields, or of all.
+    /// Appends the encoding of `values` to `out`, as [`encode`](Self::encode) does for a row. You
+    /// can give values for all of the key's fields, or only for the first few.
     ///
-    /// The keys that start with those values are the ones whose bytes start with these.
+    /// A key starts with these values exactly if its encoding starts with the appended bytes.
     ///
     /// ```
     /// use tupleview::key::{KeyDesc, Order};
@@ -106,7 +110,8 @@ impl<F: Format> KeyDesc<F> {
     /// ```
     ///
     /// # Errors
-    /// There are too many values, or one does not suit its field. `out` is then unchanged.
+    /// Fails if there are more values than the key has fields, or if a value does not suit its
+    /// field. `out` is then unchanged.
     pub fn encode_values(&self, values: impl KeyValues, out: &mut Vec<u8>) -> Result<()> {
         let mut given = Given::default();
         self.give(&values, &mut given)?;
@@ -114,8 +119,9 @@ impl<F: Format> KeyDesc<F> {
         Ok(())
     }
 
-    /// The range of all entries whose key starts with these values, whatever bytes follow the key.
-    /// Pass it to the `range` of a `BTreeMap`, or take its bounds for a store.
+    /// Returns the range of bytes that covers every entry whose key starts with these values,
+    /// whatever bytes follow the key. Pass it to `BTreeMap::range`, or use its bounds to scan a
+    /// store.
     ///
     /// ```
     /// use std::collections::BTreeSet;
@@ -134,31 +140,36 @@ impl<F: Format> KeyDesc<F> {
     /// ```
     ///
     /// # Errors
-    /// Those of [`encode_values`](Self::encode_values).
+    /// Fails if there are more values than the key has fields, or if a value does not suit its
+    /// field.
     #[allow(clippy::type_complexity, reason = "it is the pair that `RangeBounds` takes")]
     pub fn prefix_range(&self, values: impl KeyValues) -> Result<(Bound<Vec<u8>>, Bound<Vec<u8>>)> {
         let mut start = Vec::new();
         self.encode_values(values, &mut start)?;
-        // The least bytes that are greater than all which have this start.
+        // The range ends at the smallest byte string that is greater than every string with this
+        // prefix.
         let last = start.iter().rposition(|&byte| byte != u8::MAX);
         let end = last.map(|last| [&start[..last], &[start[last] + 1]].concat());
         Ok((Bound::Included(start), end.map_or(Bound::Unbounded, Bound::Excluded)))
     }
 
-    /// The [hash](Self::hash) of a row whose key has these values.
+    /// Returns the [hash](Self::hash) of a row whose key has these values.
     ///
     /// # Errors
-    /// There is not a value for each field, or one does not suit its field.
+    /// Fails unless there is exactly one value for each field of the key, and each value suits its
+    /// field.
     pub fn hash_values(&self, values: impl KeyValues) -> Result<u64> {
         let mut given = Given::default();
         self.give(&values, &mut given)?;
         self.check_complete(&given).map(|()| hash(self.sides_of(&given)))
     }
 
-    /// Orders a row and the values of the first fields, or of all, as for a binary search.
+    /// Compares a row's key with `values`, as a binary search needs to. If there are values only
+    /// for the first few fields, only those fields are compared.
     ///
     /// # Errors
-    /// There are too many values, one does not suit its field, or the view has another schema.
+    /// Fails if there are more values than the key has fields, if a value does not suit its field,
+    /// or if the view does not have the schema of the key's descriptor.
     pub fn compare_values(&self, view: View<'_, F>, values: impl KeyValues) -> Result<Ordering> {
         let mut given = Given::default();
         self.give(&values, &mut given)?;
@@ -172,7 +183,7 @@ impl<F: Format> KeyDesc<F> {
         })
     }
 
-    /// Replaces what `given` held.
+    /// Writes `values` into `given`, replacing what it held.
     #[inline(always)]
     pub(crate) fn give(&self, values: &impl KeyValues, given: &mut Given) -> Result<()> {
         self.give_with(values, given, |_, value, field| field.sink().filled_by(value))

@@ -1,4 +1,5 @@
-//! Makes a tuple of the fields of others by copying runs of their bytes. All are of the contract dialect.
+//! Builds a tuple from the fields of other tuples by copying runs of their bytes. All the tuples
+//! are in the contract dialect.
 
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
@@ -14,13 +15,14 @@ use crate::tuple::TupleView;
 #[derive(Clone, Default)]
 pub(super) struct Runs {
     bits: Vec<Bits>,
-    /// Of its fixed area. They follow one another in the output.
+    /// The byte ranges to copy from the input's fixed area. They are consecutive in the output.
     values: Vec<Range<usize>>,
-    /// Its fields that have a slot. Theirs follow one another in the output.
+    /// The input's fields that have a slot. Their slots are consecutive in the output.
     slots: Vec<Place>,
 }
 
-/// Null bits that are neighbours in one word of the input, and in one of the output.
+/// A run of null bits that are adjacent within one word of the input and within one word of the
+/// output.
 #[derive(Clone, Copy)]
 struct Bits {
     from: u32,
@@ -48,7 +50,8 @@ impl Runs {
     }
 }
 
-/// Appends a tuple of `output`. Each of `inputs` lies as the descriptor that its runs were planned for.
+/// Appends a tuple of the layout `output`. Each of `inputs` must have the layout that its runs were
+/// planned for.
 #[inline(always)]
 pub(super) fn copy_runs(
     output: &Layout,
@@ -75,12 +78,13 @@ pub(super) fn copy_runs(
 
     let mut end = output.min_size() as u64;
     for (runs, input) in runs.iter().zip(inputs) {
-        // Values that lie back to back in the input wait here, and are then one copy.
+        // Values that are adjacent in the input are gathered in `run`, and then copied at once.
         let (input, mut run) = (input.as_bytes(), 0..0);
         for place in &runs.slots {
             let is_null = input[usize::from(place.null_byte)] & place.null_mask != 0;
             let span = form.span(load(input, place.offset as usize));
-            // NULLs fall at random, so nothing branches on them. Their slots can hold anything.
+            // NULLs occur at random, so a branch on them would be mispredicted. The slot of a NULL
+            // can hold anything.
             let len = select_unpredictable(is_null, 0, span.len);
             let offset = select_unpredictable(is_null, run.end, span.offset as usize);
             if offset != run.end {
@@ -97,7 +101,8 @@ pub(super) fn copy_runs(
     Ok(())
 }
 
-/// `end` is the size of the tuple with these values.
+/// Appends `values`, unless the tuple would be too large. `end` is the size of the tuple including
+/// these values.
 #[inline(always)]
 fn flush(values: &[u8], end: u64, out: &mut Vec<u8>) -> Result<()> {
     if !values.is_empty() {

@@ -14,10 +14,12 @@ use crate::tuple::TupleView;
 
 const KEY_BYTES: usize = 11;
 
-/// As many rows would take 8 TiB for their ends alone.
+/// The bits that hold a row's index. They are enough: 2^40 rows would take 8 TiB for their end
+/// offsets alone.
 const INDEX_BITS: u32 = u128::BITS - 8 * KEY_BYTES as u32;
 
-/// The indexes of the rows, in the order of their keys. The rows have the key's schema.
+/// Returns the indexes of the rows, in the order of their keys. The rows must have the key's
+/// schema.
 pub(super) fn sorted_order<'a>(
     rows: impl ExactSizeIterator<Item = TupleView<'a>>,
     key: &KeyDesc,
@@ -28,7 +30,7 @@ pub(super) fn sorted_order<'a>(
         key.encode(row, &mut keys).expect("the row has the key's schema");
         starts.push(keys.len());
     }
-    // So a whole entry can be loaded from the last key too.
+    // The padding lets a whole entry be loaded from the last key too.
     keys.extend([0; size_of::<u128>()]);
     let entry_of = |index: usize, depth: usize| {
         let at = starts[index] + depth;
@@ -38,13 +40,13 @@ pub(super) fn sorted_order<'a>(
     };
 
     let mut entries: Vec<_> = (0..starts.len() - 1).map(|index| entry_of(index, 0)).collect();
-    // A stack, as keys can be long enough to overflow that of a recursion.
+    // An explicit stack, because keys can be long enough for recursion to overflow the call stack.
     let mut unsorted = vec![(0..entries.len(), 0)];
     while let Some((range, depth)) = unsorted.pop() {
         let (mut start, depth) = (range.start, depth + KEY_BYTES);
         entries[range.clone()].sort_unstable();
         for ties in entries[range].chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
-            // No key is the start of another, so if one of them ends here, they all do.
+            // No key is a prefix of another, so if one of the tied keys ends here, they all do.
             let first = index_of(ties[0]);
             if ties.len() > 1 && starts[first] + depth < starts[first + 1] {
                 ties.iter_mut().for_each(|entry| *entry = entry_of(index_of(*entry), depth));

@@ -14,11 +14,13 @@ use crate::schema::{Field, Schema};
 use crate::tuple::{TupleDesc, TupleView};
 use crate::view::FieldKey;
 
-/// Makes one tuple of some fields of one or more others, as a projection or a join does.
+/// A plan for building one tuple from some fields of one or more other tuples, as a projection or a
+/// join does.
 ///
-/// It is planned once, and then copies runs of bytes. The output is in the contract dialect. An input
-/// can be any view that has the schema of its descriptor. One of MuduDB's dialect, or of an earlier
-/// version from an [`Evolution`](crate::Evolution), is copied a field at a time, which is slower.
+/// The plan is made once, and each output tuple is then built by copying runs of bytes. The output
+/// is in the contract dialect. An input can be any view that has the schema of the descriptor given
+/// for it. If an input is in MuduDB's dialect, or is an earlier version read through an
+/// [`Evolution`](crate::Evolution), the fields are copied one at a time, which is slower.
 ///
 /// ```
 /// use tupleview::{Rows, Splice, TupleBuilder, TupleDesc};
@@ -38,23 +40,24 @@ use crate::view::FieldKey;
 pub struct Splice {
     desc: TupleDesc,
     inputs: Vec<Input>,
-    /// One for each input, or none unless all are of the contract dialect.
+    /// The runs to copy from each input. It is empty unless all inputs are in the contract dialect.
     runs: Vec<Runs>,
 }
 
 #[derive(Clone)]
 struct Input {
     desc: TupleDesc,
-    /// The positions of the fields that are taken, among those that it shows.
+    /// The positions of the fields that are taken, among the fields that `desc` shows.
     fields: Vec<usize>,
 }
 
 impl Splice {
-    /// Plans a tuple of these fields of each descriptor, in this order. They are given by name, index
-    /// or handle, and keep their names and types.
+    /// Plans an output tuple that has the listed fields of each descriptor, in the order given. The
+    /// fields are given by name, index or handle, and keep their names and types.
     ///
     /// # Errors
-    /// A field is unknown, two have the same name, or together they pass the [`limits`](crate::limits).
+    /// Fails if a field is unknown, if two fields have the same name, or if the output's schema
+    /// would exceed the [`limits`](crate::limits).
     pub fn new<'d>(
         inputs: impl IntoIterator<Item = (&'d TupleDesc, impl IntoIterator<Item = impl FieldKey>)>,
     ) -> Result<Self> {
@@ -69,10 +72,11 @@ impl Splice {
         Self::planned(inputs, &schema)
     }
 
-    /// As [`new`](Self::new), with a name for each field of the output.
+    /// Plans an output tuple as [`new`](Self::new) does, but gives its fields the names in `names`.
     ///
     /// # Errors
-    /// Those of [`new`](Self::new), or there is not one name for each field.
+    /// Fails if a field is unknown, if there is not exactly one name for each field, if a name is
+    /// repeated, or if the output's schema would exceed the [`limits`](crate::limits).
     pub fn with_names<'d>(
         inputs: impl IntoIterator<Item = (&'d TupleDesc, impl IntoIterator<Item = impl FieldKey>)>,
         names: impl IntoIterator<Item = impl AsRef<str>>,
@@ -101,20 +105,22 @@ impl Splice {
         Ok(Self { desc, inputs, runs })
     }
 
-    /// The descriptor of the tuples that it makes.
+    /// Returns the descriptor of the output tuples.
     #[inline]
     pub fn desc(&self) -> &TupleDesc {
         &self.desc
     }
 
-    /// Appends to `out` the tuple that it makes of one row for each input, in time linear in that tuple.
-    /// [`Rows::push_spliced`](crate::Rows::push_spliced) keeps it as a checked row.
+    /// Builds an output tuple from one row for each input and appends it to `out`, in time linear
+    /// in the size of the output. To keep the tuple as a validated row instead, use
+    /// [`Rows::push_spliced`](crate::Rows::push_spliced).
     ///
-    /// A list, map or struct may be copied as it is, with any fault that it has.
+    /// A list, map or struct may be copied without validation, so invalid bytes inside it can reach
+    /// the output.
     ///
     /// # Errors
-    /// There is not one row for each input, a row has another schema than its input, or the offsets
-    /// cannot hold the tuple. `out` is then unchanged.
+    /// Fails if there is not exactly one row for each input, if a row does not have the schema of
+    /// its input, or if the tuple would be too large for its offsets. `out` is then unchanged.
     #[inline]
     pub fn write<'a>(&self, inputs: impl AsRef<[TupleView<'a>]>, out: &mut Vec<u8>) -> Result<()> {
         let inputs = inputs.as_ref();

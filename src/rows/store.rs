@@ -12,10 +12,12 @@ use crate::format::append_whole;
 use crate::key::KeyDesc;
 use crate::tuple::{Gate, TupleDesc, TupleView};
 
-/// Tuples of one descriptor in memory. Each is checked at all levels on its way in, and never again.
+/// An in-memory collection of tuples that share one descriptor. Each tuple is validated once,
+/// nested values included, when it is added, and never again.
 ///
-/// They lie end to end in one buffer, and each takes one `usize` more. The buffers grow by a
-/// sixteenth, so little room is ever spare. A push that fails changes nothing.
+/// The tuples are stored end to end in one buffer, and a second buffer holds one `usize` for each.
+/// The buffers grow by a sixteenth at a time, so they never have much spare capacity. A push that
+/// fails changes nothing.
 ///
 /// ```
 /// use tupleview::key::{KeyDesc, Order};
@@ -42,39 +44,41 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// No rows. It keeps a clone of `desc`.
+    /// Creates an empty collection, which keeps a clone of `desc`.
     ///
-    /// With a projection it keeps whole tuples, and checks only the fields that are shown. To keep
-    /// only some fields, use a [`Splice`].
+    /// If `desc` is a projection, the collection still stores whole tuples, and validates only the
+    /// fields that the projection shows. To store only some fields, use a [`Splice`].
     pub fn new(desc: &TupleDesc) -> Self {
         Self { gate: Gate::new(desc), bytes: Vec::new(), ends: Vec::new() }
     }
 
-    /// The descriptor of the rows, which has the schema and makes handles.
+    /// Returns the descriptor of the rows, which holds the schema and makes handles.
     #[inline]
     pub fn desc(&self) -> &TupleDesc {
         self.gate.desc()
     }
 
-    /// The number of rows.
+    /// Returns the number of rows.
     #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()
     }
 
-    /// Whether there are no rows.
+    /// Returns `true` if there are no rows.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()
     }
 
-    /// Adds a copy of a row. Only its lists, maps and structs still need a check.
+    /// Adds a copy of a row. A view is already validated except for its lists, maps and structs, so
+    /// only those are checked here.
     ///
-    /// A row of the same schema in other bytes, as from an [`Evolution`](crate::Evolution), is
-    /// written anew under this descriptor.
+    /// A row that shows the same schema but is stored differently, such as one from an
+    /// [`Evolution`](crate::Evolution), is rewritten in the layout of this collection's descriptor.
     ///
     /// # Errors
-    /// The row has another schema, is stamped, or has a nested value that is not valid.
+    /// Fails if the row has another schema, if it is stamped (its bytes start with the descriptor's
+    /// fingerprint), or if it has a nested value that is not valid.
     #[inline]
     pub fn push(&mut self, row: TupleView<'_>) -> Result<()> {
         let tuple = self.gate.admit(row)?;
@@ -82,19 +86,24 @@ impl Rows {
         Ok(())
     }
 
-    /// Validates a tuple at all levels, and adds a copy.
+    /// Validates a tuple, nested values included, and adds a copy of it.
     ///
     /// # Errors
-    /// The bytes are a stamped tuple, go on after the tuple's end, or are not valid.
+    /// Fails if the tuple is stamped (it starts with the descriptor's fingerprint), if more bytes
+    /// follow the end of the tuple, or if the tuple is not valid.
     #[inline]
     pub fn push_bytes(&mut self, tuple: &[u8]) -> Result<()> {
         self.gate.admit_bytes(tuple).map(|()| self.append(tuple))
     }
 
-    /// Adds the row that `splice` makes of one row for each of its inputs. [`Splice`] has an example.
+    /// Adds the row that `splice` builds from `inputs`, which holds one row for each input of the
+    /// splice. [`Splice`] has an example.
     ///
     /// # Errors
-    /// Those of [`Splice::write`], these rows are not of [`Splice::desc`], or a nested value is not valid.
+    /// Fails if this collection's descriptor is not [`Splice::desc`], or if a nested value is not
+    /// valid. Like [`Splice::write`], it also fails if there is not exactly one row for each input,
+    /// if a row does not have the schema of its input, or if the tuple would be too large for its
+    /// offsets.
     #[inline]
     pub fn push_spliced<'a>(
         &mut self,
@@ -128,7 +137,7 @@ impl Rows {
         self.ends.push(self.bytes.len());
     }
 
-    /// The row at `index`, in O(1), or `None` past the last.
+    /// Returns the row at `index` in O(1), or `None` if `index` is out of range.
     #[inline]
     pub fn get(&self, index: usize) -> Option<TupleView<'_>> {
         (index < self.len()).then(|| self.row(index))
@@ -154,15 +163,16 @@ impl Rows {
         index.checked_sub(1).map_or(0, |before| self.ends[before])
     }
 
-    /// The rows in order.
+    /// Returns an iterator over the rows, in order.
     #[inline]
     pub fn iter(&self) -> RowsIter<'_> {
         RowsIter { rows: self, rest: 0..self.len() }
     }
 
-    /// Keeps the rows for which `keep` is true, in their order and in linear time.
+    /// Keeps only the rows for which `keep` returns true, without changing their order. It takes
+    /// linear time.
     pub fn retain(&mut self, keep: impl FnMut(TupleView<'_>) -> bool) {
-        // Nothing moves before all are asked, so a panic in `keep` leaves every row.
+        // No row is moved until `keep` has seen them all, so a panic in `keep` loses no row.
         let verdicts: Vec<bool> = self.iter().map(keep).collect();
         let (mut start, mut kept) = (0, 0);
         for (index, is_kept) in verdicts.into_iter().enumerate() {
@@ -184,17 +194,18 @@ impl Rows {
         self.bytes.truncate(self.start(self.len()));
     }
 
-    /// Removes all rows, and keeps their memory for the next.
+    /// Removes all rows, but keeps the memory for reuse.
     pub fn clear(&mut self) {
         self.truncate(0);
     }
 
     /// Sorts the rows by `key`, in O(n log n). Rows with equal keys keep their order.
     ///
-    /// While it runs it needs 24 bytes a row, and room for the encoded keys and then for a copy of the rows.
+    /// While it runs, the sort needs 24 extra bytes for each row, plus room first for the encoded
+    /// keys and then for a copy of the rows.
     ///
     /// # Panics
-    /// If `key` was made from a descriptor of another schema.
+    /// Panics if `key` was made from a descriptor with another schema.
     #[track_caller]
     pub fn sort_by_key(&mut self, key: &KeyDesc) {
         key.assert_shown_by(self.desc());
@@ -208,19 +219,21 @@ impl Rows {
         self.bytes = bytes;
     }
 
-    /// The bytes that the rows hold on the heap, with the room that is spare. It takes O(1).
+    /// Returns the number of bytes that the rows hold on the heap, including spare capacity. It
+    /// takes O(1).
     pub fn memory_size(&self) -> usize {
         self.bytes.capacity() + self.ends.capacity() * size_of::<usize>()
     }
 
-    /// Gives back the room that is spare.
+    /// Frees the spare capacity.
     pub fn shrink_to_fit(&mut self) {
         self.bytes.shrink_to_fit();
         self.ends.shrink_to_fit();
     }
 }
 
-/// Doubling would leave up to half of the memory unused, so only a small vector doubles.
+/// Reserves room for `more` items. Doubling would leave up to half of the memory unused, so only a
+/// small vector doubles.
 #[inline(always)]
 fn make_room<T>(items: &mut Vec<T>, more: usize) {
     if items.capacity() - items.len() < more {
@@ -245,7 +258,7 @@ impl<'a> IntoIterator for &'a Rows {
     }
 }
 
-/// The rows of [`Rows::iter`].
+/// An iterator over the rows of a [`Rows`], returned by [`Rows::iter`].
 #[derive(Clone)]
 pub struct RowsIter<'a> {
     rows: &'a Rows,
