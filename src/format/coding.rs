@@ -11,7 +11,8 @@ use crate::schema::DataType;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Coding {
     LittleEndian,
-    /// Decimals, dates, times and timestamps have their sign bit flipped. Other numbers do not.
+    /// Big-endian. Decimals, dates, times and timestamps have their sign bit flipped, and other
+    /// numbers do not.
     BigEndianSignFlipped,
     /// Little-endian, but a time counts nanoseconds, and a decimal is a word or has
     /// [its own size](decimal_size).
@@ -24,7 +25,8 @@ impl Coding {
         matches!(self, Self::BigEndianSignFlipped)
     }
 
-    /// Whether a value of this kind is stored as another number, or in fewer bytes, than it has.
+    /// Returns whether this coding stores a value of this kind in another unit, or in fewer bytes,
+    /// than the value has in memory.
     #[inline(always)]
     pub(crate) const fn recodes(self, kind: Kind) -> bool {
         matches!((self, kind), (Self::NanosAndShortDecimals, Kind::Time | Kind::Decimal))
@@ -57,7 +59,7 @@ pub trait Scalar: Copy {
 
     fn is(data_type: &DataType) -> bool;
 
-    /// For bytes that validation has held to the type's range.
+    /// Decodes bytes that validation has already found to be within the type's range.
     fn decode(bytes: Self::Bytes, coding: Coding) -> Self;
 
     fn encode(self, coding: Coding) -> Self::Bytes;
@@ -83,7 +85,7 @@ pub(crate) use for_scalar_types;
 pub(crate) struct Unscaled(pub i128);
 
 impl Unscaled {
-    /// From 1 to 16 bytes of big-endian two's complement.
+    /// Reads 1 to 16 bytes of big-endian two's complement.
     #[inline]
     pub fn widened(bytes: &[u8]) -> Self {
         let sign = i128::from(bytes[0] as i8 >> 7);
@@ -99,7 +101,8 @@ pub(crate) fn decimal_size(digits: i128) -> usize {
 
 const NANOS_PER_MICRO: i64 = 1000;
 
-/// Nanoseconds that no `Time` holds give one that validation refuses.
+/// Converts to microseconds. If `nanos` is not a whole number of microseconds, it returns -1, which
+/// validation refuses as a `Time`.
 #[inline(always)]
 fn time_from_nanos(nanos: i64) -> i64 {
     if nanos % NANOS_PER_MICRO == 0 { nanos / NANOS_PER_MICRO } else { -1 }

@@ -59,7 +59,7 @@ pub(crate) const fn type_id(data_type: &DataType) -> Option<u8> {
     })
 }
 
-// Each is a slot, then the empty value that it points at.
+// Each of these constants is a slot, followed by the empty value that the slot points at.
 pub(crate) const EMPTY_BYTES: &[[u8; WORD]] = &[[0; 8]];
 pub(crate) const EMPTY_LIST: &[[u8; WORD]] = &[[8, 0, 0, 0, 8, 0, 0, 0], [0; 8]];
 pub(crate) const EMPTY_MAP: &[[u8; WORD]] =

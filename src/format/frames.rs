@@ -1,4 +1,5 @@
-//! Messages end to end, each behind its length as an `i32`. Streams differ in that number's byte order.
+//! Streams of messages, in which each message is preceded by its length as an `i32`. The byte order
+//! of the length depends on the stream.
 
 use alloc::vec::Vec;
 use core::fmt;
@@ -44,7 +45,7 @@ impl<'a> Frames<'a> {
         &self.stream[self.offset..]
     }
 
-    /// An error is the last item.
+    /// Returns the next message. After an error, it returns `None`.
     pub fn next(
         &mut self,
         read: impl FnOnce([u8; LENGTH_BYTES]) -> i32,

@@ -1,8 +1,8 @@
-//! What placing and checking a value need to know of its type.
+//! What the code that places and validates a value needs to know about the value's type.
 
 use crate::schema::DataType;
 
-/// A [`DataType`] without what only its reader cares about.
+/// A [`DataType`] reduced to what matters for storing and validating its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// A scalar of this many bytes, all of whose bit patterns are values.
@@ -33,7 +33,7 @@ impl Kind {
         }
     }
 
-    /// The bytes that every value takes, if they are all alike.
+    /// Returns the size of a value in bytes, if all values of this kind have the same size.
     #[inline(always)]
     pub const fn size(self) -> Option<u32> {
         match self {
@@ -46,7 +46,8 @@ impl Kind {
         }
     }
 
-    /// From 2 to 15. It differs for any two kinds that the types of getters tell apart.
+    /// Returns a number from 2 to 15, which differs for any two kinds that a getter's Rust type can
+    /// tell apart.
     #[inline(always)]
     pub const fn class(self) -> u64 {
         match self {

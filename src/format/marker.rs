@@ -6,7 +6,7 @@ use super::rules::Rules;
 use super::{contract, fory, mududb, spark};
 use crate::kernel;
 
-/// The format of a descriptor, view or builder. It is sealed.
+/// A marker type for the binary format of a descriptor, view or builder. This trait is sealed.
 pub trait Format: Dialects + Copy + fmt::Debug + Send + Sync + 'static {}
 
 pub trait Dialects {
@@ -40,12 +40,13 @@ formats! {
     RowFormat: [fory::RULES];
     /// Spark's UnsafeRow.
     SparkFormat: [spark::RULES];
-    /// A format that is known only at run time, as that of a nested struct is.
+    /// A format that is known only at run time, such as the format of a nested struct.
     AnyFormat: [fory::RULES] or any true;
 }
 
-/// Calls `then` with the first dialect of `F` for which `find` gives something, as a constant, or
-/// else `otherwise`. Either takes over `state`.
+/// Calls `then` with the first dialect of `F` for which `find` returns `Some`, passing its rules as
+/// a compile-time constant. If there is none, it calls `otherwise`. Whichever is called receives
+/// `state`.
 #[inline(always)]
 pub(crate) fn in_dialect<F: Format, S, T, R>(
     state: S,
@@ -66,7 +67,8 @@ pub(crate) fn in_dialect<F: Format, S, T, R>(
     otherwise(state)
 }
 
-/// Calls `run` with `rules`, which are those of a record of format `F`, as a constant if it can.
+/// Calls `run` with `rules`, as a compile-time constant where possible. The rules must be those of
+/// a record of format `F`.
 #[inline(always)]
 pub(crate) fn with_rules<F: Format, R>(
     rules: &'static Rules,
@@ -83,7 +85,8 @@ pub(crate) fn with_rules<F: Format, R>(
     )
 }
 
-/// Checked bytes are read by the constants that their rules' id picks, so no other rules may have it.
+/// Asserts that different rules have different ids. Validated bytes are read with the constants
+/// that the id selects, so a shared id would read them by the wrong rules.
 const fn check_ids(mut all: &[&Rules]) {
     while let [rules, others @ ..] = all {
         assert!((rules.id as u64) < Rules::MAX_COUNT);

@@ -1,7 +1,7 @@
 //! The rules of each format, one file to a format.
 //!
-//! Such a file draws the format's bytes and states them as a constant [`Rules`]. The code above
-//! asks about a rule, never about a format, and is compiled for each constant on its own.
+//! Each format's file draws its bytes and states them as a constant [`Rules`]. The rest of the
+//! crate asks about a rule, never about a format, and is compiled separately for each constant.
 
 #![allow(
     missing_debug_implementations,

@@ -1,4 +1,4 @@
-//! The questions that a format answers, and what follows from the answers.
+//! The rules in which formats differ, and the sizes and offsets that follow from them.
 
 use super::coding::Coding;
 use super::kind::{Digits, Kind};
@@ -16,33 +16,36 @@ pub(crate) const LIST_HEADER: usize = 8;
 
 /// How a container stores the values directly inside it. A container is a record or a list.
 pub struct Rules {
-    /// Below [`Self::MAX_COUNT`], and that of no other rules.
+    /// A number below [`Self::MAX_COUNT`] that no other rules have.
     pub(crate) id: u8,
     /// The first byte of a stored descriptor.
     pub(crate) tag: u8,
-    /// For the message about a type that it cannot carry.
+    /// The format's name, for the error about a type that it cannot store.
     pub(crate) name: &'static str,
-    /// The types of a schema, at every level, if these are the outermost rules.
+    /// Whether the format can store a type. The outermost rules decide this for every level of a
+    /// schema.
     pub(crate) carries: fn(&DataType) -> bool,
     pub(crate) coding: Coding,
     pub(crate) header: Header,
     pub(crate) fixed_area: FixedArea,
     pub(crate) lists: Lists,
     pub(crate) slots: SlotForm,
-    /// A larger scalar lies behind a slot.
+    /// The size of the largest scalar that is stored inline. A larger one is stored through a slot.
     pub(crate) widest_inline: u32,
     pub(crate) inlines_decimals: bool,
-    /// In a record, a decimal behind a slot takes 16 bytes whatever its length, and so does its NULL.
+    /// Whether a record reserves 16 bytes for each decimal that has a slot, whatever its length and
+    /// even if it is NULL.
     pub(crate) reserves_decimals: bool,
     pub(crate) inlines_fixed_binary: bool,
-    /// A value whose type gives no size starts with one. It counts itself in every type but text.
+    /// Whether a variable-length value starts with its size. The size includes the prefix itself,
+    /// except in a text.
     pub(crate) prefixed: bool,
-    /// The values lie in order and back to back, and the last one ends the container. If not,
-    /// they may lie anywhere in the variable area, as long as together they fit there.
+    /// Whether the values lie in order and back to back, with the last one ending the container. If
+    /// not, they may lie anywhere in the variable area, as long as together they fit there.
     pub(crate) contiguous: bool,
     /// The size of the largest container that we write.
     pub(crate) max_size: usize,
-    /// The rules of the lists, maps and structs inside, unless they are these.
+    /// The rules of the nested lists, maps and structs, or `None` if they follow these same rules.
     pub(crate) nested: Option<&'static Rules>,
 }
 
@@ -157,7 +160,7 @@ impl Rules {
         if self.prefixed { PREFIX } else { 0 }
     }
 
-    /// The bytes of a prefixed value that its prefix leaves out.
+    /// Returns how many bytes of a prefixed value are not counted in its prefix.
     #[inline(always)]
     pub(crate) const fn uncounted(&self, kind: Kind) -> u32 {
         if kind.is_text() { self.prefix_size() as u32 } else { 0 }
@@ -176,10 +179,11 @@ pub(crate) const fn bitmap_size(bits: usize) -> usize {
     ((bits as u64).wrapping_add(63) / 64) as usize * WORD
 }
 
-/// The `T` at `at`, for a position that is known to lie in `bytes`.
+/// Reads the `T` at offset `at`, which must lie within `bytes`.
 #[inline(always)]
 pub(crate) fn load<T: zerocopy::FromBytes + zerocopy::IntoBytes>(bytes: &[u8], at: usize) -> T {
-    // A `Result` of 16 bytes would be loaded in the pieces of its error.
+    // A read that returns a `Result` would make the compiler split a 16-byte load into pieces that
+    // match the fields of the error type.
     let mut value = T::new_zeroed();
     value.as_mut_bytes().copy_from_slice(&bytes[at..at + size_of::<T>()]);
     value

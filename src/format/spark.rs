@@ -6,7 +6,8 @@
 //! any other decimal        | behind a slot: the digits in the fewest big-endian bytes |
 //! ```
 //!
-//! A row or a struct keeps 16 bytes for each of the last kind, even for a NULL. A list does not.
+//! A row or a struct reserves 16 bytes for each decimal of more than 18 digits, even if it is NULL.
+//! A list does not.
 
 use super::coding::Coding;
 use super::fory;
@@ -24,7 +25,7 @@ pub(crate) const RULES: &Rules = &Rules {
     },
     coding: Coding::NanosAndShortDecimals,
     reserves_decimals: true,
-    // The room for decimals is made last.
+    // The room reserved for decimals is added after the size checks, so the limit allows for it.
     max_size: fory::RULES.max_size - MAX_FIELDS * size_of::<i128>(),
     ..*fory::RULES
 };

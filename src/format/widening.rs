@@ -31,8 +31,8 @@ enum Narrow {
     Micros,
 }
 
-/// A float, or else the number of zeros that the integer or the decimal's digits gain. It is one
-/// byte, as every cell carries a widening.
+/// The wide type: either a float, or the number of zeros that are appended to the integer or to the
+/// decimal's digits. It is kept to one byte because every cell carries a widening.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Wide(u8);
 
@@ -43,11 +43,13 @@ impl Wide {
 }
 
 impl Widening {
-    /// The way from one type to another, if that holds all its values. Nanoseconds are the
-    /// exception: they hold only the timestamps that [fit](Self::fits).
+    /// Returns the widening from one type to another, if `to` holds every value of `from`. The
+    /// nanosecond types are an exception: they are allowed although they hold only the values that
+    /// [fit](Self::fits).
     pub(crate) fn between(from: &DataType, to: &DataType) -> Option<Self> {
         use DataType as T;
-        // The bits beside the sign, and the digits before the point.
+        // `bits` is the number of bits other than the sign, and `digits` the number of decimal
+        // digits before the point.
         let (narrow, bits, digits) = match *from {
             T::I8 => (Narrow::I8, 7, 3),
             T::I16 => (Narrow::I16, 15, 5),
@@ -101,8 +103,9 @@ impl Widening {
         micros.checked_mul(1000).is_some()
     }
 
-    /// The bits of the wide value. `narrow` is the integer, the digits of the decimal or the bits of
-    /// the float. The bytes of a NULL can be anything, so it wraps and never panics.
+    /// Returns the bits of the wide value. `narrow` is the integer, the digits of the decimal or
+    /// the bits of the float. The bytes of a NULL can be anything, so the arithmetic wraps and
+    /// never panics.
     #[inline(always)]
     pub(crate) fn apply(self, narrow: i128) -> i128 {
         match self.to {
@@ -116,7 +119,7 @@ impl Widening {
         }
     }
 
-    /// The same for the stored bytes of the narrow value.
+    /// Decodes the stored bytes of the narrow value, and returns the bits of the wide value.
     #[inline(never)]
     pub(crate) fn read(self, bytes: &[u8], coding: Coding, is_inline: bool) -> i128 {
         self.apply(match self.from {

@@ -12,7 +12,8 @@ use crate::layout::Node;
 use crate::schema::{DataType, Field, Schema};
 use crate::view::{ColumnType, FromField, ListView, MapView};
 
-/// The type of a list or map that is a whole Fory message, as Java's array and map encoders write.
+/// The descriptor of a list or map that is a whole Fory message, with no row around it. Fory's
+/// array and map encoders in Java write such messages.
 ///
 /// ```
 /// use tupleview::{CollectionDesc, ListView};
@@ -27,10 +28,11 @@ use crate::view::{ColumnType, FromField, ListView, MapView};
 pub struct CollectionDesc(Arc<Node>);
 
 impl CollectionDesc {
-    /// Describes a `list<T>` or a `map<K,V>`.
+    /// Creates the descriptor of a `list<T>` or a `map<K,V>`.
     ///
     /// # Errors
-    /// The type is neither, holds a type that Fory lacks, or passes the [`limits`](crate::limits).
+    /// Fails if `data_type` is neither a list nor a map, if it contains a type that Fory lacks or a
+    /// nullable map key, or if it exceeds the [`limits`](crate::limits).
     pub fn new(data_type: &DataType) -> Result<Self> {
         let schema = Schema::new([Field::new("", data_type.clone())])?;
         let node = Node::root(schema.fields()[0].field_type(), fory::RULES)?;
@@ -40,20 +42,22 @@ impl CollectionDesc {
         }
     }
 
-    /// The list or map type.
+    /// Returns the list or map type that this descriptor describes.
     pub fn data_type(&self) -> DataType {
         self.0.field_type().data_type().clone()
     }
 
-    /// Appends a slice, `Vec`, map or view to `buffer`, which is unchanged after an error or a panic.
+    /// Encodes a slice, `Vec`, map or view, and appends it to `buffer`. After an error or a panic,
+    /// `buffer` is unchanged.
     ///
     /// # Errors
-    /// The value does not suit the type.
+    /// Fails if the value does not suit this descriptor's type.
     pub fn encode(&self, value: impl ToField, buffer: &mut Vec<u8>) -> Result<()> {
         append_whole(buffer, |buffer| self.append_to(buffer).filled_by(&value))
     }
 
-    /// The place at the end of `buffer` to write by hand, with [`Sink::list`] or [`Sink::map`].
+    /// Returns a sink that appends to `buffer`, so that you can write the value item by item with
+    /// [`Sink::list`] or [`Sink::map`].
     pub fn append_to<'w>(&'w self, buffer: &'w mut Vec<u8>) -> Sink<'w> {
         Sink::of_root(&self.0, fory::RULES, buffer)
     }
@@ -78,20 +82,22 @@ impl fmt::Debug for CollectionDesc {
 }
 
 impl<'a, T: FromField<'a>> ListView<'a, T> {
-    /// Opens a list that stands alone, in O(1).
+    /// Opens a list that is a whole Fory message, in O(1).
     ///
     /// # Errors
-    /// `desc` is no list of `T`, or the bytes cannot hold their count.
+    /// Fails if `desc` does not describe a list of `T`, or if `bytes` is too short for the number
+    /// of items that it declares.
     pub fn new(desc: &'a CollectionDesc, bytes: &'a [u8]) -> Result<Self> {
         Self::open(desc.node_for::<Self>()?, fory::RULES, bytes, 0)
     }
 }
 
 impl<'a, K: FromField<'a>, V: FromField<'a>> MapView<'a, K, V> {
-    /// Opens a map that stands alone, in O(1).
+    /// Opens a map that is a whole Fory message, in O(1).
     ///
     /// # Errors
-    /// `desc` is no map from `K` to `V`, or the counts differ or are more than the bytes can hold.
+    /// Fails if `desc` does not describe a map from `K` to `V`, if the numbers of keys and values
+    /// differ, or if `bytes` is too short for the number of entries that it declares.
     pub fn new(desc: &'a CollectionDesc, bytes: &'a [u8]) -> Result<Self> {
         Self::open(desc.node_for::<Self>()?, fory::RULES, bytes, 0)
     }

@@ -11,18 +11,21 @@ use crate::schema::{DataType, FieldType, Schema};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Compare {
-    /// Names, order, types and nullability.
+    /// Compares field names, field order, types and nullability.
     #[default]
     Exact,
-    /// Names, order and types. Fory's languages disagree on what is nullable, and a row's layout
-    /// does not depend on it. Reading a NULL under a schema that has none is still an error.
+    /// Compares field names, field order and types, but not nullability.
+    ///
+    /// Fory's implementations in different languages disagree on what is nullable, and a row's
+    /// layout does not depend on it. It is still an error to read a NULL from a field that your
+    /// schema does not mark as nullable.
     IgnoreNullability,
 }
 
 /// Checks that a peer's schema is the expected one, in time linear in its fields and names.
 ///
-/// Unlike the [hash](super::schema_hash), this misses nothing. `timestamp` and `timestamptz` are
-/// one type to Fory, and count as equal.
+/// Unlike a comparison of [hashes](super::schema_hash), this check misses no difference.
+/// `timestamp` and `timestamptz` count as equal, because Fory has one type for both.
 ///
 /// ```
 /// use tupleview::fory::{Compare, compare_schemas};
@@ -38,7 +41,8 @@ pub enum Compare {
 /// ```
 ///
 /// # Errors
-/// [`ErrorKind::SchemaMismatch`] for the first difference, with the path of its field.
+/// Fails with [`ErrorKind::SchemaMismatch`] if the schemas differ. The error describes the first
+/// difference and gives the path of its field.
 pub fn compare_schemas(expected: &Schema, found: &Schema, compare: Compare) -> Result<()> {
     for (index, (ours, theirs)) in expected.fields().iter().zip(found.fields()).enumerate() {
         if ours.name() != theirs.name() {

@@ -30,7 +30,8 @@ pub(crate) fn write_frame(
     })
 }
 
-/// The unchecked row in a message that starts with `hash`.
+/// Checks that `message` starts with `hash`, and returns the row after it without validating the
+/// row.
 #[inline]
 pub(crate) fn open_frame(hash: i64, message: &[u8]) -> Result<&[u8]> {
     match message.split_first_chunk::<HASH_BYTES>() {
@@ -45,10 +46,11 @@ fn wrong_hash(expected: i64, found: i64) -> Error {
     mismatch(format!("expected a frame with schema hash {expected}, found {found}")).at(0)
 }
 
-/// Reads and writes what Fory's `encode` and `decode` exchange: the [schema hash](schema_hash),
-/// then a row.
+/// Reads and writes the framed messages that Fory's `encode` and `decode` exchange. A message is
+/// the [schema hash](schema_hash) followed by a row.
 ///
-/// Make it once and share it: a clone is O(1). Its views and builders take the descriptor's handles.
+/// Create a framer once and share it: cloning is O(1). The views and builders that it gives you
+/// accept the handles of its descriptor.
 ///
 /// ```
 /// use tupleview::RowDesc;
@@ -85,36 +87,42 @@ impl PartialEq for Framer {
 impl Eq for Framer {}
 
 impl Framer {
-    /// Hashes the schema, in time linear in its fields. A projection has the hash of the whole row.
+    /// Creates a framer for rows of `desc`. It hashes the schema, in time linear in the number of
+    /// fields. A projection has the same hash as the descriptor of the whole row.
     pub fn new(desc: &RowDesc) -> Self {
         let hash = schema_hash(desc.stored_schema()).expect("a row holds only Fory's types");
         Self { desc: desc.clone(), hash, accepted: Arc::default() }
     }
 
-    /// The descriptor of the rows.
+    /// Returns the descriptor of the rows.
     pub fn desc(&self) -> &RowDesc {
         &self.desc
     }
 
-    /// The hash that starts every message.
+    /// Returns the schema hash that starts every message.
     pub fn hash(&self) -> i64 {
         self.hash
     }
 
-    /// Checks the hash and validates the row behind it, as [`RowView::new`] does.
+    /// Checks the hash at the start of `message`, validates the row that follows as
+    /// [`RowView::new`] does, and returns a view of the row.
     ///
     /// # Errors
-    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) for another hash, or the row's first
-    /// fault. The offset of such a fault counts from the row, which starts 8 bytes in.
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) if the message has another
+    /// hash. It also fails if the message is shorter than a hash, or if the row is not valid. The
+    /// byte offset of a validation error counts from the start of the row, which is 8 bytes into
+    /// the message.
     #[inline]
     pub fn view<'a>(&'a self, message: &'a [u8]) -> Result<RowView<'a>> {
         RowView::new(&self.desc, open_frame(self.hash, message)?)
     }
 
-    /// As [`view`](Self::view), but keeps the row's bytes, without a copy.
+    /// Checks and validates a message as [`view`](Self::view) does, and takes ownership of the
+    /// row's bytes without copying them.
     ///
     /// # Errors
-    /// Those of [`view`](Self::view).
+    /// Fails if `message` does not start with this framer's hash, or if the row after the hash is
+    /// not valid.
     pub fn view_owned(&self, message: impl Into<Bytes>) -> Result<OwnedRow> {
         let message = message.into();
         open_frame(self.hash, &message)?;
@@ -124,7 +132,8 @@ impl Framer {
     /// Appends the hash and a copy of a row's bytes to `buffer`.
     ///
     /// # Errors
-    /// The row has other fields, whatever their nullability. `buffer` is then unchanged.
+    /// Fails if the row's fields differ from those of this framer's descriptor in anything but
+    /// nullability. `buffer` is then unchanged.
     pub fn encode(&self, row: RowView<'_>, buffer: &mut Vec<u8>) -> Result<()> {
         let (ours, theirs) = (self.desc.stored_schema(), row.layout().stored_schema());
         if theirs.class() != Some(self.accepted.load(Relaxed)) && ours != theirs {
@@ -137,10 +146,12 @@ impl Framer {
         })
     }
 
-    /// Appends the hash to `buffer`, and behind it, in place, a row whose fields `fill` sets.
+    /// Appends the hash to `buffer`, and then builds a row directly after it. `fill` sets the row's
+    /// fields.
     ///
     /// # Errors
-    /// That of `fill`, or a required field has no value. `buffer` is then unchanged.
+    /// Fails if `fill` returns an error, or if a field that is not nullable has no value. `buffer`
+    /// is then unchanged.
     pub fn encode_with(
         &self,
         buffer: &mut Vec<u8>,

@@ -16,11 +16,12 @@ pub(crate) const fn hash_step(mut hash: i64, type_id: u8) -> i64 {
     hash * 31 + type_id as i64
 }
 
-/// Fory's hash of a schema, in time linear in its fields. It is never negative.
+/// Computes Fory's hash of a schema, in time linear in the number of fields. The hash is never
+/// negative.
 ///
 /// **Equal hashes do not prove equal schemas.** The hash ignores names, nullability and where a
-/// struct ends, and from 12 fields on it can miss a changed type. To be sure, exchange
-/// [schema bytes](super::schema_to_bytes) and [compare](super::compare_schemas) the schemas.
+/// struct ends, and with 12 or more fields it can miss a changed type. To be sure, exchange [schema
+/// bytes](super::schema_to_bytes) and [compare](super::compare_schemas) the schemas.
 ///
 /// ```
 /// use tupleview::fory::schema_hash;
@@ -31,7 +32,7 @@ pub(crate) const fn hash_step(mut hash: i64, type_id: u8) -> i64 {
 /// ```
 ///
 /// # Errors
-/// A type that Fory lacks.
+/// Fails if the schema contains a type that Fory lacks.
 pub fn schema_hash(schema: &Schema) -> Result<i64> {
     add_fields(HASH_SEED, schema)
 }

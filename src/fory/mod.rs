@@ -1,6 +1,8 @@
-//! What Apache Fory puts around a row: schema bytes, the schema hash, frames and streams.
+//! The encodings that Apache Fory uses around its rows: schema bytes, the schema hash, framed
+//! messages and streams.
 //!
-//! Every reader here takes untrusted bytes, returns an error for bad ones and never panics.
+//! Every reader in this module accepts untrusted input. It returns an error for bad bytes, and
+//! never panics.
 
 pub(crate) mod collection;
 mod compare;

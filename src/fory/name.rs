@@ -19,7 +19,7 @@ const SIX_BIT_ALPHABET: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRST
 const SHIFT: u8 = b'|';
 const FLAG: u8 = 0x80;
 
-/// The number of the encoding that Fory picks for `name`, and the name in that encoding.
+/// Returns the number of the encoding that Fory picks for `name`, and the name in that encoding.
 pub(super) fn encode(name: &str) -> (u8, Vec<u8>) {
     let Some(six_bit) = pack(name.bytes(), SIX_BIT_ALPHABET, 6) else {
         return (UTF8, name.into());
@@ -34,7 +34,7 @@ pub(super) fn encode(name: &str) -> (u8, Vec<u8>) {
     }
 }
 
-/// The name that `bytes` hold in the given encoding.
+/// Decodes the name that `bytes` hold in the given encoding.
 pub(super) fn decode(encoding: u8, bytes: &[u8]) -> Result<String> {
     match encoding {
         UTF8 => Ok(str::from_utf8(bytes).map_err(|_| ErrorKind::InvalidUtf8)?.into()),
@@ -44,7 +44,8 @@ pub(super) fn decode(encoding: u8, bytes: &[u8]) -> Result<String> {
     }
 }
 
-/// `None` if the alphabet lacks one of the characters.
+/// Packs each character into `width` bits. Returns `None` if the alphabet lacks one of the
+/// characters.
 fn pack(chars: impl Iterator<Item = u8>, alphabet: &[u8], width: usize) -> Option<Vec<u8>> {
     let mut packed = alloc::vec![0];
     let mut used_bits = 1;

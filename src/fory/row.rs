@@ -1,4 +1,4 @@
-//! The names of the types for Fory's rows, and making their descriptors.
+//! The type aliases for Fory's rows, and the constructors of their descriptors.
 
 use alloc::vec::Vec;
 
@@ -12,7 +12,8 @@ use crate::view::{Owned, View};
 /// A schema laid out as a Fory row. It derefs to a [`Layout`](crate::Layout), which makes handles.
 pub type RowDesc = Desc<RowFormat>;
 
-/// A validated Fory row whose fields can be read in place, just as those of a tuple.
+/// A validated Fory row whose fields can be read in place, with the same methods as the fields of a
+/// tuple.
 ///
 /// ```
 /// use tupleview::{ListView, RowBuilder, RowDesc, RowView};
@@ -28,38 +29,44 @@ pub type RowDesc = Desc<RowFormat>;
 /// ```
 pub type RowView<'a> = View<'a, RowFormat>;
 
-/// Writes one Fory row after another. [`RowView`] has an example.
+/// A reusable builder that writes one Fory row after another. [`RowView`] has an example.
 pub type RowBuilder = Builder<RowFormat>;
 
-/// A validated Fory row over [`Bytes`](bytes::Bytes), cheap to clone and send.
+/// A validated Fory row that owns its bytes as [`Bytes`](bytes::Bytes), so it is cheap to clone and
+/// to send to another thread.
 pub type OwnedRow = Owned<RowFormat>;
 
 impl RowDesc {
     /// Lays out `schema` as a Fory row, in time linear in its size.
     ///
     /// # Errors
-    /// Fory has no such type (unsigned and 128-bit integers, `decimal`, `time`, `binary(n)`,
-    /// `uuid`, `list<T,n>`, nanoseconds), or a map key is nullable. The error names the field.
+    /// Fails if a map key is nullable, or if a field has a type that Fory lacks: an unsigned or
+    /// 128-bit integer, `decimal`, `time`, `binary(n)`, `uuid`, `list<T,n>` or a nanosecond type.
+    /// The error names the field.
     pub fn new(schema: &Schema) -> Result<Self> {
         Layout::new(schema, fory::RULES, false).map(Self::from_layout)
     }
 
-    /// As [`TupleDesc::fingerprint`](crate::TupleDesc::fingerprint). Unlike Fory's own
-    /// [hash](crate::fory::schema_hash), it covers names and nullability.
+    /// Returns a 64-bit fingerprint of the format and the stored fields, as
+    /// [`TupleDesc::fingerprint`](crate::TupleDesc::fingerprint) does for a tuple. Unlike Fory's
+    /// own [hash](crate::fory::schema_hash), it covers field names and nullability.
     pub fn fingerprint(&self) -> u64 {
         self.stored_fingerprint()
     }
 
-    /// As [`TupleDesc::to_bytes`](crate::TupleDesc::to_bytes). Fory's languages read
-    /// [their own encoding](crate::fory::schema_to_bytes), and not this one.
+    /// Serializes the descriptor, as [`TupleDesc::to_bytes`](crate::TupleDesc::to_bytes) does for a
+    /// tuple. Fory's own libraries cannot read these bytes, so send them [Fory's schema
+    /// encoding](crate::fory::schema_to_bytes) instead.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.stamped_descriptor()
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) gave, in linear time.
+    /// Reads a descriptor from the bytes that [`to_bytes`](Self::to_bytes) returned, in linear
+    /// time.
     ///
     /// # Errors
-    /// The bytes are cut or damaged, describe no Fory row, or pass the [`limits`](crate::limits).
+    /// Fails if the bytes are truncated or damaged, if they describe a format other than a Fory
+    /// row, or if the schema exceeds the [`limits`](crate::limits).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Layout::described(bytes, fory::RULES).map(Self::from_layout)
     }

@@ -24,17 +24,19 @@ const ENCODING_MASK: u8 = 0b11;
 const LENGTH_SHIFT: u8 = 2;
 const NULLABLE: u8 = 1 << 6;
 const RESERVED: u8 = 1 << 7;
-/// The longest name whose length fits the header. As the header's length code, it announces a varint.
+/// The length of the longest name whose length fits in the header. When the header's length code
+/// has this value, a varint with the rest of the length follows.
 const SHORT_NAME: u8 = 0b1111;
 
-/// A header, one byte of name and a type id.
+/// The size of the smallest field: a header, one byte of name and a type id.
 const MIN_FIELD_BYTES: usize = 3;
 const VARINT_MORE: u8 = 0x80;
 
 /// Encodes a schema as Fory does, byte for byte, in time linear in its fields and names.
 ///
 /// Fory's schemas cannot tell `timestamptz` from `timestamp`, and their map values are always
-/// nullable, so those two details do not come back from [`schema_from_bytes`].
+/// nullable. So [`schema_from_bytes`] reads a `timestamptz` back as a `timestamp`, and every map
+/// value as nullable.
 ///
 /// ```
 /// use tupleview::fory::{schema_from_bytes, schema_to_bytes};
@@ -47,14 +49,16 @@ const VARINT_MORE: u8 = 0x80;
 /// ```
 ///
 /// # Errors
-/// A type that Fory lacks, a nullable map key or an empty name. The error names the field.
+/// Fails if the schema has a type that Fory lacks, a nullable map key or an empty field name. The
+/// error names the field.
 pub fn schema_to_bytes(schema: &Schema) -> Result<Vec<u8>> {
     let mut out = alloc::vec![VERSION];
     write_fields(&mut out, schema)?;
     Ok(out)
 }
 
-/// Decodes Fory's schema bytes, which need not be trusted, in O(n log n) for n bytes.
+/// Decodes a schema from Fory's schema bytes, in O(n log n) for n bytes. The bytes may be
+/// untrusted.
 ///
 /// Bytes after the schema are ignored, as in Fory. A map's key is never nullable and its value
 /// always is, whatever the bytes say.
@@ -69,8 +73,9 @@ pub fn schema_to_bytes(schema: &Schema) -> Result<Vec<u8>> {
 /// ```
 ///
 /// # Errors
-/// Bytes that are cut short or malformed, an unknown version, decimal or float16, a repeated or
-/// empty name, or a schema past the [`limits`](crate::limits). The error gives field and offset.
+/// Fails if the bytes are truncated or malformed or have an unknown version, if a field is a
+/// decimal or a float16, if a name is repeated or empty, or if the schema exceeds the
+/// [`limits`](crate::limits). The error gives the field and the byte offset.
 pub fn schema_from_bytes(bytes: &[u8]) -> Result<Schema> {
     if bytes.len() > MAX_SCHEMA_BYTES {
         return Err(Error::limit("bytes in a schema", MAX_SCHEMA_BYTES).at(MAX_SCHEMA_BYTES));
@@ -198,7 +203,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// A field's name, and whether it is nullable.
+    /// Reads a field's header and name, and returns the name and whether the field is nullable.
     fn header_and_name(&mut self) -> Result<(String, bool)> {
         let start = self.position;
         let header = self.byte()?;
@@ -219,7 +224,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Holds fields to the limits before any of them is read.
+    /// Counts `fields` more fields and checks the limits, before any of those fields is read.
     fn announce(&mut self, fields: usize, depth: usize, offset: usize) -> Result<()> {
         self.fields += fields;
         check_growth(self.fields, depth).map_err(|error| error.at(offset))

@@ -1,4 +1,4 @@
-//! Streams: messages end to end, each behind its length as an `i32`.
+//! Streams of messages, in which each message is preceded by its length as an `i32`.
 
 use alloc::vec::Vec;
 use core::iter::FusedIterator;
@@ -13,8 +13,8 @@ use crate::format::frames::{self, Frames};
 /// [`Messages`] has an example.
 ///
 /// # Errors
-/// That of `write`, a `write` that shortens the stream, or a message longer than
-/// [`MAX_ROW_BYTES`](crate::limits::MAX_ROW_BYTES). Nothing is appended then.
+/// Fails if `write` returns an error, if `write` shortens the stream, or if the message is longer
+/// than [`MAX_ROW_BYTES`](crate::limits::MAX_ROW_BYTES). Nothing is appended after an error.
 pub fn append_message(
     stream: &mut Vec<u8>,
     write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
@@ -22,12 +22,16 @@ pub fn append_message(
     frames::append(stream, i32::to_le_bytes, write)
 }
 
-/// The messages of a stream that Java's `encode(buffer, value)` or [`append_message`] wrote.
+/// An iterator over the messages of a stream that Java's `encode(buffer, value)` or
+/// [`append_message`] wrote.
 ///
-/// Each step is O(1) and does not look inside the message, so a bad row does not hide the next.
-/// A length that is negative or runs past the end is one error, with its offset in the stream, and
-/// ends the iteration. The second is [`Truncated`](crate::ErrorKind::Truncated): if more bytes are on
-/// their way, put them behind the [`remainder`](Self::remainder) and start again from there.
+/// Each step is O(1) and does not look inside the message, so an invalid row does not keep you from
+/// reading the next one.
+///
+/// If a length is negative or runs past the end of the stream, the iterator yields one error, with
+/// its offset in the stream, and then ends. A length that runs past the end gives
+/// [`Truncated`](crate::ErrorKind::Truncated). If more bytes are still to arrive, append them to
+/// the [`remainder`](Self::remainder) and start a new iterator on the result.
 ///
 /// ```
 /// use tupleview::RowDesc;
@@ -50,12 +54,12 @@ pub fn append_message(
 pub struct Messages<'a>(Frames<'a>);
 
 impl<'a> Messages<'a> {
-    /// Starts at the first message of `stream`.
+    /// Creates an iterator that starts at the first message of `stream`.
     pub fn new(stream: &'a [u8]) -> Self {
         Self(Frames::new(stream))
     }
 
-    /// The bytes after the last whole message that was yielded.
+    /// Returns the bytes after the last whole message that the iterator has yielded.
     pub fn remainder(&self) -> &'a [u8] {
         self.0.remainder()
     }

@@ -1,4 +1,5 @@
-//! Between types and Fory's numbers for them, with errors.
+//! Converts between data types and Fory's type ids, with an error for any that the other side
+//! lacks.
 
 use alloc::string::ToString;
 
@@ -10,12 +11,12 @@ use crate::schema::{DataType, PLAIN_TYPES};
 const FLOAT16_ID: u8 = 17;
 const DECIMAL_ID: u8 = 40;
 
-/// How an error's field path steps into the children of a list and a map.
+/// The segments that an error's field path uses for a list's item and for a map's key and value.
 pub(super) const ITEM: &str = "[]";
 pub(super) const KEY: &str = "[].key";
 pub(super) const VALUE: &str = "[].value";
 
-/// As [`type_id`], with an error that names the type.
+/// Returns the [`type_id`] of a type, or an error that names the type if Fory lacks it.
 pub(super) fn require_type_id(data_type: &DataType) -> Result<u8> {
     type_id(data_type).ok_or_else(|| unsupported(data_type))
 }

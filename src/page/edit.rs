@@ -7,7 +7,7 @@ use super::layout::{HEADER_BYTES, PageSlot, RECORD_ALIGN, SLOT_BYTES, record_che
 use crate::error::{Error, ErrorKind, Result};
 use crate::tuple::{TupleDesc, TupleViewMut};
 
-/// A record that no other overlaps.
+/// The record that is being edited. No other record overlaps it.
 #[derive(Clone)]
 struct Target {
     index: usize,
@@ -15,8 +15,8 @@ struct Target {
 }
 
 impl Target {
-    /// Whether the record of another slot has to move when this one changes its size. Empty ones
-    /// can share its offset, and stay.
+    /// Returns whether the record of `other` has to move when this record changes its size. An
+    /// empty record can have the same offset as this one, and does not move.
     #[inline(always)]
     fn lies_below(&self, other: &PageSlot) -> bool {
         other.range().end > self.range.start
@@ -24,11 +24,13 @@ impl Target {
 }
 
 impl PageBuilder<'_> {
-    /// Removes a record, in time linear in the page. Later slots are renumbered.
+    /// Removes the record with this timestamp and tuple id, in time linear in the size of the page.
+    /// The slots after its slot are renumbered.
     ///
     /// # Errors
-    /// [`UnknownRecord`](ErrorKind::UnknownRecord); or [`Corrupt`](ErrorKind::Corrupt) if the slots
-    /// are out of order, a record is misaligned, or records overlap so that it would do harm.
+    /// Fails with [`UnknownRecord`](ErrorKind::UnknownRecord) if there is no such record. Fails
+    /// with [`Corrupt`](ErrorKind::Corrupt) if the slots are out of order, if a record is
+    /// misaligned, or if records overlap in such a way that the edit would damage the page.
     pub fn remove(&mut self, timestamp: u64, tuple_id: u64) -> Result<()> {
         let target = self.resizable(timestamp, tuple_id)?;
         self.renew_lent();
@@ -41,10 +43,14 @@ impl PageBuilder<'_> {
         Ok(())
     }
 
-    /// Replaces a record with one of any size, in time linear in the page. It keeps its slot.
+    /// Replaces the record that has this timestamp and tuple id with `record`, which may have
+    /// another size. It takes time linear in the size of the page, and the record keeps its slot.
     ///
     /// # Errors
-    /// Those of [`remove`](Self::remove), or [`NoRoom`](ErrorKind::NoRoom).
+    /// Fails with [`UnknownRecord`](ErrorKind::UnknownRecord) if there is no such record, and with
+    /// [`NoRoom`](ErrorKind::NoRoom) if the new record does not fit. Fails with
+    /// [`Corrupt`](ErrorKind::Corrupt) if the slots are out of order, if a record is misaligned, or
+    /// if records overlap in such a way that the edit would damage the page.
     pub fn replace(&mut self, timestamp: u64, tuple_id: u64, record: &[u8]) -> Result<()> {
         let target = self.resizable(timestamp, tuple_id)?;
         let (needed, available) = (record.len() as u64, self.room_at(&target) as u64);
@@ -59,16 +65,20 @@ impl PageBuilder<'_> {
         Ok(())
     }
 
-    /// The size of the largest record that [`replace`](Self::replace) takes in place of this one.
+    /// Returns the size of the largest record that [`replace`](Self::replace) would accept in place
+    /// of the record with this timestamp and tuple id.
     ///
     /// # Errors
-    /// Those of [`remove`](Self::remove).
+    /// Fails with [`UnknownRecord`](ErrorKind::UnknownRecord) if there is no such record. Fails
+    /// with [`Corrupt`](ErrorKind::Corrupt) if the slots are out of order, if a record is
+    /// misaligned, or if records overlap in such a way that replacing one would damage the page.
     pub fn room_to_replace(&self, timestamp: u64, tuple_id: u64) -> Result<usize> {
         self.resizable(timestamp, tuple_id).map(|target| self.room_at(&target))
     }
 
-    /// Validates a record as a tuple, to overwrite its fields in place. It takes time linear in the
-    /// slots and in the record.
+    /// Validates the record with this timestamp and tuple id as a tuple of `desc`, and returns a
+    /// view that overwrites its fields in place. It takes time linear in the number of slots and in
+    /// the size of the record.
     ///
     /// ```
     /// use tupleview::page::PageBuilder;
@@ -83,9 +93,13 @@ impl PageBuilder<'_> {
     /// ```
     ///
     /// # Errors
-    /// The page [names](Self::set_schema_hash) another descriptor, the record is stamped or is not
-    /// valid, or it could not be [removed](Self::remove). A page that MuduDB wrote names the
-    /// descriptor that `mududb::TableDesc` gives for it.
+    /// Fails if the page's [schema hash](Self::set_schema_hash) is set and does not match `desc`.
+    /// For a page that MuduDB wrote, the matching descriptor is the one that `mududb::TableDesc`
+    /// gives for it.
+    ///
+    /// It also fails if there is no such record, if the record is a stamped tuple or is not a valid
+    /// tuple, if another record overlaps it, or if the page's slots are out of order or one of its
+    /// records is misaligned.
     #[inline]
     pub fn edit<'e>(
         &'e mut self,
@@ -126,7 +140,8 @@ impl PageBuilder<'_> {
         let Range { start, end } = target.range;
         let overlaps =
             |slot: &&PageSlot| target.lies_below(slot) & ((slot.offset() as usize) < end);
-        // An earlier record of the same id must not move past this one.
+        // The edit must not move an earlier record with the same id past this one, as slots with
+        // equal ids are sorted by offset.
         let earlier = index.checked_sub(1).and_then(|earlier| page.slot(earlier).ok());
         let count_overlaps = || page.stored_slots().iter().filter(overlaps).count();
         if (!self.is_disjoint && count_overlaps() > usize::from(start < end))
@@ -140,8 +155,9 @@ impl PageBuilder<'_> {
         Ok(target)
     }
 
-    /// A page opens only while its records together fit below the highest. If some overlap, taking
-    /// another's room away can end that.
+    /// Finds a record and checks that it can be resized. A page is valid only while the sizes of
+    /// its records add up to no more than the space up to the end of the highest one. If some
+    /// records overlap, shrinking or removing another record can break that rule.
     fn resizable(&self, timestamp: u64, tuple_id: u64) -> Result<Target> {
         let target = self.target(timestamp, tuple_id)?;
         if self.is_disjoint {
@@ -163,7 +179,7 @@ impl PageBuilder<'_> {
         slots.filter(|&(index, _)| index != target.index).map(|(_, slot)| slot)
     }
 
-    /// Where the highest of the records above the target ends, if there are any.
+    /// Returns the end offset of the highest record above the target, or `None` if there is none.
     fn end_above(&self, target: &Target) -> Option<usize> {
         self.others(target)
             .filter(|slot| target.lies_below(slot))
@@ -181,7 +197,8 @@ impl PageBuilder<'_> {
         }
     }
 
-    /// Makes the target `len` zeros, which fit, and moves the records above it.
+    /// Replaces the target with `len` zero bytes, and moves the records above it. The caller has
+    /// checked that they fit.
     fn resize(&mut self, target: &Target, len: usize) {
         let (start, used) = (target.range.start, self.header().first_free() as usize);
         if let Some(end) = self.end_above(target) {

@@ -7,10 +7,11 @@ use super::layout::PageSlot;
 use super::view::PageView;
 use crate::error::Result;
 
-/// Owns the buffer of a page that was checked once, as a frame of a buffer pool does. It is then
-/// read and changed any number of times with no further check.
+/// A buffer that holds a validated page, like a frame of a buffer pool. The page is validated once,
+/// and can then be read and changed any number of times without another check.
 ///
-/// `B` is any buffer that gives the same bytes each time, such as a `Box<[u8]>` or a `&mut [u8]`.
+/// `B` can be any buffer that returns the same bytes each time it is borrowed, such as a
+/// `Box<[u8]>` or a `&mut [u8]`.
 ///
 /// ```
 /// use tupleview::page::{Frame, PageBuilder};
@@ -33,10 +34,11 @@ pub struct Frame<B> {
 }
 
 impl<B: AsRef<[u8]> + AsMut<[u8]>> Frame<B> {
-    /// Checks the page in `buffer`, as [`PageBuilder::resume`] does.
+    /// Takes `buffer` and validates the page in it, as [`PageBuilder::resume`] does.
     ///
     /// # Errors
-    /// The first fault of the page. To keep the buffer after an error, pass a reference to it.
+    /// Fails if `buffer` does not hold a valid page, and reports the first problem found. The
+    /// buffer is dropped on an error, so pass a mutable reference if you want to keep it.
     pub fn new(buffer: B) -> Result<Self> {
         let page = PageView::new(buffer.as_ref())?;
         let mut ranges: Vec<_> = page.slots().map(PageSlot::range).collect();
@@ -53,20 +55,21 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> Frame<B> {
         Ok(frame)
     }
 
-    /// The page, in O(1).
+    /// Returns a view of the page, in O(1).
     #[inline]
     pub fn view(&self) -> PageView<'_> {
         PageView::already_checked(self.buffer.as_ref()).with_regularity(self.is_regular)
     }
 
-    /// Goes on with the page, in O(1). The builder renews the checksums when it is finished or dropped.
+    /// Returns a builder that changes the page, in O(1). The builder updates the checksums when it
+    /// is finished or dropped.
     #[inline]
     pub fn resume(&mut self) -> PageBuilder<'_> {
         let Self { is_regular, is_disjoint, .. } = *self;
         PageBuilder { bytes: self.buffer.as_mut(), is_regular, is_disjoint, lent: None }
     }
 
-    /// Gives the buffer back.
+    /// Consumes the frame and returns its buffer.
     pub fn into_inner(self) -> B {
         self.buffer
     }

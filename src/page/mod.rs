@@ -1,9 +1,10 @@
-//! One slotted page in MuduDB's layout, on any slice at any alignment.
+//! Reads and writes one slotted page in MuduDB's layout, in a byte slice of any alignment.
 //!
-//! A page is a 128-byte header, records growing upward, free space, 32-byte slots growing
-//! downward, and a 12-byte tailer. [`PageBuilder`] writes or edits one, [`PageView`] checks and reads one,
-//! and [`RawPage`] shows whatever is there, for looking into damage. None of them panics, and only
-//! [`PageBuilder::edit`] looks inside a record.
+//! A page consists of a 128-byte header, records that grow upward, free space, 32-byte slots that
+//! grow downward, and a 12-byte trailer (the "tailer"). [`PageBuilder`] writes or edits a page, and
+//! [`PageView`] validates and reads one. [`RawPage`] shows a page without validating it, so that
+//! you can investigate damage. None of them panics, and only [`PageBuilder::edit`] interprets the
+//! bytes of a record.
 //!
 //! ```
 //! use tupleview::page::{PageBuilder, PageView};

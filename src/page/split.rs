@@ -5,14 +5,20 @@ use super::layout::{HEADER_BYTES, PageSlot, RECORD_ALIGN, SLOT_BYTES, TAILER_BYT
 use crate::error::{Error, Result};
 
 impl PageBuilder<'_> {
-    /// Moves the records of the upper slots, about half of the bytes in use, to `upper`, in linear
-    /// time. Returns the timestamp and tuple id of the first that moved; all that stay are less.
+    /// Splits the page, in linear time, by moving the records of its last slots to `upper`. About
+    /// half of the bytes in use are moved.
     ///
-    /// `upper` takes the schema hash and the tuple format version. Links and LSNs are yours to set.
+    /// Returns the timestamp and tuple id of the first record that moved. Every record that stays
+    /// has a smaller pair.
+    ///
+    /// `upper` is given this page's schema hash and tuple format version. You must set the links
+    /// and the log sequence numbers of both pages yourself.
     ///
     /// # Errors
-    /// `upper` is not empty or is smaller, all records have one id, or this page cannot be
-    /// [edited](Self::remove). Neither page has changed then.
+    /// Fails if `upper` is not empty or is smaller than this page, or if this page does not have at
+    /// least two records that differ in timestamp or tuple id. It also fails if the slots of this
+    /// page are out of order, if a record is misaligned, or if overlapping records add up to more
+    /// than a page holds. Neither page is changed after an error.
     pub fn split_into(&mut self, upper: &mut PageBuilder<'_>) -> Result<(u64, u64)> {
         self.require_regular()?;
         if upper.header().first_free() as usize != HEADER_BYTES
@@ -33,7 +39,8 @@ impl PageBuilder<'_> {
             upper.append(*slot, record);
         }
 
-        // What stays is packed by way of the other page's free space, which has room for it.
+        // The records that stay are packed by copying them to the free space of `upper`, which has
+        // room for them, and back again.
         let (start, mut staged) = (upper.header().first_free() as usize, 0);
         let free = &mut upper.bytes[..];
         for (_, record) in page.records().take(kept) {
@@ -55,14 +62,16 @@ impl PageBuilder<'_> {
         Ok(first_moved)
     }
 
-    /// How many slots stay, and the id of the next.
+    /// Chooses where to split. Returns the number of slots that stay, and the id of the first slot
+    /// that moves.
     fn middle(&self) -> Result<(usize, (u64, u64))> {
         let slots = self.view().slots();
         let space = |slot: &PageSlot| {
             u64::from(slot.size()).next_multiple_of(RECORD_ALIGN as u64) + SLOT_BYTES as u64
         };
         let total: u64 = slots.clone().map(space).sum();
-        // The last record needs no padding. Only records that overlap can claim more.
+        // The limit allows for the last record needing no padding. Only overlapping records can add
+        // up to more.
         if total >= (self.bytes.len() - HEADER_BYTES - TAILER_BYTES + RECORD_ALIGN) as u64 {
             return Err(Error::corrupt("the page cannot be split: its records overlap"));
         }

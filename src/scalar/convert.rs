@@ -1,7 +1,7 @@
 //! Conversions between our times and those of `std::time`, jiff and chrono, which count nanoseconds.
 //!
-//! Into a type of microseconds, finer parts are dropped as Fory's Java and Go do: instants round
-//! down and durations toward zero. A type of nanoseconds takes every digit.
+//! A conversion to a microsecond type drops the finer digits as Fory's Java and Go libraries do:
+//! instants round down, and durations round toward zero. A nanosecond type keeps every digit.
 
 use super::{Duration, DurationNs};
 use crate::error::{Error, Result};
@@ -50,7 +50,7 @@ fn duration_of(micros: impl TryInto<i64>) -> Result<Duration> {
     micros.try_into().map(Duration::from_micros).map_err(|_| Error::does_not_fit("duration"))
 }
 
-/// `nanos` is `None` if their own count of them has overflowed.
+/// `nanos` is `None` if the other library overflowed while counting the nanoseconds.
 fn nanos_of(nanos: Option<impl TryInto<i64>>) -> Result<DurationNs> {
     let nanos = nanos.and_then(|nanos| nanos.try_into().ok());
     nanos.map(DurationNs::from_nanos).ok_or_else(|| Error::does_not_fit("duration_ns"))
@@ -173,7 +173,8 @@ mod with_chrono {
         }
     }
 
-    /// A leap second would otherwise turn into the second after it.
+    /// Returns the total nanoseconds. It refuses a leap second, which would otherwise turn into the
+    /// second after it.
     fn nanos_of(seconds: i64, nanos: u32) -> Result<i128> {
         match i128::from(nanos) {
             NANOS_PER_SECOND.. => Err(Error::does_not_fit("a day without leap seconds")),

@@ -19,11 +19,11 @@ const POWERS_OF_TEN: [u128; Decimal::MAX_DIGITS as usize + 1] = {
     powers
 };
 
-/// The unscaled values of some precision, in the form that is quickest to test.
+/// The range of unscaled values that a precision allows, in the form that is quickest to test.
 #[derive(Clone, Copy)]
 pub(crate) struct DecimalRange {
     largest: u128,
-    /// From the least to the largest.
+    /// The difference between the largest value and the smallest.
     distance: u128,
 }
 
@@ -40,7 +40,8 @@ impl DecimalRange {
     }
 }
 
-/// By precision. The length is a power of two, so that an index needs no check.
+/// The range of each precision. The table's length is a power of two, so that indexing needs no
+/// bounds check.
 const RANGES: &[DecimalRange; 64] = &{
     let (mut ranges, mut precision) = ([DecimalRange::of_precision(0); 64], 1);
     while precision <= Decimal::MAX_DIGITS {
@@ -50,7 +51,8 @@ const RANGES: &[DecimalRange; 64] = &{
     ranges
 };
 
-/// The exact number `unscaled / 10^scale`. It compares by value, so `1.5` equals `1.50`.
+/// An exact decimal number, `unscaled / 10^scale`. Decimals compare by value, so `1.5` equals
+/// `1.50`.
 ///
 /// ```
 /// use tupleview::Decimal;
@@ -71,10 +73,10 @@ impl Decimal {
     /// The most digits that a decimal can have, and the largest scale.
     pub const MAX_DIGITS: u8 = 38;
 
-    /// The number `unscaled / 10^scale`.
+    /// Creates the number `unscaled / 10^scale`.
     ///
     /// # Errors
-    /// `unscaled` has more than 38 digits, or `scale` is above 38.
+    /// Fails if `unscaled` has more than 38 digits, or if `scale` is above 38.
     pub fn new(unscaled: i128, scale: u8) -> Result<Self> {
         if scale > Self::MAX_DIGITS || !Self::has_digits(unscaled, Self::MAX_DIGITS) {
             return Err(too_many_digits());
@@ -82,7 +84,7 @@ impl Decimal {
         Ok(Self { unscaled, scale })
     }
 
-    /// For parts that validation has already held to a decimal type.
+    /// Creates a decimal without checks, from parts already known to fit a decimal type.
     #[inline]
     pub(crate) const fn from_checked(unscaled: i128, scale: u8) -> Self {
         Self { unscaled, scale }
@@ -94,20 +96,21 @@ impl Decimal {
         RANGES[usize::from(precision) % RANGES.len()].holds(unscaled)
     }
 
-    /// The value times `10^scale`.
+    /// Returns the value multiplied by `10^scale`, which is its digits without the point.
     pub const fn unscaled(self) -> i128 {
         self.unscaled
     }
 
-    /// The number of digits after the point.
+    /// Returns the number of digits after the point.
     pub const fn scale(self) -> u8 {
         self.scale
     }
 
-    /// The same number with `scale` digits after the point.
+    /// Returns the same number with `scale` digits after the point.
     ///
     /// # Errors
-    /// That would drop a digit other than zero, or need more than 38 digits.
+    /// Fails if the new scale would drop a digit other than zero, or if the result would need more
+    /// than 38 digits.
     pub fn rescale(self, scale: u8) -> Result<Self> {
         let factor = *POWERS_OF_TEN
             .get(usize::from(scale.abs_diff(self.scale)))
@@ -122,7 +125,8 @@ impl Decimal {
         Self::new(unscaled, scale)
     }
 
-    /// The whole part and the fraction in units of 10^-38: one form for all scales.
+    /// Returns the whole part, and the fraction in units of 10^-38. Equal numbers give the same
+    /// pair, whatever their scales.
     fn normalized(self) -> (i128, i128) {
         let unit = POWERS_OF_TEN[usize::from(self.scale)] as i128;
         let widen = POWERS_OF_TEN[usize::from(Self::MAX_DIGITS - self.scale)] as i128;

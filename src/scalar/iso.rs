@@ -87,7 +87,8 @@ iso_text! {
     TimestampTz: instant, "a date and time with a zone, such as 2024-02-29T12:34:56Z";
 }
 
-/// `None` for text of another form; an error for the right form with an impossible value.
+/// The result of parsing: `None` if the text has the wrong form, and an error if it has the right
+/// form but an impossible value.
 type Parsed<T> = Option<Result<T>>;
 
 fn date(text: &str) -> Parsed<Date> {

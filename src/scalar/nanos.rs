@@ -16,12 +16,14 @@ macro_rules! nanosecond_types {
         pub struct $name(i64);
 
         impl $name {
-            /// The value that is stored as `nanos`.
+            /// Creates a value from a number of nanoseconds, which for a timestamp counts from
+            /// 1970-01-01T00:00.
             pub const fn from_nanos(nanos: i64) -> Self {
                 Self(nanos)
             }
 
-            /// The stored number of nanoseconds.
+            /// Returns the number of nanoseconds, which for a timestamp counts from
+            /// 1970-01-01T00:00.
             pub const fn nanos(self) -> i64 {
                 self.0
             }
@@ -40,7 +42,8 @@ macro_rules! nanosecond_types {
             }
         }
 
-        /// It rounds nothing.
+        /// Converts to microseconds without rounding. Fails if the value is not a whole number of
+        /// microseconds.
         impl TryFrom<$name> for $coarse {
             type Error = Error;
 
@@ -79,11 +82,14 @@ macro_rules! timestamp_texts {
 }
 
 nanosecond_types! {
-    /// A [`Timestamp`] in nanoseconds. Its text has nine digits after the point.
+    /// A date and time with no zone, like [`Timestamp`] but in nanoseconds. Its text form has nine
+    /// digits after the point.
     TimestampNs: Timestamp, "timestamp_ns";
-    /// A [`TimestampTz`] in nanoseconds. Its text has nine digits after the point.
+    /// An instant, like [`TimestampTz`] but in nanoseconds. Its text form has nine digits after the
+    /// point.
     TimestampTzNs: TimestampTz, "timestamptz_ns";
-    /// A [`Duration`] in nanoseconds. Its text is like `1500ns`.
+    /// A signed length of time, like [`Duration`] but in nanoseconds. Its text form looks like
+    /// `1500ns`.
     DurationNs: Duration, "duration_ns";
 }
 
@@ -104,7 +110,8 @@ impl FromStr for DurationNs {
     }
 }
 
-/// The text without what is finer than a microsecond, and that in nanoseconds.
+/// Removes the digits finer than a microsecond from `text`. Returns the remaining text, and the
+/// removed digits as a number of nanoseconds.
 fn split_nanos(text: &str) -> Result<(String, i64)> {
     let Some((before, after)) = text.split_once('.') else { return Ok((text.to_string(), 0)) };
     let (fraction, zone) = after.split_at(after.bytes().take_while(u8::is_ascii_digit).count());

@@ -17,14 +17,15 @@ impl Number {
         match self {
             Self::Signed(n) => n.try_into().ok(),
             Self::Unsigned(n) => n.try_into().ok(),
-            // The cast saturates, and `i128::MAX` rounds up to 2^127.
+            // The range is checked first because the cast saturates. It excludes its end because
+            // `i128::MAX` rounds up to 2^127.
             Self::Float(x) => (x % 1.0 == 0.0 && (i128::MIN as f64..i128::MAX as f64).contains(&x))
                 .then(|| (x as i128).try_into().ok())?,
             Self::Decimal(decimal) => decimal.rescale(0).ok()?.unscaled().try_into().ok(),
         }
     }
 
-    /// A decimal gives none, as most of its fractions have no binary form.
+    /// Returns `None` for every decimal, since most decimal fractions have no exact binary form.
     #[inline]
     pub fn to_f64(self) -> Option<f64> {
         let (magnitude, float) = match self {

@@ -31,7 +31,7 @@ struct Magnitude {
 }
 
 impl Magnitude {
-    /// `digits` is not zero.
+    /// Reduces `digits * 2^twos / 5^fives` to lowest terms. `digits` must not be zero.
     fn reduced(digits: u128, twos: i32, mut fives: u8) -> Self {
         let zeros = digits.trailing_zeros();
         let mut odd = digits >> zeros;
@@ -46,7 +46,8 @@ impl Magnitude {
         self.numerator_times_fives(other.fives).cmp(&other.numerator_times_fives(self.fives))
     }
 
-    /// `odd * 2^twos * 5^fives` as a float of 256 bits: its exponent, then its bits from the first one.
+    /// Returns `odd * 2^twos * 5^fives` as a 256-bit float: its exponent, and then its bits
+    /// starting from the highest set bit.
     fn numerator_times_fives(self, fives: u8) -> (i32, u128, u128) {
         let (high, low, twos) = match wide_product(self.odd, 5_u128.pow(fives.into())) {
             (0, low) => (low, 0, self.twos),
@@ -68,7 +69,7 @@ fn wide_product(a: u128, b: u128) -> (u128, u128) {
 }
 
 impl Number {
-    /// The same for all numbers that are equal, whatever their types.
+    /// Returns a form that is the same for all equal numbers, whatever their types.
     fn canonical(self) -> (Class, Magnitude) {
         let only = |class| (class, Magnitude::default());
         let (is_negative, digits, twos, fives) = match self {
@@ -105,7 +106,8 @@ impl Number {
     }
 }
 
-/// By value. Both zeros are equal, and all NaNs are equal and greatest.
+/// Numbers compare by value. `0.0` equals `-0.0`, and all NaNs are equal to each other and greater
+/// than any other number.
 impl Ord for Number {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {

@@ -12,7 +12,7 @@ impl Display for Hyphenated<'_> {
     }
 }
 
-/// Takes either case, with all four hyphens or with none.
+/// Parses a UUID in upper or lower case, with all four hyphens or with none.
 #[cfg(any(feature = "serde", feature = "json", feature = "arrow"))]
 pub fn parse(text: &str) -> crate::Result<[u8; 16]> {
     let is_hyphen = |at| text.len() == 36 && matches!(at, 8 | 13 | 18 | 23);

@@ -8,7 +8,8 @@ use super::parse::is_word_char;
 use super::types::{DataType, Field, FieldType, Schema};
 
 impl Schema {
-    /// For an error: what each of the two has at the first position where they differ.
+    /// Describes, for an error message, the field that each schema has at the first position where
+    /// the two differ.
     pub(crate) fn first_difference(&self, other: &Self) -> Option<[String; 2]> {
         let at =
             self.fields().iter().zip(other).take_while(|(ours, theirs)| ours == theirs).count();

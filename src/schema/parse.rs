@@ -94,7 +94,8 @@ impl<'a> Parser<'a> {
                 }
                 parser.require(',')?;
                 let len = parser.number()?;
-                // The item has been checked, and doing so at each level would take quadratic time.
+                // Only the length is checked, with a stand-in for the item. The item has already
+                // been checked, and checking it again at each level would take quadratic time.
                 Extent::default()
                     .add(&DataType::fixed_list(DataType::Bool, len), 0)
                     .map_err(|error| error.at(start))?;

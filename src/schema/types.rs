@@ -46,9 +46,9 @@ pub enum DataType {
     F64,
     /// `decimal(p,s)`: an exact [`Decimal`](crate::Decimal).
     Decimal {
-        /// Digits in all, from 1 to 38.
+        /// The total number of digits, from 1 to 38.
         precision: u8,
-        /// Digits after the point, at most `precision`.
+        /// The number of digits after the point, at most `precision`.
         scale: u8,
     },
     /// `date`: a [`Date`](crate::Date).
@@ -69,20 +69,24 @@ pub enum DataType {
     FixedBinary(u32),
     /// `list<T>`
     List(Box<FieldType>),
-    /// `map<K,V>`: the key's type, then the value's.
+    /// `map<K,V>`: holds the type of the keys, and then the type of the values.
     Map(Box<FieldType>, Box<FieldType>),
     /// `struct<a:T,b:T>`
     Struct(Schema),
-    /// `timestamp_ns`: a [`TimestampNs`](crate::TimestampNs). Only the contract dialect has it.
+    /// `timestamp_ns`: a [`TimestampNs`](crate::TimestampNs). Only tuples in the contract dialect
+    /// can store it.
     TimestampNs,
-    /// `timestamptz_ns`: a [`TimestampTzNs`](crate::TimestampTzNs). Only the contract dialect has it.
+    /// `timestamptz_ns`: a [`TimestampTzNs`](crate::TimestampTzNs). Only tuples in the contract
+    /// dialect can store it.
     TimestampTzNs,
-    /// `duration_ns`: a [`DurationNs`](crate::DurationNs). Only the contract dialect has it.
+    /// `duration_ns`: a [`DurationNs`](crate::DurationNs). Only tuples in the contract dialect can
+    /// store it.
     DurationNs,
-    /// `uuid`: 16 bytes in the order of its text, stored as `binary(16)` is. Only the contract dialect has it.
+    /// `uuid`: 16 bytes in the order in which the UUID's text shows them, stored like a
+    /// `binary(16)`. Only tuples in the contract dialect can store it.
     Uuid,
-    /// `list<T,n>`: a list of exactly `n` items, at least one, such as a vector. It is stored as any
-    /// list is. Only the contract dialect has it.
+    /// `list<T,n>`: a list of exactly `n` items, such as a vector, where `n` is at least 1. It is
+    /// stored like any other list. Only tuples in the contract dialect can store it.
     FixedList(Box<FieldType>, u32),
 }
 
@@ -93,7 +97,7 @@ macro_rules! plain_types {
             [$(($word, DataType::$variant)),*];
 
         impl DataType {
-            /// For one of [`PLAIN_TYPES`].
+            /// Returns the type's spelling. Panics unless the type is one of [`PLAIN_TYPES`].
             pub(crate) const fn word(&self) -> &'static str {
                 match self {
                     $(Self::$variant => $word,)*
@@ -113,22 +117,25 @@ plain_types! {
 }
 
 impl DataType {
-    /// `list<item>`. A [`DataType`] as the item is not nullable.
+    /// Returns the type `list<item>`. If `item` is a plain [`DataType`], the items are not
+    /// nullable.
     pub fn list(item: impl Into<FieldType>) -> Self {
         Self::List(Box::new(item.into()))
     }
 
-    /// `list<item,len>`. A [`DataType`] as the item is not nullable.
+    /// Returns the type `list<item,len>`. If `item` is a plain [`DataType`], the items are not
+    /// nullable.
     pub fn fixed_list(item: impl Into<FieldType>, len: u32) -> Self {
         Self::FixedList(Box::new(item.into()), len)
     }
 
-    /// The type of the items, if this is a list of either kind.
+    /// Returns the type of the items if this is a `list<T>` or a `list<T,n>`, and otherwise `None`.
     pub fn item(&self) -> Option<&FieldType> {
         if let Self::List(item) | Self::FixedList(item, _) = self { Some(item) } else { None }
     }
 
-    /// A list of other items, which has this type's length if that is fixed.
+    /// Returns a list type whose items have the type `item`. The result is `list<item,n>` if this
+    /// type is a `list<T,n>`, and otherwise `list<item>`.
     pub fn with_item(&self, item: impl Into<FieldType>) -> Self {
         Self::list_of_length(item.into(), self.length())
     }
@@ -142,7 +149,8 @@ impl DataType {
         if length == 0 { Self::list(item) } else { Self::fixed_list(item, length) }
     }
 
-    /// Whether the two are the same 16 bytes, which only one of them calls a UUID.
+    /// Returns whether one type is `uuid` and the other is `binary(16)`, which store the same
+    /// bytes.
     pub(crate) fn is_relabelled(&self, other: &Self) -> bool {
         matches!(
             (self, other),
@@ -150,17 +158,18 @@ impl DataType {
         )
     }
 
-    /// `map<key,value>`. A [`DataType`] as either is not nullable.
+    /// Returns the type `map<key,value>`. A key or value given as a plain [`DataType`] is not
+    /// nullable.
     pub fn map(key: impl Into<FieldType>, value: impl Into<FieldType>) -> Self {
         Self::Map(Box::new(key.into()), Box::new(value.into()))
     }
 
-    /// This type, allowing NULL.
+    /// Returns a [`FieldType`] of this type that allows NULL.
     pub fn nullable(self) -> FieldType {
         FieldType::new(self, true)
     }
 
-    /// Whether this is a list, map or struct.
+    /// Returns `true` if this is a list, map or struct.
     pub const fn is_nested(&self) -> bool {
         matches!(self, Self::List(_) | Self::FixedList(..) | Self::Map(..) | Self::Struct(_))
     }
@@ -198,7 +207,8 @@ impl DataType {
     }
 }
 
-/// A [`DataType`] and whether it allows NULL, which its text marks with a final `?`.
+/// A [`DataType`] together with whether it allows NULL. In text form, a final `?` marks a type that
+/// allows NULL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FieldType {
     data_type: DataType,
@@ -211,12 +221,12 @@ impl FieldType {
         Self { data_type, nullable }
     }
 
-    /// The type of the values other than NULL.
+    /// Returns the type of the values, without its nullability.
     pub fn data_type(&self) -> &DataType {
         &self.data_type
     }
 
-    /// Whether NULL is allowed.
+    /// Returns `true` if NULL is allowed.
     pub fn is_nullable(&self) -> bool {
         self.nullable
     }
@@ -228,7 +238,7 @@ impl From<DataType> for FieldType {
     }
 }
 
-/// A name and a type.
+/// A field of a schema, which has a name and a type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
     name: String,
@@ -236,27 +246,28 @@ pub struct Field {
 }
 
 impl Field {
-    /// A field of the given type. Pass [`DataType::nullable`] to allow NULL.
+    /// Creates a field with this name and type. A plain [`DataType`] is not nullable, so pass the
+    /// result of [`DataType::nullable`] to allow NULL.
     pub fn new(name: impl Into<String>, field_type: impl Into<FieldType>) -> Self {
         Self { name: name.into(), field_type: field_type.into() }
     }
 
-    /// The field's name.
+    /// Returns the field's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The field's type with its nullability.
+    /// Returns the field's type together with its nullability.
     pub fn field_type(&self) -> &FieldType {
         &self.field_type
     }
 
-    /// The type of the values other than NULL.
+    /// Returns the field's type without its nullability.
     pub fn data_type(&self) -> &DataType {
         self.field_type.data_type()
     }
 
-    /// Whether NULL is allowed.
+    /// Returns `true` if the field allows NULL.
     pub fn is_nullable(&self) -> bool {
         self.field_type.is_nullable()
     }
@@ -264,9 +275,10 @@ impl Field {
 
 /// An ordered list of fields with distinct names. Cloning is O(1).
 ///
-/// Its text is `name:type` pairs with commas between. A `?` after a type, at any level, makes it
-/// nullable. Spaces are free. A name that is not a plain identifier goes in double quotes, escaped
-/// as in JSON. [`DataType`] lists the types. `Display` and `FromStr` round-trip.
+/// In text form, a schema is a comma-separated list of `name:type` pairs. A `?` after a type, at
+/// any level, makes that type nullable. Whitespace around names, types and punctuation is ignored.
+/// A name that is not a plain identifier goes in double quotes, escaped as in JSON. [`DataType`]
+/// lists the types. `Display` and `FromStr` round-trip.
 ///
 /// ```
 /// use tupleview::{DataType, Field, Schema};
@@ -290,16 +302,18 @@ struct Inner {
     /// Field indexes in order of name. Unlike a hash table, no choice of names can slow it down.
     by_name: Box<[usize]>,
     extent: Extent,
-    /// Schemas with the same number are equal, unless it is 0. They take it on being compared, so
-    /// that rows of an equal descriptor do not each pay for all its names.
+    /// Schemas that have the same nonzero class are equal. Two schemas that compare equal take the
+    /// same class, so that the next comparison, which may happen for every row, need not go through
+    /// all the names again.
     class: AtomicUsize,
 }
 
 impl Schema {
-    /// A schema of these fields, in O(n log n).
+    /// Creates a schema from these fields, in O(n log n).
     ///
     /// # Errors
-    /// A repeated name, `binary(0)`, a decimal with a bad precision or scale, or a schema past the
+    /// Fails if a name is repeated, if a type is `binary(0)`, if a decimal's precision or scale or
+    /// the `n` of a `list<T,n>` is out of range, or if the schema exceeds the
     /// [`limits`](crate::limits) on fields, depth or names.
     pub fn new(fields: impl IntoIterator<Item = Field>) -> Result<Self> {
         let mut extent = Extent::default();
@@ -328,29 +342,30 @@ impl Schema {
         })))
     }
 
-    /// The fields, in order.
+    /// Returns the fields, in order.
     pub fn fields(&self) -> &[Field] {
         &self.0.fields
     }
 
-    /// The number of fields.
+    /// Returns the number of fields.
     pub fn len(&self) -> usize {
         self.fields().len()
     }
 
-    /// Whether there are no fields.
+    /// Returns `true` if there are no fields.
     pub fn is_empty(&self) -> bool {
         self.fields().is_empty()
     }
 
-    /// The index of the field with this name, in O(log n).
+    /// Returns the index of the field with this name, or `None` if there is none. It takes
+    /// O(log n).
     pub fn index_of(&self, name: &str) -> Option<usize> {
         let Inner { fields, by_name, .. } = &*self.0;
         let found = by_name.binary_search_by(|&index| fields[index].name().cmp(name));
         found.ok().map(|position| by_name[position])
     }
 
-    /// The field with this name, in O(log n).
+    /// Returns the field with this name, or `None` if there is none. It takes O(log n).
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.index_of(name).map(|index| &self.fields()[index])
     }
@@ -390,7 +405,7 @@ impl PartialEq for Schema {
     }
 }
 
-/// 0 once the numbers are used up.
+/// Returns a class that no schema has yet, or 0 once the numbers are used up.
 fn new_class() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(1);
     NEXT.fetch_update(Relaxed, Relaxed, |next| next.checked_add(1)).unwrap_or(0)
@@ -404,7 +419,8 @@ impl Hash for Schema {
     }
 }
 
-/// What the limits count. Each schema keeps its own, so nesting one does not walk it again.
+/// The quantities that the limits apply to. Each schema stores its own, so that nesting it in
+/// another schema does not walk it again.
 #[derive(Default)]
 pub(super) struct Extent {
     fields: usize,

@@ -1,7 +1,7 @@
 //! Spark's UnsafeRow, and the streams that hold such rows.
 //!
-//! The layout is internal to Spark, which does not promise to keep it. This is that of Spark 4.3 on
-//! a little-endian machine.
+//! The layout is internal to Spark, which does not promise to keep it. This module implements the
+//! layout of Spark 4.3 on a little-endian machine.
 
 mod row;
 mod stream;

@@ -1,4 +1,4 @@
-//! The names of the types for Spark's rows, and making their descriptors.
+//! The type aliases for Spark's rows, and the constructors of their descriptors.
 
 use alloc::vec::Vec;
 
@@ -12,7 +12,8 @@ use crate::view::{Owned, View};
 /// A schema laid out as Spark's UnsafeRow. It derefs to a [`Layout`], which makes handles.
 pub type SparkDesc = Desc<SparkFormat>;
 
-/// A validated UnsafeRow whose fields can be read in place, just as those of a tuple.
+/// A validated UnsafeRow whose fields can be read in place, with the same methods as the fields of
+/// a tuple.
 ///
 /// ```
 /// use tupleview::{Decimal, SparkBuilder, SparkDesc, SparkView};
@@ -25,41 +26,48 @@ pub type SparkDesc = Desc<SparkFormat>;
 /// ```
 pub type SparkView<'a> = View<'a, SparkFormat>;
 
-/// Writes one UnsafeRow after another. [`SparkView`] has an example.
+/// A reusable builder that writes one UnsafeRow after another. [`SparkView`] has an example.
 pub type SparkBuilder = Builder<SparkFormat>;
 
-/// A validated UnsafeRow over [`Bytes`](bytes::Bytes), cheap to clone and send.
+/// A validated UnsafeRow that owns its bytes as [`Bytes`](bytes::Bytes), so it is cheap to clone
+/// and to send to another thread.
 pub type OwnedSparkRow = Owned<SparkFormat>;
 
 impl SparkDesc {
     /// Lays out `schema` as an UnsafeRow, in time linear in its size.
     ///
     /// # Errors
-    /// Spark has no such type (unsigned and 128-bit integers, nanoseconds, `binary(n)`, `uuid`,
-    /// `list<T,n>`), or a map key is nullable. The error names the field.
+    /// Fails if a map key is nullable, or if a field has a type that Spark lacks: an unsigned or
+    /// 128-bit integer, a nanosecond type, `binary(n)`, `uuid` or `list<T,n>`. The error names the
+    /// field.
     pub fn new(schema: &Schema) -> Result<Self> {
         Layout::new(schema, spark::RULES, false).map(Self::from_layout)
     }
 
-    /// As [`TupleDesc::fingerprint`](crate::TupleDesc::fingerprint).
+    /// Returns a 64-bit fingerprint of the format and the stored fields, as
+    /// [`TupleDesc::fingerprint`](crate::TupleDesc::fingerprint) does for a tuple.
     pub fn fingerprint(&self) -> u64 {
         self.stored_fingerprint()
     }
 
-    /// As [`TupleDesc::to_bytes`](crate::TupleDesc::to_bytes). Spark does not read them.
+    /// Serializes the descriptor, as [`TupleDesc::to_bytes`](crate::TupleDesc::to_bytes) does for a
+    /// tuple. Spark itself cannot read these bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.stamped_descriptor()
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) gave, in linear time.
+    /// Reads a descriptor from the bytes that [`to_bytes`](Self::to_bytes) returned, in linear
+    /// time.
     ///
     /// # Errors
-    /// The bytes are cut or damaged, describe no UnsafeRow, or pass the [`limits`](crate::limits).
+    /// Fails if the bytes are truncated or damaged, if they describe a format other than an
+    /// UnsafeRow, or if the schema exceeds the [`limits`](crate::limits).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Layout::described(bytes, spark::RULES).map(Self::from_layout)
     }
 
-    /// As [`RowDesc::append_to`](crate::RowDesc::append_to): starts a row at the end of your own buffer.
+    /// Starts a row at the end of your own buffer, and leaves the bytes already there unchanged.
+    /// [`RowDesc::append_to`](crate::RowDesc::append_to) has an example.
     pub fn append_to<'w>(&'w self, buffer: &'w mut Vec<u8>) -> StructBuilder<'w> {
         StructBuilder::of_root(self, buffer)
     }

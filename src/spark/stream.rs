@@ -1,4 +1,4 @@
-//! Streams: rows end to end, each behind its length as a big-endian `i32`.
+//! Streams of rows, in which each row is preceded by its length as a big-endian `i32`.
 
 use alloc::vec::Vec;
 use core::iter::FusedIterator;
@@ -6,13 +6,15 @@ use core::iter::FusedIterator;
 use crate::error::Result;
 use crate::format::frames::{self, Frames};
 
-/// What ends the stream behind `collect`. A shuffle file has none.
+/// The four bytes that end the stream in which Spark sends the result of `collect`. A shuffle file
+/// has no end mark.
 pub const END_MARK: [u8; 4] = (-1_i32).to_be_bytes();
 
 /// Appends one row to a stream: its length, then whatever `write` appends. [`Messages`] has an example.
 ///
 /// # Errors
-/// As for [`fory::append_message`](crate::fory::append_message). Nothing is appended then.
+/// Fails if `write` returns an error, if `write` shortens the stream, or if the row is longer than
+/// [`MAX_ROW_BYTES`](crate::limits::MAX_ROW_BYTES). Nothing is appended after an error.
 pub fn append_message(
     stream: &mut Vec<u8>,
     write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
@@ -20,11 +22,13 @@ pub fn append_message(
     frames::append(stream, i32::to_be_bytes, write)
 }
 
-/// The unchecked rows of a shuffle file, or of the stream behind `collect`, once it is decompressed.
+/// An iterator over the rows of a shuffle file, or of the stream in which Spark sends the result of
+/// `collect`. The stream must already be decompressed, and the rows are not validated.
 ///
-/// It keeps to the rules of [`fory::Messages`](crate::fory::Messages), and also ends at an
-/// [`END_MARK`] that nothing follows. That stays as the [`remainder`](Self::remainder), so that you
-/// can tell a stream that was cut between two rows.
+/// It handles a bad length as [`fory::Messages`](crate::fory::Messages) does: it yields one error
+/// and then ends. It also ends at an [`END_MARK`] that is the last thing in the stream. The mark
+/// stays in the [`remainder`](Self::remainder), so that you can tell a complete stream from one
+/// that was cut off between two rows.
 ///
 /// ```
 /// use tupleview::spark::{Messages, append_message};
@@ -45,12 +49,12 @@ pub fn append_message(
 pub struct Messages<'a>(Frames<'a>);
 
 impl<'a> Messages<'a> {
-    /// Starts at the first row of `stream`.
+    /// Creates an iterator that starts at the first row of `stream`.
     pub fn new(stream: &'a [u8]) -> Self {
         Self(Frames::new(stream))
     }
 
-    /// The bytes after the last whole row that was yielded.
+    /// Returns the bytes after the last whole row that the iterator has yielded.
     pub fn remainder(&self) -> &'a [u8] {
         self.0.remainder()
     }

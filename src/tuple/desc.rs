@@ -1,4 +1,5 @@
-//! The names of the types for tuples, and making their descriptors: the dialects and the options.
+//! The type aliases for tuples, and the constructors of their descriptors, with dialects and
+//! options.
 
 use alloc::vec::Vec;
 
@@ -11,9 +12,10 @@ use crate::view::{Owned, View};
 
 const ROW_FORMAT_VERSION: u32 = 1;
 
-/// A schema laid out as a tuple: the contract's `TupleBinaryDesc`.
+/// A schema laid out as a MuduDB tuple. MuduDB's published contract calls it `TupleBinaryDesc`.
 ///
-/// It derefs to a [`Layout`](crate::Layout), which makes handles and tells where fields lie.
+/// It derefs to a [`Layout`](crate::Layout), which makes handles and tells where each field is
+/// stored.
 ///
 /// ```
 /// let desc = tupleview::TupleDesc::new(&"id:i64, name:text, email:text?".parse()?)?;
@@ -25,24 +27,29 @@ pub type TupleDesc = Desc<TupleFormat>;
 /// A validated tuple whose fields can be read in place. The [crate's front page](crate) has an example.
 pub type TupleView<'a> = View<'a, TupleFormat>;
 
-/// Writes one tuple after another. The [crate's front page](crate) has an example.
+/// A reusable builder that writes one tuple after another. The [crate's front page](crate) has an
+/// example.
 pub type TupleBuilder = Builder<TupleFormat>;
 
-/// A validated tuple over [`Bytes`](bytes::Bytes), cheap to clone and send.
+/// A validated tuple that owns its bytes as [`Bytes`](bytes::Bytes), so it is cheap to clone and to
+/// send to another thread.
 pub type OwnedTuple = Owned<TupleFormat>;
 
-/// Which bytes a tuple has. The published contract and MuduDB's own files differ.
+/// The byte encoding of a tuple. There are two, because MuduDB's own files differ from the contract
+/// that MuduDB publishes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dialect {
-    /// The published contract: little-endian, bare text, every type. Nested values are Fory's.
+    /// The encoding of the published contract. Numbers are little-endian, text has no length
+    /// prefix, and every type is supported. Nested values use Fory's layout.
     #[default]
     Contract,
-    /// What MuduDB writes: big-endian, text with a length prefix, MuduDB's types only.
+    /// The encoding that MuduDB itself writes. Numbers are big-endian, text has a length prefix,
+    /// and only MuduDB's types are supported.
     MuduDb,
 }
 
-/// The choices of [`TupleDesc::with_options`].
+/// The options that [`TupleDesc::with_options`] takes.
 ///
 /// ```
 /// use tupleview::{Dialect, TupleDesc, TupleOptions};
@@ -73,7 +80,8 @@ impl Default for TupleOptions {
 }
 
 impl TupleOptions {
-    /// The contract dialect, version 1, with no padding and null bits in schema order.
+    /// Returns the default options: the contract dialect, format version 1, no padding, and null
+    /// bits in schema order.
     pub fn new() -> Self {
         Self::default()
     }
@@ -83,18 +91,23 @@ impl TupleOptions {
         Self { dialect, ..self }
     }
 
-    /// Pads the fixed area so that the variable area starts at a multiple of 8. Contract dialect only.
+    /// Sets whether the fixed area is padded so that the variable area starts at a multiple of 8.
+    /// Only the contract dialect supports padding.
     pub fn padded(self, padded: bool) -> Self {
         Self { padded, ..self }
     }
 
-    /// Gives each field's null bit, `None` for a required one. MuduDB dialect only: its tables
-    /// number the bits before they sort the fields.
+    /// Sets the number of each field's bit in the null bitmap, with `None` for a field that is not
+    /// nullable.
+    ///
+    /// MuduDB's dialect needs this because a MuduDB table numbers the bits before it sorts the
+    /// fields. The contract dialect accepts only bits in schema order, which is the default.
     pub fn null_bits(self, bits: impl IntoIterator<Item = Option<u32>>) -> Self {
         Self { null_bits: Some(bits.into_iter().collect()), ..self }
     }
 
-    /// States the version that the tuples were written in, for an engine that records it.
+    /// Sets the format version that the tuples were written in, for an engine that records it. Only
+    /// version 1 is supported.
     pub fn row_format_version(self, row_format_version: u32) -> Self {
         Self { row_format_version, ..self }
     }
@@ -104,7 +117,8 @@ impl TupleDesc {
     /// Lays out `schema` in the contract dialect, in time linear in its size.
     ///
     /// # Errors
-    /// A map key is nullable, or the fixed-length fields pass [their limit](crate::limits::MAX_FIXED_BYTES).
+    /// Fails if a map key is nullable, or if the fixed-length fields exceed [their size
+    /// limit](crate::limits::MAX_FIXED_BYTES).
     pub fn new(schema: &Schema) -> Result<Self> {
         Self::with_options(schema, &TupleOptions::new())
     }
@@ -112,16 +126,22 @@ impl TupleDesc {
     /// Lays out `schema` in MuduDB's dialect, with fields and null bits in the order given.
     ///
     /// # Errors
-    /// MuduDB has no such type; the error names the field.
+    /// Fails if a field has a type that MuduDB lacks, in which case the error names the field, or
+    /// if the fixed-length fields exceed [their size limit](crate::limits::MAX_FIXED_BYTES).
     pub fn mududb(schema: &Schema) -> Result<Self> {
         Self::with_options(schema, &TupleOptions::new().dialect(Dialect::MuduDb))
     }
 
-    /// Lays out `schema` as `options` say.
+    /// Lays out `schema` with the given options.
     ///
     /// # Errors
-    /// Those of [`new`](Self::new) and [`mududb`](Self::mududb), an option that the dialect lacks,
-    /// null bits that do not number the nullable fields from 0, or a version other than 1.
+    /// Fails if the dialect cannot store the schema: a map key is nullable, the dialect lacks a
+    /// field's type, or the fixed-length fields exceed [their size
+    /// limit](crate::limits::MAX_FIXED_BYTES).
+    ///
+    /// It also fails if the dialect does not support one of the options, if the null bits do not
+    /// number the nullable fields from 0 without gaps or repeats, or if the options give a format
+    /// version other than 1.
     pub fn with_options(schema: &Schema, options: &TupleOptions) -> Result<Self> {
         if options.row_format_version != ROW_FORMAT_VERSION {
             let (found, supported) = (options.row_format_version, &[ROW_FORMAT_VERSION]);
@@ -148,22 +168,24 @@ impl TupleDesc {
         Ok(Self::from_layout(layout))
     }
 
-    /// The dialect.
+    /// Returns the dialect of the tuples.
     pub fn dialect(&self) -> Dialect {
         if self.rules().is(mududb::RULES) { Dialect::MuduDb } else { Dialect::Contract }
     }
 
-    /// Whether the fixed area is padded to a multiple of 8.
+    /// Returns `true` if the fixed area is padded to a multiple of 8.
     pub fn is_padded(&self) -> bool {
         self.has_padding()
     }
 
-    /// Bytes in the fixed area, with any padding.
+    /// Returns the size in bytes of the fixed area, including any padding. The null bitmap and the
+    /// slots are not counted.
     pub fn total_fixed_size(&self) -> usize {
         self.min_size() - self.null_bitmap_size() - self.var_count() * WORD
     }
 
-    /// Bytes in the bitmap, the slots and the fixed area. No shorter tuple is valid.
+    /// Returns the size in bytes of the null bitmap, the slots and the fixed area together. No
+    /// shorter tuple is valid.
     pub fn min_tuple_size(&self) -> usize {
         self.min_size()
     }

@@ -1,4 +1,5 @@
-//! What a tuple must pass to be kept, in memory or in a file, and never be checked again.
+//! The checks that a tuple must pass before it is stored, in memory or in a file, so that it never
+//! needs checking again.
 
 use alloc::borrow::Cow;
 use alloc::format;
@@ -7,12 +8,13 @@ use super::desc::{TupleBuilder, TupleDesc, TupleView};
 use crate::error::{Error, ErrorKind, Result};
 use crate::layout::Cell;
 
-/// Lets through tuples of one descriptor that are bare, valid at all levels, and end with their last value.
+/// Admits the tuples of one descriptor that have no stamp, are valid at every level of nesting, and
+/// have no bytes after their last value.
 #[derive(Clone)]
 pub(crate) struct Gate {
     desc: TupleDesc,
     has_nested: bool,
-    /// Made for the first row that must be written anew.
+    /// A builder that is created when the first row has to be rewritten.
     builder: Option<TupleBuilder>,
 }
 
@@ -38,7 +40,8 @@ impl Gate {
         }
     }
 
-    /// The bytes to keep for `row`: its own, unless they lie otherwise or go on after its end.
+    /// Returns the bytes to store for `row`. They are the row's own bytes, unless the row has
+    /// another layout or has trailing bytes, in which case it is rewritten.
     #[inline]
     pub fn admit<'r>(&mut self, row: TupleView<'r>) -> Result<Cow<'r, [u8]>> {
         let (layout, bytes) = (row.layout(), row.as_bytes());
@@ -56,7 +59,8 @@ impl Gate {
         if end_of_tuple(row) == bytes.len() || self.desc.is_projection() {
             return Ok(Cow::Borrowed(bytes));
         }
-        // Cutting the bytes would not do, as values that share bytes can need the room behind them.
+        // Truncating is not enough: values may share bytes, and the tuple may then need its
+        // trailing bytes for the values to fit together.
         self.rebuilt(row)
     }
 
@@ -66,7 +70,8 @@ impl Gate {
     }
 
     fn check_stored_like(&self, row: TupleView<'_>) -> Result<()> {
-        // The bytes of a matched view would lose its renames and defaults.
+        // If the view was matched to another schema, keeping its stored bytes would lose the
+        // renames and defaults that it applies.
         if !row.layout().stores_like(&self.desc)
             || (row.layout().is_matched() && self.desc.is_projection())
         {
@@ -84,7 +89,8 @@ impl Gate {
     }
 }
 
-/// Where the last value ends. The search starts from the last slot, which mostly settles it.
+/// Returns the offset at which the last value ends. The search starts from the last slot, which
+/// usually gives the answer at once.
 #[inline]
 fn end_of_tuple(row: TupleView<'_>) -> usize {
     let (layout, bytes) = (row.layout(), row.as_bytes());

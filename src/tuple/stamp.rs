@@ -1,4 +1,5 @@
-//! What lets a tuple outlive its program: descriptors as bytes, fingerprints and stamped tuples.
+//! Descriptors as bytes, fingerprints and stamped tuples, which let a tuple be read by a program
+//! other than the one that wrote it.
 
 use alloc::format;
 use alloc::vec::Vec;
@@ -14,17 +15,21 @@ use crate::layout::descriptor::{Descriptor, malformed, open_stamp};
 const STAMP_BYTES: usize = size_of::<u64>();
 
 impl TupleDesc {
-    /// Names all that gives the bytes their meaning: names, types, nullability, dialect, padding
-    /// and null bits. It takes O(1), and is the same on every machine and in every release.
+    /// Returns a 64-bit fingerprint of everything that gives a tuple's bytes their meaning: field
+    /// names, types, nullability, dialect, padding and null bits. It takes O(1), and is the same on
+    /// every machine and in every release.
     ///
-    /// A projection has that of the whole tuple. It guards against mistakes, not against forgery.
+    /// A projection has the same fingerprint as the descriptor of the whole tuple. The fingerprint
+    /// guards against mistakes, not against forgery.
     #[inline]
     pub fn fingerprint(&self) -> u64 {
         self.stored_fingerprint()
     }
 
-    /// The descriptor of all stored fields, behind its [fingerprint](Self::fingerprint), to keep in
-    /// a catalog or to send ahead of a stream.
+    /// Serializes the descriptor, to keep in a catalog or to send ahead of a stream.
+    ///
+    /// The bytes start with the [fingerprint](Self::fingerprint) and describe all stored fields,
+    /// including any that a projection hides.
     ///
     /// ```
     /// use tupleview::TupleDesc;
@@ -37,10 +42,12 @@ impl TupleDesc {
         self.stamped_descriptor()
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) gave, in linear time.
+    /// Reads a descriptor from the bytes that [`to_bytes`](Self::to_bytes) returned, in linear
+    /// time.
     ///
     /// # Errors
-    /// The bytes are cut or damaged, describe no tuple, or pass the [`limits`](crate::limits).
+    /// Fails if the bytes are truncated or damaged, if they describe a format other than a tuple,
+    /// or if the schema exceeds the [`limits`](crate::limits).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::described(Descriptor::read_stamped(bytes)?)
     }
@@ -67,7 +74,8 @@ impl TupleDesc {
             .map_err(|error| Error::corrupt(format!("in the descriptor: {error}")))
     }
 
-    /// Checks the fingerprint that starts a stamped tuple, and validates the tuple behind it.
+    /// Returns a view of a stamped tuple, which is an 8-byte [fingerprint](Self::fingerprint)
+    /// followed by a tuple. It checks the fingerprint and then validates the tuple.
     ///
     /// ```
     /// use tupleview::{TupleBuilder, TupleDesc};
@@ -81,14 +89,17 @@ impl TupleDesc {
     /// ```
     ///
     /// # Errors
-    /// [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), with both fingerprints, or the tuple's first
-    /// fault, whose offset counts from the tuple.
+    /// Fails with [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch), which gives both
+    /// fingerprints, if the message's fingerprint is not this descriptor's. It also fails if the
+    /// message is shorter than a fingerprint, or if the tuple is not valid. The byte offset of a
+    /// validation error counts from the start of the tuple, not of the message.
     #[inline(always)]
     pub fn view_stamped<'a>(&'a self, message: &'a [u8]) -> Result<TupleView<'a>> {
         TupleView::new(self, open_stamp(self.fingerprint(), message)?)
     }
 
-    /// A stamped tuple can pass for a bare one, whose fields then all read shifted.
+    /// Fails if `bytes` is a stamped tuple. Such bytes can pass validation as an unstamped tuple,
+    /// and every field would then be read from the wrong offset.
     #[inline]
     pub(crate) fn refuse_stamped(&self, bytes: &[u8]) -> Result<()> {
         match bytes.strip_prefix(&self.fingerprint().to_le_bytes()) {
@@ -101,16 +112,19 @@ impl TupleDesc {
     fn refuse_tuple_behind_stamp(&self, behind: &[u8]) -> Result<()> {
         let why =
             "this is a stamped tuple, but a bare one is needed; `split_stamp` takes the stamp off";
-        // A bare tuple whose first field holds the fingerprint has no second tuple behind that.
+        // An unstamped tuple may hold the fingerprint in its first field, but then the bytes after
+        // it are not a valid tuple of their own.
         TupleView::new(self, behind).map_or(Ok(()), |_| Err(Error::invalid_input(why).at(0)))
     }
 }
 
 impl OwnedTuple {
-    /// As [`TupleDesc::view_stamped`], but keeps the tuple's bytes, without a copy.
+    /// Checks and validates a stamped tuple as [`TupleDesc::view_stamped`] does, and takes
+    /// ownership of its bytes without copying them.
     ///
     /// # Errors
-    /// Those of [`TupleDesc::view_stamped`].
+    /// Fails if `message` does not start with the fingerprint of `desc`, or if the tuple after the
+    /// fingerprint is not valid.
     pub fn from_stamped(desc: &TupleDesc, message: impl Into<Bytes>) -> Result<Self> {
         let message = message.into();
         open_stamp(desc.fingerprint(), &message)?;
@@ -119,10 +133,13 @@ impl OwnedTuple {
 }
 
 impl Scoped<'_, TupleFormat> {
-    /// As [`finish_into`](Self::finish_into), behind the [fingerprint](TupleDesc::fingerprint).
+    /// Finishes the tuple and writes it to `out` as a stamped tuple: the descriptor's
+    /// [fingerprint](TupleDesc::fingerprint), followed by the bytes that
+    /// [`finish_into`](Self::finish_into) would write. Returns the total number of bytes.
     ///
     /// # Errors
-    /// A required field has no value, or the slice is too short. Neither side has changed then.
+    /// Fails if a field that is not nullable has no value, or if `out` is a slice that is too
+    /// short. After an error, both the tuple and `out` are unchanged.
     pub fn finish_stamped(&mut self, out: impl BufMut) -> Result<usize> {
         self.finish_behind(&self.desc().fingerprint().to_le_bytes(), out)
     }

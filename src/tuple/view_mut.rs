@@ -11,11 +11,11 @@ use crate::format::Kind;
 use crate::layout::{Cell, Place};
 use crate::view::Value;
 
-/// A validated tuple whose fields can be overwritten, as long as none changes its size. It stays
-/// valid throughout.
+/// A validated tuple whose fields can be overwritten in place, as long as no field changes its
+/// size. The tuple stays valid after every call.
 ///
-/// For a tuple in a page, take it from [`PageBuilder::edit`](crate::page::PageBuilder::edit), which
-/// renews the checksums.
+/// To change a tuple in a page, get this view from
+/// [`PageBuilder::edit`](crate::page::PageBuilder::edit), so that the page's checksums are updated.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleViewMut};
@@ -38,7 +38,9 @@ impl<'a> TupleViewMut<'a> {
     /// Validates `bytes` as [`TupleView::new`](crate::View::new) does.
     ///
     /// # Errors
-    /// The bytes are a stamped tuple, or the first fault, with its field and byte offset.
+    /// Fails if the bytes are a stamped tuple (they start with the descriptor's fingerprint), or if
+    /// they are not a valid tuple. A validation error gives the field and byte offset of the first
+    /// problem.
     #[inline]
     pub fn new(desc: &'a TupleDesc, bytes: &'a mut [u8]) -> Result<Self> {
         desc.refuse_stamped(bytes)?;
@@ -46,7 +48,7 @@ impl<'a> TupleViewMut<'a> {
         Ok(Self { desc, bytes })
     }
 
-    /// The view to read fields from, in O(1).
+    /// Returns a view for reading the fields, in O(1).
     #[allow(unsafe_code)]
     #[inline]
     pub fn view(&self) -> TupleView<'_> {
@@ -55,14 +57,19 @@ impl<'a> TupleViewMut<'a> {
         unsafe { TupleView::new_unchecked(self.desc, self.bytes) }
     }
 
-    /// Overwrites a field. A fixed-length one takes O(1), and may be NULL before or, with `None`, after.
+    /// Overwrites a field.
     ///
-    /// A value behind a slot, such as a decimal or a text, can only give way to one of the same
-    /// size. That also takes a look at the other slots.
+    /// A fixed-length field is overwritten in O(1). It may be NULL beforehand, and passing `None`
+    /// makes it NULL.
+    ///
+    /// A value that is stored through a slot, such as a decimal or a text, can be replaced only by
+    /// a value of the same size. That also scans the other slots, to check that no value overlaps
+    /// it.
     ///
     /// # Errors
-    /// There is no such field, or the value does not suit it; or [`Unsupported`](ErrorKind::Unsupported):
-    /// the size would change, or another value overlaps this one. Nothing has changed then.
+    /// Fails if there is no such field, or if the value does not suit the field's type. Fails with
+    /// [`Unsupported`](ErrorKind::Unsupported) if the value's size would change, or if another
+    /// value overlaps this one. The tuple is unchanged after an error.
     #[inline]
     pub fn set<'v, V: Into<Value<'v>>>(
         &mut self,
@@ -72,11 +79,15 @@ impl<'a> TupleViewMut<'a> {
         self.set_at(key.shown_index(self.desc)?, value.into())
     }
 
-    /// As [`set`](Self::set), for a list, map or struct that is given as anything that a builder takes.
-    /// It allocates, to find the size.
+    /// Overwrites a list, map or struct with any value that a builder accepts for the field. As
+    /// with [`set`](Self::set), the new value must have the same size as the old one. It allocates,
+    /// because it has to encode the value to find that size.
     ///
     /// # Errors
-    /// Those of [`set`](Self::set), or the field is not nested.
+    /// Fails if there is no such field, if the field is not a list, map or struct, or if the value
+    /// does not suit the field's type. Fails with [`Unsupported`](ErrorKind::Unsupported) if the
+    /// value's size would change, or if another value overlaps this one. The tuple is unchanged
+    /// after an error.
     pub fn set_nested(
         &mut self,
         key: impl crate::FieldKey,
@@ -90,7 +101,7 @@ impl<'a> TupleViewMut<'a> {
     /// Makes a fixed-length field NULL.
     ///
     /// # Errors
-    /// There is no such field, or it is not fixed-length or not nullable.
+    /// Fails if there is no such field, or if the field is not fixed-length or not nullable.
     pub fn set_null(&mut self, key: impl crate::FieldKey) -> Result<&mut Self> {
         self.set_at(key.shown_index(self.desc)?, Value::Null)
     }
@@ -102,7 +113,8 @@ impl<'a> TupleViewMut<'a> {
         Ok(self)
     }
 
-    // `view` rests on this touching only the field's own bytes and bit, with a value of its type.
+    // The safety of `view` depends on this changing only the field's own bytes and null bit, and
+    // writing only a value of the field's type.
     #[inline]
     fn overwrite(&mut self, place: Place, value: Value<'_>) -> Result<()> {
         let (node, coding) = (self.desc.node(place), self.desc.rules().coding);
@@ -144,7 +156,8 @@ impl<'a> TupleViewMut<'a> {
         self.behind_slot(place, bytes.get(rules.prefix_size()..).ok_or_else(resized)?)
     }
 
-    /// `content` is valid for the field. Any prefix stays, as the size does.
+    /// Overwrites the value that the field's slot points at. `content` must be valid for the field.
+    /// Any size prefix is kept, since the size does not change.
     fn behind_slot(&mut self, place: Place, content: &[u8]) -> Result<()> {
         let rules = self.desc.rules();
         let range_of = |place| {
@@ -154,7 +167,8 @@ impl<'a> TupleViewMut<'a> {
         let range =
             range_of(place).filter(|range| range.len() == rules.prefix_size() + content.len());
         let Range { start, end } = range.ok_or_else(resized)?;
-        // Valid values may share bytes, and a text must not change under another.
+        // Values in a valid tuple may share bytes, and overwriting one could make another, such as
+        // a text, invalid.
         let others = self.desc.pointers().iter().filter(|other| other.index != place.index);
         if others
             .filter_map(|&other| range_of(other))
