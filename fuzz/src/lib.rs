@@ -1,7 +1,38 @@
-//! The model that the property tests use, for the fuzz targets.
+//! What the fuzz targets do with an input. It is compiled once here, and not once for each target.
 
+#[path = "../../tests/common/commits/mod.rs"]
+mod commits;
+#[path = "../../tests/common/files/mod.rs"]
+mod files;
 #[path = "../../tests/common/model/mod.rs"]
 mod model;
+mod page;
+mod pool;
+mod readers;
+mod validator;
 
+use commits::{Forgery, GOLDEN};
+pub use files::harm_is_contained as file;
 pub use model::generate::Dice;
 pub use model::{Kind, Subject, agree, encode, pages, properties};
+pub use page::page;
+use tupleview::file::TupleFile;
+pub use validator::validator;
+
+/// Forges a commit, and reads its table from parts in memory.
+pub fn commit(input: &[u8]) {
+    let forgery = Forgery::new(input);
+    let part = |name: &str| GOLDEN.get(name).cloned();
+    if let Ok(table) = TupleFile::from_commit(forgery.bytes.clone(), forgery.number, part) {
+        forgery.is_read_safely(&table);
+    }
+}
+
+/// Puts a forged commit or a harmed part in a folder on disk, and reads and changes that table.
+pub fn folder(input: &[u8]) {
+    let Some((choice, input)) = input.split_first() else { return };
+    match u32::from(choice % 4) {
+        0 => _ = Forgery::new(input).is_contained_on_disk(),
+        version => files::harm_in_a_folder_is_contained(version, input),
+    }
+}

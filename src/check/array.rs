@@ -160,6 +160,8 @@ impl<'a> Array<'a> {
             );
         if !is_good {
             self.check_exactly(required)?;
+        } else if cfg!(fuzzing) {
+            self.check_exactly(required).expect("the quick pass accepted a bad list");
         }
         let nulls_are_plain =
             if expected.may_be_null { !self.item.null_is_empty } else { required };

@@ -27,6 +27,8 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     pub fn new(source: S, bytes: &'a [u8]) -> Result<Self> {
         if !quick::record(source, bytes) {
             exact::record(source.layout(), bytes)?;
+        } else if cfg!(fuzzing) {
+            exact::record(source.layout(), bytes).expect("the quick pass accepted a bad record");
         }
         Ok(Self { source, bytes })
     }

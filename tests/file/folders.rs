@@ -213,7 +213,8 @@ fn a_row_that_is_too_large_for_arrow_has_its_number_in_the_table() -> Result<()>
 #[test]
 fn a_forged_commit_causes_no_panic() {
     let mut dice = fastrand::Rng::with_seed(1);
-    let mut input = || Vec::from_iter((0..1 + 3 * dice.usize(1..4)).map(|_| dice.u8(..)));
-    let opened = (0..400).filter(|_| crate::commits::forgery_is_contained(&input())).count();
+    let mut input = || Vec::from_iter((0..dice.usize(5..12)).map(|_| dice.u8(..)));
+    let opened =
+        (0..400).filter(|_| crate::commits::Forgery::new(&input()).is_contained_on_disk()).count();
     assert!((40..360).contains(&opened), "{opened}");
 }

@@ -1,7 +1,7 @@
 //! Page files: writing, reading, damage and migration.
 #![cfg(feature = "std")]
 
-#[path = "../common/commits.rs"]
+#[path = "../common/commits/mod.rs"]
 mod commits;
 #[path = "../common/files/mod.rs"]
 mod files;

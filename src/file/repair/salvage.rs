@@ -1,7 +1,6 @@
 //! Copying the intact rows out of a truncated or damaged file.
 
 use std::fmt;
-use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -42,8 +41,8 @@ use crate::{Dialect, Schema, TupleDesc, TupleOptions, TupleView};
 /// # Ok::<(), tupleview::Error>(())
 /// ```
 pub struct Salvage {
-    path: PathBuf,
-    source: Arc<File>,
+    path: Option<PathBuf>,
+    source: Arc<dyn ReadAt>,
     file: Positioned,
     census: Census,
     fingerprint: u64,
@@ -91,12 +90,21 @@ impl Salvage {
     /// Fails if the file cannot be opened, if it has a newer format than this release can read, or
     /// if it contains no intact page of a `.tv` file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::survey(path.as_ref()).map_err(|error| error.in_file(path.as_ref()))
+        let path = path.as_ref();
+        let file = open_regular(path).map_err(|cause| Error::io("open the file", &cause));
+        let surveyed = file.and_then(|file| Self::survey(Arc::new(file), Some(path.into())));
+        surveyed.map_err(|error| error.in_file(path))
     }
 
-    fn survey(path: &Path) -> Result<Self> {
-        let source =
-            Arc::new(open_regular(path).map_err(|cause| Error::io("open the file", &cause))?);
+    /// Does what [`open`](Self::open) does, for bytes in memory or a source of your own.
+    ///
+    /// # Errors
+    /// Fails if the source cannot be read, is of a later version, or has no intact page.
+    pub fn open_from(source: impl ReadAt + 'static) -> Result<Self> {
+        Self::survey(Arc::new(source), None)
+    }
+
+    fn survey(source: Arc<dyn ReadAt>, path: Option<PathBuf>) -> Result<Self> {
         let file = Positioned::new(source.clone(), &Cache::new(0))?;
         let mut census = Census::take(&file)?;
         let roots =
@@ -114,16 +122,8 @@ impl Salvage {
         let (chosen, root) = root.map_or((first, None), |(file, root)| (*file, Some(root.clone())));
         census.runs.sort_by_key(|run| (run.rows.start, run.file != chosen));
 
-        let mut this = Self {
-            path: path.into(),
-            source,
-            file,
-            census,
-            fingerprint,
-            chosen,
-            root,
-            key: Vec::new(),
-        };
+        let mut this =
+            Self { path, source, file, census, fingerprint, chosen, root, key: Vec::new() };
         match this.outline(this.stored_desc()) {
             Some(Err(later)) if is_of_later_release(&later) => return Err(later),
             Some(Ok(outline)) => {
@@ -174,7 +174,10 @@ impl Salvage {
             "it is not the schema that the pages were written under, whose fingerprint is {:#018x}",
             self.fingerprint
         );
-        Error::from(ErrorKind::SchemaMismatch(why.into())).in_file(&self.path)
+        self.path
+            .as_deref()
+            .into_iter()
+            .fold(ErrorKind::SchemaMismatch(why.into()).into(), Error::in_file)
     }
 
     fn page_size(&self) -> usize {
@@ -188,7 +191,7 @@ impl Salvage {
     /// damaged file.
     pub fn write_options(&self) -> WriteOptions {
         let mut options = WriteOptions::new().page_size(self.page_size()).key(&self.key);
-        options.sources = vec![self.path.clone()];
+        options.sources = Vec::from_iter(self.path.clone());
         options
     }
 
@@ -271,7 +274,7 @@ impl Salvage {
 /// Presents a file of `size` bytes whose contents have moved, so that its end is now at offset
 /// `end`.
 struct Shifted {
-    file: Arc<File>,
+    file: Arc<dyn ReadAt>,
     size: u64,
     end: u64,
 }

@@ -6,6 +6,8 @@ mod bounds;
 mod cursor;
 pub(super) mod files;
 mod find;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod get;
 mod open;
 mod pages;

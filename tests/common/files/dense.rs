@@ -52,6 +52,7 @@ struct Press<'a, 'd> {
     forger: Forger<'a, 'd>,
     bytes: Vec<u8>,
     pages: u64,
+    most_rows: usize,
 }
 
 impl Press<'_, '_> {
@@ -84,7 +85,8 @@ impl Press<'_, '_> {
         for (end, tuple) in (1..).zip(rows) {
             bytes += tuple.len();
             let (start, len) = (self.bytes.len(), measure(end - first, bytes).1);
-            let is_full = (start + len) / page_size > start / page_size || end - first == 4096;
+            let is_full =
+                (start + len) / page_size > start / page_size || end - first == self.most_rows;
             if is_full || rows.get(end).is_none_or(|next| next.len() > 2 * page_size) {
                 let (row, offset) = (first as u64, self.bytes.len() as u64);
                 let checksum = self.put(b'D', row, desc.fingerprint(), rows[first..end].into());
@@ -97,7 +99,7 @@ impl Press<'_, '_> {
     }
 
     /// Returns the root's record of it.
-    fn put_index(&mut self, contents: Contents<'_>, posts: &[Post]) -> Vec<u8> {
+    fn put_index(&mut self, contents: Contents<'_>, posts: &[Post], seal: u64) -> Vec<u8> {
         let counts = posts.windows(2).map(|pair| pair[1].0 - pair[0].0);
         let slot_bits = bits_below(counts.clone().max().unwrap_or(0));
         let locators = (0..)
@@ -106,7 +108,7 @@ impl Press<'_, '_> {
         let (rows, page_bits) = (contents.rows.len() as u64, bits_below(posts.len() as u64 - 1));
         let places = rows + rows / 5 + rows / 32;
         let (index, is_in_order) = contents.index(places, page_bits + slot_bits, locators);
-        self.put_array(b'X', contents.seal(posts), index.chunks(4096).map(Vec::from));
+        self.put_array(b'X', seal, index.chunks(4096).map(Vec::from));
         let own = [is_in_order, slot_bits].map(u32::to_le_bytes).concat();
         [&b"KEYS\0\0\0\0"[..], &places.to_le_bytes(), &own, &contents.key_numbers()].concat()
     }
@@ -114,18 +116,27 @@ impl Press<'_, '_> {
 
 fn row_map(pages: &[Post], rows: u64) -> Vec<u8> {
     let mut words = vec![0_u64; rows.div_ceil(32) as usize];
-    pages.iter().for_each(|(row, ..)| words[*row as usize / 32] |= 1 << (row % 32));
+    pages
+        .iter()
+        .filter(|page| page.0 < rows)
+        .for_each(|(row, ..)| words[*row as usize / 32] |= 1 << (row % 32));
     let with_count = |(cell, word): (u64, &u64)| {
         (word | (pages.partition_point(|page| page.0 < cell * 32) as u64) << 32).to_le_bytes()
     };
     (0..).zip(&words).flat_map(with_count).collect()
 }
 
-pub fn described(contents: Contents<'_>, forger: Forger<'_, '_>) -> Vec<u8> {
-    let mut press = Press { forger, bytes: Vec::new(), pages: 0 };
+/// The writer ends a page after this many rows.
+pub const MOST_ROWS: usize = 4096;
+
+/// Writes a file whose pages have at most `most_rows` rows.
+pub fn described(contents: Contents<'_>, most_rows: usize, forger: Forger<'_, '_>) -> Vec<u8> {
+    let mut press = Press { forger, bytes: Vec::new(), pages: 0, most_rows };
     let (descriptor, fingerprint) = (contents.descriptor(), contents.desc.fingerprint());
     press.put(b'H', contents.page_size as u64, fingerprint, vec![descriptor.clone()]);
-    let posts = press.put_rows(contents);
+    let true_posts = press.put_rows(contents);
+    let mut posts = true_posts.clone();
+    press.forger.move_post(&mut posts);
     let (pages, seal) = (posts.len() - 1, contents.seal(&posts));
     let (rows, data_end, _) = posts[pages];
     press.put(b'S', rows, fingerprint, vec![descriptor.clone()]);
@@ -139,7 +150,7 @@ pub fn described(contents: Contents<'_>, forger: Forger<'_, '_>) -> Vec<u8> {
             .concat(),
     ];
     let mut root = vec![first.concat()];
-    root.extend((!contents.key.is_empty()).then(|| press.put_index(contents, &posts)));
+    root.extend((!contents.key.is_empty()).then(|| press.put_index(contents, &true_posts, seal)));
     press.put(b'R', rows, fingerprint, root);
     press.bytes
 }

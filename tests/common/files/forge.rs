@@ -2,12 +2,14 @@
 
 use tupleview::limits::MAX_KEY_FIELDS;
 
+use super::contents::Post;
 use crate::Dice;
 
 /// The default forges nothing.
 #[derive(Default)]
 pub struct Forger<'a, 'd> {
-    /// The pages to forge: the letter of a kind, and how many of that kind come first.
+    /// The pages to forge: the letter of a kind, and how many of that kind come first. `P` stands
+    /// for the posts.
     victims: Vec<(u8, isize)>,
     dice: Option<&'a mut Dice<'d>>,
 }
@@ -15,9 +17,19 @@ pub struct Forger<'a, 'd> {
 impl<'a, 'd> Forger<'a, 'd> {
     pub fn new(dice: &'a mut Dice<'d>) -> Self {
         let victims = (0..=dice.below(2))
-            .map(|_| (dice.pick(b"RRRDDIIXXMSH"), dice.pick(&[0, 0, 0, 1, 2])))
+            .map(|_| (dice.pick(b"RRRDDIIXXMSHP"), dice.pick(&[0, 0, 0, 1, 2])))
             .collect();
         Self { victims, dice: Some(dice) }
+    }
+
+    /// May move one post before the directory, the root and the seal are made from them, so that
+    /// all of those tell the same lie.
+    pub fn move_post(&mut self, posts: &mut [Post]) {
+        let is_victim = self.victims.iter().any(|&(victim, _)| victim == b'P');
+        let Some(dice) = self.dice.as_deref_mut().filter(|_| is_victim) else { return };
+        let (row, start, _) = &mut posts[posts.len() - 1 - dice.below(posts.len())];
+        let number = if dice.one_in(2) { start } else { row };
+        *number = number.saturating_add_signed(dice.pick(&[1, -1, 2, -2, 40, 3000, -3000]));
     }
 
     /// Is shown each page in turn, and may change its records. It gives dice if the page's own
@@ -33,7 +45,7 @@ impl<'a, 'd> Forger<'a, 'd> {
             return Some(dice);
         }
         let at = dice.below(records.len());
-        match dice.below(8) {
+        match dice.below(10) {
             _ if records.is_empty() => {}
             0 => drop(records.remove(at)),
             // In a root, a section that is unknown, and may be required or have pages.
@@ -44,7 +56,14 @@ impl<'a, 'd> Forger<'a, 'd> {
             2 => records[at].extend([0; 4 * MAX_KEY_FIELDS]),
             // In an index, the right hashes with the highest locator that a small file has bits for.
             3 if kind == b'X' => records[at].iter_mut().step_by(8).for_each(|low| *low |= 15),
-            _ => dice.damage(&mut records[at]),
+            4 => records.insert(at, Vec::new()),
+            // The same bytes as two records.
+            5 => {
+                let cut = records[at].len().saturating_sub(dice.pick(&[2, 8, 20]));
+                let rest = records[at].split_off(cut);
+                records.insert(at + 1, rest[rest.len().min(dice.pick(&[0, 2]))..].into());
+            }
+            _ => (0..=dice.below(2)).for_each(|_| dice.damage(&mut records[at])),
         }
         None
     }

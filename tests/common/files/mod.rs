@@ -4,6 +4,7 @@ pub mod contents;
 pub mod dense;
 mod folder;
 pub mod forge;
+pub mod naive;
 mod read;
 mod salvage;
 mod sample;
@@ -12,7 +13,8 @@ pub mod slotted;
 
 use std::ops::Range;
 
-use tupleview::file::ReadOptions;
+use bytes::Bytes;
+use tupleview::file::{ReadOptions, TupleFile};
 
 use self::forge::Forger;
 use self::sample::Sample;
@@ -40,59 +42,101 @@ fn have_accident(bytes: &mut Vec<u8>, pages: &[Range<usize>], dice: &mut Dice<'_
     }
 }
 
-/// After an accident, every row that is given is right. After a forgery, the ways of reading still agree.
-pub fn harm_is_contained(input: &[u8]) {
-    let (for_reading, rest) = input.split_at(input.len() / 4);
-    let (for_harm, for_sample) = rest.split_at(rest.len() / 2);
-    let (mut dice, mut harm) = (Dice(for_reading), Dice(for_harm));
-    let sample = Sample::new(&mut Dice(for_sample));
+/// A file of the pool after some harm.
+struct Harmed {
+    sample: &'static Sample,
+    bytes: Bytes,
+    checksums: bool,
+    is_intact: bool,
+    /// The sample, if the file must give its rows or errors, which it need not after a forgery.
+    truth: Option<&'static Sample>,
+}
 
-    let (checksums, is_forged) = (!harm.one_in(8), harm.one_in(2));
-    let sound = sample.laid_out(Forger::default());
-    let mut bytes = if is_forged { sample.laid_out(Forger::new(&mut harm)) } else { sound.clone() };
-    let pages = sample.pages_of(&sound);
-    (0..harm.pick(&[0, 0, 1, 1, 3])).for_each(|_| have_accident(&mut bytes, &pages, &mut harm));
-    let is_intact = sound == bytes;
-    // A bare file has no directory to show that it was cut.
-    let truth = (is_intact || (!is_forged && checksums && !sample.is_bare)).then_some(&sample);
-
-    let way = dice.below(6);
-    if way == 0 {
-        return salvage::saves_what_it_says(&bytes, &sample, truth, is_intact);
+impl Harmed {
+    /// Also returns dice for the reading. They come first in the input, so that harm can grow.
+    fn new(version: u32, input: &[u8]) -> (Self, Dice<'_>) {
+        let (for_reading, for_harm) = input.split_at(input.len().min(12));
+        let (mut dice, mut harm) = (Dice(for_reading), Dice(for_harm));
+        let sample = Sample::pooled(version, dice.byte());
+        let (checksums, is_forged) = (!harm.one_in(8), harm.below(3) != 0);
+        let mut bytes =
+            if is_forged { sample.laid_out(Forger::new(&mut harm)) } else { sample.sound.to_vec() };
+        let accidents = if is_forged { harm.one_in(8).into() } else { harm.pick(&[0, 1, 1, 1, 3]) };
+        (0..accidents).for_each(|_| have_accident(&mut bytes, &sample.pages, &mut harm));
+        let is_intact = sample.sound == bytes;
+        // A bare file has no directory to show that it was cut.
+        let truth = (is_intact || (!is_forged && checksums && !sample.is_bare)).then_some(sample);
+        (Self { sample, bytes: bytes.into(), checksums, is_intact, truth }, dice)
     }
-    let options = match sample.is_bare != dice.one_in(16) {
-        true => ReadOptions::bare(&sample.desc).page_size(sample.page_size),
-        false => ReadOptions::new(),
-    };
-    let file = match options.clone().checksums(checksums).open_bytes(bytes) {
-        Ok(file) if file.is_bare() == sample.is_bare => file,
-        Ok(_) => return assert!(!is_intact || sample.rows.is_empty()),
-        Err(error) => {
-            return assert!(
-                !is_intact
-                    || error.to_string().contains("bare page file")
-                    || sample.rows.is_empty()
-            );
+
+    fn options(&self, as_bare: bool) -> ReadOptions {
+        match as_bare {
+            true => ReadOptions::bare(&self.sample.desc).page_size(self.sample.page_size),
+            false => ReadOptions::new(),
         }
-    };
-    let rows = read::in_memory(&file, &mut dice);
-    if let Some(truth) = truth {
-        assert_eq!((file.verify().count() == 0, rows.len()), (is_intact, truth.rows.len()));
-        assert!(
-            rows.iter()
-                .zip(&truth.rows)
-                .all(|(row, right)| row.map_or(!is_intact, |row| row == right))
-        );
     }
+
+    fn open(&self) -> Option<TupleFile> {
+        let options = self.options(self.sample.is_bare).checksums(self.checksums);
+        let file = options.open_bytes(self.bytes.clone());
+        file.inspect_err(|error| assert!(!self.is_intact, "{error}")).ok()
+    }
+
+    /// The library gives no row that the naive reader refuses, and `verify` finds what that finds.
+    fn agrees_with_the_naive_reader(&self, file: &TupleFile, rows: &read::Rows<'_>) {
+        let is_sound = file.verify().count() == 0;
+        if let Some(truth) = self.truth {
+            assert_eq!((is_sound, rows.len()), (self.is_intact, truth.rows.len()));
+            let mut pairs = rows.iter().zip(&truth.rows);
+            assert!(pairs.all(|(row, right)| row.map_or(!self.is_intact, |row| row == right)));
+        }
+        if !self.checksums {
+            return;
+        }
+        let naive = match self.sample.is_bare {
+            true => naive::slotted::read_bare(&self.bytes, self.sample.page_size),
+            false => naive::read(&self.bytes).expect("the file should not have opened"),
+        };
+        assert_eq!(rows.len(), naive.rows.len());
+        assert!(rows.iter().zip(&naive.rows).all(|(row, naive)| row.is_none() || row == naive));
+        assert!(naive.is_sound || !is_sound, "verify has missed a fault");
+    }
+}
+
+/// Harms a file of this version, where 0 stands for a bare file, and reads it without a disk.
+///
+/// After an accident, every row that is given is right. After a forgery, the ways of reading agree
+/// with one another and with the naive reader.
+pub fn harm_is_contained(version: u32, input: &[u8]) {
+    let (harmed, mut dice) = Harmed::new(version, input);
+    let (Harmed { sample, is_intact, truth, .. }, way) = (&harmed, dice.below(32));
     match way {
-        1 => search::finds_all_or_fails(&file, truth, is_intact, &mut dice),
-        _ if !checksums => {}
-        2 => read::by_position(&file, options, &rows, &mut dice),
-        _ if sample.is_bare => {}
-        3 => read::while_it_fails(&file, &rows, &mut dice),
-        4 if read::scans_as_numbered(&file) => {
-            folder::reads_as_its_files(&file, &rows, truth, &mut dice)
+        1 => return salvage::saves_what_it_says(&harmed.bytes, sample, *truth, *is_intact),
+        2 => {
+            let as_other_kind = harmed.options(!sample.is_bare).open_bytes(harmed.bytes.clone());
+            return assert!(!is_intact || as_other_kind.is_err());
         }
         _ => {}
+    }
+    let Some(file) = harmed.open() else { return };
+    let rows = read::by_number(&file);
+    harmed.agrees_with_the_naive_reader(&file, &rows);
+    match way {
+        3 | 4 => read::in_every_way(&file, &rows, &mut dice),
+        5..9 => search::finds_all_or_fails(&file, *truth, *is_intact, &mut dice),
+        _ if !harmed.checksums => {}
+        9 => read::by_position(&file, harmed.options(sample.is_bare), &rows, &mut dice),
+        10 if !sample.is_bare => read::while_it_fails(&file, &rows, &mut dice),
+        _ => {}
+    }
+}
+
+/// Harms a `.tv` file, and reads it as the older part of a folder on disk.
+pub fn harm_in_a_folder_is_contained(version: u32, input: &[u8]) {
+    let (harmed, mut dice) = Harmed::new(version, input);
+    if let Some(file) =
+        harmed.open().filter(|file| harmed.checksums && read::scans_as_numbered(file))
+    {
+        folder::reads_as_its_files(&file, &read::by_number(&file), harmed.truth, &mut dice);
     }
 }

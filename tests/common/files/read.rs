@@ -61,19 +61,24 @@ fn scans_a_range(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
     }
 }
 
-pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
+pub fn by_number(file: &TupleFile) -> Rows<'_> {
     // In a damaged bare file, as far as rows have numbers.
     let numbered = || (0..).take_while(|&row| file.locate(row).is_ok()).count() as u64;
     let count = file.row_count().unwrap_or_else(|_| numbered());
     assert!(count <= file.size() / 2 && file.data_page_count() <= file.page_count());
-    let rows = Vec::from_iter((0..count).map(|row| bytes_of(file.get(row))));
+    (0..count).map(|row| bytes_of(file.get(row))).collect()
+}
+
+/// Batches, places, scans and the reports on pages agree with the rows by number.
+pub fn in_every_way(file: &TupleFile, rows: &Rows<'_>, dice: &mut Dice<'_>) {
+    let count = rows.len() as u64;
     assert_eq!(file.get_many(0..count).size_hint().0, rows.len());
     assert!(file.get_many(0..=count).map(bytes_of).eq(rows.iter().copied().chain([None])));
-    for (number, row) in (0..).zip(&rows) {
+    for (number, row) in (0..).zip(rows) {
         let placed = file.locate(number).and_then(|(page, slot)| file.record(page, slot));
         assert_eq!((bytes_of(placed), copy_of(file.get_owned(number)).as_deref()), (*row, *row));
     }
-    scans_a_range(file, &rows, dice);
+    scans_a_range(file, rows, dice);
 
     let scanned = Vec::from_iter(file.scan());
     let total: usize = scanned.iter().flatten().map(|row| row.as_bytes().len()).sum();
@@ -96,9 +101,8 @@ pub fn in_memory<'a>(file: &'a TupleFile, dice: &mut Dice<'_>) -> Rows<'a> {
     let other = TupleDesc::new(&other.parse().unwrap()).unwrap();
     assert_eq!(file.with_desc(&other).is_ok(), *file.desc() == other);
     if let Ok(ids) = file.project(["id"]) {
-        assert!((0..).zip(&rows).all(|(number, row)| row.is_none() || ids.get(number).is_ok()));
+        assert!((0..).zip(rows).all(|(number, row)| row.is_none() || ids.get(number).is_ok()));
     }
-    rows
 }
 
 /// The safe reader gives what the file in memory gives.

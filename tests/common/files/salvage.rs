@@ -1,5 +1,6 @@
 //! What is left of a file.
 
+use bytes::Bytes;
 use tupleview::TupleDesc;
 use tupleview::file::{Salvage, TupleFile, WriteOptions};
 
@@ -7,10 +8,8 @@ use super::read::bytes_of;
 use super::sample::Sample;
 
 /// It writes a sound file, with exactly the rows that it does not list as lost.
-pub fn saves_what_it_says(bytes: &[u8], sample: &Sample, truth: Option<&Sample>, is_intact: bool) {
-    let path = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&path, bytes).unwrap();
-    let opened = Salvage::open(&path).and_then(|damaged| {
+pub fn saves_what_it_says(bytes: &Bytes, sample: &Sample, truth: Option<&Sample>, is_intact: bool) {
+    let opened = Salvage::open_from(bytes.clone()).and_then(|damaged| {
         assert!(damaged.desc_for(&"other:u8".parse()?).is_err());
         let desc = damaged.desc_for(sample.desc.schema())?;
         Ok((damaged.write_options().stream(Vec::new(), &desc)?, damaged))

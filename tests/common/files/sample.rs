@@ -1,7 +1,9 @@
-//! A sound table, and the kind of file that it is to be.
+//! A pool of sound files of each kind.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use bytes::Bytes;
 use tupleview::file::WriteOptions;
 use tupleview::{TupleBuilder, TupleDesc};
 
@@ -17,29 +19,54 @@ pub struct Sample {
     pub is_bare: bool,
     pub is_keyed: bool,
     pub page_size: usize,
-    /// That of a file of version 1 or 2. Without one, it is of version 3.
-    fanout: Option<usize>,
+    /// The children of a node in versions 1 and 2, and the most rows of a page in version 3.
+    fanout: usize,
+    version: u32,
+    pub sound: Bytes,
+    /// Where the pages of the sound file lie.
+    pub pages: Vec<Range<usize>>,
 }
 
+/// The samples of each version.
+const POOL: usize = 64;
+
 impl Sample {
-    pub fn new(dice: &mut Dice<'_>) -> Self {
-        let (is_bare, page_size) = (dice.one_in(6), PAGE * (1 + usize::from(dice.one_in(8))));
-        let is_keyed = !is_bare && !dice.one_in(3);
-        let fanout = (is_bare || dice.one_in(2)).then(|| dice.pick(&[2, 3, 9, page_size / 32]));
+    /// One of the samples of a version, where 0 stands for a bare file. Each is made only once.
+    pub fn pooled(version: u32, choice: u8) -> &'static Self {
+        static SAMPLES: [[OnceLock<Sample>; POOL]; 4] =
+            [const { [const { OnceLock::new() }; _] }; _];
+        let index = usize::from(choice) % POOL;
+        SAMPLES[version as usize][index].get_or_init(|| {
+            let mut noise = [0; 500];
+            fastrand::Rng::with_seed(index as u64).fill(&mut noise);
+            Self::new(version, index == 0, &mut Dice(&noise))
+        })
+    }
+
+    /// A sample that `is_large` has a second page of the index and, in version 3, of the directory.
+    fn new(version: u32, is_large: bool, dice: &mut Dice<'_>) -> Self {
+        let (is_bare, page_size) =
+            (version == 0, PAGE * (1 + usize::from(!is_large && dice.one_in(8))));
+        let is_keyed = version >= 2 && (is_large || !dice.one_in(3));
+        let fanout = match version {
+            3 if is_large => 1,
+            3 => dice.pick(&[dense::MOST_ROWS, dense::MOST_ROWS, 2]),
+            _ => dice.pick(&[2, 3, 9, page_size / 32]),
+        };
         // So long a name gives a slotted descriptor a second page.
         let body = "b".repeat(if dice.one_in(16) { PAGE } else { 1 });
         let schema = |more| format!("id:i32?, tags:list<text>?, {body}:binary{more}").parse();
         let desc = match dice.below(8) {
+            // This type, like a key, needs version 2.
+            choice if version >= 2 && (choice == 7 || !is_keyed) => {
+                TupleDesc::new(&schema(", at:timestamp_ns?").unwrap())
+            }
             0..4 => TupleDesc::mududb(&schema("").unwrap()),
-            // Version 1 lacks this type.
-            4 if !is_bare => TupleDesc::new(&schema(", at:timestamp_ns?").unwrap()),
             _ => TupleDesc::new(&schema("").unwrap()),
         };
         let desc = desc.unwrap();
 
-        // So many rows give the index a second page.
-        let (count, is_sorted) =
-            (if dice.one_in(32) { 420 } else { dice.below(14) }, dice.one_in(2));
+        let (count, is_sorted) = (if is_large { 420 } else { dice.below(9) }, dice.one_in(2));
         let mut ids = Vec::from_iter((0..count).map(|row| {
             (dice.below(7) as i32 + row as i32 / 14).checked_sub(1).filter(|&id| id >= 0)
         }));
@@ -48,7 +75,8 @@ impl Sample {
         }
         let mut builder = TupleBuilder::new(&desc);
         let row = |(number, id): (usize, &Option<i32>)| {
-            let len: usize = dice.pick(&[0, 5, 1300, 3000, if is_bare { 2 } else { 9000 }]);
+            let len: usize =
+                dice.pick(&[0, 5, 5, 1300, 3000, 3000, if is_bare { 2 } else { 9000 }]);
             let mut tuple = builder.start();
             tuple
                 .set(0, id)
@@ -59,7 +87,12 @@ impl Sample {
             tuple.finish().unwrap().to_vec()
         };
         let rows = Vec::from_iter(ids.iter().enumerate().map(row));
-        Self { desc, ids, rows, is_bare, is_keyed, page_size, fanout }
+        let (sound, pages) = Default::default();
+        let mut sample =
+            Self { desc, ids, rows, is_bare, is_keyed, page_size, fanout, version, sound, pages };
+        sample.sound = sample.laid_out(Forger::default()).into();
+        sample.pages = sample.pages_of(&sample.sound);
+        sample
     }
 
     fn contents(&self) -> Contents<'_> {
@@ -68,22 +101,22 @@ impl Sample {
     }
 
     pub fn laid_out(&self, forger: Forger<'_, '_>) -> Vec<u8> {
-        match self.fanout {
-            _ if self.is_bare => slotted::bare(self.contents(), forger),
-            Some(fanout) => slotted::described(self.contents(), fanout, forger),
-            None => dense::described(self.contents(), forger),
+        match self.version {
+            0 => slotted::bare(self.contents(), forger),
+            3 => dense::described(self.contents(), self.fanout, forger),
+            _ => slotted::described(self.contents(), self.fanout, forger),
         }
     }
 
-    /// Where the pages of its sound file lie. One of version 3 must be what the library writes.
-    pub fn pages_of(&self, sound: &[u8]) -> Vec<Range<usize>> {
-        if self.fanout.is_some() {
+    /// With the writer's own page lengths, a file of version 3 must be what the library writes.
+    fn pages_of(&self, sound: &[u8]) -> Vec<Range<usize>> {
+        if self.version < 3 {
             return (0..sound.len()).step_by(PAGE).map(|start| start..start + PAGE).collect();
         }
         let options = WriteOptions::new().page_size(self.page_size).key(self.contents().key);
         let mut writer = options.stream(Vec::new(), &self.desc).unwrap();
         self.rows.iter().for_each(|row| _ = writer.push_bytes(row).unwrap());
-        assert!(writer.into_inner().unwrap() == sound);
+        assert!(self.fanout != dense::MOST_ROWS || writer.into_inner().unwrap() == sound);
         dense::pages_of(sound)
     }
 }

@@ -119,7 +119,8 @@ pub fn described(contents: Contents<'_>, fanout: usize, forger: Forger<'_, '_>) 
     if is_second {
         press.put_parts(b'H', 0, &descriptor, part_len);
     }
-    let posts = press.put_rows();
+    let mut posts = press.put_rows();
+    press.forger.move_post(&mut posts);
     press.put_parts(b'S', 0, &descriptor, part_len);
     let first = [
         [1 + u32::from(is_second), fanout as u32].map(u32::to_le_bytes).concat(),

@@ -78,7 +78,7 @@ fn value(holder: Kind, field_type: &FieldType, stored: Option<&[u8]>) -> Option<
     let content = || if holder == Kind::MuduDb { &bytes[4..] } else { bytes };
     let nested = match data_type {
         DataType::Text => return String::from_utf8(content().to_vec()).ok().map(Datum::Text),
-        DataType::Binary | DataType::FixedBinary(_) => {
+        DataType::Binary | DataType::FixedBinary(_) | DataType::Uuid => {
             return Some(Datum::Binary(content().to_vec()));
         }
         DataType::List(item) if holder == Kind::MuduDb => mududb_list(item, bytes).map(Datum::List),

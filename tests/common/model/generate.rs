@@ -90,7 +90,9 @@ impl Dice<'_> {
                 let precision = 1 + self.below(38);
                 Decimal { precision: precision as u8, scale: self.below(precision + 1) as u8 }
             }
-            10 if kind == Kind::Contract => self.pick(&[U8, U16, U32, U64, DurationNs]),
+            10 if kind == Kind::Contract => {
+                self.pick(&[U8, U16, U32, U64, DurationNs, TimestampNs, TimestampTzNs, Uuid])
+            }
             11 if kind == Kind::Contract => FixedBinary(1 + self.below(20) as u32),
             12 if kind != Kind::MuduDb => {
                 DataType::map(self.data_type(kind, inner), self.item_type(kind, inner))
@@ -123,6 +125,7 @@ impl Dice<'_> {
                 Datum::Binary(self.bytes(len))
             }
             DataType::FixedBinary(len) => Datum::Binary(self.bytes(*len as usize)),
+            DataType::Uuid => Datum::Binary(self.bytes(16)),
             DataType::List(item) => {
                 let count = self.count(4, 32);
                 Datum::List(self.items(item, count))
@@ -161,7 +164,7 @@ impl Dice<'_> {
     /// One change of the sort that leaves a record nearly valid.
     pub fn damage(&mut self, bytes: &mut Vec<u8>) {
         let (len, at) = (bytes.len(), self.below(bytes.len()));
-        match self.below(8) {
+        match self.below(10) {
             _ if len == 0 => bytes.push(self.byte()),
             0 => bytes[at] = self.byte(),
             1 => bytes[at] ^= 1 << self.below(8),
@@ -173,6 +176,14 @@ impl Dice<'_> {
                 let [from, to] = [self.below(len / 8) * 8, self.below(len / 8) * 8];
                 bytes.copy_within(from..from + 8, to);
             }
+            // A length and the numbers after it, which moves the border between two values.
+            7 => {
+                let step = self.pick(&[1_u8, 0xff, 4, 0xfc]);
+                for byte in bytes[at..].iter_mut().step_by(4).take(4) {
+                    *byte = byte.wrapping_add(step.wrapping_mul(self.pick(&[1, 0, 0xff])));
+                }
+            }
+            8 => bytes[at..].iter_mut().take(self.pick(&[4, 8])).for_each(|byte| *byte = 0),
             _ => bytes[at..].iter_mut().take(4).for_each(|byte| *byte = 0xff),
         }
     }

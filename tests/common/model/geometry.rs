@@ -28,6 +28,7 @@ pub fn number(data_type: &DataType) -> Option<(usize, bool)> {
 pub fn size(data_type: &DataType) -> Option<usize> {
     match data_type {
         DataType::FixedBinary(len) => Some(*len as usize),
+        DataType::Uuid => Some(16),
         _ => number(data_type).map(|(size, _)| size),
     }
 }
