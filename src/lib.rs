@@ -26,24 +26,26 @@
 //! | MuduDB tuples | [`TupleDesc`] | [`TupleView`] | [`OwnedTuple`] | [`TupleBuilder`], [`TupleViewMut`] |
 //! | Fory rows | [`RowDesc`] | [`RowView`] | [`OwnedRow`] | [`RowBuilder`] |
 //! | Spark's rows | [`SparkDesc`] | [`SparkView`] | [`OwnedSparkRow`] | [`SparkBuilder`] |
-//! | Their shared methods | [`Desc`], [`Layout`] | [`View`] | [`Owned`] | [`Builder`] |
+//! | Methods shared by all formats | [`Desc`], [`Layout`] | [`View`] | [`Owned`] | [`Builder`] |
 //! | Nested values | [`StructDesc`], [`CollectionDesc`] | [`ListView`], [`MapView`], [`StructView`] | | [`ListBuilder`], [`MapBuilder`], [`StructBuilder`] |
-//! | Structs, by derive | [`Tuple`], [`Row`] | their views | `from_tuple`, `from_row` | `to_tuple`, `to_row` |
+//! | Structs, by derive | [`Tuple`], [`Row`] | the derived views | `from_tuple`, `from_row` | `to_tuple`, `to_row` |
 //!
-//! | For | See |
+//! | To | See |
 //! |---|---|
-//! | one handle for a field, or for several | [`Column`], [`Columns`] |
-//! | what went wrong, and where | [`Error`], [`ErrorKind`] |
-//! | files, by row number or by key | [`file::WriteOptions`], [`file::FileReader`], [`file::TupleFile`], [`file::Dataset`] |
-//! | pages and indexes of your own | [`page::PageBuilder`], [`page::PageView`], [`page::Frame`], [`key::KeyDesc`] |
-//! | bytes of an earlier schema | [`Evolution`], [`typed::TupleReader`], [`typed::Versions`] |
-//! | rows in memory, to sort, join or send | [`Rows`], [`Splice`], [`OwnedView`] |
+//! | read or write one field, or several, through a handle | [`Column`], [`Columns`] |
+//! | find out what went wrong, and where | [`Error`], [`ErrorKind`] |
+//! | write files, and read them by row number or by key | [`file::WriteOptions`], [`file::FileReader`], [`file::TupleFile`], [`file::Dataset`] |
+//! | build your own pages and indexes | [`page::PageBuilder`], [`page::PageView`], [`page::Frame`], [`key::KeyDesc`] |
+//! | read bytes written with an earlier schema | [`Evolution`], [`typed::TupleReader`], [`typed::Versions`] |
+//! | keep rows in memory to sort, join or send them | [`Rows`], [`Splice`], [`OwnedView`] |
 //!
-//! To read less, [project](Desc::project) a descriptor, [peek](Desc::peek) at one field, or
-//! take a [view from the builder](Scoped::finish_view) of a row that you build.
+//! To spend less time on validation, [project](Desc::project) a descriptor onto the fields that you
+//! need, or [peek](Desc::peek) at a single field. For a row that you build yourself, take the [view
+//! from the builder](Scoped::finish_view).
 //!
-//! No input bytes cause a panic or a wrong value, and a row takes time linear in its bytes. A
-//! [`Column`] handle that is used with another schema is a programming error, at which `get` panics.
+//! No input bytes can cause a panic or a wrong value, and validating a row takes time linear in its
+//! size. Using a [`Column`] handle with another schema is a programming error, which makes `get`
+//! panic.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![warn(missing_docs, missing_debug_implementations)]

@@ -8,7 +8,7 @@ use alloc::string::String;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant's fields")]
 pub enum ErrorKind {
-    /// The bytes end before a structure does.
+    /// The bytes end before the structure that is being read does.
     #[error("truncated: needs {needed} bytes, has {found}")]
     Truncated { needed: u64, found: u64 },
     /// A tuple's null bitmap has a bit set that belongs to no field.
@@ -20,16 +20,18 @@ pub enum ErrorKind {
     /// Values share bytes: their sizes add up to more than the area that holds them.
     #[error("values overlap: together they are larger than the {area} bytes that hold them")]
     Overlap { area: u64 },
-    /// In MuduDB's dialect, a value or the end is not where the value before it ends.
+    /// In MuduDB's dialect, a value does not start where the previous value ends, or bytes follow
+    /// the last value.
     #[error("values are not back to back: expected offset {expected}, found {found}")]
     NotContiguous { expected: u64, found: u64 },
-    /// A value's size is not the one that its type or its own prefix gives.
+    /// A value's size differs from the size that its type or its length prefix requires.
     #[error("wrong size: expected {expected} bytes, found {found}")]
     WrongSize { expected: u64, found: u64 },
     /// A list claims more items than its bytes can hold.
     #[error("{count} items cannot fit in {bytes} bytes")]
     CountTooLarge { count: u64, bytes: u64 },
-    /// A map's keys and values differ in number, or a list was not given the announced items.
+    /// A map has different numbers of keys and values, or a list does not have the number of items
+    /// that was announced or that its type requires.
     #[error("expected {expected} items, found {found}")]
     CountMismatch { expected: u64, found: u64 },
     /// Text is not UTF-8.
@@ -41,11 +43,11 @@ pub enum ErrorKind {
     /// A value lies outside its type's range, or would lose precision in it.
     #[error("value does not fit {target}")]
     DoesNotFit { target: Cow<'static, str> },
-    /// A stored discriminant, or the name of a stored variant, is none of the enum's.
+    /// A stored discriminant or variant name matches none of the enum's variants.
     #[error("{type_name} has no variant {value}")]
     #[non_exhaustive]
     UnknownVariant { type_name: &'static str, value: String },
-    /// Items do not lie at an address that their Rust type allows.
+    /// A list's items are not aligned in memory as their Rust type requires.
     #[error("the items do not lie at a multiple of {alignment} bytes; use as_slice or iter")]
     #[non_exhaustive]
     Misaligned { alignment: usize },
@@ -64,10 +66,12 @@ pub enum ErrorKind {
     /// A `.tv` file lies in a table's folder, and none of the folder's commits accounts for it.
     #[error("{0}")]
     StrayFile(Cow<'static, str>),
-    /// Another writer changed the table in a way that this change cannot go on top of. Nothing was committed.
+    /// Another writer changed the table in a way that conflicts with this change. Nothing was
+    /// committed.
     #[error("conflict: {0}")]
     Conflict(Cow<'static, str>),
-    /// A file has no key, or not the one that is needed, or its rows are not in the key's order.
+    /// A file has no key or a different key from the one needed, or its rows are not sorted by the
+    /// key.
     #[error("{0}")]
     NoIndex(Cow<'static, str>),
     /// A page has no record with this timestamp and tuple id.
@@ -86,17 +90,17 @@ pub enum ErrorKind {
     /// A format cannot carry this type.
     #[error("{format} cannot carry {type_name}")]
     UnsupportedType { format: &'static str, type_name: Cow<'static, str> },
-    /// The data is of a version that this release does not read. It was left as it is.
+    /// The data has a format version that this release cannot read. The data was not changed.
     #[error("unsupported {format} format version {found}; supported: {supported:?}")]
     UnsupportedFormatVersion { format: &'static str, found: u32, supported: &'static [u32] },
-    /// A `.tv` file of a later release has a section without which it cannot be read.
+    /// A `.tv` file from a later release has a required section that this release does not know.
     #[error("the file needs the section \"{}\", which this release does not know", tag.escape_ascii())]
     #[non_exhaustive]
     UnknownSection { tag: [u8; 4] },
     /// The request or the data needs something that this release does not do.
     #[error("not supported: {0}")]
     Unsupported(Cow<'static, str>),
-    /// One of the [`limits`](crate::limits) was passed.
+    /// One of the [`limits`](crate::limits) was exceeded.
     #[error("too many {what}: the limit is {limit}")]
     LimitExceeded { what: &'static str, limit: u64 },
     /// The caller's buffer or page has no room for what was to be written.
@@ -111,7 +115,7 @@ pub enum ErrorKind {
     /// A page, file, catalog or log breaks a rule of its format.
     #[error("{0}")]
     Corrupt(Cow<'static, str>),
-    /// Something that only a MuduDB data directory can have wrong with it.
+    /// A MuduDB data directory has a problem that is specific to MuduDB.
     #[cfg(feature = "mududb")]
     #[error("{0}")]
     MuduDb(super::mududb::Problem),

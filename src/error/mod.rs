@@ -16,13 +16,14 @@ pub use kind::ErrorKind;
 const SHOWN_CHARACTERS: usize = 500;
 const PATH_CHARACTERS: usize = 1000;
 
-/// A result whose error is [`Error`].
+/// A `Result` whose error type defaults to [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-/// What went wrong ([`kind`](Self::kind)) and where. It is one pointer wide.
+/// The library's error type, which says what went wrong ([`kind`](Self::kind)) and where. It is one
+/// pointer wide.
 ///
-/// Messages hold names, types and positions, but no stored value other than the primary key of
-/// a MuduDB row and an enum's unknown discriminant.
+/// Messages contain names, types and positions. They contain no stored values, except for the
+/// primary key of a MuduDB row and the unknown discriminant of an enum.
 ///
 /// ```
 /// use tupleview::{ErrorKind, TupleDesc, TupleView};
@@ -51,44 +52,45 @@ struct Details {
 }
 
 impl Error {
-    /// The cause, for matching.
+    /// Returns the cause of the error, which you can match on.
     pub fn kind(&self) -> &ErrorKind {
         &self.0.kind
     }
 
-    /// The path of the field at fault, such as `orders[2].note`. A path of several parts is cut
-    /// after 1,000 characters.
+    /// Returns the path of the field at fault, such as `orders[2].note`. A path that has several
+    /// parts is cut off after 1,000 characters.
     pub fn field(&self) -> Option<&str> {
         self.0.field.as_deref()
     }
 
-    /// The byte at fault, from the start of the tuple, row, page or text that was being read.
+    /// Returns the offset of the byte at fault, counted from the start of the tuple, row, page or
+    /// text that was being read.
     pub fn offset(&self) -> Option<u64> {
         self.0.offset
     }
 
-    /// The number of the row at fault, from 0.
+    /// Returns the number of the row at fault, counting from 0.
     pub fn row(&self) -> Option<u64> {
         self.0.row
     }
 
-    /// The primary key of the MuduDB row at fault, such as `{"id": 4}`.
+    /// Returns the primary key of the MuduDB row at fault, such as `{"id": 4}`.
     #[cfg(feature = "mududb")]
     pub fn key(&self) -> Option<&str> {
         self.0.key.as_deref()
     }
 
-    /// The number of the page at fault, from 0.
+    /// Returns the number of the page at fault, counting from 0.
     pub fn page(&self) -> Option<u64> {
         self.0.page
     }
 
-    /// The slot of the record at fault within its page, from 0.
+    /// Returns the slot number of the record at fault within its page, counting from 0.
     pub fn slot(&self) -> Option<usize> {
         self.0.slot
     }
 
-    /// The file at fault.
+    /// Returns the path of the file at fault.
     #[cfg(feature = "std")]
     pub fn path(&self) -> Option<&std::path::Path> {
         self.0.path.as_deref()
@@ -100,7 +102,7 @@ impl Error {
         self
     }
 
-    /// Makes the offset count from `base` bytes earlier, on the way out of a nested value.
+    /// Adds `base` to the offset, for an error that leaves a nested value which starts at `base`.
     #[cold]
     pub(crate) fn shifted(mut self, base: usize) -> Self {
         self.0.offset = Some(self.0.offset.unwrap_or(0) + base as u64);
@@ -117,7 +119,8 @@ impl Error {
         self
     }
 
-    /// As [`in_field`](Self::in_field), but the errors of many rows can share one long name.
+    /// Does the same as [`in_field`](Self::in_field), but lets the errors of many rows share one
+    /// long name.
     #[cold]
     pub(crate) fn in_shared_field(mut self, name: &Arc<str>) -> Self {
         if self.0.field.is_some() || name.is_empty() {
@@ -127,13 +130,13 @@ impl Error {
         self
     }
 
-    /// Moves an error out of the nested value that has this path and starts at `base`.
+    /// Adds the path and the offset of a nested value to an error that was found inside that value.
     #[cold]
     pub(crate) fn located(self, path: &str, base: usize) -> Self {
         self.in_field(path).shifted(base)
     }
 
-    /// Says in a mismatch which of several schemas is meant.
+    /// If this is a `SchemaMismatch`, adds to its message which of several schemas it is about.
     #[cold]
     pub(crate) fn about(mut self, which: fmt::Arguments<'_>) -> Self {
         if let ErrorKind::SchemaMismatch(why) = &mut self.0.kind {
@@ -240,15 +243,16 @@ impl Error {
     }
 }
 
-/// The name of a Rust type without its module paths.
+/// Returns the name of a Rust type without its module paths.
 #[cold]
 pub(crate) fn short_type_name<T>() -> String {
     let pieces = core::any::type_name::<T>().split_inclusive(['<', ' ', '&', '[']);
     pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()
 }
 
-/// Joins two parts of a field path, either of which may be empty, in bounded time. A name can be
-/// megabytes long, and be in the path of every row or of every nested field.
+/// Joins two parts of a field path, either of which may be empty. The parts are shortened to bound
+/// the time, because a name can be megabytes long and appear in the path of every row or of every
+/// nested field.
 pub(crate) fn join_path(outer: &str, inner: &str) -> String {
     let needs_dot = !outer.is_empty() && !inner.is_empty() && !inner.starts_with('[');
     let [outer, inner] = [outer, inner].map(|part| shortened(part, PATH_CHARACTERS));
@@ -322,7 +326,7 @@ impl fmt::Debug for Error {
 
 impl core::error::Error for Error {}
 
-/// An I/O error keeps its kind. Any other becomes `InvalidData`.
+/// An error of kind `Io` keeps its `std::io::ErrorKind`. Any other error becomes `InvalidData`.
 #[cfg(feature = "std")]
 impl From<Error> for std::io::Error {
     fn from(error: Error) -> Self {

@@ -1,13 +1,14 @@
-//! The fingerprint of a derived tuple, at compile time.
+//! Computes the fingerprint of a derived tuple at compile time.
 //!
-//! A constant cannot call `Display`, so the schema's text is spelled a second time here. The tests
-//! hold it to that of the run-time descriptor.
+//! A constant cannot call `Display`, so this file is a second implementation of the schema's text.
+//! The tests check that it agrees with the run-time descriptor.
 
 use crate::kernel::Crc64;
 use crate::layout::{Layout, Node, Shape};
 use crate::schema::{DataType, is_word_char};
 
-/// For the contract dialect without padding, whose null bits are in order.
+/// Returns the fingerprint of a layout in the contract dialect that has no padding and whose null
+/// bits are in field order.
 pub(super) const fn fingerprint(layout: &Layout) -> u64 {
     let (mut out, count) = (Crc64::new(), layout.nullable_count() as u32);
     out.update(&[0; 4]);

@@ -1,4 +1,4 @@
-//! What the derives implement, and the validated bytes inside every derived view.
+//! The traits that the derives implement, and the validated bytes inside every derived view.
 
 use core::fmt::{self, Debug};
 use core::marker::PhantomData;
@@ -14,19 +14,20 @@ use crate::kernel::rarely;
 use crate::layout::{Layout, Layouts, Node, Route, Shape};
 use crate::view::{ColumnType, FromField, StructView, View, outcome};
 
-/// A struct with a derive for format `F`.
+/// A struct that has a derive for format `F`.
 pub trait Record<F>: Sized {
-    /// What a derive works out the layouts from.
+    /// The nodes of the fields, from which the derive computes the layouts.
     const NODES: &'static [Node];
 
     const LAYOUTS: &'static Layouts;
 
-    /// The same for structs that differ only in their lifetimes, and for no others.
+    /// A type that is the same for structs that differ only in their lifetimes, and different for
+    /// all other structs.
     type Identity;
 
     type View<'a, P: Placement + 'a>: Wrapper<Inner = Fields<'a, Self, F, P>> + Copy + Debug;
 
-    /// Puts every field, in stored order.
+    /// Writes every field, in stored order.
     fn write_fields(&self, writer: RecordWriter<'_>) -> Result<()>;
 }
 
@@ -40,7 +41,8 @@ pub struct Fields<'a, T, F, P: Placement + 'a>(Checked<'a, Placed<T, F, P>>);
 /// The layout that placement `P` picks for a `T` in format `F`.
 struct Placed<T, F, P> {
     placement: P,
-    // Invariant: a subtype of either can have another `Record` impl, and so another layout.
+    // Invariant in `T` and `F`, because a subtype of either can have another `Record` impl, and so
+    // another layout.
     record: PhantomData<fn(T) -> T>,
     format: PhantomData<fn(F) -> F>,
 }
@@ -62,8 +64,8 @@ impl<T, F, P: Copy> Copy for Placed<T, F, P> {}
 
 #[allow(unsafe_code)]
 // SAFETY: `T::LAYOUTS` is a constant, and `Self` is invariant in the two types that choose it.
-// `Placement` is sealed: `Fixed` takes the half that its invariant parameter names, and `Matched`
-// holds its layout and the routes of that.
+// `Placement` is sealed: `Fixed` takes the one of the two layouts that its invariant parameter
+// names, and `Matched` holds its layout and that layout's routes.
 unsafe impl<'a, T: Record<F>, F, P: Placement + 'a> LayoutSource<'a> for Placed<T, F, P> {
     type Format = P::Format;
 
@@ -83,10 +85,11 @@ unsafe impl<'a, T: Record<F>, F, P: Placement + 'a> LayoutSource<'a> for Placed<
     }
 }
 
-/// The derived view of a `T` whose fields lie where a run-time layout says, for generic code.
+/// The derived view of a `T` whose fields are located through a run-time layout. Use this alias to
+/// name that view in generic code.
 pub type MatchedViewOf<'a, T, F = TupleFormat> = <T as Record<F>>::View<'a, Matched<'a, F>>;
 
-/// For a view that shows the fields of `T`.
+/// Converts a view to the derived view of `T`. The view must show the fields of `T`.
 #[inline(always)]
 pub(super) fn typed<T: Record<F>, F: Format>(view: View<'_, F>) -> MatchedViewOf<'_, T, F> {
     let placed = |layout| Placed::new(Matched::new(layout, 0, T::NODES.len()));
@@ -94,7 +97,7 @@ pub(super) fn typed<T: Record<F>, F: Format>(view: View<'_, F>) -> MatchedViewOf
 }
 
 impl<'a, T: Record<TupleFormat>, P: Placement<Format = TupleFormat>> Fields<'a, T, TupleFormat, P> {
-    /// The same bytes as a run-time view, with no validation.
+    /// Returns a run-time view of the same bytes, without validating them again.
     #[inline]
     pub fn as_view(&self) -> View<'a, TupleFormat> {
         if !P::IS_CONSTANT {
@@ -102,7 +105,8 @@ impl<'a, T: Record<TupleFormat>, P: Placement<Format = TupleFormat>> Fields<'a, 
         }
         let desc = T::LAYOUTS.desc().expect("a derived type lies within the limits");
         #[allow(unsafe_code)]
-        // SAFETY: the bytes are valid under the constant tuple, and that descriptor has its places.
+        // SAFETY: the bytes are valid under the constant tuple layout, and `desc` has the same
+        // places.
         unsafe {
             View::new_unchecked(desc, self.0.bytes())
         }
@@ -116,7 +120,7 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
     }
 
     /// # Safety
-    /// [`Self::open`] would accept `bytes`.
+    /// `bytes` must be such that [`Self::open`] would accept them.
     #[allow(unsafe_code)]
     #[inline(always)]
     pub(super) unsafe fn open_unchecked(placement: P, bytes: &'a [u8]) -> Self {
@@ -135,10 +139,11 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
             #[inline(always)]
             |cell| V::read(cell),
         );
-        // Taken apart, so that the quick way need not share the call's place in memory.
+        // Each arm unwraps its own result, so that the fast path need not write its value to the
+        // memory through which the call returns.
         let value = match read {
             Ok(value) => value?,
-            // A widened number, a NULL that reads as empty, or a field of a rarer dialect.
+            // This is a widened number, a NULL that reads as empty, or a field of a rarer dialect.
             Err(_) => {
                 rarely();
                 self.0.apart(move |record| Self(record).read_by_index(index))?
@@ -186,7 +191,7 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
             .map_err(|error| under(&layout.node(layout.shown()[index]).path, error))
     }
 
-    /// Of an enum's variants, the one that is stored.
+    /// Returns the index of the enum variant that is stored.
     #[inline(always)]
     pub fn variant(&self, type_name: &'static str) -> Result<usize> {
         self.0.variant(type_name)
@@ -200,7 +205,8 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
         T::decode_fields(self).map_err(|error| self.with_whole_path(error))
     }
 
-    /// A nested view knows only the last step of its path, while a walk from here knows them all.
+    /// Replaces an error with the one that `verify` finds, if any. A nested view knows only the
+    /// last step of its path, while a walk from this record knows the whole path.
     #[cold]
     fn with_whole_path(self, error: Error) -> Error {
         self.verify().err().unwrap_or(error)
@@ -215,14 +221,14 @@ impl<'a, T: Record<F>, F, P: Placement> Fields<'a, T, F, P> {
         self.0.bytes()
     }
 
-    /// Not for callers: a constant layout has no schema to give them.
+    /// This must stay private, because a constant layout has no schema for the view to return.
     fn untyped(&self) -> StructView<'a> {
         View(self.0.with_source(|layout| Borrowed::new(layout, self.0.base())))
     }
 }
 
-/// Puts `path` in front of an error's, unless it is there. A matched layout knows whole paths, and
-/// a constant one only their last step.
+/// Puts `path` in front of an error's field path, unless it is already there. A matched layout
+/// reports whole paths, but a constant layout reports only the last step.
 #[cold]
 pub(super) fn under(path: &str, error: Error) -> Error {
     let rest = error.field().and_then(|field| field.strip_prefix(path));
@@ -264,7 +270,8 @@ impl<'a, T: Record<F>, F, P: Nests<'a>> FromField<'a> for Fields<'a, T, F, P> {
             unreachable!("only a struct field is accepted")
         };
         let (bytes, base) = cell.nested();
-        // A handle was held to today's struct, which can lie otherwise in another version or dialect.
+        // The handle was checked against the current struct, which may be laid out differently in
+        // another version or dialect.
         let may_differ = stored.is_matched() || !stored.rules().is(T::LAYOUTS.row.rules());
         if P::IS_CONSTANT && may_differ && !P::accepts(stored, T::LAYOUTS) {
             return Err(cell.blame(other_version()));

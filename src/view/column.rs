@@ -10,24 +10,28 @@ use crate::error::{Error, Result};
 use crate::format::Rules;
 use crate::layout::Layout;
 
-/// A field whose name, type and nullability were checked once, by [`Layout::column`].
+/// A typed handle to a field, whose name, type and nullability [`Layout::column`] has checked once.
 ///
-/// It is `Copy` and borrows nothing: a handle for text is a `Column<&'static str>`. It works with
-/// every descriptor of the same schema, and with the views of older rows that an
-/// [`Evolution`](crate::Evolution) to that schema gives. With any other it is an error, and
-/// [`View::get`](crate::View::get), which has no error to give, panics.
+/// A handle is `Copy` and borrows nothing, so the handle of a text field is a
+/// `Column<&'static str>`. It works with every descriptor of the same schema, and with the views of
+/// older rows that an [`Evolution`](crate::Evolution) to that schema returns. Using it with any
+/// other schema is an error. [`View::get`](crate::View::get) cannot return that error, so it
+/// panics.
 pub struct Column<T> {
     pub(crate) handle: Handle,
-    /// The field's [turn](turn_of) in a builder, or 0 unless it is nullable just when `T` is.
+    /// The field's [turn](turn_of) in a builder. It is 0 if the field and `T` disagree on whether
+    /// the value can be NULL.
     pub(crate) turn: u64,
-    // Covariant, so that a `Column<&'static str>` reads text of any lifetime. The handle's proof
-    // does not rest on `T`.
+    // Covariant in `T`, so that a `Column<&'static str>` can read text of any lifetime. That is
+    // sound because what the handle proves does not depend on `T`.
     value: PhantomData<fn() -> T>,
 }
 
-/// A number that no other field of any layout has, from a `position` of the layout's id plus the
-/// field's stored index. A builder counts through the positions, so one comparison says that a
-/// handle is its own, that it comes next, and which rules apply.
+/// Returns a field's turn: a number that no other field of any layout has. `position` is the
+/// layout's id plus the field's stored index.
+///
+/// A builder counts through the positions, so one comparison tells it that a handle belongs to its
+/// layout, that the handle's field comes next, and which rules apply.
 #[inline(always)]
 pub(crate) fn turn_of(position: u64, rules: &Rules) -> u64 {
     position + u64::from(rules.id) * Layout::FIELD_NUMBERS
@@ -54,12 +58,15 @@ impl<T> fmt::Debug for Column<T> {
 }
 
 impl Layout {
-    /// A handle that reads and writes a field as a `T`. [`FromField`](crate::FromField) lists the types.
+    /// Returns a handle that reads and writes a field as a `T`. [`FromField`](crate::FromField)
+    /// lists the types that `T` can be.
     ///
-    /// A nullable field needs an `Option`; a required one may be read as an `Option` too.
+    /// For a nullable field, `T` must be an `Option` or a [`Value`](crate::Value). A required field
+    /// may be read as an `Option` too.
     ///
     /// # Errors
-    /// There is no such field, or its type is not `T`.
+    /// Fails if there is no such field, if the field cannot be read as a `T`, or if the field is
+    /// nullable and `T` cannot hold a NULL.
     pub fn column<T: ColumnType>(&self, key: impl FieldKey) -> Result<Column<T>> {
         let index = key.shown_index(self)?;
         let handle = Handle::new(self, index, T::EXPECTED)
@@ -76,11 +83,12 @@ impl Layout {
     }
 }
 
-/// Names a field: a [`Column`] or an index, in O(1), or a name, in O(log n). It is sealed.
+/// A way to name a field: a [`Column`], an index or a name. This trait is sealed.
 ///
-/// A handle of another schema is a [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch).
+/// Finding a field takes O(1) by handle or by index, and O(log n) by name. A handle that was made
+/// for another schema causes a [`SchemaMismatch`](crate::ErrorKind::SchemaMismatch) error.
 pub trait FieldKey: Sealed {
-    /// The field's position among those that `layout` shows.
+    /// Returns the field's position among the fields that `layout` shows.
     #[doc(hidden)]
     fn shown_index(&self, layout: &Layout) -> Result<usize>;
 }
@@ -100,7 +108,7 @@ impl FieldKey for usize {
     }
 }
 
-/// A name, in each form that a borrowed list of names gives it.
+/// Implements `FieldKey` for each type that iterating over a borrowed list of names can yield.
 macro_rules! names {
     ($($name:ty),*) => {$(
         impl Sealed for $name {}

@@ -1,4 +1,4 @@
-//! Several handles as one.
+//! One handle for several fields.
 
 use alloc::format;
 use alloc::vec::Vec;
@@ -12,11 +12,12 @@ use crate::error::{Error, Result};
 use crate::format::WORD;
 use crate::layout::{Layout, Place};
 
-/// Up to 16 fields whose names and types were checked once, by [`Layout::columns`].
+/// A handle to as many as 16 fields, whose names and types [`Layout::columns`] has checked once.
 ///
-/// [`View::get`](crate::View::get) reads them all, and [`Builder::write`](crate::Builder::write) makes a row of them.
-/// A row then pays for one test of its descriptor, and not for one in each field. Like a [`Column`],
-/// it borrows nothing, and works with every descriptor of the same schema.
+/// [`View::get`](crate::View::get) reads all the fields, and
+/// [`Builder::write`](crate::Builder::write) builds a row from them. Both check that the handle
+/// suits the descriptor once per row, instead of once per field. Like a [`Column`], this handle
+/// borrows nothing and works with every descriptor of the same schema.
 ///
 /// ```
 /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -32,14 +33,14 @@ pub struct Columns<T> {
     pub(crate) handles: Handles,
     /// See [`unset_bits`].
     pub(crate) unset_bits: u64,
-    // Covariant, as a `Column` is. The handles' proof does not rest on `T`.
+    // Covariant in `T`, like a `Column`. What the handles prove does not depend on `T`.
     values: PhantomData<fn() -> T>,
 }
 
-/// The null bitmap, of one word, with the bits of the fields that a row of these columns leaves
-/// unset. It is all ones if such a row needs a builder's bookkeeping.
+/// Returns the one-word null bitmap of a row in which only `columns` are set. Returns all ones if
+/// such a row cannot be written without a builder's usual bookkeeping.
 ///
-/// `columns` are the places of the fields, each with whether its own handle has a turn.
+/// Each of `columns` is the place of a field, and whether that field's own handle has a turn.
 fn unset_bits(layout: &Layout, columns: &[(Place, bool)]) -> u64 {
     let is_set = |place: &Place| columns.iter().any(|(set, _)| set.index == place.index);
     let unset = layout.places().iter().filter(|place| !is_set(place));
@@ -68,13 +69,15 @@ impl<T> fmt::Debug for Columns<T> {
 }
 
 impl Layout {
-    /// One handle for several fields: `T` is a tuple of their types, each as for [`column`](Self::column).
-    /// [`Columns`] has an example.
+    /// Returns one handle for several fields. `T` is a tuple of their types, each of which follows
+    /// the rules of [`column`](Self::column). [`Columns`] has an example.
     ///
-    /// Any fields can be read together. To be written as a row, they must include every required one.
+    /// Any fields can be read together. To write a row through the handle, the fields must include
+    /// every field that is not nullable.
     ///
     /// # Errors
-    /// There is not one name for each type, a name is unknown or repeated, or a field is not of its type.
+    /// Fails if the number of `keys` differs from the number of types, if a key is unknown or
+    /// repeated, or if a field cannot be read as the type given for it.
     pub fn columns<T: ColumnTypes>(
         &self,
         keys: impl IntoIterator<Item = impl FieldKey>,
@@ -101,7 +104,8 @@ impl Layout {
     }
 }
 
-/// A tuple of 1 to 16 [`ColumnType`]s. It is sealed.
+/// A Rust tuple of 1 to 16 [`ColumnType`]s, which gives the types of a [`Columns`] handle. This
+/// trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the types of several fields",
     note = "write a tuple of 1 to 16 field types, such as `(i64, Option<&str>)`; for one, `(i64,)`",
@@ -118,7 +122,8 @@ pub trait ColumnTypes {
     fn columns(layout: &Layout, indexes: &[usize]) -> Result<Vec<Column<()>>>;
 }
 
-/// Calls `$each!` with the index, a name for the type and another name for each field, for every length.
+/// Calls `$each!` once for each tuple length from 1 to 16. For each element, it passes the index
+/// and two names to use as type parameters.
 macro_rules! for_tuples {
     ($each:ident) => {
         for_tuples!($each [] 0 A0 B0, 1 A1 B1, 2 A2 B2, 3 A3 B3, 4 A4 B4, 5 A5 B5, 6 A6 B6, 7 A7 B7,

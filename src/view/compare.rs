@@ -1,4 +1,4 @@
-//! The one order of all values, and the equality and the hash that agree with it.
+//! The total order of all values, and the equality and the hash that agree with it.
 
 use core::cmp::Ordering;
 use core::hash::{Hash, Hasher};
@@ -9,7 +9,8 @@ use super::value::{ListView, MapView, OwnedValue, Value};
 use crate::format::Format;
 use crate::scalar::{Date, NANOS_PER_MICRO, Number, Time};
 
-/// All that orders a level, apart from its children. The variants are in the order of the families.
+/// Everything that decides the order of a value, apart from the values nested in it. The variants
+/// are declared in the order in which the families of types sort.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Rank<'a> {
     Null,
@@ -78,7 +79,7 @@ fn compare<'a>(ours: impl Tree<'a>, theirs: impl Tree<'a>) -> Ordering {
     }
 }
 
-/// As `Iterator::cmp_by`, which is not stable.
+/// Does the same as `Iterator::cmp_by`, which is not stable.
 fn compare_each<A, B>(
     mut ours: impl Iterator<Item = A>,
     mut theirs: impl Iterator<Item = B>,
@@ -95,7 +96,7 @@ fn compare_each<A, B>(
     }
 }
 
-/// The lengths keep `[[1], 2]` apart from `[[1, 2]]`.
+/// Hashes a value. The lengths are hashed too, so that `[[1], 2]` differs from `[[1, 2]]`.
 fn hash<'a>(tree: impl Tree<'a>, state: &mut impl Hasher) {
     let level = tree.level();
     Rank::of_level(&level).hash(state);
@@ -159,7 +160,8 @@ macro_rules! ordered {
 ordered!(Value<'_>, |value| InPlace::Opened(*value));
 ordered!(OwnedValue, |value| value);
 
-// The mirror images are left out: with a second impl for `Value`, `value == 7.into()` has no type.
+// `Value` cannot be compared with an `OwnedValue` on its right. With a second impl for `Value`, the
+// compiler could not infer the type in `value == 7.into()`.
 impl PartialEq<Value<'_>> for OwnedValue {
     fn eq(&self, other: &Value<'_>) -> bool {
         compare(self, InPlace::Opened(*other)).is_eq()
@@ -172,7 +174,7 @@ impl PartialOrd<Value<'_>> for OwnedValue {
     }
 }
 
-// A valid value equals only valid ones, so these need to verify just one side.
+// A valid value can only equal another valid value, so the impls below verify just one side.
 
 /// Lists are equal if their items are [equal values](Value#order). A list that is invalid at any
 /// level equals nothing.
@@ -192,8 +194,8 @@ impl<K, V, L, W> PartialEq<MapView<'_, L, W>> for MapView<'_, K, V> {
     }
 }
 
-/// Views are equal if they show the same names and [equal values](Value#order), in any format. A
-/// view with an invalid nested value equals nothing.
+/// Views are equal if they show the same field names and [equal values](Value#order), even if their
+/// formats differ. A view with an invalid nested value equals nothing.
 impl<F: Format, G: Format> PartialEq<View<'_, G>> for View<'_, F> {
     fn eq(&self, other: &View<'_, G>) -> bool {
         Value::Struct(self.as_struct()) == Value::Struct(other.as_struct()) && self.verify().is_ok()

@@ -1,4 +1,4 @@
-//! The text of a value, for people.
+//! Formats values for people to read.
 
 use alloc::format;
 use alloc::string::String;
@@ -65,7 +65,8 @@ impl Display for Hex<'_> {
     }
 }
 
-/// A value as it is shown inside another, where a text or a binary must not pass for a number.
+/// Displays a value that is nested in another. Texts are quoted and binaries start with `0x`, so
+/// that neither looks like a number.
 struct Inner<T>(T);
 
 impl<'a, T: Tree<'a>> Display for Inner<T> {

@@ -1,4 +1,4 @@
-//! A record's fields as values of any type, and what follows from that: `Debug`.
+//! Reads a record's fields as values of any type, and builds `Debug` on that.
 
 use core::fmt;
 
@@ -9,15 +9,17 @@ use crate::error::Result;
 use crate::format::Format;
 
 impl<'a, F: Format> View<'a, F> {
-    /// Reads a field of any type.
+    /// Reads a field of any type as a [`Value`].
     ///
     /// # Errors
-    /// There is no such field, or it is nested and its own level is not valid.
+    /// Fails if there is no such field, or if the field is a list, map or struct whose outermost
+    /// level is not valid.
     pub fn value(&self, key: impl FieldKey) -> Result<Value<'a>> {
         self.try_get(key)
     }
 
-    /// Every field's name and value, in order. Only a nested value can be an error.
+    /// Returns an iterator over the name and the value of every field, in the order of the schema.
+    /// Only a list, map or struct can yield an error.
     pub fn fields(
         &self,
     ) -> impl ExactSizeIterator<Item = (&'a str, Result<Value<'a>>)> + Clone + use<'a, F> {

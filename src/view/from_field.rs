@@ -9,22 +9,24 @@ use crate::layout::Node;
 use crate::scalar::Decimal;
 use crate::schema::DataType;
 
-/// A type that a [`Column`](crate::Column) can have: any [`FromField`] type. It is sealed.
+/// A type that a [`Column`](crate::Column) can have, which is any [`FromField`] type. This trait is
+/// sealed.
 pub trait ColumnType {
-    /// What holds for every field that it can read.
+    /// What is true of every field that this type can read.
     #[doc(hidden)]
     const EXPECTED: Expected = Expected::PRESENT;
 
-    /// Whether it is converted from the stored value, and so must not meet the bytes of a NULL.
+    /// Whether this type is converted from the stored value. If so, the conversion must not run on
+    /// the bytes of a NULL.
     #[doc(hidden)]
     const IS_CONVERTED: bool = false;
 
-    /// Whether values of the node other than NULL can be read as `Self`.
+    /// Returns whether the node's values, other than NULL, can be read as `Self`.
     #[doc(hidden)]
     fn accepts(node: &Node) -> bool;
 }
 
-/// A type that can be read from bytes that live for `'a`. It is sealed.
+/// A Rust type that a field can be read as, from bytes that live for `'a`. This trait is sealed.
 ///
 /// | Field | Rust type |
 /// |---|---|
@@ -34,16 +36,17 @@ pub trait ColumnType {
 /// | `text` | `&str`; also `char`, in a `Result`, for a text of one character |
 /// | `binary`, `binary(n)`, `uuid` | `&[u8]` |
 /// | `list`, `map`, `struct` | [`ListView<T>`](crate::ListView), [`MapView<K, V>`](crate::MapView), [`StructView`](crate::StructView) |
-/// | what it is stored as | a type with a [conversion](crate::typed::Convert), or a newtype of a scalar |
+/// | the type that the Rust type is stored as | a type with a [conversion](crate::typed::Convert), or a newtype of a scalar |
 /// | nullable | an `Option` of the above |
 /// | any | [`Value`](crate::Value) |
 pub trait FromField<'a>: ColumnType + Sized {
-    /// What a getter returns: `U` for a scalar, text or binary, which the view has already checked,
-    /// and `Result<U>` for whatever may open a nested level.
+    /// What a getter returns. It is `U` for a scalar, text or binary, which the view has already
+    /// checked. It is `Result<U>` for a type whose read can fail, such as one that opens a list,
+    /// map or struct.
     type Outcome<U>;
 
-    /// It may panic unless [`ColumnType::accepts`] the cell's node, or if the cell is NULL and
-    /// the type cannot be.
+    /// Decodes the cell. This may panic if [`ColumnType::accepts`] rejects the cell's node, or if
+    /// the cell is NULL and this type cannot hold a NULL.
     #[doc(hidden)]
     fn read(cell: CheckedCell<'a>) -> Result<Self>;
 
@@ -51,7 +54,7 @@ pub trait FromField<'a>: ColumnType + Sized {
     fn outcome<U>(read: Result<U>) -> Self::Outcome<U>;
 }
 
-/// Declares that [`FromField::read`] of a type cannot fail, or that it can.
+/// Declares whether [`FromField::read`] can fail for a type: `fallible` if so, `certain` if not.
 macro_rules! outcome {
     (certain) => {
         type Outcome<U> = U;
@@ -140,7 +143,8 @@ impl<'a, T: FromField<'a>> FromField<'a> for Option<T> {
 
     #[inline(always)]
     fn read(cell: CheckedCell<'a>) -> Result<Self> {
-        // A NULL number still has its bytes, and a choice costs less than a wrong guess.
+        // A NULL number still has bytes to read. Reading them and then selecting the result costs
+        // less than a mispredicted branch.
         if !T::IS_CONVERTED && T::EXPECTED.kind().and_then(Kind::size).is_some() && cell.width != 0
         {
             return T::read(cell)

@@ -17,13 +17,16 @@ use crate::check::Ticket;
 use crate::format::Format;
 
 impl<'a, F: Format> View<'a, F> {
-    /// Reads a field by its [`Column`], or a tuple of fields by a reference to their [`Columns`], in O(1).
+    /// Reads one field by its [`Column`], or a tuple of fields by a reference to their [`Columns`],
+    /// in O(1).
     ///
-    /// It gives a plain value for a scalar, a text or a binary, and a `Result` for a list, map,
-    /// struct or [`Value`](crate::Value), which opens a new level.
+    /// A scalar, text or binary is returned as a plain value. A list, map, struct or
+    /// [`Value`](crate::Value) is returned in a `Result`, because reading it may open a nested
+    /// level that has not been checked yet.
     ///
     /// # Panics
-    /// If the handle is of another schema. [`try_get`](Self::try_get) gives an error instead.
+    /// Panics if the handle was made for another schema. [`try_get`](Self::try_get) returns an
+    /// error instead.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn get<T: Readable<'a>>(&self, handle: impl HandleOf<'a, T>) -> T::Output {
@@ -31,13 +34,16 @@ impl<'a, F: Format> View<'a, F> {
     }
 }
 
-/// What [`View::get`] reads: a [`FromField`] type, or a tuple of them. It is sealed.
+/// A type that [`View::get`] can read: a [`FromField`] type, or a tuple of such types. This trait
+/// is sealed.
 pub trait Readable<'a> {
-    /// The value or, if it may open a nested level, a `Result` of it. Of a tuple, the tuple of those.
+    /// What `get` returns: the value, or a `Result` of the value if reading it can fail, as opening
+    /// a nested level can. For a tuple, it is the tuple of the elements' outputs.
     type Output;
 }
 
-/// A [`Column<T>`], or a reference to [`Columns<T>`]. It is sealed.
+/// A handle that [`View::get`] accepts: a [`Column<T>`], or a reference to [`Columns<T>`]. This
+/// trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no handle",
     note = "pass a `Column`, or a reference to `Columns`; to read by name or index, use `try_get`"
@@ -70,7 +76,8 @@ impl<'a, T: FromField<'a>> HandleOf<'a, T> for Column<T> {
         );
         match read {
             Ok(value) => value,
-            // A record of an open format often has other rules than the first dialect's.
+            // When the format is known only at run time, a record often has other rules than the
+            // first dialect's, so this case is not treated as cold.
             Err(read) if F::IS_OPEN => {
                 view.0.read_at(handle.ticket().index_or_panic(view.layout()), read)
             }
@@ -79,7 +86,7 @@ impl<'a, T: FromField<'a>> HandleOf<'a, T> for Column<T> {
     }
 }
 
-/// For a handle that is known to be of another layout.
+/// Reads a field through a handle that another layout is known to have made.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 fn read_by_route<'a, T: FromField<'a>, F: Format>(
@@ -98,11 +105,13 @@ fn read_by_route<'a, T: FromField<'a>, F: Format>(
     }
 }
 
-/// For a field that is widened, or lies in an earlier version of a rarer dialect.
+/// Reads a field out of line. This is the slow path, for a field that is widened or that belongs to
+/// an earlier schema version in a less common dialect.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 fn read_apart<'a, T: FromField<'a>, F: Format>(view: View<'a, F>, ticket: Ticket) -> T::Outcome<T> {
-    // A list or a struct comes back from a call through memory, and the quick way would share that.
+    // A call returns a list or a struct through memory, and the fast path would then have to use
+    // the same memory. So for these types the call returns only the cell.
     if T::EXPECTED.kind().is_none() {
         return T::outcome(T::read(view.0.read_apart(ticket, |cell| cell)));
     }

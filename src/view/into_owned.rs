@@ -10,10 +10,11 @@ use crate::error::{Error, Result};
 use crate::format::for_scalar_types;
 
 impl Value<'_> {
-    /// Copies the value and all that is nested in it, in linear time. Every type stays as it is.
+    /// Copies the value and everything nested in it, in linear time. No value changes its type.
     ///
     /// # Errors
-    /// A list, map or struct is not valid, or its items do not fit in memory. No other value fails.
+    /// Fails if a list, map or struct is not valid, or if its items do not fit in memory. Copying
+    /// any other value cannot fail.
     pub fn into_owned(self) -> Result<OwnedValue> {
         Copier::default().copy(Ok(self))
     }
@@ -26,7 +27,7 @@ struct Copier<'a> {
     names: BTreeMap<&'a str, Arc<str>>,
 }
 
-// Each kind has a method of its own, so that 64 levels fit a small stack when they are unoptimised.
+// Each nested type has its own method, so that 64 levels fit a small stack in an unoptimised build.
 impl<'a> Copier<'a> {
     fn copy(&mut self, value: Result<Value<'a>>) -> Result<OwnedValue> {
         macro_rules! flat {
@@ -70,7 +71,8 @@ fn copy_each<T, U>(
     parts: impl ExactSizeIterator<Item = T>,
     mut copy: impl FnMut(T) -> Result<U>,
 ) -> Result<Vec<U>> {
-    // An owned item takes far more room than a stored byte, so this may be more than there is.
+    // An owned item takes far more room than a stored one, which can be a single byte, so the
+    // allocation may fail.
     let mut copies = Vec::new();
     copies.try_reserve_exact(parts.len()).map_err(|_| Error::does_not_fit("memory"))?;
     for part in parts {

@@ -33,13 +33,13 @@ impl<'a, T> ListView<'a, T> {
         }
     }
 
-    /// The number of items.
+    /// Returns the number of items.
     #[inline]
     pub fn len(&self) -> usize {
         self.array.len
     }
 
-    /// Whether there are no items.
+    /// Returns whether the list has no items.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
@@ -48,7 +48,8 @@ impl<'a, T> ListView<'a, T> {
     /// Checks all items and everything nested in them, in linear time.
     ///
     /// # Errors
-    /// The first fault, with its field path and byte offset.
+    /// Fails if an item is not valid at any level. The error describes the first fault, with its
+    /// field path and byte offset.
     pub fn verify(&self) -> Result<()> {
         check::verify_array(self.array).map_err(|error| self.locate(error))
     }
@@ -57,7 +58,7 @@ impl<'a, T> ListView<'a, T> {
         self.array
     }
 
-    /// The same list with dynamic items.
+    /// Returns the same list, with its items read as `Value`s.
     #[inline]
     pub(crate) fn erased(&self) -> ListView<'a> {
         ListView::of_array(self.owner, self.array)
@@ -76,13 +77,16 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
         !((T::EXPECTED.may_be_null && item.nullable) || item.null_is_empty)
     }
 
-    /// Checks and reads one item: in O(1), or O(index) for MuduDB's variable-length items.
+    /// Checks and reads the item at `index`. This takes O(1), or O(index) if the list is in
+    /// MuduDB's dialect and its items vary in length.
     ///
-    /// It cannot see that two items share their bytes. To walk a whole nested value from untrusted
-    /// bytes in linear time, use [`iter`](Self::iter), or [`verify`](Self::verify) first.
+    /// This method cannot detect that two items share their bytes. To walk a whole nested value
+    /// from untrusted bytes in linear time, use [`iter`](Self::iter), or call
+    /// [`verify`](Self::verify) first.
     ///
     /// # Errors
-    /// `index` is past the end, or the item is not valid.
+    /// Fails if `index` is past the end, if the item is not valid, or if the item is NULL and `T`
+    /// cannot hold a NULL.
     #[inline]
     pub fn get(&self, index: usize) -> Result<T> {
         if index >= self.len() {
@@ -96,12 +100,15 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
         T::read(cell.or_empty()).map_err(|error| name_item(self.owner, index, error))
     }
 
-    /// Checks this level once, in linear time, and then yields the items.
+    /// Checks the items once, in linear time, and returns an iterator over them. What is nested in
+    /// an item is checked when that item is read.
     ///
-    /// As with [`View::get`](crate::View::get), scalars come plain and nested items as a `Result`.
+    /// As with [`View::get`](crate::View::get), the iterator yields scalars as plain values, and
+    /// nested items in a `Result`.
     ///
     /// # Errors
-    /// The first fault of this level.
+    /// Fails if an item is not valid, or if an item is NULL and `T` cannot hold a NULL. The error
+    /// describes the first fault.
     #[inline(always)]
     #[allow(clippy::iter_not_returning_iterator, reason = "the check comes first, and can fail")]
     pub fn iter(&self) -> Result<ListIter<'a, T>> {
@@ -111,7 +118,8 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
     }
 }
 
-/// The item of a derived type's list has no path of its own.
+/// Adds the list's path and the item's index to an error that names no field. That happens in a
+/// derived type, where a list's item has no path of its own.
 #[cold]
 fn name_item(owner: &Node, index: usize, error: Error) -> Error {
     if error.field().is_some() { error } else { error.in_item(index).in_field(&owner.path) }
@@ -151,7 +159,7 @@ impl<T> fmt::Debug for ListView<'_, T> {
     }
 }
 
-/// The items of a checked list, from [`ListView::iter`].
+/// An iterator over the items of a checked list. [`ListView::iter`] returns it.
 pub struct ListIter<'a, T> {
     owner: &'a Node,
     items: CheckedItems<'a>,
@@ -163,7 +171,7 @@ impl<T: ColumnType> Expects for ListIter<'_, T> {
 }
 
 impl<'a, T: FromField<'a>> ListIter<'a, T> {
-    /// The next item as a `Result` whatever its type, for generic code.
+    /// Returns the next item in a `Result` whatever its type, for use in generic code.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_result(&mut self) -> Option<Result<T>> {
         let (owner, index) = (self.owner, self.items.index());
@@ -195,7 +203,7 @@ impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
         self.next_result().map(T::outcome)
     }
 
-    /// `sum` and `for_each` run on it. Inlined, it keeps the iterator in registers.
+    /// `sum` and `for_each` are built on this method. Inlining it keeps the iterator in registers.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
         if let Some(items) = self.as_small_items() {
@@ -207,7 +215,8 @@ impl<'a, T: FromField<'a>> Iterator for ListIter<'a, T> {
         state
     }
 
-    /// A `Vec` is filled in one go only by an iterator of the standard library's.
+    /// Collects through an iterator of the standard library where possible, because only those can
+    /// fill a `Vec` in one go.
     #[inline]
     fn collect<B: FromIterator<Self::Item>>(self) -> B {
         match self.as_small_items() {

@@ -29,25 +29,25 @@ impl<'a, K, V> MapView<'a, K, V> {
         })
     }
 
-    /// The number of entries.
+    /// Returns the number of entries.
     #[inline]
     pub fn len(&self) -> usize {
         self.keys.len()
     }
 
-    /// Whether there are no entries.
+    /// Returns whether the map has no entries.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.keys.is_empty()
     }
 
-    /// The keys. Key `i` goes with value `i`.
+    /// Returns the keys as a list. Key `i` goes with value `i`.
     #[inline]
     pub fn keys(&self) -> ListView<'a, K> {
         self.keys
     }
 
-    /// The values. Value `i` goes with key `i`.
+    /// Returns the values as a list. Value `i` goes with key `i`.
     #[inline]
     pub fn values(&self) -> ListView<'a, V> {
         self.values
@@ -56,7 +56,8 @@ impl<'a, K, V> MapView<'a, K, V> {
     /// Checks all entries and everything nested in them, in linear time.
     ///
     /// # Errors
-    /// The first fault, with its field path and byte offset.
+    /// Fails if a key or a value is not valid at any level. The error describes the first fault,
+    /// with its field path and byte offset.
     pub fn verify(&self) -> Result<()> {
         self.keys.verify().and_then(|()| self.values.verify())
     }
@@ -67,12 +68,13 @@ impl<'a, K, V> MapView<'a, K, V> {
 }
 
 impl<'a, K: FromField<'a>, V: FromField<'a>> MapView<'a, K, V> {
-    /// The value for a key, in time linear in the keys.
+    /// Returns the value for `key`, or `None` if the map lacks that key. This takes time linear in
+    /// the size of the keys.
     ///
-    /// Of repeated keys the last counts, as when Fory decodes into a native map.
+    /// If the key is repeated, its last value is returned, as when Fory decodes into a native map.
     ///
     /// # Errors
-    /// A key, or the value that was found, is not valid.
+    /// Fails if any key is not valid, or if the value that was found is not valid.
     pub fn get<Q>(&self, key: Q) -> Result<Option<V>>
     where
         K: PartialEq<Q>,
@@ -87,12 +89,15 @@ impl<'a, K: FromField<'a>, V: FromField<'a>> MapView<'a, K, V> {
         found.map(|index| self.values.get(index)).transpose()
     }
 
-    /// Checks the keys and the values once, in linear time, and then yields the entries.
+    /// Checks the keys and the values once, in linear time, and returns an iterator over the
+    /// entries. What is nested in a key or a value is checked when its entry is read.
     ///
-    /// As with [`View::get`](crate::View::get), scalars come plain and nested ones as a `Result`.
+    /// As with [`View::get`](crate::View::get), the iterator yields scalars as plain values, and
+    /// nested keys and values in a `Result`.
     ///
     /// # Errors
-    /// The first fault of this level.
+    /// Fails if a key or a value is not valid, or is NULL where its Rust type cannot hold a NULL.
+    /// The error describes the first fault.
     #[inline(always)]
     pub fn iter(&self) -> Result<MapIter<'a, K, V>> {
         Ok(MapIter { keys: self.keys.iter()?, values: self.values.iter()? })
@@ -136,7 +141,7 @@ impl<K, V> fmt::Debug for MapView<'_, K, V> {
     }
 }
 
-/// The entries of a checked map, from [`MapView::iter`].
+/// An iterator over the entries of a checked map. [`MapView::iter`] returns it.
 #[derive(Clone, Debug)]
 pub struct MapIter<'a, K, V> {
     keys: ListIter<'a, K>,
@@ -151,7 +156,7 @@ impl<'a, K: FromField<'a>, V: FromField<'a>> Iterator for MapIter<'a, K, V> {
         Some((self.keys.next()?, self.values.next()?))
     }
 
-    /// `sum` and `for_each` run on it. Inlined, it keeps the iterator in registers.
+    /// `sum` and `for_each` are built on this method. Inlining it keeps the iterator in registers.
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut step: F) -> B {
         for entry in self {

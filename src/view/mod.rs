@@ -1,7 +1,7 @@
 //! Reading: views of records, lists and maps, the handles into them, and the values they give.
 //!
-//! A view checks one level when it is made. After that no scalar, text or binary getter on it can
-//! fail, and stepping into a list, map or struct gives a `Result`.
+//! A view checks one level of nesting when it is made. After that, reading a scalar, text or binary
+//! from it cannot fail, and stepping into a list, map or struct returns a `Result`.
 
 mod column;
 mod columns;

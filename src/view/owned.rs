@@ -9,10 +9,11 @@ use crate::error::Result;
 use crate::format::Format;
 use crate::layout::Desc;
 
-/// Validated bytes with their descriptor, free of lifetimes. Cloning is O(1).
+/// A validated row that owns its bytes and its descriptor, and so has no lifetime. Cloning it takes
+/// O(1).
 ///
-/// Use it as [`OwnedTuple`](crate::OwnedTuple) or [`OwnedRow`](crate::OwnedRow), for a record that
-/// is cut from a network frame or a log entry and sent to another task.
+/// Use it as [`OwnedTuple`](crate::OwnedTuple) or [`OwnedRow`](crate::OwnedRow), for example to cut
+/// a row out of a network frame or a log entry and send it to another task.
 ///
 /// ```
 /// use tupleview::{OwnedTuple, TupleDesc};
@@ -28,7 +29,7 @@ use crate::layout::Desc;
 #[derive(Clone)]
 pub struct Owned<F> {
     desc: Desc<F>,
-    // `Bytes` and no generic owner, whose `AsRef` could give other bytes the second time.
+    // This is not a generic owner, because its `AsRef` could return other bytes after validation.
     bytes: Bytes,
 }
 
@@ -36,20 +37,22 @@ impl<F: Format> Owned<F> {
     /// Validates `bytes` as [`View::new`] does, and keeps them without a copy.
     ///
     /// # Errors
-    /// Those of [`View::new`].
+    /// Fails if `bytes` are not a valid row of `desc`. The error describes the first fault, with
+    /// its field and byte offset.
     pub fn new(desc: &Desc<F>, bytes: impl Into<Bytes>) -> Result<Self> {
         let bytes = bytes.into();
         View::new(desc, &bytes)?;
         Ok(Self { desc: desc.clone(), bytes })
     }
 
-    /// For a view that was made under `desc` itself.
+    /// Copies the bytes of `view`. Panics unless the view was made with `desc` itself.
     pub(crate) fn copy_of(desc: &Desc<F>, view: View<'_, F>) -> Self {
         assert!(core::ptr::eq(view.layout(), &**desc));
         Self { desc: desc.clone(), bytes: Bytes::copy_from_slice(view.as_bytes()) }
     }
 
-    /// The view to read fields from, in O(1).
+    /// Returns a view to read the fields from. This takes O(1), as the bytes are not validated
+    /// again.
     #[allow(unsafe_code)]
     #[inline]
     pub fn view(&self) -> View<'_, F> {
@@ -58,17 +61,17 @@ impl<F: Format> Owned<F> {
         unsafe { View::new_unchecked(&self.desc, &self.bytes) }
     }
 
-    /// The descriptor that the bytes were validated under.
+    /// Returns the descriptor that the bytes were validated with.
     pub fn desc(&self) -> &Desc<F> {
         &self.desc
     }
 
-    /// All of the record's bytes.
+    /// Returns all of the row's bytes.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Gives up the validation and returns the bytes.
+    /// Consumes the row and returns its bytes, which must be validated again to be read.
     pub fn into_bytes(self) -> Bytes {
         self.bytes
     }

@@ -9,10 +9,11 @@ use crate::layout::Desc;
 impl<F: Format> Desc<F> {
     /// Reads one field of unvalidated bytes, in time that depends on that field alone.
     ///
-    /// It checks that the bytes hold the fixed area, and the field's own null bit, slot and value,
-    /// by the rules of [`View::new`](crate::View::new). So it gives what a view would, but it can
-    /// succeed where a view would not: it cannot see a fault in another field, nor that two fields
-    /// share bytes. To read more than a field or two, a view is faster.
+    /// This checks that the bytes hold the fixed area, and it checks the field's own null bit, slot
+    /// and value by the rules of [`View::new`](crate::View::new). So it returns the value that a
+    /// view would, but it can succeed where making a view would fail: it cannot detect a fault in
+    /// another field, nor that two fields share bytes. To read more than one or two fields, a view
+    /// is faster.
     ///
     /// ```
     /// use tupleview::{TupleBuilder, TupleDesc};
@@ -28,8 +29,8 @@ impl<F: Format> Desc<F> {
     /// ```
     ///
     /// # Errors
-    /// The bytes are too short or the field is not valid, with its name and byte offset; or `column`
-    /// is of another schema.
+    /// Fails if the bytes are too short or the field is not valid, in which case the error gives
+    /// the field's name and the byte offset. Also fails if `column` was made for another schema.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn peek<'a, T: FromField<'a>>(&'a self, bytes: &'a [u8], column: Column<T>) -> Result<T> {
         column.handle.peek::<F, _>(self, bytes, T::EXPECTED, T::read)

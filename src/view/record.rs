@@ -9,32 +9,37 @@ use crate::layout::{Desc, Layout, Node, Shape};
 
 /// Validated bytes whose fields can be read in place.
 ///
-/// Use it as [`TupleView`](crate::TupleView), [`RowView`](crate::RowView) or [`StructView`]. It is
-/// `Copy`, `Send` and `Sync`, and what it hands out lives as long as the bytes and the descriptor.
+/// Use it as [`TupleView`](crate::TupleView), [`RowView`](crate::RowView) or [`StructView`]. A view
+/// is `Copy`, `Send` and `Sync`. The values that it returns borrow from the bytes and the
+/// descriptor, so they can outlive the view.
 #[derive(Clone, Copy)]
 pub struct View<'a, F>(pub(crate) Checked<'a, Borrowed<'a, F>>);
 
-/// A nested struct, or a tuple or row whose format is known only at run time.
+/// A view of a nested struct, or of a tuple or row whose format is known only at run time.
 pub type StructView<'a> = View<'a, AnyFormat>;
 
 const _: () = assert!(size_of::<StructView<'_>>() == 4 * size_of::<usize>());
 
 impl<'a, F: Format> View<'a, F> {
-    /// Validates `bytes`, in time linear in their length. It allocates nothing and needs no alignment.
+    /// Validates `bytes` and returns a view of them, in time linear in their length. It allocates
+    /// nothing, and the bytes need no alignment.
     ///
-    /// It checks the length and the null bitmap, that every value lies in the variable area and
-    /// that together they fit there, and that every shown text and scalar is one its type can hold.
-    /// The slot and bytes of a NULL field play no part. A list, map or struct is checked when it
-    /// is read, or by [`verify`](Self::verify).
+    /// Validation checks the length and the null bitmap. It checks that every value behind a slot
+    /// lies in the variable area, and that together these values fit there. It also checks that
+    /// every text and scalar that `desc` shows is a value of its type. The slot and the bytes of a
+    /// NULL field are ignored. A list, map or struct is checked when it is read, or by
+    /// [`verify`](Self::verify).
     ///
     /// # Errors
-    /// The first fault, with its field and byte offset.
+    /// Fails if any of these checks fails. The error describes the first fault, with its field and
+    /// byte offset.
     #[inline(always)]
     pub fn new(desc: &'a Desc<F>, bytes: &'a [u8]) -> Result<Self> {
         Checked::new(Borrowed::new(desc, 0), bytes).map(Self)
     }
 
-    /// A view of bytes that are known to be valid, in O(1). A debug build still checks them.
+    /// Returns a view of bytes that are known to be valid, in O(1). A debug build still validates
+    /// them.
     ///
     /// Nested values are checked as usual, when they are read.
     ///
@@ -51,13 +56,16 @@ impl<'a, F: Format> View<'a, F> {
     /// ```
     ///
     /// # Safety
-    /// [`new`](Self::new) would accept `bytes` under `desc`. That holds for bytes that it has
-    /// accepted before under this descriptor, which a projection of it is not.
+    /// The bytes must be such that [`new`](Self::new) would accept them with `desc`. That is true
+    /// of bytes that `new` has accepted before with this descriptor. It is not enough that `new`
+    /// accepted them with a projection of this descriptor.
     ///
-    /// It also holds for what a [`Builder`](crate::Builder) of `desc` gave, if its values were all of
-    /// types that this crate makes [writable](crate::ToField), no nested builder was leaked, and no
-    /// view of a projection was [copied](crate::Builder::copy_from) into it.
-    /// [`finish_view`](crate::Scoped::finish_view) is the safe way to such a view.
+    /// It is also true of the bytes that a [`Builder`](crate::Builder) for `desc` returned,
+    /// provided that all the values had types that this crate makes [writable](crate::ToField), no
+    /// nested builder was leaked, and no view of a projection was
+    /// [copied](crate::Builder::copy_from) into the row.
+    /// [`finish_view`](crate::Scoped::finish_view) is the safe way to get a view of a row that you
+    /// build.
     #[allow(unsafe_code)]
     #[inline(always)]
     pub unsafe fn new_unchecked(desc: &'a Desc<F>, bytes: &'a [u8]) -> Self {
@@ -74,8 +82,8 @@ impl<'a, F: Format> View<'a, F> {
     /// Reads a field by name or index, checking its type on each call.
     ///
     /// # Errors
-    /// There is no such field, its type is not `T`, it is NULL and `T` is no `Option`, or it is
-    /// nested and its own level is not valid.
+    /// Fails if there is no such field, if the field cannot be read as a `T`, if it is NULL and `T`
+    /// cannot hold a NULL, or if it is a list, map or struct whose outermost level is not valid.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn try_get<T: FromField<'a>>(&self, key: impl FieldKey) -> Result<T> {
         let layout = self.layout();
@@ -98,53 +106,58 @@ impl<'a, F: Format> View<'a, F> {
         )
     }
 
-    /// Whether a field is NULL.
+    /// Returns whether a field is NULL.
     ///
     /// # Errors
-    /// There is no such field.
+    /// Fails if there is no such field.
     #[inline]
     pub fn is_null(&self, key: impl FieldKey) -> Result<bool> {
         Ok(self.0.read_at(key.shown_index(self.layout())?, |cell| cell.is_null()))
     }
 
-    /// A field's bytes as stored, with MuduDB's length prefix if it has one. `None` is NULL.
+    /// Returns a field's bytes as they are stored, or `None` if the field is NULL. The bytes
+    /// include MuduDB's length prefix if the value has one.
     ///
     /// # Errors
-    /// There is no such field.
+    /// Fails if there is no such field.
     #[inline]
     pub fn raw(&self, key: impl FieldKey) -> Result<Option<&'a [u8]>> {
         let raw = |cell: CheckedCell<'a>| (!cell.is_null()).then(|| &cell.container[cell.range()]);
         Ok(self.0.read_at(key.shown_index(self.layout())?, raw))
     }
 
-    /// Checks all nested levels of the shown fields, in linear time. After it, no read finds a
-    /// fault in the bytes.
+    /// Checks every nested level of the fields that the view shows, in linear time. Once this has
+    /// succeeded, no read finds a fault in the bytes.
     ///
     /// # Errors
-    /// The first fault, with its field path and byte offset.
+    /// Fails if a list, map or struct is not valid at any level. The error describes the first
+    /// fault, with its field path and byte offset.
     pub fn verify(&self) -> Result<()> {
         self.0.verify()
     }
 
-    /// All of the record's bytes. From a [`SchemaReader`](crate::SchemaReader) they are in the
-    /// writer's layout, whatever the view shows.
+    /// Returns all of the row's bytes. If the view came from a
+    /// [`SchemaReader`](crate::SchemaReader), the bytes are in the writer's layout, whichever
+    /// fields the view shows.
     #[inline]
     pub fn as_bytes(&self) -> &'a [u8] {
         self.0.bytes()
     }
 
-    /// The fields that the view shows.
+    /// Returns the schema of the fields that the view shows.
     pub fn schema(&self) -> &'a crate::Schema {
         self.layout().schema()
     }
 
-    /// The layout that the bytes were validated under, which has the schema and makes handles.
+    /// Returns the layout that the bytes were validated with, which holds the schema and makes
+    /// handles.
     #[inline]
     pub fn layout(&self) -> &'a Layout {
         self.0.layout()
     }
 
-    /// The same view without its format in the type, so that one function can serve all formats.
+    /// Returns the same view without the format in its type, so that one function can accept views
+    /// of all formats.
     #[inline]
     pub fn as_struct(&self) -> StructView<'a> {
         View(self.0.with_source(|layout| Borrowed::new(layout, self.0.base())))

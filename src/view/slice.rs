@@ -1,4 +1,4 @@
-//! A list of numbers as a slice.
+//! Borrows a list of numbers as a slice.
 
 use zerocopy::little_endian::{F32, F64, I16, I32, I64, U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
@@ -12,11 +12,12 @@ use crate::scalar::{
 };
 
 impl<'a, T: FromField<'a>> ListView<'a, T> {
-    /// The items as a borrowed slice of unaligned little-endian numbers.
+    /// Borrows the items as a slice of unaligned little-endian numbers.
     ///
     /// # Errors
-    /// An item is NULL or not valid, or the list is big-endian, as MuduDB's, or of Spark's times, or
-    /// an [`Evolution`](crate::Evolution) widens its items.
+    /// Fails if an item is NULL or not valid. Also fails if the items are not stored in the form of
+    /// the slice: if the list is big-endian, as in MuduDB's dialect, if it holds Spark's times of
+    /// day, or if an [`Evolution`](crate::Evolution) widens its items.
     #[inline(always)]
     pub fn as_slice(&self) -> Result<&'a [T::Unaligned]>
     where
@@ -38,10 +39,12 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
             .unwrap_or_else(|_| unreachable!("the items are whole and unaligned")))
     }
 
-    /// The items as a plain slice, such as `&[f32]`, for code that needs one.
+    /// Borrows the items as a slice of native numbers, such as `&[f32]`. The items must be aligned
+    /// in memory.
     ///
-    /// In a Fory row that starts at a multiple of 8, every list is aligned. In a tuple that also
-    /// takes [padding](crate::TupleOptions::padded), and no text or binary before the list.
+    /// In a Fory row that starts at an address that is a multiple of 8, every list is aligned. A
+    /// tuple must also be [padded](crate::TupleOptions::padded), and have no text or binary before
+    /// the list.
     ///
     /// ```
     /// use tupleview::zerocopy::IntoBytes;
@@ -58,8 +61,10 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
     /// ```
     ///
     /// # Errors
-    /// Those of [`as_slice`](Self::as_slice); [`Misaligned`](ErrorKind::Misaligned) for the address;
-    /// or [`Unsupported`](ErrorKind::Unsupported) on a big-endian machine.
+    /// Fails with [`Misaligned`](ErrorKind::Misaligned) if the items are not aligned, and with
+    /// [`Unsupported`](ErrorKind::Unsupported) on a big-endian machine if they are wider than a
+    /// byte. Like [`as_slice`](Self::as_slice), it also fails if an item is NULL, if the list is
+    /// big-endian, or if an `Evolution` widens its items.
     #[inline]
     pub fn as_native_slice(&self) -> Result<&'a [T::Native]>
     where
@@ -79,10 +84,10 @@ impl<'a, T: FromField<'a>> ListView<'a, T> {
 }
 
 impl<'a> ListView<'a, i8> {
-    /// The items as bytes. Fory's Java and Go store a byte array as a `list<i8>`.
+    /// Borrows the items as bytes. Fory's Java and Go libraries store a byte array as a `list<i8>`.
     ///
     /// # Errors
-    /// An item is NULL.
+    /// Fails if an item is NULL, or if the list is in MuduDB's dialect.
     #[inline]
     pub fn as_bytes(&self) -> Result<&'a [u8]> {
         self.as_slice().map(IntoBytes::as_bytes)
@@ -91,10 +96,10 @@ impl<'a> ListView<'a, i8> {
 
 /// An item type whose lists can be [borrowed as a slice](ListView::as_slice).
 ///
-/// Dates give their days, the time types their micro- or nanoseconds, and `bool` a byte that is 0 or 1.
-/// It is sealed.
+/// In the slice, a date is its number of days, a time type is its number of microseconds or
+/// nanoseconds, and a `bool` is a byte that is 0 or 1. This trait is sealed.
 pub trait SliceItem: ColumnType + Sliceable {
-    /// The item as it lies in the bytes.
+    /// The type of the slice's elements, which is the item as it is stored.
     type Unaligned: FromBytes + IntoBytes + Immutable + KnownLayout + Unaligned + 'static;
 }
 
@@ -122,9 +127,10 @@ impl<T: SliceItem> SliceItem for Option<T> {
     type Unaligned = T::Unaligned;
 }
 
-/// A number whose lists can be [borrowed as a plain slice](ListView::as_native_slice). It is sealed.
+/// A number type whose lists can be [borrowed as a native slice](ListView::as_native_slice). This
+/// trait is sealed.
 pub trait NativeItem: SliceItem {
-    /// The number, without any `Option`.
+    /// The type of the slice's elements, which is the number type without any `Option`.
     type Native: FromBytes + Immutable + KnownLayout;
 }
 

@@ -1,4 +1,5 @@
-//! A borrowed or an owned value, one level at a time, so that one routine serves both.
+//! Walks a borrowed or an owned value one level at a time, so that the same code can compare, hash
+//! and display both.
 
 use core::iter;
 
@@ -15,7 +16,7 @@ pub(super) type RawBytes<'a> = [&'a [u8]; 2];
 
 /// The outermost level of a value.
 pub(super) enum Level<'a, Items, Entries, Names, Fields> {
-    /// It is no list, map or struct.
+    /// A value that is not a list, map or struct.
     Flat(Value<'a>),
     List(Items),
     Map(Entries),
@@ -24,7 +25,8 @@ pub(super) enum Level<'a, Items, Entries, Names, Fields> {
 }
 
 pub(super) trait Tree<'a>: Copy {
-    /// Checks one level. Its children claim no more bytes than it has, so a whole walk is linear.
+    /// Checks and returns the outermost level. Together its children claim no more bytes than it
+    /// has, so walking a whole value takes linear time.
     #[allow(clippy::type_complexity, reason = "an alias cannot hold `impl Trait`")]
     fn level(
         self,

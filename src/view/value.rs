@@ -1,4 +1,4 @@
-//! The values that can hold one another: one of any type, its owned form, a list and a map.
+//! The types that can contain one another: `Value`, `OwnedValue`, `ListView` and `MapView`.
 
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -20,13 +20,14 @@ use crate::schema::DataType;
 
 /// A value of any type. It borrows its text, bytes and nested values.
 ///
-/// Builders accept it, so it also copies a field from one schema or format to another. To keep a
-/// value longer than its bytes, call [`into_owned`](Self::into_owned).
+/// Builders accept a `Value`, so you can use it to copy a field from one schema or format to
+/// another. To keep a value for longer than its bytes live, call [`into_owned`](Self::into_owned).
 ///
 /// # Order
 ///
-/// Any two values can be compared, and values that are equal have the same hash. The families come
-/// in this order, and values of two families are never equal:
+/// Any two values can be compared, and values that are equal have the same hash. Types are grouped
+/// into families, which sort in the order of this table. Values of different families are never
+/// equal.
 ///
 /// | Family | Order within it |
 /// |---|---|
@@ -36,14 +37,14 @@ use crate::schema::DataType;
 /// | dates | The earlier comes first. |
 /// | times of day | The earlier comes first. |
 /// | timestamps without a zone | The earlier comes first, whether it counts microseconds or nanoseconds. |
-/// | timestamps with a zone | The same holds. |
+/// | timestamps with a zone | The earlier comes first, whether it counts microseconds or nanoseconds. |
 /// | durations | They compare by their signed lengths, whatever their units. |
 /// | texts | They compare byte by byte. |
 /// | binaries and UUIDs | They compare byte by byte. |
 /// | lists | They compare item by item. |
 /// | maps | They compare entry by entry in stored order, the key before the value. |
 /// | structs | They compare by all their field names, and then by their values. |
-/// | lists, maps and structs whose own level is not valid | They compare by their stored bytes. |
+/// | lists, maps and structs whose outermost level is not valid | They compare by their stored bytes. |
 ///
 /// Nothing is rounded, so the float `0.1` is a little more than the decimal `0.1`. To tell types or
 /// the two zeros apart, match on the variants. Comparing and hashing take time linear in the bytes.
@@ -97,14 +98,15 @@ pub enum Value<'a> {
     TimestampNs(TimestampNs),
     TimestampTzNs(TimestampTzNs),
     DurationNs(DurationNs),
-    /// It equals the `Binary` of the same bytes.
+    /// A UUID. It equals a `Binary` that has the same bytes.
     Uuid(&'a [u8; 16]),
 }
 
-/// A [`Value`] that owns all that it holds, from [`Value::into_owned`].
+/// A [`Value`] that owns all of its data. [`Value::into_owned`] returns it.
 ///
-/// It is [compared, hashed](Value#order) and [displayed](Value#text) as that value is, so it can be
-/// the key of a map. It also compares with a `Value` on its right, and builders accept it.
+/// It is [compared, hashed](Value#order) and [displayed](Value#text) in the same way as a `Value`,
+/// so it can be the key of a map. It can also be compared with a `Value`, if the `Value` is the
+/// right-hand operand. Builders accept it.
 ///
 /// ```
 /// use std::collections::BTreeMap;
@@ -161,9 +163,10 @@ pub enum OwnedValue {
 
 /// A list whose items are read in place as `T`.
 ///
-/// Opening it holds its count to its bytes, in O(1). Items are checked as they are asked for: one
-/// by [`get`](Self::get), all by [`iter`](Self::iter). `T` need not be an `Option` where the schema
-/// allows NULL, as Python's schemas always do; a NULL is then an error.
+/// Opening a list only checks that its bytes have room for the number of items it claims, in O(1).
+/// The items are checked on demand: [`get`](Self::get) checks one, and [`iter`](Self::iter) checks
+/// all. `T` need not be an `Option` even if the schema allows NULL items, as schemas from Python
+/// always do. Reading a NULL item is then an error.
 ///
 /// ```
 /// use tupleview::{ListView, TupleBuilder, TupleDesc, TupleView};
@@ -186,10 +189,10 @@ pub struct ListView<'a, T = Value<'a>> {
     pub(super) item: PhantomData<fn() -> T>,
 }
 
-/// A map whose keys are read in place as `K` and whose values as `V`.
+/// A map whose keys are read in place as `K`, and whose values are read in place as `V`.
 ///
-/// Opening it checks both counts, in O(1). Entries keep their stored order; the format neither
-/// sorts keys nor forbids repeats.
+/// Opening a map only checks the number of keys and the number of values, in O(1). Entries keep
+/// their stored order. The format neither sorts the keys nor forbids repeated keys.
 ///
 /// ```
 /// use std::collections::BTreeMap;
@@ -247,7 +250,7 @@ macro_rules! variants {
             }
         }
 
-        /// Shows the value bare, so that a whole row stays readable.
+        /// Shows the value without the name of its variant, so that a whole row stays readable.
         impl fmt::Debug for Value<'_> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match self {
@@ -262,7 +265,7 @@ macro_rules! variants {
         }
 
         impl Value<'_> {
-            /// The name of the variant, for messages.
+            /// Returns the name of the variant, for error messages.
             pub(crate) fn kind_name(&self) -> &'static str {
                 match self {
                     Self::Null => "NULL",
@@ -287,7 +290,7 @@ macro_rules! variants {
 for_scalar_types!(variants);
 
 impl Value<'_> {
-    /// The number, if this is an integer, a float or a decimal.
+    /// Returns the number, if this is an integer, a float or a decimal.
     #[inline]
     pub(crate) fn number(self) -> Option<Number> {
         Some(match self {
