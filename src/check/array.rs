@@ -16,10 +16,10 @@ use crate::format::{
 use crate::kernel::rarely;
 use crate::layout::{Cell, Node};
 
-/// Loops over items are compiled on their own for these.
+/// The most common rules. Loops over items are compiled separately for them.
 const COMMON_RULES: &Rules = AnyFormat::DIALECTS[0];
 
-/// An array whose count has been held to its bytes. Its items are not checked yet.
+/// An array whose bytes are known to have room for its count. Its items are not checked yet.
 #[derive(Clone, Copy)]
 pub(crate) struct Array<'a> {
     pub item: &'a Node,
@@ -27,7 +27,7 @@ pub(crate) struct Array<'a> {
     pub rules: &'static Rules,
     pub len: usize,
     pub items_at: usize,
-    /// Where it starts in the outermost tuple or row.
+    /// Where the array starts in the outermost tuple or row.
     pub base: usize,
     kind: Kind,
     width: u32,
@@ -52,7 +52,8 @@ impl<'a> Array<'a> {
         let too_large = || {
             Error::from(ErrorKind::CountTooLarge { count, bytes: bytes.len() as u64 }).at(count_at)
         };
-        // Every item takes a byte or more, and the size fits 32 bits, so what follows cannot overflow.
+        // Every item takes at least a byte, and the size fits 32 bits. So after this test, the
+        // arithmetic below cannot overflow.
         if count > bytes.len() as u64 {
             return Err(too_large());
         }
@@ -68,7 +69,7 @@ impl<'a> Array<'a> {
         Ok(Self { item, bytes, rules, len, items_at, base, kind, width })
     }
 
-    /// Holds the array to the length that the type of `list`, its owner, may fix.
+    /// Fails if `list`, the node that owns the array, has a fixed length that the array lacks.
     #[inline(always)]
     pub fn as_long_as(self, list: &Node) -> Result<Self> {
         match list.length as usize {
@@ -77,8 +78,8 @@ impl<'a> Array<'a> {
         }
     }
 
-    /// The same array, in which the compiler knows what `expected` and `rules` tell.
-    /// Its items are not widened.
+    /// Returns the same array with `rules`, and with the kind and width that `expected` implies, so
+    /// that the compiler sees them as constants. The items must not be widened.
     #[inline(always)]
     fn refined(self, expected: Expected, rules: &'static Rules) -> Self {
         debug_assert!(expected.admits(self.kind) && rules.is(self.rules));
@@ -87,7 +88,7 @@ impl<'a> Array<'a> {
         Self { rules, width, kind: expected.kind().unwrap_or(self.kind), ..self }
     }
 
-    /// Whether items can be found only by walking over those before them.
+    /// Returns whether an item can be found only by walking over the items before it.
     #[inline(always)]
     fn is_packed(&self) -> bool {
         self.rules.packs_lists() && self.width == 0
@@ -103,7 +104,8 @@ impl<'a> Array<'a> {
         self.items_at + if self.is_packed() { 0 } else { self.len * self.stride() }
     }
 
-    /// Item `index`. In a packed list it starts at `packed_at`.
+    /// Returns the cell of item `index`. In a packed list, `packed_at` must be where that item
+    /// starts.
     #[inline(always)]
     pub fn cell(&self, index: usize, packed_at: usize) -> Cell<'a> {
         Cell {
@@ -123,13 +125,14 @@ impl<'a> Array<'a> {
         }
     }
 
-    /// Where the item after `cell`, a checked one, starts in a packed list.
+    /// Returns where the item after `cell` starts in a packed list. `cell` must have been checked.
     #[inline(always)]
     pub fn after(&self, cell: Cell<'_>) -> usize {
         if self.is_packed() { cell.range().end } else { 0 }
     }
 
-    /// Checks item `index < len` alone: in O(1), or O(index) in a packed list.
+    /// Checks only the item at `index`, which must be less than `len`. This takes O(1), or O(index)
+    /// in a packed list.
     pub fn check_item(&self, index: usize, required: bool) -> Result<CheckedCell<'a>> {
         let mut area = Area::new(self.bytes, self.data_at());
         let mut admit = |index| {
@@ -187,8 +190,8 @@ impl<'a> Array<'a> {
         }
     }
 
-    /// The bytes of the items, if they are scalars that lie in line as little-endian numbers, and
-    /// none is NULL.
+    /// Returns the bytes of the items, if they are stored inline as little-endian numbers and none
+    /// is NULL.
     #[inline]
     pub fn plain_numbers(&self) -> Option<&'a [u8]> {
         let coding = self.rules.coding;
@@ -239,32 +242,34 @@ fn has_bits(bitmap: &[[u8; WORD]]) -> bool {
     bitmap.iter().fold(0, |bits, word| bits | u64::from_ne_bytes(*word)) != 0
 }
 
-/// The items of an array that has passed [`Array::check`], from some item on.
+/// A cursor over the items of an array that has passed [`Array::check`].
 #[derive(Clone, Copy)]
 pub(crate) struct CheckedItems<'a> {
     array: Array<'a>,
     index: usize,
     packed_at: usize,
-    /// What is known of every item, unless a NULL reads as empty.
+    /// The expectation that was proven for every item. It is `None` if none was, for example
+    /// because a NULL reads as empty.
     proven: Option<Expected>,
     /// Whether the rules are the common ones, and the items are not widened.
     is_common: bool,
 }
 
 impl<'a> CheckedItems<'a> {
-    /// How many are left.
+    /// Returns how many items are left.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.array.len - self.index
     }
 
-    /// That of the next item.
+    /// Returns the index of the next item.
     #[inline(always)]
     pub fn index(&self) -> usize {
         self.index
     }
 
-    /// Gives the next item to `read`, [empty](CheckedCell::or_empty) in place of NULL on request.
+    /// Passes the next item to `read`. A NULL is replaced by an [empty
+    /// value](CheckedCell::or_empty) if the item's node asks for that.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_next<R>(
         &mut self,
@@ -278,8 +283,9 @@ impl<'a> CheckedItems<'a> {
         self.index += 1;
         if expected.small_size().is_some() {
             assert!(self.proven == Some(expected), "the items were checked as another type");
-            // SAFETY: the index is below the length, that is proven, and these are the array's rules.
-            // What widens to a small scalar is a smaller one, which lies in line too.
+            // SAFETY: the index is below the length, `expected` is proven, and these are the
+            // array's rules. An item that widens to a small scalar is a smaller scalar, so it is
+            // inline too.
             return Some(unsafe {
                 match self.is_common {
                     true => read(
@@ -307,10 +313,11 @@ impl<'a> CheckedItems<'a> {
         Some(read(unsafe { CheckedCell::new(cell) }.or_empty()))
     }
 
-    /// The rest of a list of small scalars, in a loop that is as plain as one over a slice. Other
-    /// lists have none.
+    /// Returns an iterator over the remaining items that compiles to a loop as simple as one over a
+    /// slice. Returns `None` unless the items are small scalars under the common rules.
     ///
-    /// The expectation is a type, so that it is a constant in a loop that is not inlined.
+    /// The expectation is passed as a type, so that it stays a constant even if the loop is not
+    /// inlined.
     #[inline(always)]
     pub fn as_small_items<E: Expects, R>(
         self,
@@ -320,11 +327,12 @@ impl<'a> CheckedItems<'a> {
             && self.is_common
             && self.proven == Some(E::EXPECTED);
         let Array { item, bytes, len, items_at, base, .. } = self.array;
-        // It holds no more than a loop needs, as all of it may be passed to a call.
+        // The closure captures only what the loop needs, because all of it may be passed to a call.
         let item = move |index| {
             let (rules, kind, width) = (COMMON_RULES, Kind::Nested, 0);
             let array = Array { item, bytes, rules, len: 0, items_at, base, kind, width };
-            // SAFETY: the index is below the length, that is proven, and these are the array's rules.
+            // SAFETY: the index is below the length, `E::EXPECTED` is proven, and these are the
+            // array's rules.
             read(index, unsafe { array.small_item(E::EXPECTED, index) })
         };
         is_plain.then(|| (self.index..len).map(item))
@@ -333,8 +341,8 @@ impl<'a> CheckedItems<'a> {
 
 impl<'a> Array<'a> {
     /// # Safety
-    /// The array has passed [`Self::check`] for `expected`, whose small size is the items' width.
-    /// They are not widened, and it has an item at `index`.
+    /// The array must have passed [`Self::check`] for `expected`, and the small size of `expected`
+    /// must be the items' width. The items must not be widened, and there must be one at `index`.
     #[inline(always)]
     unsafe fn small_item(self, expected: Expected, index: usize) -> CheckedCell<'a> {
         let (kind, width) = (expected.kind(), expected.small_size());
@@ -344,7 +352,8 @@ impl<'a> Array<'a> {
             true => (cell.null_byte, cell.null_mask),
             false => (0, 0),
         };
-        // SAFETY: `open` has held the bitmap and the items to the bytes, and `check` has passed each item.
+        // SAFETY: `open` has checked that the bitmap and the items lie in the bytes, and `check`
+        // has passed each item.
         unsafe {
             assert_unchecked(cell.at <= cell.at.wrapping_add(width as usize));
             assert_unchecked(cell.at.wrapping_add(width as usize) <= cell.container.len());
@@ -354,7 +363,7 @@ impl<'a> Array<'a> {
     }
 }
 
-/// Checks the headers of a map, in O(1), and gives its keys and its values.
+/// Checks the headers of a map, in O(1), and returns the arrays of its keys and its values.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn open_map<'a>(
     [key, value]: &'a [Node; 2],

@@ -1,4 +1,5 @@
-//! A value that has passed its checks. It is the one place where bytes become a `&str` unchecked.
+//! A value that has passed its checks. This is the only place where bytes become a `&str` without a
+//! test for UTF-8.
 
 #![allow(unsafe_code)]
 
@@ -17,7 +18,7 @@ pub struct CheckedCell<'a>(Cell<'a>);
 
 impl<'a> CheckedCell<'a> {
     /// # Safety
-    /// `cell` is NULL, or `exact::content` would accept it.
+    /// `cell` must be NULL, or `exact::content` must accept it.
     #[inline(always)]
     pub(super) unsafe fn new(cell: Cell<'a>) -> Self {
         Self(cell)
@@ -30,7 +31,8 @@ impl<'a> CheckedCell<'a> {
         Ok(Self(cell))
     }
 
-    /// Panics unless this is a text, and not NULL. Where the types tell, that costs nothing.
+    /// Returns the text. Panics if the value is NULL or not a text. The compiler removes that test
+    /// where the getter's type already rules both out.
     #[inline(always)]
     pub(crate) fn text(self) -> &'a str {
         assert!(self.kind.is_text() && !self.is_null(), "the value is not a text");
@@ -41,14 +43,14 @@ impl<'a> CheckedCell<'a> {
         unsafe { core::str::from_utf8_unchecked(bytes) }
     }
 
-    /// Says in an error where the value lies.
+    /// Adds the value's path and offset to an error.
     #[cold]
     pub(crate) fn blame(self, error: Error) -> Error {
         error.in_field(&self.node().path).at(self.base + self.range().start)
     }
 
-    /// A decimal that lies behind a slot as a cell of its own, which is zero for a NULL. It takes no
-    /// branch on which it is.
+    /// Returns a cell that holds just the decimal's bytes, or zero if the decimal is NULL, without
+    /// branching on which. Returns `None` unless the value is a plain decimal behind a slot.
     #[inline(always)]
     pub(crate) fn decimal_or_zero(self) -> Option<Self> {
         const SIZE: usize = size_of::<i128>();
@@ -65,7 +67,7 @@ impl<'a> CheckedCell<'a> {
         Some(Self(Cell { container, at, width, null_byte: 0, null_mask: 0, ..self.0 }))
     }
 
-    /// An empty value in place of a NULL, if the node asks for that.
+    /// Replaces a NULL with an empty value, if the node has `null_is_empty` set.
     #[inline(always)]
     pub(crate) fn or_empty(self) -> Self {
         if self.width != 0 || !self.node().null_is_empty || !self.is_null() {
@@ -76,7 +78,8 @@ impl<'a> CheckedCell<'a> {
             Shape::List(_) => fory::EMPTY_LIST,
             _ => fory::EMPTY_BYTES,
         };
-        // It is no text to `text` unless the node says so too, and then it has no bytes.
+        // The kind comes from the same node as the container. So the method `text` accepts this
+        // cell only if the node is a text, in which case the value has no bytes to be invalid.
         let (container, kind) = (container.as_flattened(), self.node().kind());
         let (rules, lacks_slot) = (fory::RULES, false);
         Self(Cell {
@@ -101,10 +104,11 @@ impl<'a> Deref for CheckedCell<'a> {
     }
 }
 
-/// A cell in which the compiler needs no bounds checks for the fixed area. A debug build keeps them.
+/// Returns the cell of a field, and tells the compiler that reads of the fixed area need no bounds
+/// checks. A debug build keeps the checks.
 ///
 /// # Safety
-/// `bytes` hold a fixed area that has `place`.
+/// `bytes` must hold the whole fixed area of a layout that has `place`.
 #[inline(always)]
 pub(super) unsafe fn fixed_cell<'a>(
     layout: &'a Layout,

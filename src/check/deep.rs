@@ -1,6 +1,7 @@
 //! Checks every level of a value.
 //!
-//! The children of each level claim no more bytes than it has, so the work is linear however they alias.
+//! Together, the children of each level may claim no more bytes than the level has. So the work is
+//! linear even if they overlap.
 
 use super::array::{Array, open_map};
 use super::handle::Expected;
@@ -11,14 +12,15 @@ use crate::format::{AnyFormat, Kind};
 use crate::layout::{Cell, Layout, Node, Shape};
 
 impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
-    /// Checks what lies below the shown fields. Errors count from the outermost tuple or row.
+    /// Checks everything nested in the shown fields. The paths and offsets in errors start from the
+    /// outermost tuple or row.
     pub fn verify(self) -> Result<()> {
         verify_fields(self.layout(), self.bytes())
             .map_err(|error| error.located(self.layout().path(), self.base()))
     }
 }
 
-/// For a record that has passed its own check.
+/// Checks what is nested in the fields of a record. The record itself must have been validated.
 fn verify_fields(layout: &Layout, bytes: &[u8]) -> Result<()> {
     layout.shown().iter().filter(|&&place| layout.stores(place)).try_for_each(|&place| {
         verify_cell(Cell::of_field(layout.nodes(), layout.rules(), bytes, place))

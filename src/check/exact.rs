@@ -1,4 +1,5 @@
-//! The exact pass: the rules themselves, one value at a time, each with its error.
+//! The exact pass, which defines what is valid. It checks one value at a time, and has a precise
+//! error for each rule.
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Header, Kind, PREFIX, Rules, Unscaled, WORD, load};
@@ -30,7 +31,7 @@ pub(super) fn record(layout: &Layout, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The rules that one field can be held to without a look at the others.
+/// Checks one field against the rules that do not involve any other field.
 #[inline(always)]
 pub(super) fn lone_field(cell: Cell<'_>, min_size: usize, required: bool) -> Result<()> {
     if cell.container.len() < min_size {
@@ -82,7 +83,7 @@ fn null(cell: Cell<'_>, required: bool) -> Result<()> {
     if required { Err(Error::from(ErrorKind::UnexpectedNull).at(cell.null_byte)) } else { Ok(()) }
 }
 
-/// The variable area of one container, and how much of it the values so far claim.
+/// The variable area of one container, and how many of its bytes the values so far have claimed.
 pub(super) struct Area {
     start: u64,
     end: u64,
@@ -95,7 +96,7 @@ impl Area {
         Self { start: start as u64, end: container.len() as u64, claimed: 0 }
     }
 
-    /// Where the next value starts if they lie back to back.
+    /// Returns where the next value starts if the values lie back to back.
     pub fn next(&self) -> usize {
         (self.start + self.claimed) as usize
     }
@@ -149,7 +150,7 @@ impl Area {
     }
 }
 
-/// Holds the length in a slot to the value's prefix.
+/// Checks that the length in a value's slot agrees with the value's prefix.
 #[inline(always)]
 fn value_size(cell: Cell<'_>) -> Result<()> {
     if !cell.rules.prefixed || cell.kind.size().is_some() {
@@ -165,7 +166,7 @@ fn value_size(cell: Cell<'_>) -> Result<()> {
     }
 }
 
-/// Checks what a value holds, once its area has admitted it.
+/// Checks what a value holds. `Area` must already have checked where the value lies.
 #[inline(always)]
 pub(super) fn content(cell: Cell<'_>) -> Result<()> {
     if cell.is_null() {

@@ -1,20 +1,21 @@
-//! Several fields that were looked up once, and are then reached by one test for all of them.
+//! Handles for several fields, which are looked up once and after that need one test for all of
+//! them.
 
 use super::handle::{Expected, Handle};
 use crate::format::{Format, Rules, in_dialect};
 use crate::layout::{Layout, Place};
 
-/// The most fields that are reached together.
+/// The largest number of fields that one `Handles` can hold.
 const CAPACITY: usize = 16;
 
-/// So many expectations fit a word of a signature.
+/// How many expectations fit in one word of a signature.
 const PER_WORD: usize = (u64::BITS / Expected::CODE_BITS) as usize;
 
-/// What the types of several getters say about their fields.
+/// What the Rust types of several getters imply about their fields.
 #[derive(Clone, Copy)]
 pub struct Expectations {
     each: &'static [Expected],
-    /// It differs for any other expectations.
+    /// The codes of `each`, packed together. No other list of expectations has the same signature.
     signature: [u64; 2],
 }
 
@@ -39,18 +40,19 @@ impl Expectations {
     }
 }
 
-/// Shown fields of one layout.
+/// The handles of several shown fields of one layout.
 #[derive(Clone, Copy)]
 pub(crate) struct Handles {
-    /// Proof of the layout and of its rules, and that `signature` holds for the fields.
+    /// Identifies the layout and its rules, and proves that the expectations in `signature` hold
+    /// for the fields. It is `u64::MAX` if they were not proven.
     key: u64,
     signature: [u64; 2],
-    /// Any that are spare repeat the last.
+    /// Unused entries repeat the last handle.
     each: [Handle; CAPACITY],
 }
 
 impl Handles {
-    /// There is a handle for each expectation.
+    /// Panics unless there is one handle for each expectation.
     pub fn new(layout: &Layout, handles: &[Handle], expectations: Expectations) -> Self {
         assert_eq!(handles.len(), expectations.each.len());
         let mut pairs = handles.iter().zip(expectations.each);
@@ -68,8 +70,8 @@ impl Handles {
         &self.each[index]
     }
 
-    /// Calls `then` if that layout shows and stores all the fields, and the expectations hold for them.
-    /// Without proof of that, it calls `otherwise`.
+    /// Calls `then` if the handles prove that the layout with `layout_id` shows and stores all the
+    /// fields, and that the expectations hold for them. If not, calls `otherwise`.
     #[inline(always)]
     pub fn unlock<F: Format, S, R>(
         &self,
@@ -98,7 +100,7 @@ fn key_of(layout_id: u64, rules: &Rules) -> u64 {
     layout_id + u64::from(rules.id)
 }
 
-/// The fields of [`Handles::unlock`], and the rules of their layout.
+/// The fields that [`Handles::unlock`] has proven, and the rules of their layout.
 #[derive(Clone, Copy)]
 pub(crate) struct Unlocked<'h> {
     handles: &'h Handles,
@@ -107,7 +109,7 @@ pub(crate) struct Unlocked<'h> {
 }
 
 impl Unlocked<'_> {
-    /// A field's place, refined by what is expected of it, and whether it may be NULL.
+    /// Returns a field's place, refined by its expectation, and whether the field may be NULL.
     #[inline(always)]
     pub fn place(self, index: usize) -> (Place, bool) {
         let expected = self.expected[index];

@@ -1,4 +1,4 @@
-//! One field of bytes that have not been validated.
+//! Checks and reads one field of bytes that have not been validated.
 
 use super::cell::CheckedCell;
 use super::handle::{Expected, Handle};
@@ -7,7 +7,8 @@ use crate::format::{Format, Rules, in_dialect};
 use crate::layout::{Cell, Layout, Place};
 
 impl Handle {
-    /// Checks this one field of `bytes`, and gives it to `read`. `layout` is not a matched one.
+    /// Checks only this field of `bytes`, and passes it to `read`. `layout` must not be a matched
+    /// layout.
     #[inline(always)]
     pub(crate) fn peek<'a, F: Format, R>(
         &self,

@@ -1,4 +1,4 @@
-//! A record that has passed validation, and the ways to its fields.
+//! A record that has passed validation, and the ways to read its fields.
 
 #![allow(unsafe_code)]
 
@@ -15,7 +15,8 @@ use crate::format::{Dialects, Rules, TupleFormat, contract, with_rules};
 use crate::kernel::rarely;
 use crate::layout::{Cell, DefaultRecord, Layout, Node, Place, Route};
 
-/// Bytes that the exact pass accepts under the layout of `S`. Every view is one of these.
+/// Bytes that the exact pass accepts under the layout of `S`. Every view of a record wraps this
+/// type.
 #[derive(Clone, Copy)]
 pub(crate) struct Checked<'a, S> {
     source: S,
@@ -34,14 +35,15 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     }
 
     /// # Safety
-    /// [`Self::new`] would accept `bytes`.
+    /// `bytes` must be such that [`Self::new`] would accept them.
     #[inline(always)]
     pub unsafe fn new_unchecked(source: S, bytes: &'a [u8]) -> Self {
         debug_assert!(exact::record(source.layout(), bytes).is_ok(), "the bytes are not valid");
         Self { source, bytes }
     }
 
-    /// The same record by way of another source. Panics if that has another layout.
+    /// Returns the same record with another layout source. Panics if that source has another
+    /// layout.
     #[inline(always)]
     pub fn with_source<T: LayoutSource<'a>>(
         self,
@@ -68,8 +70,9 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         self.bytes
     }
 
-    /// Calls `run` out of line. The record goes in registers, where as one argument it would be
-    /// stored to memory for every row, whether or not the call is made.
+    /// Calls `run` out of line. The record's two parts are passed separately so that they go in
+    /// registers. As one argument, the record would be stored to memory for every row, whether or
+    /// not the call is made.
     #[inline(always)]
     pub fn apart<R>(self, run: impl FnOnce(Self) -> R) -> R {
         #[inline(never)]
@@ -79,7 +82,8 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         call(self.source, self.bytes, run)
     }
 
-    /// Gives `read` the field of any handle, out of line in the same way. Panics for another schema.
+    /// Passes the field that `ticket` names to `read`, out of line in the same way as `apart`.
+    /// Panics if the ticket is for another schema.
     #[inline(always)]
     #[track_caller]
     pub fn read_apart<R>(self, ticket: Ticket, read: impl FnOnce(CheckedCell<'a>) -> R) -> R {
@@ -96,13 +100,13 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         }
         let id = self.layout().id();
         let value = call(self.source, self.bytes, ticket, read);
-        // Without this, the getters that follow would load the id again, in the quick way too.
+        // Without this hint, later getters would load the id again, even on the fast path.
         // SAFETY: a layout does not change while it is borrowed.
         unsafe { assert_unchecked(self.layout().id() == id) };
         value
     }
 
-    /// Gives `read` the shown field at `index`. Panics if there is none.
+    /// Passes the shown field at `index` to `read`. Panics if there is no such field.
     #[inline(always)]
     pub fn read_at<R>(self, index: usize, read: impl FnOnce(CheckedCell<'a>) -> R) -> R {
         let layout = self.layout();
@@ -118,8 +122,9 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         )
     }
 
-    /// Gives `read` the field of `handle` if it reads as it lies, and as `expected`. If not, or if
-    /// the handle is of another schema, it gives `read` back.
+    /// Passes the field of `handle` to `read`, if the field needs no conversion and `expected`
+    /// holds for it. If not, or if the handle is for another schema, returns `read` uncalled as the
+    /// error.
     #[inline(always)]
     pub fn read_by<R, F: FnOnce(CheckedCell<'a>) -> R>(
         self,
@@ -129,7 +134,7 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     ) -> core::result::Result<R, F> {
         let (layout, dialects) = (self.layout(), S::Format::DIALECTS);
         let (first, last) = (dialects[0], dialects[dialects.len() - 1]);
-        // The first dialect and a route share one copy of `read`.
+        // The paths for the first dialect and for a route share one inlined copy of `read`.
         let (record, place) = if handle.proves(layout, first, expected) {
             (self.bytes, handle.place())
         } else {
@@ -151,7 +156,8 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         Ok(read(unsafe { self.cell(first, record, place, expected.may_be_null) }))
     }
 
-    /// The same for the shown field at a position, in a layout with the signature if there is one.
+    /// Does the same as `read_by`, for the shown field at the position in `route`. If `route` has a
+    /// signature, the layout must have that signature too.
     #[inline(always)]
     pub fn read_by_route<R, F: FnOnce(CheckedCell<'a>) -> R>(
         self,
@@ -166,7 +172,8 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         Ok(read(unsafe { self.cell(rules, record, place, expected.may_be_null) }))
     }
 
-    /// Where a shown field lies, if that is under the first dialect and `expected` holds for it.
+    /// Returns the bytes that hold a shown field, and its route. Returns `None` unless the field is
+    /// stored under the first dialect's rules and `expected` holds for it.
     #[inline(always)]
     fn follow(
         self,
@@ -179,7 +186,8 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         Some((record, route))
     }
 
-    /// Gives `read` the fields of `handles` if they prove that all are stored, and as expected.
+    /// Passes the fields of `handles` to `read`, if the handles prove that all the fields are
+    /// stored and meet the expectations. Returns `None` otherwise.
     #[inline(always)]
     pub fn read_by_all<R>(
         self,
@@ -199,8 +207,9 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     }
 
     /// # Safety
-    /// The layout shows `place`, which is required unless `may_be_null`. It lies under `rules` in
-    /// `record`, which is the bytes if the layout stores it, and else the record of its route.
+    /// The layout must show `place`, and the field must be required unless `may_be_null` is set.
+    /// The field must be stored under `rules` in `record`. `record` must be the validated bytes if
+    /// the layout stores the field, and the record of the field's route if not.
     #[inline(always)]
     unsafe fn cell(
         self,
@@ -218,7 +227,7 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
     }
 }
 
-/// The fields of a record that [`Handles`] have unlocked for its layout.
+/// The fields of a record, once [`Handles`] have been proven to suit its layout.
 #[derive(Clone, Copy)]
 pub(crate) struct Cells<'a, 'h, S> {
     record: Checked<'a, S>,
@@ -234,7 +243,7 @@ impl<'a, S: LayoutSource<'a>> Cells<'a, '_, S> {
     }
 }
 
-/// Gives `read` the default or the NULL that stands for a shown field which the bytes lack.
+/// Passes to `read` the default or the NULL of a shown field that the bytes do not store.
 #[inline(never)]
 fn read_unstored<'a, R>(
     layout: &'a Layout,
@@ -248,12 +257,13 @@ fn read_unstored<'a, R>(
 }
 
 impl DefaultRecord {
-    /// Has `write` make the record of a default for `node`, and checks it at every level.
+    /// Calls `write` to make the record that holds the default of `node`, and checks that record at
+    /// every level.
     pub fn new(node: &Node, write: impl FnOnce(&Layout) -> Result<Vec<u8>>) -> Result<Self> {
         let layout = Layout::of_one(node)?;
         let bytes = write(&layout)?;
         Checked::new(Borrowed::<TupleFormat>::new(&layout, 0), &bytes)?.verify()?;
-        // SAFETY: that is where the layout is from, and the bytes have just been accepted.
+        // SAFETY: the layout comes from `Layout::of_one`, and the bytes have just been validated.
         Ok(unsafe { Self::new_unchecked(layout, bytes) })
     }
 

@@ -1,4 +1,5 @@
-//! How checked bytes find their layout again: by a reference or, in a derived view, by their type.
+//! How checked bytes find their layout: through a reference or, in a derived view, through their
+//! type.
 
 #![allow(unsafe_code)]
 
@@ -7,28 +8,28 @@ use core::marker::PhantomData;
 use crate::format::Format;
 use crate::layout::{Layout, Route};
 
-/// Gives a record's layout, and its position for errors.
+/// Provides a record's layout, and the record's position for errors.
 ///
 /// # Safety
-/// [`layout`](Self::layout) gives the same layout for a value, its copies, and all that they can be
-/// coerced to. So the type is invariant in each parameter that chooses the layout. The
-/// [routes](Self::routes) are that layout's.
+/// [`layout`](Self::layout) must return the same layout for a value, for its copies, and for
+/// everything that they can be coerced to. So the type must be invariant in each parameter that
+/// chooses the layout. The [routes](Self::routes) must belong to that layout.
 pub(crate) unsafe trait LayoutSource<'a>: Copy {
     type Format: Format;
 
     fn layout(self) -> &'a Layout;
 
-    /// Those of the layout, or the first of them.
+    /// Returns the layout's routes, or a prefix of them.
     #[inline(always)]
     fn routes(self) -> &'a [Route] {
         self.layout().routes()
     }
 
-    /// Where the record starts in the outermost tuple or row.
+    /// Returns where the record starts in the outermost tuple or row.
     fn base(self) -> usize;
 }
 
-/// A layout that was made at run time.
+/// A reference to a layout that is known only at run time.
 #[derive(Debug)]
 pub struct Borrowed<'a, F> {
     layout: &'a Layout,

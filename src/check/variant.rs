@@ -1,4 +1,4 @@
-//! An enum with data is stored as a struct in which one field is not NULL.
+//! An enum with data is stored as a struct in which exactly one field is not NULL.
 
 use super::record::Checked;
 use super::source::LayoutSource;
@@ -6,8 +6,9 @@ use crate::error::{Error, Result};
 use crate::layout::{Cell, Node};
 
 impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
-    /// The position of that field among those that are shown, in time linear in the variants.
-    /// Hidden ones count too: they are the variants that only the writer knows.
+    /// Returns the position, among the shown fields, of the one field that is not NULL. This takes
+    /// time linear in the number of variants. Hidden fields are examined too, because they are the
+    /// variants that only the writer knows. It is an error if one of those is set.
     #[inline(always)]
     pub fn variant(self, type_name: &'static str) -> Result<usize> {
         let layout = self.layout();
@@ -21,8 +22,9 @@ impl<'a, S: LayoutSource<'a>> Checked<'a, S> {
         shown.ok_or_else(|| Error::unknown_variant(type_name, &*layout.node(place).name))
     }
 
-    /// Refuses a variant that today's enum lacks, if `node` is that of an enum. The matched layout
-    /// would hide it, and a copy of the value would have no variant at all.
+    /// If `node` is an enum, fails when the stored variant is one that the current enum lacks.
+    /// Otherwise the matched layout would hide that variant, and a copy of the value would have no
+    /// variant at all.
     #[inline(always)]
     pub fn check_variant(self, node: &Node) -> Result<()> {
         match node.enum_name {

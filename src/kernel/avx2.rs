@@ -13,8 +13,9 @@ use super::slot::{GROUP, Lanes, SlotForm};
 
 const VECTOR: usize = 32;
 
-/// For each precision whose numbers fit a word, and for both words of two decimals: what moves the
-/// least valid value to `i64::MIN`, and where that moves the largest.
+/// A bias and a limit for each precision whose numbers fit a word, laid out for both words of two
+/// decimals. Adding the bias moves the smallest valid value to `i64::MIN`, and the largest to the
+/// limit.
 const WORD_RANGES: &[[[i64; 4]; 2]; 19] = &{
     let (mut ranges, mut precision) = ([[[i64::MIN; 4]; 2]; 19], 0);
     while precision < ranges.len() {
@@ -29,12 +30,13 @@ const WORD_RANGES: &[[[i64; 4]; 2]; 19] = &{
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
 
-/// Set once the processor was found to have AVX2. Without `std`, only the build can tell.
+/// Set once the processor is known to have AVX2. Without `std` there is no detection at run time,
+/// so the build's target features decide.
 static FOUND: AtomicBool =
     AtomicBool::new(cfg!(all(not(feature = "std"), target_feature = "avx2")));
 
 impl Avx2 {
-    /// Unlike [`Self::detect`] it makes no call, for which its caller would have to save registers.
+    /// Unlike [`Self::detect`], this makes no call, so its caller does not have to save registers.
     #[inline(always)]
     pub fn already_found() -> Option<Self> {
         FOUND.load(Relaxed).then_some(Self(()))
@@ -50,8 +52,8 @@ impl Avx2 {
     }
 }
 
-// The methods hold their intrinsics themselves: the compiler may decline to inline a function with
-// a target feature, and cannot be forced to.
+// The methods use intrinsics directly instead of calling helpers, because the compiler may decline
+// to inline a function that has a target feature, and cannot be forced to.
 
 impl Kernel for Avx2 {
     #[inline(always)]
@@ -87,7 +89,8 @@ impl Kernel for Avx2 {
         }
     }
 
-    /// Two at a time, and as often for every row, so that no NULL makes the loop's end a guess.
+    /// Checks two decimals at a time. The number of rounds is the same for every row, so NULLs
+    /// cannot make the processor mispredict the end of the loop.
     #[inline(always)]
     fn have_digits(self, values: &[u8], most: usize, precision: u8) -> bool {
         let Some(&[bias, limit]) = WORD_RANGES.get(usize::from(precision)) else {
@@ -119,14 +122,14 @@ impl Kernel for Avx2 {
         }
     }
 
-    /// As the portable one, with blocks twice as long.
+    /// Works like the portable version, with blocks that are twice as long.
     #[inline(always)]
     fn is_ascii(self, bytes: &[u8], start: usize) -> bool {
         let mut len = bytes[start..].len();
         if bytes.len() < VECTOR {
             return is_short_ascii(bytes, start);
         }
-        // Each distance counts back from the end, which keeps few numbers alive.
+        // Each distance counts back from the end of `bytes`, so that few values need registers.
         let high_bits = {
             #[inline(always)]
             |distances: [usize; 4]| {
@@ -150,7 +153,8 @@ impl Kernel for Avx2 {
             }
             len -= TURN;
         }
-        // A text shorter than a vector has the same one four times, less the bytes before it.
+        // For a text shorter than a vector, all four loads are the same, and the shift discards the
+        // bytes before the text.
         let first = len.max(VECTOR);
         let third = first.min(2 * VECTOR);
         u64::from(high_bits([first, first + VECTOR - third, third, VECTOR])) >> (first - len) == 0
@@ -163,15 +167,15 @@ impl Kernel for Avx2 {
     }
 }
 
-/// Keeps its registers out of the loops around it.
+/// This is out of line, so that it does not take registers from the loops that call it.
 #[inline(never)]
 fn have_many_digits(values: &[u8], precision: u8) -> bool {
     have_digits(values, precision)
 }
 
 impl Avx2 {
-    /// The offsets and the lengths of a group's slots, with zeros for its other words. The lanes
-    /// are those of words 0, 1, 4, 5, 2, 3, 6 and 7.
+    /// Returns the offsets and the lengths of a group's slots, with zeros for the words that are
+    /// not slots. The lanes hold words 0, 1, 4, 5, 2, 3, 6 and 7, in that order.
     #[inline(always)]
     fn load(self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [__m256i; 2] {
         let words = bytes[at..at + lanes.len() * 8].as_ptr().cast::<i64>();
@@ -242,7 +246,7 @@ impl Tally for VectorTally {
 
 struct VectorWalk {
     kernel: Avx2,
-    /// In every lane.
+    /// Where the values so far end, repeated in every lane.
     end: __m256i,
     gaps: __m256i,
     /// While every length and every sum stays below 2^31, no sum has wrapped.
@@ -289,11 +293,11 @@ impl Walk for VectorWalk {
     }
 }
 
-/// Gives `simdutf8` whole chunks, which spares it a copy of the last one. The first reaches back
-/// before the text, with zeros in place of those bytes.
+/// Passes only whole chunks to `simdutf8`, which saves it from copying the last one. The first
+/// chunk starts before the text, and those extra bytes are replaced by zeros.
 ///
-/// Its plain `from_utf8` is never used with AVX2: that forms a pointer past the text to prefetch,
-/// which is undefined behaviour.
+/// The plain `from_utf8` of `simdutf8` is never used with AVX2, because it forms a pointer past the
+/// text in order to prefetch, which is undefined behaviour.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn is_utf8(bytes: &[u8], start: usize) -> bool {

@@ -1,4 +1,5 @@
-//! Each kernel that reads, at every small size, on bytes that touch memory which cannot be read.
+//! Tests that no kernel reads out of bounds. Each runs at every small size, on bytes that lie next
+//! to unreadable memory.
 
 #![allow(unsafe_code)]
 
@@ -41,7 +42,7 @@ struct Texts;
 impl Job<&[u8]> for Texts {
     type Output = usize;
 
-    /// How many of the checks of all the texts that end with the bytes pass.
+    /// Runs both checks on every suffix of `bytes`, and returns how many checks pass.
     #[inline(always)]
     fn run(self, kernel: impl Kernel, bytes: &[u8]) -> usize {
         let passed = |start| {
@@ -57,7 +58,7 @@ struct Slots(u8, SlotForm);
 impl Job<&[u8]> for Slots {
     type Output = (Option<usize>, bool);
 
-    /// The chosen lanes, the last of which is the last word of the bytes.
+    /// Walks and tallies the chosen lanes, placed so that the last one is the last word of `bytes`.
     #[inline(always)]
     fn run(self, kernel: impl Kernel, bytes: &[u8]) -> Self::Output {
         let (Self(chosen, form), mut lanes) = (self, Lanes::NONE);

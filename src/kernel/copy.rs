@@ -7,11 +7,12 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 const WORD: usize = 8;
 
-/// Lends `buffer` to `write` as a local, which the compiler can keep in registers. It must assume
-/// that any store of a byte changes a vector that lies behind a reference.
+/// Lends `buffer` to `write` as a local variable, which the compiler can keep in registers. If the
+/// vector stayed behind a reference, the compiler would have to assume that storing any byte might
+/// change it.
 ///
 /// # Safety
-/// `write` keeps the vector's allocation, unless it grows it.
+/// `write` must keep the vector's allocation, except to grow it.
 #[inline(always)]
 pub(crate) unsafe fn in_registers<R>(
     buffer: &mut Vec<u8>,
@@ -24,7 +25,8 @@ pub(crate) unsafe fn in_registers<R>(
     }
 
     impl Drop for Loan<'_> {
-        /// Storing an unchanged pointer would make the next row wait to load it.
+        /// Writes back only the length if it can. Storing an unchanged pointer would make the next
+        /// row wait to load it.
         #[inline(always)]
         fn drop(&mut self) {
             // SAFETY: with the same capacity it is the same allocation. Otherwise the owner's is
@@ -39,12 +41,13 @@ pub(crate) unsafe fn in_registers<R>(
         }
     }
 
-    // SAFETY: the loan keeps everyone from the original, until it updates that on a return or a panic.
+    // SAFETY: the loan borrows the original, so nothing can use it until the loan updates it, on a
+    // return or a panic.
     let copy = ManuallyDrop::new(unsafe { core::ptr::read(buffer) });
     write(&mut Loan { capacity: copy.capacity(), copy, owner: buffer }.copy)
 }
 
-/// Appends the bytes of each item. Where `encode` changes nothing, that is one copy.
+/// Appends the bytes of each item. If `encode` changes nothing, this compiles to a single copy.
 #[inline(always)]
 pub(crate) fn append_each<T, B: IntoBytes + Immutable>(
     buffer: &mut Vec<u8>,
@@ -58,7 +61,8 @@ pub(crate) fn append_each<T, B: IntoBytes + Immutable>(
     unsafe { buffer.set_len(end) }
 }
 
-/// Only of a function's own arguments does the compiler know that they do not overlap.
+/// This is a separate function because the compiler knows that two slices do not overlap only if
+/// they are a function's own arguments.
 #[inline(never)]
 fn fill_each<T, B: IntoBytes + Immutable>(
     to: &mut [MaybeUninit<u8>],
@@ -70,7 +74,8 @@ fn fill_each<T, B: IntoBytes + Immutable>(
     }
 }
 
-/// The opposite of [`append_each`]. Where `decode` changes nothing, that too is one copy.
+/// Does the opposite of [`append_each`]. If `decode` changes nothing, this compiles to a single
+/// copy.
 #[inline(always)]
 pub(crate) fn read_each<B: FromBytes, T>(bytes: &[u8], decode: impl Fn(B) -> T) -> Vec<T> {
     #[inline(never)]
@@ -88,15 +93,17 @@ pub(crate) fn read_each<B: FromBytes, T>(bytes: &[u8], decode: impl Fn(B) -> T) 
     items
 }
 
-/// Appends `prefix`, of a constant length up to 16, and `bytes`. With `pad`, zeros follow up to a multiple of 8 in all.
+/// Appends `prefix` and then `bytes`. The length of `prefix` should be a constant, and must be at
+/// most 16. With `pad`, zeros follow until the total appended is a multiple of 8.
 #[inline(always)]
 pub(crate) fn append(buffer: &mut Vec<u8>, prefix: &[u8], bytes: &[u8], pad: bool) {
-    // So no sum below can overflow.
+    // This ensures that no sum below can overflow.
     assert!(prefix.len() <= 2 * WORD);
     let (start, len) = (buffer.len(), prefix.len() + bytes.len());
     let to = spare(buffer, len + if pad { WORD } else { 0 });
     if pad {
-        // A whole word under the end of the value, where a loop over the padding would be mispredicted.
+        // Zero the whole word in which the value ends, before writing the value. A loop over just
+        // the padding would be mispredicted.
         let last_word = len / WORD * WORD;
         // SAFETY: `last_word <= len`, and `to` is a word longer than that.
         unsafe { to.get_unchecked_mut(last_word..last_word + WORD) }.fill(MaybeUninit::new(0));
@@ -108,8 +115,8 @@ pub(crate) fn append(buffer: &mut Vec<u8>, prefix: &[u8], bytes: &[u8], pad: boo
     unsafe { buffer.set_len(start + if pad { (len + WORD - 1) & !(WORD - 1) } else { len }) }
 }
 
-/// The same as `buffer.resize(buffer.len() + len, 0)`. Unless `len` is a constant, it is faster to
-/// write a whole block.
+/// Does the same as `buffer.resize(buffer.len() + len, 0)`. Unless `len` is a constant, a short run
+/// of zeros is written as a whole block, which is faster.
 #[inline(always)]
 pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize, is_constant: bool) {
     const BLOCK: usize = 96;
@@ -125,7 +132,7 @@ pub(crate) fn append_zeros(buffer: &mut Vec<u8>, len: usize, is_constant: bool) 
     unsafe { buffer.set_len(end) }
 }
 
-/// In line, the compiler would make one call of it and of the block's few stores.
+/// If this were inlined, the compiler would merge it and the block's few stores into one call.
 #[inline(never)]
 fn fill_zeros(to: &mut [MaybeUninit<u8>]) {
     to.fill(MaybeUninit::new(0));
@@ -143,7 +150,8 @@ fn spare(buffer: &mut Vec<u8>, len: usize) -> &mut [MaybeUninit<u8>] {
     unsafe { buffer.spare_capacity_mut().get_unchecked_mut(..len) }
 }
 
-/// By value, so that the buffer's address goes nowhere and its parts can stay in registers.
+/// Takes the buffer by value, so that its address does not escape and its fields can stay in
+/// registers.
 #[cold]
 #[inline(never)]
 fn grown(mut buffer: Vec<u8>, more: usize) -> Vec<u8> {
@@ -155,7 +163,7 @@ fn grown(mut buffer: Vec<u8>, more: usize) -> Vec<u8> {
     buffer
 }
 
-/// Copies `from` to the start of `to`. Blocks overlap rather than leave a tail.
+/// Copies `from` to the start of `to`, in blocks that overlap so that no tail is left over.
 #[inline(always)]
 fn copy(to: &mut [MaybeUninit<u8>], from: &[u8]) {
     let (len, to) = (from.len(), &mut to[..from.len()]);

@@ -1,8 +1,8 @@
-//! Which slots of a group are those of decimals, and where their null bits lie.
+//! Records which slots of a group belong to decimals, and where their null bits lie.
 
 use super::slot::GROUP;
 
-/// The bytes of a decimal behind a slot.
+/// The size in bytes of a decimal that is stored behind a slot.
 pub(super) const DECIMAL: usize = size_of::<i128>();
 
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +11,8 @@ pub(crate) struct DecimalLanes {
     pub(super) masks: [u32; GROUP],
     /// For each lane its bit in the window, or 0 if it cannot be NULL.
     pub(super) null_bits: [u32; GROUP],
-    /// Where the window lies: four bytes of the bitmap, once a lane has a bit.
+    /// The offset of the window: the four bytes of the null bitmap that hold the null bits of all
+    /// the lanes. It is chosen when the first nullable decimal is added.
     window_at: u16,
     has_window: bool,
 }
@@ -20,7 +21,8 @@ impl DecimalLanes {
     pub const NONE: Self =
         Self { masks: [0; GROUP], null_bits: [0; GROUP], window_at: 0, has_window: false };
 
-    /// Whether a decimal with this null bit can be added.
+    /// Returns whether a decimal with this null bit can be added. The bit must lie in the window,
+    /// if one has been chosen.
     pub const fn reaches(&self, null_bit: Option<u32>) -> bool {
         match null_bit {
             Some(bit) if self.has_window => self.window_at == window_of(bit),
@@ -37,7 +39,8 @@ impl DecimalLanes {
         }
     }
 
-    /// The window of a record's bitmap. Without one, any bits will do.
+    /// Reads the window from a record's bitmap. If no window was chosen, the result does not
+    /// matter.
     #[inline(always)]
     pub(super) fn window(&self, bytes: &[u8]) -> u32 {
         let at = usize::from(self.window_at);

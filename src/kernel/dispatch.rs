@@ -4,11 +4,12 @@ use super::portable::{Kernel, Portable};
 
 /// Work that is compiled for each kernel, so that one choice of kernel pays for all of it.
 ///
-/// The input is apart from the job only so that both travel in registers.
+/// The input is separate from the job only so that both are passed in registers.
 pub(crate) trait Job<Input> {
     type Output;
 
-    /// It must be inlined by force, or it is compiled without the kernel's instructions.
+    /// Implementations must be `#[inline(always)]`, or they are compiled without the kernel's
+    /// instructions.
     fn run(self, kernel: impl Kernel, input: Input) -> Self::Output;
 }
 

@@ -5,7 +5,8 @@
 #[inline(always)]
 pub(crate) fn rarely() {}
 
-/// Asks for so many cache lines, from the one at `address` on. Any address will do.
+/// Prefetches `LINES` cache lines, starting with the line at `address`. The address need not be
+/// valid.
 #[cfg(feature = "std")]
 #[inline(always)]
 pub(crate) fn prefetch<const LINES: usize>(address: *const u8) {

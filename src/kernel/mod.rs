@@ -1,8 +1,8 @@
 //! The inner loops: following slots, testing text, short copies, checksums and casts of bytes.
 //!
-//! A [`Kernel`] has the loops of validation for one kind of processor. The portable one is
-//! safe code, and a property test holds each of the others to it. Build with
-//! `--cfg tupleview_portable` to leave those out.
+//! A [`Kernel`] implements the loops of validation for one kind of processor. The portable kernel
+//! is safe code, and a property test checks that every other kernel agrees with it. Build with
+//! `--cfg tupleview_portable` to leave the other kernels out.
 
 #![allow(unsafe_code)]
 

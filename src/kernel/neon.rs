@@ -34,10 +34,12 @@ impl Kernel for Neon {
     }
 }
 
-/// Takes full groups in vectors, and leaves the others to the portable loop inside it.
+/// Handles full groups with vector instructions, and passes the other groups to the portable
+/// implementation that it wraps.
 struct Vectors<T>(T);
 
-/// NEON has no masked load, so all of a group's words must be there. A few slots are cheaper alone.
+/// Returns the words of a group if vectors should handle it. NEON has no masked load, so all the
+/// words must lie in `bytes`. A group with few slots is cheaper to check one slot at a time.
 #[inline(always)]
 fn full_group<'a>(bytes: &'a [u8], at: usize, lanes: &Lanes) -> Option<&'a Words> {
     bytes[at..].first_chunk().filter(|_| lanes.len() > GROUP / 2)

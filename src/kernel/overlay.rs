@@ -7,10 +7,11 @@ use core::slice;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
-/// A type that any bytes of its size are a value of, at any address.
+/// A type for which any bytes of the right size, at any address, are a valid value.
 ///
 /// # Safety
-/// The type has an alignment of 1, no padding and no interior mutability, and every bit pattern is valid.
+/// The type must have an alignment of 1, no padding and no interior mutability, and every bit
+/// pattern must be valid.
 pub unsafe trait Overlay: Sized {
     /// Returns the values that exactly fill `bytes`.
     #[inline(always)]

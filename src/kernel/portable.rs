@@ -1,4 +1,5 @@
-//! What a kernel does, in safe code. It avoids branches on the data, where the time would go.
+//! The `Kernel` trait and its portable implementation in safe code. The code avoids branching on
+//! the data, because mispredictions would take most of the time.
 
 use core::hint::select_unpredictable;
 
@@ -13,30 +14,32 @@ pub(super) const TURN: usize = 128;
 
 pub(super) type Blocks<'a> = [&'a [u8; BLOCK]; TURN / BLOCK];
 
-/// `simdutf8` takes so many bytes at once, and has a byte-wise check for fewer.
+/// `simdutf8` checks this many bytes at once, and falls back to a byte-by-byte check for fewer.
 pub(super) const UTF8_CHUNK: usize = 64;
 
-/// Follows slots as writers fill them: each is all zeros, or starts where the last value ended.
+/// Checks that slots are filled as writers fill them: each is all zeros, or its value starts where
+/// the previous value ended.
 ///
 /// If that holds and the last value ends in the container, all lie in bounds and none overlap.
 pub(crate) trait Walk {
-    /// Takes the slots among the words at `at`, which must lie in `bytes`. For each word up to the last
-    /// slot, whether or not it is one, it gives where the values so far end. That means nothing unless
-    /// [`Self::end`] gives something.
+    /// Checks the slots among the words at `at`, which must lie in `bytes`. For each word up to the
+    /// last slot, whether or not it is a slot, returns where the values so far end. The result is
+    /// meaningless if [`Self::end`] then returns `None`.
     fn step(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> [u32; GROUP];
 
-    /// Where the last value so far ends, if every slot has kept the rule and that is below 2^31.
+    /// Returns where the last value so far ends. Returns `None` if a slot has broken the rule, or
+    /// if the end is 2^31 or more.
     fn end(&self) -> Option<usize>;
 }
 
-/// Holds slots to the variable area, in any order. It costs half of a [`Walk`], and is enough where
-/// the whole area needs one and the same check.
+/// Checks that slots point into the variable area, in any order. It costs half as much as a
+/// [`Walk`], and is enough if the whole area needs the same check.
 pub(crate) trait Tally {
-    /// Takes the slots among the words at `at`, which must lie in `bytes`.
+    /// Adds the slots among the words at `at`, which must lie in `bytes`.
     fn add(&mut self, bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm);
 
-    /// Whether every value lies in the area, and together they fit there. An empty one may have
-    /// any offset up to the area's end.
+    /// Returns whether every value lies in the area, and together they fit there. An empty value
+    /// may have any offset up to the area's end.
     fn fits(self) -> bool;
 }
 
@@ -45,10 +48,12 @@ pub(crate) trait Kernel: Copy {
     /// Starts a walk whose first value must lie at `offset`, which is below 2^31.
     fn walk_from(self, offset: u32) -> impl Walk;
 
-    /// Starts a tally for the area from `start` to `end`, which is no less and is below 2^31.
+    /// Starts a tally for the area from `start` to `end`. `end` must be at least `start`, and below
+    /// 2^31.
     fn tally_in(self, start: u32, end: u32) -> impl Tally;
 
-    /// Whether each decimal among the slots at `at` has 16 bytes, or none if it is NULL.
+    /// Returns whether each decimal among the slots at `at` has 16 bytes, or no bytes if it is
+    /// NULL.
     #[inline(always)]
     fn have_decimal_sizes(
         self,
@@ -66,15 +71,15 @@ pub(crate) trait Kernel: Copy {
         faults == 0
     }
 
-    /// Whether the little-endian decimals in `values`, of which there are `_most` or fewer, have at
-    /// most `precision` digits.
+    /// Returns whether every little-endian decimal in `values` has at most `precision` digits.
+    /// There must be no more than `_most` decimals.
     #[inline(always)]
     fn have_digits(self, values: &[u8], _most: usize, precision: u8) -> bool {
         have_digits(values, precision)
     }
 
-    /// Whether `bytes[start..]` is ASCII. There are 8 or more, and those before `start` let a short
-    /// text be read in blocks.
+    /// Returns whether `bytes[start..]` is ASCII. `bytes` must be at least 8 bytes long. The bytes
+    /// before `start` are passed so that a short text can be read in whole blocks.
     #[inline(always)]
     fn is_ascii(self, bytes: &[u8], start: usize) -> bool {
         if bytes.len() < BLOCK {
@@ -87,7 +92,8 @@ pub(crate) trait Kernel: Copy {
             }
             len -= TURN;
         }
-        // A text shorter than a block has the same one eight times, less the bytes before it.
+        // For a text shorter than a block, all eight blocks are the same, and the shift discards
+        // the bytes before the text.
         let seen = self.or_blocks(blocks(&bytes[bytes.len() - len.max(BLOCK)..]));
         (seen & HIGH_BITS).unbounded_shr(8 * BLOCK.saturating_sub(len) as u32) == 0
     }
@@ -133,7 +139,8 @@ pub(super) fn have_digits(values: &[u8], precision: u8) -> bool {
     are_good
 }
 
-/// The slots of a group, with zeros for the other words before the last of them.
+/// Returns the spans of a group's words up to its last slot, with zeros for words that are not
+/// slots.
 #[inline(always)]
 fn spans(bytes: &[u8], at: usize, lanes: &Lanes, form: SlotForm) -> impl Iterator<Item = Span> {
     let words = bytes[at..at + lanes.len() * 8].as_chunks().0.iter().zip(lanes.masks());
@@ -144,7 +151,7 @@ pub(super) struct ScalarTally {
     pub start: u64,
     pub end: u64,
     pub claimed: u64,
-    /// As 64-bit numbers nothing overflows, and the top bit marks a bad slot.
+    /// The top bit is set once a slot is out of bounds. The sums have 64 bits, so none overflows.
     pub outside: u64,
 }
 
@@ -209,7 +216,8 @@ fn is_utf8(text: &[u8]) -> bool {
     simdutf8::basic::from_utf8(&chunk).is_ok()
 }
 
-/// For fewer than 32 bytes. As a container has a slot, there are 8 or more.
+/// Implements `is_ascii` for fewer than 32 bytes. There are at least 8, because the container has a
+/// slot.
 #[inline(always)]
 pub(super) fn is_short_ascii(bytes: &[u8], start: usize) -> bool {
     let last = bytes.len() - 8;
@@ -220,12 +228,13 @@ pub(super) fn is_short_ascii(bytes: &[u8], start: usize) -> bool {
         |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().expect("a word"))
     };
     let seen = word(first) | word(first + step) | word(last - step) | word(last);
-    // A text shorter than a word has the same one four times, less the bytes before it.
+    // For a text shorter than a word, all four words are the same, and the shift discards the bytes
+    // before the text.
     (seen & HIGH_BITS as u64).unbounded_shr(8 * (start - first) as u32) == 0
 }
 
-/// Blocks that cover `text`, which has from [`BLOCK`] to [`TURN`] bytes. They overlap rather than
-/// leave a tail, whose length the processor would have to guess.
+/// Returns blocks that cover `text`, which has from [`BLOCK`] to [`TURN`] bytes. The blocks overlap
+/// instead of leaving a tail, because a branch on the tail's length would be hard to predict.
 #[inline(always)]
 fn blocks(text: &[u8]) -> Blocks<'_> {
     let last = text.len() - BLOCK;

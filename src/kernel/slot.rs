@@ -1,4 +1,4 @@
-//! Slots, alone and in the groups that a kernel takes.
+//! Slots, and the groups of slots that a kernel checks at once.
 
 use core::ops::Range;
 
@@ -38,7 +38,7 @@ impl SlotForm {
         if self.big_endian { word.rotate_left(32).to_be_bytes() } else { word.to_le_bytes() }
     }
 
-    /// `len` with its padding.
+    /// Returns `len` with its padding.
     #[inline(always)]
     pub fn padded(self, len: u64) -> u64 {
         let spare = u64::from(self.alignment - 1);
@@ -59,14 +59,14 @@ impl Span {
         u64::from(self.offset) + u64::from(self.len)
     }
 
-    /// For a span that is known to lie in its container.
+    /// Returns the range of the value's bytes. The span must be known to lie in its container.
     #[inline(always)]
     pub fn range(self) -> Range<usize> {
         self.offset as usize..self.end() as usize
     }
 }
 
-/// The words that a kernel takes at once.
+/// The number of words that a kernel checks at once.
 pub(crate) const GROUP: usize = 8;
 
 /// Which of [`GROUP`] neighbouring words are slots.
@@ -74,14 +74,14 @@ pub(crate) const GROUP: usize = 8;
 pub(crate) struct Lanes {
     /// All ones for a slot, else 0.
     masks: [i64; GROUP],
-    /// No word from this one on is a slot.
+    /// One more than the index of the last word that is a slot.
     len: u8,
 }
 
 impl Lanes {
     pub const NONE: Self = Self { masks: [0; GROUP], len: 0 };
 
-    /// For each count, that many slots and nothing between them.
+    /// `FIRST[n]` marks the first `n` words as slots.
     pub const FIRST: &[Self; GROUP + 1] = &{
         let (mut all, mut count) = ([Self::NONE; GROUP + 1], 0);
         while count < GROUP {
@@ -92,7 +92,7 @@ impl Lanes {
         all
     };
 
-    /// Marks a word past all that are marked.
+    /// Marks a word as a slot. It must come after all the words that are already marked.
     pub const fn add(&mut self, lane: usize) {
         assert!(lane >= self.len as usize);
         (self.masks[lane], self.len) = (-1, lane as u8 + 1);

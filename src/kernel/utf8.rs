@@ -1,9 +1,9 @@
-//! The test for UTF-8 of one text on its own.
+//! Checks a single text for UTF-8.
 
 use super::dispatch::{Job, dispatch};
 use super::portable::{Kernel, UTF8_CHUNK};
 
-/// Where the first fault lies, if there is one.
+/// Returns the offset of the first byte that is not valid UTF-8, if there is one.
 #[inline]
 pub(crate) fn utf8_fault(text: &[u8]) -> Option<usize> {
     if text.len() >= UTF8_CHUNK && dispatch(IsUtf8, text) {

@@ -8,35 +8,39 @@ use crate::format::{Coding, Digits, Kind, Rules, Scalar, Unscaled, Widening, loa
 use crate::kernel::{Span, rarely};
 use crate::scalar::Timestamp;
 
-/// A field of a record or an item of a list. It promises nothing about the bytes.
+/// The location of one value: a field of a record or an item of a list. A cell does not imply that
+/// the bytes are valid.
 ///
-/// Its methods panic out of bounds, so the container's fixed area must have been checked, and for
-/// anything but [`Self::is_null`] and [`Self::span`] the value's bounds too.
+/// Its methods panic if they read out of bounds. So the container's fixed area must have been
+/// checked first. Every method that reads, except [`Self::is_null`] and [`Self::span`], also needs
+/// the value's bounds to have been checked.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
     pub(crate) container: &'a [u8],
     pub(crate) rules: &'static Rules,
     /// Where the container starts in the outermost tuple or row, for errors.
     pub(crate) base: usize,
-    /// Of the slot if there is one, else of the value.
+    /// The offset of the value's slot if it has one, or else of the value itself.
     pub(crate) at: usize,
-    /// 0 unless the value lies inline.
+    /// The size of the value if it is stored inline, or else 0.
     pub(crate) width: u32,
-    /// Only a prefix gives the value's size, as in a packed list.
+    /// Whether only a prefix gives the value's size, as in a packed list.
     pub(crate) lacks_slot: bool,
     pub(crate) kind: Kind,
     pub(crate) digits: Digits,
-    /// If the value reads as a wider type than the kind and the digits say.
+    /// Set if the value is read as a wider type than `kind` and `digits` describe.
     pub(crate) widening: Option<Widening>,
     pub(crate) null_byte: usize,
     pub(crate) null_mask: u8,
-    /// The node is looked up on demand, as only nested values and errors need it.
+    /// The value's node is `nodes[index]`. It is looked up on demand, because only nested values
+    /// and errors need it.
     pub(crate) nodes: &'a [Node],
     pub(crate) index: usize,
 }
 
 impl<'a> Cell<'a> {
-    /// The field at `place`. `rules` are those of its layout, which the caller may know as a constant.
+    /// Returns the cell of the field at `place`. `rules` must be the layout's rules. They are
+    /// passed separately because the caller may know them as a constant.
     #[inline(always)]
     pub(crate) fn of_field(
         nodes: &'a [Node],
@@ -71,7 +75,7 @@ impl<'a> Cell<'a> {
         self.container[self.null_byte] & self.null_mask != 0
     }
 
-    /// Where a value that is not inline claims to lie.
+    /// Returns where a value that is not inline claims to lie, according to its slot or its prefix.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn span(self) -> Span {
         if self.lacks_slot {
@@ -83,19 +87,19 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// Where the value lies, with any prefix.
+    /// Returns the range of the value's bytes, including any prefix.
     #[inline(always)]
     pub(crate) fn range(self) -> Range<usize> {
         if self.width == 0 { self.span().range() } else { self.at..self.at + self.width as usize }
     }
 
-    /// The content of a text or a binary that is not inline.
+    /// Returns the bytes of a text or a binary that is not inline, without any prefix.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn content(self) -> &'a [u8] {
         &self.container[self.span().range()][self.rules.prefix_size()..]
     }
 
-    /// The bytes of a list, map or struct, and where they start in the outermost tuple or row.
+    /// Returns the bytes of a list, map or struct, and their offset in the outermost tuple or row.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn nested(self) -> (&'a [u8], usize) {
         let range = self.span().range();
@@ -107,13 +111,13 @@ impl<'a> Cell<'a> {
         if self.rules.coding.shortens(T::KIND) {
             return T::decode(load(&self.short_decimal().to_le_bytes(), 0), self.rules.coding);
         }
-        // The first test is a constant, and spares most types the second.
+        // For most types the first test is false at compile time, which removes the second.
         let has_slot = self.rules.field_width(T::KIND, self.digits) == 0 && self.width == 0;
         let at = if has_slot { self.span().offset as usize } else { self.at };
         T::decode(load(self.container, at), self.rules.coding)
     }
 
-    /// The value as the type that is shown, which is `T`.
+    /// Reads the value as `T`, the type that the layout shows, widening it if necessary.
     #[inline(always)]
     pub(crate) fn shown_as<T: Scalar>(self) -> T {
         match self.widening {
@@ -132,7 +136,7 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// Whether the type that is shown holds a number that has its size.
+    /// Returns whether the value can be widened without overflow. Its size must have been checked.
     #[inline(always)]
     pub(crate) fn fits_shown_type(self) -> bool {
         !self.widening.is_some_and(Widening::can_overflow)

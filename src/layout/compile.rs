@@ -19,7 +19,8 @@ use crate::kernel::Crc64;
 use crate::limits::MAX_FIXED_BYTES;
 use crate::schema::{DataType, Field, FieldType, Schema};
 
-/// Paths in messages keep this many final bytes. Whole ones could take quadratic memory.
+/// A path in an error message keeps only this many bytes from its end. Storing whole paths could
+/// take quadratic memory.
 const PATH_BYTES: usize = 256;
 
 impl Layout {
@@ -28,7 +29,8 @@ impl Layout {
         Compiler { outermost: rules }.layout(schema, None, rules, padded, "").map(Self::outermost)
     }
 
-    /// Lays out a derived type as a tuple at run time, with what its attributes say.
+    /// Makes the run-time tuple layout of a derived type, keeping what its attributes specify, such
+    /// as aliases and defaults.
     pub(super) fn of_constant(constant: &Self) -> Result<Self> {
         let (schema, rules) = (constant.to_schema()?, contract::RULES);
         let compiler = Compiler { outermost: rules };
@@ -39,7 +41,8 @@ impl Layout {
         Self { fingerprint: Crc64::of(&self.descriptor()), ..self }
     }
 
-    /// Lays out a stamped descriptor of a format that has no options.
+    /// Makes a layout from a stored descriptor that starts with its fingerprint. The format must be
+    /// one that has no options.
     pub(crate) fn described(bytes: &[u8], rules: &'static Rules) -> Result<Self> {
         match Descriptor::read_stamped(bytes)? {
             Descriptor { format, padded: false, null_bits: [], schema } if format == rules.tag => {
@@ -49,7 +52,7 @@ impl Layout {
         }
     }
 
-    /// A tuple of the contract dialect that has one field, like `node`.
+    /// Lays out a tuple of the contract dialect whose only field has the name and type of `node`.
     pub(crate) fn of_one(node: &Node) -> Result<Self> {
         let (field_type, rules) = (node.field_type(), contract::RULES);
         let node = Compiler { outermost: rules }.node(
@@ -122,8 +125,9 @@ impl Layout {
         Ok(())
     }
 
-    /// The same record showing other fields, with a plan and an id of its own. `places` may require
-    /// fields that have a null bit. The caller gives it their signature and their routes.
+    /// Returns a layout of the same bytes that shows other fields, with its own plan and id.
+    /// `places` may mark a field as required even though it has a null bit. The caller must set the
+    /// signature and the routes to match the shown fields.
     pub(super) fn showing_places(
         &self,
         places: Vec<Place>,
@@ -143,7 +147,7 @@ impl Layout {
 }
 
 impl Node {
-    /// For a list or map that is a whole message.
+    /// Makes the node of a list or map that is a whole message, and not a field of a record.
     pub(crate) fn root(field_type: &FieldType, rules: &'static Rules) -> Result<Self> {
         Compiler { outermost: rules }.node("", field_type, None, rules, "")
     }
@@ -151,7 +155,8 @@ impl Node {
 
 #[derive(Clone, Copy)]
 struct Compiler {
-    /// They decide which types the schema may hold, at every level.
+    /// The rules of the outermost record, which decide what types the schema may hold at every
+    /// level.
     outermost: &'static Rules,
 }
 
@@ -176,8 +181,8 @@ impl Compiler {
         Layout::of_nodes(nodes.collect::<Result<_>>()?, schema, rules, padded, path)
     }
 
-    /// `holder` has the rules of the container that the field lies in. `like` is a node of the same
-    /// type, whose attributes the new one takes over.
+    /// Makes the node of one field. `holder` is the rules of the container that holds the field.
+    /// `like` is a node of the same type, whose attributes are copied to the new node.
     fn node(
         self,
         name: &str,
@@ -234,7 +239,7 @@ fn shortened(path: &str) -> &str {
         .unwrap_or("")
 }
 
-/// The way to a field that the record stores.
+/// Returns the route to a field that the record stores.
 pub(super) fn stored_route(signature: u64, rules: &Rules, place: Place, node: &Node) -> Route {
     Route::new(signature, rules, place, None, place.widening.is_some() || node.null_is_empty)
 }

@@ -11,14 +11,14 @@ use crate::limits::{MAX_FIELDS, MAX_FIXED_BYTES};
 
 /// A type's fields laid out as a tuple, and as a Fory row or nested struct.
 ///
-/// Only [`Tables::layouts`] makes one, so whoever holds it can trust both to be consistent.
+/// Only [`Tables::layouts`] makes this type, so both layouts can be trusted to be consistent.
 pub struct Layouts {
     pub(crate) tuple: Layout,
     pub(crate) row: Layout,
 }
 
 impl Layouts {
-    /// That of a field that holds such a struct, without a name.
+    /// Returns an unnamed node for a field that holds this struct.
     pub const fn node(&'static self) -> Node {
         Node::constant(Shape::Struct(Hold::Constant(&self.row)))
     }
@@ -33,16 +33,17 @@ pub struct Tables<const N: usize> {
 impl<const N: usize> Tables<N> {
     /// Lays out the fields, which are in stored order.
     ///
-    /// The tables do not point to their nodes. The compiler follows each of the many pointers into
-    /// them anew, which through nested types would take exponential time.
+    /// The tables do not point to their nodes. The compiler would follow such a pointer again for
+    /// each of the many pointers into the tables, which takes exponential time for nested types.
     pub const fn new(nodes: &[Node]) -> Self {
         let (tuple, row) = (Arrays::new(nodes, contract::RULES), Arrays::new(nodes, fory::RULES));
         Self { tuple, row }
     }
 
-    /// The layouts, which point into these tables.
+    /// Returns the layouts, which point into these tables.
     ///
-    /// With other nodes than the tables were made from, getters can panic, but no check is skipped.
+    /// If `nodes` are not the nodes that the tables were made from, getters can panic, but no check
+    /// is skipped.
     pub const fn layouts(&'static self, nodes: &'static [Node]) -> Layouts {
         assert!(nodes.len() == N);
         let signature = constant_signature(nodes);
@@ -53,7 +54,8 @@ impl<const N: usize> Tables<N> {
     }
 }
 
-/// A constant cannot work out the length of its own array, so each list is the start of one.
+/// The arrays behind one layout. A constant cannot compute the length of its own array, so each
+/// array has the largest possible length and only its start is used.
 struct Arrays<const N: usize> {
     rules: &'static Rules,
     geometry: Geometry,
@@ -63,7 +65,7 @@ struct Arrays<const N: usize> {
     groups: [Group; N],
     bounded: [Bounded; N],
     texts: [u32; N],
-    /// Of those four.
+    /// How many items of `words`, `groups`, `bounded` and `texts` are used.
     lens: [usize; 4],
     summary: Summary,
 }

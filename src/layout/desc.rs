@@ -11,18 +11,19 @@ use crate::error::Result;
 use crate::format::{AnyFormat, Format};
 use crate::schema::Schema;
 
-/// A schema laid out in a format: all that is needed to read and write its bytes.
+/// A descriptor: a schema laid out in one format. It holds everything needed to read and write rows
+/// of that schema.
 ///
 /// Use it as [`TupleDesc`](crate::TupleDesc), [`RowDesc`](crate::RowDesc) or
-/// [`SparkDesc`](crate::SparkDesc). Make it once and share it: a clone is O(1) and accepts the same
-/// handles.
+/// [`SparkDesc`](crate::SparkDesc). Make it once and share it: cloning takes O(1), and a clone
+/// accepts the same handles.
 #[derive(Clone)]
 pub struct Desc<F> {
     layout: Arc<Layout>,
     format: PhantomData<fn(F) -> F>,
 }
 
-/// The descriptor of a nested struct, from [`Desc::nested`].
+/// The descriptor of a nested struct. [`Desc::nested`] returns it.
 pub type StructDesc = Desc<AnyFormat>;
 
 impl<F: Format> Desc<F> {
@@ -30,15 +31,18 @@ impl<F: Format> Desc<F> {
         Self { layout: Arc::new(layout), format: PhantomData }
     }
 
-    /// The same descriptor, for a caller that knows its rules to be among those of `G`.
+    /// Returns the same descriptor, tagged with format `G`. The caller must know that the layout's
+    /// rules are among the rules of `G`.
     pub(crate) fn retagged<G>(&self) -> Desc<G> {
         Desc { layout: Arc::clone(&self.layout), format: PhantomData }
     }
 
-    /// A descriptor of the same bytes that shows only these fields, in this order.
+    /// Returns a projection: a descriptor of the same bytes that shows only the named fields, in
+    /// the order given.
     ///
-    /// Its views check every slot, but only the values that they show, so reading an integer never
-    /// pays for a long text beside it. Its schema differs, so it has handles of its own.
+    /// A view of a projection checks every slot, but only the values of the fields that it shows.
+    /// So reading an integer never pays for validating a long text beside it. A projection has a
+    /// different schema, so it needs its own handles.
     ///
     /// ```
     /// use tupleview::{TupleBuilder, TupleDesc, TupleView};
@@ -53,7 +57,7 @@ impl<F: Format> Desc<F> {
     /// ```
     ///
     /// # Errors
-    /// A name is unknown or repeated.
+    /// Fails if a name is unknown or repeated.
     pub fn project(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let fields = names
             .into_iter()
@@ -62,10 +66,12 @@ impl<F: Format> Desc<F> {
         self.showing(schema).map(Self::from_layout)
     }
 
-    /// A descriptor that shows all stored fields: a clone, unless this is a projection.
+    /// Returns a descriptor that shows all the stored fields. Unless `self` is a projection, that
+    /// is a clone of `self`.
     ///
     /// # Errors
-    /// The process has used up the ids of descriptors: 2^43, or 2^32 on a 32-bit target.
+    /// Fails if the process has used up its descriptor ids. There are 2^43, or 2^32 on a 32-bit
+    /// target.
     pub(crate) fn unprojected(&self) -> Result<Self> {
         if !self.is_projection() {
             return Ok(self.clone());
@@ -73,9 +79,11 @@ impl<F: Format> Desc<F> {
         self.showing(self.stored_schema().clone()).map(Self::from_layout)
     }
 
-    /// The descriptor of the struct in a field, looking through lists and the values of maps.
+    /// Returns the descriptor of the struct that a field holds. The struct may be the field itself,
+    /// or lie inside its list items or map values.
     ///
-    /// Its handles work on the [`StructView`](crate::StructView)s that this descriptor's views give.
+    /// The handles of the returned descriptor work on the [`StructView`](crate::StructView)s that
+    /// you read from that field.
     ///
     /// ```
     /// use tupleview::{RowBuilder, RowDesc, RowView, StructView};
@@ -93,7 +101,7 @@ impl<F: Format> Desc<F> {
     /// ```
     ///
     /// # Errors
-    /// The name is unknown, or the field holds no struct.
+    /// Fails if there is no such field, or if the field holds no struct.
     pub fn nested(&self, name: &str) -> Result<StructDesc> {
         let place = self.shown()[self.index_of(name)?];
         let mut node = self.node(place);

@@ -1,4 +1,5 @@
-//! A descriptor as bytes, and its fingerprint, which is their checksum. Both are stored formats.
+//! The encoding of a descriptor as bytes, and its fingerprint, which is the checksum of those
+//! bytes. Both are part of the stored formats.
 //!
 //! ```text
 //! | format: u8 | padded: u8 | 0: u16 | count: u32 | that many null bits: u32 | the schema's text |
@@ -29,7 +30,7 @@ impl Layout {
         self.fingerprint
     }
 
-    /// Whether this is the layout that a page means by its schema hash.
+    /// Returns whether a page's schema hash refers to this layout.
     #[cfg(feature = "std")]
     #[inline]
     pub(crate) fn is_named_by(&self, hash: u64) -> bool {
@@ -38,7 +39,8 @@ impl Layout {
         hash == self.fingerprint || [Known(hash), Unknown].contains(&self.mududb_hash)
     }
 
-    /// Describes the stored fields. Null bits are listed where only nullable fields have one.
+    /// Encodes the descriptor of the stored fields. The null bits are listed only if the format
+    /// gives a bit to nullable fields alone.
     pub(crate) fn descriptor(&self) -> Vec<u8> {
         let listed = if self.rules.has_bit_per_field() { &[] } else { self.places() };
         let bits: Vec<_> =
@@ -53,13 +55,14 @@ impl Layout {
             .concat()
     }
 
-    /// The descriptor behind its fingerprint, as a cut text could otherwise pass for a whole one.
+    /// Returns the fingerprint followed by the descriptor. Without the fingerprint, a truncated
+    /// schema text could pass for a whole one.
     pub(crate) fn stamped_descriptor(&self) -> Vec<u8> {
         [&self.fingerprint.to_le_bytes()[..], &self.descriptor()].concat()
     }
 }
 
-/// What the bytes of a descriptor say.
+/// A decoded descriptor.
 pub(crate) struct Descriptor<'a> {
     pub format: u8,
     pub padded: bool,
@@ -99,12 +102,13 @@ pub(crate) fn malformed() -> Error {
     Error::corrupt("the stored descriptor is malformed")
 }
 
-/// The fingerprint that a stamped tuple starts with, and the unchecked tuple behind it.
+/// Splits a stamped tuple into the fingerprint at its start and the bytes of the tuple, which are
+/// not validated.
 ///
-/// It is for a program that keeps many descriptors, and looks one up by its fingerprint.
+/// Use this in a program that keeps many descriptors and looks one up by its fingerprint.
 ///
 /// # Errors
-/// `message` is shorter than a fingerprint.
+/// Fails if `message` is shorter than the 8 bytes of a fingerprint.
 #[inline]
 pub fn split_stamp(message: &[u8]) -> Result<(u64, &[u8])> {
     match message.split_first_chunk() {
@@ -113,7 +117,7 @@ pub fn split_stamp(message: &[u8]) -> Result<(u64, &[u8])> {
     }
 }
 
-/// The unchecked tuple in a message that starts with `fingerprint`.
+/// Checks that `message` starts with `fingerprint`, and returns the unvalidated tuple after it.
 #[inline(always)]
 pub(crate) fn open_stamp(fingerprint: u64, message: &[u8]) -> Result<&[u8]> {
     match split_stamp(message)? {

@@ -1,27 +1,32 @@
-//! The part of a plan that is about slots: groups of them, and the runs of values that they hold.
+//! The part of a plan that covers slots.
+//!
+//! A group is the slots that a kernel checks in one step, and a lane is one word of a group. A run
+//! is a series of neighbouring texts, or of decimals, whose bytes are checked as one piece.
 
 use super::place::Place;
 use crate::format::{Kind, Rules, WORD};
 use crate::kernel::{DecimalLanes, GROUP, Lanes};
 
-/// The slots among some neighbouring words of the fixed area.
+/// The slots among up to `GROUP` neighbouring words of the fixed area.
 ///
-/// Runs name their ends by **borders**: [`CARRIED`], or [`FIRST_BORDER`] plus a lane for where that
-/// lane's value starts, and so where the one before it ends.
+/// The start and the end of a run are each named by a **border**. A border is either [`CARRIED`],
+/// or [`FIRST_BORDER`] plus the number of a lane. The latter stands for the offset at which that
+/// lane's value starts, which is also where the value before it ends.
 #[derive(Clone, Copy)]
 pub(crate) struct Group {
     pub at: u32,
     pub lanes: Lanes,
-    /// A byte for each run of texts that ends here: its first border, and above that its last.
+    /// One byte for each run of texts that ends in this group. Its low four bits are the border at
+    /// which the run starts, and its high four bits the border at which it ends.
     pub text_runs: u32,
-    /// Where a run of texts starts that goes on in the next group.
+    /// The border at the start of a run of texts that continues into the next group.
     pub open_run: u8,
     pub decimals: DecimalLanes,
     decimal_runs: [DecimalRun; GROUP],
     decimal_run_count: u8,
 }
 
-/// The border at which the open run of an earlier group starts.
+/// The border at the start of a run that began in an earlier group.
 pub(crate) const CARRIED: u8 = 0;
 pub(crate) const FIRST_BORDER: u8 = 1;
 pub(crate) const BORDER_BITS: u32 = 4;
@@ -56,13 +61,15 @@ impl Group {
         &self.decimal_runs[..self.decimal_run_count as usize]
     }
 
-    /// Whether the slot of `place`, which lies past all of the group's, can join it.
+    /// Returns whether the slot of `place` can join the group. It must lie after all the group's
+    /// slots.
     pub(super) const fn takes(&self, rules: &Rules, place: Place) -> bool {
         ((place.offset - self.at) as usize) < GROUP * WORD
             && (!is_in_a_run(rules, place) || self.decimals.reaches(null_bit(place)))
     }
 
-    /// `previous` and `next` are the kinds of the slots around it, in any group.
+    /// Adds the slot of `place`. `previous` and `next` are the kinds of the slots before and after
+    /// it, which may belong to other groups.
     pub(super) const fn add(&mut self, rules: &Rules, place: Place, [previous, next]: [Kind; 2]) {
         let lane = (place.offset - self.at) as usize / WORD;
         let (from, to) = (FIRST_BORDER + lane as u8, FIRST_BORDER + lane as u8 + 1);

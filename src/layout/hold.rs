@@ -1,4 +1,5 @@
-//! One type for the tables of a derived layout and for those of a run-time one.
+//! Lets the same types hold the constant tables of a derived layout and the allocated tables of a
+//! run-time layout.
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
@@ -47,7 +48,7 @@ where
     }
 }
 
-/// A field's name. Errors share one that was given at run time, as it can be long.
+/// A field's name. A name given at run time can be long, so errors share it instead of copying it.
 #[derive(Clone)]
 pub enum Name {
     Constant(&'static str),
@@ -55,7 +56,7 @@ pub enum Name {
 }
 
 impl Name {
-    /// For the name of a derived type's field.
+    /// Returns the name of a derived type's field. Panics if the name was given at run time.
     pub(crate) const fn constant(&self) -> &'static str {
         match self {
             Self::Constant(name) => name,

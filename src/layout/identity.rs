@@ -1,4 +1,4 @@
-//! What tells one layout from another, and when two of them can stand for each other.
+//! How layouts are told apart, and when one can be used in place of another.
 
 use alloc::format;
 
@@ -10,14 +10,16 @@ impl Layout {
     /// The id of every constant layout. No handle has it.
     pub(crate) const CONSTANT_ID: u64 = 0;
 
-    /// Ids lie this far apart, so that a handle can add a number for its field and its rules.
+    /// The distance between ids. It leaves room for a handle to add a number that identifies its
+    /// field and its rules.
     pub(crate) const ID_STEP: u64 = Self::FIELD_NUMBERS * Rules::MAX_COUNT;
 
-    /// One for each field, and one for the end.
+    /// How many numbers each set of rules needs: one for each field, and one for the position after
+    /// the last field.
     pub(crate) const FIELD_NUMBERS: u64 =
         (crate::limits::MAX_FIELDS as u64 + 1).next_power_of_two();
 
-    /// Handles are tied to a layout and its clones by this number, which never comes round again.
+    /// Returns the number that ties handles to this layout and its clones. An id is never reused.
     #[inline(always)]
     pub(crate) fn id(&self) -> u64 {
         self.id
@@ -28,7 +30,7 @@ impl Layout {
         self.signature
     }
 
-    /// Whether bytes written under either layout read the same under the other.
+    /// Returns whether bytes written with either layout read the same with the other.
     pub(crate) fn stores_like(&self, other: &Self) -> bool {
         self.id == other.id
             || (self.rules.is(other.rules)
@@ -36,13 +38,13 @@ impl Layout {
                 && self.stored_schema() == other.stored_schema())
     }
 
-    /// Whether the two show the same schema. After the first time it takes O(1).
+    /// Returns whether both layouts show the same schema. After the first call, this takes O(1).
     #[inline]
     pub(crate) fn shows_like(&self, other: &Self) -> bool {
         self.signature == other.signature && self.schema() == other.schema()
     }
 
-    /// Refuses the layout of a view that does not [show the same schema](Self::shows_like).
+    /// Fails unless `view`, the layout of a view, [shows the same schema](Self::shows_like).
     #[inline(always)]
     pub(crate) fn check_shown_by(&self, view: &Self) -> Result<()> {
         if self.id == view.id || self.shows_like(view) {
@@ -65,7 +67,8 @@ impl Layout {
 impl PartialEq for Layout {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        // A matched layout can differ at any level.
+        // Matched layouts can differ in nested levels that are not compared here, so they are equal
+        // only if their ids are.
         let are_plain = !self.is_matched && !other.is_matched;
         self.id == other.id || (are_plain && self.stores_like(other) && *self.shown == *other.shown)
     }

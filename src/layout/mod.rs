@@ -2,6 +2,11 @@
 //!
 //! A record is a tuple of either dialect, a Fory or Spark row, or a struct nested in one of them.
 //! Validation, views and builders all read this one description.
+//!
+//! The **stored** fields of a layout are those in the bytes, and its **shown** fields are those
+//! that getters can read. The two differ in a projection, which hides or reorders fields, and in a
+//! **matched** layout, which shows the bytes of one schema as another. A **constant** layout is one
+//! that a derive computes at compile time.
 
 #![allow(
     missing_debug_implementations,

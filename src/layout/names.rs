@@ -15,22 +15,23 @@ impl Layout {
         self.schemas.as_ref().expect("a layout that callers can reach was made from a schema")
     }
 
-    /// The fields that getters reach. Indexes count in this schema.
+    /// Returns the schema of the fields that can be read. A field's index is its position in this
+    /// schema.
     pub fn schema(&self) -> &Schema {
         &self.schemas().shown
     }
 
-    /// All the fields in the bytes, including those that a projection hides.
+    /// Returns the schema of all the stored fields, including any that a projection hides.
     pub(crate) fn stored_schema(&self) -> &Schema {
         &self.schemas().stored
     }
 
-    /// The way here from the root, for errors.
+    /// Returns the path from the outermost record to this one, for errors.
     pub(crate) fn path(&self) -> &str {
         &self.path
     }
 
-    /// The position of a field among those that are shown.
+    /// Returns the position of a field among the shown fields.
     pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
         let found = match &self.schemas {
             Some(schemas) => schemas.shown.index_of(name),
@@ -39,7 +40,7 @@ impl Layout {
         found.ok_or_else(|| Error::from(ErrorKind::UnknownField).in_field(name))
     }
 
-    /// Names the field at `place`, with the way to this record, in an error.
+    /// Adds the path of the field at `place` to an error, starting from the outermost record.
     #[inline(always)]
     pub(crate) fn blame(&self, place: Place, error: Error) -> Error {
         self.blame_index(place.index, error)
@@ -50,7 +51,8 @@ impl Layout {
         self.nodes[index as usize].name.blame(error).in_field(&self.path)
     }
 
-    /// The shown schema, which a constant layout does not keep, and which may then pass the limits.
+    /// Returns the shown schema. A constant layout keeps no schema, so one is built, which fails if
+    /// it exceeds the limits.
     pub(crate) fn to_schema(&self) -> Result<Schema> {
         if let Some(schemas) = &self.schemas {
             return Ok(schemas.shown.clone());

@@ -1,4 +1,5 @@
-//! What matching two schemas gives: where each wanted field gets its value.
+//! The result of matching a stored schema with a wanted one: where each wanted field gets its
+//! value.
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
@@ -6,17 +7,17 @@ use alloc::vec::Vec;
 
 use super::tree::Layout;
 
-/// One for each field that the wanted layout shows.
+/// The source of each field that the wanted layout shows.
 pub(crate) type Pairs = Vec<Source>;
 
 pub(crate) enum Source {
-    /// The field at this position among those that the stored layout shows.
+    /// The value comes from the field at this position among the stored layout's shown fields.
     Stored(usize, Match),
     Default(DefaultRecord),
     Null,
 }
 
-/// How the parts of a value go to those of its target.
+/// How the parts of a stored value correspond to the parts of the wanted value.
 pub(crate) enum Match {
     Scalar,
     List(Box<Match>),
@@ -24,13 +25,13 @@ pub(crate) enum Match {
     Struct(Pairs),
 }
 
-/// A default, as a valid tuple of the contract dialect that has it as its one field.
+/// A default value, stored as the only field of a valid tuple of the contract dialect.
 #[derive(Clone)]
 pub(crate) struct DefaultRecord(Arc<(Layout, Vec<u8>)>);
 
 impl DefaultRecord {
     /// # Safety
-    /// `layout` is from [`Layout::of_one`], and validation accepts `bytes` under it.
+    /// `layout` must come from [`Layout::of_one`], and `bytes` must be valid under it.
     #[allow(unsafe_code)]
     pub unsafe fn new_unchecked(layout: Layout, bytes: Vec<u8>) -> Self {
         Self(Arc::new((layout, bytes)))

@@ -5,10 +5,10 @@ use crate::format::{Digits, FixedArea, Kind, PREFIX, Rules, WORD, Widening, bitm
 /// Where one field lies in its record, and what it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
-    /// Of the value if `width` is not 0, else of its slot.
+    /// The offset of the value if `width` is not 0, or else the offset of its slot.
     pub(crate) offset: u32,
     pub(crate) width: u32,
-    /// That of the field's node. For a stored field it is its position among them.
+    /// The index of the field's node. For a stored field, it is also the field's stored position.
     pub(crate) index: u32,
     pub(crate) null_byte: u16,
     /// 0 for a field without a null bit.
@@ -16,7 +16,8 @@ pub struct Place {
     pub(crate) nullable: bool,
     pub(crate) kind: Kind,
     pub(crate) digits: Digits,
-    /// Only in a shown place of a matched layout. The kind and the digits are then the stored ones.
+    /// Set only in a shown place of a matched layout. `kind` and `digits` then describe the stored
+    /// type, not the wider one.
     pub(crate) widening: Option<Widening>,
 }
 
@@ -52,7 +53,7 @@ impl Place {
         }
     }
 
-    /// The bytes that the field takes in the fixed area: those of its value, or of its slot.
+    /// Returns how many bytes the field takes in the fixed area, for its value or for its slot.
     #[inline(always)]
     pub(crate) const fn fixed_size(self) -> usize {
         if self.width == 0 { WORD } else { self.width as usize }
@@ -63,7 +64,7 @@ impl Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Geometry {
     pub bitmap_size: usize,
-    /// Where the variable area starts. It saturates, so that a limit can refuse it.
+    /// Where the variable area starts. The sum saturates, so that an overflow fails the size limit.
     pub min_size: usize,
     pub nullable_count: usize,
 }

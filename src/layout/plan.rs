@@ -1,4 +1,5 @@
-//! The checks that a layout's records need, as data. `check::quick` runs any plan.
+//! A plan lists the checks that the records of a layout need, as data. `check::quick` can run any
+//! plan.
 
 use super::group::{Group, is_in_a_run};
 use super::hold::Hold;
@@ -6,45 +7,50 @@ use super::place::{Geometry, Place};
 use crate::format::{Coding, Header, Kind, Rules, WORD};
 use crate::scalar::{DecimalRange, MICROS_PER_DAY};
 
-/// The kind that a field has in a plan if a projection hides it. Its values need no check.
+/// The kind that a plan gives to a field that a projection hides. The quick pass checks the slots
+/// of this kind, but not the values.
 pub(super) const HIDDEN: Kind = Kind::Nested;
 
 #[derive(Clone)]
 pub(crate) struct Plan {
     pub summary: Summary,
-    /// The bitmap, the bools and the times, but for the summary's own words.
+    /// The tests of the null bitmap, the bools and the times, except for `summary.first_words`.
     pub words: Hold<[Word]>,
     /// Every slot, in order.
     pub groups: Hold<[Group]>,
-    /// The fields whose size or range neither a word nor a run covers.
+    /// The fields whose size or range must be checked one by one, because no word or run covers
+    /// them.
     pub bounded: Hold<[Bounded]>,
-    /// Where the slot of each text lies.
+    /// The offset of each text's slot.
     pub texts: Hold<[u32]>,
 }
 
-/// The part of a plan that has one size for all layouts.
+/// The part of a plan that has the same size for every layout.
 #[derive(Clone, Copy)]
 pub(crate) struct Summary {
     /// The larger of the fixed area and a word.
     pub least_size: usize,
-    /// The size of a record if nothing else needs a check. If not, no slice has it.
+    /// The size of the fixed area if every record of that size is valid. Otherwise `usize::MAX`,
+    /// which is the length of no slice.
     pub bare_size: usize,
-    /// The size of a record if its words are all that needs a check. If not, no slice has it.
+    /// The size of the fixed area if a record of that size needs only the tests of its words.
+    /// Otherwise `usize::MAX`.
     pub flat_size: usize,
-    /// Most records need no more words, and so no loop. The limit of these two is 0.
+    /// Two word tests, both with a `limit` of 0. Most records need no others, and so need no loop.
     pub first_words: [Word; 2],
     /// Whether the first slot is that of a text.
     pub starts_with_text: bool,
-    /// The id of the rules if the slots are one run, with no `words`, no decimals and nothing `bounded`. If not,
-    /// no rules have it.
+    /// The id of the rules if the slots form one run, and there are no `words`, no decimals and no
+    /// `bounded` fields. Otherwise `u8::MAX`, which is the id of no rules.
     one_run_under: u8,
-    /// The same, if the slots are one group and nothing is `bounded`.
+    /// The id of the rules if the slots form one group and no field is `bounded`. Otherwise
+    /// `u8::MAX`.
     one_group_under: u8,
 }
 
-/// The chosen `bits` of the little-endian word at `at` must not pass `limit`.
+/// A test of the little-endian word at offset `at`: masked with `bits`, it must not exceed `limit`.
 ///
-/// The word lies in the fixed area, unless that is shorter than a word: then `at` is 0.
+/// The word lies in the fixed area. If the fixed area is shorter than a word, `at` is 0.
 #[derive(Clone, Copy)]
 pub(crate) struct Word {
     pub at: u32,
@@ -55,7 +61,7 @@ pub(crate) struct Word {
 #[derive(Clone, Copy)]
 pub(crate) struct Bounded {
     pub place: Place,
-    /// If it is a decimal.
+    /// The valid range, if the field is a decimal.
     pub range: DecimalRange,
 }
 
@@ -65,7 +71,7 @@ impl Summary {
         self.one_run_under != u8::MAX
     }
 
-    /// Tests the rules too, in the same comparison.
+    /// Returns whether the plan is one run and the layout has these rules, in a single comparison.
     #[inline(always)]
     pub fn is_one_run_under(&self, rules: &Rules) -> bool {
         self.one_run_under == rules.id
@@ -85,7 +91,8 @@ impl Bounded {
     pub(super) const NONE: Self = Self { place: Place::NONE, range: DecimalRange::of_precision(0) };
 }
 
-/// Where a plan's lists are drawn: room for one item a field, and for two words.
+/// The buffers that a plan's lists are written to. `words` needs room for two items per field, and
+/// the others for one.
 pub(super) struct Room<'a> {
     pub words: List<'a, Word>,
     pub groups: List<'a, Group>,
@@ -93,7 +100,7 @@ pub(super) struct Room<'a> {
     pub texts: List<'a, u32>,
 }
 
-/// A `Vec` for compile time.
+/// A stand-in for `Vec` that works at compile time.
 pub(super) struct List<'a, T> {
     items: &'a mut [T],
     pub len: usize,
@@ -166,7 +173,8 @@ pub(super) const fn draw(
     }
 }
 
-/// The bits that must be clear: those of the bitmap that cannot be NULL, and the upper ones of bools.
+/// Adds tests for the bits that must be clear: the bits of the null bitmap that belong to no
+/// nullable field, and the upper seven bits of each bool.
 const fn draw_masks(
     rules: &Rules,
     geometry: Geometry,
@@ -195,7 +203,8 @@ const fn draw_masks(
     }
 }
 
-/// Adds `bits` at byte `at`, to the last word if that reaches so far. Calls come in order of `at`.
+/// Requires `bits` at byte `at` to be clear. They are added to the latest word test if that word
+/// covers `at`, so calls must come in order of `at`.
 const fn forbid(words: &mut List<'_, Word>, at: usize, bits: u64, last_word: usize) {
     match words.last() {
         Some(word) if at < word.at as usize + WORD => {
@@ -215,7 +224,7 @@ const fn draw_value(rules: &Rules, place: Place, room: &mut Room<'_>) {
         _ if matches!(place.widening, Some(widening) if widening.can_overflow()) => {
             room.bounded.push(Bounded { place, ..Bounded::NONE });
         }
-        // A NULL's zeros pass as midnight.
+        // A NULL time is normally all zeros, which passes this test as midnight.
         Kind::Time if is_inline && matches!(rules.coding, Coding::LittleEndian) => {
             let limit = MICROS_PER_DAY as u64 - 1;
             room.words.push(Word { at: place.offset, bits: u64::MAX, limit });
@@ -249,7 +258,8 @@ const fn draw_groups(rules: &Rules, places: &[Place], groups: &mut List<'_, Grou
     }
 }
 
-/// The index of the first field from `index` on that has a slot, or the number of fields.
+/// Returns the index of the first field at or after `index` that has a slot, or the number of
+/// fields if there is none.
 const fn next_slot(places: &[Place], mut index: usize) -> usize {
     while index < places.len() && places[index].width != 0 {
         index += 1;

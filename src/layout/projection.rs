@@ -1,4 +1,5 @@
-//! Layouts that show the same bytes as other fields: some of the stored ones, or another layout's.
+//! Layouts that show other fields than the bytes store. A projection shows some of the stored
+//! fields, and a matched layout shows the fields of another layout.
 
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -15,12 +16,14 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Widening, contract};
 use crate::schema::Schema;
 
-/// The record of a field that is neither stored nor has a default. It starts with a null bit that is
-/// set, and is as long as the widest scalar, whose bytes a getter loads before it looks at that bit.
+/// The record to read a field from if it is not stored and has no default. Its first bit is a null
+/// bit that is set. It is as long as the widest scalar, because a getter loads the value before it
+/// looks at the null bit.
 const NULL_RECORD: [u8; 16] = 1_u128.to_le_bytes();
 
 impl Layout {
-    /// The same record, showing the fields of `schema`, which are all stored ones.
+    /// Returns a layout of the same bytes that shows the fields of `schema`, all of which must be
+    /// stored.
     pub(super) fn showing(&self, schema: Schema) -> Result<Self> {
         let stored = |name| self.stored_schema().index_of(name);
         let indexes = schema.fields().iter().filter_map(|field| stored(field.name()));
@@ -32,7 +35,8 @@ impl Layout {
         Ok(Self { signature, routes, ..self.showing_places(self.places.to_vec(), shown, schema)? })
     }
 
-    /// The same record, showing the fields of `wanted` at every level.
+    /// Returns a matched layout: a layout of the same bytes that shows the fields of `wanted` at
+    /// every level.
     pub(crate) fn read_as(&self, wanted: &Self, pairs: &Pairs) -> Result<Self> {
         let (mut nodes, mut places) = (self.nodes.to_vec(), self.places.to_vec());
         let (mut shown, mut routes, signature) = (Vec::new(), Vec::new(), wanted.signature);
@@ -42,7 +46,8 @@ impl Layout {
             let route = match source {
                 Source::Stored(at, parts) => {
                     let at = self.shown[*at].index as usize;
-                    // A stored field has one node and one check, which a second reading would change.
+                    // A stored field has one node and one check, so it cannot be read as two
+                    // fields.
                     if mem::replace(&mut is_taken[at], true) {
                         return Err(read_twice(&self.nodes[at], &nodes[at], node));
                     }
@@ -81,7 +86,8 @@ fn read_twice(stored: &Node, first: &Node, second: &Node) -> Error {
     ErrorKind::SchemaMismatch(why.into()).into()
 }
 
-/// `stored` under the name and type of `wanted`, with matched layouts in place of its nested ones.
+/// Returns the node `stored` with the name and type of `wanted`, and with matched layouts in place
+/// of its nested layouts.
 fn matched_node(stored: &Node, wanted: &Node, parts: &Match) -> Result<Node> {
     let shape = match (&stored.shape, &wanted.shape, parts) {
         (Shape::List(ours), Shape::List(theirs), Match::List(parts)) => {

@@ -1,5 +1,5 @@
-//! The way to a shown field for a getter that knows only its position: one of a derived struct, or
-//! one whose handle another layout made.
+//! A route leads a getter to a shown field when the getter knows only the field's position. That is
+//! so for the getters of a derived struct, and for a handle that another layout made.
 
 use alloc::boxed::Box;
 
@@ -7,17 +7,19 @@ use super::place::Place;
 use crate::format::{Kind, Rules};
 use crate::kernel::rarely;
 
-/// Where a shown field's value lies, and what a getter may take for granted of it.
+/// Where a shown field's value lies, and what a getter may assume about it.
 ///
 /// ```text
 /// key: | signature: 44 | 0: 10 | unstored: 1 | converted: 1 | rules: 3 | class of kind: 4 | nullable: 1 |
 /// ```
 #[derive(Clone, Debug)]
 pub struct Route {
-    /// The key, and the same as if the value were nullable, so that no getter masks that bit.
+    /// The key, and the key with its nullable bit set. A getter that accepts NULL compares the
+    /// second, so it need not mask that bit.
     keys: [u64; 2],
     place: Place,
-    /// Where the value lies if it is unstored, as a default or a NULL is. It is valid there.
+    /// A valid record that holds the value if the row does not store it, which makes it a default
+    /// or a NULL.
     record: Box<[u8]>,
 }
 
@@ -28,10 +30,11 @@ const CONVERTED: u64 = Rules::MAX_COUNT << RULES_AT;
 const UNSTORED: u64 = CONVERTED << 1;
 
 impl Route {
-    /// A handle keeps its field's position in the other bits.
+    /// The bits of a word that hold a signature. A handle keeps its field's position in the others.
     pub(crate) const SIGNATURE_BITS: u64 = u64::MAX << 20;
 
-    /// `is_converted` says that the value does not read as it lies.
+    /// `is_converted` means that the value cannot be read as it is stored, because it is widened or
+    /// because a NULL reads as empty.
     pub(super) fn new(
         signature: u64,
         rules: &Rules,
@@ -46,10 +49,12 @@ impl Route {
         Self { keys: [key, key | NULLABLE], place, record: record.unwrap_or_default() }
     }
 
-    /// The bytes that hold the value at [its place](Self::place), which are `row` unless it is unstored.
+    /// Returns the bytes that hold the value at [its place](Self::place). These are `row` if the
+    /// field is stored, and the route's own record if not.
     ///
-    /// It gives them only if the value lies under `rules` and reads as it lies; is of `kind`, if that
-    /// is given; is never NULL, unless it `may_be_null`; and has `signature`, if that is given.
+    /// Returns `None` unless the getter's assumptions all hold: the value is stored under `rules`
+    /// and needs no conversion, it has `kind` if one is given, it cannot be NULL unless
+    /// `may_be_null` is set, and the layout has `signature` if one is given.
     #[inline(always)]
     pub(crate) fn follow<'a>(
         &'a self,
@@ -79,7 +84,7 @@ impl Route {
         self.place
     }
 
-    /// The bytes of a value that is unstored.
+    /// Returns the record that holds the value if the row does not store it.
     #[inline(always)]
     pub(crate) fn record(&self) -> &[u8] {
         &self.record

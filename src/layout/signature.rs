@@ -1,7 +1,8 @@
 //! A hash of the fields that a layout shows: their order, names, types and nullability.
 //!
-//! Layouts with one signature take one another's handles. It is never stored, and no safety rests
-//! on it: a [`Route`](super::Route) has its own proof of what a getter takes for granted.
+//! Layouts with the same signature accept one another's handles. A signature is never stored, and
+//! memory safety does not depend on it: a [`Route`](super::Route) itself proves everything that a
+//! getter assumes.
 
 use super::route::Route;
 use super::tree::{Node, Shape};
@@ -11,7 +12,7 @@ pub(super) fn signature<'a>(shown: impl Iterator<Item = &'a Node>) -> u64 {
     finished(shown.fold(0, |hash, node| field(hash, &node.name, node)))
 }
 
-/// The same for the fields of a derived type, at compile time.
+/// Returns the signature of a derived type's fields, at compile time.
 pub(super) const fn constant_signature(mut nodes: &[Node]) -> u64 {
     let mut hash = 0;
     while let [node, rest @ ..] = nodes {
@@ -20,7 +21,8 @@ pub(super) const fn constant_signature(mut nodes: &[Node]) -> u64 {
     finished(hash)
 }
 
-/// With its top bit set, it is never the id of a layout.
+/// Turns a hash into a signature. The top bit is set so that a signature never equals a layout's
+/// id.
 const fn finished(hash: u64) -> u64 {
     hash & Route::SIGNATURE_BITS | 1 << 63
 }
@@ -56,7 +58,7 @@ const fn text(hash: u64, text: &str) -> u64 {
     hash
 }
 
-/// Folds the two halves of a wide product, so that every bit of the input moves every bit of the hash.
+/// XORs the two halves of a 128-bit product, so that every input bit affects every bit of the hash.
 const fn mix(hash: u64, number: u64) -> u64 {
     let product = (hash ^ number ^ 0x243f_6a88_85a3_08d3) as u128 * 0x9e37_79b9_7f4a_7c15;
     product as u64 ^ (product >> 64) as u64

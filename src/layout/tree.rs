@@ -14,15 +14,19 @@ use crate::error::Result;
 use crate::format::{Digits, Kind, Rules, Widening};
 use crate::schema::{DataType, Schema};
 
-/// The fields of a tuple, row or struct and where each lies. Every descriptor derefs to one.
+/// The fields of a tuple, row or struct, and where each is stored. Every descriptor dereferences to
+/// a `Layout`.
 ///
-/// Two layouts are equal if they show the same fields of the same bytes. A handle works with every
-/// layout that has the same [schema](Self::schema), and is fastest with the one that made it.
+/// Two layouts are equal if they lay out the bytes in the same way and show the same fields. A
+/// handle works with every layout that has the same [schema](Self::schema), and is fastest with the
+/// layout that made it.
 #[derive(Clone)]
 pub struct Layout {
-    // Validation relies on these agreeing with one another, so only this folder can change them.
+    // Validation relies on these fields agreeing with one another, so only `layout` can change
+    // them.
     pub(super) id: u64,
-    /// Of the stored fields. It is 0 in a nested or constant layout, where nobody can ask for it.
+    /// The fingerprint of the stored fields. It is 0 in a nested or constant layout, for which
+    /// callers cannot ask for it.
     pub(super) fingerprint: u64,
     /// A hash of the fields that are shown.
     pub(super) signature: u64,
@@ -35,7 +39,7 @@ pub struct Layout {
     pub(super) nodes: Hold<[Node]>,
     pub(super) places: Hold<[Place]>,
     pub(super) shown: Hold<[Place]>,
-    /// One for each shown field, but none in a constant layout.
+    /// A route for each shown field. It is empty in a constant layout.
     pub(super) routes: Hold<[Route]>,
     pub(super) pointers: Hold<[Place]>,
     pub(super) plan: Plan,
@@ -45,12 +49,13 @@ pub struct Layout {
     pub(super) schemas: Option<Schemas>,
 }
 
-/// What MuduDB writes in a page in place of the fingerprint. Only a table's columns tell it.
+/// The hash that MuduDB writes in a page in place of the fingerprint. It can be computed only from
+/// the columns of a MuduDB table.
 #[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(not(feature = "mududb"), allow(dead_code, reason = "only tables have one"))]
 pub(crate) enum MuduDbHash {
     NoTable,
-    /// The table has a list or a struct, whose part in the hash is not known.
+    /// The table has a list or a struct, and it is not known how MuduDB hashes those.
     Unknown,
     Known(u64),
 }
@@ -62,32 +67,32 @@ pub(super) struct Schemas {
 }
 
 impl Layout {
-    /// Whether some stored fields are hidden or shown in another order.
+    /// Returns whether some stored fields are hidden or shown in another order.
     pub(crate) fn is_projection(&self) -> bool {
         *self.shown != *self.places
     }
 
-    /// Stored fields that lie in the fixed area.
+    /// Returns the number of stored fields whose values lie in the fixed area.
     pub fn fixed_count(&self) -> usize {
         self.places.len() - self.var_count()
     }
 
-    /// Stored fields that lie in the variable area, behind a slot.
+    /// Returns the number of stored fields whose values lie in the variable area, behind a slot.
     pub fn var_count(&self) -> usize {
         self.pointers.len()
     }
 
-    /// Stored fields that allow NULL.
+    /// Returns the number of stored fields that can be NULL.
     pub(crate) const fn nullable_count(&self) -> usize {
         self.geometry.nullable_count
     }
 
-    /// Bytes in the null bitmap, which starts at offset 0.
+    /// Returns the size in bytes of the null bitmap, which starts at offset 0.
     pub(crate) fn null_bitmap_size(&self) -> usize {
         self.geometry.bitmap_size
     }
 
-    /// Bytes before the variable area. Nothing shorter is valid.
+    /// Returns the number of bytes before the variable area. No valid record is shorter.
     #[inline(always)]
     pub(crate) fn min_size(&self) -> usize {
         self.geometry.min_size
@@ -108,19 +113,20 @@ impl Layout {
         self.nodes.held()
     }
 
-    /// Every stored field, in stored order.
+    /// Returns every stored field, in stored order.
     #[inline(always)]
     pub(crate) fn places(&self) -> &[Place] {
         &self.places
     }
 
-    /// The fields that getters reach, and whose values are checked, in the caller's order.
+    /// Returns the shown fields, in the caller's order. Getters can read only these fields, and
+    /// only their values are validated.
     #[inline(always)]
     pub(crate) fn shown(&self) -> &[Place] {
         &self.shown
     }
 
-    /// Every stored field that has a slot.
+    /// Returns every stored field that has a slot.
     #[inline(always)]
     pub(crate) fn pointers(&self) -> &[Place] {
         &self.pointers
@@ -131,7 +137,7 @@ impl Layout {
         &self.plan
     }
 
-    /// Whether a field with a slot takes room even if it is NULL, as Spark's wide decimals do.
+    /// Returns whether a field with a slot takes room even when NULL, as Spark's wide decimals do.
     #[inline]
     pub(crate) fn reserves(&self, place: Place) -> bool {
         self.rules.reserves_decimals && place.kind == Kind::Decimal
@@ -145,13 +151,13 @@ impl Layout {
         self.padded
     }
 
-    /// Whether it was made to show the fields of another layout.
+    /// Returns whether this is a matched layout: one made to show the fields of another layout.
     #[inline(always)]
     pub(crate) fn is_matched(&self) -> bool {
         self.is_matched
     }
 
-    /// Whether the bytes have this shown field. One that they lack lies in its [`Route`].
+    /// Returns whether the bytes store this shown field. If not, its value lies in its [`Route`].
     #[inline(always)]
     pub(crate) fn stores(&self, place: Place) -> bool {
         (place.index as usize) < self.places.len()
@@ -167,23 +173,25 @@ impl Layout {
 #[derive(Clone)]
 pub struct Node {
     pub(crate) name: Name,
-    /// The way here from the root, for the errors of a nested view or builder.
+    /// The path from the outermost record to this node, for the errors of a nested view or builder.
     pub(crate) path: Hold<str>,
     pub(crate) shape: Shape,
-    /// Both are of the stored type, which in a matched layout can be narrower than the shape.
+    /// `kind` and `digits` describe the stored type. In a matched layout, that can be narrower than
+    /// the type in `shape`.
     pub(super) kind: Kind,
     pub(super) digits: Digits,
     pub(crate) widening: Option<Widening>,
-    /// The items that a list must have, or 0 if it may have any number.
+    /// The number of items that a list must have, or 0 if it may have any number.
     pub(crate) length: u32,
     pub(crate) nullable: bool,
     /// Only in a derived type: a NULL reads as the empty text, binary, list or map.
     pub(crate) null_is_empty: bool,
     /// Only in a derived type: the names that the field once had.
     pub(crate) aliases: &'static [&'static str],
-    /// Only in a derived type: writes the default as a record of the given layout, which has one field.
+    /// Only in a derived type: writes the default as a record of the given one-field layout.
     pub(crate) default: Option<WriteDefault>,
-    /// Only in a derived type: the enum that the struct stands for, with a field for each variant.
+    /// Only in a derived type: the name of the enum that this struct stores, with one field for
+    /// each variant.
     pub(crate) enum_name: Option<&'static str>,
 }
 
@@ -199,7 +207,7 @@ pub enum Shape {
 }
 
 impl Node {
-    /// Without a name, and not nullable.
+    /// Returns a node that has no name and is not nullable.
     pub(crate) const fn constant(shape: Shape) -> Self {
         let (name, path) = (Name::Constant(""), Hold::Constant(""));
         let (kind, digits) = match &shape {
@@ -248,7 +256,7 @@ impl Node {
         self.digits
     }
 
-    /// The layout of a struct.
+    /// Returns the layout of the struct, if this node is a struct.
     pub(crate) fn fields(&self) -> Option<&Layout> {
         match &self.shape {
             Shape::Struct(layout) => Some(layout),
@@ -256,7 +264,7 @@ impl Node {
         }
     }
 
-    /// The node of a list's item, or of a map's key or value.
+    /// Returns the node of a list's item, or of a map's key (index 0) or value (index 1).
     pub(super) fn child(&self, index: usize) -> &Self {
         match &self.shape {
             Shape::List(item) => item,
@@ -265,7 +273,7 @@ impl Node {
         }
     }
 
-    /// Its place in a record, but for the positions.
+    /// Returns the node's place in a record, with the positions still to be filled in by `arrange`.
     pub(super) const fn unarranged(&self) -> Place {
         Place::unarranged(self.kind, self.digits, self.nullable)
     }

@@ -1,4 +1,5 @@
-//! The run-time descriptor of each derived type, which is made once and kept for the whole process.
+//! The run-time descriptor of each derived type, its twin. A twin is made once and kept until the
+//! process ends.
 
 use alloc::boxed::Box;
 use core::ptr;
@@ -11,7 +12,8 @@ use super::tree::Layout;
 use crate::error::Result;
 use crate::format::TupleFormat;
 
-/// Lists that only grow, each for some of the signatures. A generic type cannot have a static of its own.
+/// A hash table of twins, whose buckets are append-only lists chosen by signature. The table is
+/// needed because a generic type cannot have a static of its own.
 static TWINS: [OnceBox<Twin>; 256] = [const { OnceBox::new() }; 256];
 
 struct Twin {
@@ -21,10 +23,11 @@ struct Twin {
 }
 
 impl Layouts {
-    /// The descriptor that has the same bytes as the constant tuple, and its aliases and defaults.
+    /// Returns the run-time descriptor that has the same bytes, aliases and defaults as the
+    /// constant tuple layout.
     ///
     /// # Errors
-    /// The type, with all that is nested in it, passes the limits of a schema.
+    /// Fails if the type, with everything nested in it, exceeds the limits of a schema.
     #[inline]
     pub(crate) fn desc(&'static self) -> Result<&'static Desc<TupleFormat>> {
         let first = &TWINS[usize::from((self.tuple.signature >> 32) as u8)];
@@ -51,12 +54,14 @@ impl Layouts {
 
     fn twin(&'static self, first: &'static OnceBox<Twin>) -> Result<Box<Twin>> {
         let mut layout = Layout::of_constant(&self.tuple)?;
-        // Views pass from one to the other unchecked, and the tables could be of other nodes.
+        // Views move between the two layouts without validation, so the layouts must agree. They
+        // might not, if the tables were made from other nodes.
         assert!(
             (layout.geometry, layout.places()) == (self.tuple.geometry, self.tuple.places()),
             "the layout is not that of its nodes"
         );
-        // The compiler may copy a constant. With one id, the handles of all copies are as fast.
+        // The compiler may make several copies of a constant. Giving their twins the same id lets
+        // the handles of any copy take the fast path with all of them.
         let mut earlier = core::iter::successors(first.get(), |twin| twin.next.get());
         if let Some(equal) = earlier.find(|twin| *twin.desc == layout) {
             layout.id = equal.desc.id;

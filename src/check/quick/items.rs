@@ -1,4 +1,4 @@
-//! The items of a list. They need no plan, as they are one run.
+//! The quick pass over the items of a list. They need no plan, because they form a single run.
 
 use super::text::Suspects;
 use crate::format::{AnyFormat, Coding, Kind, Rules, Scalar, Unscaled, WORD, load, with_rules};
@@ -6,7 +6,8 @@ use crate::kernel::{GROUP, Job, Kernel, Lanes, Tally, dispatch};
 use crate::layout::Node;
 use crate::scalar::{Decimal, Time};
 
-/// Whether the bools, times or decimals that fill `items` are surely valid. A NULL's zeros are.
+/// Returns `true` only if the bools, times or decimals that fill `items` are all valid. The zeros
+/// of a NULL item count as valid.
 #[inline]
 pub(in crate::check) fn inline_items(rules: &Rules, item: &Node, items: &[u8]) -> bool {
     let (coding, precision) = (rules.coding, item.digits().precision);
@@ -22,8 +23,9 @@ pub(in crate::check) fn inline_items(rules: &Rules, item: &Node, items: &[u8]) -
     }
 }
 
-/// Whether `slots`, which are in bounds, all lead to values of the one size that their type has,
-/// and decimals among them to valid ones. It leaves a list with a NULL to the exact pass.
+/// Returns `true` only if every one of `slots` points to a value of the size that the item type
+/// requires and, for decimals, to a valid value. The slots must be in bounds. A list with a NULL is
+/// left to the exact pass.
 #[inline]
 pub(in crate::check) fn sized_items(
     rules: &Rules,
@@ -40,8 +42,8 @@ pub(in crate::check) fn sized_items(
         })
 }
 
-/// Whether the `count` slots at `at`, which lie in `bytes` and whose items have no prefix, are
-/// surely in bounds and, with `are_texts`, hold UTF-8.
+/// Returns `true` only if the `count` slots at `at` point to values that are in bounds and, with
+/// `are_texts`, are UTF-8. The slots must lie in `bytes`, and the items must have no prefix.
 #[inline(always)]
 pub(in crate::check) fn items(
     rules: &'static Rules,
@@ -49,7 +51,7 @@ pub(in crate::check) fn items(
     (at, count): (usize, usize),
     are_texts: bool,
 ) -> bool {
-    // No container has 2^32 bytes.
+    // A container has fewer than 2^32 bytes, so each offset fits half of the word.
     let slots = Slots { rules, range: (at as u64) << 32 | (at + count * WORD) as u64 };
     if are_texts {
         dispatch(Items::<true>(slots), bytes)
@@ -61,7 +63,7 @@ pub(in crate::check) fn items(
 #[derive(Clone, Copy)]
 struct Slots {
     rules: &'static Rules,
-    /// Their start and their end, in one register.
+    /// The offsets at which the slots start and end, packed to fit one register.
     range: u64,
 }
 
@@ -109,7 +111,8 @@ fn look_closer(slots: Slots, bytes: &[u8]) -> bool {
     dispatch(Texts(slots), bytes)
 }
 
-/// The texts of a list that has its slots in bounds, but is not all ASCII.
+/// Checks the texts of a list for UTF-8, once its slots are known to be in bounds and it has turned
+/// out not to be all ASCII.
 struct Texts(Slots);
 
 impl Job<&[u8]> for Texts {

@@ -1,10 +1,11 @@
 //! The quick pass. It may refuse good bytes, but never accepts bad ones.
 //!
-//! It checks neighbouring texts, or decimals, as one piece: a run. Where a record has several runs, it finds them
-//! by accepting values only where writers put them: back to back, and in order.
+//! It checks neighbouring texts, or neighbouring decimals, as one piece, which is called a run. If
+//! a record has several runs, it finds their ends by requiring the values to lie as writers put
+//! them: back to back, and in order.
 //!
-//! The loops here are written out: an iterator adapter may not be inlined, and would then be
-//! compiled without the constants of a derived type or the instructions of the kernel.
+//! The loops here are written out, because an iterator adapter might not be inlined. It would then
+//! be compiled without the constants of a derived type or the instructions of the kernel.
 
 mod items;
 mod known;

@@ -1,4 +1,5 @@
-//! The way in for one record: which compiled form of the routine runs, if any need.
+//! The entry point of the quick pass for a record. It chooses which specialised form of the routine
+//! to run, if the record needs one at all.
 
 #![allow(unsafe_code)]
 
@@ -8,7 +9,7 @@ use crate::check::source::LayoutSource;
 use crate::format::{Dialects, with_rules};
 use crate::kernel::{Job, Kernel, dispatch};
 
-/// Whether `bytes` are surely valid. A record with no slots is mostly settled with no call.
+/// Returns `true` only if `bytes` are valid. Most records without slots are decided without a call.
 #[inline(always)]
 pub(in crate::check) fn record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8]) -> bool {
     let plan = source.layout().plan();
@@ -16,10 +17,10 @@ pub(in crate::check) fn record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8])
         return true;
     }
     if bytes.len() == plan.summary.flat_size {
-        // SAFETY: that size is the fixed area's, and at least a word.
+        // SAFETY: `flat_size` is the size of the fixed area, and is at least a word.
         return unsafe { words_are_good::<NOTHING>(plan, bytes) };
     }
-    // Only the most common case is chosen in line, as every caller pays for the code.
+    // Only the most common case is tested inline, because this code is copied into every caller.
     if plan.summary.is_one_run_under(S::Format::DIALECTS[0]) {
         dispatch(Record::<S, ONE_RUN, true>(source), bytes)
     } else {
@@ -39,8 +40,8 @@ fn other_record<'a, S: LayoutSource<'a>>(source: S, bytes: &[u8]) -> bool {
     }
 }
 
-/// The routine, compiled for what is known. For a plan that is one run most of its loops fall away,
-/// and if the dialect is known too, it saves no registers.
+/// The routine, specialised for what is known at compile time. If the plan is one run, most of its
+/// loops are removed. If the dialect is known too, it does not need to save any registers.
 struct Record<S, const KNOWN: Known, const FIRST_DIALECT: bool>(S);
 
 impl<'a, S: LayoutSource<'a>, const KNOWN: Known, const FIRST_DIALECT: bool> Job<&[u8]>

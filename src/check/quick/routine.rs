@@ -14,7 +14,8 @@ use crate::format::{Kind, Rules, Scalar, Unscaled, WORD, load, with_rules};
 use crate::kernel::{Job, Kernel, dispatch};
 use crate::layout::{Layout, Place, Plan};
 
-/// `rules` are those of the layout, and `KNOWN` holds for its plan.
+/// Returns `true` only if `bytes` are valid. `rules` must be the layout's rules, and `KNOWN` must
+/// be true of its plan.
 #[inline(always)]
 pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
     kernel: impl Kernel,
@@ -24,7 +25,8 @@ pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
 ) -> bool {
     let layout = source.layout();
     let plan = layout.plan();
-    // A plan has no test of a record's own size, which only MuduDB's nested structs have.
+    // MuduDB's nested structs start with their own size. A plan has no test for that, so they go to
+    // the exact pass.
     if rules.starts_with_size() {
         return false;
     }
@@ -32,13 +34,13 @@ pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
         return tiny_record_is_good(layout, bytes);
     }
 
-    // The bitmap, bools and times.
+    // Check the null bitmap, the bools and the times.
     // SAFETY: `least_size` is the larger of the fixed area and a word.
     if !unsafe { words_are_good::<KNOWN>(plan, bytes) } {
         return false;
     }
 
-    // The slots, and whether the texts are ASCII.
+    // Check the slots, and find out whether the texts are ASCII.
     // SAFETY: the record holds its fixed area.
     let suspects = unsafe {
         if KNOWN == ONE_RUN && !rules.contiguous {
@@ -49,7 +51,8 @@ pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
     };
     let suspects = match suspects {
         Some(suspects) => suspects,
-        // Reserved room leaves gaps, at which a walk stops. Then nothing says where the runs lie.
+        // The room reserved for decimals leaves gaps, which make a walk fail. A tally accepts gaps
+        // but cannot tell where the runs lie, so each text is then checked separately.
         None if KNOWN != ONE_RUN && rules.reserves_decimals => {
             // SAFETY: as above.
             let Some(_) = (unsafe { tally_slots(kernel, layout, rules.slots, bytes) }) else {
@@ -60,7 +63,7 @@ pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
         None => return false,
     };
 
-    // Other scalars and prefixes, whose slots are now known to be in bounds.
+    // Check the other scalars and the prefixes, whose slots are now known to be in bounds.
     // SAFETY: the record holds its fixed area, and every place below is one of the layout's.
     let cell = |place| unsafe { fixed_cell(layout, rules, bytes, place) };
     for bounded in if KNOWN == NOTHING { &*plan.bounded } else { &[] } {
@@ -86,7 +89,7 @@ pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
         }
     }
 
-    // Text beyond ASCII.
+    // Check that any text that is not ASCII is UTF-8.
     suspects == Suspects::NONE
         || look_closer::<S, KNOWN>(
             source,
@@ -96,7 +99,7 @@ pub(super) fn run_plan<'a, S: LayoutSource<'a>, const KNOWN: Known>(
 }
 
 /// # Safety
-/// `bytes` hold the fixed area of the plan's layout, and at least a word.
+/// `bytes` must hold the fixed area of the plan's layout, and be at least a word long.
 #[inline(always)]
 pub(super) unsafe fn words_are_good<const KNOWN: Known>(plan: &Plan, bytes: &[u8]) -> bool {
     let word = |at: u32| {
@@ -116,7 +119,8 @@ pub(super) unsafe fn words_are_good<const KNOWN: Known>(plan: &Plan, bytes: &[u8
     true
 }
 
-/// Less than a word has no room for anything that needs a check but bools, which one word covers.
+/// Checks a record that is shorter than `least_size`. If it is valid it is shorter than a word, so
+/// only its bools need a check, and one word test covers them all.
 #[cold]
 #[inline(never)]
 fn tiny_record_is_good(layout: &Layout, bytes: &[u8]) -> bool {
@@ -124,8 +128,9 @@ fn tiny_record_is_good(layout: &Layout, bytes: &[u8]) -> bool {
     bytes.len() == layout.min_size() && word() & layout.plan().summary.first_words[0].bits == 0
 }
 
-/// Keeps the rarer work, and the registers that it needs, out of its caller. With `ONE_RUN` the
-/// suspect is the whole area, which the caller need not keep.
+/// Checks the texts that are not ASCII. It is out of line to keep this rarer work, and the
+/// registers it needs, out of its caller. With `ONE_RUN`, the whole variable area is checked, so
+/// the caller need not keep track of `suspects`.
 #[inline(never)]
 fn look_closer<'a, S: LayoutSource<'a>, const KNOWN: Known>(
     source: S,
@@ -136,7 +141,8 @@ fn look_closer<'a, S: LayoutSource<'a>, const KNOWN: Known>(
     dispatch(Texts(source, if KNOWN == ONE_RUN { whole_area } else { suspects }), bytes)
 }
 
-/// The texts of a record that has passed all other checks, but has some beyond ASCII.
+/// Checks the texts of a record for UTF-8, once it has passed all other checks and has turned out
+/// to hold text that is not ASCII.
 struct Texts<S>(S, Suspects);
 
 impl<'a, S: LayoutSource<'a>> Job<&[u8]> for Texts<S> {

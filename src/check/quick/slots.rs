@@ -1,4 +1,5 @@
-//! The two ways through a record's slots. Each also finds which runs of texts are not ASCII.
+//! The two ways to check a record's slots: a tally and a walk. Both also find out which runs of
+//! texts are not ASCII.
 
 #![allow(unsafe_code)]
 
@@ -10,10 +11,11 @@ use crate::format::WORD;
 use crate::kernel::{GROUP, Kernel, SlotForm, Tally, Walk};
 use crate::layout::{BORDER_BITS, CARRIED, FIRST_BORDER, Group, Layout};
 
-/// For a plan that is one run: the variable area is all text, or needs no look at all.
+/// Checks that the slots are in bounds and fit the variable area, in any order. This is enough for
+/// a plan that is one run, where the area is all text or needs no check of its content.
 ///
 /// # Safety
-/// `bytes` hold the fixed area of `layout`.
+/// `bytes` must hold the fixed area of `layout`.
 #[inline(always)]
 pub(super) unsafe fn tally_slots(
     kernel: impl Kernel,
@@ -30,7 +32,8 @@ pub(super) unsafe fn tally_slots(
         // SAFETY: as above.
         |group: &Group| tally.add(bytes, unsafe { start_of(group, bytes) }, &group.lanes, form)
     };
-    // Most records have one group, and are spared the setting up of a loop.
+    // Most records have one group. Handling the first group separately saves them setting up a
+    // loop.
     if let Some((first, others)) = plan.groups.split_first() {
         add(first);
         for group in others {
@@ -44,11 +47,11 @@ pub(super) unsafe fn tally_slots(
     Some(suspects)
 }
 
-/// For any plan: finds where each run lies, by holding the values to lie back to back, and checks
-/// the runs of decimals.
+/// Checks the slots of any plan by requiring the values to lie back to back, which reveals where
+/// each run lies. It also checks the runs of decimals.
 ///
 /// # Safety
-/// `bytes` hold the fixed area of `layout`.
+/// `bytes` must hold the fixed area of `layout`.
 #[inline(always)]
 pub(super) unsafe fn walk_slots<const KNOWN: Known>(
     kernel: impl Kernel,
@@ -68,18 +71,21 @@ pub(super) unsafe fn walk_slots<const KNOWN: Known>(
                 return Some(());
             }
             let walked = bytes.get(..walk.end()?)?;
-            // SAFETY: the walk is good so far, and it started behind a slot.
+            // SAFETY: the walk has found no fault so far, and it started after the fixed area,
+            // which has a slot.
             unsafe { runs.check(kernel, group, form, walked, ends) }
         }
     };
-    // Most records have one group, and are spared the setting up of a loop.
+    // Most records have one group. Handling the first group separately saves them setting up a
+    // loop.
     if let Some((first, others)) = plan.groups.split_first() {
         step(first)?;
         for group in if KNOWN == ONE_GROUP { &[] } else { others } {
             step(group)?;
         }
     }
-    // Bytes after the last value are valid in most formats, but so rare that the exact pass has them.
+    // Most formats allow bytes after the last value, but they are so rare that the exact pass is
+    // left to handle them.
     if walk.end()? != bytes.len() {
         return None;
     }
@@ -89,10 +95,10 @@ pub(super) unsafe fn walk_slots<const KNOWN: Known>(
     Some(runs.suspects)
 }
 
-/// What a walk has found of the runs in the groups so far.
+/// What a walk has learned about the runs in the groups that it has passed.
 struct Runs {
     suspects: Suspects,
-    /// Where the open run of texts starts.
+    /// Where the run of texts that continues into the next group starts.
     carried: u32,
     end: u32,
 }
@@ -106,8 +112,8 @@ impl Runs {
     /// Checks the decimals of the next group, and tests the runs of texts that end in it.
     ///
     /// # Safety
-    /// `ends` are those of a good walk over that group, which started behind the fixed area of the
-    /// group's layout. `bytes` end where that walk does.
+    /// `ends` must come from a walk over `group` that has found no fault, and that started at the
+    /// end of the fixed area of the group's layout. `bytes` must end where that walk has got to.
     #[inline(always)]
     unsafe fn check(
         &mut self,
@@ -124,8 +130,9 @@ impl Runs {
         let between = {
             #[inline(always)]
             |from: u8, to: u8| {
-                // SAFETY: a plan's runs lead from one of the borders to a later one. Those of a good
-                // walk ascend from the fixed area, which has a slot, up to its end.
+                // SAFETY: each run in a plan leads from one of the borders to a later one. In a
+                // walk without faults, the borders ascend from the end of the fixed area, which has
+                // a slot and so is at least a word long, up to the end of the walk.
                 unsafe {
                     let [start, end] =
                         [from, to].map(|name| *borders.get_unchecked(usize::from(name)) as usize);
@@ -163,7 +170,7 @@ impl Runs {
 }
 
 /// # Safety
-/// `bytes` hold the fixed area of the group's layout.
+/// `bytes` must hold the fixed area of the group's layout.
 #[inline(always)]
 unsafe fn start_of(group: &Group, bytes: &[u8]) -> usize {
     // SAFETY: a plan's groups lie in the fixed area.

@@ -1,11 +1,13 @@
-//! The quick pass on texts: a run at a time for ASCII, and then a closer look at those that are not.
+//! The quick pass over texts. It tests a whole run at a time for ASCII, and checks for UTF-8 only
+//! if a run is not ASCII.
 
 use core::hint::select_unpredictable;
 
 use crate::format::{Rules, load};
 use crate::kernel::Kernel;
 
-/// The runs of a container's texts that are not ASCII: where the one lies, or that there are several.
+/// Records which runs of a container's texts are not ASCII: none, exactly one, or several. For
+/// exactly one, it holds the run's start and end.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Suspects(u64);
 
@@ -13,13 +15,14 @@ impl Suspects {
     pub const NONE: Self = Self(0);
     pub const SEVERAL: Self = Self(u64::MAX);
 
-    /// A container of 2^31 bytes or more fails anyway, so such positions need mean nothing.
+    /// Records one run. The positions may be garbled in a container of 2^31 bytes or more, but such
+    /// a container fails the quick pass anyway.
     #[inline(always)]
     pub fn only(start: usize, end: usize) -> Self {
         Self((start as u64) << 32 | end as u64)
     }
 
-    /// Adds `bytes[start..]` unless it is ASCII.
+    /// Records the run `bytes[start..]` if it is not ASCII.
     #[inline(always)]
     pub fn test_run(&mut self, kernel: impl Kernel, bytes: &[u8], start: usize) {
         if !kernel.is_ascii(bytes, start) {
@@ -28,7 +31,8 @@ impl Suspects {
         }
     }
 
-    /// Whether the texts, whose `slots` are in bounds and agree with any prefixes, are UTF-8.
+    /// Returns `true` only if the texts are UTF-8. `slots` are the offsets of their slots, which
+    /// must be in bounds and agree with any prefixes.
     #[inline(always)]
     pub fn are_utf8(
         self,
@@ -37,7 +41,8 @@ impl Suspects {
         bytes: &[u8],
         slots: impl Iterator<Item = usize>,
     ) -> bool {
-        // A prefix between two texts can be any bytes, so such a run need not be UTF-8.
+        // A prefix between two texts can hold any bytes, so a run with prefixes need not be UTF-8
+        // as a whole. Its texts are checked one by one.
         if self == Self::SEVERAL || rules.prefixed {
             for at in slots {
                 let span = rules.slots.span(load(bytes, at));
@@ -51,7 +56,7 @@ impl Suspects {
         }
         // A text inside valid UTF-8 is valid if both its ends lie between characters.
         let (start, end) = ((self.0 >> 32) as usize, self.0 as u32 as usize);
-        // The run's first byte stands in for an edge that is not inside it.
+        // If a text starts or ends outside the run, the run's first byte is tested in its place.
         let run = &bytes[start..end];
         let continues = |edge: u64| {
             let at = (edge as usize).wrapping_sub(start);

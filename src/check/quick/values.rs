@@ -1,4 +1,4 @@
-//! The quick pass on single values, whose slots the walk has found to be zero or in bounds.
+//! The quick pass over single values. The walk must have found their slots to be zero or in bounds.
 
 use core::hint::select_unpredictable;
 
@@ -7,7 +7,8 @@ use crate::kernel::Span;
 use crate::layout::{Bounded, Cell};
 use crate::scalar::Time;
 
-/// Whether a field is NULL, or one of MuduDB's or Spark's decimals of the right size and digits.
+/// Returns whether a field is NULL, or is a MuduDB or Spark decimal with a valid size and no more
+/// digits than its precision allows.
 #[inline(always)]
 pub(super) fn is_decimal(cell: Cell<'_>, bounded: &Bounded) -> bool {
     if cell.rules.coding.shortens(Kind::Decimal) {
@@ -15,11 +16,12 @@ pub(super) fn is_decimal(cell: Cell<'_>, bounded: &Bounded) -> bool {
             cell.width != 0 || cell.rules.coding.allows_size(Kind::Decimal, cell.span().len);
         return cell.is_null() || (has_size && bounded.range.holds(cell.scalar::<Unscaled>().0));
     }
-    // NULLs fall at random, so nothing may branch on them.
+    // NULLs occur unpredictably, so this must not branch on them.
     cell.width != 0 && bounded.range.holds(cell.scalar::<Unscaled>().0) | cell.is_null()
 }
 
-/// Whether a field is NULL, a time or a widened number in range, or something with no range that has its size.
+/// Returns whether a field is NULL, is a time or a widened number that is in range, or has a type
+/// without a range and the right size.
 #[inline(always)]
 pub(super) fn is_other_scalar(cell: Cell<'_>) -> bool {
     cell.is_null()
@@ -33,7 +35,8 @@ pub(super) fn is_other_scalar(cell: Cell<'_>) -> bool {
         }
 }
 
-/// Whether a value takes bytes only if it is not NULL, and then agrees with its prefix.
+/// Returns whether the length in a slot is right: 0 for a NULL, and otherwise the size that the
+/// value's prefix gives.
 #[inline(always)]
 pub(super) fn fills_its_slot(cell: Cell<'_>, nullable: bool) -> bool {
     let Span { offset, len } = cell.span();
@@ -42,7 +45,7 @@ pub(super) fn fills_its_slot(cell: Cell<'_>, nullable: bool) -> bool {
         return len == 0 && cell.is_null();
     };
     let size = cell.rules.size_by_prefix(load(prefix, 0), cell.kind);
-    // It would leave no room for itself. A text's never does.
+    // Such a size leaves no room for the prefix itself. This cannot happen for a text.
     if size < PREFIX as u64 && !cell.is_null() {
         return false;
     }

@@ -14,15 +14,17 @@ use zerocopy::transmute;
 
 use super::lanes::{ONE, times_x};
 
-/// One round adds so many words to each of three lanes, which takes as long as folding four vectors.
+/// The number of words that one round adds to each of the three lanes. Adding them takes as long as
+/// folding four vectors.
 const LANE_WORDS: usize = 5;
 const LANE_BYTES: usize = 8 * LANE_WORDS;
 const VECTOR_BYTES: usize = 4 * 32;
 const ROUND_BYTES: usize = 3 * LANE_BYTES + VECTOR_BYTES;
-/// A block of so many rounds covers a page of the usual size.
+/// A block of this many rounds covers a page of the usual size.
 const MOST_ROUNDS: usize = 20;
 
-/// For a block of `index + 1` rounds: what moves each lane's CRC past the bytes that follow the lane.
+/// For a block of `index + 1` rounds, the factors that advance each lane's CRC past the bytes that
+/// follow the lane.
 const SKIPS: [[u32; 3]; MOST_ROUNDS] = {
     let (mut skips, mut index) = ([[0; 3]; MOST_ROUNDS], 0);
     while index < 3 * MOST_ROUNDS {

@@ -4,7 +4,8 @@
 
 use super::table::CASTAGNOLI;
 
-/// Four blocks of three such lanes cover nearly all of a page of the usual size.
+/// The number of words in a lane. Four blocks of three lanes cover nearly all of a page of the
+/// usual size.
 const LANE_WORDS: usize = 42;
 
 /// The polynomial 1, with the lowest power in the highest bit.
@@ -66,7 +67,7 @@ fn in_lanes(
     !crc
 }
 
-/// What `crc` would become if a lane of zeros followed.
+/// Returns what `crc` would become if a lane of zeros followed.
 #[inline(always)]
 fn past_a_lane(crc: u32) -> u32 {
     const OF_EACH_BIT: [u32; 32] = {

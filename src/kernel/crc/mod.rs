@@ -1,4 +1,5 @@
-//! The three CRCs that the formats use. That of a page is on the way to every row, so it has kernels.
+//! The three CRCs that the formats use. The CRC of a page is on the path of reading every row, so
+//! it has processor-specific kernels.
 
 #[cfg(all(feature = "std", target_arch = "x86_64", not(tupleview_portable)))]
 mod blocks;

@@ -37,7 +37,8 @@ macro_rules! crc {
                 };
                 while let Some((step, rest)) = bytes.split_first_chunk::<$stride>() {
                     let (carried, mut next, mut at) = (self.0.to_le_bytes(), 0, $stride);
-                    // The bytes that wait for the last step's result come last.
+                    // The first bytes depend on the previous step's result, so they are handled
+                    // last.
                     while at > 0 {
                         at -= 1;
                         let byte = step[at] ^ if at < carried.len() { carried[at] } else { 0 };
@@ -64,7 +65,7 @@ macro_rules! crc {
     };
 }
 
-/// That of CRC-32C, with the lowest power in the highest bit.
+/// The polynomial of CRC-32C, with the lowest power in the highest bit.
 #[cfg(feature = "std")]
 pub(super) const CASTAGNOLI: u32 = 0x82f6_3b78;
 
