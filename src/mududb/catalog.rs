@@ -15,7 +15,7 @@ const RULES: u128 = 2;
 const BINDINGS: u128 = 3;
 const PLACEMENTS: u128 = 4;
 
-/// What the catalog says of a table. [`Database`](super::Database) has an example.
+/// The catalog's description of one table. [`Database`](super::Database) has an example.
 #[derive(Clone, Debug)]
 pub struct TableInfo {
     id: u128,
@@ -25,28 +25,29 @@ pub struct TableInfo {
 }
 
 impl TableInfo {
-    /// The number in the names of the table's files.
+    /// Returns the table's id, which appears in the names of its files.
     pub fn id(&self) -> u128 {
         self.id
     }
 
-    /// The table's name.
+    /// Returns the table's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The table's columns and their layout.
+    /// Returns the table's columns and their layout.
     ///
     /// # Errors
-    /// A column has a type that is not supported, or the columns contradict each other.
+    /// Fails if a column has an unsupported type, or if the catalog's column definitions contradict
+    /// each other.
     pub fn desc(&self) -> Result<&TableDesc> {
         self.desc.as_ref().map_err(Error::clone)
     }
 
-    /// How the table is partitioned, if it is.
+    /// Returns how the table is partitioned, or `None` if it is not partitioned.
     ///
     /// # Errors
-    /// Damage to the partition catalogs hides the answer.
+    /// Fails if the partition catalogs are damaged so that the answer is not known.
     pub fn partitioning(&self) -> Result<Option<&Partitioning>> {
         self.partitioning.as_ref().map(Option::as_ref).map_err(Error::clone)
     }
@@ -75,10 +76,10 @@ impl<'a> StoredColumn<'a> {
         let (_id, name, kind) = (reader.id()?, reader.text()?, reader.text()?);
         reader.record("a type", 2)?;
         let (_kind_again, parameters) = (reader.text()?, reader.text()?);
-        // Its positions, which the table's two lists give as well.
+        // Skip the column's positions, which the table's key and value lists also give.
         reader.skip().and_then(|()| reader.skip())?;
         let nullable = items < 7 || reader.bool()?;
-        // Set for a filesystem column, which is stored as any other u128.
+        // The last item marks a filesystem column, which is stored like any other u128.
         (7..items).try_for_each(|_| reader.skip())?;
         Ok(Self { name, kind, parameters, nullable })
     }
@@ -103,11 +104,12 @@ fn describe(columns: &[StoredColumn<'_>], key: &[u64], value: &[u64]) -> Result<
 /// The live rows of one catalog, by id.
 struct Rows<T> {
     by_id: BTreeMap<u128, T>,
-    /// Each of these may hide a row.
+    /// The faults in the catalog. Each may hide a row.
     faults: Vec<Error>,
 }
 
-/// A catalog is not in the transaction log, and its timestamps come from a clock, so they decide.
+/// Opens a catalog. Catalog writes are not in the transaction log, but their timestamps come from a
+/// clock, so the highest timestamp identifies the live version.
 fn open(folder: &Path, id: u128) -> Result<Table> {
     let definition = Field::new("definition", DataType::Binary.nullable());
     let desc = TableDesc::new([Field::new("table", DataType::U128)], [definition])?;
@@ -116,7 +118,8 @@ fn open(folder: &Path, id: u128) -> Result<Table> {
 }
 
 impl<T> Rows<T> {
-    /// `decode` is given a way to name the row in an error that it keeps.
+    /// Decodes every live row. The second argument of `decode` adds the row's position to an error,
+    /// for errors that `decode` stores in its result instead of returning.
     fn read(
         catalog: &Table,
         what: impl Fn(&T) -> String,
@@ -147,7 +150,8 @@ impl<T> Rows<T> {
         rows
     }
 
-    /// For a catalog that a directory need not have. One that opens is added to `opened`.
+    /// Reads a catalog that a directory need not have. If the catalog opens, it is added to
+    /// `opened`.
     fn read_optional(
         folder: &Path,
         id: u128,
@@ -167,7 +171,7 @@ impl<T> Rows<T> {
 
 struct Partitions {
     rules: Rows<Rule>,
-    /// By table.
+    /// The bindings, by table id.
     bindings: Rows<Binding>,
 }
 
@@ -189,10 +193,11 @@ pub(super) struct Catalog {
     pub opened: Vec<Table>,
     /// Sorted by name.
     pub live: Vec<TableInfo>,
-    /// Each of these may hide a table.
+    /// The faults in the catalog of tables. Each may hide a table.
     pub faults: Vec<Error>,
     pub partition_faults: Vec<Error>,
-    /// Every table that any version describes, so that the log of a dropped one can be read.
+    /// Every table that any version of a catalog row describes, including dropped tables, so that
+    /// their writes in the log can still be decoded.
     pub ever: BTreeMap<u128, TableInfo>,
 }
 

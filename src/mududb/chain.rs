@@ -1,4 +1,4 @@
-//! What the links between a file's pages tell: which pages are lost, and what they could have held.
+//! Uses the links between a file's pages to find lost pages and the timestamps they could hold.
 //!
 //! The pages form one chain, from the newest records at its head to the oldest at its tail. So the
 //! timestamps in a run of lost pages lie between those of the good pages on either side of it.
@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::file::{Storage, Table};
 use crate::page::{PageSlot, PageView};
 
-/// A good page's part in the chain.
+/// A good page's links to its neighbours, and the range of its timestamps.
 #[derive(Clone, Copy)]
 struct Link {
     newer: Option<u64>,
@@ -19,7 +19,7 @@ struct Link {
 }
 
 impl Link {
-    /// A page without records bounds nothing.
+    /// An empty page gets an inverted range, so that it puts no limit on its neighbours.
     fn of(page: PageView<'_>) -> Self {
         let timestamps = || page.slots().map(PageSlot::timestamp);
         Self {
@@ -31,7 +31,8 @@ impl Link {
     }
 }
 
-/// The timestamps that lost records can have: inclusive ranges, by their sorted ends.
+/// The timestamps that lost records may have, as inclusive ranges. The starts and the ends of the
+/// ranges are sorted separately.
 #[derive(Default)]
 pub(super) struct Lost {
     starts: Vec<u64>,
@@ -63,7 +64,7 @@ impl Lost {
 pub(super) struct Chain {
     /// Faults that lose records: bad, missing and stale pages.
     pub damage: Vec<Error>,
-    /// Faults that lose none, though MuduDB would not open the file.
+    /// Faults that lose no records, although MuduDB would refuse to open the file.
     pub disorder: Vec<Error>,
     pub lost: Lost,
     /// For each page, how many come before it in the chain. Empty unless the chain is whole.
@@ -101,7 +102,7 @@ impl Chain {
 
         let good = || links.iter().flatten();
         if chain.damage.is_empty() {
-            // Every link is answered, so the walk cannot go round.
+            // Every link has a matching link back, so the walk cannot loop.
             let head = links.iter().position(|link| link.is_some_and(|link| link.newer.is_none()));
             let walk = || successors(head, |&page| Some(links[page]?.older? as usize));
             if walk().count() == links.len() {

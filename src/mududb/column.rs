@@ -9,31 +9,33 @@ use crate::{DataType, Field, FieldType};
 const TEXT_LENGTH: u32 = 65536;
 const TIME_PRECISION: u8 = 6;
 
-/// A column with what SQL declares beyond its [`Field`], on which the layout and its hash depend.
+/// A column definition: a [`Field`], plus the length or precision that SQL declares for it. A
+/// table's layout and schema hash depend on these parameters.
 ///
-/// A plain field converts to `TEXT`, or to a time type of precision 6.
-/// [`TableDesc`](super::TableDesc) has an example.
+/// When a plain `Field` is converted, a text field becomes `TEXT`, and a field of a time type gets
+/// precision 6. [`TableDesc`](super::TableDesc) has an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct ColumnDef {
     pub(super) field: Field,
-    /// In MuduDB's spelling, which is what it hashes.
+    /// The type's parameters, spelled exactly as MuduDB spells them, because it hashes this text.
     pub(super) parameters: String,
-    /// Of a time type, else 0.
+    /// The precision of a time type, or 0 for any other type.
     precision: u8,
 }
 
 impl ColumnDef {
-    /// `VARCHAR(length)` or `CHAR(length)`.
+    /// Defines a `VARCHAR(length)` or `CHAR(length)` column.
     pub fn varchar(name: impl Into<String>, length: u32, nullable: bool) -> Self {
         let field = Field::new(name, FieldType::new(DataType::Text, nullable));
         Self { field, parameters: spell(&[("length", length)]), precision: 0 }
     }
 
-    /// `TIME(precision)`, `TIMESTAMP(precision)` or `TIMESTAMPTZ(precision)`, as `field` is.
+    /// Defines a `TIME(precision)`, `TIMESTAMP(precision)` or `TIMESTAMPTZ(precision)` column,
+    /// according to the type of `field`.
     ///
     /// # Errors
-    /// The field has another type.
+    /// Fails if `field` does not have one of these three types.
     pub fn with_precision(field: Field, precision: u8) -> Result<Self> {
         if !is_time(field.data_type()) {
             let error = Error::invalid_input("only the time types take a precision");
@@ -46,7 +48,7 @@ impl ColumnDef {
         Self { field, parameters: spell(&[("precision", precision.into())]), precision }
     }
 
-    /// From the catalog's words for it.
+    /// Builds a column from the type name and the parameters that the catalog stores.
     pub(super) fn stored(name: &str, kind: &str, parameters: &str, nullable: bool) -> Result<Self> {
         #[derive(Deserialize)]
         struct Digits {
@@ -73,12 +75,13 @@ impl ColumnDef {
         Ok(Self { field, parameters: parameters.into(), precision })
     }
 
-    /// `None` for a list or a struct, whose part in the hash is not known.
+    /// Returns MuduDB's id for the type, or `None` for a list or a struct, because it is not known
+    /// how MuduDB hashes those types.
     pub(super) fn type_id(&self) -> Option<u32> {
         position_of(self.field.data_type()).map(|position| KINDS[position].id)
     }
 
-    /// Ranks compare as MuduDB's types do.
+    /// Returns a sort key that orders columns the way MuduDB orders their types.
     fn rank(&self) -> Vec<usize> {
         let (mut rank, mut data_type) = (Vec::new(), self.field.data_type());
         while let DataType::List(item) = data_type {
@@ -160,10 +163,10 @@ fn position_of(data_type: &DataType) -> Option<usize> {
     KINDS.iter().position(|kind| discriminant(&kind.example) == discriminant(data_type))
 }
 
-/// The indexes of `columns` in stored order.
+/// Returns the indexes of `columns` in the order in which they are stored.
 ///
-/// This is MuduDB's exchange sort. Any other would order ties differently, and the hash would not
-/// tell, since ties mostly have the same type.
+/// This must be MuduDB's exchange sort. Any other sort would order ties differently, and the schema
+/// hash would not catch the mistake, because tied columns mostly have the same type.
 pub(super) fn stored_order(columns: &[ColumnDef]) -> Vec<usize> {
     let ranks: Vec<_> = columns.iter().map(ColumnDef::rank).collect();
     let mut order: Vec<_> = (0..columns.len()).collect();

@@ -9,7 +9,8 @@ use crate::error::Result;
 /// The transactions that committed, in that order within each worker's log, and the log's faults.
 pub(super) struct Commits<'a> {
     pub log: Log<'a>,
-    /// By log and transaction. MuduDB writes a transaction as one entry, so this holds one.
+    /// The writes of unfinished transactions, by log and transaction. MuduDB writes a transaction
+    /// as one entry, so this normally holds only one transaction.
     open: HashMap<(usize, u64), Vec<LoggedWrite<'a>>>,
 }
 

@@ -16,7 +16,8 @@ use crate::error::mududb::Problem;
 use crate::error::{Error, Result};
 use crate::file::{Cache, Memory, Positioned, Storage};
 
-/// A MuduDB data directory with its catalog read. It is `Send` and `Sync`, and a clone is O(1).
+/// An open MuduDB data directory, whose catalog has been read. It is `Send` and `Sync`, and cloning
+/// it takes O(1).
 ///
 /// ```
 /// use tupleview::mududb::Database;
@@ -43,17 +44,18 @@ pub(super) struct Inner<S> {
 }
 
 impl Database {
-    /// Reads the catalog and lists the tables' files. [`table`](Self::table) reads them into memory,
-    /// so a running server cannot change what has been checked.
+    /// Opens a data directory: reads its catalog and lists the files of its tables.
+    /// [`table`](Self::table) later reads a table's files into memory, so a running server cannot
+    /// change bytes that have already been checked.
     ///
     /// # Errors
-    /// `path` is not a data directory, or cannot be read. Damage to the catalog is reported by
-    /// [`tables`](Self::tables).
+    /// Fails if `path` is not a data directory or cannot be read. Damage inside the catalog does
+    /// not make this call fail: [`tables`](Self::tables) reports it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(path.as_ref(), READ, 0)
     }
 
-    /// As [`open`](Self::open), but tables are mapped, so they may be larger than memory.
+    /// Like [`open`](Self::open), but tables are memory-mapped, so they may be larger than memory.
     ///
     /// # Safety
     /// No process may change or truncate a table's files while the table, a clone of it or any bytes
@@ -61,7 +63,7 @@ impl Database {
     /// I/O error under a mapping ends the process with a signal.
     ///
     /// # Errors
-    /// Those of [`open`](Self::open).
+    /// Fails if `path` is not a data directory or cannot be read.
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         // SAFETY: the caller makes the same promise.
@@ -70,14 +72,14 @@ impl Database {
 }
 
 impl Database<Positioned> {
-    /// As [`Database::open`], but tables are read by position, so they may be larger than memory. Each
-    /// open table keeps at most `cache_bytes` of its pages, and its rows are copies.
+    /// Like [`Database::open`], but tables use positioned reads, so they may be larger than memory.
+    /// Each open table caches at most `cache_bytes` of its pages, and returns its rows as copies.
     ///
-    /// A running server can do no harm. If it rewrites a page that the cache no longer holds, reading
-    /// a row of that page is an error.
+    /// This is safe while the server is running. If the server rewrites a page that is no longer in
+    /// the cache, reading a row from that page returns an error.
     ///
     /// # Errors
-    /// Fails as [`Database::open`] does.
+    /// Fails if `path` is not a data directory or cannot be read.
     pub fn reader(path: impl AsRef<Path>, cache_bytes: usize) -> Result<Self> {
         Self::new(path.as_ref(), BY_POSITION, cache_bytes)
     }
@@ -101,31 +103,34 @@ impl<S: Storage> Database<S> {
         Ok(Self(Arc::new(Inner { path: path.into(), open, cache_bytes, catalog, pairs })))
     }
 
-    /// The path that the directory was opened by.
+    /// Returns the path that the directory was opened with.
     pub fn path(&self) -> &Path {
         &self.0.path
     }
 
-    /// Whether `path` is one of MuduDB's files in this directory, or would be taken for one, by
-    /// whatever links either is reached. A tool that writes can ask this first.
+    /// Returns whether `path` is one of MuduDB's files in this directory, or whether a file created
+    /// at `path` would be taken for one. Symbolic links are followed, in both `path` and the
+    /// directory. A tool can call this before it writes a file, to avoid damaging the database.
     pub fn owns(&self, path: impl AsRef<Path>) -> bool {
         paths::is_owned(self.path(), path.as_ref())
     }
 
-    /// The tables that are not dropped, by name, then an error for each page or row of the catalog
-    /// that cannot be read.
+    /// Returns the tables that have not been dropped, sorted by name, followed by an error for each
+    /// page or row of the catalog that cannot be read.
     pub fn tables(&self) -> impl Iterator<Item = Result<&TableInfo>> + Clone {
         let Catalog { live, faults, .. } = &self.0.catalog;
         live.iter().map(Ok).chain(faults.iter().cloned().map(Err))
     }
 
-    /// Opens a table's files and indexes its rows, anew on each call. [`Table`] has the cost.
+    /// Opens a table's files and indexes its rows. Every call does this work again: see [`Table`]
+    /// for the cost.
     ///
-    /// If a key has several versions, it streams the transaction log once to learn which is live.
+    /// If any key has several versions, this also streams the transaction log once to learn which
+    /// version is live.
     ///
     /// # Errors
-    /// No table has exactly this name, the catalog's entry for it cannot be used, or one of its
-    /// files is missing or cannot be read.
+    /// Fails if no table, or more than one, has exactly this name, if the table's entry in the
+    /// catalog cannot be used, or if one of its files is missing or cannot be read.
     pub fn table(&self, name: &str) -> Result<Table<S>> {
         let Catalog { live, faults, .. } = &self.0.catalog;
         let from_name = &live[live.partition_point(|info| info.name() < name)..];
@@ -144,12 +149,13 @@ impl<S: Storage> Database<S> {
         Err(error.in_file(self.path()))
     }
 
-    /// Opens each of the [`tables`](Self::tables) that can be listed, as [`table`](Self::table) does,
-    /// but with one pass over the log for them all. It holds one at a time, so it reads each twice.
+    /// Opens each table that [`tables`](Self::tables) can list. This is like calling
+    /// [`table`](Self::table) for each, but one pass over the log serves all the tables. Only one
+    /// table is held at a time, so each is read twice: before that pass and after it.
     pub fn open_tables(&self) -> impl Iterator<Item = (&TableInfo, Result<Table<S>>)> {
         let tables = &self.0.catalog.live;
         let order = self.commit_order(tables, |order| {
-            // A table that cannot be read says so in its turn.
+            // An error is ignored here, because the second read of the table reports it.
             for info in tables {
                 order.ask(info.id(), &self.survey(info).unwrap_or_default());
             }
@@ -183,7 +189,8 @@ impl<S: Storage> Database<S> {
         ids.into_iter().map(open).collect()
     }
 
-    /// Streams the log, if what `ask` asks or the partitions of `tables` need it.
+    /// Builds the commit order. The log is streamed only if it is needed: to decide the keys that
+    /// `ask` registers, or to find out whether one of `tables` has lost a partition.
     fn commit_order<'a>(
         &self,
         tables: impl IntoIterator<Item = &'a TableInfo>,
@@ -206,7 +213,7 @@ impl<S: Storage> Database<S> {
         Ok(order)
     }
 
-    /// Their ids and names.
+    /// Returns the id and the name of each partition that is in the table's rule but has no files.
     fn partitions_without_files<'a>(
         &self,
         info: &'a TableInfo,
@@ -233,7 +240,7 @@ impl<S: Storage> Database<S> {
             index.miss_rows(id, Error::corrupt(why).in_file(&self.pair(table, id)[KEY]));
             index.lost_partitions.push(id);
         }
-        // With neither its rule nor a log, nothing would tell of a lost partition.
+        // Without the partition rule and without a log, a lost partition would go unnoticed.
         if let Some(fault) = info.partitioning().err().filter(|_| !order.has_log()) {
             index.miss_rows(0, fault);
         }
@@ -244,10 +251,11 @@ impl<S: Storage> Database<S> {
         paths::pair(&self.path().join(paths::TABLES), table, partition)
     }
 
-    /// The transaction log, one worker's after another's. It holds one entry at a time.
+    /// Returns an iterator over the transaction log. Each worker has its own log, and the logs are
+    /// read one after another. Only one log entry is in memory at a time.
     ///
     /// # Errors
-    /// The directory cannot be listed.
+    /// Fails if the directory cannot be listed.
     pub fn log(&self) -> Result<Log<'_>> {
         Ok(Log::new(logs_in(self.path())?, &self.0.catalog.ever))
     }

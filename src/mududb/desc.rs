@@ -12,10 +12,11 @@ use crate::{
     Column, ColumnType, Dialect, Field, FieldKey, Layout, Schema, TupleDesc, TupleOptions,
 };
 
-/// A table's columns, and how they lie in its key tuple and its value tuple. A clone is O(1).
+/// Describes a table's columns, and how they are laid out in its key tuple and its value tuple.
+/// Cloning it takes O(1).
 ///
-/// [`Database`](super::Database) reads it from the catalog. Make one to read a table of which only
-/// the two files are left:
+/// [`Database`](super::Database) reads descriptors from the catalog. Build one yourself to read a
+/// table when you have only its two files:
 ///
 /// ```
 /// use tupleview::mududb::{ColumnDef, TableDesc};
@@ -36,20 +37,22 @@ use crate::{
 /// ```
 #[derive(Clone)]
 pub struct TableDesc {
-    /// All columns as if they were one tuple. It resolves names and makes handles; no bytes have it.
+    /// All the columns, described as if they formed one tuple. This only resolves names and makes
+    /// handles: no stored tuple has this layout.
     pub(super) columns: TupleDesc,
     pub(super) tuples: [TupleDesc; 2],
-    /// For each shown field of `columns`: its tuple, and its index there.
+    /// For each shown field of `columns`, the tuple that holds it and its index in that tuple.
     pub(super) sources: Arc<[(usize, usize)]>,
 }
 
 impl TableDesc {
-    /// Derives the layout from the columns of the primary key, in the order of its clause, and the
-    /// other columns, in declared order. The time is quadratic in their number.
+    /// Derives a table's layout from its columns. `key` lists the columns of the primary key, in
+    /// the order of the `PRIMARY KEY` clause. `value` lists the other columns, in the order in
+    /// which they were declared. The time is quadratic in the number of columns.
     ///
     /// # Errors
-    /// A name is repeated, a key column is nullable, MuduDB has no such type, or there are
-    /// [too many](MAX_TABLE_COLUMNS) columns.
+    /// Fails if a name is repeated, if a key column is nullable, if a column has a type that MuduDB
+    /// lacks, or if there are [too many](MAX_TABLE_COLUMNS) columns.
     pub fn new(
         key: impl IntoIterator<Item = impl Into<ColumnDef>>,
         value: impl IntoIterator<Item = impl Into<ColumnDef>>,
@@ -81,30 +84,35 @@ impl TableDesc {
         Ok(Self { columns, tuples, sources })
     }
 
-    /// The columns that rows show: the primary key's, then the others in declared order.
+    /// Returns the columns that rows show. Without a projection, the columns of the primary key
+    /// come first, and the others follow in the order in which they were declared.
     ///
-    /// MuduDB does not record where among the others a key column was declared.
+    /// This can differ from the order in `CREATE TABLE`, because MuduDB does not record where a key
+    /// column was declared among the other columns.
     pub fn schema(&self) -> &Schema {
         self.columns.schema()
     }
 
-    /// The columns of the primary key, in the order of its clause, even if a projection hides them.
+    /// Returns the columns of the primary key, in the order of the `PRIMARY KEY` clause. Columns
+    /// that a projection hides are included.
     pub fn primary_key(&self) -> &[Field] {
         &self.columns.stored_schema().fields()[..self.key_desc().schema().len()]
     }
 
-    /// A handle for [`TableRow::get`](super::TableRow::get), as [`Layout::column`](crate::Layout::column) makes.
+    /// Returns a typed handle to a column, for use with [`TableRow::get`](super::TableRow::get). It
+    /// works like [`Layout::column`](crate::Layout::column).
     ///
     /// # Errors
-    /// There is no such column, or its type is not `T`.
+    /// Fails if there is no such column, or if the column's type is not `T`.
     pub fn column<T: ColumnType>(&self, key: impl FieldKey) -> Result<Column<T>> {
         self.columns.column(key)
     }
 
-    /// The same table showing only these columns, in this order. It has handles of its own.
+    /// Returns a descriptor of the same table that shows only the named columns, in the given
+    /// order. Make new handles from it to read its rows.
     ///
     /// # Errors
-    /// A name is unknown or repeated.
+    /// Fails if a name is not a column of the table, or is repeated.
     pub fn project(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let columns = self.columns.project(names)?;
         let shown = columns.schema().fields().iter().map(Field::name);
@@ -112,18 +120,20 @@ impl TableDesc {
         Self::join(columns, [self.key_desc().clone(), value])
     }
 
-    /// The descriptor of the key tuple. It is never a projection, as errors name the whole key.
+    /// Returns the descriptor of the key tuple. It is never a projection, because errors report the
+    /// whole key.
     pub fn key_desc(&self) -> &TupleDesc {
         &self.tuples[KEY]
     }
 
-    /// The descriptor of the value tuple, which is a projection if this is one.
+    /// Returns the descriptor of the value tuple. If this `TableDesc` is a projection, so is the
+    /// result.
     pub fn value_desc(&self) -> &TupleDesc {
         &self.tuples[VALUE]
     }
 
-    /// The `tuple_schema_hash` of the key file's pages and of the value file's. It is not known if
-    /// there is a list or a struct.
+    /// Returns the `tuple_schema_hash` of the key file's pages and of the value file's pages. The
+    /// hash of a tuple that contains a list or a struct is not known, and is `None`.
     pub(super) fn hashes(&self) -> [Option<u64>; 2] {
         self.tuples.each_ref().map(|tuple| match tuple.mududb_hash {
             MuduDbHash::Known(hash) => Some(hash),
@@ -137,7 +147,7 @@ impl TableDesc {
 }
 
 fn derive_tuple(columns: &[ColumnDef], role: u8) -> Result<TupleDesc> {
-    // Bits are numbered before the sort.
+    // MuduDB assigns the null bits before it sorts the columns.
     let mut free_bits = 0..;
     let bit_of = |column: &ColumnDef| column.field.is_nullable().then(|| free_bits.next())?;
     let bits: Vec<_> = columns.iter().map(bit_of).collect();

@@ -14,12 +14,12 @@ use crate::error::{Error, ErrorKind, Result};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// The joined payloads of some frames.
+/// A log entry: the joined payloads of its frames.
 pub(super) struct Entry {
     pub payload: Vec<u8>,
     /// The number of its log in the folder.
     pub log: usize,
-    /// Where its first frame starts.
+    /// The chunk file in which the entry's first frame starts, at `offset`.
     pub path: Arc<Path>,
     offset: usize,
 }
@@ -43,7 +43,7 @@ pub(super) fn logs_in(folder: &Path) -> Result<Vec<Entries>> {
     chunks.sort();
     let mut logs = BTreeMap::<_, Vec<_>>::new();
     for ((log, _), path) in chunks {
-        // An empty chunk after a torn frame does not make it any less the log's tail.
+        // Skip empty chunks, so that a torn frame before one still counts as the log's tail.
         if !fs::metadata(&path).is_ok_and(|metadata| metadata.len() == 0) {
             logs.entry(log).or_default().push(path);
         }
@@ -55,11 +55,12 @@ pub(super) fn logs_in(folder: &Path) -> Result<Vec<Entries>> {
 struct Unfinished {
     entry: Entry,
     frames_to_come: u32,
-    /// With the frames' headers and tailers.
+    /// The bytes read so far, including the frames' headers and tailers.
     stored_bytes: u64,
 }
 
-/// One log. A bad frame costs the rest of its chunk, as it does when MuduDB recovers.
+/// The entries of one log. After a bad frame the rest of its chunk is skipped, as it is when MuduDB
+/// recovers.
 pub(super) struct Entries {
     log: usize,
     later_chunks: vec::IntoIter<PathBuf>,
@@ -68,7 +69,7 @@ pub(super) struct Entries {
     /// What has been read of the chunk from `offset` on, which is one frame unless that is bad.
     bytes: Vec<u8>,
     offset: usize,
-    /// Not known after a fault.
+    /// The LSN that the next frame must have, or `None` after a fault.
     next_lsn: Option<u64>,
     unfinished: Option<Unfinished>,
 }
@@ -134,7 +135,7 @@ impl Entries {
                 return Err(fault);
             }
         };
-        // A frame that is refused here is taken on the next call, when nothing is expected of it.
+        // An error resets the expected LSN and entry, so the next call accepts a refused frame.
         let refuse = |why: String| Err(Error::corrupt(why).at(frame.offset).in_file(&self.path));
         if let Some(lsn) = self.next_lsn.filter(|&lsn| lsn != frame.lsn) {
             return refuse(format!("the log has frame {} where frame {lsn} belongs", frame.lsn));
@@ -162,7 +163,7 @@ impl Entries {
         Ok(None)
     }
 
-    /// For all that follows the last whole entry.
+    /// Returns a `TornLog` error that covers everything after the last complete entry.
     fn torn_tail(&self) -> Error {
         let bytes = self.bytes.len() as u64;
         match &self.unfinished {

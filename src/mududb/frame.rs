@@ -30,23 +30,25 @@ overlay! {
 
 pub(super) const OVERHEAD: usize = size_of::<Header>() + size_of::<Tailer>();
 
-/// One checked frame, from [`log_frames`].
+/// One checked frame of a log, as returned by [`log_frames`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LogFrame<'a> {
-    /// Where the frame starts in its chunk.
+    /// The offset at which the frame starts in its chunk file.
     pub offset: usize,
-    /// Its number in its log, from 0.
+    /// The frame's sequence number in its log, counting from 0.
     pub lsn: u64,
-    /// How many more frames its entry has, which may be in later chunks.
+    /// The number of later frames that belong to the same log entry. They may be in later chunks.
     pub frames_to_come: u32,
-    /// Its part of the entry.
+    /// The part of the log entry that this frame carries.
     pub payload: &'a [u8],
 }
 
-/// The frames in the bytes of one `.xl` file, of a transaction log or a page log, in linear time.
+/// Returns the frames in `chunk`, which holds the bytes of one `.xl` file of a transaction log or a
+/// page log. Iterating takes linear time.
 ///
-/// A bad frame is the last item. [`Database::log`](super::Database::log) joins and decodes frames.
+/// A bad frame yields an error and ends the iteration. To join frames into entries and decode them,
+/// use [`Database::log`](super::Database::log).
 ///
 /// ```
 /// # let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/mududb/small_log/data");
@@ -63,7 +65,7 @@ pub fn log_frames(chunk: &[u8]) -> impl Iterator<Item = Result<LogFrame<'_>>> + 
 }
 
 impl<'a> LogFrame<'a> {
-    /// The frame that starts `bytes`, which are at `offset` in their chunk.
+    /// Checks the frame at the start of `bytes`. `offset` is the position of `bytes` in the chunk.
     pub(super) fn new(bytes: &'a [u8], offset: usize) -> Result<Self> {
         Self::check(bytes, offset).map_err(|error| error.at(offset))
     }

@@ -73,7 +73,7 @@ impl Entry {
 
 /// A key that is taken as deleted, but may not be.
 pub(super) struct DoubtfulDeletion {
-    /// Among those of the index.
+    /// The position of the key's partition in `Index::partitions`.
     pub partition: usize,
     pub key: Spot,
     pub doubt: Doubt,
@@ -85,16 +85,16 @@ pub(super) struct Index<S> {
     ends: Vec<usize>,
     pub entries: Vec<Entry>,
     pub doubtful_deletions: Vec<DoubtfulDeletion>,
-    /// The first row whose number, or whose being live, depends on a lost page.
+    /// The first row for which a lost page could change its number or whether it is live.
     first_uncertain: Option<usize>,
     pub lost_partitions: Vec<u128>,
-    /// As in [`Chain`].
+    /// The faults of all partitions. `damage` and `disorder` mean what they do in [`Chain`].
     pub damage: Vec<Error>,
     pub disorder: Vec<Error>,
 }
 
 impl<S: Storage> Index<S> {
-    /// `surveys` are in order of id.
+    /// Indexes a table. `surveys` must be sorted by partition id.
     pub fn new(table: u128, surveys: Vec<Survey<S>>, order: &CommitOrder) -> Self {
         let mut index = Self {
             partitions: Vec::new(),
@@ -114,7 +114,7 @@ impl<S: Storage> Index<S> {
         index
     }
 
-    /// For files that come with no log.
+    /// Indexes a pair of files that has no log.
     pub fn of_pages(survey: Survey<S>) -> Self {
         Self::new(0, vec![survey], &CommitOrder::default())
     }
@@ -156,7 +156,7 @@ impl<S: Storage> Index<S> {
         self.partitions.push(survey.partition);
     }
 
-    /// Takes note of rows that are missing, and would come where those of partition `id` do.
+    /// Records that rows are missing at the position where the rows of partition `id` belong.
     pub fn miss_rows(&mut self, id: u128, fault: Error) {
         let before = self.partitions.partition_point(|partition| partition.id < id);
         let row = before.checked_sub(1).map_or(0, |last| self.ends[last]);
@@ -164,13 +164,13 @@ impl<S: Storage> Index<S> {
         self.damage.push(fault);
     }
 
-    /// The rows below this number are as they would be with no page lost.
+    /// Returns the number of leading rows that no lost page can have affected.
     #[inline(always)]
     pub fn certain_rows(&self) -> u64 {
         self.first_uncertain.unwrap_or(self.entries.len()) as u64
     }
 
-    /// For one of the entries.
+    /// Returns the partition of `row`, which must be below the number of entries.
     #[inline(always)]
     pub fn partition_of(&self, row: usize) -> &Partition<S> {
         &self.partitions[self.ends.partition_point(|&end| end <= row)]
@@ -178,8 +178,9 @@ impl<S: Storage> Index<S> {
 }
 
 impl Index<Memory> {
-    /// Asks for what later rows of a scan will need: first their slots, then, with those at hand,
-    /// their records. Hardware prefetch stops at every page, and updated rows lie anywhere.
+    /// Prefetches what later rows of a scan will need: first their slots, and then, once the slots
+    /// are cached, their records. The hardware prefetcher does not do this, because it stops at
+    /// every page and updated rows can be anywhere.
     #[inline(always)]
     pub fn prefetch_after(&self, row: usize) {
         const ROWS_AHEAD: usize = 16;

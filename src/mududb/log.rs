@@ -10,9 +10,10 @@ use super::{KEY, TableInfo, VALUE};
 use crate::TupleView;
 use crate::error::{Error, ErrorKind, Result};
 
-/// The operations in a directory's transaction logs, from [`Database::log`](super::Database::log).
+/// An iterator over the operations in a directory's transaction logs, returned by
+/// [`Database::log`](super::Database::log).
 ///
-/// Each fault is one error item, and reading goes on with whatever comes after it:
+/// Each fault yields one error, and the iterator then continues with whatever follows the fault:
 ///
 /// | Fault | Kind | Lost |
 /// |---|---|---|
@@ -52,13 +53,13 @@ struct Progress {
     operations_left: u32,
 }
 
-/// One item of the [`Log`].
+/// One operation in the [`Log`], with the transaction that it belongs to.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LogRecord<'a> {
     /// The transaction's number, which is the timestamp of its records in the pages.
     pub transaction: u64,
-    /// What it did.
+    /// What the transaction did.
     pub operation: Operation<'a>,
 }
 
@@ -68,20 +69,22 @@ pub struct LogRecord<'a> {
 pub enum Operation<'a> {
     /// The transaction starts.
     Begin,
-    /// A row is inserted or, by SQL's `UPDATE`, replaced whole.
+    /// A row is inserted, or is replaced as a whole by an SQL `UPDATE`.
     Insert(LoggedWrite<'a>),
     /// A row is deleted. The write has no value.
     Delete(LoggedWrite<'a>),
     /// The transaction's writes take effect.
     Commit,
-    /// They do not.
+    /// The transaction is abandoned, and its writes do not take effect.
     Abort,
-    /// Numbers in a row are changed at commit, by a [delta](LoggedWrite::delta_bytes) from a
-    /// procedure. The write has no value: the pages get the whole new tuple.
+    /// A procedure changes numbers in a row by a [delta](LoggedWrite::delta_bytes), which is
+    /// applied at commit. The logged write has no value, but the whole new tuple is written to the
+    /// pages.
     Update(LoggedWrite<'a>),
 }
 
-/// The row of a write. It owns its bytes, as the log does not store them as a tuple does.
+/// A logged write to one row. It owns its bytes, because the log encodes them in a form that cannot
+/// be read in place as a tuple.
 #[derive(Clone, Debug)]
 pub struct LoggedWrite<'a> {
     table: Option<&'a TableInfo>,
@@ -93,48 +96,55 @@ pub struct LoggedWrite<'a> {
 }
 
 impl<'a> LoggedWrite<'a> {
-    /// The table, even if it was dropped since, unless the catalog never had it.
+    /// Returns the table that was written to, even if it has since been dropped. Returns `None` if
+    /// the catalog has no record of the table.
     pub fn table(&self) -> Option<&'a TableInfo> {
         self.table
     }
 
-    /// The table's [id](TableInfo::id). 0 is MuduDB's key-value store, whose bytes are not tuples.
+    /// Returns the table's [id](TableInfo::id). The id 0 is MuduDB's key-value store, whose keys
+    /// and values are not tuples.
     pub fn table_id(&self) -> u128 {
         self.table_id
     }
 
-    /// The partition's [id](super::Partition::id).
+    /// Returns the [id](super::Partition::id) of the partition that was written to.
     pub fn partition(&self) -> u128 {
         self.partition
     }
 
-    /// The key as logged, which is not validated.
+    /// Returns the key's bytes as they were logged, without validating them.
     pub fn key_bytes(&self) -> &[u8] {
         &self.key
     }
 
-    /// The value as logged, which is not validated. Only an insert has one.
+    /// Returns the value's bytes as they were logged, without validating them. Returns `None`
+    /// unless the write is an insert.
     pub fn value_bytes(&self) -> Option<&[u8]> {
         self.value.as_deref()
     }
 
-    /// For an update, MessagePack of `[[column position, operation, operand], ...]`, as logged.
+    /// Returns the delta as it was logged, or `None` unless the write is an [`Operation::Update`].
+    ///
+    /// The bytes are the MessagePack encoding of `[[column position, operation, operand], ...]`.
     pub fn delta_bytes(&self) -> Option<&[u8]> {
         self.delta.as_deref()
     }
 
-    /// Validates the key, in time linear in its bytes.
+    /// Validates the key and returns it as a tuple, in time linear in its size.
     ///
     /// # Errors
-    /// The table's layout is not known, or the tuple is broken.
+    /// Fails if the table's layout is not known, or if the tuple is broken.
     pub fn key_tuple(&self) -> Result<TupleView<'_>> {
         self.view(KEY, &self.key)
     }
 
-    /// Validates the value, in time linear in its bytes. Only an insert has one.
+    /// Validates the value and returns it as a tuple, in time linear in its size. Returns `None`
+    /// unless the write is an insert.
     ///
     /// # Errors
-    /// The table's layout is not known, or the tuple is broken. The error then has the row's key.
+    /// Fails if the table's layout is not known, or if the tuple is broken. The error includes the
+    /// row's key if the key can be read.
     pub fn value_tuple(&self) -> Result<Option<TupleView<'_>>> {
         let value = self.value_bytes().map(|value| self.view(VALUE, value));
         value.transpose().map_err(|error| self.blame(error))
@@ -156,7 +166,8 @@ impl<'a> Log<'a> {
         Self { tables, entries: logs.into_iter().flatten(), entry: Entry::none(), progress: None }
     }
 
-    /// The entry's next record. An outer error ends the entry, and an inner one does not.
+    /// Decodes the entry's next record. After an outer error the rest of the entry is skipped.
+    /// After an inner error, decoding continues with the next operation.
     fn decode(&mut self, mut at: Progress) -> Result<Option<Result<LogRecord<'a>>>> {
         let mut reader = Reader(&self.entry.payload[at.offset..]);
         if at.offset == 0 {

@@ -34,7 +34,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// As [`record`](Self::record), for a struct that releases have added to. Gives its length.
+    /// Like [`record`](Self::record), for a struct that gained fields in later MuduDB releases.
+    /// Returns the number of fields.
     pub fn grown_record(&mut self, what: &str, lens: RangeInclusive<u32>) -> Result<u32> {
         let found = self.array().ok().filter(|found| lens.contains(found));
         found.ok_or_else(|| {

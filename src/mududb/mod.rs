@@ -1,4 +1,5 @@
-//! A MuduDB data directory, read with no server and no DDL. Nothing is ever written to it.
+//! Reads a MuduDB data directory without a server and without DDL. Nothing is ever written to the
+//! directory.
 //!
 //! ```
 //! use tupleview::mududb::Database;
@@ -25,9 +26,10 @@
 //! | read the transaction log | [`Database::log`], [`log_frames`] |
 //! | check everything | [`Database::verify`] |
 //!
-//! The pages hold every version of a row, and the log says which is live. Where it cannot, the key is
-//! among the table's [`doubts`](Table::doubts). No content of a file causes a panic, and whatever
-//! cannot be read is an error, never a missing row.
+//! A table's pages hold every version of each row, and the transaction log tells which version is
+//! live. If the log cannot tell, the row's key is listed in the table's [`doubts`](Table::doubts).
+//! No file content causes a panic. Anything that cannot be read is reported as an error, so a row
+//! is never skipped silently.
 
 mod catalog;
 mod chain;

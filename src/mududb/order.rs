@@ -1,7 +1,8 @@
 //! Which version of a key committed last.
 //!
-//! A record's timestamp is taken when its transaction begins, so only the log knows. The keys are
-//! named first, then the log's writes are shown to them, and then each key has a verdict.
+//! A record's timestamp is taken when its transaction begins, so only the log knows the order of
+//! commits. There are three steps: `ask` registers the keys that have several versions, `note`
+//! takes each committed write in the log, and `judge` picks the live version of each key.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
@@ -16,7 +17,7 @@ use crate::file::Storage;
 
 #[derive(Default)]
 pub(super) struct CommitOrder {
-    /// The workers' logs that hold anything.
+    /// The number of workers' logs that are not empty.
     logs: usize,
     /// Whether a log has a fault, which shows that writes are missing from it.
     pub has_gaps: bool,
@@ -29,18 +30,21 @@ pub(super) struct CommitOrder {
 struct Pair {
     is_written: bool,
     contests: HashMap<Box<[u8]>, Contest>,
-    /// Each contest's timestamps, ascending, and whether the log has a write of that number.
+    /// Each contest's timestamps in ascending order, each with whether the log has a write by that
+    /// transaction.
     timestamps: Vec<(u64, bool)>,
-    /// By a key's hash, its log, or `None` if it is in several. Two workers can use one number, so
-    /// a key with one version counts too. It stays empty where there is only one log.
+    /// Maps a key's hash to the log that writes the key, or to `None` if several logs do. Two
+    /// workers can use the same transaction number, so keys with only one version are tracked too.
+    /// The map stays empty if there is only one log.
     writers: HashMap<u64, Option<usize>>,
 }
 
 struct Contest {
     timestamps: Range<usize>,
-    /// The last write that is in the pages: its number, and whether it leaves the row live.
+    /// The last logged write that is also in the pages: its transaction, and whether it leaves the
+    /// row live.
     winner: Option<(u64, bool)>,
-    /// Whether a later write is not.
+    /// Whether the log has a later write that is not in the pages.
     is_overtaken: bool,
 }
 
@@ -66,7 +70,7 @@ impl CommitOrder {
         Self { logs, ..Self::default() }
     }
 
-    /// Asks about the contested keys of a table.
+    /// Registers the keys of a table whose live version only the log can decide.
     pub fn ask(&mut self, table: u128, surveys: &[Survey<impl Storage>]) {
         let pairs = self.tables.entry(table).or_default();
         for survey in surveys.iter().filter(|_| self.logs > 0) {
@@ -90,7 +94,7 @@ impl CommitOrder {
         self.logs > 1 || pairs.any(|pair| !pair.contests.is_empty())
     }
 
-    /// Takes the writes in the order of their logs.
+    /// Records a committed write. Writes must be passed in the order in which they were logged.
     pub fn note(&mut self, write: &Committed<'_>) {
         let Some(pairs) = self.tables.get_mut(&write.table) else { return };
         let pair = pairs.entry(write.partition).or_default();
@@ -121,7 +125,7 @@ impl CommitOrder {
         pairs.filter(|(_, pair)| pair.is_written).map(|(&partition, _)| partition)
     }
 
-    /// What decides the keys of one partition.
+    /// Returns a function that picks the live version of each key in one partition.
     pub fn judge<S: Storage>(
         &self,
         table: u128,
@@ -159,7 +163,7 @@ impl Contest {
     ) -> Verdict {
         let timestamps = &timestamps[self.timestamps.clone()];
         let is_logged = |timestamp| timestamps.binary_search(&(timestamp, true)).is_ok();
-        // The files may have been read anew since the question was asked.
+        // The files may have been read again since `ask`, and may no longer hold the winner.
         let winner = self.winner.filter(|&(won, _)| history.timestamps().any(|own| own == won));
         let lacks_value = |(won, leaves_row)| leaves_row && history.version(VALUE, won).is_none();
         let unlogged = history.timestamps().filter(|&timestamp| !is_logged(timestamp)).max();
@@ -168,7 +172,8 @@ impl Contest {
         } else {
             (self.is_overtaken || winner.is_none_or(lacks_value)).then_some(Doubt::NotInPages)
         };
-        // A log with no gap may have been started anew, and its numbers with it.
+        // An unlogged version can win only if the log has gaps. A log without gaps may have been
+        // restarted, with its transaction numbers, so a higher number need not be newer.
         let likeliest = winner.map(|(won, _)| won).max(unlogged.filter(|_| has_gaps));
         let timestamp = likeliest.unwrap_or(history.highest_timestamp());
         Verdict { timestamp, doubt, is_overtaken: self.is_overtaken }

@@ -23,14 +23,15 @@ pub(super) const READ: Opener<Memory> = |options, path, _| options.open(path);
 pub(super) const BY_POSITION: Opener<Positioned> = ReadOptions::reader_sharing;
 
 /// # Safety
-/// That of [`ReadOptions::map`], for every file that the result is used on.
+/// The caller must keep the promise of [`ReadOptions::map`] for every file that the result opens.
 #[allow(unsafe_code)]
 pub(super) unsafe fn mapping() -> Opener<Memory> {
     // SAFETY: the caller makes the same promise.
     |options, path, _| unsafe { options.map(path) }
 }
 
-/// One pair of a table's files, with every version of every row. Most tables have one pair.
+/// One partition of a table: a key file and a value file, which hold every version of the
+/// partition's rows. Most tables have only one partition.
 pub struct Partition<S = Memory> {
     pub(super) id: u128,
     pub(super) files: [file::Table<S>; 2],
@@ -39,7 +40,8 @@ pub struct Partition<S = Memory> {
 }
 
 impl Partition {
-    /// For the spot of a [`Version`]. In memory a page that has been checked stays as it is.
+    /// Returns the page at `spot`, which must come from a [`Version`]. A page in memory cannot
+    /// change after it has been checked, so it is not checked again.
     #[inline(always)]
     pub(super) fn page_in_place(&self, part: usize, spot: Spot) -> PageView<'_> {
         let start = spot.page as usize * PAGE_BYTES;
@@ -53,22 +55,23 @@ impl Partition {
 }
 
 impl<S: Storage> Partition<S> {
-    /// The number that starts the files' names, which is 0 for a table that is not partitioned.
+    /// Returns the partition's id, which starts the names of its files. The id is 0 if the table is
+    /// not partitioned.
     pub fn id(&self) -> u128 {
         self.id
     }
 
-    /// The file of key tuples: one for each insert, update and delete.
+    /// Returns the key file, which has one key tuple for each insert, update and delete.
     pub fn key_file(&self) -> &file::Table<S> {
         &self.files[KEY]
     }
 
-    /// The file of value tuples: one for each insert and update.
+    /// Returns the value file, which has one value tuple for each insert and update.
     pub fn value_file(&self) -> &file::Table<S> {
         &self.files[VALUE]
     }
 
-    /// The page of a [`Version`], as it was when the table was opened.
+    /// Returns the page of a [`Version`]. Fails if the page has changed since the table was opened.
     pub(super) fn page(&self, part: usize, spot: Spot) -> Result<Bytes> {
         let bytes = self.files[part].shared_page(spot.page.into())?;
         let page = PageView::already_checked(&bytes);
@@ -105,7 +108,7 @@ impl<S: Storage> Partition<S> {
         let (versions, chains) = (Default::default(), [keys.1, values.1]);
         let mut survey = Survey { partition, versions, chains, failure: OnceLock::new() };
         survey.versions = [survey.sorted(KEY, keys.0), survey.sorted(VALUE, values.0)];
-        // This is the one cut that leaves no page to link past it.
+        // Links reveal any other truncation, but a file cut to nothing has no links left.
         for (part, other, why) in [
             (KEY, VALUE, "the value file is not: it was cut"),
             (VALUE, KEY, "the key file is not: it was cut, or every insert failed"),
@@ -145,7 +148,7 @@ pub(super) struct Version {
     tuple_id: u64,
     pub timestamp: u64,
     pub spot: Spot,
-    /// Whether the file has copies of it that differ, and the chain does not order them.
+    /// Whether the file has differing copies of this version, and the chain does not order them.
     pub is_ambiguous: bool,
 }
 
@@ -174,7 +177,7 @@ impl<S: Storage> Survey<S> {
             }
             Ok(file)
         };
-        // Keys first: a write that lands between the two then shows as an error, not as a deletion.
+        // Keys are read first, so a write between the two reads shows as an error, not a deletion.
         Ok(Partition::survey(id, [open(KEY, key)?, open(VALUE, value)?]))
     }
 
@@ -200,7 +203,7 @@ impl<S: Storage> Survey<S> {
         self.partition.record(part, spot).map_err(|fault| self.failure.set(fault)).ok()
     }
 
-    /// In order of tuple id.
+    /// Returns the history of each key, in order of tuple id.
     pub fn histories(&self) -> impl Iterator<Item = History<'_, S>> {
         let mut rest = self.versions.each_ref().map(Vec::as_slice);
         iter::from_fn(move || {
@@ -221,7 +224,7 @@ pub(super) struct History<'a, S> {
 }
 
 impl<'a, S: Storage> History<'a, S> {
-    /// Those of both files, so most come twice.
+    /// Returns the timestamps from both files, so most appear twice.
     pub fn timestamps(&self) -> impl Iterator<Item = u64> + use<'a, S> {
         self.versions.into_iter().flatten().map(|version| version.timestamp)
     }

@@ -6,31 +6,34 @@ use std::sync::Arc;
 use super::messagepack::Reader;
 use crate::error::{Error, ErrorKind, Result};
 
-/// How a table is split into ranges, from [`TableInfo::partitioning`](super::TableInfo::partitioning).
+/// Describes how a table is split into ranges.
+/// [`TableInfo::partitioning`](super::TableInfo::partitioning) returns it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Partitioning {
-    /// The name of the rule, which tables can share.
+    /// The name of the partition rule. Several tables can share one rule.
     pub rule: String,
     /// The columns whose values choose a row's partition.
     pub columns: Vec<String>,
-    /// In the rule's order.
+    /// The partitions, in the order in which the rule lists them.
     pub ranges: Arc<[PartitionRange]>,
 }
 
-/// One partition of a rule. A bound has the text of an SQL literal for each column, or is open.
+/// One partition of a rule. Each bound holds the text of an SQL literal for each partitioning
+/// column, or is `None` if the range is unbounded on that side.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PartitionRange {
-    /// The [id](super::Partition::id) of its files, which are made when it is first used.
+    /// The partition's [id](super::Partition::id). MuduDB creates the partition's files when it
+    /// first uses the partition.
     pub id: u128,
-    /// Its name in the rule.
+    /// The partition's name in the rule.
     pub name: String,
-    /// The lowest key in it.
+    /// The lower bound, which is inclusive.
     pub start: Option<Vec<String>>,
-    /// The lowest key above it.
+    /// The upper bound, which is exclusive.
     pub end: Option<Vec<String>>,
-    /// The worker that it is placed on.
+    /// The id of the worker that the partition is placed on, if the catalog names one.
     pub worker: Option<u128>,
 }
 
@@ -40,7 +43,7 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    /// `workers` has the placements.
+    /// Decodes a rule and its id. `workers` maps each partition to the worker that it is placed on.
     pub fn decode(reader: &mut Reader<'_>, workers: &BTreeMap<u128, u128>) -> Result<(u128, Self)> {
         reader.record("a partition rule", 6)?;
         let (id, name, kind) = (reader.id()?, reader.text()?.to_owned(), reader.text()?);
@@ -75,13 +78,14 @@ pub(super) struct Binding {
 }
 
 impl Binding {
-    /// With the id of its table.
+    /// Decodes a binding, and returns it with the id of its table.
     pub fn decode(reader: &mut Reader<'_>) -> Result<(u128, Self)> {
         reader.record("a table's partition rule", 3)?;
         Ok((reader.id()?, Self { rule: reader.id()?, columns: reader.list(Reader::number)? }))
     }
 
-    /// `columns` are the table's, in the catalog's order.
+    /// Looks up the rule and names its columns. `columns` lists the table's columns in catalog
+    /// order.
     pub fn resolve(&self, rules: &BTreeMap<u128, Rule>, columns: &[&str]) -> Option<Partitioning> {
         let Rule { name, ranges } = rules.get(&self.rule)?;
         let column = |&at: &u64| Some(columns.get(usize::try_from(at).ok()?)?.to_string());
@@ -91,7 +95,7 @@ impl Binding {
     }
 }
 
-/// A partition and its worker.
+/// Decodes a placement into the ids of a partition and of its worker.
 pub(super) fn decode_placement(reader: &mut Reader<'_>) -> Result<(u128, u128)> {
     reader.record("a partition's placement", 2)?;
     Ok((reader.id()?, reader.id()?))

@@ -1,4 +1,4 @@
-//! Where a data directory keeps what.
+//! The names and locations of the files in a data directory.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -19,7 +19,8 @@ pub(super) fn pair(folder: &Path, table: u128, partition: u128) -> [PathBuf; 2] 
     [KEY, VALUE].map(|part| folder.join(format!("{partition}.{table}.{part}.dat")))
 }
 
-/// Whether a pair was ever made, as far as the files tell: each is made with a page log.
+/// Returns whether there is any sign that a pair of files was ever created. MuduDB creates a page
+/// log with each file, so the logs are evidence even if the files are gone.
 pub(super) fn was_made(folder: &Path, table: u128, partition: u128) -> bool {
     const SALT: u128 = 0x706c_5f74_735f_6669_6c65_5f77_616c;
     let page_log = |part: usize| {
@@ -68,7 +69,8 @@ pub(super) fn list<T>(
     Ok(entries.iter().filter_map(parsed).collect())
 }
 
-/// Whether a path is a MuduDB data directory, as it has a catalog.
+/// Returns whether `path` is a MuduDB data directory, judging by whether it contains the catalog
+/// folder `meta/relation`.
 pub fn is_data_directory(path: impl AsRef<Path>) -> bool {
     crate::file::is_mududbs(path.as_ref())
 }

@@ -10,10 +10,11 @@ use crate::error::Result;
 use crate::error::mududb::Doubt;
 use crate::{Column, FieldKey, FromField, OwnedTuple, Schema, TupleView, Value};
 
-/// A validated row of a [`Table`](super::Table). It reads as a [`TupleView`] does, with no copy.
+/// A validated row of a [`Table`](super::Table). Its columns are read in place, like the fields of
+/// a [`TupleView`].
 ///
-/// Names, indexes and handles are those of the table's [`TableDesc`]. The [module's page](super) has
-/// an example.
+/// Column names, indexes and handles come from the table's [`TableDesc`]. The [module
+/// documentation](super) has an example.
 #[derive(Clone, Copy)]
 pub struct TableRow<'a> {
     pub(super) desc: &'a TableDesc,
@@ -25,7 +26,7 @@ pub struct TableRow<'a> {
 }
 
 impl<'a> TableRow<'a> {
-    /// The tuple that has a column, and its index there.
+    /// Returns the tuple that holds a column, and the column's index in that tuple.
     #[inline(always)]
     fn source(&self, column: usize) -> (TupleView<'a>, usize) {
         let (part, index) = self.desc.sources[column];
@@ -40,7 +41,7 @@ impl<'a> TableRow<'a> {
     /// Reads a column by handle, in O(1).
     ///
     /// # Panics
-    /// If `column` is of another schema.
+    /// Panics if `column` is a handle for a different schema.
     #[inline(always)]
     #[track_caller]
     pub fn get<T: FromField<'a>>(&self, column: Column<T>) -> T::Outcome<T> {
@@ -51,7 +52,8 @@ impl<'a> TableRow<'a> {
     /// Reads a column by name or index, checking its type on each call.
     ///
     /// # Errors
-    /// Those of [`View::try_get`](crate::View::try_get).
+    /// Fails if there is no such column, if its type is not `T`, if it is NULL and `T` is not an
+    /// `Option`, or if it is nested and the outermost level of its value is not valid.
     #[inline]
     pub fn try_get<T: FromField<'a>>(&self, key: impl FieldKey) -> Result<T> {
         self.find(key).and_then(|(tuple, at)| tuple.try_get(at))
@@ -60,12 +62,14 @@ impl<'a> TableRow<'a> {
     /// Reads a column of any type.
     ///
     /// # Errors
-    /// There is no such column, or it is nested and its own level is not valid.
+    /// Fails if there is no such column, or if the column is nested and the outermost level of its
+    /// value is not valid.
     pub fn value(&self, key: impl FieldKey) -> Result<Value<'a>> {
         self.try_get(key)
     }
 
-    /// Every column's name and value, in order. Only a nested value can be an error.
+    /// Returns the name and the value of every column, in order. Only a nested value can be an
+    /// error.
     pub fn fields(
         &self,
     ) -> impl ExactSizeIterator<Item = (&'a str, Result<Value<'a>>)> + Clone + use<'a> {
@@ -73,50 +77,53 @@ impl<'a> TableRow<'a> {
         fields.enumerate().map(move |(index, field)| (field.name(), row.value(index)))
     }
 
-    /// Whether a column is NULL.
+    /// Returns whether a column is NULL.
     ///
     /// # Errors
-    /// There is no such column.
+    /// Fails if there is no such column.
     pub fn is_null(&self, key: impl FieldKey) -> Result<bool> {
         self.find(key).and_then(|(tuple, at)| tuple.is_null(at))
     }
 
-    /// A column's bytes as stored, with their length prefix if they have one. `None` is NULL.
+    /// Returns a column's bytes as they are stored, including any length prefix, or `None` if the
+    /// column is NULL.
     ///
     /// # Errors
-    /// There is no such column.
+    /// Fails if there is no such column.
     pub fn raw(&self, key: impl FieldKey) -> Result<Option<&'a [u8]>> {
         self.find(key).and_then(|(tuple, at)| tuple.raw(at))
     }
 
-    /// The columns that the row shows.
+    /// Returns the columns that the row shows.
     pub fn schema(&self) -> &'a Schema {
         self.desc.schema()
     }
 
-    /// The whole key tuple, under [`TableDesc::key_desc`].
+    /// Returns the whole key tuple, which [`TableDesc::key_desc`] describes.
     pub fn key_tuple(&self) -> TupleView<'a> {
         self.tuples[KEY]
     }
 
-    /// The value tuple, under [`TableDesc::value_desc`].
+    /// Returns the value tuple, which [`TableDesc::value_desc`] describes.
     pub fn value_tuple(&self) -> TupleView<'a> {
         self.tuples[VALUE]
     }
 
-    /// The row's number in its table, from 0.
+    /// Returns the row's number in its table, counting from 0.
     pub fn number(&self) -> u64 {
         self.number
     }
 
-    /// Whether a lost page of the key file could hold the row's deletion or a later version.
+    /// Returns whether a lost page of the key file could hold a deletion or a later version of this
+    /// row.
     ///
-    /// Only a scan gives such a row, and only after the errors for the lost pages.
+    /// Only a scan returns such a row, and only after it has yielded the errors for the lost pages.
     pub fn may_be_deleted(&self) -> bool {
         self.may_be_deleted
     }
 
-    /// Why this may not be the version of its key that committed last, if the files do not decide.
+    /// Returns the reason why this row may not be the last committed version of its key, or `None`
+    /// if the files leave no doubt.
     pub fn doubt(&self) -> Option<Doubt> {
         self.doubt
     }
@@ -136,7 +143,7 @@ impl fmt::Debug for TableRow<'_> {
     }
 }
 
-/// A copy of a row, from a table that is read by position. It borrows nothing.
+/// An owned copy of a row. Tables that use positioned reads return their rows in this form.
 #[derive(Clone)]
 pub struct OwnedTableRow {
     desc: TableDesc,
@@ -153,7 +160,7 @@ impl OwnedTableRow {
         Self { desc: desc.clone(), tuples, number, may_be_deleted, doubt }
     }
 
-    /// The row, with no second validation.
+    /// Returns a view of the row, without validating it again.
     pub fn view(&self) -> TableRow<'_> {
         let &Self { ref desc, ref tuples, number, may_be_deleted, doubt } = self;
         TableRow {
@@ -172,32 +179,34 @@ impl fmt::Debug for OwnedTableRow {
     }
 }
 
-/// Where the live version of a row lies, from [`Table::locate`](super::Table::locate).
+/// The place where the live version of a row is stored, as returned by
+/// [`Table::locate`](super::Table::locate).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RowLocation<'a> {
-    /// The [id](super::Partition::id) of its partition.
+    /// The [id](super::Partition::id) of the row's partition.
     pub partition: u128,
-    /// The number that all versions of its key share within the partition.
+    /// The number that all versions of the row's key share within the partition.
     pub tuple_id: u64,
-    /// The number of the transaction that wrote it.
+    /// The number of the transaction that wrote this version.
     pub timestamp: u64,
-    /// The key record; if that is lost, another one for the same key; or none.
+    /// The record in the key file. If that record is lost, this is the record of another version of
+    /// the same key, or `None` if there is no other.
     pub key: Option<RecordLocation<'a>>,
-    /// The value record, unless it is lost.
+    /// The record in the value file, or `None` if that record is lost.
     pub value: Option<RecordLocation<'a>>,
 }
 
-/// One record of a [`RowLocation`].
+/// The position and the bytes of the key record or the value record in a [`RowLocation`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RecordLocation<'a> {
-    /// The file, unless the table came from bytes.
+    /// The path of the file, or `None` if the table was opened from bytes.
     pub path: Option<&'a Path>,
     /// The page's number in the file.
     pub page: u64,
     /// The slot's number in the page.
     pub slot: usize,
-    /// The tuple as stored, which is not validated.
+    /// The tuple's bytes as they are stored. They have not been validated.
     pub bytes: Bytes,
 }

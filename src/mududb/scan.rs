@@ -9,7 +9,8 @@ use super::{OwnedTableRow, Table, TableRow, VALUE};
 use crate::error::{Error, Result};
 use crate::file::{Memory, Positioned, Storage, resolve_rows};
 
-/// The rows of [`Table::scan`] or [`Table::scan_range`]. In memory it allocates only for errors.
+/// An iterator over a table's rows, returned by [`Table::scan`] and [`Table::scan_range`]. If the
+/// table is in memory, the scan allocates only for errors.
 #[must_use = "a scan reads nothing until it is iterated"]
 pub struct TableScan<'a, S = Memory> {
     table: &'a Table<S>,
@@ -21,13 +22,15 @@ pub struct TableScan<'a, S = Memory> {
 }
 
 impl<S: Storage> Table<S> {
-    /// All rows in order. A broken row or a lost page is one error item, and the scan goes on.
+    /// Returns an iterator over all rows, in order. Each broken row or lost page yields one error,
+    /// and the scan then continues.
     pub fn scan(&self) -> TableScan<'_, S> {
         self.scan_range(..)
     }
 
-    /// As [`scan`](Self::scan), for some rows, so that threads can share a table. If `rows` reaches
-    /// past the last row, one item is an error.
+    /// Like [`scan`](Self::scan), but only for a range of row numbers, so that threads can divide a
+    /// table between them. If `rows` extends past the last row, the scan yields one error for the
+    /// excess.
     pub fn scan_range(&self, rows: impl RangeBounds<u64>) -> TableScan<'_, S> {
         let (rows, damage) = (resolve_rows(rows, self.row_count().ok()), self.index.damage.iter());
         TableScan { table: self, rows, damage, last_row: None, pages: Pages::default() }
@@ -35,18 +38,20 @@ impl<S: Storage> Table<S> {
 }
 
 impl<S: Storage> TableScan<'_, S> {
-    /// The next row, without a copy. It lives until the one after it is asked for.
+    /// Returns the next row without copying it. The row borrows the scan, so it is valid only until
+    /// you ask for another row.
     #[inline]
     pub fn next_view(&mut self) -> Option<Result<TableRow<'_>>> {
         Some(self.next_number()?.and_then(|row| self.table.read_through(&mut self.pages, row)))
     }
 
-    /// The number of the row that was given last.
+    /// Returns the number of the row that the scan yielded last, or `None` before the first row.
     pub fn row(&self) -> Option<u64> {
         self.last_row.map(|row| row as u64)
     }
 
-    /// Adds the number, key, file, page and slot of the row that was given last to an error about it.
+    /// Adds context to your own error about the row that the scan yielded last: the row's number,
+    /// key, file, page and slot. Before the first row, it returns `error` unchanged.
     #[cold]
     pub fn blame(&self, error: Error) -> Error {
         let Some(row) = self.last_row else { return error };

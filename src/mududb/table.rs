@@ -15,16 +15,19 @@ use crate::file::{Memory, Positioned, ReadOptions, Storage};
 use crate::page::PageView;
 use crate::{Schema, TupleView};
 
-/// The live rows of a table: the version of each key that committed last, unless it is a deletion.
+/// The live rows of a MuduDB table. For each key, the live row is the version that committed last,
+/// unless that version is a deletion.
 ///
-/// Opening checks every page and indexes the rows, in O(n log n) for n records, and keeps 12 bytes
-/// a row. It is `Send` and `Sync`, and a clone is O(1). Rows are numbered from 0, by partition and
-/// then by when their key was first inserted. A broken row has a number like any other.
+/// Opening a table checks every page and indexes the rows. That takes O(n log n) for n records, and
+/// the index keeps 12 bytes per row. A table is `Send` and `Sync`, and cloning it takes O(1). Rows
+/// are numbered from 0, by partition and then in the order in which their keys were first inserted.
+/// A broken row has a number like any other row.
 ///
-/// `S` is its [`Storage`]. A table of [`Database::reader`](super::Database::reader) is read by position,
-/// and its rows are copies.
+/// `S` is the table's [`Storage`]. A table from [`Database::reader`](super::Database::reader) uses
+/// positioned reads, and returns its rows as copies.
 ///
-/// [`Database::table`](super::Database::table) opens one by name. Without a catalog:
+/// [`Database::table`](super::Database::table) opens a table by name. You can also open a table's
+/// two files without a catalog:
 ///
 /// ```
 /// use tupleview::Schema;
@@ -43,43 +46,48 @@ use crate::{Schema, TupleView};
 ///
 /// # Doubts
 ///
-/// Only the transaction log says which version of a key committed last. Where it cannot, as for two
-/// files with no directory, the row is a guess: see [`doubts`](Self::doubts).
+/// Only the transaction log records which version of a key committed last. If the log cannot tell,
+/// or there is no log because the two files were opened on their own, the row is a guess.
+/// [`doubts`](Self::doubts) lists these keys.
 ///
 /// # Lost pages
 ///
-/// A page that is damaged, stale or cut off does not stop the table from opening, but it can leave
-/// in doubt which rows are live, and so their numbers. From the first row in doubt on,
-/// [`get`](Self::get) fails, and a scan gives an error for each such page and then all that is left.
-/// A partition whose files are lost counts as such a page.
+/// A page is lost if it is damaged, stale or cut off. The table still opens, but it may then be
+/// uncertain which rows are live, and therefore what their numbers are. [`get`](Self::get) fails
+/// for the first uncertain row and for every row after it. When a scan reaches that row, it yields
+/// an error for each lost page, and then all the remaining rows. A partition whose files are
+/// missing counts as a lost page.
 pub struct Table<S = Memory> {
     pub(super) index: Arc<Index<S>>,
     desc: TableDesc,
 }
 
-/// The page of each file that was read last, with its partition and its number.
+/// The most recently read page of each of the two files, with its partition id and page number.
 pub(super) type Pages = [Option<((u128, u32), Bytes)>; 2];
 
 impl Table {
     /// Reads a table's key file (`*.0.dat`) and value file (`*.1.dat`) into memory.
     ///
-    /// A descriptor with the wrong types makes every page a lost one, as its hash differs. The hash
-    /// covers neither names nor which columns are nullable.
+    /// If `desc` has the wrong types, its schema hash differs from the hash in the pages, and every
+    /// page counts as [lost](Self#lost-pages). The hash does not cover the names of the columns or
+    /// which of them are nullable.
     ///
     /// # Errors
-    /// A file cannot be read, or is a `.tv` file.
+    /// Fails if either file cannot be read or is a `.tv` file.
     pub fn open(desc: &TableDesc, key: impl AsRef<Path>, value: impl AsRef<Path>) -> Result<Self> {
         let files = [key.as_ref(), value.as_ref()];
         Ok(Self::of_pages(desc, Survey::open(0, desc, files, ReadOptions::open)?))
     }
 
-    /// As [`open`](Self::open), but maps the files.
+    /// Like [`open`](Self::open), but memory-maps the files.
     ///
     /// # Safety
-    /// That of [`Database::map`](super::Database::map).
+    /// No process may change or truncate the files while the table, a clone of it or any bytes from
+    /// it are alive. A running MuduDB rewrites pages in place, so it must be stopped. See
+    /// [`Database::map`](super::Database::map).
     ///
     /// # Errors
-    /// A file cannot be mapped, or is a `.tv` file.
+    /// Fails if either file cannot be mapped or is a `.tv` file.
     #[allow(unsafe_code)]
     pub unsafe fn map(
         desc: &TableDesc,
@@ -91,10 +99,10 @@ impl Table {
         Ok(Self::of_pages(desc, Survey::open(0, desc, [key.as_ref(), value.as_ref()], map)?))
     }
 
-    /// As [`open`](Self::open), for the bytes of the two files, which it does not copy.
+    /// Like [`open`](Self::open), but takes the bytes of the two files. The bytes are not copied.
     ///
     /// # Errors
-    /// One is a `.tv` file.
+    /// Fails if `key` or `value` holds a `.tv` file.
     pub fn from_bytes(
         desc: &TableDesc,
         key: impl Into<Bytes>,
@@ -107,8 +115,8 @@ impl Table {
     /// Finds and validates a row by its number, in O(log p) for p partitions.
     ///
     /// # Errors
-    /// There is no such row, a [lost page](Self#lost-pages) leaves it in doubt, or it is broken. The
-    /// error then has its [key](Error::key).
+    /// Fails if there is no such row, if a [lost page](Self#lost-pages) makes the row uncertain, or
+    /// if the row is broken. The error for a broken row includes the row's [key](Error::key).
     #[inline]
     pub fn get(&self, row: u64) -> Result<TableRow<'_>> {
         if row < self.index.certain_rows() {
@@ -118,7 +126,7 @@ impl Table {
         }
     }
 
-    /// For one of the index's entries.
+    /// Reads and validates a row. `row` must be below the number of entries in the index.
     #[inline(always)]
     pub(super) fn read(&self, row: usize) -> Result<TableRow<'_>> {
         self.validate(row, self.records(row)?)
@@ -135,8 +143,8 @@ impl Table<Positioned> {
     /// Finds a row by its number, validates it and copies it.
     ///
     /// # Errors
-    /// Fails if there is no such row, if a [lost page](Self#lost-pages) leaves it in doubt, if it is
-    /// broken, or if its page has changed since the table was opened.
+    /// Fails if there is no such row, if a [lost page](Self#lost-pages) makes the row uncertain, if
+    /// the row is broken, or if its page has changed since the table was opened.
     pub fn get(&self, row: u64) -> Result<OwnedTableRow> {
         if row >= self.index.certain_rows() {
             return Err(self.no_row(row));
@@ -154,40 +162,44 @@ impl<S: Storage> Table<S> {
         Self { index: Arc::new(index), desc: desc.clone() }
     }
 
-    /// The descriptor that rows are read under, which makes handles.
+    /// Returns the descriptor that rows are read with. Use it to make column handles.
     #[inline]
     pub fn desc(&self) -> &TableDesc {
         &self.desc
     }
 
-    /// The columns that rows show: see [`TableDesc::schema`].
+    /// Returns the columns that the rows show, in the order given by [`TableDesc::schema`].
     pub fn schema(&self) -> &Schema {
         self.desc.schema()
     }
 
-    /// The same table showing only these columns, as [`TableDesc::project`] does. It shares the index.
+    /// Returns a table that shows only the named columns, as [`TableDesc::project`] does for a
+    /// descriptor. The new table shares this table's index.
     ///
     /// # Errors
-    /// A name is unknown or repeated.
+    /// Fails if a name is not a column of the table, or is repeated.
     pub fn project(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         Ok(Self { index: Arc::clone(&self.index), desc: self.desc.project(names)? })
     }
 
-    /// The files, for looking at pages and at old versions.
+    /// Returns the table's partitions. Use their files to inspect pages and old versions of rows.
     pub fn partitions(&self) -> &[Partition<S>] {
         &self.index.partitions
     }
 
-    /// The ids of the partitions whose files were made and are gone. One of the table's
-    /// [ranges](super::Partitioning::ranges) that is neither here nor among the
-    /// [`partitions`](Self::partitions) was never opened, and is empty.
+    /// Returns the ids of the partitions whose files were once created and are now missing.
+    ///
+    /// If one of the table's [ranges](super::Partitioning::ranges) is neither in this list nor
+    /// among the [`partitions`](Self::partitions), MuduDB never opened it, and it is empty.
     pub fn lost_partitions(&self) -> &[u128] {
         &self.index.lost_partitions
     }
 
-    /// An [`InDoubt`](super::Problem::InDoubt) for each key whose live version the files do not decide, in
-    /// linear time. Those that are given as rows come first, and have a [`row`](Error::row). The
-    /// others are taken as deleted, so this is the only sign of them.
+    /// Returns an [`InDoubt`](super::Problem::InDoubt) error for each key whose live version cannot
+    /// be determined from the files. This takes linear time.
+    ///
+    /// Keys that the table returns as rows come first, and their errors have a [`row`](Error::row).
+    /// The remaining keys are treated as deleted, so they appear nowhere else.
     ///
     /// ```
     /// use tupleview::mududb::{Database, Doubt};
@@ -211,18 +223,20 @@ impl<S: Storage> Table<S> {
         }))
     }
 
-    /// The number of live rows, broken ones included, in O(1).
+    /// Returns the number of live rows, including broken rows, in O(1).
     ///
     /// # Errors
-    /// A page is [lost](Self#lost-pages).
+    /// Fails if any page is [lost](Self#lost-pages).
     pub fn row_count(&self) -> Result<u64> {
         self.index.damage.first().cloned().map_or(Ok(self.index.entries.len() as u64), Err)
     }
 
-    /// The files, pages, slots and bytes of a row, even a broken one or one in doubt.
+    /// Returns the files, pages, slots and bytes of a row. This works even if the row is broken or
+    /// in doubt.
     ///
     /// # Errors
-    /// No scan gives a row or an error with this number.
+    /// Fails if `row` is past the last row that a scan yields, counting broken rows. With
+    /// positioned reads, it also fails if one of the row's pages has changed or cannot be read.
     pub fn locate(&self, row: u64) -> Result<RowLocation<'_>> {
         let entry = usize::try_from(row).ok().and_then(|row| self.index.entries.get(row));
         let entry = entry.ok_or_else(|| self.no_row(row))?;
@@ -242,10 +256,12 @@ impl<S: Storage> Table<S> {
         Ok(RowLocation { partition: partition.id, tuple_id, timestamp, key, value })
     }
 
-    /// Every fault in the table: lost pages, then pages that break a lesser rule, then broken rows.
+    /// Returns every fault in the table: first the lost pages, then the page faults that lose no
+    /// records, and then the broken rows.
     ///
-    /// It takes linear time and checks every column, whatever the projection. Versions that are no
-    /// longer live are checked as records, but not as tuples. [`doubts`](Self::doubts) are no faults.
+    /// This takes linear time and checks every column, including those that a projection hides.
+    /// Versions that are no longer live are checked as page records, but are not validated as
+    /// tuples. [`doubts`](Self::doubts) do not count as faults.
     pub fn verify(&self) -> impl Iterator<Item = Error> {
         let (rows, mut pages) = (0..self.index.entries.len(), Pages::default());
         let rows = rows.filter_map(move |row| self.verify_row(&mut pages, row).err());
@@ -275,7 +291,8 @@ impl<S: Storage> Table<S> {
         })
     }
 
-    /// For one of the index's entries, as are those below. It keeps the row's pages in `pages`.
+    /// Reads and validates a row, and keeps its pages in `pages`. Here and in the methods below,
+    /// `row` must be below the number of entries in the index.
     #[inline]
     pub(super) fn read_through<'p>(
         &'p self,
@@ -328,7 +345,8 @@ impl<S: Storage> Table<S> {
         Err(self.blame(row, part, Error::corrupt(why)))
     }
 
-    /// Names the row, its key, and its record in one of the files.
+    /// Adds to `error` the row's number, its key, and the position of its record in the file
+    /// `part`.
     #[cold]
     pub(super) fn blame(&self, row: usize, part: usize, error: Error) -> Error {
         let spots = [KEY, VALUE].map(|part| self.index.entries[row].spot(part));

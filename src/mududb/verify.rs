@@ -16,28 +16,32 @@ use crate::file::Storage;
 /// MuduDB numbers its own tables from 0 and gives users' tables random 128-bit ids.
 const FIRST_USER_TABLE: u128 = 1 << 16;
 
-/// One item of [`Database::verify`].
+/// A fault or a warning reported by [`Database::verify`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Finding {
     /// Something is damaged or cannot be read.
     Fault(Error),
-    /// The pages can be read, but are not all that was written: a log is torn
-    /// ([`TornLog`](super::Problem::TornLog)), a commit is only in the log
-    /// ([`NotInPages`](super::Problem::NotInPages)), or the log has data outside the tables. Or the log
-    /// ends before the pages do, so that it cannot vouch for them. Or the files do not decide a
-    /// key's live version ([`InDoubt`](super::Problem::InDoubt)).
+    /// The pages can be read, but they may not hold everything that was written. The cause is one
+    /// of these:
+    ///
+    /// - A log is torn ([`TornLog`](super::Problem::TornLog)).
+    /// - A committed write is only in the log ([`NotInPages`](super::Problem::NotInPages)).
+    /// - The log has data that belongs to none of the user's tables.
+    /// - The log ends before the newest transaction in the pages, so it cannot show that the pages
+    ///   are complete.
+    /// - The files do not determine a key's live version ([`InDoubt`](super::Problem::InDoubt)).
     Warning(Error),
 }
 
 impl Finding {
-    /// What was found, and where.
+    /// Returns the error that says what was found, and where.
     pub fn error(&self) -> &Error {
         let (Self::Fault(error) | Self::Warning(error)) = self;
         error
     }
 
-    /// Whether this is a [`Fault`](Self::Fault).
+    /// Returns whether this is a [`Fault`](Self::Fault) rather than a warning.
     pub fn is_fault(&self) -> bool {
         matches!(self, Self::Fault(_))
     }
@@ -57,11 +61,12 @@ impl fmt::Display for Finding {
 }
 
 impl<S: Storage> Database<S> {
-    /// Checks the catalogs, [every live table](Table::verify), the transaction log and the frames of the
-    /// page logs. It warns of each [doubt](Table::doubts), and of each committed write that is in the
-    /// log but not in the pages.
+    /// Checks the catalogs, [every live table](Table::verify), the transaction log and the frames
+    /// of the page logs. It also warns about each [doubt](Table::doubts), and about each committed
+    /// write that is in the log but not in the pages.
     ///
-    /// It holds one table at a time, and about 32 bytes for each version of a row in any table.
+    /// Only one table is open at a time. In addition, the check keeps about 32 bytes in memory for
+    /// each version of each row, across all tables.
     ///
     /// ```
     /// use tupleview::mududb::Database;
@@ -105,7 +110,7 @@ impl<S: Storage> Database<S> {
             .chain(page_logs.map(Finding::of_log))
     }
 
-    /// Files with rows that no table, live or dropped, accounts for.
+    /// Returns an error for each non-empty pair of files that belongs to no table, live or dropped.
     fn stray_files(&self) -> impl Iterator<Item = Error> {
         let is_unknown =
             |table| table >= FIRST_USER_TABLE && !self.0.catalog.ever.contains_key(&table);
@@ -125,7 +130,7 @@ fn verify_table(
 ) -> Result<Vec<Finding>> {
     let table = table?;
     stored.add(info.id(), &table)?;
-    // The comparison with the log names every such write, not only those to contested keys.
+    // Skip `NotInPages` doubts: the comparison with the log reports every such write anyway.
     let is_compared = |error: &Error| {
         matches!(error.kind(), ErrorKind::MuduDb(Problem::InDoubt { doubt: Doubt::NotInPages, .. }))
     };
@@ -136,12 +141,13 @@ fn verify_table(
     Ok(faults.chain(doubts.map(Finding::Warning)).collect())
 }
 
-/// Every write that the pages hold, by hashes with a random key, so that no table need stay open.
+/// Every write that the pages hold. Writes are kept as randomly keyed hashes, so that no table has
+/// to stay open.
 #[derive(Default)]
 struct Stored {
     tables: BTreeSet<u128>,
     hasher: RandomState,
-    /// From a write's table, partition, transaction and key to its value.
+    /// Maps the hash of a write's table, partition, transaction and key to the hash of its value.
     writes: HashMap<u64, u64>,
     newest_transaction: Option<u64>,
 }
@@ -173,7 +179,7 @@ impl Stored {
     fn has(&self, transaction: u64, write: &LoggedWrite<'_>) -> bool {
         let id = (write.table_id(), write.partition(), transaction, write.key_bytes());
         self.writes.get(&self.hasher.hash_one(id)).is_some_and(|&value| {
-            // A delta is logged without a value, and must have left one.
+            // A delta is logged without a value, so for a delta the pages must hold some value.
             (value == self.hasher.hash_one(write.value_bytes())) != write.delta_bytes().is_some()
         })
     }
@@ -182,7 +188,7 @@ impl Stored {
 struct Comparison<'a> {
     commits: Commits<'a>,
     stored: Stored,
-    /// MuduDB's own tables that have been warned of.
+    /// The ids of MuduDB's internal tables that have already had a warning.
     reported: BTreeSet<u128>,
     /// The newest transaction in the pages, until the log reaches it or reports a fault of its own.
     awaited: Option<u64>,
@@ -195,7 +201,7 @@ impl<'a> Comparison<'a> {
         Self { commits, stored, reported: BTreeSet::new(), awaited, folder }
     }
 
-    /// What the log's next commit shows.
+    /// Compares the log's next commit with the pages, and returns the findings.
     fn next(&mut self) -> Option<Vec<Finding>> {
         let Commit { transaction, writes, .. } = match self.commits.next() {
             Some(Ok(commit)) => commit,
@@ -231,7 +237,7 @@ impl<'a> Comparison<'a> {
             None => {
                 ErrorKind::MuduDb(Problem::NotInPages { transaction, table: format!("table {id}") })
             }
-            // A table that was not read is dropped, or has had a fault of its own.
+            // A table that was not read has been dropped, or its fault has already been reported.
             Some(_) if !self.stored.tables.contains(&id) => return None,
             Some(_) if self.stored.has(transaction, write) => return None,
             Some(table) => ErrorKind::MuduDb(Problem::NotInPages {
