@@ -11,14 +11,16 @@ use super::view::PageView;
 use crate::error::{ErrorKind, Result};
 use crate::kernel::Overlay;
 
-/// Starts a page, or changes one, with the bytes that MuduDB would write. It never allocates.
+/// Creates or edits a page in your buffer, producing the bytes that MuduDB would write. It never
+/// allocates.
 ///
-/// The page is whole whenever its builder is gone: [`finish`](Self::finish) renews the checksums,
-/// and so does dropping the builder, as on a `?` or a panic. A call that fails changes nothing, but
-/// the calls before it stand.
+/// The page is valid once the builder is gone: [`finish`](Self::finish) updates the checksums, and
+/// so does dropping the builder, for example after a `?` or a panic. A call that fails changes
+/// nothing, but earlier calls stay in effect.
 ///
-/// Records are named by timestamp and tuple id, as in [`PageView::find`]. They stay packed: removing
-/// or resizing one moves those above it, so all free space is always in one piece, and zero.
+/// Records are identified by timestamp and tuple id, as in [`PageView::find`]. They stay packed:
+/// removing or resizing a record moves the records above it. The free space is therefore always
+/// contiguous, and it is filled with zeros.
 ///
 /// ```
 /// use tupleview::page::PageBuilder;
@@ -46,10 +48,11 @@ pub struct PageBuilder<'a> {
 }
 
 impl<'a> PageBuilder<'a> {
-    /// Clears all of `buffer` and makes it an empty page: no links, tuple format 1, all else 0.
+    /// Clears all of `buffer` and starts an empty page in it. The page has no links and uses tuple
+    /// format 1. Its LSN, flags and schema hash are 0.
     ///
     /// # Errors
-    /// There are fewer than 4096 bytes, or more than 32-bit offsets reach.
+    /// Fails if `buffer` is shorter than 4096 bytes, or longer than `u32::MAX` bytes.
     pub fn new(buffer: &'a mut [u8], page_id: u64) -> Result<Self> {
         check_len(buffer.len())?;
         buffer.fill(0);
@@ -65,10 +68,12 @@ impl<'a> PageBuilder<'a> {
         Ok(builder)
     }
 
-    /// Goes on with the page in `buffer`, after checking it. A [`Frame`](super::Frame) checks only once.
+    /// Checks the existing page in `buffer`, and returns a builder that edits it. To edit a page
+    /// repeatedly and check it only once, use a [`Frame`](super::Frame).
     ///
     /// # Errors
-    /// Those of [`PageView::new`]. The buffer is unchanged then.
+    /// Fails if `buffer` does not hold a page that [`PageView::new`] accepts. The buffer is then
+    /// left unchanged.
     #[inline]
     pub fn resume(buffer: &'a mut [u8]) -> Result<Self> {
         let page = PageView::new(buffer)?;
@@ -77,25 +82,26 @@ impl<'a> PageBuilder<'a> {
         Ok(Self { bytes: buffer, is_regular, is_disjoint: false, lent: None })
     }
 
-    /// For a page that a builder has started, with or without its checksums.
+    /// Wraps a page that a builder has started, without checking it. Its checksums may be stale.
     #[inline]
     pub(crate) fn of_own(bytes: &'a mut [u8]) -> Self {
         Self { bytes, is_regular: true, is_disjoint: true, lent: None }
     }
 
-    /// The header so far.
+    /// Returns the header in its current state.
     #[inline]
     pub fn header(&self) -> &PageHeader {
         self.raw().header()
     }
 
-    /// The page so far, to read and find records in. Only its checksums may be stale.
+    /// Returns a view of the page in its current state, for reading and finding records. The view
+    /// is up to date, except that its checksums may be stale.
     #[inline]
     pub fn view(&self) -> PageView<'_> {
         PageView::already_checked(self.bytes).with_regularity(self.is_regular)
     }
 
-    /// Sets the neighbours in the table's chain of pages.
+    /// Sets the numbers of the previous and the next page in the table's chain of pages.
     pub fn set_links(&mut self, previous: Option<u64>, next: Option<u64>) -> &mut Self {
         self.header_mut().previous.set(previous.unwrap_or(NO_PAGE));
         self.header_mut().next.set(next.unwrap_or(NO_PAGE));
@@ -121,14 +127,15 @@ impl<'a> PageBuilder<'a> {
         self
     }
 
-    /// Names the descriptor of the records by its [fingerprint](crate::TupleDesc::fingerprint), so
-    /// that [`edit`](Self::edit) refuses any other. A new page has 0, which names none.
+    /// Sets the schema hash. Pass the [fingerprint](crate::TupleDesc::fingerprint) of the records'
+    /// descriptor to make [`edit`](Self::edit) reject any other descriptor. A new page has the hash
+    /// 0, which means that no descriptor is specified.
     pub fn set_schema_hash(&mut self, hash: u64) -> &mut Self {
         self.header_mut().schema_hash.set(hash);
         self
     }
 
-    /// Whether there is room for a record of `len` bytes and its slot.
+    /// Returns whether the page has room for a record of `len` bytes and its slot.
     #[inline]
     pub fn fits(&self, len: usize) -> bool {
         self.space_for(len) <= self.header().free_bytes().into()
@@ -136,11 +143,13 @@ impl<'a> PageBuilder<'a> {
 
     /// Adds a record and returns the index of its slot.
     ///
-    /// Slots stay sorted by timestamp and tuple id. In that order a push costs only its record; out
-    /// of order it also moves, and so renumbers, the slots that sort above it.
+    /// Slots stay sorted by timestamp and tuple id. If records are pushed in that order, the cost
+    /// of a push depends only on the size of its record. A push out of order also moves the slots
+    /// that sort after the new slot, which changes their indexes.
     ///
     /// # Errors
-    /// [`NoRoom`](ErrorKind::NoRoom), which leaves the page as it was.
+    /// Fails with [`NoRoom`](ErrorKind::NoRoom) if the record and its slot do not fit. The page is
+    /// then left unchanged.
     #[inline]
     pub fn push(&mut self, timestamp: u64, tuple_id: u64, record: &[u8]) -> Result<usize> {
         let (needed, available) = (self.space_for(record.len()), self.header().free_bytes().into());
@@ -157,7 +166,7 @@ impl<'a> PageBuilder<'a> {
         Ok(self.append(slot, record))
     }
 
-    /// For a record that fits. It fills in the slot's offset and size.
+    /// Adds a record, which must fit, and fills in the offset and the size of its slot.
     #[inline]
     pub(super) fn append(&mut self, slot: PageSlot, record: &[u8]) -> usize {
         let offset = self.header().first_free().next_multiple_of(RECORD_ALIGN as u32);
@@ -197,7 +206,8 @@ impl<'a> PageBuilder<'a> {
         PageSlot::overlay_start_mut(&mut self.bytes[at..]).expect("a slot lies before the tailer")
     }
 
-    /// Renews the checksums, in time linear in the page, and gives the page to read.
+    /// Updates the checksums, in time linear in the page size, and returns a view of the finished
+    /// page.
     #[inline]
     pub fn finish(mut self) -> PageView<'a> {
         self.seal();

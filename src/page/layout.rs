@@ -25,13 +25,14 @@ pub(super) const RECORD_ALIGN: usize = 8;
 /// The slot flags that mark a part of a record. MuduDB defines them and never writes them.
 pub(super) const FRAGMENT_FLAGS: u16 = 0b11;
 
-/// Bytes in the largest record that a page of `page_size` bytes holds: 3924 for 4096.
+/// Returns the size in bytes of the largest record that fits in a page of `page_size` bytes. For a
+/// page of 4096 bytes, that is 3924.
 pub const fn max_record_len(page_size: usize) -> usize {
     page_size.saturating_sub(HEADER_BYTES + SLOT_BYTES + TAILER_BYTES)
 }
 
 overlay! {
-    /// The first 128 bytes of a page, as stored.
+    /// The header of a page: its first 128 bytes, as they are stored.
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub struct PageHeader {
         pub(super) magic: [u8; 4],
@@ -53,7 +54,8 @@ overlay! {
 }
 
 overlay! {
-    /// Where one record lies and which version of which row it is, as stored.
+    /// A slot as it is stored. It gives the position of one record in the page, and says which
+    /// version of which row that record is.
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub struct PageSlot {
         pub(super) offset: U32,
@@ -74,7 +76,8 @@ overlay! {
     }
 }
 
-/// Gives each stored number a getter, and the type a `Debug` that shows them after the `also` ones.
+/// Defines a getter for each stored number, and a `Debug` that shows the getters listed after
+/// `also` and then those numbers.
 macro_rules! getters {
     ($type:ident also [$($other:ident),*] $($(#[$doc:meta])* $field:ident: $number:ty,)*) => {
         impl $type {
@@ -98,43 +101,47 @@ macro_rules! getters {
 
 getters! {
     PageHeader also [magic, previous, next]
-    /// The version of the page layout, which is 1.
+    /// Returns the version of the page layout, which is 1 in a valid page.
     version: u32,
-    /// The page's position in its file, from 0.
+    /// Returns the page's number in its file, counting from 0.
     page_id: u64,
-    /// The log sequence number of the last change. In a `.tv` file, the page's size in bytes.
+    /// Returns the log sequence number (LSN) of the last change to the page. A `.tv` file of
+    /// version 1 or 2 stores the page's size in bytes here instead.
     lsn: u64,
-    /// 0 in MuduDB's pages. A `.tv` file marks its pages here.
+    /// Returns the page flags, which are 0 in MuduDB's pages. A `.tv` file of version 1 or 2 uses
+    /// them to mark the page as its own and to give the page's kind.
     page_flags: u64,
-    /// 0 in MuduDB's pages. In a `.tv` file, the pages of the index have its seal here.
+    /// Returns the tuple flags, which are 0 in MuduDB's pages. In a `.tv` file of version 2, each
+    /// index page stores the index's seal here: a value that ties the page to the file's rows.
     tuple_flags: u64,
-    /// The number of slots.
+    /// Returns the number of slots.
     record_count: u32,
-    /// The end of the highest record, or 128 if there is none.
+    /// Returns the offset at which the highest record ends, or 128 if there are no records.
     first_free: u32,
-    /// Bytes between [`first_free`](Self::first_free) and the slots.
+    /// Returns the number of bytes between [`first_free`](Self::first_free) and the slots.
     free_bytes: u32,
-    /// The offset of the highest record, or 128 if there is none.
+    /// Returns the offset at which the highest record starts, or 128 if there are no records.
     last_record: u32,
-    /// The version of the tuple format that the records have.
+    /// Returns the version of the tuple format that the records use.
     tuple_format_version: u32,
-    /// A hash of the records' descriptor.
+    /// Returns the hash of the descriptor that the records were written with.
     schema_hash: u64,
 }
 
 getters! {
     PageSlot also []
-    /// Where the record starts, from the start of the page.
+    /// Returns the offset of the record from the start of the page.
     offset: u32,
-    /// Bytes in the record, which may be 0.
+    /// Returns the size of the record in bytes, which may be 0.
     size: u32,
-    /// The number of the transaction that wrote the record.
+    /// Returns the number of the transaction that wrote the record.
     timestamp: u64,
-    /// The number of the row that the record is a version of.
+    /// Returns the id of the row that the record is a version of.
     tuple_id: u64,
-    /// The recorded CRC-16/X-25 of the record.
+    /// Returns the CRC-16/X-25 of the record, as stored in the slot.
     checksum: u16,
-    /// 0 for a whole record. The low two bits mark fragments, which are not supported.
+    /// Returns the slot's flags, which are 0 for a whole record. The low two bits mark fragments of
+    /// a record, which are not supported.
     flags: u16,
 }
 
@@ -144,12 +151,12 @@ impl PageHeader {
         self.magic
     }
 
-    /// The page before this one in its table's chain.
+    /// Returns the number of the previous page in the table's chain of pages, if there is one.
     pub fn previous(&self) -> Option<u64> {
         Some(self.previous.get()).filter(|&page| page != NO_PAGE)
     }
 
-    /// The page after this one in its table's chain.
+    /// Returns the number of the next page in the table's chain of pages, if there is one.
     pub fn next(&self) -> Option<u64> {
         Some(self.next.get()).filter(|&page| page != NO_PAGE)
     }
@@ -177,14 +184,14 @@ impl PageSlot {
         (self.timestamp(), self.tuple_id())
     }
 
-    /// Slots ascend by this.
+    /// Returns the key by which the slots of a page are sorted, in ascending order.
     #[inline(always)]
     pub(super) fn order(&self) -> (u64, u64, u32) {
         (self.timestamp(), self.tuple_id(), self.offset())
     }
 }
 
-/// The offset of slot `index`, which fits in a page of `page_len` bytes.
+/// Returns the offset of slot `index` in a page of `page_len` bytes. The slot must fit in the page.
 #[inline(always)]
 pub(crate) fn slot_at(page_len: usize, index: usize) -> usize {
     page_len - TAILER_BYTES - (index + 1) * SLOT_BYTES

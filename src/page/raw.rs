@@ -1,4 +1,4 @@
-//! A page of which only the length is known, and the checks that make a view of it.
+//! An unchecked page, and the checks that turn it into a `PageView`.
 
 use core::fmt;
 use core::mem::offset_of;
@@ -12,20 +12,20 @@ use super::layout::{
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Overlay;
 
-/// A part of a page, from [`RawPage::regions`].
+/// Identifies a part of a page in the result of [`RawPage::regions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the module's page names them")]
 pub enum Region {
     Header,
-    /// That of the slot with this number.
+    /// The record that belongs to the slot with this index.
     Record(usize),
     Slots,
     Tailer,
 }
 
-/// Bytes of a page's length, unchecked: every number that it gives may be wrong.
+/// An unchecked page. Only its length has been checked, so any number read from it may be wrong.
 ///
-/// It is for looking into a page that [`PageView`](super::PageView) refuses.
+/// Use it to inspect a page that [`PageView`](super::PageView) rejects.
 ///
 /// ```
 /// use tupleview::page::{PageBuilder, RawPage};
@@ -48,39 +48,40 @@ pub struct RawPage<'a> {
 }
 
 impl<'a> RawPage<'a> {
-    /// Takes all of `bytes` as one page, in O(1).
+    /// Treats all of `bytes` as one page, in O(1).
     ///
     /// # Errors
-    /// There are fewer than 4096 bytes, or more than 32-bit offsets reach.
+    /// Fails if `bytes` is shorter than 4096 bytes, or longer than `u32::MAX` bytes.
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
         check_len(bytes.len())?;
         Ok(Self { bytes })
     }
 
-    /// All of the page's bytes.
+    /// Returns all of the page's bytes.
     #[inline]
     pub fn as_bytes(&self) -> &'a [u8] {
         self.bytes
     }
 
-    /// The header.
+    /// Returns the page's header.
     #[inline]
     pub fn header(&self) -> &'a PageHeader {
         PageHeader::overlay_start(self.bytes).expect("a page is longer than its header").0
     }
 
-    /// The slots in order, from the end of the page downward: as many as the header claims and fit.
+    /// Returns the slots in index order. Slot 0 is stored nearest to the end of the page. If the
+    /// header claims more slots than fit in the page, only the slots that fit are returned.
     pub fn slots(
         &self,
     ) -> impl ExactSizeIterator<Item = &'a PageSlot> + DoubleEndedIterator + Clone + use<'a> {
         self.stored_slots().iter().rev()
     }
 
-    /// One of the [`slots`](Self::slots), in O(1).
+    /// Returns the slot at `index` among the [`slots`](Self::slots), in O(1).
     ///
     /// # Errors
-    /// There is no such slot.
+    /// Fails if there is no such slot.
     #[inline]
     pub fn slot(&self, index: usize) -> Result<&'a PageSlot> {
         let mut slots = self.stored_slots().iter();
@@ -88,13 +89,14 @@ impl<'a> RawPage<'a> {
         slots.nth_back(index).ok_or_else(|| Error::out_of_range("slot", index as u64, len))
     }
 
-    /// The bytes that a slot points at, unless they reach past the page.
+    /// Returns the bytes that `slot` points to, or `None` if they extend past the end of the page.
     pub fn claimed_record(&self, slot: &PageSlot) -> Option<&'a [u8]> {
         self.bytes.get(slot.offset() as usize..)?.get(..slot.size() as usize)
     }
 
-    /// Where each part claims to lie, cut to the page: each record, then the slots, the header
-    /// and the tailer. What none covers is free or padding.
+    /// Returns the byte range that the page claims for each of its parts, clipped to the page. The
+    /// records come first, followed by the slots, the header and the tailer. Bytes that no range
+    /// covers are free space or padding.
     pub fn regions(&self) -> impl Iterator<Item = (Region, Range<usize>)> + use<'a> {
         let (len, tailer) = (self.bytes.len(), self.bytes.len() - TAILER_BYTES);
         let records = self.slots().enumerate().map(move |(index, slot)| {
@@ -114,30 +116,31 @@ impl<'a> RawPage<'a> {
         self.tailer().lsn.get()
     }
 
-    /// The CRC-32C that the tailer records.
+    /// Returns the CRC-32C that is stored in the tailer.
     #[inline]
     pub fn stored_checksum(&self) -> u32 {
         self.tailer().checksum.get()
     }
 
-    /// The CRC-32C of all that precedes the tailer, in time linear in the page.
+    /// Computes the CRC-32C of all the bytes before the tailer, in time linear in the page size.
     pub fn computed_checksum(&self) -> u32 {
         page_checksum(self.bytes)
     }
 
-    /// Everything that is wrong with the page, in time linear in its size.
+    /// Returns every fault in the page, in time linear in the page size.
     ///
-    /// Beyond what [`PageView::new`](super::PageView::new) checks, it covers each record's CRC-16
-    /// and alignment and the order of the slots. A fault hides those that depend on it: with a bad
-    /// header no slot is looked at.
+    /// In addition to the checks of [`PageView::new`](super::PageView::new), this checks each
+    /// record's CRC-16 and alignment, and the order of the slots. A check is skipped if it depends
+    /// on one that has failed. For example, no slot is checked if the header is bad.
     pub fn faults(&self) -> Vec<Error> {
         let faults = self.faults_of_layout();
         let older = faults.first().and_then(|_| self.older_header());
         older.map_or(faults, |older| vec![older])
     }
 
-    /// For a page that has failed: the error, if its header has 32-bit ids and LSN. A link then lies
-    /// in the upper half of the page id, and the later fields lie elsewhere.
+    /// Returns a better error for a page that has failed its checks, if the page seems to have the
+    /// older header with 32-bit ids and LSN. In that header a link occupies the upper half of our
+    /// page id, and the later fields are at other offsets.
     #[cold]
     pub(super) fn older_header(&self) -> Option<Error> {
         let header = self.header();
@@ -190,13 +193,14 @@ impl<'a> RawPage<'a> {
             .expect("these are whole slots")
     }
 
-    /// Whether it starts as every page does.
+    /// Returns whether the page starts with the magic number, `EGAP`.
     #[inline]
     pub fn has_magic(&self) -> bool {
         self.header().magic == MAGIC
     }
 
-    /// Comes first, as another version may keep its checksum elsewhere.
+    /// Checks the magic number and the version. This must be the first check, because another
+    /// version may keep its checksum elsewhere.
     #[inline]
     pub(super) fn check_version(&self) -> Result<()> {
         if !self.has_magic() {
@@ -248,7 +252,7 @@ impl<'a> RawPage<'a> {
         Ok(())
     }
 
-    /// Needs a checked header.
+    /// Checks the slots. The header must have been checked already.
     #[inline]
     pub(super) fn check_slots(&self) -> Result<()> {
         // One pass with no branch on the data; only a bad page is searched for its fault.

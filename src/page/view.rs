@@ -7,9 +7,10 @@ use super::raw::RawPage;
 use crate::error::Result;
 use crate::kernel::Overlay;
 
-/// A page whose records can be read in O(1). The [module's page](super) has an example.
+/// A checked page, whose records can be read in O(1). The [module documentation](super) has an
+/// example.
 ///
-/// It derefs to a [`RawPage`], which gives the header, the slots and the checksums.
+/// It dereferences to a [`RawPage`], which gives access to the header, the slots and the checksums.
 #[derive(Clone, Copy, Debug)]
 pub struct PageView<'a> {
     raw: RawPage<'a>,
@@ -20,12 +21,16 @@ pub struct PageView<'a> {
 impl<'a> PageView<'a> {
     /// Checks all of `bytes` as one page, in linear time and with no allocation.
     ///
-    /// It checks the magic number, version and CRC-32C, the header's counts, that both LSNs agree,
-    /// that every record is whole and lies in the record area, and that together they fit there.
-    /// The CRC-32C covers the records, so their own checksums are left to [`RawPage::faults`].
+    /// This checks the magic number, the version, the CRC-32C and the header's counts, and that the
+    /// LSNs in the header and the tailer agree. It also checks that no record is a fragment, that
+    /// each record lies inside the record area, and that their total size fits in that area. The
+    /// CRC-32C already covers the records, so only [`RawPage::faults`] checks each record's own
+    /// checksum.
     ///
     /// # Errors
-    /// The first fault, with its slot and byte offset where it has them.
+    /// Fails if `bytes` is shorter than 4096 bytes or longer than `u32::MAX` bytes, or if one of
+    /// these checks fails. The error describes the first fault, with its slot and byte offset where
+    /// they apply.
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
         Self::checked(bytes, true).map(Self::searchable)
     }
@@ -47,13 +52,13 @@ impl<'a> PageView<'a> {
             .map_err(|fault| page.older_header().unwrap_or(fault))
     }
 
-    /// For bytes that [`Self::checked`] has accepted.
+    /// Wraps bytes that [`Self::checked`] has already accepted.
     #[inline(always)]
     pub(crate) fn already_checked(bytes: &'a [u8]) -> Self {
         Self { raw: RawPage { bytes }, is_regular: false }
     }
 
-    /// Finds out whether [`Self::find`] can search by halves, which a scan has no need of.
+    /// Finds out whether [`Self::find`] can use binary search. A scan does not need to know.
     #[inline]
     pub(crate) fn searchable(self) -> Self {
         self.with_regularity(self.raw.is_regular())
@@ -70,40 +75,40 @@ impl<'a> PageView<'a> {
         start..start + self.header().free_bytes() as usize
     }
 
-    /// The number of records.
+    /// Returns the number of records.
     #[inline]
     pub fn len(&self) -> usize {
         self.header().record_count() as usize
     }
 
-    /// Whether there are no records.
+    /// Returns whether the page has no records.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The record of slot `index`, in O(1).
+    /// Returns the record that slot `index` points to, in O(1).
     ///
     /// # Errors
-    /// There is no such slot.
+    /// Fails if there is no such slot.
     #[inline]
     pub fn record(&self, index: usize) -> Result<&'a [u8]> {
         self.slot(index).map(|slot| self.record_of(slot))
     }
 
-    /// The record with this timestamp and tuple id. Of several it is the one in the last slot,
-    /// which was pushed last.
+    /// Returns the record with this timestamp and tuple id. If several records match, it returns
+    /// the record in the last matching slot, which is the one pushed most recently.
     ///
-    /// It takes O(log n), or O(n) on a page whose slots are not in order.
+    /// This takes O(log n), or O(n) if the page's slots are not in order.
     #[inline]
     pub fn find(&self, timestamp: u64, tuple_id: u64) -> Option<&'a [u8]> {
         self.position(timestamp, tuple_id).map(|index| self.known_record(index))
     }
 
-    /// The slot of the record that [`find`](Self::find) gives.
+    /// Returns the slot index of the record that [`find`](Self::find) would return.
     #[inline(always)]
     pub fn position(&self, timestamp: u64, tuple_id: u64) -> Option<usize> {
-        // They lie in memory with the last one first.
+        // The slots are stored in reverse order.
         let (slots, id) = (self.stored_slots(), (timestamp, tuple_id));
         let at = if self.is_regular {
             slots.partition_point(|slot| slot.id() > id)
@@ -113,7 +118,7 @@ impl<'a> PageView<'a> {
         (slots.get(at)?.id() == id).then(|| slots.len() - 1 - at)
     }
 
-    /// Each slot with its record, in slot order.
+    /// Returns each slot together with its record, in slot order.
     pub fn records(
         &self,
     ) -> impl ExactSizeIterator<Item = (&'a PageSlot, &'a [u8])> + DoubleEndedIterator + Clone + use<'a>
@@ -122,13 +127,14 @@ impl<'a> PageView<'a> {
         self.slots().map(move |slot| (slot, page.record_of(slot)))
     }
 
-    /// For one of this page's slots.
+    /// Returns the record of `slot`, which must be one of this page's slots.
     #[inline(always)]
     pub(crate) fn record_of(&self, slot: &PageSlot) -> &'a [u8] {
         &self.raw.bytes[slot.range()]
     }
 
-    /// For an `index` that is known to be below [`Self::len`]. It saves the header's cache miss.
+    /// Returns the record at `index`, which must be below [`Self::len`]. It does not read the
+    /// header, which saves a cache miss.
     #[inline(always)]
     pub(crate) fn known_record(&self, index: usize) -> &'a [u8] {
         let from_slot = &self.raw.bytes[slot_at(self.raw.bytes.len(), index)..];
