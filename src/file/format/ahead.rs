@@ -1,7 +1,9 @@
-//! What a read is about to need, so that its cache misses can overlap. Nothing here changes a result.
+//! Predicts the bytes that a read is about to need, so that its cache misses can overlap. Nothing
+//! here changes a result.
 //!
-//! One read guesses, and prefetches. A batch goes in stages, and loads just the bytes that the next
-//! stage needs: a processor drops prefetches that come in a burst, and a load of a wrong guess could
+//! A single read guesses the addresses and prefetches them. A batch works in stages instead, and
+//! loads exactly the bytes that the next stage needs. It does not prefetch, because a processor
+//! drops prefetches that come in a burst. It does not guess, because loading a wrong guess could
 //! wait for the disk.
 
 use super::dense::{ROWS_PER_CELL, page_in_word};
@@ -23,7 +25,8 @@ fn guess<const LINES: usize>(bytes: &[u8]) {
 }
 
 impl<S: Fetch> Outline<S> {
-    /// Before the row map is read: the posts that it will lead to, if all pages hold as many rows.
+    /// Prefetches the directory posts that the row map will lead to, assuming that all pages hold
+    /// the same number of rows. Call it before reading the row map.
     #[inline(always)]
     pub fn guess_posts(&self, row: u64) {
         if let Some(dense) = self.dense() {
@@ -32,8 +35,9 @@ impl<S: Fetch> Outline<S> {
         }
     }
 
-    /// Before the directory is read: the row of a locator, if each page has ended at the next multiple
-    /// of the page size. A page starts about half a row past that, which leaves room for error.
+    /// Prefetches the row of a locator, assuming that each page ended at the next multiple of the
+    /// page size. A page really starts about half a row later, which leaves room for error. Call it
+    /// before reading the directory.
     #[inline(always)]
     pub fn guess_page(&self, locator: u64) {
         if let Some(dense) = self.dense().filter(|_| self.storage.keeps_rows()) {
@@ -45,7 +49,7 @@ impl<S: Fetch> Outline<S> {
         }
     }
 
-    /// Before a slot is read: its row, if all rows of the page are as long.
+    /// Prefetches a slot and its row, assuming that all rows in the page have the same length.
     #[inline(always)]
     pub fn guess_record(&self, Span { number, bytes, rows, .. }: &Span, slot: usize) {
         if self.storage.keeps_rows() {

@@ -26,7 +26,7 @@ impl Item for U64 {
     const OVERLAP: u64 = 0;
 }
 
-/// Both posts of a data page are in one page of the directory.
+/// The overlap keeps the start post and the end post of a data page in the same directory page.
 impl Item for Post {
     const PER_PAGE: u64 = 256;
     const OVERLAP: u64 = 1;
@@ -82,7 +82,8 @@ impl<T: Item> Array<T> {
         start..start + Self::page_len(items.end - items.start)
     }
 
-    /// The unchecked bytes of so many items, if they are at hand. Any number will do for the first.
+    /// Returns the unchecked bytes of `count` items from `first` on, or nothing if they are not in
+    /// memory. `first` may be out of range.
     #[inline(always)]
     pub fn peek<'a>(&self, file: &'a impl Fetch, first: u64, count: usize) -> &'a [u8] {
         let item = first.min(self.len);

@@ -43,7 +43,7 @@ impl Bare {
         }
     }
 
-    /// A last page that is cut short counts.
+    /// Returns the number of pages, including a last page that is cut short.
     fn page_count(&self, file: &impl Fetch) -> u64 {
         file.size().div_ceil(self.rules.page_size)
     }

@@ -23,10 +23,10 @@ pub struct Columns {
 #[derive(Clone, PartialEq)]
 pub struct Column {
     pub id: u32,
-    /// Whether a user gave its type, and no program inferred it.
+    /// Whether a user declared the column's type, as opposed to a program inferring it.
     pub is_declared: bool,
     pub filled: Filled,
-    /// What the rows of a part that lacks the column read as, in a tuple of [`default_desc`].
+    /// The value that the column has in parts that lack it, stored as a tuple of [`default_desc`].
     pub default: Option<OwnedTuple>,
 }
 
@@ -54,7 +54,7 @@ pub fn default_desc(field_type: &FieldType) -> Result<TupleDesc> {
 }
 
 impl Columns {
-    /// Those of a table that has had no rows and no schema.
+    /// Returns the columns of a table that has no rows and no schema yet.
     pub fn none() -> Self {
         let desc = Schema::new([]).and_then(|schema| TupleDesc::new(&schema));
         let desc = desc.expect("no fields break no limit");
@@ -102,7 +102,8 @@ impl Columns {
         Ok(evolution)
     }
 
-    /// For each column, its position among the fields of a part that have these ids.
+    /// Returns each column's position among a part's fields. `stored` gives the ids of those
+    /// fields.
     pub fn positions_among(&self, stored: impl Iterator<Item = u32>) -> Pinned {
         let positions: HashMap<_, _> = stored.zip(0..).collect();
         self.ids().map(|id| positions.get(&id).copied()).enumerate().collect()

@@ -28,25 +28,27 @@ const MAGIC: [u8; 8] = *b"TVCOMMIT";
 const COMMIT_FORMAT: u32 = 1;
 pub const HEADER_BYTES: usize = size_of::<Header>() + size_of::<u64>();
 
-/// Far more than any disk holds, and so few that no sum of rows can overflow.
+/// Far more rows than any disk holds, but few enough that no sum of row counts can overflow.
 const MOST_ROWS: u64 = 1 << 56;
 
-/// A part's bounds are the first bytes of two keys, up to so many.
+/// The most bytes of an encoded key that each of a part's two bounds keeps.
 pub const BOUND_BYTES: usize = 128;
 
-/// What made a version of a table.
+/// The operation that created a version of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operation {
-    /// Version 0 of a folder that had no files. It is no table yet, and no history lists it.
+    /// Version 0 of a folder that had no files. The folder is not yet a table at this version, and
+    /// the history does not list it.
     Create = 0,
-    /// Version 0 of a folder whose files lay in it before it had commits.
+    /// Version 0 of a folder that already held `.tv` files before its first commit. Those files
+    /// became the table's first parts.
     TakeIn = 1,
     /// Rows were added.
     Append = 2,
     /// Rows were replaced or added by key.
     Upsert = 3,
-    /// All rows were replaced, and the schema with them.
+    /// All rows were replaced, and so was the schema.
     Overwrite = 4,
     /// Rows were removed by key.
     Delete = 5,
@@ -54,28 +56,31 @@ pub enum Operation {
     Compact = 6,
     /// Columns were dropped or renamed.
     Alter = 7,
-    /// Files that were taken in have been deleted, so their names are the table's no more.
+    /// Vacuum deleted files that were adopted by [`TakeIn`](Self::TakeIn), so the table no longer
+    /// claims their names.
     Vacuum = 8,
 }
 
-/// What a commit says of one version of a table, as [`history`](crate::file::Dataset::history) lists it.
+/// A summary of one version of a table, as listed by [`history`](crate::file::Dataset::history).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VersionInfo {
-    /// What [`ReadOptions::version`](crate::file::ReadOptions::version) takes.
+    /// The version number. Pass it to [`ReadOptions::version`](crate::file::ReadOptions::version)
+    /// to read this version.
     pub number: u64,
-    /// When it was committed, by the writer's clock.
+    /// The time at which the version was committed, according to the writer's clock.
     pub time: SystemTime,
-    /// What made it.
+    /// The operation that created the version.
     pub operation: Operation,
-    /// The rows of the table.
+    /// The number of rows in the table at this version.
     pub rows: u64,
-    /// The files that hold them.
+    /// The number of files that hold those rows.
     pub parts: u64,
 }
 
 overlay! {
-    /// It has a checksum of its own behind it, so that listing the versions reads nothing more.
+    /// The start of a commit. It is followed by its own checksum, so that listing the versions
+    /// needs to read nothing more.
     struct Header {
         magic: [u8; 8],
         format: U32,
@@ -100,9 +105,10 @@ pub struct Commit {
     pub page_size: usize,
     pub columns: Arc<Columns>,
     pub parts: Vec<Entry>,
-    /// Files that were taken in and are parts no more. Their names cannot show that they are ours.
+    /// Files that were taken in and are no longer parts. They are listed because their names,
+    /// unlike the names of parts that we write, do not show that they belong to the table.
     pub retired: Vec<String>,
-    /// That of the commit's bytes, once it has been read.
+    /// The checksum of the commit's bytes. It is set when the commit is parsed.
     pub checksum: u64,
 }
 
@@ -112,8 +118,8 @@ pub struct Entry {
     pub name: String,
     pub facts: PartFacts,
     pub ids: Ids,
-    /// No key is less than the first or greater than the second, when it is encoded and cut.
-    /// They are empty if it has no index of the key.
+    /// The lower and the upper bound of the part's keys, encoded and shortened by `cut`. Both are
+    /// empty if the part has no index on the key.
     pub bounds: [Bytes; 2],
 }
 
@@ -124,14 +130,15 @@ overlay! {
         pub rows: U64,
         pub pages: U64,
         pub data_pages: U64,
-        /// That of the file's root.
+        /// The checksum of the file's root page.
         pub checksum: U32,
         /// 1 if the file's own index says that its rows are in order, and else 0.
         pub is_in_order: U32,
     }
 }
 
-/// The column that each of a part's fields is, as runs: a first id, and how many ids follow from it.
+/// The column id of each of a part's fields, stored as runs of consecutive ids. Each run is a first
+/// id and a count.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Ids(Bytes);
 
@@ -157,7 +164,7 @@ impl Ids {
         self.runs().iter().flat_map(|[first, count]| (0..count.get()).map(|at| first.get() + at))
     }
 
-    /// The same fields, of which those of some columns are no column any more.
+    /// Returns a copy in which the ids in `columns` are replaced by `NO_COLUMN`.
     pub fn without(&self, columns: &HashSet<u32>) -> Self {
         Self::new(self.iter().map(|id| if columns.contains(&id) { NO_COLUMN } else { id }))
     }
@@ -195,7 +202,7 @@ impl VersionInfo {
     }
 }
 
-/// Also gives the table's id.
+/// Parses a commit's header, and returns the version's summary and the table's id.
 fn parse_header(bytes: &[u8], number: u64) -> Result<(VersionInfo, u64)> {
     use Operation::*;
     let bytes =
@@ -222,7 +229,7 @@ fn parse_header(bytes: &[u8], number: u64) -> Result<(VersionInfo, u64)> {
     Ok((VersionInfo { number, time, operation, rows, parts }, header.table.get()))
 }
 
-/// The length of some bytes without the checksum that ends them, and that checksum.
+/// Verifies the checksum that ends `bytes`. Returns the length without it, and the checksum.
 fn unsealed(bytes: &[u8]) -> Result<(usize, u64)> {
     let (content, stored) = bytes.split_last_chunk().ok_or_else(malformed)?;
     let stored = u64::from_le_bytes(*stored);

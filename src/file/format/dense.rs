@@ -39,7 +39,8 @@ overlay! {
         /// The offset at which the last data page ends.
         pub data_end: U64,
         pub descriptor_len: U64,
-        /// The owner of every page between the descriptor and the root. It ties them to this file's rows.
+        /// The `owner` value of every page between the descriptor and the root. It ties those pages
+        /// to this file's rows.
         pub seal: U64,
     }
 }
@@ -53,12 +54,13 @@ overlay! {
 }
 
 impl Trailer {
-    /// It is not that of a page, or a file that is cut after the start of one would seem to have a root.
+    /// This differs from a page's magic number. Otherwise a file that was cut just after the start
+    /// of a page would seem to end in a root.
     const MAGIC: [u8; 4] = *b"TVE3";
-    /// So that a damaged length cannot ask for much memory.
+    /// Limits the root's size, so that a damaged length cannot cause a large allocation.
     const MOST_ROOT_BYTES: u64 = u16::MAX as u64;
 
-    /// For a root with these records before it.
+    /// Returns the trailer for a root in which it follows `records`.
     pub fn after(records: &[&[u8]]) -> Self {
         let bytes = records.iter().map(|record| record.len()).sum::<usize>() + size_of::<Self>();
         let root_len = page_len(records.len() as u64 + 1, bytes as u64) as u32;
@@ -145,7 +147,7 @@ pub struct Dense {
     data: Range<u64>,
     fingerprint: u64,
     page_size: u64,
-    /// The means that guesses go by. The first is in units of 2 to the power of -32.
+    /// This and `row_bytes` are averages for prefetch guesses. This one is in units of 2^-32.
     pub(super) pages_per_row: u64,
     pub(super) row_bytes: u64,
     pub row_map: Array<U64>,
@@ -160,7 +162,8 @@ pub struct Dense {
 }
 
 impl Dense {
-    /// Lays out a file whose sections have so many words each. It is `None` if no file can be so large.
+    /// Lays out a file, given the number of words in each section. Returns `None` if the file would
+    /// be impossibly large.
     pub fn new(root: &Root, fingerprint: u64, sections: &[u64]) -> Option<Self> {
         let (rows, seal, data_end) = (root.rows.get(), root.seal.get(), root.data_end.get());
         let descriptor_len =
@@ -188,7 +191,8 @@ impl Dense {
         })
     }
 
-    /// Parses a root that is whole in itself. It also gives the index's own part of the root.
+    /// Parses a root page that has passed its own checks. Also returns the body of the index's
+    /// record, if there is one.
     fn parse(page: &[u8], fingerprint: u64) -> Result<(Self, Option<&[u8]>)> {
         let mut records = dense_page::records(page);
         let first = records.next().ok_or_else(malformed_root)?;
@@ -205,7 +209,7 @@ impl Dense {
         Ok((this, index.map(|index| sections[index].1)))
     }
 
-    /// The size that the file had whose root this is.
+    /// Returns the size of the file that this root was written for.
     pub(super) fn claimed_size(root: &[u8]) -> Option<u64> {
         Self::parse(root, 0).ok().map(|(this, _)| this.size)
     }
@@ -269,7 +273,7 @@ impl Dense {
         })
     }
 
-    /// What the head, the descriptor or the root must say of itself.
+    /// Returns the identity that the head, the descriptor or the root must have.
     pub fn identity(&self, kind: PageKind) -> Identity {
         let label = if kind == PageKind::Head { self.page_size } else { self.rows };
         Identity { kind, label, owner: self.fingerprint }
@@ -318,7 +322,7 @@ impl Dense {
     /// Checks that the row map leads every row of a data page to that page.
     pub(super) fn check_mapped(&self, file: &impl Fetch, span: &Span) -> Result<()> {
         let Range { start, end } = span.rows;
-        // The count of pages only grows within a word, so the rows at its ends speak for the others.
+        // The page number never decreases within a word, so checking both ends of each is enough.
         let words =
             (start / ROWS_PER_CELL + 1..end.div_ceil(ROWS_PER_CELL)).map(|it| it * ROWS_PER_CELL);
         let mut rows = words.flat_map(|row| [row - 1, row]).chain([start, end - 1]);
@@ -326,7 +330,7 @@ impl Dense {
             .map_err(|blocked| blocked.error)
     }
 
-    /// For a file that has one.
+    /// Returns the index's array. The file must have an index.
     #[inline(always)]
     pub(super) fn index(&self) -> &Array<U64> {
         &self.sections[self.index]
@@ -440,7 +444,7 @@ impl Version for Dense {
 }
 
 impl Dense {
-    /// The array of words that has this page.
+    /// Returns the row map or the section that contains page `number`.
     fn words_in(&self, number: u64) -> Option<&Array<U64>> {
         let section = self.sections.partition_point(|array| array.pages().end <= number);
         let mut arrays = [&self.row_map].into_iter().chain(self.sections.get(section));

@@ -112,7 +112,7 @@ pub fn record(page: &[u8], slot: usize) -> Option<Range<usize>> {
     narrow_record(page, slot)
 }
 
-/// The same for a page whose offsets take two bytes. Other bytes may follow the page.
+/// Like `record`, for a page whose offsets take two bytes. Other bytes may follow the page.
 #[inline(always)]
 pub(super) fn narrow_record(page: &[u8], slot: usize) -> Option<Range<usize>> {
     let at = HEADER_BYTES + 2 * usize::from(u16::try_from(slot).ok()?);
@@ -135,7 +135,7 @@ pub fn offsets(page: &[u8]) -> Range<usize> {
     HEADER_BYTES..HEADER_BYTES + (count(page) + 1) * width(page.len())
 }
 
-/// Checks that a page is whole in itself.
+/// Checks everything about a page that does not depend on the rest of the file.
 #[inline]
 pub fn check(page: &[u8], checksums: bool) -> Result<(&Header, Identity)> {
     let (header, _) =

@@ -1,4 +1,4 @@
-//! The two layouts of a page, behind the few questions that are asked of either.
+//! One interface to the two page layouts.
 
 use core::num::Wrapping;
 use core::ops::Range;
@@ -20,7 +20,7 @@ pub enum Frame {
     Slotted,
 }
 
-/// What a page of a `.tv` file that is whole in itself says of itself and of its file.
+/// What an intact page of a `.tv` file reveals about itself and about its file.
 #[derive(Clone, Debug)]
 pub struct Whole {
     pub kind: PageKind,
@@ -43,7 +43,7 @@ impl Frame {
     /// So many bytes at the start of a page are enough for [`Self::of_start`] and [`Self::claimed_len`].
     pub const START_BYTES: u64 = MIN_PAGE_BYTES as u64;
 
-    /// Those bytes, of a page that may start at this offset. There are fewer at the end of the file.
+    /// Reads `START_BYTES` from `offset`, where a page may start, or fewer at the end of the file.
     pub fn start_at<F: Fetch>(file: &F, offset: u64) -> Result<F::Bytes<'_>> {
         file.read(offset.min(file.size())..file.size().min(offset + Self::START_BYTES))
     }
@@ -53,7 +53,7 @@ impl Frame {
         byte == dense_page::MAGIC[0] || byte == crate::page::MAGIC[0]
     }
 
-    /// The layout of the page that starts so, whether or not it is whole.
+    /// Returns the layout of the page that starts with `bytes`, even if the page is damaged.
     pub fn of_start(bytes: &[u8]) -> Option<Self> {
         if bytes.starts_with(&dense_page::MAGIC) {
             return Some(Self::Dense);
@@ -61,7 +61,7 @@ impl Frame {
         RawPage::new(bytes).is_ok_and(|page| page.has_magic()).then_some(Self::Slotted)
     }
 
-    /// Whether the page that starts so is of a `.tv` file, and not of a bare one.
+    /// Returns whether `bytes` start a page of a `.tv` file, as opposed to a bare file.
     pub fn starts_described_page(bytes: &[u8]) -> bool {
         bytes.starts_with(&dense_page::MAGIC) || RawPage::new(bytes).is_ok_and(is_marked)
     }
@@ -152,7 +152,8 @@ impl Frame {
         }
     }
 
-    /// Where a slot lies in a page of this length, and a little before where its record probably does.
+    /// Returns the offset of a slot in a page of `len` bytes and `count` records, and an offset a
+    /// little before the likely start of the slot's record.
     #[inline(always)]
     pub(super) fn guess(self, len: u32, count: u32, slot: u32) -> [u32; 2] {
         let [len, count, slot] = [len, count, slot].map(Wrapping);
@@ -209,7 +210,7 @@ fn slotted_record(page: &[u8], slot: usize) -> Option<Range<usize>> {
     Some(slot.offset() as usize..slot.offset().checked_add(slot.size())? as usize)
 }
 
-/// What [`Frame::record`] decides once for all the records of a page.
+/// The choice of layout that [`Frame::record`] makes, made once for all the records of a page.
 #[derive(Clone, Copy)]
 pub enum Finder {
     /// The usual page, which is dense and has offsets of two bytes.

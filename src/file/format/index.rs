@@ -1,7 +1,8 @@
 //! The section that finds rows by key: what all versions share, and the search.
 //!
-//! An entry is the upper bits of a key's hash, over a locator that leads to its row. The index is the
-//! entries in order, spread out with repeats so that each lies near the place that its hash points to.
+//! An entry holds the upper bits of a key's hash, and in its lower bits a locator that leads to the
+//! row. The index stores the entries in sorted order. Entries are repeated to spread them out, so
+//! that each lies near its home: the place that its hash points to.
 
 use core::ops::{Deref, Range};
 
@@ -14,7 +15,7 @@ use crate::key::{KeyDesc, Order};
 use crate::limits::MAX_KEY_FIELDS;
 use crate::tuple::{TupleDesc, TupleView};
 
-/// All but one entry in a hundred lie fewer than so many places after their home.
+/// About 99 entries in 100 lie fewer than this many places after their home.
 pub(super) const NEAR: usize = 16;
 
 /// A table's key, under a descriptor that shows its fields alone.
@@ -77,7 +78,8 @@ pub struct Index {
     pub places: u64,
     /// The bits of an entry that hold its locator.
     pub mask: u64,
-    /// Whether both zeros have one hash, and so have all NaNs. In version 2 a float is hashed by its bits.
+    /// Whether 0.0 and -0.0 share a hash, and all NaNs do too. Version 2 hashes a float by its
+    /// bits.
     pub unites_floats: bool,
 }
 
@@ -115,7 +117,7 @@ impl<B: Deref<Target = [u8]>> Entries<B> {
 /// A search for the entries of one hash.
 #[derive(Clone, Copy)]
 pub struct Probe {
-    /// The least that the next entry can be, unless there is none.
+    /// The smallest value that the next entry can have, or `None` if the search is over.
     least: Option<u64>,
     pub near: u64,
 }
@@ -169,7 +171,7 @@ fn seek_far<B: Deref<Target = [u8]>>(
     least: u64,
     entries: impl Fn(u64) -> Result<Entries<B>>,
 ) -> Result<Option<(u64, u64)>> {
-    // It lies in `low..=high`, where `places` stands for none.
+    // The answer lies in `low..=high`. The value `places` means that there is no such entry.
     let (mut low, mut high, mut found, mut step) = (0, places, None, 1);
     while low < high {
         if !page.places.contains(&place) {

@@ -50,7 +50,7 @@ pub struct Outline<S> {
 /// One record of a checked page.
 pub struct Record<B> {
     pub page: B,
-    /// They lie within the page.
+    /// The record's range, which is known to lie within `page`.
     pub bytes: Range<usize>,
     pub at: Position,
 }
@@ -111,7 +111,7 @@ impl<S: Fetch> Outline<S> {
         if let Kind::Dense(dense) = &self.kind { Some(dense) } else { None }
     }
 
-    /// So that files with the same descriptor can share one key.
+    /// Lets the caller replace the key, so that files with the same descriptor can share one key.
     pub fn key_mut(&mut self) -> Option<&mut FileKey> {
         self.facts.index.as_mut().map(|index| &mut index.key)
     }
@@ -120,7 +120,8 @@ impl<S: Fetch> Outline<S> {
         matches!(self.kind, Kind::Bare(_))
     }
 
-    /// The number of rows that have numbers, and the bad page past which those of a bare file have none.
+    /// Returns the number of rows that can be addressed by number. If a bad page stopped the count
+    /// of a bare file's rows, it also returns that page's error.
     #[inline(always)]
     pub fn numbered_rows(&self) -> (u64, Option<&Error>) {
         by_version!(self, version => version.numbered_rows(&self.storage))
@@ -135,19 +136,20 @@ impl<S: Fetch> Outline<S> {
         )
     }
 
-    /// For one of the numbered rows. `file` is this file's storage, or a fresh view of it.
+    /// Finds the data page of `row`, which must be below [`Self::numbered_rows`]. `file` is this
+    /// file's storage, or a fresh view of it.
     #[inline(always)]
     pub fn span_of_row(&self, file: &S, row: u64) -> Result<Span, Blocked> {
         by_version!(self, version => version.span_of_row(file, row))
     }
 
-    /// For one of [`Facts::data_pages`].
+    /// Finds the data page at `number`, which must be in [`Facts::data_pages`].
     #[inline(always)]
     pub fn span_of_page(&self, file: &S, number: u64) -> Result<Span, Blocked> {
         by_version!(self, version => version.span_of_page(file, number))
     }
 
-    /// The data page that starts at this number, which may be any.
+    /// Finds the data page that starts at `number`. Fails if no data page starts there.
     pub fn data_span(&self, number: u64) -> Result<Span> {
         if number >= self.data_pages.end {
             return Err(Error::out_of_range("data page", number, self.data_pages.end));
@@ -189,7 +191,7 @@ impl<S: Fetch> Outline<S> {
         by_version!(self, version => version.locator(span, slot))
     }
 
-    /// The first place in this page, if it is one of the index.
+    /// Returns the first index place in page `number`, or `None` if that is not an index page.
     pub fn first_place(&self, number: u64) -> Option<u64> {
         by_version!(self, version => version.first_place(number))
     }
@@ -213,7 +215,7 @@ impl<S: Fetch> Outline<S> {
         page.map_err(|error| error.in_page(span.number))
     }
 
-    /// A record of a data page that has such a slot.
+    /// Reads the record in `slot` of a data page. The slot must exist.
     #[inline(always)]
     pub fn record(&self, span: &Span, slot: usize) -> Result<Record<S::Bytes<'_>>> {
         let at = span.position(slot);
@@ -229,12 +231,12 @@ impl<S: Fetch> Outline<S> {
         bytes.ok_or_else(|| self.blame_record(at, Error::corrupt("the page has changed")))
     }
 
-    /// What a page that is not among [`Facts::data_pages`] is, and where it lies.
+    /// Returns the kind and the byte range of a page that is not in [`Facts::data_pages`].
     pub fn locate_page(&self, number: u64) -> (PageKind, Range<u64>) {
         by_version!(self, version => version.locate_page(number))
     }
 
-    /// Checks such a page in full.
+    /// Fully checks a page that is not a data page.
     pub fn check_other(&self, file: &S, number: u64, page: &[u8]) -> Result<()> {
         by_version!(self, version => version.check_other(file, number, page))
     }

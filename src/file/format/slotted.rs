@@ -34,7 +34,8 @@ overlay! {
     /// The index's own part of its record in the root. The number of each of the key's fields follows.
     struct IndexHead {
         places: U64,
-        /// It is in every page of the index too, and ties them to this file's rows.
+        /// A value that every page of the index also holds. It ties those pages to this file's
+        /// rows.
         seal: U64,
         is_in_order: U32,
     }
@@ -235,7 +236,8 @@ impl Version for Slotted {
         (kind, self.rules.bytes_of(number..number + 1))
     }
 
-    /// What ties a page of the directory to its parent is checked on the way to its data pages.
+    /// The link from a directory page's parent is not checked here, but on the way to its data
+    /// pages.
     fn check_other(&self, file: &impl Fetch, number: u64, page: &[u8]) -> Result<()> {
         let kind = self.locate_page(number).0;
         if self.index.contains(&number) {
@@ -245,7 +247,7 @@ impl Version for Slotted {
         if kind == PageKind::Head && number == 0
             || kind == PageKind::Descriptor && number == self.descriptor.start
         {
-            // The fault of a later part is that page's own.
+            // A fault in a later page of the descriptor is reported when that page is checked.
             let fault = self.read_descriptor(file, kind).err();
             return fault.filter(|fault| fault.page() == Some(number)).map_or(Ok(()), Err);
         }

@@ -20,7 +20,7 @@ pub(super) struct Tree {
 
 struct Level {
     first_page: u64,
-    /// Of all its nodes together.
+    /// The number of children of all the level's nodes together.
     children: u64,
 }
 
@@ -142,7 +142,8 @@ fn posts_in(page: &[u8], len: usize) -> &[Post] {
         .expect("these are whole posts")
 }
 
-/// Makes the children's rows and pages disjoint, and together exactly those of `link`.
+/// Checks that the children's rows and pages are disjoint, and together cover exactly the range
+/// from `start` to `end`.
 fn check_posts(posts: &[Post], [start, end]: &[Post; 2]) -> Result<()> {
     let ends_match = posts[0].meets(start) && posts[posts.len() - 1].meets(end);
     (ends_match && posts.is_sorted_by(Post::is_before)).then_some(()).ok_or_else(disordered_posts)

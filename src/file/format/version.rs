@@ -1,4 +1,4 @@
-//! What every kind of file can say of itself, and the words that all of them share.
+//! The trait that every kind of file implements, and the types that all of them share.
 
 use core::ops::Range;
 
@@ -15,7 +15,7 @@ use crate::tuple::TupleDesc;
 
 const VERSIONS: &[u32] = &[1, 2, 3];
 
-/// The text of the largest schema, and more than its null bits need.
+/// Room for the text of the largest schema, plus more than its null bits need.
 pub const MOST_DESCRIPTOR_BYTES: usize = 2 * MAX_SCHEMA_BYTES;
 
 /// What a page of a `.tv` file holds.
@@ -23,19 +23,19 @@ pub const MOST_DESCRIPTOR_BYTES: usize = 2 * MAX_SCHEMA_BYTES;
 #[repr(u8)]
 #[non_exhaustive]
 pub enum PageKind {
-    /// Rows.
+    /// The page holds rows.
     Data = b'D',
-    /// The schema and its layout, or a part of them.
+    /// The page holds the descriptor (the schema and its layout), or a part of it.
     Descriptor = b'S',
-    /// A part of the list of data pages.
+    /// The page holds a part of the directory, which lists the data pages.
     Directory = b'I',
-    /// A part of the map from rows to data pages.
+    /// The page holds a part of the map from row numbers to data pages.
     RowMap = b'M',
-    /// The last page, from which all others are found.
+    /// The page is the last in the file. A reader finds all the other pages from it.
     Root = b'R',
-    /// The copy of the descriptor that starts the file, or a part of it.
+    /// The page holds the copy of the descriptor at the start of the file, or a part of that copy.
     Head = b'H',
-    /// A part of a section, such as the index of the key.
+    /// The page holds a part of a section, such as the key index.
     Section = b'X',
 }
 
@@ -49,7 +49,8 @@ impl PageKind {
 
 /// One kind of file.
 pub trait Version {
-    /// The number of rows that have numbers, and the bad page past which the others have none.
+    /// Returns the number of rows that can be addressed by number, and the error of the bad page
+    /// that stopped the count, if one did.
     fn numbered_rows(&self, file: &impl Fetch) -> (u64, Option<&Error>);
 
     /// The data page that holds one of the numbered rows.
@@ -67,24 +68,24 @@ pub trait Version {
     /// The data page and the slot that the lower bits of an entry of the index lead to.
     fn follow(&self, file: &impl Fetch, locator: u64) -> Result<(Span, usize)>;
 
-    /// The reverse of [`Self::follow`], unless no locator leads there.
+    /// Does the reverse of [`Self::follow`]. Returns `None` if no locator can address the slot.
     fn locator(&self, span: &Span, slot: usize) -> Option<u64>;
 
-    /// The first place in this page, if it is one of the index.
+    /// Returns the first index place in page `number`, or `None` if that is not an index page.
     fn first_place(&self, number: u64) -> Option<u64>;
 
-    /// What a page that holds no rows is, and where it lies.
+    /// Returns the kind and the byte range of a page that is not a data page.
     fn locate_page(&self, number: u64) -> (PageKind, Range<u64>);
 
-    /// Checks such a page in full.
+    /// Fully checks a page that is not a data page.
     fn check_other(&self, file: &impl Fetch, number: u64, page: &[u8]) -> Result<()>;
 }
 
 /// What opening a file finds out.
 pub struct Facts {
-    /// 0 for a bare file.
+    /// The format version, or 0 for a bare file.
     pub version: u32,
-    /// It shows every field.
+    /// The descriptor of the stored rows. It is never a projection.
     pub stored: TupleDesc,
     pub page_size: usize,
     pub page_count: u64,
@@ -148,7 +149,8 @@ pub enum Seek {
     Page(u64),
 }
 
-/// A bad page on the way to a data page, and the first data page that it does not hide.
+/// The error of a bad page on the way to a data page, and the next data page that can be reached
+/// without the bad page.
 pub struct Blocked {
     pub error: Error,
     pub resume: Seek,
@@ -161,7 +163,7 @@ overlay! {
         row: U64,
         /// An offset in version 3, and a page number before that.
         start: U64,
-        /// That of the page that starts here.
+        /// The checksum of the page that starts here.
         pub checksum: U32,
     }
 }
@@ -217,7 +219,7 @@ overlay! {
         pub tag: [u8; 4],
         /// Not 0 if a reader that does not know the tag must refuse the file.
         pub is_required: U32,
-        /// Its words in version 3, and its pages in version 2.
+        /// The section's length: in words in version 3, and in pages in version 2.
         pub len: U64,
     }
 }
@@ -234,7 +236,8 @@ impl Section {
     }
 }
 
-/// The version that starts the first record of every root. It comes before all that a version can change.
+/// Reads the format version, which starts the first record of every root. It comes first so that a
+/// new version is free to change everything after it.
 pub(super) fn read_version(record: &[u8], expected: &[u32]) -> Result<u32> {
     let found = u32::from_le_bytes(*record.first_chunk().ok_or_else(malformed_root)?);
     if !VERSIONS.contains(&found) {

@@ -20,7 +20,8 @@ impl Walk {
         Self { next: start, end: (0, 0), is_adjacent: false }
     }
 
-    /// The next page, unchecked. A bad page of the directory is one error for all that it hides.
+    /// Returns the span of the next data page, without checking the page. A bad directory page
+    /// yields one error for all the data pages that it lists.
     #[inline]
     pub fn next<S: Fetch>(&mut self, outline: &Outline<S>, file: &S) -> Option<Result<Span>> {
         let found = match self.next {
@@ -49,13 +50,13 @@ impl Walk {
     }
 }
 
-/// As a [`Walk`] from the start, but it also finds the data pages that a bad page of the directory
-/// hides, each by the length of the one before it.
+/// Like a [`Walk`] from the start, but also finds the data pages that a bad directory page hides.
+/// It finds each such page from the length of the page before it.
 pub struct Sweep {
     walk: Walk,
     /// The page after the one that was found last.
     number: u64,
-    /// It never goes back, so that forged lengths cannot multiply the work.
+    /// The offset of the next page. It never decreases, so forged lengths cannot multiply the work.
     offset: u64,
 }
 

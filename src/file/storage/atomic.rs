@@ -14,16 +14,20 @@ use super::folder::{MARKER, commit_number, is_part};
 use super::rights::Rights;
 use crate::error::{Error, ErrorKind, Result};
 
-/// Takes a finished file into a table.
+/// Commits a finished file to a table.
 pub type Committal = Box<dyn FnOnce(TempPath) -> Result<()> + Send + Sync>;
 
-/// A file that takes its name, replacing any earlier one, only when it is committed.
+/// An output file that appears at its path only when it is committed. It then replaces any existing
+/// file at that path.
 ///
-/// Until then it is `.tupleview-*.tmp` in the same folder. Dropping it removes that; a killed
-/// process leaves it behind. It does not buffer. It writes through a symbolic link, even one that
-/// dangles. It keeps the permissions of a file that it replaces, but not its setuid, setgid or sticky
-/// bit. It also keeps the owner and the group as far as the system allows, and on Linux the access
-/// control list.
+/// Until then, the bytes go to a file named `.tupleview-*.tmp` in the same folder. Dropping the
+/// `AtomicFile` removes that temporary file, but a killed process leaves it behind. Writes are not
+/// buffered. If the path is a symbolic link, the link's target is written, even if the target does
+/// not exist yet.
+///
+/// The new file keeps the permissions of the file that it replaces, except for the setuid, setgid
+/// and sticky bits. It also keeps the owner and the group as far as the system allows, and on Linux
+/// the access control list.
 ///
 /// ```
 /// use std::io::Write;
@@ -43,28 +47,32 @@ pub struct AtomicFile {
     temporary: NamedTempFile,
     /// Absolute, so that a change of the working directory does not move it.
     target: PathBuf,
-    /// If there is one, `target` is the table's folder.
+    /// If this is set, the file is committed to a table, and `target` is the table's folder.
     commit: Option<Committal>,
-    /// Kept because a `BufWriter` that is dropped swallows it.
+    /// The error of a failed write. It is kept because dropping a `BufWriter` discards such errors.
     failed_write: Option<Error>,
 }
 
 impl AtomicFile {
-    /// Starts the file.
+    /// Creates the temporary file that [`commit`](Self::commit) will move to `path`.
     ///
     /// # Errors
-    /// The folder cannot be written to, or `path` names something other than a regular file. An open
-    /// descriptor, such as `/dev/stdout`, counts as that even if a file is behind it. A `.tv` file
-    /// is refused in a folder that has commits, as it would be no part of that table.
+    /// Fails if the folder is not writable, or if `path` names something other than a regular file.
+    /// A path to an open file descriptor, such as `/dev/stdout`, is rejected even if it leads to a
+    /// regular file. Also fails if `path` is a `.tv` file in a folder that has commits, because the
+    /// file would not become part of that folder's table.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::create_from(path, &[] as &[&Path])
     }
 
-    /// As [`create`](Self::create), for a file that is made from the files or folders in `sources`.
-    /// On Unix, no one who cannot read all of those can read it. If one is gone, only the writer can.
+    /// Like [`create`](Self::create), for a file whose contents come from the files or folders in
+    /// `sources`. On Unix, a user who cannot read all the sources cannot read the new file either.
+    /// If a source no longer exists, only the user who writes the new file can read it.
     ///
     /// # Errors
-    /// Fails as [`create`](Self::create) does, or if the permissions of a source cannot be read.
+    /// Fails if the permissions of a source cannot be read. Like [`create`](Self::create), it also
+    /// fails if the folder is not writable, if `path` is not a regular file, or if `path` is a
+    /// `.tv` file in a folder that has commits.
     pub fn create_from(path: impl AsRef<Path>, sources: &[impl AsRef<Path>]) -> Result<Self> {
         Self::start(path.as_ref(), sources).map_err(|error| error.in_file(path.as_ref()))
     }
@@ -104,7 +112,8 @@ impl AtomicFile {
         Ok(Self { temporary, target, commit: None, failed_write: None })
     }
 
-    /// A file for the table in `folder`. Without `commit`, it is to be ended by [`Self::into_temporary`].
+    /// Wraps a file that will join the table in `folder`. If `commit` is `None`, the caller must
+    /// finish the file with [`Self::into_temporary`].
     pub(in crate::file) fn joining(
         temporary: NamedTempFile,
         folder: &Path,
@@ -123,25 +132,27 @@ impl AtomicFile {
             .map(|()| self.temporary.into_temp_path())
     }
 
-    /// Where the file is until it is committed, so that a handler of signals can remove it.
+    /// Returns the path of the temporary file, so that a signal handler can remove it.
     pub fn temporary_path(&self) -> &Path {
         self.temporary.path()
     }
 
-    /// Syncs the file, gives it its name, and on Unix syncs the folder.
+    /// Syncs the file, renames it to its final path, and on Unix syncs the folder.
+    ///
+    /// A file from [`FolderWriter::file`](crate::file::FolderWriter::file) is committed to its
+    /// table instead.
     ///
     /// # Errors
-    /// A write has failed, or one of these steps does. Any earlier file is then as it was, unless
-    /// only the folder's sync failed, as the message says: the new file is then whole and in place.
-    ///
-    /// The file of a [`FolderWriter`](crate::file::FolderWriter::file) is committed to its table instead.
+    /// Fails if an earlier write failed, or if one of these steps fails. Any existing file at the
+    /// path is then unchanged, with one exception: if only the sync of the folder failed, the new
+    /// file is complete and in place, and the error message says so.
     pub fn commit(mut self) -> Result<()> {
         let (target, commit) = (self.target.clone(), self.commit.take());
         let temporary = self.into_temporary()?;
         if let Some(commit) = commit {
             return commit(temporary);
         }
-        // A folder that cannot be synced must show that before the earlier file is gone.
+        // Open the folder first, so that a failure to do so comes before the old file is replaced.
         let open_folder = || cfg!(unix).then(|| fs::File::open(folder_of(&target))).transpose();
         attempt("open the folder", &target, open_folder)?;
         attempt("rename the temporary file", &target, || Ok(temporary.persist(&target)?))?;
@@ -155,7 +166,8 @@ fn belongs_to_a_table(path: &Path) -> bool {
         && folder_of(path).join(MARKER).exists()
 }
 
-/// The names that a file would have if it were written to `path`: that of a link, and that of its target.
+/// Returns the names by which a file written to `path` could be reached: `path` itself, and its
+/// target if it is a link.
 pub fn names_reached_by(path: &Path) -> impl Iterator<Item = PathBuf> {
     let names = [std::path::absolute(path).ok(), follow_links(path).ok().flatten()];
     let canonical =
@@ -163,7 +175,8 @@ pub fn names_reached_by(path: &Path) -> impl Iterator<Item = PathBuf> {
     names.into_iter().flatten().filter_map(canonical)
 }
 
-/// The name that a write to `path` would reach, or `None` if the way there is an open descriptor.
+/// Returns the path that a write to `path` would reach, or `None` if the links lead through an open
+/// file descriptor.
 fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
     const MOST_LINKS: usize = 64;
     let mut path = std::path::absolute(path)?;

@@ -1,7 +1,8 @@
-//! The pages that have passed their checks, within a bound on their bytes.
+//! A cache of pages that have passed their checks, with a limit on their total size.
 //!
-//! The pages of directories and indexes settle for good, as far as there is room, so that reading one
-//! takes no lock. So do all the pages of a table that fits. Other pages come and go in the room that is left.
+//! Directory and index pages "settle" while there is room: they are never evicted, so reading one
+//! takes no lock. If the whole table fits, all its pages settle. Other pages are "passing": they
+//! share the remaining room and can be evicted.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -14,10 +15,11 @@ use super::page::Page;
 use super::pool::Pool;
 use crate::limits::MIN_PAGE_BYTES;
 
-/// A cache of any size costs little to make.
+/// Caps the number of pages that the tables are sized for, so that even a huge cache is cheap to
+/// create.
 const MOST_PAGES_PLANNED: usize = 1 << 20;
 
-/// One part in so many of the cache never holds settled pages.
+/// One `PARTS`th of the cache is reserved for passing pages.
 const PARTS: usize = 16;
 
 /// The number of a file among those that share the cache, and of a page in that file.
@@ -25,7 +27,7 @@ type Key = (u64, u64);
 
 const SEATS_IN_BENCH: usize = 256;
 
-/// Seats for settled pages, which are made when the first of them is needed.
+/// A block of slots ("seats") for settled pages. It is allocated when its first seat is needed.
 type Bench = OnceLock<Box<[OnceLock<(Key, Box<[u8]>)>; SEATS_IN_BENCH]>>;
 
 #[derive(Clone)]
@@ -50,9 +52,11 @@ struct Shared {
     passing: quick_cache::sync::Cache<Key, Arc<[u8]>, ByLength>,
     /// The bytes that have never been used.
     unused: AtomicUsize,
-    /// Pages that were lately read and not kept, each as a hash at the place that it chooses.
+    /// Hashes of pages that were recently read but not cached. The upper half of a hash picks the
+    /// slot, and the lower half is stored in it.
     passed_over: Box<[AtomicU32]>,
-    /// Some processors have no atomic of 64 bits, and a smaller count could wrap.
+    /// The next unused file number. This is a mutex because some processors have no 64-bit atomics,
+    /// and a smaller counter could wrap.
     files: Mutex<u64>,
     pool: Pool,
 }
@@ -74,7 +78,7 @@ impl Cache {
         }))
     }
 
-    /// The first of `count` numbers that no other file in the cache has.
+    /// Reserves `count` consecutive file numbers, and returns the first.
     pub(in crate::file) fn add_files(&self, count: u64) -> u64 {
         let mut files = self.0.files.lock().unwrap_or_else(PoisonError::into_inner);
         *files += count;
@@ -95,7 +99,7 @@ impl Cache {
         role == Role::Guide || self.0.holds_all.load(Relaxed)
     }
 
-    /// The files that those who share this cache keep open.
+    /// Returns the pool of open files, which all users of this cache share.
     pub(super) fn pool(&self) -> &Pool {
         &self.0.pool
     }
@@ -120,8 +124,9 @@ impl Cache {
         self.0.passing.get(&key).map(Page::Cached)
     }
 
-    /// Once the cache is full, a page that cannot settle must be read twice in a while. Most of those
-    /// that random reads touch are not, and keeping them would cost more than it saves.
+    /// Caches a page if it is worth keeping. Once the cache is full, a page that cannot settle is
+    /// kept only if it is read twice within a short time. Random reads touch most pages only once,
+    /// and caching such pages would cost more than it saves.
     pub(super) fn offer(&self, key @ (file, number): Key, role: Role, page: &[u8]) {
         let Shared { passing, unused, passed_over, .. } = &*self.0;
         let has_room =
@@ -149,7 +154,7 @@ impl Cache {
             return false;
         }
         *settled_bytes += page.len();
-        // This locks every shard, and a table that fits cannot outgrow the cache anyway.
+        // Resizing locks every shard, so skip it if the whole table fits in the cache anyway.
         if !self.settles(Role::Rows) {
             passing.set_capacity((bytes - *settled_bytes) as u64);
         }

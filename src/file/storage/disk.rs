@@ -1,4 +1,5 @@
-//! The steps by which a file is published. Each goes through [`attempt`], where tests step in.
+//! The disk operations that publish a file. Each goes through [`attempt`], so that tests can
+//! intercept it.
 
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
@@ -27,7 +28,7 @@ pub fn attempt<T>(
 #[cfg(test)]
 pub use hook::intercept;
 
-/// Does nothing but in tests.
+/// Does nothing. In tests, this is replaced by a hook that can fail the operation.
 #[cfg(not(test))]
 pub fn intercept(_action: &'static str, _path: &Path) -> io::Result<()> {
     Ok(())
@@ -45,12 +46,14 @@ pub fn temporary_names<'a>(prefix: &'a str, suffix: &'a str) -> tempfile::Builde
     names
 }
 
-/// A start for the names of temporary files that no other process can guess, and so take first.
+/// Returns a prefix for temporary files that no other process can guess, so that no one can take
+/// the names first.
 pub fn secret_prefix() -> String {
     format!("{TEMPORARY_PREFIX}{:016x}-", random())
 }
 
-/// A forked process inherits the keys of `RandomState`, so the process and the time go in too.
+/// Returns a random number. A forked process inherits the keys of `RandomState`, so the process id
+/// and the time are hashed too.
 pub fn random() -> u64 {
     RandomState::new().hash_one((std::process::id(), SystemTime::now()))
 }
@@ -78,7 +81,7 @@ pub mod hook {
     }
 
     /// Runs `work`, and calls `hook` before each of its operations. An error fails the operation.
-    /// What the hook itself does to the disk passes unseen.
+    /// Disk operations made by the hook itself are not intercepted.
     pub fn during<T>(
         hook: impl FnMut(&'static str, &Path) -> io::Result<()> + 'static,
         work: impl FnOnce() -> T,

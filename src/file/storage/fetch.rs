@@ -10,11 +10,11 @@ use crate::error::Result;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Rows,
-    /// It leads to many other pages, as one of a directory or of an index does.
+    /// The page leads to many other pages, as directory and index pages do.
     Guide,
 }
 
-/// The bytes that a reader who goes from front to back has read ahead.
+/// A read-ahead buffer for a reader that goes through a file from front to back.
 #[derive(Clone, Debug, Default)]
 pub struct Window {
     pub(super) buffer: Vec<u8>,
@@ -40,16 +40,16 @@ pub trait Fetch: Sized + Send + Sync + 'static {
 
     fn compares_checksums(&self) -> bool;
 
-    /// Says that every page number from now on is below `count`.
+    /// Tells the storage that all page numbers from now on will be below `count`.
     fn expect_pages(&mut self, count: u64);
 
-    /// The same file, with checksums, and with no page taken on trust.
+    /// Returns a storage for the same file that compares checksums and checks every page again.
     fn afresh(&self) -> Self;
 
-    /// Any bytes, unchecked.
+    /// Reads a range of bytes without checking them.
     fn read(&self, bytes: Range<u64>) -> Result<Self::Bytes<'_>>;
 
-    /// The page of this number, which must pass `check` unless it has passed before.
+    /// Returns the page with this number. It runs `check` unless the page has already passed.
     fn page(
         &self,
         number: u64,
@@ -58,7 +58,8 @@ pub trait Fetch: Sized + Send + Sync + 'static {
         check: impl FnOnce(&[u8]) -> Result<()>,
     ) -> Result<Self::Bytes<'_>>;
 
-    /// Makes `bytes` a part of [`Self::in_window`], and says which part. It may read on up to `end`.
+    /// Makes `bytes` available in [`Self::in_window`], and returns their range within that slice.
+    /// It may read ahead as far as the offset `end`.
     fn slide(&self, window: &mut Window, bytes: Range<u64>, end: u64) -> Result<Range<usize>>;
 
     fn in_window<'a>(&'a self, window: &'a Window) -> &'a [u8];
@@ -72,10 +73,13 @@ pub trait Fetch: Sized + Send + Sync + 'static {
         Self::IS_IN_MEMORY
     }
 
-    /// Unchecked bytes from some way into the page of this number and start, as many as are at hand.
+    /// Returns unchecked bytes from `within` bytes into page `number`, which starts at offset
+    /// `start`. It does no I/O, and returns only bytes that are already in memory, which may be
+    /// none.
     fn peek(&self, number: u64, start: u64, within: u64) -> &[u8];
 
-    /// Gives a part of a page an owner. It copies those bytes only if they cannot be shared.
+    /// Returns a part of a page as owned `Bytes`. The bytes are copied only if they cannot be
+    /// shared.
     fn share(&self, page: Self::Bytes<'_>, part: Range<usize>) -> Bytes;
 
     fn share_whole(&self, page: Self::Bytes<'_>) -> Bytes {

@@ -17,7 +17,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::disk::{TEMPORARY_PREFIX, attempt, random};
 use crate::error::{Error, Result};
 
-/// It lets a writer of a plain file see that a folder has commits without listing it.
+/// The name of a marker file, which lets the writer of a plain file see that a folder has commits
+/// without listing the folder.
 pub const MARKER: &str = "_tupleview";
 pub const DRAFT_SUFFIX: &str = ".draft";
 const COMMIT_PREFIX: &str = "_commit-";
@@ -101,8 +102,9 @@ fn version_in(digits: &[u8]) -> Option<u64> {
 
 /// The name that a commit gives to a new part.
 ///
-/// It ends with a check that depends on the table's id. That tells a part which is not committed yet,
-/// or is not live any more, from a file that someone else has put in the folder.
+/// The name ends with a check value that depends on the table's id. The check distinguishes our own
+/// parts that are not committed yet, or are no longer live, from files that someone else has put in
+/// the folder.
 pub struct PartName {
     pub version: u64,
     random: u32,

@@ -9,11 +9,13 @@ use bytes::Bytes;
 use super::fetch::{Fetch, Role, Window};
 use crate::error::{Error, Result};
 
-/// The storage of a [`TupleFile`](crate::file::TupleFile): bytes in memory, or a mapping.
+/// The storage of a [`TupleFile`](crate::file::TupleFile): the whole file is in memory, or is
+/// memory-mapped.
 pub struct Memory {
     pub(in crate::file) bytes: Bytes,
     compares_checksums: bool,
-    /// A bit for each page. The bytes never change, so the bits order no other memory.
+    /// One bit per page, set once the page has passed its check. The bytes never change, so relaxed
+    /// ordering is enough.
     checked: Box<[AtomicU32]>,
 }
 

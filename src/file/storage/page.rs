@@ -32,12 +32,12 @@ impl Deref for Page<'_> {
     }
 }
 
-/// It goes back to its thread when it is dropped.
+/// A read buffer. When it is dropped, it becomes the current thread's spare buffer.
 #[derive(Clone, Debug)]
 pub struct Buffer(pub Vec<u8>);
 
 impl Buffer {
-    /// It holds whatever an earlier read left.
+    /// Returns a buffer of `len` bytes, which may still hold data from an earlier read.
     pub fn new(len: usize) -> Self {
         let mut bytes = SPARE.try_with(Cell::take).unwrap_or_default();
         bytes.resize(len, 0);

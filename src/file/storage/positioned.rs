@@ -16,7 +16,8 @@ use crate::error::{Error, Result};
 /// Enough to make a system call cheap, and little enough to stay in the processor's cache.
 const WINDOW_BYTES: u64 = 256 << 10;
 
-/// The storage of a [`FileReader`](crate::file::FileReader): positioned reads, and a cache of pages.
+/// The storage of a [`FileReader`](crate::file::FileReader): pages are fetched with positioned
+/// reads, and kept in a cache.
 pub struct Positioned {
     source: Arc<dyn ReadAt>,
     size: u64,
@@ -30,8 +31,8 @@ impl Positioned {
         Self::numbered(source, cache, cache.add_files(1))
     }
 
-    /// For a file that may be closed while others that share the cache are read. The cache has given
-    /// out `number` for this file, which may be opened under it any number of times.
+    /// Creates the storage for a file that the pool may close while other files are read. `number`
+    /// must be reserved in the cache for this file, and can be reused each time the file is opened.
     pub(in crate::file) fn pooled(open: Opener, cache: &Cache, number: u64) -> Result<Self> {
         Self::numbered(cache.pool().source(number, open), cache, number)
     }
@@ -41,7 +42,8 @@ impl Positioned {
         Ok(Self { source, size, cache: cache.clone(), file })
     }
 
-    /// The length of some bytes, if the file had them when it was opened.
+    /// Returns the length of a range. Fails if the range was not inside the file when it was
+    /// opened.
     fn len_of(&self, bytes: &Range<u64>) -> Result<usize> {
         let len = bytes.end - bytes.start;
         let len = u32::try_from(len).ok().and_then(|len| isize::try_from(len).ok());
@@ -95,7 +97,7 @@ impl Fetch for Positioned {
         self.size
     }
 
-    /// They are how a reader knows that the file has not changed.
+    /// Always true, because checksums are how a reader detects that the file has changed.
     #[inline(always)]
     fn compares_checksums(&self) -> bool {
         true
@@ -104,7 +106,7 @@ impl Fetch for Positioned {
     fn expect_pages(&mut self, _: u64) {}
 
     fn afresh(&self) -> Self {
-        // This leaves room for a way through any directory, in each of the cache's shards.
+        // This is enough for each cache shard to hold a path through any directory.
         let cache = Cache::new(16 << 20);
         Self { source: Arc::clone(&self.source), file: cache.add_files(1), cache, size: self.size }
     }
@@ -132,7 +134,7 @@ impl Fetch for Positioned {
     fn slide(&self, window: &mut Window, bytes: Range<u64>, end: u64) -> Result<Range<usize>> {
         if bytes.start < window.holds.start || bytes.end > window.holds.end {
             let end = end.min(bytes.start + WINDOW_BYTES).min(self.size).max(bytes.end);
-            // The bytes that are needed may lie before whatever cannot be read.
+            // If reading ahead fails, the bytes that are needed may still be readable.
             self.fill_window(window, bytes.start..end)
                 .or_else(|_| self.fill_window(window, bytes.clone()))?;
         }

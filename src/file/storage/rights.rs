@@ -1,4 +1,5 @@
-//! Who may read a new file: no one who could not read the file that it replaces, or those it is made from.
+//! Chooses the permissions of a new file. No one may read it who could not read the file that it
+//! replaces, or the files that it is made from.
 
 use std::fs::{self, File};
 use std::io;
@@ -7,7 +8,8 @@ use std::path::Path;
 use super::disk::ordinary_temporary;
 
 impl Rights {
-    /// Those of `model`, or else of an ordinary new file in `folder`, less what any of `sources` denies.
+    /// Returns the rights of `model`, or of an ordinary new file in `folder` if there is no model,
+    /// minus any access that one of `sources` denies.
     pub fn for_new_file(
         folder: &Path,
         model: Option<Self>,
@@ -28,8 +30,9 @@ impl Rights {
         Ok(rights)
     }
 
-    /// Rights that let in just those who can read all of `files`, unless none of them exists.
-    /// The writer's umask plays no part, or one user could shut the others out of a table.
+    /// Returns rights that admit only users who can read all of `files`, or `None` if none of the
+    /// files exists. The writer's umask is ignored, because otherwise one user could lock the
+    /// others out of a table.
     pub fn shared_by(files: impl Iterator<Item = impl AsRef<Path>>) -> io::Result<Option<Self>> {
         let mut shared: Option<Self> = None;
         for file in files {
@@ -64,13 +67,13 @@ pub struct Rights {
 
 #[cfg(unix)]
 impl Rights {
-    /// Without the setuid, setgid and sticky bits.
+    /// Reads the rights of `path`, leaving out the setuid, setgid and sticky bits.
     pub fn of(path: &Path) -> io::Result<Self> {
         use std::os::unix::fs::MetadataExt;
         let found = fs::metadata(path)?;
         let (group, mut mode) = (found.gid(), found.mode() & 0o777);
         if found.is_dir() {
-            // The files of a folder are closed to a class that may not enter it.
+            // A class of users that cannot enter a folder cannot read its files either.
             mode &= mode << 2 & 0o444 | 0o333;
         }
         Ok(Self { owner: Some(found.uid()), group, mode, acl: acl::read(path)? })
@@ -125,7 +128,7 @@ impl Rights {
         (self.mode, self.acl) = (self.mode & 0o700, None);
     }
 
-    /// For a file that only its owner can open so far.
+    /// Applies these rights to `file`, which until now only its owner must be able to open.
     pub fn give_to(&self, file: &File) -> io::Result<()> {
         use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
         let mut given = self.clone();
@@ -138,7 +141,8 @@ impl Rights {
                 None => given.make_private(),
             }
         }
-        // A list sets the mode too. An inherited one must go first, or the mode would let its users in.
+        // Writing an ACL also sets the mode. An inherited ACL must be removed before the mode is
+        // set, or the mode would admit the users in that ACL.
         acl::write(file, given.acl.as_deref())?;
         if given.acl.is_none() {
             file.set_permissions(fs::Permissions::from_mode(given.mode))?;

@@ -7,20 +7,23 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-/// What a [`FileReader`](crate::file::FileReader) reads from: a file, or an object in a store.
+/// A source of bytes that a [`FileReader`](crate::file::FileReader) can read at any offset, such as
+/// a file or an object in an object store.
 ///
-/// Nothing is taken on trust, so bytes that change between two reads do no harm.
+/// The reader checks everything that it reads, so it is safe for the bytes to change between two
+/// reads.
 pub trait ReadAt: Send + Sync {
-    /// The number of bytes. It is asked once.
+    /// Returns the size of the source in bytes. The reader calls this only once.
     ///
     /// # Errors
-    /// Any, which the reader passes on.
+    /// An implementation may return any error. The reader passes it on to its caller.
     fn size(&self) -> io::Result<u64>;
 
     /// Fills all of `buffer` with the bytes from `offset` on.
     ///
     /// # Errors
-    /// [`UnexpectedEof`](io::ErrorKind::UnexpectedEof) if they end first, or any other.
+    /// An implementation must return [`UnexpectedEof`](io::ErrorKind::UnexpectedEof) if the source
+    /// ends before `buffer` is full. It may return any other error if the read fails.
     fn fill_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
 }
 

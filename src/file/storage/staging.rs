@@ -18,11 +18,12 @@ const LOCK_TRIES: u64 = 8;
 
 /// One writer's presence in a folder.
 pub struct Staging {
-    /// With no link in it.
+    /// The folder's path, with all symbolic links resolved.
     pub folder: PathBuf,
     /// Starts the names of all this writer's temporary files.
     pub prefix: String,
-    /// A shared lock, by which [`has_writers`] sees this one. Nothing waits for it or relies on it.
+    /// A shared lock on the folder, which lets [`has_writers`] detect this writer. Nothing waits
+    /// for the lock or relies on it.
     _presence: Option<File>,
 }
 
@@ -97,7 +98,8 @@ impl Staging {
     }
 }
 
-/// Whether some writer is known to be at work. Where folders cannot be locked, none is.
+/// Returns whether a writer is known to be working in the folder. If the folder cannot be locked,
+/// writers cannot be detected, and the result is false.
 pub fn has_writers(folder: &Path) -> bool {
     let Ok(folder) = File::open(folder) else { return false };
     let is_held = matches!(folder.try_lock(), Err(fs::TryLockError::WouldBlock));
@@ -106,7 +108,7 @@ pub fn has_writers(folder: &Path) -> bool {
     is_held
 }
 
-/// Moves a file that has been synced to `name`. It is still removed when it is dropped.
+/// Gives a synced file its rights and moves it to `name`. Dropping `file` still removes it.
 pub fn name_part(file: &mut TempPath, name: &Path, rights: &Rights) -> Result<()> {
     attempt("set the file's permissions", file, || {
         rights.give_to(&File::options().read(true).write(cfg!(windows)).open(&**file)?)
@@ -120,10 +122,11 @@ pub fn name_part(file: &mut TempPath, name: &Path, rights: &Rights) -> Result<()
     })
 }
 
-/// The file that a writer's commit will be.
+/// The temporary file that will become a writer's commit.
 ///
-/// It exists before the writer reads the table or names a part, and `vacuum` removes every draft
-/// before it deletes anything. So no commit can rest on what `vacuum` took, or reuse a number it freed.
+/// The draft is created before the writer reads the table or names a part, and `vacuum` removes
+/// every draft before it deletes anything else. A commit therefore cannot depend on a file that
+/// `vacuum` deleted, or reuse a version number that `vacuum` freed.
 pub struct Draft(NamedTempFile);
 
 /// What came of trying to publish a commit.
@@ -133,7 +136,7 @@ pub enum Race {
     Lost(Draft),
     /// `vacuum` has removed the draft, and may remove the parts that were named under it.
     Fenced,
-    /// It failed, and the commit may exist all the same.
+    /// Publishing reported an error, but the commit may exist anyway.
     InDoubt(crate::Error),
 }
 
@@ -154,7 +157,7 @@ impl Draft {
             })
         });
         let Err(error) = named else { return Ok(Race::Won) };
-        // NFS can make a link and then report a failure, so it is the file that decides.
+        // NFS can create a link and still report a failure, so read the file to see what happened.
         let found =
             attempt("read the commit back (the change may be committed)", name, || match fs::read(
                 name,

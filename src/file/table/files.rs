@@ -39,14 +39,14 @@ impl<K: Hash + Eq, V: Clone> Recent<K, V> {
     }
 }
 
-/// Gives the storage of the file that has this position among a table's.
+/// Returns the storage for a file, given a way to open it and its position among the table's files.
 pub type Load<S> = Box<dyn Fn(Opener, usize) -> Result<S> + Send + Sync>;
 
 /// Opens the `.tv` files of one table.
 pub struct Loader<S> {
     pub load: Load<S>,
     descs: Recent<Vec<u8>, TupleDesc>,
-    /// By the id of the descriptor and the names of the key's fields.
+    /// Recent keys, looked up by the id of the descriptor and the names of the key's fields.
     keys: Recent<(u64, Vec<String>), FileKey>,
 }
 
@@ -70,13 +70,13 @@ impl<S: Fetch> Loader<S> {
 }
 
 pub enum Files<S> {
-    /// There is at least one, and the newest is the last.
+    /// Files that are all open. There is at least one, and the last is the newest.
     Open(Vec<Arc<Outline<S>>>),
     Listed(Box<Listed<S>>),
 }
 
 pub struct Listed<S> {
-    /// With no link in it.
+    /// The folder's path, with all symbolic links resolved.
     pub folder: Arc<Path>,
     pub commit: Commit,
     loader: Loader<S>,
@@ -108,7 +108,8 @@ impl<S: Fetch> Files<S> {
         if let Self::Open(files) = self { files.last().map(Arc::as_ref) } else { None }
     }
 
-    /// It opens no file, but counts the rows of a bare one.
+    /// Returns the number of rows in a file. This opens no file, but a bare file has to be read to
+    /// count its rows.
     pub fn rows(&self, index: usize) -> u64 {
         match self {
             Self::Open(files) => files[index].numbered_rows().0,
@@ -123,7 +124,7 @@ impl<S: Fetch> Files<S> {
         }
     }
 
-    /// A file for a caller that soon moves on. One that it has to open is not kept.
+    /// Returns a file for brief use. If the file has to be opened, it is not kept for later calls.
     pub fn visit(&self, index: usize) -> Result<Arc<Outline<S>>> {
         match self {
             Self::Open(files) => Ok(Arc::clone(&files[index])),
@@ -139,7 +140,8 @@ impl<S: Fetch> Files<S> {
         Ok(Arc::clone(listed.kept[index].get_or_init(|| file)))
     }
 
-    /// The parts that can hold a key, last first. `encode` is called only if there are bounds.
+    /// Returns the parts that may hold a key, last part first. `encode` writes the key, and is
+    /// called only if there is a commit, since only a commit records each part's key bounds.
     pub fn around(&self, encode: impl FnOnce(&mut Vec<u8>)) -> Vec<usize> {
         let Self::Listed(listed) = self else { return (0..self.len()).rev().collect() };
         let (parts, mut key) = (&listed.commit.parts, Vec::with_capacity(64));
@@ -163,7 +165,8 @@ impl<S: Fetch> Listed<S> {
     }
 }
 
-/// `vacuum` removes a version's commit before its parts.
+/// Explains why a part is missing. `vacuum` removes a version's commit before its parts, so if the
+/// commit still exists, something else removed the part.
 fn why_gone(cause: io::Error, folder: &Path, version: u64) -> io::Error {
     let why = match cause.kind() {
         io::ErrorKind::NotFound if commit_path(folder, version).exists() => format!(
@@ -204,7 +207,8 @@ pub fn key_fields_of<S>(file: &Outline<S>) -> &[Field] {
     file.index.as_ref().map_or(&[], |index| index.key.desc.schema().fields())
 }
 
-/// Whether a value has one hash and one encoding under both keys.
+/// Returns whether two keys have the same field names and types, so that a value has the same hash
+/// and the same encoding under both.
 pub fn are_same_key<'a>(
     ours: impl IntoIterator<Item = &'a Field>,
     theirs: impl IntoIterator<Item = &'a Field>,

@@ -1,4 +1,4 @@
-//! Opening a table: the options, and the ways in.
+//! The options for opening a table, and the functions that open one.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +19,8 @@ use crate::limits::MIN_PAGE_BYTES;
 
 const DEFAULT_CACHE_BYTES: usize = 64 << 20;
 
-/// How to open a [`TupleFile`] or a [`FileReader`]. By default it is a `.tv` file or a folder of them, read with checksums.
+/// Options for opening a [`TupleFile`] or a [`FileReader`]. The defaults expect a `.tv` file or a
+/// folder of `.tv` files, and compare checksums.
 ///
 /// ```
 /// use tupleview::TupleDesc;
@@ -49,58 +50,68 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
-    /// For a `.tv` file, under the descriptor that it stores.
+    /// Returns the default options, which read a `.tv` file with the descriptor stored in it.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// For a bare file of pages whose records `desc` describes. It may be a projection.
+    /// Returns options for a bare file: a file of MuduDB pages that stores no descriptor. `desc`
+    /// describes the records, and may be a projection.
     pub fn bare(desc: &TupleDesc) -> Self {
         Self { bare: true, ..Self::new().desc(desc) }
     }
 
-    /// Reads under `desc`, which must equal a `.tv` file's own descriptor or be a projection of it.
+    /// Reads rows with `desc`, which must equal the `.tv` file's own descriptor or be a projection
+    /// of it.
     ///
-    /// The handles of `desc` then work on every file that is opened so.
+    /// Handles made from `desc` then work on every file that is opened with these options.
     pub fn desc(self, desc: &TupleDesc) -> Self {
         Self { desc: Some(desc.clone()), ..self }
     }
 
-    /// Whether to compare checksums, which is the default. Structure is checked either way.
+    /// Sets whether checksums are compared. By default they are. The file's structure is checked
+    /// either way.
     ///
-    /// Without them a damaged file is still safe to read, but can give wrong values. A [`FileReader`]
-    /// always compares them, as they are how it knows that the file has not changed.
+    /// Without checksums, a damaged file is still safe to read, but can return wrong values. A
+    /// [`FileReader`] always compares checksums, because it relies on them to detect that the file
+    /// has changed.
     pub fn checksums(self, checksums: bool) -> Self {
         Self { skip_checksums: !checksums, ..self }
     }
 
-    /// The page size of a bare file, 4096 by default. A `.tv` file knows its own.
+    /// Sets the page size of a bare file. The default is 4096. A `.tv` file stores its own page
+    /// size, so this option does not affect it.
     pub fn page_size(self, bytes: usize) -> Self {
         Self { page_size: Some(bytes), ..self }
     }
 
-    /// A schema hash that every page of a bare file must have. A `.tv` file knows its own.
+    /// Requires every page of a bare file to have this schema hash. A `.tv` file stores its own
+    /// hash, so this option does not affect it.
     pub fn schema_hash(self, hash: u64) -> Self {
         Self { schema_hash: Some(hash), ..self }
     }
 
-    /// The most bytes of pages that a [`FileReader`] keeps, for all its files together: 64 MiB by default.
-    /// Reads are fastest if the whole table fits in fifteen sixteenths of that.
+    /// Limits the bytes of pages that a [`FileReader`] caches, across all its files. The default is
+    /// 64 MiB. Reads are fastest if the whole table fits in fifteen sixteenths of the limit.
     pub fn cache_bytes(self, bytes: usize) -> Self {
         Self { cache_bytes: Some(bytes), ..self }
     }
 
-    /// Reads this version of a folder, and not the newest. [`Table::history`] lists them.
+    /// Reads the given version of a folder instead of the newest. [`Table::history`] lists the
+    /// versions.
     pub fn version(self, number: u64) -> Self {
         Self { version: Some(number), ..self }
     }
 
-    /// Opens a file or a folder for positioned reads. Of a folder's files, at most 64 are open at a time.
+    /// Opens a file or a folder for positioned reads. At most 64 of a folder's files are open at a
+    /// time.
     ///
     /// # Errors
-    /// Fails if a file cannot be read, or as [`open_bytes`](Self::open_bytes) does. A folder fails if it
-    /// holds no table, if its commit is damaged, or if a `.tv` file that is no part of the table lies in it.
-    /// The error names the file.
+    /// Fails if a file cannot be read, or if it is damaged or does not match these options, as
+    /// described for [`open_bytes`](Self::open_bytes). For a folder, it also fails if the folder
+    /// holds no table, if its commit is damaged, or if it contains a `.tv` file that does not
+    /// belong to the table. If a [`version`](Self::version) is set, it fails unless `path` is a
+    /// folder that has that version. The error names the file.
     pub fn reader(&self, path: impl AsRef<Path>) -> Result<FileReader> {
         self.reopenable(path.as_ref(), |options, path, origin| {
             options.cached(|cache| {
@@ -117,33 +128,39 @@ impl ReadOptions {
         })
     }
 
-    /// As [`reader`](Self::reader), for one file from a source of your own, such as an object store.
+    /// Like [`reader`](Self::reader), but reads one file from a source that you supply, such as an
+    /// object store.
     ///
     /// # Errors
-    /// Fails if the source cannot be read, or as [`open_bytes`](Self::open_bytes) does.
+    /// Fails if the source cannot be read, or if the file is damaged or does not match these
+    /// options, as described for [`open_bytes`](Self::open_bytes).
     pub fn reader_from(&self, source: impl ReadAt + 'static) -> Result<FileReader> {
         self.cached(|cache| self.one_file(Positioned::new(Arc::new(source), &cache)?))
     }
 
-    /// Opens these `.tv` files as one table, which has the schema and the key of the last. They are
-    /// matched by the names that they store, so this is not for the parts of a folder that has commits.
+    /// Opens several `.tv` files as one table, for positioned reads. The table has the schema and
+    /// the key of the last file. Fields are matched by the names stored in the files, so do not use
+    /// this for the parts of a folder that has commits, where columns may have been renamed.
     ///
     /// # Errors
-    /// Fails if there is no path, or as [`reader`](Self::reader) does.
+    /// Fails if `paths` is empty, or if a file cannot be read, is damaged or does not match these
+    /// options, as described for [`reader`](Self::reader).
     pub fn reader_of(&self, paths: &[impl AsRef<Path>]) -> Result<FileReader> {
         self.cached(|cache| self.listed_by_caller(paths, pooled(&cache)))
     }
 
-    /// Reads a whole file, or all the files of a folder, into memory. Later changes to them do no harm.
+    /// Reads a whole file, or all the files of a folder's table, into memory. Later changes to the
+    /// files do not affect the result.
     ///
     /// # Errors
-    /// Fails as [`reader`](Self::reader) does.
+    /// Fails if a file cannot be read, is damaged or does not match these options, or if a folder
+    /// does not hold a valid table. [`reader`](Self::reader) has the details.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<TupleFile> {
         self.reopenable(path.as_ref(), |options, path, origin| {
             let (checksums, pipe) =
                 (!options.skip_checksums, origin.folder.is_none().then(|| path.to_owned()));
             let load: Load<_> = Box::new(move |open, _| {
-                // A pipe can be read whole, but one that lies in a folder is no part of its table.
+                // A pipe given as the path is read to its end. A pipe inside a folder is rejected.
                 let (file, mut bytes) =
                     (pipe.as_ref().map_or_else(open, fs::File::open), Vec::new());
                 let read = file.and_then(|mut file| io::Read::read_to_end(&mut file, &mut bytes));
@@ -154,16 +171,19 @@ impl ReadOptions {
         })
     }
 
-    /// Maps a file, or each part of a folder when it is first read. It reads two pages or so of each file,
-    /// and keeps a bit of memory for each page.
+    /// Memory-maps a file or a folder. If the folder has commits, each part is mapped when it is
+    /// first read. Opening a file reads about two of its pages, and allocates one bit of memory per
+    /// page.
     ///
     /// # Safety
     /// No process may change or truncate a file while the result, a clone of it or any bytes from
-    /// it are alive, also after a [refresh](Table::refresh). Renaming another file over it, as [`FileWriter`](crate::file::FileWriter) does, and
-    /// removing it are fine. An I/O error under a mapping ends the process with a signal.
+    /// it are alive. This also applies after a [refresh](Table::refresh). It is fine to remove the
+    /// file, or to rename another file over it, as [`FileWriter`](crate::file::FileWriter) does. An
+    /// I/O error under a mapping ends the process with a signal.
     ///
     /// # Errors
-    /// Fails as [`reader`](Self::reader) does, or if a file cannot be mapped.
+    /// Fails if a file cannot be mapped, is damaged or does not match these options, or if a folder
+    /// does not hold a valid table. [`reader`](Self::reader) has the details.
     #[allow(unsafe_code)]
     pub unsafe fn map(&self, path: impl AsRef<Path>) -> Result<TupleFile> {
         self.reopenable(path.as_ref(), |options, path, origin| {
@@ -172,25 +192,31 @@ impl ReadOptions {
         })
     }
 
-    /// As [`reader_of`](Self::reader_of), but maps the files.
+    /// Like [`reader_of`](Self::reader_of), but memory-maps the files.
     ///
     /// # Safety
     /// The files must not change while they are mapped: see [`map`](Self::map).
     ///
     /// # Errors
-    /// Fails if there is no path, or as [`map`](Self::map) does.
+    /// Fails if `paths` is empty, or if a file cannot be mapped, is damaged or does not match these
+    /// options, as described for [`open_bytes`](Self::open_bytes).
     #[allow(unsafe_code)]
     pub unsafe fn map_of(&self, paths: &[impl AsRef<Path>]) -> Result<TupleFile> {
         // SAFETY: the caller makes the same promise.
         self.listed_by_caller(paths, unsafe { self.mapping() })
     }
 
-    /// Opens a file's bytes without copying them. It reads only the root and the descriptor of a
-    /// `.tv` file, and the first header of a bare one.
+    /// Opens a file from its bytes, without copying them. Opening reads only the root page and the
+    /// descriptor of a `.tv` file, or the first page header of a bare file.
     ///
     /// # Errors
-    /// Fails if the file is of the other kind, of an unknown version or cut short, if its root or
-    /// descriptor is damaged, if its descriptor is not the one given, or if the page size is not valid.
+    /// Fails in these cases:
+    ///
+    /// - The file is a bare file and the options are for a `.tv` file, or the reverse.
+    /// - A `.tv` file has an unknown format version, is cut short, or has a damaged root page or
+    ///   descriptor.
+    /// - The descriptor given to [`desc`](Self::desc) does not match the file's descriptor.
+    /// - The page size is not valid.
     pub fn open_bytes(&self, bytes: impl Into<Bytes>) -> Result<TupleFile> {
         self.one_file(Memory::new(bytes.into(), !self.skip_checksums))
     }
@@ -205,13 +231,14 @@ impl ReadOptions {
         open(cache.clone()).inspect(|table| cache.expect_bytes(table.size()))
     }
 
-    /// As [`Self::reader`] for a file, within the bounds on memory and open files that `cache` keeps.
+    /// Like [`Self::reader`] for one file, but shares `cache` and its limits on memory and open
+    /// files.
     #[cfg(feature = "mududb")]
     pub(crate) fn reader_sharing(&self, path: &Path, cache: &Cache) -> Result<FileReader> {
         self.listed_by_caller(&[path], pooled(cache))
     }
 
-    /// The table that a commit lists, whether or not it has been published.
+    /// Opens the table that `commit` lists, whether or not the commit has been published.
     pub(in crate::file) fn reader_at(&self, folder: &Path, commit: Commit) -> Result<FileReader> {
         let origin =
             Origin { path: Some(folder.into()), folder: Some(folder.into()), reopen: None };
@@ -219,7 +246,7 @@ impl ReadOptions {
     }
 
     /// # Safety
-    /// That of [`Self::map`].
+    /// The caller must keep the promise of [`Self::map`] for every file that the result loads.
     #[allow(unsafe_code)]
     unsafe fn mapping(&self) -> Load<Memory> {
         let checksums = !self.skip_checksums;
@@ -230,8 +257,9 @@ impl ReadOptions {
         })
     }
 
-    /// Opens `path` by `open`, and lets the table do that again. A folder is found once, so that no
-    /// later change of a link or of the working directory leads to another table.
+    /// Opens `path` with `open`, and gives the table a way to repeat that when it is refreshed. A
+    /// folder's path is resolved only once, so that a later change to a link or to the working
+    /// directory cannot lead to a different table.
     fn reopenable<S: Fetch>(
         &self,
         path: &Path,
@@ -334,21 +362,24 @@ fn memory(action: &'static str, bytes: io::Result<Bytes>, checksums: bool) -> Re
 }
 
 impl TupleFile {
-    /// Reads a whole `.tv` file, or a folder of them, into memory. [`ReadOptions`] has the other ways to open one.
+    /// Reads a whole `.tv` file, or a folder of them, into memory. See [`ReadOptions`] for other
+    /// ways to open a file.
     ///
     /// # Errors
-    /// Fails as [`ReadOptions::open`] does.
+    /// Fails if a file cannot be read or is not a valid `.tv` file, or if a folder does not hold a
+    /// valid table. [`ReadOptions::reader`] has the details.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         ReadOptions::new().open(path)
     }
 
-    /// Maps a `.tv` file, or a folder of them.
+    /// Memory-maps a `.tv` file, or a folder of them.
     ///
     /// # Safety
     /// The file must not change while it is mapped: see [`ReadOptions::map`].
     ///
     /// # Errors
-    /// Fails as [`ReadOptions::map`] does.
+    /// Fails if a file cannot be mapped or is not a valid `.tv` file, or if a folder does not hold
+    /// a valid table. [`ReadOptions::reader`] has the details.
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
         // SAFETY: the caller makes the same promise.
@@ -358,17 +389,20 @@ impl TupleFile {
     /// Opens the bytes of a `.tv` file without copying them.
     ///
     /// # Errors
-    /// Fails as [`ReadOptions::open_bytes`] does.
+    /// Fails if the bytes are not a `.tv` file of a known format version, if the file is cut short,
+    /// or if its root page or descriptor is damaged.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
         ReadOptions::new().open_bytes(bytes)
     }
 }
 
 impl FileReader {
-    /// Opens a `.tv` file, or a folder of them, with the default [`ReadOptions`].
+    /// Opens a `.tv` file, or a folder of them, for positioned reads with the default
+    /// [`ReadOptions`].
     ///
     /// # Errors
-    /// Fails as [`ReadOptions::reader`] does.
+    /// Fails if a file cannot be read or is not a valid `.tv` file, or if a folder does not hold a
+    /// valid table. [`ReadOptions::reader`] has the details.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         ReadOptions::new().reader(path)
     }

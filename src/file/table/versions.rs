@@ -1,4 +1,4 @@
-//! Which version a folder is at, and which it has had. Nothing here writes or takes a lock.
+//! Finds a folder's current version and its earlier versions. Nothing here writes or takes a lock.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -11,7 +11,8 @@ use crate::file::storage::disk::attempt;
 use crate::file::storage::folder::{Listing, PartName, commit_path};
 use crate::file::storage::open_regular;
 
-/// A listing is out of date if a commit came while it was made. So many in a row are not.
+/// The most times that a folder is listed. A listing can be out of date if a commit arrives while
+/// it is being made, so an error is retried for as long as new commits appear, up to this limit.
 const MOST_LOOKS: usize = 1000;
 
 pub enum Contents {
@@ -20,7 +21,7 @@ pub enum Contents {
     Committed(Commit),
 }
 
-/// The newest version, and the listing that it was found in.
+/// Returns the newest version, and the listing that it was found in.
 pub fn newest(folder: &Path) -> Result<(Contents, Listing)> {
     let (mut listing, mut looks) = (Listing::of(folder)?, 1);
     loop {
@@ -104,7 +105,8 @@ fn read_start<T>(
     parse(bytes).map_err(|error| explained(error).in_file(&path))
 }
 
-/// A version that the user has asked for. Only a writer `wants_void`, the version that is no table yet.
+/// Reads the version that the user asked for. Only a writer sets `wants_void`, which also accepts
+/// version 0 of a folder that had no files and so was not yet a table.
 pub fn numbered(folder: &Path, number: u64, wants_void: bool) -> Result<Contents> {
     match read(folder, number) {
         Err(error) if is_not_found(&error) => {}
@@ -129,7 +131,7 @@ pub fn numbered(folder: &Path, number: u64, wants_void: bool) -> Result<Contents
     Err(Error::invalid_input(why).in_file(folder))
 }
 
-/// The versions that can be read, oldest first.
+/// Returns the versions that can be read, oldest first.
 pub fn history(folder: &Path) -> Result<Vec<VersionInfo>> {
     let mut numbers = Listing::of(folder)?.commits;
     numbers.sort_unstable();
