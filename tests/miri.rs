@@ -192,6 +192,19 @@ fn views_that_rest_on_an_earlier_check() -> Result<()> {
 }
 
 #[test]
+fn headers_and_slots_at_an_odd_address() -> Result<()> {
+    use tupleview::page::{PageBuilder, PageView};
+
+    let mut buffer = vec![0; 4097];
+    let mut builder = PageBuilder::new(&mut buffer[1..], 9)?;
+    builder.push(1, 2, b"record")?;
+    builder.finish();
+    let page = PageView::new(&buffer[1..])?;
+    assert_eq!((page.header().page_id(), page.find(1, 2)), (9, Some(&b"record"[..])));
+    Ok(())
+}
+
+#[test]
 fn files() -> Result<()> {
     let desc = TupleDesc::new(&"name:text, id:i64".parse()?)?;
     let (mut builder, mut writer) =

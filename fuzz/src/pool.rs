@@ -26,6 +26,7 @@ const SMALL: &[&str] = &[
     "a:list<bool>, b:list<time>",
     "a:list<bool?>, b:list<time?>",
     "a:list<decimal(20,0)>, b:list<decimal(4,1)>",
+    "a:list<decimal(38,0)>",
     "a:list<i128>, b:list<uuid>",
     "a:list<f32,3>, b:list<list<u8,2>?>",
     "a:list<list<text>>",
@@ -56,8 +57,9 @@ pub fn schemas() -> impl Iterator<Item = tupleview::Schema> {
 
 const RECORDS_PER_CASE: u64 = 4;
 
-/// Checks some bytes, against the model too if the flag is set.
-type Check = Box<dyn Fn(&[u8], bool) + Send + Sync>;
+/// Checks some bytes. It is also given a number that is 0 for the inputs that the model must see,
+/// and is random for the others.
+type Check = Box<dyn Fn(&[u8], u64) + Send + Sync>;
 
 pub struct Case {
     pub records: Vec<Vec<u8>>,

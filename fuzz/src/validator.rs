@@ -13,21 +13,26 @@ use crate::pool::{self, Case, records_of};
 use crate::{Dice, Kind, Subject, agree, readers};
 
 /// The model sees this many inputs at the start of a run: the corpus, or one input that is replayed.
-const FIRST_INPUTS: usize = 1000;
+const FIRST_INPUTS: usize = 500;
 
-/// After those it sees one input in this many.
-const SAMPLE_ODDS: u64 = 128;
+/// After those it sees one accepted input in this many.
+const ODDS_IF_ACCEPTED: u64 = 64;
+
+/// Most inputs are refused, and a wrong refusal does less harm.
+const ODDS_IF_REFUSED: u64 = 1024;
 
 fn case<F: Format>(subject: &Subject, desc: &Desc<F>, shown: Vec<usize>) -> Case {
     let names = shown.iter().map(|&index| subject.schema.fields()[index].name());
     let is_whole = shown.len() == subject.schema.len();
     let desc = if is_whole { desc.clone() } else { desc.project(names).unwrap() };
     let (records, subject) = (records_of(subject), subject.clone());
-    let check = move |bytes: &[u8], with_model: bool| {
-        if let Ok(view) = View::new(&desc, bytes) {
-            assert_eq!(read_record(view).is_ok(), view.verify().is_ok());
-        }
-        if with_model {
+    let check = move |bytes: &[u8], lot: u64| {
+        let is_accepted = View::new(&desc, bytes).is_ok_and(|view| {
+            let is_read = read_record(view).is_ok();
+            assert_eq!(is_read, view.verify().is_ok());
+            is_read
+        });
+        if lot.is_multiple_of(if is_accepted { ODDS_IF_ACCEPTED } else { ODDS_IF_REFUSED }) {
             agree(&subject, &shown, &desc, bytes);
         }
     };
@@ -41,6 +46,22 @@ fn cases<F: Format>(subject: Subject, desc: Result<Desc<F>>) -> Vec<Case> {
     shown.map(|step| case(&subject, &desc, (0..count).step_by(step).collect())).collect()
 }
 
+/// A struct of MuduDB's that is validated alone, so that no slot vouches for its size.
+fn lone_struct() -> Case {
+    let subject = Subject::plain(Kind::MuduDb, "a:struct<n:i64,s:text>".parse().unwrap());
+    let outer = subject.tuple_desc();
+    // The struct lies behind the one slot of its tuple.
+    let records = records_of(&subject).into_iter().map(|tuple| tuple[8..].into()).collect();
+    let inner = outer.nested("a").unwrap();
+    let check = move |bytes: &[u8], _| {
+        let slot = [8, bytes.len() as u32].map(u32::to_be_bytes);
+        let tuple = [slot.as_flattened(), bytes].concat();
+        let within = View::new(&outer, &tuple).and_then(|view| view.verify());
+        assert_eq!(View::new(&inner, bytes).is_ok(), within.is_ok());
+    };
+    Case { records, check: Box::new(check) }
+}
+
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let pairs = pool::schemas().flat_map(|schema| Kind::ALL.map(|kind| (schema.clone(), kind)));
     let plain = pairs.flat_map(|(schema, kind)| {
@@ -52,7 +73,7 @@ static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
             Kind::Spark => cases(subject, tupleview::SparkDesc::new(&schema)),
         }
     });
-    let all: Vec<Case> = readers::cases().chain(plain).collect();
+    let all: Vec<Case> = readers::cases().chain([lone_struct()]).chain(plain).collect();
     assert!(all.len() <= 256, "one byte chooses the case");
     all
 });
@@ -84,8 +105,7 @@ pub fn validator(input: &[u8]) {
     while !dice.0.is_empty() {
         dice.damage(&mut bytes);
     }
-    let with_model =
-        INPUTS.fetch_add(1, Relaxed) < FIRST_INPUTS || xxh3_64(input).is_multiple_of(SAMPLE_ODDS);
+    let lot = if INPUTS.fetch_add(1, Relaxed) < FIRST_INPUTS { 0 } else { xxh3_64(input) };
     // With no spare capacity, the sanitizer sees a load past the end.
-    (case.check)(&bytes.into_boxed_slice(), with_model);
+    (case.check)(&bytes.into_boxed_slice(), lot);
 }

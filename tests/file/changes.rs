@@ -158,6 +158,44 @@ fn an_overwrite_keeps_what_was_appended_since_its_version_or_fails_as_a_conflict
 }
 
 #[test]
+fn an_overwrite_cannot_start_from_loose_files_that_have_been_added_to() -> Result<()> {
+    let (folder, desc) = (Folder::new(), desc("id:i64"));
+    let put = |name: &str| {
+        let mut writer = WriteOptions::new().create(folder.path().join(name), &desc)?;
+        writer.push_bytes(&[0; 8]).and_then(|_| writer.finish())
+    };
+    put("a.tv")?;
+    let mut table = folder.open()?;
+    table.writer()?;
+    put("b.tv")?;
+    let error = table.writer().unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Conflict(_)), "{error}");
+    assert!(error.path().unwrap().ends_with("b.tv"));
+    table.refresh().and_then(|()| table.writer()).map(drop)
+}
+
+#[test]
+fn a_version_of_anything_but_a_folder_is_refused() -> Result<()> {
+    let (home, options) = (Folder::new(), tupleview::file::ReadOptions::new().version(1));
+    let path = home.path().join("a.tv");
+    WriteOptions::new().create(&path, &desc("id:i64"))?.finish()?;
+    let bytes = std::fs::read(&path).unwrap();
+    let errors = [
+        options.reader(&path).err(),
+        options.reader_of(&[&path]).err(),
+        options.open_bytes(bytes).err(),
+    ];
+    assert!(
+        errors.iter().all(|it| it
+            .as_ref()
+            .unwrap()
+            .to_string()
+            .ends_with("only a folder has versions"))
+    );
+    Ok(())
+}
+
+#[test]
 fn compacting_reports_its_progress_and_commits_only_if_there_is_something_to_merge() -> Result<()> {
     let (folder, reports) =
         (Folder::with(SCHEMA, &[&["2;0"], &["1;0", "3;0"]])?, Arc::new(Mutex::new(Vec::new())));

@@ -92,6 +92,7 @@ fn with_a_bad_note() -> Vec<u8> {
     rows[5][100] = 0xff;
     dense::described(
         Contents { desc: &desc, page_size: PAGE, key: &[], rows: &rows },
+        dense::MOST_ROWS,
         Forger::default(),
     )
 }

@@ -284,9 +284,9 @@ impl ReadOptions {
         let (folder, contents) = match (&origin.folder, self.version) {
             (Some(folder), Some(number)) => (folder, versions::numbered(folder, number, false)?),
             (Some(folder), None) => (folder, versions::newest(folder)?.0),
-            (None, None) => return self.files(&[path.into()], origin, load),
-            (None, Some(_)) => {
-                return Err(Error::invalid_input("only a folder has versions").in_file(path));
+            (None, _) => {
+                self.refuse_version().map_err(|error| error.in_file(path))?;
+                return self.files(&[path.into()], origin, load);
             }
         };
         match contents {
@@ -305,6 +305,7 @@ impl ReadOptions {
         paths: &[impl AsRef<Path>],
         load: Load<S>,
     ) -> Result<Table<S>> {
+        self.refuse_version()?;
         let paths = Vec::from_iter(paths.iter().map(|path| path.as_ref().to_owned()));
         if paths.is_empty() || (self.bare && paths.len() > 1) {
             return Err(Error::invalid_input(
@@ -335,7 +336,12 @@ impl ReadOptions {
         Table::new(Files::Open(files), origin, self.desc.as_ref())
     }
 
+    fn refuse_version(&self) -> Result<()> {
+        self.version.map_or(Ok(()), |_| Err(Error::invalid_input("only a folder has versions")))
+    }
+
     fn one_file<S: Fetch>(&self, storage: S) -> Result<Table<S>> {
+        self.refuse_version()?;
         let files = Files::Open(vec![Arc::new(self.outline(storage, None)?)]);
         Table::new(files, Origin { path: None, folder: None, reopen: None }, self.desc.as_ref())
     }

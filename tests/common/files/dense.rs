@@ -58,15 +58,20 @@ struct Press<'a, 'd> {
 impl Press<'_, '_> {
     /// Returns the checksum that the directory is to list.
     fn put(&mut self, kind: u8, label: u64, owner: u64, mut records: Vec<Vec<u8>>) -> u32 {
-        let forger = self.forger.strike(kind, &mut records);
+        let mut forger = self.forger.strike(kind, &mut records);
         if kind == b'R' {
-            let len = measure(records.len() + 1, records.concat().len() + 8).1 as u32;
-            records.push([len.to_le_bytes(), *b"TVE3"].concat());
+            let padding = vec![0; usize::from(forger.as_mut().is_some_and(|dice| dice.one_in(8)))];
+            let len =
+                measure(records.len() + 1, records.concat().len() + padding.len() + 8).1 as u32;
+            records.push([&padding[..], &len.to_le_bytes(), b"TVE3"].concat());
         }
         let mut page = page(kind, label, owner, &records);
         let mut listed = reseal(&mut page);
         if let Some(dice) = forger {
-            let at = dice.below(page.len().min(HEADER_BYTES + 8));
+            let at = match dice.one_in(6) {
+                true => page.len() - 1 - dice.below(8),
+                false => dice.below(page.len().min(HEADER_BYTES + 8)),
+            };
             page[at] ^= dice.byte();
             // Or the directory lists another page than this.
             listed = dice.pick(&[reseal(&mut page), reseal(&mut page), listed]);

@@ -45,7 +45,7 @@ impl<'a, 'd> Forger<'a, 'd> {
             return Some(dice);
         }
         let at = dice.below(records.len());
-        match dice.below(10) {
+        match dice.below(12) {
             _ if records.is_empty() => {}
             0 => drop(records.remove(at)),
             // In a root, a section that is unknown, and may be required or have pages.
@@ -62,6 +62,16 @@ impl<'a, 'd> Forger<'a, 'd> {
                 let cut = records[at].len().saturating_sub(dice.pick(&[2, 8, 20]));
                 let rest = records[at].split_off(cut);
                 records.insert(at + 1, rest[rest.len().min(dice.pick(&[0, 2]))..].into());
+            }
+            // The first or the last post of a directory's page, which must agree with another page.
+            6..9 if kind == b'I' => {
+                let start =
+                    dice.pick(&[0, records[at].len().saturating_sub(20)]) + dice.pick(&[0, 8]);
+                if let Some(number) = records[at].get_mut(start..).and_then(<[u8]>::first_chunk_mut)
+                {
+                    let step = dice.pick(&[1, -1, 1 << 20, -1 << 20]);
+                    *number = u64::from_le_bytes(*number).saturating_add_signed(step).to_le_bytes();
+                }
             }
             _ => (0..=dice.below(2)).for_each(|_| dice.damage(&mut records[at])),
         }

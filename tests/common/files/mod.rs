@@ -42,6 +42,12 @@ fn have_accident(bytes: &mut Vec<u8>, pages: &[Range<usize>], dice: &mut Dice<'_
     }
 }
 
+/// Whether this input is one of the few that get some slow work. A fuzzer keeps the inputs that
+/// reach much code, so a choice that it could steer would soon be made nearly always.
+fn is_chosen(input: &[u8], odds: u64) -> bool {
+    xxhash_rust::xxh3::xxh3_64(input).is_multiple_of(odds)
+}
+
 /// A file of the pool after some harm.
 struct Harmed {
     sample: &'static Sample,
@@ -57,7 +63,7 @@ impl Harmed {
     fn new(version: u32, input: &[u8]) -> (Self, Dice<'_>) {
         let (for_reading, for_harm) = input.split_at(input.len().min(12));
         let (mut dice, mut harm) = (Dice(for_reading), Dice(for_harm));
-        let sample = Sample::pooled(version, dice.byte());
+        let sample = Sample::pooled(version, dice.byte(), is_chosen(input, 32));
         let (checksums, is_forged) = (!harm.one_in(8), harm.below(3) != 0);
         let mut bytes =
             if is_forged { sample.laid_out(Forger::new(&mut harm)) } else { sample.sound.to_vec() };
@@ -95,7 +101,8 @@ impl Harmed {
         }
         let naive = match self.sample.is_bare {
             true => naive::slotted::read_bare(&self.bytes, self.sample.page_size),
-            false => naive::read(&self.bytes).expect("the file should not have opened"),
+            false => naive::read(&self.bytes, file.schema().len() as u64)
+                .expect("the file should not have opened"),
         };
         assert_eq!(rows.len(), naive.rows.len());
         assert!(rows.iter().zip(&naive.rows).all(|(row, naive)| row.is_none() || row == naive));
@@ -109,7 +116,8 @@ impl Harmed {
 /// with one another and with the naive reader.
 pub fn harm_is_contained(version: u32, input: &[u8]) {
     let (harmed, mut dice) = Harmed::new(version, input);
-    let (Harmed { sample, is_intact, truth, .. }, way) = (&harmed, dice.below(32));
+    let Harmed { sample, is_intact, truth, .. } = &harmed;
+    let way = if is_chosen(input, 4) { dice.below(11) } else { 0 };
     match way {
         1 => return salvage::saves_what_it_says(&harmed.bytes, sample, *truth, *is_intact),
         2 => {

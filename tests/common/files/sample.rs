@@ -30,26 +30,31 @@ pub struct Sample {
 /// The samples of each version.
 const POOL: usize = 64;
 
+/// So many of them are large.
+const LARGE: usize = 4;
+
 impl Sample {
     /// One of the samples of a version, where 0 stands for a bare file. Each is made only once.
-    pub fn pooled(version: u32, choice: u8) -> &'static Self {
+    pub fn pooled(version: u32, choice: u8, may_be_large: bool) -> &'static Self {
         static SAMPLES: [[OnceLock<Sample>; POOL]; 4] =
             [const { [const { OnceLock::new() }; _] }; _];
         let index = usize::from(choice) % POOL;
+        let index = if index < LARGE && !may_be_large { index + LARGE } else { index };
         SAMPLES[version as usize][index].get_or_init(|| {
             let mut noise = [0; 500];
             fastrand::Rng::with_seed(index as u64).fill(&mut noise);
-            Self::new(version, index == 0, &mut Dice(&noise))
+            Self::new(version, index < LARGE, &mut Dice(&noise))
         })
     }
 
-    /// A sample that `is_large` has a second page of the index and, in version 3, of the directory.
+    /// A sample that `is_large` has a second page of the index. In version 3 it has a second page
+    /// of the directory too, or else a page whose offsets take three bytes.
     fn new(version: u32, is_large: bool, dice: &mut Dice<'_>) -> Self {
         let (is_bare, page_size) =
             (version == 0, PAGE * (1 + usize::from(!is_large && dice.one_in(8))));
         let is_keyed = version >= 2 && (is_large || !dice.one_in(3));
         let fanout = match version {
-            3 if is_large => 1,
+            3 if is_large => dice.pick(&[1, 1, dense::MOST_ROWS]),
             3 => dice.pick(&[dense::MOST_ROWS, dense::MOST_ROWS, 2]),
             _ => dice.pick(&[2, 3, 9, page_size / 32]),
         };
@@ -77,6 +82,8 @@ impl Sample {
         let row = |(number, id): (usize, &Option<i32>)| {
             let len: usize =
                 dice.pick(&[0, 5, 5, 1300, 3000, 3000, if is_bare { 2 } else { 9000 }]);
+            let len =
+                if is_large && fanout == dense::MOST_ROWS && number == 1 { 70_000 } else { len };
             let mut tuple = builder.start();
             tuple
                 .set(0, id)

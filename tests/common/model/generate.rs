@@ -164,7 +164,7 @@ impl Dice<'_> {
     /// One change of the sort that leaves a record nearly valid.
     pub fn damage(&mut self, bytes: &mut Vec<u8>) {
         let (len, at) = (bytes.len(), self.below(bytes.len()));
-        match self.below(10) {
+        match self.below(11) {
             _ if len == 0 => bytes.push(self.byte()),
             0 => bytes[at] = self.byte(),
             1 => bytes[at] ^= 1 << self.below(8),
@@ -181,6 +181,17 @@ impl Dice<'_> {
                 let step = self.pick(&[1_u8, 0xff, 4, 0xfc]);
                 for byte in bytes[at..].iter_mut().step_by(4).take(4) {
                     *byte = byte.wrapping_add(step.wrapping_mul(self.pick(&[1, 0, 0xff])));
+                }
+            }
+            // Every copy of a number, so that a count still agrees with its total.
+            9 if len >= 8 => {
+                let old = u64::from_le_bytes(*bytes[at.min(len - 8)..].first_chunk().unwrap());
+                let new =
+                    self.pick(&[old.wrapping_add(1), 0, old ^ 1 << 20, old ^ 1 << 60, u64::MAX]);
+                for at in 0..=len - 8 {
+                    if bytes[at..at + 8] == old.to_le_bytes() {
+                        bytes[at..at + 8].copy_from_slice(&new.to_le_bytes());
+                    }
                 }
             }
             8 => bytes[at..].iter_mut().take(self.pick(&[4, 8])).for_each(|byte| *byte = 0),

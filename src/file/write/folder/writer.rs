@@ -58,7 +58,7 @@ use crate::{Field, Schema, TupleDesc};
 #[must_use]
 pub struct FolderWriter {
     committer: Arc<Committer>,
-    seen: Arc<Commit>,
+    pub(super) seen: Arc<Commit>,
     claims: Claims,
     report: Option<Arc<Report>>,
 }

@@ -58,7 +58,7 @@ impl<'a> Arrays<'a> {
 const WORDS: (u64, u64, u64) = (8, 512, 0);
 const POSTS: (u64, u64, u64) = (20, 256, 1);
 
-pub fn read(file: &[u8]) -> Option<Reading<'_>> {
+pub fn read(file: &[u8], fields: u64) -> Option<Reading<'_>> {
     let (size, root_len) =
         (file.len() as u64, le(file.strip_suffix(b"TVE3")?.last_chunk::<4>()?, 0, 4)?);
     let root = page(slice(file, size.checked_sub(root_len)?, root_len)?)?;
@@ -84,7 +84,7 @@ pub fn read(file: &[u8]) -> Option<Reading<'_>> {
             page(slice(file, at, head_len)?).filter(|it| it.role == (kind, label, fingerprint))?;
         page.records.first().copied().filter(|it| has_fingerprint(it, fingerprint).is_some())
     };
-    let descriptor = copy(data_end, b'S', rows)?;
+    copy(data_end, b'S', rows)?;
 
     let mut arrays = Arrays { file, seal, number: pages + 2, offset: data_end + head_len };
     let row_map = arrays.take(b'M', rows.div_ceil(32), WORDS)?;
@@ -98,7 +98,7 @@ pub fn read(file: &[u8]) -> Option<Reading<'_>> {
     require(arrays.offset + root_len == size)?;
     if let Some((own, words)) = index {
         require(words >= rows && le(own, 4, 4)? < 32)?;
-        is_key(&own[8..], descriptor, fingerprint)?;
+        is_key(&own[8..], fields)?;
     }
 
     let posts_of = |(at, bytes): (usize, &Option<&[u8]>)| {

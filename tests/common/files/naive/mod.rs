@@ -6,7 +6,6 @@ mod dense;
 pub mod slotted;
 
 use crc_fast::CrcAlgorithm::Crc64Xz;
-use tupleview::TupleDesc;
 
 use super::contents::Post;
 
@@ -19,9 +18,9 @@ pub struct Reading<'a> {
     pub is_sound: bool,
 }
 
-/// Reads a `.tv` file. `None` means that it must not open.
-pub fn read(file: &[u8]) -> Option<Reading<'_>> {
-    dense::read(file).or_else(|| slotted::read(file))
+/// Reads a `.tv` file whose schema has so many fields. `None` means that it must not open.
+pub fn read(file: &[u8], fields: u64) -> Option<Reading<'_>> {
+    dense::read(file, fields).or_else(|| slotted::read(file, fields))
 }
 
 fn require(rule_holds: bool) -> Option<()> {
@@ -63,9 +62,8 @@ fn section(record: &[u8]) -> Option<(u64, Option<&[u8]>)> {
 }
 
 /// The positions of a key's fields must be those of different fields.
-fn is_key(positions: &[u8], descriptor: &[u8], fingerprint: u64) -> Option<()> {
-    let desc = TupleDesc::from_bytes(&[&fingerprint.to_le_bytes(), descriptor].concat()).ok()?;
+fn is_key(positions: &[u8], count: u64) -> Option<()> {
     let mut fields: Vec<u64> = positions.chunks(4).map(|it| le(it, 0, 4)).collect::<Option<_>>()?;
     fields.sort_unstable();
-    require(*fields.last()? < desc.schema().len() as u64 && fields.is_sorted_by(|a, b| a < b))
+    require(*fields.last()? < count && fields.is_sorted_by(|a, b| a < b))
 }

@@ -96,10 +96,10 @@ impl<'a> File<'a> {
         self.is_sound.set(self.is_sound.get() && rule_holds);
     }
 
-    fn descriptor(&self, kind: u8, first: u64, pages: u64) -> Option<Vec<u8>> {
+    fn descriptor(&self, kind: u8, first: u64, pages: u64) -> Option<()> {
         let piece = |number| Some(self.page(kind, number, number + 1)?.records.concat());
         let whole = (first..first + pages).map(piece).collect::<Option<Vec<_>>>()?.concat();
-        has_fingerprint(&whole, self.fingerprint).map(|()| whole)
+        has_fingerprint(&whole, self.fingerprint)
     }
 
     /// Fills in the rows under `posts`, which are those of node `node`. `levels` has the first page
@@ -138,7 +138,7 @@ impl<'a> File<'a> {
     }
 }
 
-pub fn read(bytes: &[u8]) -> Option<Reading<'_>> {
+pub fn read(bytes: &[u8], fields: u64) -> Option<Reading<'_>> {
     let page_size = le(bytes.last_chunk::<12>()?, 0, 8).filter(|&size| is_page_size(size))?;
     require((bytes.len() as u64).is_multiple_of(page_size))?;
     let last = bytes.len() as u64 / page_size - 1;
@@ -155,7 +155,7 @@ pub fn read(bytes: &[u8]) -> Option<Reading<'_>> {
     let head = if version == 2 { pieces } else { 0 };
     require((top[0].0, top[0].1) == (0, head) && data_end <= last && pages <= data_end)?;
     require(rows <= data_end * (page_size / 32) && pieces <= last)?;
-    let descriptor = file.descriptor(b'S', data_end, pieces)?;
+    file.descriptor(b'S', data_end, pieces)?;
     file.note(version == 1 || file.descriptor(b'H', 0, pieces).is_some());
 
     let (mut levels, mut children, mut next) = (Vec::new(), pages, data_end + pieces);
@@ -176,7 +176,7 @@ pub fn read(bytes: &[u8]) -> Option<Reading<'_>> {
     if let Some((own, pages)) = index {
         let (words, seal, per_page) = (le(own, 0, 8)?, le(own, 8, 8)?, (page_size - 172) / 8);
         require(words >= rows && words.div_ceil(per_page) == pages.end - pages.start)?;
-        is_key(own.get(20..)?, &descriptor, fingerprint)?;
+        is_key(own.get(20..)?, fields)?;
         for (number, first) in pages.zip((0..words).step_by(per_page as usize)) {
             let is_right = |it: Page<'_>| {
                 it.at(48, 8) == seal && it.has_one_record(8 * per_page.min(words - first))
