@@ -166,7 +166,7 @@ fn an_overwrite_cannot_start_from_loose_files_that_have_been_added_to() -> Resul
     };
     put("a.tv")?;
     let mut table = folder.open()?;
-    table.writer()?;
+    drop(table.writer()?);
     put("b.tv")?;
     let error = table.writer().unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Conflict(_)), "{error}");

@@ -34,9 +34,6 @@ pub fn to_value<'a>(data_type: &DataType, datum: &'a Datum) -> Value<'a> {
     let n = match datum {
         Datum::Null => return Value::Null,
         Datum::Text(text) => return Value::Text(text),
-        Datum::Binary(bytes) if *data_type == DataType::Uuid => {
-            return Value::Uuid(bytes[..].try_into().unwrap());
-        }
         Datum::Binary(bytes) => return Value::Binary(bytes),
         Datum::Number(n) => *n,
         nested => panic!("{nested:?} is no {data_type}"),
@@ -74,8 +71,7 @@ pub fn is_same(value: Value<'_>, data_type: &DataType, datum: &Datum) -> bool {
         (Value::F32(x), Value::F32(y)) => x.to_bits() == y.to_bits(),
         (Value::F64(x), Value::F64(y)) => x.to_bits() == y.to_bits(),
         (Value::Decimal(x), Value::Decimal(y)) => x == y && x.scale() == y.scale(),
-        // A handle reads a UUID as its bytes.
-        (Value::Binary(x), Value::Uuid(y)) => x == y,
+        (Value::Uuid(x), Value::Binary(y)) => *data_type == DataType::Uuid && x == y,
         (found, expected) => discriminant(&found) == discriminant(&expected) && found == expected,
     }
 }
