@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| tupleview_fuzz::file(2, input));
+use tupleview_fuzz::{Pool, file};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| file(Pool::Version2, input));

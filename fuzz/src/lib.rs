@@ -12,7 +12,7 @@ mod readers;
 mod validator;
 
 use commits::{Forgery, GOLDEN};
-pub use files::harm_is_contained as file;
+pub use files::{Pool, harm_is_contained as file};
 pub use model::generate::Dice;
 pub use model::{Kind, Subject, agree, encode, pages, properties};
 pub use page::page;
@@ -31,8 +31,8 @@ pub fn commit(input: &[u8]) {
 /// Puts a forged commit or a harmed part in a folder on disk, and reads and changes that table.
 pub fn folder(input: &[u8]) {
     let Some((choice, input)) = input.split_first() else { return };
-    match u32::from(choice % 4) {
-        0 => _ = Forgery::new(input).is_contained_on_disk(),
-        version => files::harm_in_a_folder_is_contained(version, input),
+    match [Pool::Version1, Pool::Version2, Pool::Version3].get(usize::from(choice % 4)) {
+        Some(&pool) => files::harm_in_a_folder_is_contained(pool, input),
+        None => _ = Forgery::new(input).is_contained_on_disk(),
     }
 }

@@ -15,6 +15,7 @@ const SMALL: &[&str] = &[
     // One run, of texts or of anything else.
     "a:text, b:text?, c:text",
     "on:bool, a:text?",
+    "a:text?",
     "a:binary?, b:binary",
     // Several runs, and decimals of both widths.
     "a:text?, b:binary, c:text, n:i32?",
@@ -34,6 +35,7 @@ const SMALL: &[&str] = &[
     "a:map<text,bool?>",
     "a:map<i32,list<text?>?>, b:map<i64,struct<s:text>>",
     "a:struct<n:i64,s:text,t:time,d:decimal(20,0)>",
+    "a:struct<x:i64,y:i64,z:i32>",
     "a:struct<n:i128?,id:binary(2),u:uuid?>",
     "a:list<struct<n:i32,s:text>>, b:struct<inner:struct<tags:list<text>>>",
 ];

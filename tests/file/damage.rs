@@ -332,11 +332,16 @@ fn a_bad_row_has_its_number_however_it_is_reached() {
 fn accidents_and_forgeries_are_contained() {
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..6000 {
+        use crate::files::Pool::*;
         let mut input = [0; 60];
         random.fill(&mut input);
-        crate::files::harm_is_contained(round % 4, &input);
+        crate::files::harm_is_contained([Bare, Version1, Version2, Version3][round % 4], &input);
         if round % 20 == 0 {
-            crate::files::harm_in_a_folder_is_contained(1 + round % 3, &input);
+            crate::files::harm_is_contained(Large, &input);
+            crate::files::harm_in_a_folder_is_contained(
+                [Version1, Version2, Version3][round % 3],
+                &input,
+            );
         }
     }
 }

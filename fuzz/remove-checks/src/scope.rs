@@ -32,7 +32,7 @@ pub const PARTS: [Part; 7] = [
     Part {
         name: "Files of version 3",
         paths: &["file/format/array", "file/format/dense"],
-        targets: &["file_v3"],
+        targets: &["file_v3", "file_large"],
     },
     Part {
         name: "Bare files, and versions 1 and 2",
@@ -42,7 +42,7 @@ pub const PARTS: [Part; 7] = [
     Part {
         name: "What all versions share",
         paths: &["file/format/"],
-        targets: &["file_v3", "file_v2", "file_bare"],
+        targets: &["file_v3", "file_v2", "file_bare", "file_large"],
     },
 ];
 

@@ -15,10 +15,13 @@ pub struct Forger<'a, 'd> {
 }
 
 impl<'a, 'd> Forger<'a, 'd> {
-    pub fn new(dice: &'a mut Dice<'d>) -> Self {
-        let victims = (0..=dice.below(2))
-            .map(|_| (dice.pick(b"RRRDDIIXXMSHP"), dice.pick(&[0, 0, 0, 1, 2])))
-            .collect();
+    /// In a large file it aims at what small files lack.
+    pub fn new(dice: &'a mut Dice<'d>, is_large: bool) -> Self {
+        let (kinds, earlier): (&[u8], &[isize]) = match is_large {
+            true => (b"IIIDX", &[0, 1]),
+            false => (b"RRRDDIIXXMSHP", &[0, 0, 0, 1, 2]),
+        };
+        let victims = (0..=dice.below(2)).map(|_| (dice.pick(kinds), dice.pick(earlier))).collect();
         Self { victims, dice: Some(dice) }
     }
 
@@ -56,6 +59,11 @@ impl<'a, 'd> Forger<'a, 'd> {
             2 => records[at].extend([0; 4 * MAX_KEY_FIELDS]),
             // In an index, the right hashes with the highest locator that a small file has bits for.
             3 if kind == b'X' => records[at].iter_mut().step_by(8).for_each(|low| *low |= 15),
+            // In the section of an index, no fields.
+            3 if kind == b'R' => {
+                let shorter = records[at].len().saturating_sub(4);
+                records[at].truncate(shorter);
+            }
             4 => records.insert(at, Vec::new()),
             // The same bytes as two records.
             5 => {

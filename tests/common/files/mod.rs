@@ -14,9 +14,11 @@ pub mod slotted;
 use std::ops::Range;
 
 use bytes::Bytes;
+use tupleview::ErrorKind;
 use tupleview::file::{ReadOptions, TupleFile};
 
 use self::forge::Forger;
+pub use self::sample::Pool;
 use self::sample::Sample;
 use crate::Dice;
 
@@ -42,12 +44,6 @@ fn have_accident(bytes: &mut Vec<u8>, pages: &[Range<usize>], dice: &mut Dice<'_
     }
 }
 
-/// Whether this input is one of the few that get some slow work. A fuzzer keeps the inputs that
-/// reach much code, so a choice that it could steer would soon be made nearly always.
-fn is_chosen(input: &[u8], odds: u64) -> bool {
-    xxhash_rust::xxh3::xxh3_64(input).is_multiple_of(odds)
-}
-
 /// A file of the pool after some harm.
 struct Harmed {
     sample: &'static Sample,
@@ -60,13 +56,16 @@ struct Harmed {
 
 impl Harmed {
     /// Also returns dice for the reading. They come first in the input, so that harm can grow.
-    fn new(version: u32, input: &[u8]) -> (Self, Dice<'_>) {
+    fn new(pool: Pool, input: &[u8]) -> (Self, Dice<'_>) {
         let (for_reading, for_harm) = input.split_at(input.len().min(12));
         let (mut dice, mut harm) = (Dice(for_reading), Dice(for_harm));
-        let sample = Sample::pooled(version, dice.byte(), is_chosen(input, 32));
+        let sample = Sample::pooled(pool, dice.byte());
         let (checksums, is_forged) = (!harm.one_in(8), harm.below(3) != 0);
-        let mut bytes =
-            if is_forged { sample.laid_out(Forger::new(&mut harm)) } else { sample.sound.to_vec() };
+        let mut bytes = if is_forged {
+            sample.laid_out(Forger::new(&mut harm, pool == Pool::Large))
+        } else {
+            sample.sound.to_vec()
+        };
         let accidents = if is_forged { harm.one_in(8).into() } else { harm.pick(&[0, 1, 1, 1, 3]) };
         (0..accidents).for_each(|_| have_accident(&mut bytes, &sample.pages, &mut harm));
         let is_intact = sample.sound == bytes;
@@ -85,7 +84,14 @@ impl Harmed {
     fn open(&self) -> Option<TupleFile> {
         let options = self.options(self.sample.is_bare).checksums(self.checksums);
         let file = options.open_bytes(self.bytes.clone());
-        file.inspect_err(|error| assert!(!self.is_intact, "{error}")).ok()
+        let Err(error) = file else { return file.ok() };
+        assert!(!self.is_intact, "{error}");
+        let is_later = matches!(error.kind(), ErrorKind::UnsupportedFormatVersion { .. });
+        assert!(
+            is_later || naive::dense::version(&self.bytes).is_none_or(|it| (1..=3).contains(&it)),
+            "{error}"
+        );
+        None
     }
 
     /// The library gives no row that the naive reader refuses, and `verify` finds what that finds.
@@ -110,14 +116,16 @@ impl Harmed {
     }
 }
 
-/// Harms a file of this version, where 0 stands for a bare file, and reads it without a disk.
+/// Harms a file of a pool, and reads it without a disk.
 ///
 /// After an accident, every row that is given is right. After a forgery, the ways of reading agree
 /// with one another and with the naive reader.
-pub fn harm_is_contained(version: u32, input: &[u8]) {
-    let (harmed, mut dice) = Harmed::new(version, input);
+pub fn harm_is_contained(pool: Pool, input: &[u8]) {
+    let (harmed, mut dice) = Harmed::new(pool, input);
     let Harmed { sample, is_intact, truth, .. } = &harmed;
-    let way = if is_chosen(input, 4) { dice.below(11) } else { 0 };
+    // The fuzzer keeps inputs that reach much code, so it would soon choose a slow way nearly always
+    // if it could steer this.
+    let way = if xxhash_rust::xxh3::xxh3_64(input).is_multiple_of(4) { dice.below(11) } else { 0 };
     match way {
         1 => return salvage::saves_what_it_says(&harmed.bytes, sample, *truth, *is_intact),
         2 => {
@@ -140,8 +148,8 @@ pub fn harm_is_contained(version: u32, input: &[u8]) {
 }
 
 /// Harms a `.tv` file, and reads it as the older part of a folder on disk.
-pub fn harm_in_a_folder_is_contained(version: u32, input: &[u8]) {
-    let (harmed, mut dice) = Harmed::new(version, input);
+pub fn harm_in_a_folder_is_contained(pool: Pool, input: &[u8]) {
+    let (harmed, mut dice) = Harmed::new(pool, input);
     if let Some(file) =
         harmed.open().filter(|file| harmed.checksums && read::scans_as_numbered(file))
     {

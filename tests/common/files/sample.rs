@@ -27,27 +27,32 @@ pub struct Sample {
     pub pages: Vec<Range<usize>>,
 }
 
-/// The samples of each version.
-const POOL: usize = 64;
-
-/// So many of them are large.
-const LARGE: usize = 4;
+/// Which files an input chooses from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pool {
+    Bare,
+    Version1,
+    Version2,
+    Version3,
+    /// Files of versions 2 and 3 with hundreds of rows, which take far longer to read.
+    Large,
+}
 
 impl Sample {
-    /// One of the samples of a version, where 0 stands for a bare file. Each is made only once.
-    pub fn pooled(version: u32, choice: u8, may_be_large: bool) -> &'static Self {
-        static SAMPLES: [[OnceLock<Sample>; POOL]; 4] =
-            [const { [const { OnceLock::new() }; _] }; _];
-        let index = usize::from(choice) % POOL;
-        let index = if index < LARGE && !may_be_large { index + LARGE } else { index };
-        SAMPLES[version as usize][index].get_or_init(|| {
+    /// One of the samples of a pool. Each is made only once.
+    pub fn pooled(pool: Pool, choice: u8) -> &'static Self {
+        static SAMPLES: [[OnceLock<Sample>; 64]; 5] = [const { [const { OnceLock::new() }; _] }; _];
+        let is_large = pool == Pool::Large;
+        let index = usize::from(choice) % if is_large { 8 } else { 64 };
+        SAMPLES[pool as usize][index].get_or_init(|| {
             let mut noise = [0; 500];
             fastrand::Rng::with_seed(index as u64).fill(&mut noise);
-            Self::new(version, index < LARGE, &mut Dice(&noise))
+            let version = if is_large { 2 + u32::from(index > 0) } else { pool as u32 };
+            Self::new(version, is_large, &mut Dice(&noise))
         })
     }
 
-    /// A sample that `is_large` has a second page of the index. In version 3 it has a second page
+    /// Version 0 is a bare file. A sample that `is_large` has a second page of the index. In version 3 it has a second page
     /// of the directory too, or else a page whose offsets take three bytes.
     fn new(version: u32, is_large: bool, dice: &mut Dice<'_>) -> Self {
         let (is_bare, page_size) =

@@ -164,7 +164,7 @@ impl Dice<'_> {
     /// One change of the sort that leaves a record nearly valid.
     pub fn damage(&mut self, bytes: &mut Vec<u8>) {
         let (len, at) = (bytes.len(), self.below(bytes.len()));
-        match self.below(11) {
+        match self.below(12) {
             _ if len == 0 => bytes.push(self.byte()),
             0 => bytes[at] = self.byte(),
             1 => bytes[at] ^= 1 << self.below(8),
@@ -183,6 +183,7 @@ impl Dice<'_> {
                     *byte = byte.wrapping_add(step.wrapping_mul(self.pick(&[1, 0, 0xff])));
                 }
             }
+            8 => bytes[at..].iter_mut().take(self.pick(&[4, 8])).for_each(|byte| *byte = 0),
             // Every copy of a number, so that a count still agrees with its total.
             9 if len >= 8 => {
                 let old = u64::from_le_bytes(*bytes[at.min(len - 8)..].first_chunk().unwrap());
@@ -194,7 +195,11 @@ impl Dice<'_> {
                     }
                 }
             }
-            8 => bytes[at..].iter_mut().take(self.pick(&[4, 8])).for_each(|byte| *byte = 0),
+            // A length, and one more byte for it to count.
+            10 => {
+                bytes[at] = bytes[at].wrapping_add(1);
+                bytes.insert(self.pick(&[len.min(at + 4), len]), 0);
+            }
             _ => bytes[at..].iter_mut().take(4).for_each(|byte| *byte = 0xff),
         }
     }

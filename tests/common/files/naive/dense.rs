@@ -58,14 +58,22 @@ impl<'a> Arrays<'a> {
 const WORDS: (u64, u64, u64) = (8, 512, 0);
 const POSTS: (u64, u64, u64) = (20, 256, 1);
 
+fn root(file: &[u8]) -> Option<(Page<'_>, u64)> {
+    let len =
+        le(file.strip_suffix(b"TVE3")?.last_chunk::<4>()?, 0, 4).filter(|&len| len < 1 << 16)?;
+    Some((page(slice(file, (file.len() as u64).checked_sub(len)?, len)?)?, len))
+}
+
+/// The version in a root that is intact in itself, as that of a later release would be.
+pub fn version(file: &[u8]) -> Option<u64> {
+    let (root, _) = root(file).filter(|(root, _)| root.role.0 == b'R')?;
+    le(root.records.first()?, 0, 4)
+}
+
 pub fn read(file: &[u8], fields: u64) -> Option<Reading<'_>> {
-    let (size, root_len) =
-        (file.len() as u64, le(file.strip_suffix(b"TVE3")?.last_chunk::<4>()?, 0, 4)?);
-    let root = page(slice(file, size.checked_sub(root_len)?, root_len)?)?;
+    let (size, (root, root_len)) = (file.len() as u64, root(file)?);
     let [first, sections @ .., trailer] = &root.records[..] else { return None };
-    require(
-        root_len < 1 << 16 && first.len() == 48 && trailer.len() == 8 && le(first, 0, 4)? == 3,
-    )?;
+    require(first.len() == 48 && trailer.len() == 8 && le(first, 0, 4)? == 3)?;
     let [rows, pages, data_end, descriptor_len, seal] =
         [8, 16, 24, 32, 40].map(|at| le(first, at, 8).unwrap());
     let (page_size, fingerprint) = (le(first, 4, 4)?, root.role.2);

@@ -2,7 +2,7 @@
 //!
 //! It says what the library must refuse. It does not look inside a row or at the index's entries.
 
-mod dense;
+pub mod dense;
 pub mod slotted;
 
 use crc_fast::CrcAlgorithm::Crc64Xz;
