@@ -101,7 +101,11 @@ impl Options {
             Some("rename") => self.rename = Some(text()?),
             Some("alias") => self.aliases.push(text()?),
             Some("default") if meta.input.peek(Token![=]) => {
-                self.default = Some(Some(text()?.parse()?));
+                let advice = "name a function that returns the default, as in `default = \"sixty\"` \
+                              with `fn sixty() -> u32 { 60 }`";
+                let function = text().and_then(|name| name.parse());
+                self.default =
+                    Some(Some(function.map_err(|error| syn::Error::new(error.span(), advice))?));
             }
             Some("default") => self.default = Some(None),
             Some("with") => self.with = Some(text()?.parse()?),

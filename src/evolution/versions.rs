@@ -107,8 +107,8 @@ impl SchemaVersions {
 #[cold]
 fn unknown_version(today: u64, found: u64) -> Error {
     let why = format!(
-        "expected the fingerprint {today:#018x}, found {found:#018x}, which no listed version has \
-         either: list the writer's descriptor, and check that the tuple is stamped"
+        "unknown version: the fingerprint {found:#018x} is neither today's ({today:#018x}) nor that of \
+         a listed version; list the writer's descriptor, and check that the tuple is stamped"
     );
     Error::from(ErrorKind::SchemaMismatch(why.into())).at(0)
 }
