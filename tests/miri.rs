@@ -1,5 +1,5 @@
-//! A few small cases that pass through every `unsafe` block but the one that maps a file, which
-//! Miri cannot do. `.ci/run miri` runs them under Miri with each kernel.
+//! A few small cases that pass through every `unsafe` block but the mapping of a file, ARM's
+//! kernels and the call of the CRC kernel for SSE 4.2. `.ci/run` runs them under Miri.
 
 #![cfg(all(feature = "derive", feature = "std"))]
 #![allow(unsafe_code)]

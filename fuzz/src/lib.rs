@@ -14,7 +14,7 @@ mod validator;
 use commits::{Forgery, GOLDEN};
 pub use files::{Pool, harm_is_contained as file};
 pub use model::generate::Dice;
-pub use model::{Kind, Subject, agree, encode, pages, properties};
+pub use model::{Kind, Subject, encode, pages, properties};
 pub use page::page;
 use tupleview::file::TupleFile;
 pub use validator::validator;
@@ -23,8 +23,9 @@ pub use validator::validator;
 pub fn commit(input: &[u8]) {
     let forgery = Forgery::new(input);
     let part = |name: &str| GOLDEN.get(name).cloned();
-    if let Ok(table) = TupleFile::from_commit(forgery.bytes.clone(), forgery.number, part) {
-        forgery.is_read_safely(&table);
+    match TupleFile::from_commit(forgery.bytes.clone(), forgery.number, part) {
+        Ok(table) => _ = forgery.is_read_safely(&table),
+        Err(error) => assert!(!forgery.is_intact(), "{error}"),
     }
 }
 

@@ -2,8 +2,8 @@
 
 use tupleview::page::{PageBuilder, PageView, RawPage};
 
-use crate::Dice;
 use crate::files::{naive, slotted::reseal};
+use crate::model::generate::Dice;
 
 /// The header, and the tailer with the slots of eight records.
 const START_BYTES: usize = 128;

@@ -1,6 +1,6 @@
 //! The schemas that the validator is fuzzed under. A format skips those that it cannot carry.
 
-use crate::{Dice, Subject, encode};
+use crate::model::{Subject, encode, generate::Dice};
 
 /// Between them they have every type, and every step and compiled form of the quick pass.
 const SMALL: &[&str] = &[

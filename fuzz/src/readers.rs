@@ -3,15 +3,15 @@
 use tupleview::typed::TupleReader;
 use tupleview::{Evolution, Stored, Timestamp, TimestampNs, Tuple, TupleDesc, TupleView, Value};
 
+use crate::model::{Kind, Subject};
 use crate::pool::{Case, records_of};
-use crate::{Kind, Subject};
 
 pub fn cases() -> impl Iterator<Item = Case> {
     [in_nanoseconds(Kind::Contract), in_nanoseconds(Kind::MuduDb), with_fewer_variants()]
         .into_iter()
 }
 
-/// A timestamp that is read in nanoseconds is the same instant, or is refused.
+/// A timestamp that is read in nanoseconds is the same instant, and is refused only if it overflows.
 fn in_nanoseconds(kind: Kind) -> Case {
     let schema = "at:timestamp, all:list<timestamp>, inner:struct<at:timestamp>";
     let subject = Subject::plain(kind, schema.parse().unwrap());
@@ -20,11 +20,28 @@ fn in_nanoseconds(kind: Kind) -> Case {
     let stored = subject.tuple_desc();
     let reader = Evolution::to(&today).reader(&stored).unwrap();
     let check = move |bytes: &[u8], _| {
-        let Ok(new) = reader.view(bytes) else { return };
-        let old = TupleView::new(&stored, bytes).unwrap();
-        same_instants(Value::Struct(old.as_struct()), Value::Struct(new.as_struct()));
+        let (old, new) = (TupleView::new(&stored, bytes), reader.view(bytes));
+        let is_readable =
+            |old: &TupleView<'_>| old.verify().is_ok() && fits(Value::Struct(old.as_struct()));
+        assert_eq!(
+            old.as_ref().is_ok_and(is_readable),
+            new.as_ref().is_ok_and(|new| new.verify().is_ok())
+        );
+        if let Ok(new) = new {
+            same_instants(Value::Struct(old.unwrap().as_struct()), Value::Struct(new.as_struct()));
+        }
     };
     Case { records: records_of(&subject), check: Box::new(check) }
+}
+
+/// Whether every timestamp in a valid value fits 64 bits of nanoseconds.
+fn fits(value: Value<'_>) -> bool {
+    match value {
+        Value::Timestamp(at) => at.micros().checked_mul(1000).is_some(),
+        Value::List(list) => list.iter().unwrap().all(|item| fits(item.unwrap())),
+        Value::Struct(view) => view.fields().all(|(_, field)| fits(field.unwrap())),
+        other => panic!("{other:?}"),
+    }
 }
 
 fn same_instants(old: Value<'_>, new: Value<'_>) {

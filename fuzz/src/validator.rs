@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tupleview::{Desc, Format, ListView, Result, Value, View};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::model::{Kind, Subject, agree, generate::Dice};
 use crate::pool::{self, Case, records_of};
-use crate::{Dice, Kind, Subject, agree, readers};
+use crate::readers;
 
 /// The model sees this many inputs at the start of a run: the corpus, or one input that is replayed.
 const FIRST_INPUTS: usize = 500;
@@ -67,7 +68,7 @@ static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let plain = pairs.flat_map(|(schema, kind)| {
         let subject = Subject::plain(kind, schema.clone());
         match kind {
-            Kind::Contract => cases(subject, tupleview::TupleDesc::new(&schema)),
+            Kind::Contract => cases(subject.clone(), Ok(subject.tuple_desc())),
             Kind::MuduDb => cases(subject, tupleview::TupleDesc::mududb(&schema)),
             Kind::Fory => cases(subject, tupleview::RowDesc::new(&schema)),
             Kind::Spark => cases(subject, tupleview::SparkDesc::new(&schema)),

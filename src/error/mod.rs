@@ -235,6 +235,11 @@ impl Error {
         self
     }
 
+    #[cold]
+    pub(crate) fn in_file_if_any(self, path: Option<&std::path::Path>) -> Self {
+        path.into_iter().fold(self, Self::in_file)
+    }
+
     /// `action` completes the words "cannot ...".
     #[cold]
     pub(crate) fn io(action: &'static str, cause: &std::io::Error) -> Self {

@@ -166,12 +166,18 @@ fn an_overwrite_cannot_start_from_loose_files_that_have_been_added_to() -> Resul
     };
     put("a.tv")?;
     let mut table = folder.open()?;
-    drop(table.writer()?);
+    let overwrite = |table: &tupleview::file::Dataset| {
+        write(&table.writer()?, WriteMode::Overwrite, "id:i64", &["9"])
+    };
     put("b.tv")?;
-    let error = table.writer().unwrap_err();
+    let error = overwrite(&table).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Conflict(_)), "{error}");
     assert!(error.path().unwrap().ends_with("b.tv"));
-    table.refresh().and_then(|()| table.writer()).map(drop)
+    assert_eq!(folder.rows()?, "0 0");
+    table.refresh()?;
+    overwrite(&table)?;
+    assert_eq!(folder.rows()?, "9");
+    Ok(())
 }
 
 #[test]

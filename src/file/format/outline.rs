@@ -249,7 +249,7 @@ impl<S: Fetch> Outline<S> {
     #[cold]
     pub fn blame(&self, row: Option<u64>, error: Error) -> Error {
         let error = row.into_iter().fold(error, Error::in_row);
-        self.path.as_deref().into_iter().fold(error, Error::in_file)
+        error.in_file_if_any(self.path.as_deref())
     }
 
     #[cold]

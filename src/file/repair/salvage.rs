@@ -174,10 +174,7 @@ impl Salvage {
             "it is not the schema that the pages were written under, whose fingerprint is {:#018x}",
             self.fingerprint
         );
-        self.path
-            .as_deref()
-            .into_iter()
-            .fold(ErrorKind::SchemaMismatch(why.into()).into(), Error::in_file)
+        Error::from(ErrorKind::SchemaMismatch(why.into())).in_file_if_any(self.path.as_deref())
     }
 
     fn page_size(&self) -> usize {
@@ -188,7 +185,8 @@ impl Salvage {
     /// also its key if the root page and a copy of the descriptor are intact.
     ///
     /// On Unix, a file created with these options is readable only by those who can read the
-    /// damaged file.
+    /// damaged file. After [`open_from`](Self::open_from) there is no such file, so the new file
+    /// gets the usual permissions.
     pub fn write_options(&self) -> WriteOptions {
         let mut options = WriteOptions::new().page_size(self.page_size()).key(&self.key);
         options.sources = Vec::from_iter(self.path.clone());

@@ -16,7 +16,8 @@ impl<S: Storage> Table<S> {
     ///
     /// It makes all the checks that reading makes, validates every stored field down to its
     /// innermost values, and compares the index with the rows. In a folder, it also checks that
-    /// each part exists and is the file that the commit lists. Every page is read afresh, and
+    /// each part exists, is the file that the commit lists and has its columns.
+    /// Every page is read afresh, and
     /// checksums are compared even if the table was opened with checksums turned off.
     ///
     /// ```
@@ -38,9 +39,12 @@ impl<S: Storage> Table<S> {
     /// caller can show progress. Each item lists the faults found, and is empty if there are none.
     pub fn verify_pages(&self) -> impl Iterator<Item = Vec<Error>> + Send {
         let (files, mut odd_key) = (&self.shared.files, self.shared.odd_key.clone());
-        let pages = (0..files.len()).flat_map(|index| match files.visit(index) {
-            Ok(file) => None.into_iter().chain(Some(Verifier::new(file)).into_iter().flatten()),
-            Err(fault) => Some(vec![fault]).into_iter().chain(None.into_iter().flatten()),
+        let pages = (0..files.len()).flat_map(|index| {
+            let file = files.visit(index);
+            // A part can be intact and still not have the columns that the commit gives it.
+            let fault = file.clone().and_then(|file| self.read_as_part(index, file)).err();
+            let pages = file.ok().map(Verifier::new).into_iter().flatten();
+            fault.map(|fault| vec![fault]).into_iter().chain(pages)
         });
         pages.map(move |faults| odd_key.take().into_iter().chain(faults).collect())
     }

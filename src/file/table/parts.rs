@@ -159,8 +159,7 @@ impl<S: Fetch> Shared<S> {
                 (columns.desc.clone(), key, odd)
             }
         };
-        let odd_key =
-            odd.map(|at| files.path(at).iter().fold(odd_key(), |it, path| it.in_file(path)));
+        let odd_key = odd.map(|at| odd_key().in_file_if_any(files.path(at).as_deref()));
         Ok(Self { origin, files, whole, key, odd_key, is_in_order: OnceLock::new() })
     }
 }
@@ -227,7 +226,11 @@ impl<S: Fetch> Table<S> {
     }
 
     #[inline(never)]
-    fn read_as_part(&self, index: usize, file: Arc<Outline<S>>) -> Result<Part<S>> {
+    pub(in crate::file) fn read_as_part(
+        &self,
+        index: usize,
+        file: Arc<Outline<S>>,
+    ) -> Result<Part<S>> {
         let (commit, key) = (self.shared.files.commit(), self.searchable_key().ok());
         let listed = commit.map(|commit| (&commit.parts[index].ids, &*commit.columns));
         let read = || {
@@ -302,7 +305,7 @@ impl<S: Fetch> Table<S> {
     /// Adds the table's path to an error.
     #[cold]
     pub(crate) fn blame(&self, error: Error) -> Error {
-        self.path().into_iter().fold(error, Error::in_file)
+        error.in_file_if_any(self.path())
     }
 
     /// Returns the descriptor that the rows are read with. Use it to get the schema and to make

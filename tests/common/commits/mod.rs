@@ -50,6 +50,10 @@ impl Forgery {
         Self { number, bytes: bytes.into() }
     }
 
+    pub fn is_intact(&self) -> bool {
+        self.bytes == GOLDEN[&name_of(self.number)]
+    }
+
     /// Checks a table that has opened from this commit, and returns its number of rows.
     pub fn is_read_safely(&self, table: &TupleFile) -> u64 {
         assert!(
@@ -58,8 +62,8 @@ impl Forgery {
         );
         let (rows, faults) = (table.row_count().unwrap(), table.verify().count());
         let scanned = table.scan().filter(Result::is_ok).count() as u64;
-        let all_parts_are_read = || (0..rows).all(|row| table.get(row).is_ok());
-        assert!(scanned == rows || (scanned < rows && (faults > 0 || !all_parts_are_read())));
+        assert!(scanned == rows || (scanned < rows && faults > 0));
+        assert!(faults == 0 || !self.is_intact());
         let found = table.find((3,)).into_iter().flatten().flatten();
         found.chain(table.get(rows / 2)).for_each(|row| row.verify().unwrap());
         drop((

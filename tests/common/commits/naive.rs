@@ -4,11 +4,13 @@ use crc_fast::CrcAlgorithm::Crc64Xz;
 use tupleview::{DataType, TupleDesc};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::model::rules::{is_page_size, le, require};
+
 struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
     fn number(&mut self, size: usize) -> Option<u64> {
-        Some(self.0.split_off(..size)?.iter().rfold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+        le(self.0.split_off(..size)?, 0, size)
     }
 
     fn bytes(&mut self) -> Option<&'a [u8]> {
@@ -63,10 +65,6 @@ fn types_in(data_type: &DataType) -> usize {
     }
 }
 
-fn require(rule_holds: bool) -> Option<()> {
-    rule_holds.then_some(())
-}
-
 /// `None` means that the bytes break a rule of commit `number`.
 pub fn read(bytes: &[u8], number: u64) -> Option<()> {
     let (content, checksum) = bytes.split_last_chunk()?;
@@ -78,7 +76,7 @@ pub fn read(bytes: &[u8], number: u64) -> Option<()> {
     require(operation <= 8 && own_number == number && fields.number(8)? == xxh3_64(&bytes[..56]))?;
     let (page_size, _last_overwrite, last_id) =
         (fields.number(4)?, fields.number(8)?, fields.number(4)?);
-    require((1..=64 << 20).contains(&page_size) && page_size % 4096 == 0)?;
+    require(is_page_size(page_size))?;
 
     let mut unused = fields.columns(last_id)?;
     for _ in 0..fields.number(4)? {

@@ -3,6 +3,7 @@
 use tupleview::{DataType, FieldType};
 
 use super::geometry::{MICROS_PER_DAY, Plan, bitmap_size, little_endian, number, sign_flip, size};
+use super::rules::{self, require};
 use super::{Datum, Kind, Subject};
 
 /// The values of the fields numbered `shown`.
@@ -146,13 +147,9 @@ fn is_set(bytes: &[u8], bit: usize) -> bool {
 }
 
 fn le(bytes: &[u8], at: usize, size: usize) -> Option<usize> {
-    little_endian(bytes.get(at..at + size)?, false).try_into().ok()
+    rules::le(bytes, at, size)?.try_into().ok()
 }
 
 fn be32(bytes: &[u8], at: usize) -> Option<usize> {
     Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
-}
-
-fn require(rule_holds: bool) -> Option<()> {
-    rule_holds.then_some(())
 }

@@ -17,6 +17,7 @@ pub mod keys;
 pub mod pages;
 pub mod properties;
 mod reading;
+pub mod rules;
 mod splicing;
 
 #[allow(unused_imports, reason = "only a fuzz target uses it")]

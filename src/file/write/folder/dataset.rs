@@ -8,7 +8,7 @@ use super::load::WriteMode;
 use super::race::Committer;
 use super::vacuum::{Vacuumed, vacuum};
 use super::writer::FolderWriter;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::file::storage::staging::Staging;
 use crate::file::table::Dataset;
 use crate::file::write::writer::{FileWriter, WriteOptions};
@@ -38,36 +38,29 @@ impl Dataset {
     /// version, and keeps any rows that others have appended since.
     ///
     /// # Errors
-    /// Fails if the table is not a folder. For a folder without commits, it fails with
-    /// [`Conflict`](ErrorKind::Conflict) if a file has been put there since the table was opened.
+    /// Fails if the table is not a folder.
     pub fn writer(&self) -> Result<FolderWriter> {
-        let (writer, files) = (self.writer_of_any_files()?, &self.shared.files);
-        if files.commit().is_none() {
-            // Version 0 takes in every file, so an overwrite would remove rows that nobody has read.
-            let read: HashSet<_> = (0..files.len()).filter_map(|index| files.path(index)).collect();
-            let folder = self.folder()?;
-            if let Some(new) =
-                writer.seen.names().map(|it| folder.join(it)).find(|it| !read.contains(it))
-            {
-                let why = "this file was added after the table was opened; refresh the table";
-                return Err(Error::from(ErrorKind::Conflict(why.into())).in_file(&new));
-            }
+        let (folder, files) = (self.folder()?, &self.shared.files);
+        if let Some(commit) = files.commit() {
+            let committer = Committer::new(Staging::in_folder(folder)?);
+            return Ok(FolderWriter::starting_from(commit.clone(), committer));
         }
+        // Version 0 takes in the files as they are now, which may not be as this table read them.
+        let read =
+            (0..files.len()).map(|index| Ok((files.path(index), files.visit(index)?.checksum)));
+        let read = read.collect::<Result<HashSet<_>>>()?;
+        let mut writer = FolderWriter::open(folder)?.since(0)?;
+        let mut parts = writer
+            .seen
+            .parts
+            .iter()
+            .map(|it| (Some(folder.join(&it.name)), it.facts.checksum.get()));
+        writer.unread = parts.find(|part| !read.contains(part)).and_then(|(path, _)| path);
         Ok(writer)
     }
 
-    fn writer_of_any_files(&self) -> Result<FolderWriter> {
-        let Some(commit) = self.shared.files.commit() else {
-            return FolderWriter::open(self.folder()?)?.since(0);
-        };
-        Ok(FolderWriter::starting_from(
-            commit.clone(),
-            Committer::new(Staging::in_folder(self.folder()?)?),
-        ))
-    }
-
     fn change<T>(&mut self, change: impl FnOnce(FolderWriter) -> Result<T>) -> Result<T> {
-        let outcome = change(self.writer_of_any_files()?)?;
+        let outcome = change(self.writer()?)?;
         let stale = |cause| {
             Error::invalid_input(format!(
                 "the change is committed, but the table does not open again: {cause}"

@@ -14,7 +14,7 @@ use super::load::{Load, WriteMode, no_key};
 use super::merge::{Occasion, merge, settled};
 use super::race::Committer;
 use super::workshop::{Report, Staged, Workshop, open_alone};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::file::format::commit::Commit;
 use crate::file::storage::AtomicFile;
 use crate::file::storage::disk::{TEMPORARY_PREFIX, attempt};
@@ -59,6 +59,8 @@ use crate::{Field, Schema, TupleDesc};
 pub struct FolderWriter {
     committer: Arc<Committer>,
     pub(super) seen: Arc<Commit>,
+    /// A part of `seen` that the caller has not read, and that an overwrite therefore must not remove.
+    pub(super) unread: Option<PathBuf>,
     claims: Claims,
     report: Option<Arc<Report>>,
 }
@@ -78,6 +80,7 @@ impl FolderWriter {
         Self {
             committer: committer.into(),
             seen: seen.into(),
+            unread: None,
             claims: Claims::default(),
             report: None,
         }
@@ -271,6 +274,11 @@ impl FolderWriter {
     }
 
     fn load(&self, mode: WriteMode, files: Vec<Rc<Staged>>, sources: &[PathBuf]) -> Result<()> {
+        if let (WriteMode::Overwrite, Some(file)) = (mode, &self.unread) {
+            let why = "this file was added or replaced after the table was opened, and the overwrite \
+                       would remove its rows; refresh the table";
+            return Err(Error::from(ErrorKind::Conflict(why.into())).in_file(file));
+        }
         self.in_workshop(|shop| {
             let mut load =
                 Load { shop, mode, files, claims: &self.claims, seen: &self.seen, admitted: None };

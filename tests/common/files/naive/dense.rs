@@ -1,8 +1,8 @@
 //! Version 3, as docs/file-format.md has it.
 
-use super::{
-    Post, Reading, has_fingerprint, is_key, is_page_size, le, posts, require, section, slice,
-};
+use super::parts::{Reading, has_fingerprint, is_key, posts, section, slice};
+use crate::files::contents::Post;
+use crate::model::rules::{is_page_size, le, require};
 
 struct Page<'a> {
     /// The kind, the label and the owner.

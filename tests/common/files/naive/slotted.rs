@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use crc_fast::CrcAlgorithm::Crc16IbmSdlc;
 
-use super::{
-    Post, Reading, has_fingerprint, is_key, is_page_size, le, posts, require, section, slice,
-};
+use super::parts::{Reading, has_fingerprint, is_key, posts, section, slice};
+use crate::files::contents::Post;
+use crate::model::rules::{is_page_size, le, require};
 
 pub struct Page<'a> {
     bytes: &'a [u8],
@@ -126,8 +126,9 @@ impl<'a> File<'a> {
             };
             let len = 20 * (fanout.min(children - child * fanout) + 1);
             let page = self.page(b'I', first + child, first + child + 1).filter(listed);
-            let inner =
-                page.filter(|it| it.has_one_record(len)).and_then(|it| super::posts(it.records[0]));
+            let inner = page
+                .filter(|it| it.has_one_record(len))
+                .and_then(|it| super::parts::posts(it.records[0]));
             let place = |post: Post| (post.0, post.1);
             let is_enclosed =
                 |it: &Vec<Post>| [it[0], it[it.len() - 1]].map(place) == [start, end].map(place);
