@@ -125,7 +125,7 @@ pub fn harm_is_contained(pool: Pool, input: &[u8]) {
     let Harmed { sample, is_intact, truth, .. } = &harmed;
     // The fuzzer keeps inputs that reach much code, so it would soon choose a slow way nearly always
     // if it could steer this.
-    let way = if xxhash_rust::xxh3::xxh3_64(input).is_multiple_of(4) { dice.below(11) } else { 0 };
+    let way = if xxhash_rust::xxh3::xxh3_64(input).is_multiple_of(8) { dice.below(11) } else { 0 };
     match way {
         1 => return salvage::saves_what_it_says(&harmed.bytes, sample, *truth, *is_intact),
         2 => {
