@@ -9,18 +9,18 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tupleview::{Desc, Format, ListView, Result, Value, View};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{Kind, Subject, agree, generate::Dice};
+use crate::model::{Kind, Subject, agree, generate::Dice, is_valid};
 use crate::pool::{self, Case, records_of};
 use crate::readers;
 
 /// The model sees this many inputs at the start of a run: the corpus, or one input that is replayed.
 const FIRST_INPUTS: usize = 500;
 
-/// After those it sees one accepted input in this many.
-const ODDS_IF_ACCEPTED: u64 = 64;
+/// After those it compares every value for one input in this many.
+const ODDS_OF_VALUES: u64 = 256;
 
-/// Most inputs are refused, and a wrong refusal does less harm.
-const ODDS_IF_REFUSED: u64 = 1024;
+/// It also gives its verdict on one in this many of the inputs that the library accepts.
+const ODDS_OF_VERDICT: u64 = 4;
 
 fn case<F: Format>(subject: &Subject, desc: &Desc<F>, shown: Vec<usize>) -> Case {
     let names = shown.iter().map(|&index| subject.schema.fields()[index].name());
@@ -33,8 +33,10 @@ fn case<F: Format>(subject: &Subject, desc: &Desc<F>, shown: Vec<usize>) -> Case
             assert_eq!(is_read, view.verify().is_ok());
             is_read
         });
-        if lot.is_multiple_of(if is_accepted { ODDS_IF_ACCEPTED } else { ODDS_IF_REFUSED }) {
+        if lot.is_multiple_of(ODDS_OF_VALUES) {
             agree(&subject, &shown, &desc, bytes);
+        } else if is_accepted && lot.is_multiple_of(ODDS_OF_VERDICT) {
+            assert!(is_valid(&subject, &shown, bytes), "{subject:?} {bytes:02x?}");
         }
     };
     Case { records, check: Box::new(check) }
@@ -100,13 +102,15 @@ fn read(value: Value<'_>) -> Result<()> {
 /// Two bytes choose a case and one of its records, and the rest of the input damages that record.
 pub fn validator(input: &[u8]) {
     static INPUTS: AtomicUsize = AtomicUsize::new(0);
-    let mut dice = Dice(input);
-    let case = &CASES[dice.below(CASES.len())];
+    let (mut dice, hash) = (Dice(input), xxh3_64(input));
+    // A case that reaches no code of its own has no input in the corpus, so half the inputs get any case.
+    let (chosen, any) = (dice.below(CASES.len()), (hash >> 48) as usize % CASES.len());
+    let case = &CASES[if hash >> 47 & 1 == 0 { chosen } else { any }];
     let mut bytes = case.records[dice.below(case.records.len())].clone();
     while !dice.0.is_empty() {
         dice.damage(&mut bytes);
     }
-    let lot = if INPUTS.fetch_add(1, Relaxed) < FIRST_INPUTS { 0 } else { xxh3_64(input) };
+    let lot = if INPUTS.fetch_add(1, Relaxed) < FIRST_INPUTS { 0 } else { hash };
     // With no spare capacity, the sanitizer sees a load past the end.
     (case.check)(&bytes.into_boxed_slice(), lot);
 }

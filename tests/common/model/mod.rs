@@ -20,8 +20,8 @@ mod reading;
 pub mod rules;
 mod splicing;
 
-#[allow(unused_imports, reason = "only a fuzz target uses it")]
-pub use reading::agree;
+#[allow(unused_imports, reason = "only a fuzz target uses them")]
+pub use reading::{agree, is_valid};
 use tupleview::{Dialect, RowDesc, Schema, SparkDesc, TupleDesc, TupleOptions};
 
 /// The format of a whole record.

@@ -31,6 +31,12 @@ pub fn agree<'a, F: Format>(
     }
 }
 
+/// The naive checker's verdict alone, at every level. It takes a fraction of the time of [`agree`].
+pub fn is_valid(subject: &Subject, shown: &[usize], bytes: &[u8]) -> bool {
+    decode::record(subject, shown, bytes)
+        .is_some_and(|all| all.iter().all(Datum::is_valid_throughout))
+}
+
 /// A peek gives the model's value wherever a view of that field alone would, and never a bad value.
 fn peeks_agree<F: Format>(subject: &Subject, shown: &[usize], desc: &Desc<F>, bytes: &[u8]) {
     // The model takes a pass over the record for each, so a few must do.
