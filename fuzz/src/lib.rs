@@ -14,7 +14,7 @@ mod validator;
 use commits::{Forgery, GOLDEN};
 pub use files::{Pool, harm_is_contained as file};
 pub use model::generate::Dice;
-pub use model::{Kind, Subject, encode, pages, properties};
+pub use model::{Kind, encode, pages, properties};
 pub use page::page;
 use tupleview::file::TupleFile;
 pub use validator::validator;
